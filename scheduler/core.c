@@ -1,0 +1,391 @@
+/* Threads are real, so thread-locals, exceptions and debuggers work. Each sleeps on a futex of its own until it
+ * is handed the baton. A core's state belongs to whoever holds the baton and needs no lock.
+ *
+ * Waiting is a condition on a word, which the baton's holder tests when it picks a successor. Nobody has to
+ * wake anybody, so a lock may just as well be released by a thread outside this core. */
+#include "scheduler/core.h"
+
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    /* A switch costs microseconds, so turns lengthen as a phase goes on. The cap keeps them fair to a thread
+     * that another is polling for. */
+    LONGEST_TURN = 1024,
+    SHORT_TURNS_PER_THREAD = 8,
+    STALL_MICROSECONDS = 2000,
+    POLL_MICROSECONDS = 100,
+    POLLS_PER_DEADLOCK_CHECK = 1000
+};
+
+typedef enum { STYLE_TAKE_TURNS, STYLE_RUN_AHEAD, STYLE_AT_RANDOM, STYLE_COUNT } phase_style;
+typedef enum { IN_CORE, IN_PROGRAM, OVERTAKEN } thread_place;
+
+typedef struct {
+    void (*body)(void *argument, uint32_t member);
+    void *argument;
+    _Atomic uint32_t all_returned;
+    uint32_t running;
+} fork_job;
+
+typedef struct core_state core_state;
+
+typedef struct {
+    core_state *core;
+    pthread_t handle;
+    _Atomic uint32_t has_baton;
+    _Atomic thread_place place;
+    const fork_job *reserved_for;
+    fork_job *job; /* NULL once its member has returned */
+    uint32_t member;
+    const _Atomic uint32_t *awaited;
+    uint32_t awaited_value;
+    const char *awaited_name;
+} core_thread;
+
+struct core_state {
+    core_thread **threads; /* the root, then the pool */
+    core_thread **order;   /* those that were live when the phase began */
+    uint32_t *permutation;
+    uint32_t thread_count, order_count;
+    uint32_t cursor, started; /* places in `order`: the holder's, and the first that has not had a turn */
+    riffle_shuffle shuffle;
+    phase_style style;
+    uint64_t offers, offers_this_turn;
+    core_thread *_Atomic holder;
+    _Atomic uint64_t handovers;
+    _Atomic bool closing;
+    bool has_watchdog;
+    pthread_t watchdog;
+};
+
+static riffle_core_settings settings;
+static pthread_key_t root_key;
+static _Thread_local core_thread *self;
+
+static void *resize(void *array, size_t count, size_t size)
+{
+    array = reallocarray(array, count, size);
+    if (!array)
+        settings.on_exhaustion("out of memory");
+    return array;
+}
+
+static void hand_baton_to(core_thread *thread)
+{
+    thread->core->holder = thread;
+    thread->core->handovers++;
+    thread->has_baton = 1;
+    syscall(SYS_futex, &thread->has_baton, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+static void await_baton(void)
+{
+    while (!atomic_exchange(&self->has_baton, 0))
+        syscall(SYS_futex, &self->has_baton, FUTEX_WAIT_PRIVATE, 0, NULL, NULL, 0);
+}
+
+static bool is_live(const core_thread *thread)
+{
+    return thread->job || thread == thread->core->threads[0];
+}
+
+static bool can_run(const core_thread *thread)
+{
+    return is_live(thread) && thread->place != OVERTAKEN &&
+           (!thread->awaited || *thread->awaited == thread->awaited_value);
+}
+
+/* Moves the cursor to the first thread that can run, at or after `from`, going round once. */
+static core_thread *advance_cursor(core_state *core, uint32_t from)
+{
+    for (uint32_t i = 0; i < core->order_count; i++) {
+        uint32_t place = (from + i) % core->order_count;
+        if (can_run(core->order[place])) {
+            core->cursor = place;
+            core->offers_this_turn = 0;
+            if (place >= core->started)
+                core->started = place + 1;
+            return core->order[place];
+        }
+    }
+    return NULL;
+}
+
+static uint32_t count_process_threads(void)
+{
+    uint32_t count = UINT32_MAX;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        return count;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "Threads:", 8) == 0)
+            count = (uint32_t)strtoul(line + 8, NULL, 10);
+    fclose(status);
+    return count;
+}
+
+/* Nobody can run. That is final unless an overtaken thread, or one that the core does not own, may yet act. */
+static void check_for_deadlock(const core_state *core)
+{
+    for (uint32_t i = 0; i < core->order_count; i++)
+        if (core->order[i]->place == OVERTAKEN)
+            return;
+    if (count_process_threads() > core->thread_count + core->has_watchdog)
+        return;
+    for (uint32_t i = 0; i < core->order_count; i++)
+        if (can_run(core->order[i]))
+            return;
+
+    char text[512] = "";
+    size_t length = 0;
+    for (uint32_t first = 0, last; first < core->thread_count && length < sizeof text; first = last + 1) {
+        const char *what = core->threads[first]->awaited_name;
+        for (last = first; last + 1 < core->thread_count && core->threads[last + 1]->awaited_name == what;)
+            last++;
+        const char *comma = length ? ", " : "";
+        if (what && first == last)
+            length += (size_t)snprintf(text + length, sizeof text - length, "%sthread %" PRIu32 " waits %s",
+                                       comma, first, what);
+        else if (what)
+            length += (size_t)snprintf(text + length, sizeof text - length,
+                                       "%sthreads %" PRIu32 "-%" PRIu32 " wait %s", comma, first, last, what);
+    }
+    settings.on_deadlock(text);
+}
+
+static core_thread *find_successor(core_state *core, uint32_t from)
+{
+    for (uint32_t polls = 0;; polls++) {
+        core_thread *next = advance_cursor(core, from);
+        if (next)
+            return next;
+        if (polls % POLLS_PER_DEADLOCK_CHECK == 0)
+            check_for_deadlock(core);
+        usleep(POLL_MICROSECONDS);
+    }
+}
+
+static void switch_from(uint32_t place)
+{
+    core_thread *next = find_successor(self->core, place);
+    if (next != self) {
+        hand_baton_to(next);
+        await_baton();
+    }
+}
+
+static uint32_t next_place(const core_state *core)
+{
+    if (core->style != STYLE_AT_RANDOM)
+        return core->cursor + 1;
+    /* Never skip a thread that has yet to start: first turns follow the policy's permutation. */
+    uint32_t place = riffle_draw_below(core->shuffle.seed, riffle_mix(core->shuffle.stream, core->offers),
+                                       core->cursor, core->order_count);
+    return place < core->started ? place : core->started;
+}
+
+static void *run_pool_thread(void *thread)
+{
+    self = thread;
+    core_state *core = self->core;
+    for (await_baton(); !core->closing; await_baton()) {
+        fork_job *job = self->job;
+        job->body(job->argument, self->member);
+        self->job = NULL;
+        job->all_returned = --job->running == 0;
+        hand_baton_to(find_successor(core, next_place(core)));
+    }
+    return NULL;
+}
+
+/* Takes the baton from a thread that has kept it too long in the program's own code, perhaps spinning on a flag
+ * or blocked on a mutex. That thread runs on, and queues for the baton when it next enters the core. */
+static void *run_watchdog(void *state)
+{
+    core_state *core = state;
+    while (!core->closing) {
+        uint64_t handovers = core->handovers;
+        usleep(STALL_MICROSECONDS);
+        core_thread *stalled = core->holder;
+        thread_place expected = IN_PROGRAM;
+        if (core->handovers != handovers ||
+            !atomic_compare_exchange_strong(&stalled->place, &expected, OVERTAKEN))
+            continue;
+        core_thread *next = advance_cursor(core, core->cursor + 1);
+        expected = OVERTAKEN;
+        if (!next && atomic_compare_exchange_strong(&stalled->place, &expected, IN_PROGRAM))
+            continue;
+        if (next && next != stalled)
+            settings.on_overlap();
+        hand_baton_to(next ? next : stalled);
+    }
+    return NULL;
+}
+
+static void start_thread(pthread_t *handle, void *(*run)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (settings.stack_size)
+        pthread_attr_setstacksize(&attributes, settings.stack_size);
+    if (pthread_create(handle, &attributes, run, argument) != 0)
+        settings.on_exhaustion("the system would not start another thread");
+    pthread_attr_destroy(&attributes);
+}
+
+static core_thread *add_thread(core_state *core)
+{
+    core_thread *thread = resize(NULL, 1, sizeof *thread);
+    *thread = (core_thread){.core = core};
+    uint32_t count = ++core->thread_count;
+    core->threads = resize(core->threads, count, sizeof(core_thread *));
+    core->order = resize(core->order, count, sizeof(core_thread *));
+    core->permutation = resize(core->permutation, count, sizeof *core->permutation);
+    core->threads[count - 1] = thread;
+    return thread;
+}
+
+static void close_core(void *state)
+{
+    core_state *core = state;
+    core->closing = true;
+    if (core->has_watchdog)
+        pthread_join(core->watchdog, NULL);
+    for (uint32_t i = 1; i < core->thread_count; i++) {
+        hand_baton_to(core->threads[i]);
+        pthread_join(core->threads[i]->handle, NULL);
+        free(core->threads[i]);
+    }
+    free(core->threads[0]);
+    free(core->threads);
+    free(core->order);
+    free(core->permutation);
+    free(core);
+    self = NULL;
+}
+
+/* The pool does not survive fork(), so the child starts a core afresh. */
+static void forget_core(void)
+{
+    self = NULL;
+    pthread_setspecific(root_key, NULL);
+}
+
+void riffle_core_configure(const riffle_core_settings *chosen)
+{
+    if (!settings.on_deadlock) {
+        pthread_key_create(&root_key, close_core);
+        pthread_atfork(NULL, NULL, forget_core);
+    }
+    settings = *chosen;
+}
+
+void riffle_core_enter(void)
+{
+    if (!self) {
+        core_state *core = resize(NULL, 1, sizeof *core);
+        *core = (core_state){.order_count = 1, .started = 1};
+        self = add_thread(core);
+        core->holder = core->order[0] = self;
+        pthread_setspecific(root_key, core);
+    } else if (settings.may_overlap && atomic_exchange(&self->place, IN_CORE) == OVERTAKEN) {
+        await_baton();
+    }
+}
+
+void riffle_core_leave(void)
+{
+    if (settings.may_overlap && self)
+        self->place = IN_PROGRAM;
+}
+
+void riffle_core_reorder(riffle_shuffle shuffle)
+{
+    core_state *core = self->core;
+    uint32_t live = 0;
+    for (uint32_t i = 0; i < core->thread_count; i++)
+        live += is_live(core->threads[i]);
+    /* The permutation gives each thread its place. */
+    riffle_shuffle_fill(core->permutation, shuffle, live);
+    for (uint32_t i = 0, rank = 0; i < core->thread_count; i++)
+        if (is_live(core->threads[i]))
+            core->order[core->permutation[rank++]] = core->threads[i];
+
+    core->order_count = live;
+    core->started = 0;
+    core->offers = 0;
+    core->shuffle = shuffle;
+    /* No shuffle draws at index 0, so it is free for the style. */
+    core->style = riffle_policy_is_random(shuffle.policy)
+                      ? (phase_style)riffle_draw_below(shuffle.seed, shuffle.stream, 0, STYLE_COUNT)
+                      : STYLE_TAKE_TURNS;
+    switch_from(0);
+}
+
+void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argument, riffle_shuffle shuffle,
+                      uint32_t size)
+{
+    if (size == 1) {
+        body(argument, 0);
+        return;
+    }
+    core_state *core = self->core;
+    if (settings.may_overlap && !core->has_watchdog) {
+        start_thread(&core->watchdog, run_watchdog, core);
+        core->has_watchdog = true;
+    }
+
+    fork_job job = {.body = body, .argument = argument, .running = size - 1};
+    for (uint32_t i = 1, member = 1; member < size; i++) {
+        if (i == core->thread_count) {
+            core_thread *added = add_thread(core);
+            start_thread(&added->handle, run_pool_thread, added);
+        }
+        core_thread *thread = core->threads[i];
+        if (!thread->reserved_for) {
+            thread->reserved_for = thread->job = &job;
+            thread->member = member++;
+        }
+    }
+    riffle_core_reorder(shuffle);
+    body(argument, 0);
+    riffle_core_wait(&job.all_returned, 1, "at the end of a parallel region");
+    for (uint32_t i = 1; i < core->thread_count; i++)
+        if (core->threads[i]->reserved_for == &job)
+            core->threads[i]->reserved_for = NULL;
+}
+
+void riffle_core_offer(void)
+{
+    core_state *core = self->core;
+    uint64_t turn = 1 + core->offers++ / ((uint64_t)SHORT_TURNS_PER_THREAD * core->order_count);
+    if (++core->offers_this_turn >= LONGEST_TURN)
+        riffle_core_yield();
+    else if (core->style != STYLE_RUN_AHEAD && core->offers_this_turn >= turn)
+        switch_from(next_place(core));
+}
+
+void riffle_core_yield(void)
+{
+    switch_from(self->core->cursor + 1);
+}
+
+void riffle_core_wait(const _Atomic uint32_t *word, uint32_t value, const char *what)
+{
+    self->awaited = word;
+    self->awaited_value = value;
+    self->awaited_name = what;
+    while (*word != value)
+        switch_from(next_place(self->core));
+    self->awaited = NULL;
+    self->awaited_name = NULL;
+}

@@ -1,0 +1,45 @@
+/* The serial core: real threads, of which only the one that holds the baton runs, in seeded order.
+ *
+ * Each thread that the program itself started has a core of its own, which owns the threads that it forks.
+ * Every call below but the first is made between riffle_core_enter and riffle_core_leave. */
+#ifndef RIFFLE_SCHEDULER_CORE_H
+#define RIFFLE_SCHEDULER_CORE_H
+
+#include "scheduler/shuffle.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    size_t stack_size; /* 0 for the system's default */
+    bool may_overlap;  /* let others overtake a thread that stalls in the program's own code */
+    void (*on_overlap)(void);
+    void (*on_deadlock)(const char *who_waits); /* must not return */
+    void (*on_exhaustion)(const char *what);    /* out of threads or memory; must not return */
+} riffle_core_settings;
+
+void riffle_core_configure(const riffle_core_settings *chosen);
+
+/* Bracket the time spent outside the program's own code, during which the baton cannot be taken away. */
+void riffle_core_enter(void);
+void riffle_core_leave(void);
+
+/* Runs body(argument, 0 … size-1), member 0 on the caller, and returns when all have. Members start in the
+ * order of `shuffle`. A member keeps its thread, and so its thread-locals, from one outermost fork to the next.
+ */
+void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argument, riffle_shuffle shuffle,
+                      uint32_t size);
+
+/* Draws a new order for all threads, and passes the baton to the first that can run. */
+void riffle_core_reorder(riffle_shuffle shuffle);
+
+/* A place where another thread may go first. */
+void riffle_core_offer(void);
+
+/* The caller is polling, so another thread goes first if any can. */
+void riffle_core_yield(void);
+
+/* Returns once *word equals `value`. `what` completes "thread 3 waits …" in a deadlock report. */
+void riffle_core_wait(const _Atomic uint32_t *word, uint32_t value, const char *what);
+
+#endif

@@ -1,0 +1,62 @@
+/* Stateless draws from Philox4x32-10 (Salmon et al., SC 2011): cuRAND's on the GPU, the same bits on the host.
+ * A draw is named by (seed, stream, index), so any thread can make any draw, in any order. */
+#ifndef RIFFLE_SCHEDULER_PHILOX_H
+#define RIFFLE_SCHEDULER_PHILOX_H
+
+#include "scheduler/inline.h"
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#include <curand_philox4x32_x.h>
+#endif
+
+typedef struct {
+    uint32_t word[4];
+} riffle_philox_block;
+
+RIFFLE_INLINE riffle_philox_block riffle_philox(riffle_philox_block counter, uint64_t key)
+{
+    uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
+#ifdef __CUDA_ARCH__
+    uint4 bits =
+        curand_Philox4x32_10(make_uint4(counter.word[0], counter.word[1], counter.word[2], counter.word[3]),
+                             make_uint2(key_low, key_high));
+    riffle_philox_block block = {{bits.x, bits.y, bits.z, bits.w}};
+    return block;
+#else
+    for (uint32_t round = 0; round < 10; round++) {
+        uint64_t first = UINT64_C(0xD2511F53) * counter.word[0];
+        uint64_t second = UINT64_C(0xCD9E8D57) * counter.word[2];
+        riffle_philox_block next = {{(uint32_t)(second >> 32) ^ counter.word[1] ^ key_low, (uint32_t)second,
+                                     (uint32_t)(first >> 32) ^ counter.word[3] ^ key_high, (uint32_t)first}};
+        counter = next;
+        key_low += UINT32_C(0x9E3779B9);
+        key_high += UINT32_C(0xBB67AE85);
+    }
+    return counter;
+#endif
+}
+
+/* Exactly uniform over 0 … bound-1, for bound >= 1, by multiplication and rejection (Lemire, TOMACS 2019). */
+RIFFLE_INLINE uint32_t riffle_draw_below(uint64_t seed, uint64_t stream, uint32_t index, uint32_t bound)
+{
+    for (uint32_t attempt = 0;; attempt++) {
+        riffle_philox_block counter = {{index, attempt, (uint32_t)stream, (uint32_t)(stream >> 32)}};
+        uint64_t scaled = (uint64_t)riffle_philox(counter, seed).word[0] * bound;
+        uint32_t fraction = (uint32_t)scaled;
+        if (fraction >= bound || fraction >= (0U - bound) % bound)
+            return (uint32_t)(scaled >> 32);
+    }
+}
+
+/* Derives the name of a sub-stream. For a fixed parent, different children never collide. */
+RIFFLE_INLINE uint64_t riffle_mix(uint64_t parent, uint64_t child)
+{
+    uint64_t bits = parent + (child + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    bits = (bits ^ (bits >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
+    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94D049BB133111EB);
+    return bits ^ (bits >> 31);
+}
+
+#endif

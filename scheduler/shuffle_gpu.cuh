@@ -1,0 +1,82 @@
+/* The parallel form of shuffle.h on the GPU: one kernel draws and links, a second traces. */
+#ifndef RIFFLE_SCHEDULER_SHUFFLE_GPU_CUH
+#define RIFFLE_SCHEDULER_SHUFFLE_GPU_CUH
+
+#include "scheduler/order.h"
+
+#include <cuda_runtime.h>
+
+typedef struct {
+    uint32_t *items, *head, *next;
+    riffle_shuffle shuffle;
+    uint32_t n;
+    uint32_t is_ladder; /* shuffle every level of a ladder at once, not one table */
+} riffle_shuffle_job;
+
+/* Narrows the job to the table that holds this thread's entry. False where the thread has no entry. */
+static __device__ inline bool riffle_shuffle_locate(riffle_shuffle_job *job, uint32_t *step)
+{
+    *step = blockIdx.x * blockDim.x + threadIdx.x;
+    if (*step >= job->n || (job->is_ladder && *step == 0))
+        return false;
+    if (job->is_ladder) {
+        uint32_t level = riffle_floor_log2(*step), first = 1U << level;
+        job->shuffle = riffle_ladder_shuffle(job->shuffle.policy, job->shuffle.seed, level);
+        job->items += first;
+        job->head += first;
+        job->next += first;
+        *step -= first;
+    }
+    return true;
+}
+
+static __global__ void riffle_shuffle_link_kernel(riffle_shuffle_job job)
+{
+    uint32_t step;
+    if (!riffle_shuffle_locate(&job, &step))
+        return;
+    uint32_t target = riffle_shuffle_target(job.shuffle, step);
+    job.items[step] = target;
+    if (step != 0)
+        job.next[step] = atomicExch(&job.head[target], step);
+}
+
+static __global__ void riffle_shuffle_trace_kernel(riffle_shuffle_job job)
+{
+    uint32_t step;
+    if (riffle_shuffle_locate(&job, &step))
+        job.items[step] = riffle_shuffle_trace(job.head, job.next, step, job.items[step]);
+}
+
+static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStream_t stream)
+{
+    if (job.n == 0)
+        return cudaSuccess;
+    void *arguments[] = {&job};
+    dim3 block(256), grid((job.n - 1) / block.x + 1);
+    cudaError_t status = cudaMemsetAsync(job.head, 0, job.n * sizeof *job.head, stream);
+    if (status == cudaSuccess)
+        status = cudaLaunchKernel((const void *)riffle_shuffle_link_kernel, grid, block, arguments, 0, stream);
+    if (status == cudaSuccess)
+        status = cudaLaunchKernel((const void *)riffle_shuffle_trace_kernel, grid, block, arguments, 0, stream);
+    return status;
+}
+
+/* Fills `items` as riffle_shuffle_fill would, for a random policy. `scratch` holds 2n entries. */
+static inline cudaError_t riffle_shuffle_fill_gpu(uint32_t *items, uint32_t *scratch, riffle_shuffle shuffle,
+                                                  uint32_t n, cudaStream_t stream)
+{
+    riffle_shuffle_job job = {items, scratch, scratch + n, shuffle, n, 0};
+    return riffle_shuffle_enqueue(job, stream);
+}
+
+/* Fills every level of a ladder. `scratch` holds 2 * RIFFLE_LADDER_ENTRIES entries. */
+static inline cudaError_t riffle_ladder_fill_gpu(uint32_t *ladder, uint32_t *scratch, riffle_policy policy,
+                                                 uint64_t seed, cudaStream_t stream)
+{
+    riffle_shuffle_job job = {
+        ladder, scratch, scratch + RIFFLE_LADDER_ENTRIES, {seed, 0, policy}, RIFFLE_LADDER_ENTRIES, 1};
+    return riffle_shuffle_enqueue(job, stream);
+}
+
+#endif
