@@ -1,0 +1,38 @@
+/* What MPFR makes of an exact sum: the reference, its condition number, and the bound over all orders.
+ * docs/method.md derives the bound and tabulates the special values. */
+#ifndef RIFFLE_ACCUMULATORS_REFERENCE_H
+#define RIFFLE_ACCUMULATORS_REFERENCE_H
+
+#include "accumulators/packed.h"
+
+#include <mpfr.h>
+
+/* Holds every digit of a slot, and the carry out of a full top cell. */
+enum { RIFFLE_REFERENCE_PRECISION = 32 * RIFFLE_EXACT_DIGITS + 64, RIFFLE_REFERENCE_TEXT_SIZE = 64 };
+
+typedef struct {
+    double nearest, remainder; /* the exact sum is nearest + remainder, to 106 bits */
+    double ulp;                /* of the exact sum, in the type of the checked value */
+    double condition;          /* sum of magnitudes over magnitude of the sum; 1 where all terms are zero */
+    double bound;              /* no order of additions errs by more; infinite past a slot's capacity */
+    uint64_t terms;
+    bool may_overflow; /* some order reaches an infinity, though perhaps no term is one */
+} riffle_reference;
+
+typedef struct {
+    double error; /* value minus reference; infinite where only one of them is finite, or only one is NaN */
+    double ulps;
+    bool within_bound;
+} riffle_error;
+
+/* The exact sum, with the special values of IEEE addition. `sum` has RIFFLE_REFERENCE_PRECISION bits. */
+void riffle_reference_sum(mpfr_t sum, const riffle_packed *packed, uint64_t slot);
+
+/* The exact sum in decimal, to 45 significant digits. */
+void riffle_reference_format(char text[RIFFLE_REFERENCE_TEXT_SIZE], const riffle_packed *packed, uint64_t slot);
+
+riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slot, bool value_is_float);
+
+riffle_error riffle_reference_judge(const riffle_reference *reference, double value);
+
+#endif
