@@ -1,0 +1,179 @@
+/* All that a marked program and riffle's runtime know of each other. Programs keep these layouts compiled in,
+ * so a change needs a new table name, with the old table kept beside it. */
+#ifndef RIFFLE_HEADER_RUNTIME_H
+#define RIFFLE_HEADER_RUNTIME_H
+
+#include "accumulators/exact.h"
+#include "scheduler/order.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RIFFLE_RUNTIME_SYMBOL "riffle_runtime_1"
+#define RIFFLE_SCHEDULE_VARIABLE "RIFFLE_SCHEDULE"
+
+/* A value's type is its kind plus its size in bytes. */
+enum { RIFFLE_TYPE_SIZE_MASK = 15, RIFFLE_TYPE_SIGNED = 16, RIFFLE_TYPE_UNSIGNED = 32, RIFFLE_TYPE_FLOAT = 48 };
+
+enum {
+    RIFFLE_WARP = 32,
+    RIFFLE_GPU_LAUNCH_SLOTS = 64,
+    RIFFLE_GPU_ARRIVAL_WORDS = 1 << 18,
+    RIFFLE_LOOP_LINE_BITS = 32
+};
+
+typedef struct riffle_runtime riffle_runtime;
+
+typedef struct {
+    uint64_t id; /* zero once the accumulator has been checked */
+    riffle_exact sums;
+} riffle_gpu_sums;
+
+typedef struct {
+    const riffle_runtime *runtime; /* NULL outside riffle */
+    struct riffle_sums *host;
+    riffle_gpu_sums *gpu;
+    uint64_t slots, id;
+    int32_t device;
+} riffle_acc;
+
+/* Where to log first arrivals: a counter at `start`, then one word for every stride-th item. 0 logs nothing. */
+typedef struct {
+    uint32_t start, stride;
+} riffle_gpu_log;
+
+/* What one launch adds to the run's schedule. The stream's previous launch has ended before this is written. */
+typedef struct {
+    uint64_t key;
+    uint64_t shape;     /* riffle_shape_key, so that no other launch takes these words for its own */
+    uint64_t start_ns;  /* the GPU's clock when the first thread arrived */
+    uint32_t window_ns; /* block starts are spread over this long */
+    uint32_t moves_lanes;
+    riffle_gpu_log blocks, warps;
+} riffle_gpu_launch;
+
+/* What kernels have seen. One copy, in device memory, filters the writes to another, in host memory, which
+ * stays readable after a fault or a device reset. */
+typedef struct {
+    uint64_t longest_loop; /* trips << RIFFLE_LOOP_LINE_BITS | line */
+    uint32_t has_movable_indices, has_stale_term, has_foreign_term;
+    uint32_t arrivals[RIFFLE_GPU_ARRIVAL_WORDS];
+} riffle_gpu_notes;
+
+typedef struct {
+    riffle_gpu_launch launches[RIFFLE_GPU_LAUNCH_SLOTS];
+    riffle_gpu_notes notes;
+} riffle_gpu_board;
+
+/* The run's schedule in constant memory: all zeros outside riffle, and unchanged while kernels run. */
+typedef struct {
+    riffle_gpu_board *board;
+    riffle_gpu_notes *host_notes;
+    const uint32_t *ladder;
+    uint64_t seed;
+    riffle_policy index_policy, loop_policy;
+    int32_t device;
+} riffle_gpu_schedule;
+
+typedef struct {
+    uint32_t grid[3], block[3];
+    uint64_t shared;
+} riffle_shape;
+
+typedef struct {
+    riffle_shape shape;
+    const void *kernel; /* NULL where overloading or deduction hides it */
+    void *stream;
+    const char *name, *file;
+    uint32_t line, accepts;
+} riffle_launch;
+
+typedef struct {
+    uint64_t stream_id, most_shared;
+    uint32_t most_threads, is_captured;
+} riffle_launch_limits;
+
+typedef enum { RIFFLE_MEMORY_HOST, RIFFLE_MEMORY_MAPPED, RIFFLE_MEMORY_DEVICE } riffle_memory;
+
+/* CUDA as one source file sees it. The runtime makes every decision, and reaches the GPU through the program's
+ * own CUDA runtime. A string is NULL or CUDA's error. Calls that write have finished when they return. */
+typedef struct {
+    const char *(*current_device)(int32_t *device);
+    const char *(*wait)(void);
+    const char *(*pending_error)(void);
+    const char *(*allocate)(void **memory, uint64_t size);
+    void (*release)(void *memory);
+    const char *(*map)(void **on_device, void *on_host, uint64_t size);
+    riffle_memory (*locate)(const void *memory);
+    const char *(*zero)(void *memory, uint64_t size);
+    const char *(*copy)(void *to, const void *from, uint64_t size);
+    const char *(*fill_ladder)(uint32_t *ladder, uint32_t *scratch, riffle_policy policy, uint64_t seed);
+    const char *(*publish)(const riffle_gpu_schedule *schedule);
+    riffle_launch_limits (*inspect)(const riffle_launch *launch);
+    uint32_t (*resident_blocks)(const void *kernel, uint32_t threads, uint64_t shared);
+    const char *(*announce)(riffle_gpu_launch *slot, const riffle_gpu_launch *words, void *stream);
+} riffle_gpu_backend;
+
+struct riffle_runtime {
+    riffle_order (*loop_order)(uint64_t trips, uint32_t line);
+    void (*acc_begin)(riffle_acc *acc, const char *name, int64_t slots, const char *file, uint32_t line);
+    void (*acc_add)(struct riffle_sums *sums, uint64_t id, int64_t slot, uint64_t bits, uint32_t is_float);
+    void (*acc_check)(const riffle_acc *acc, const void *values, uint32_t type, const char *file,
+                      uint32_t line);
+    void (*result_add)(const char *name, const void *values, uint32_t type, int64_t count, const char *file,
+                       uint32_t line);
+    uint32_t (*trials_begin)(void); /* false inside another RIFFLE_TRIALS */
+    uint32_t (*trials_next)(uint32_t pass);
+    void (*trials_end)(void);
+    void (*backend_add)(const riffle_gpu_backend *backend);
+    void (*backend_remove)(const riffle_gpu_backend *backend);
+    void (*launch_begin)(riffle_launch *launch, const riffle_gpu_backend *backend);
+    void (*launch_end)(const riffle_launch *launch, const riffle_gpu_backend *backend);
+};
+
+RIFFLE_INLINE uint64_t riffle_shape_key(const riffle_shape *shape)
+{
+    uint64_t grid = (uint64_t)shape->grid[0] << 32 | (uint64_t)shape->grid[1] << 16 | shape->grid[2];
+    uint64_t block = (uint64_t)shape->block[0] << 22 | (uint64_t)shape->block[1] << 11 | shape->block[2];
+    return riffle_mix(grid, block << 24 | shape->shared);
+}
+
+/* A macro cannot add an argument to a kernel, so a launch names its slot by the few bytes that it adds to its
+ * dynamic shared memory: the size becomes odd, and its next six bits are the slot. */
+RIFFLE_INLINE uint64_t riffle_shared_with_slot(uint64_t shared, uint32_t slot)
+{
+    return shared + ((2 * slot + 1 - shared) & (2 * RIFFLE_GPU_LAUNCH_SLOTS - 1));
+}
+
+RIFFLE_INLINE uint32_t riffle_slot_of_shared(uint64_t shared)
+{
+    return (uint32_t)(shared / 2 % RIFFLE_GPU_LAUNCH_SLOTS);
+}
+
+/* A loop's order depends on its line and trip count alone, and is the same on host and GPU. */
+RIFFLE_INLINE uint64_t riffle_loop_key(uint64_t seed, uint64_t trips, uint32_t line)
+{
+    return riffle_mix(seed, trips << RIFFLE_LOOP_LINE_BITS | line);
+}
+
+RIFFLE_INLINE uint64_t riffle_loop_summary(uint64_t trips, uint32_t line)
+{
+    return (trips > UINT32_MAX ? UINT32_MAX : trips) << RIFFLE_LOOP_LINE_BITS | line;
+}
+
+/* NULL outside riffle. */
+static inline const riffle_runtime *riffle_runtime_find(void)
+{
+    static const riffle_runtime *found;
+    static uint32_t has_looked;
+    if (!__atomic_load_n(&has_looked, __ATOMIC_ACQUIRE)) {
+        /* A null handle is RTLD_DEFAULT, which strict C does not declare. */
+        const void *table = getenv(RIFFLE_SCHEDULE_VARIABLE) ? dlsym(NULL, RIFFLE_RUNTIME_SYMBOL) : NULL;
+        __atomic_store_n(&found, (const riffle_runtime *)table, __ATOMIC_RELAXED);
+        __atomic_store_n(&has_looked, 1, __ATOMIC_RELEASE);
+    }
+    return __atomic_load_n(&found, __ATOMIC_RELAXED);
+}
+
+#endif

@@ -1,0 +1,153 @@
+#include "interposer/openmp/team.h"
+
+#include "interposer/runtime/record.h"
+#include "interposer/runtime/run.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct {
+    riffle_team team;
+    const riffle_parallel *parallel;
+} running_team;
+
+static pthread_once_t starting = PTHREAD_ONCE_INIT;
+static riffle_omp_settings initial_settings;
+static _Atomic uint32_t last_member_id, helpers_in_use;
+static _Thread_local riffle_member *innermost;
+
+static void note_overlap(void)
+{
+    riffle_record_saw(RIFFLE_SAW_OVERLAP);
+}
+
+static void stop_for_deadlock(const char *who_waits)
+{
+    riffle_record_stop(RIFFLE_CHUNK_FAULT, "deadlock: %s", who_waits);
+}
+
+static void stop_for_exhaustion(const char *what)
+{
+    riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not form a team: %s", what);
+}
+
+static void start(void)
+{
+    initial_settings = riffle_settings_from_environment();
+    riffle_core_configure(&(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
+                                                  .may_overlap = riffle_run_token()->may_overlap,
+                                                  .on_overlap = note_overlap,
+                                                  .on_deadlock = stop_for_deadlock,
+                                                  .on_exhaustion = stop_for_exhaustion});
+}
+
+static uint32_t new_member_id(void)
+{
+    uint32_t id = ++last_member_id;
+    return id ? id : ++last_member_id;
+}
+
+riffle_member *riffle_member_self(void)
+{
+    static _Thread_local riffle_team alone;
+    static _Thread_local riffle_member initial;
+    if (!innermost) {
+        pthread_once(&starting, start);
+        alone.size = 1;
+        initial = (riffle_member){.team = &alone, .id = new_member_id(), .settings = initial_settings};
+        innermost = &initial;
+    }
+    return innermost;
+}
+
+uint32_t riffle_member_default_team(const riffle_member *member)
+{
+    return member->settings.team_size ? member->settings.team_size : riffle_run_token()->team;
+}
+
+riffle_member *riffle_team_enter(void)
+{
+    riffle_member *self = riffle_member_self();
+    riffle_core_enter();
+    return self;
+}
+
+void riffle_team_leave(riffle_member *const *self)
+{
+    (void)self;
+    riffle_core_leave();
+}
+
+riffle_shuffle riffle_team_shuffle(riffle_team *team)
+{
+    return (riffle_shuffle){riffle_run_token()->seed, riffle_mix(team->region.stream, team->streams_used++),
+                            riffle_run_policy(RIFFLE_CONFIG_SCHEDULE)};
+}
+
+static uint32_t choose_size(const riffle_member *self, uint32_t requested)
+{
+    if (requested == 1 || self->team->active_level >= self->settings.max_active_levels)
+        return 1;
+    riffle_record_saw(requested || self->settings.team_size ? RIFFLE_SAW_FIXED_TEAM : RIFFLE_SAW_FREE_TEAM);
+    uint32_t size = requested ? requested : riffle_member_default_team(self);
+    uint32_t busy = helpers_in_use, limit = self->settings.thread_limit;
+    uint32_t available = busy < limit ? limit - busy : 1;
+    return size < available ? size : available;
+}
+
+static void run_member(void *argument, uint32_t number)
+{
+    running_team *running = argument;
+    const riffle_parallel *parallel = running->parallel;
+    riffle_member *outer = innermost, member = {.team = &running->team,
+                                                .number = number,
+                                                .id = new_member_id(),
+                                                .settings = running->team.parent->settings};
+    innermost = &member;
+    riffle_trace_add(running->team.region.threads, number);
+    if (parallel->prologue)
+        parallel->prologue(&member, parallel->prologue_argument);
+    riffle_core_leave();
+    parallel->body(parallel->data);
+    riffle_core_enter();
+    innermost = outer;
+}
+
+void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
+{
+    uint32_t size = choose_size(self, parallel->requested_size);
+    running_team running = {{.parent = self,
+                             .size = size,
+                             .level = self->team->level + 1,
+                             .active_level = self->team->active_level + (size > 1),
+                             .region = riffle_region_begin(parallel->body)},
+                            parallel};
+    riffle_record_team(size);
+    helpers_in_use += size - 1;
+    riffle_core_fork(run_member, &running, riffle_team_shuffle(&running.team), size);
+    helpers_in_use -= size - 1;
+    riffle_region_end(&running.team.region);
+}
+
+void riffle_team_barrier(riffle_member *self)
+{
+    riffle_team *team = self->team;
+    if (team->size == 1)
+        return;
+    if (++team->arrived < team->size) {
+        riffle_core_wait(&team->barriers_passed, team->barriers_passed + 1, "at a barrier");
+        return;
+    }
+    team->arrived = 0;
+    team->barriers_passed++;
+    riffle_core_reorder(riffle_team_shuffle(team));
+}
+
+bool riffle_team_take_single(riffle_member *self)
+{
+    riffle_core_offer();
+    if (self->singles_met++ != self->team->singles_taken)
+        return false;
+    self->team->singles_taken++;
+    return true;
+}

@@ -1,0 +1,63 @@
+/* What a running program tells the riffle command: chunks appended to the file that RIFFLE_RECORD names. The
+ * command turns them into stored runs and deletes the file, so this layout is not a stored format. */
+#ifndef RIFFLE_INTERPOSER_RECORD_FORMAT_H
+#define RIFFLE_INTERPOSER_RECORD_FORMAT_H
+
+#include <stdint.h>
+
+#define RIFFLE_RECORD_VARIABLE "RIFFLE_RECORD"
+#define RIFFLE_CHUNK_MAGIC UINT32_C(0x31666972)
+
+/* Starts the last line on standard error of a program that could not write its record. */
+#define RIFFLE_RECORD_FAILURE "riffle: cannot write the run's record: "
+
+enum { RIFFLE_CHUNK_LONGEST_NAME = 1023, RIFFLE_LONGEST_ORDER = 1 << 16, RIFFLE_TRACED_SITES = 16 };
+
+typedef enum {
+    RIFFLE_CHUNK_SAW,  /* detail: one riffle_saw */
+    RIFFLE_CHUNK_TEAM, /* detail: the largest team so far */
+    RIFFLE_CHUNK_PASS_BEGIN,
+    RIFFLE_CHUNK_PASS_END, /* payload: the seconds that the pass took, a double */
+    RIFFLE_CHUNK_RESULT,   /* detail: type; payload: values */
+    RIFFLE_CHUNK_CHECKED,  /* the same, for the values of a tracked sum */
+    RIFFLE_CHUNK_SUMS,     /* detail: the type of those values; payload: riffle_packed */
+    RIFFLE_CHUNK_ORDER,    /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
+    /* In the rest, the name is a message. */
+    RIFFLE_CHUNK_NOTE,      /* something was out of reach, and the run went on */
+    RIFFLE_CHUNK_UNCHECKED, /* a sum was never checked: a misuse, unless the program was failing anyway */
+    RIFFLE_CHUNK_MISUSE,
+    RIFFLE_CHUNK_UNTESTED,
+    RIFFLE_CHUNK_FAULT, /* a deadlock or a GPU fault */
+    RIFFLE_CHUNK_KINDS
+} riffle_chunk_kind;
+
+typedef enum {
+    RIFFLE_SAW_RUNTIME = 1 << 0, /* riffle's library was loaded */
+    RIFFLE_SAW_CUDA = 1 << 1,
+    RIFFLE_SAW_REGION = 1 << 2,
+    RIFFLE_SAW_FREE_TEAM = 1 << 3,  /* a region left its team size to the runtime */
+    RIFFLE_SAW_FIXED_TEAM = 1 << 4, /* a region chose its own */
+    RIFFLE_SAW_TEAM_QUERY = 1 << 5,
+    RIFFLE_SAW_LOOP = 1 << 6,
+    RIFFLE_SAW_LAUNCH = 1 << 7,
+    RIFFLE_SAW_FREE_SHAPE = 1 << 8, /* a launch accepts other geometries */
+    RIFFLE_SAW_MOVABLE_INDICES = 1 << 9,
+    RIFFLE_SAW_OVERLAP = 1 << 10
+} riffle_saw;
+
+typedef enum {
+    RIFFLE_ORDER_BLOCKS,
+    RIFFLE_ORDER_THREADS,
+    RIFFLE_ORDER_WARPS,
+    RIFFLE_ORDER_CHUNKS,
+    RIFFLE_ORDER_LOOP,
+    RIFFLE_ORDER_KINDS
+} riffle_order_kind;
+
+/* Followed by the name, with no terminator, and then the payload. */
+typedef struct {
+    uint32_t magic, kind, detail, name_size;
+    uint64_t payload_size;
+} riffle_chunk;
+
+#endif

@@ -1,0 +1,12 @@
+/* The runtime behind RIFFLE_LAUNCH. The GPU's lock is held from one call to the other, so that no other launch
+ * comes between a kernel and the words that announce it. */
+#ifndef RIFFLE_RUNTIME_LAUNCH_H
+#define RIFFLE_RUNTIME_LAUNCH_H
+
+#include "interposer/header/runtime.h"
+
+/* May change the launch's shape. */
+void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backend);
+void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *backend);
+
+#endif

@@ -1,0 +1,15 @@
+/* Orders for RIFFLE_FOR on the host, and the record of the run's longest marked loop on host or GPU. */
+#ifndef RIFFLE_RUNTIME_LOOPS_H
+#define RIFFLE_RUNTIME_LOOPS_H
+
+#include "interposer/header/runtime.h"
+
+riffle_order riffle_loops_order(uint64_t trips, uint32_t line);
+
+/* Takes a riffle_loop_summary. */
+void riffle_loops_note(uint64_t summary);
+
+/* Records the order of the longest loop noted since the last call. */
+void riffle_loops_record(void);
+
+#endif
