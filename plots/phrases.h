@@ -1,0 +1,43 @@
+/* Reads a summary's fields, and words them in the same way for the report and the terminal. */
+#ifndef RIFFLE_PLOTS_PHRASES_H
+#define RIFFLE_PLOTS_PHRASES_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A missing field reads as "", 0 or false. */
+const char *field_text(const json_t *object, const char *key);
+double field_number(const json_t *object, const char *key);
+bool field_flag(const json_t *object, const char *key);
+bool field_is(const json_t *object, const char *key, const char *text);
+
+typedef struct {
+    char text[200];
+} phrase;
+
+typedef struct {
+    phrase runs, distinct, differing, error, digits;
+} config_cells;
+
+extern const char phrase_out_of_bound[];
+
+__attribute__((format(printf, 1, 2))) phrase phrase_make(const char *format, ...);
+
+/* Two or three significant digits. */
+phrase phrase_number(double value);
+
+config_cells phrase_config(const json_t *config);
+
+/* What the verdict means, or for `untested`, why. */
+const char *phrase_meaning(const json_t *summary);
+
+/* These two are empty where there is nothing to say. */
+phrase phrase_confidence(const json_t *summary);
+phrase phrase_tolerance(const json_t *summary);
+
+/* Whether some token shows a difference, and how to introduce it. */
+bool phrase_has_replay(const json_t *summary);
+const char *phrase_replay(const json_t *summary);
+
+#endif

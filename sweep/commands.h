@@ -1,0 +1,13 @@
+/* Each command gets its arguments from its own name on, and returns the exit status. */
+#ifndef RIFFLE_SWEEP_COMMANDS_H
+#define RIFFLE_SWEEP_COMMANDS_H
+
+#include <stdint.h>
+
+int32_t command_run(int32_t count, char **arguments);
+int32_t command_report(int32_t count, char **arguments);
+int32_t command_replay(int32_t count, char **arguments);
+int32_t command_cc(int32_t count, char **arguments);
+int32_t command_entropy(int32_t count, char **arguments);
+
+#endif

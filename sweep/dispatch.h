@@ -1,0 +1,10 @@
+/* Runs the rest of a sweep, side by side, and stores each run as it ends. */
+#ifndef RIFFLE_SWEEP_DISPATCH_H
+#define RIFFLE_SWEEP_DISPATCH_H
+
+#include "sweep/probe.h"
+
+/* `began` is when the budget started, on monotonic_seconds. */
+void dispatch(const sweep_options *chosen, const probe_result *probed, double began);
+
+#endif

@@ -1,0 +1,97 @@
+#include "sweep/environment.h"
+
+#include "interposer/header/runtime.h"
+#include "interposer/record_format.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/personality.h>
+#include <unistd.h>
+
+char *installed_path(const char *relative)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        fail("cannot find where riffle is installed: /proc/self/exe: %s", strerror(errno));
+    char *path = format_text("%s/%s", dirname(dirname(self)), relative);
+    free(self);
+    if (access(path, R_OK) != 0)
+        fail("riffle is not fully installed: %s: %s", path, strerror(errno));
+    return path;
+}
+
+/* Takes `value`; NULL removes the variable. */
+static void set(string_list *variables, const char *name, char *value)
+{
+    size_t length = strlen(name), kept = 0;
+    for (size_t i = 0; i < variables->count; i++) {
+        if (strncmp(variables->items[i], name, length) == 0 && variables->items[i][length] == '=')
+            free(variables->items[i]);
+        else
+            variables->items[kept++] = variables->items[i];
+    }
+    variables->count = kept;
+    if (value)
+        LIST_ADD(*variables, format_text("%s=%s", name, value));
+    free(value);
+}
+
+static void prepend(string_list *variables, const char *name, const char *value)
+{
+    const char *old = getenv(name);
+    set(variables, name, old && *old ? format_text("%s:%s", value, old) : format_text("%s", value));
+}
+
+static void preload(string_list *variables, bool is_plain)
+{
+    char *path = installed_path(is_plain ? "lib/riffle/libriffle-watch.so" : "lib/riffle/libriffle-amplify.so");
+    /* LD_PRELOAD splits at spaces, and the search path does not. */
+    if (strchr(path, ' ')) {
+        prepend(variables, "LD_PRELOAD", strrchr(path, '/') + 1);
+        prepend(variables, "LD_LIBRARY_PATH", dirname(path));
+    } else {
+        prepend(variables, "LD_PRELOAD", path);
+    }
+    free(path);
+    /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
+    prepend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+string_list environment_make(const riffle_token *tokens, size_t count, const char *record_path)
+{
+    string_list variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        LIST_ADD(variables, format_text("%s", *variable));
+
+    char *list = need(calloc(count, RIFFLE_TOKEN_SIZE)), *end = list;
+    uint32_t largest_team = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            *end++ = ',';
+        riffle_token_format(end, &tokens[i]);
+        end += strlen(end);
+        if (tokens[i].team > largest_team)
+            largest_team = tokens[i].team;
+    }
+    set(&variables, RIFFLE_SCHEDULE_VARIABLE, list);
+    set(&variables, RIFFLE_RECORD_VARIABLE, record_path ? format_text("%s", record_path) : NULL);
+
+    bool is_plain = tokens[0].config == RIFFLE_CONFIG_REPEAT;
+    preload(&variables, is_plain);
+    if (!is_plain) {
+        set(&variables, "OMP_NUM_THREADS", format_text("%" PRIu32, largest_team));
+        /* The real runtime is still loaded, and would pin every run to the first core. */
+        set(&variables, "OMP_PROC_BIND", format_text("false"));
+    }
+    LIST_ADD(variables, NULL);
+    return variables;
+}
+
+void environment_fix_addresses(void)
+{
+    int32_t persona = personality(0xFFFFFFFF);
+    if (persona != -1)
+        personality((uint32_t)persona | ADDR_NO_RANDOMIZE);
+}

@@ -1,0 +1,18 @@
+/* Where riffle's own files are, and the environment that puts a program under a schedule. */
+#ifndef RIFFLE_SWEEP_ENVIRONMENT_H
+#define RIFFLE_SWEEP_ENVIRONMENT_H
+
+#include "scheduler/token.h"
+#include "sweep/support.h"
+
+/* A path below the directory that holds bin/riffle. It must exist. The caller frees it. */
+char *installed_path(const char *relative);
+
+/* This process's environment, changed for these tokens and ended by a NULL. `record_path` may be NULL. */
+string_list environment_make(const riffle_token *tokens, size_t count, const char *record_path);
+
+/* Programs started from now on get the same addresses each time, where the system allows, so that tokens
+ * replay. */
+void environment_fix_addresses(void);
+
+#endif

@@ -1,0 +1,172 @@
+#include "sweep/execute.h"
+
+#include "sweep/environment.h"
+#include "sweep/files.h"
+#include "sweep/process.h"
+#include "sweep/progress.h"
+#include "sweep/record.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+
+enum { LONGEST_QUOTE = 300 };
+
+typedef struct {
+    const execution_request *request;
+    record_reader record;
+    uint32_t finished;
+} running;
+
+static void refuse_misuse(const running *state, bool is_healthy)
+{
+    const char *misuse = record_message(&state->record, RIFFLE_CHUNK_MISUSE);
+    if (!misuse && is_healthy)
+        misuse = record_message(&state->record, RIFFLE_CHUNK_UNCHECKED);
+    if (misuse)
+        fail("%s", misuse);
+}
+
+static run take_run(running *state)
+{
+    run taken = {.token = state->request->tokens[state->finished],
+                 .index = state->request->first_index + state->finished};
+    record_take_run(&taken, &state->record);
+    return taken;
+}
+
+static bool follow_record(void *context)
+{
+    running *state = context;
+    bool has_advanced = false;
+    while (record_read_to_next_pass(&state->record)) {
+        /* With no token left, a further RIFFLE_TRIALS adds to the same run. */
+        if (state->record.passes == 1 || state->finished + 1 == state->request->count)
+            continue;
+        refuse_misuse(state, true);
+        run trial = take_run(state);
+        if (state->request->on_trial)
+            state->request->on_trial(&trial);
+        run_free(&trial);
+        state->finished++;
+        has_advanced = true;
+    }
+    progress_tick();
+    return has_advanced;
+}
+
+/* ": the last line of standard error", or nothing. */
+static char *quote_last_error(const process_result *process)
+{
+    size_t end = process->errors_size;
+    while (end > 0 && strchr(" \t\r\n", process->errors[end - 1]))
+        end--;
+    size_t start = end;
+    while (start > 0 && process->errors[start - 1] != '\n')
+        start--;
+    char *line = printable(process->errors + start, end - start < LONGEST_QUOTE ? end - start : LONGEST_QUOTE);
+    char *quote = format_text("%s%s", *line ? ": " : "", line);
+    free(line);
+    return quote;
+}
+
+static run_outcome judge(char **message, const process_result *process, const running *state)
+{
+    const char *untested = record_message(&state->record, RIFFLE_CHUNK_UNTESTED);
+    const char *fault = record_message(&state->record, RIFFLE_CHUNK_FAULT);
+    if (untested || fault) {
+        *message = format_text("%s", untested ? untested : fault);
+        return untested ? RUN_UNTESTED : RUN_FAILED;
+    }
+    if (process->ending == PROCESS_TIMED_OUT) {
+        char limit[32];
+        format_duration(limit, state->request->timeout);
+        *message = format_text("hangs: no end after %s (see --timeout)", limit);
+        return RUN_TIMED_OUT;
+    }
+    if (process->ending == PROCESS_FLOODED) {
+        *message = format_text("prints without end: stopped after 4 GiB");
+        return RUN_FAILED;
+    }
+    if (process->status == 0)
+        return RUN_OK;
+
+    char *quote = quote_last_error(process);
+    int32_t signal_number = WIFSIGNALED(process->status) ? WTERMSIG(process->status) : 0;
+    if (signal_number == SIGKILL)
+        *message = format_text("killed by SIGKILL, perhaps for lack of memory%s", quote);
+    else if (signal_number)
+        *message = format_text("crashes with signal %d (%s)%s", signal_number, strsignal(signal_number), quote);
+    else
+        *message = format_text("exits with status %d%s", WEXITSTATUS(process->status), quote);
+    free(quote);
+    /* A shell reports its child's SIGKILL as a status. */
+    bool is_killed =
+        signal_number == SIGKILL || (!signal_number && WEXITSTATUS(process->status) == 128 + SIGKILL);
+    return is_killed ? RUN_KILLED : RUN_FAILED;
+}
+
+/* A run that met a full disk says nothing about its schedule. */
+static void refuse_full_disk(const process_result *process, const char *record_path)
+{
+    const char *failure =
+        memmem(process->errors, process->errors_size, RIFFLE_RECORD_FAILURE, strlen(RIFFLE_RECORD_FAILURE));
+    if (failure) {
+        const char *cause = failure + strlen(RIFFLE_RECORD_FAILURE);
+        fail("cannot write %s: %.*s", record_path, (int32_t)strcspn(cause, "\n"), cause);
+    }
+    if (WIFSIGNALED(process->status) && WTERMSIG(process->status) == SIGXFSZ)
+        fail("a run could not write a file: %s (see ulimit -f)", strerror(EFBIG));
+    struct statvfs disk;
+    if (process->status != 0 && statvfs(".", &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0 &&
+        !(disk.f_flag & ST_RDONLY))
+        fail("a run failed, and the working directory is full: %s", strerror(ENOSPC));
+}
+
+static void add_streams(run *into, const process_result *process)
+{
+    if (!into->is_trial)
+        LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_STDOUT,
+                                             .name = format_text("standard output"),
+                                             .type = TYPE_TEXT,
+                                             .values = process->output});
+    if (process->errors_size > 0) {
+        object_writer writer = object_begin();
+        object_append(&writer, process->errors, process->errors_size);
+        into->errors = object_end(&writer);
+    }
+}
+
+execution execute(const execution_request *request)
+{
+    double began = monotonic_seconds();
+    running state = {request, record_create(), 0};
+    string_list environment = environment_make(request->tokens, request->count, state.record.path);
+    process_result process;
+    process_run(&process, &(process_request){request->command, environment.items, request->timeout,
+                                             follow_record, &state});
+    string_list_free(&environment);
+    refuse_full_disk(&process, state.record.path);
+    follow_record(&state);
+
+    char *message = NULL;
+    run_outcome outcome = judge(&message, &process, &state);
+    refuse_misuse(&state, outcome == RUN_OK);
+    execution done = {.last = take_run(&state),
+                      .passes = state.record.passes,
+                      .saw_outside = record_saw_outside(&state.record),
+                      .record_size = state.record.offset,
+                      .seconds = monotonic_seconds() - began,
+                      .cpu_seconds = process.cpu_seconds};
+    if (!done.last.is_trial)
+        done.last.seconds = done.seconds;
+    done.last.outcome = outcome;
+    done.last.message = message;
+    add_streams(&done.last, &process);
+    files_collect(&done.last);
+    if (done.last.outputs.count > 1)
+        qsort(done.last.outputs.items, done.last.outputs.count, sizeof(run_output), run_output_compare);
+    record_remove(&state.record);
+    return done;
+}

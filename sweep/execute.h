@@ -1,0 +1,27 @@
+/* Starts the program once, for one token or for a batch of trials, and makes runs of what it leaves. */
+#ifndef RIFFLE_SWEEP_EXECUTE_H
+#define RIFFLE_SWEEP_EXECUTE_H
+
+#include "sweep/run.h"
+
+typedef struct {
+    char *const *command;
+    const riffle_token *tokens;
+    uint32_t count, first_index;
+    double timeout; /* for each run; 0 for none */
+    /* Gets each trial as soon as the next begins. May be NULL. */
+    void (*on_trial)(const run *trial);
+} execution_request;
+
+typedef struct {
+    run last; /* what was running when the process ended; the tokens after it were not reached */
+    uint32_t passes;
+    uint32_t saw_outside; /* RIFFLE_TRIALS */
+    uint64_t record_size;
+    double seconds, cpu_seconds;
+} execution;
+
+/* Fails where the program misuses a macro or the disk is full. */
+execution execute(const execution_request *request);
+
+#endif

@@ -1,0 +1,31 @@
+/* Judges each configuration of a stored sweep. */
+#ifndef RIFFLE_SWEEP_FINDINGS_H
+#define RIFFLE_SWEEP_FINDINGS_H
+
+#include "sweep/compare.h"
+#include "sweep/description.h"
+
+typedef struct {
+    verdict verdict;
+    char *reason; /* why it is untested, or its worst example */
+    uint32_t runs, failures;
+    size_t distinct;
+    uint64_t values, values_differing;
+    double max_rel_error, max_abs_error;
+    const run *worst; /* the farthest run that can be replayed */
+} config_finding;
+
+typedef struct {
+    verdict verdict;
+    riffle_config deciding; /* the configuration that the verdict comes from */
+    char *reason;           /* why the sweep is untested */
+    config_finding configs[RIFFLE_CONFIG_COUNT];
+    const run *baseline;
+    difference *differences; /* one for each run */
+    string_list ignored, not_tested;
+} sweep_findings;
+
+sweep_findings findings_make(const sweep_description *description, const run_list *runs);
+void findings_free(sweep_findings *findings, const run_list *runs);
+
+#endif

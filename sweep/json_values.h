@@ -1,0 +1,34 @@
+/* Small conversions to and from Jansson that the summary's parts share. */
+#ifndef RIFFLE_SWEEP_JSON_VALUES_H
+#define RIFFLE_SWEEP_JSON_VALUES_H
+
+#include "sweep/support.h"
+
+#include <float.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* JSON has no infinity. The largest double keeps a script's `error < limit` false, which null would not. */
+static inline json_t *json_magnitude(double value)
+{
+    return json_real(isnan(value) ? DBL_MAX : fmax(-DBL_MAX, fmin(value, DBL_MAX)));
+}
+
+static inline json_t *json_strings(const string_list *list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(array, json_string(list->items[i]));
+    return array;
+}
+
+/* Takes the text, which may be NULL. */
+static inline json_t *json_text(char *text)
+{
+    json_t *value = text ? json_string(text) : json_null();
+    free(text);
+    return value;
+}
+
+#endif

@@ -1,0 +1,128 @@
+#include "sweep/probe.h"
+
+#include "sweep/execute.h"
+#include "sweep/files.h"
+#include "sweep/plan.h"
+
+#include <math.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The tokens of a batch share one environment variable, which Linux limits to 128 KiB. */
+enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
+
+/* One thread at a time costs a factor of the cores, and tiny regions cost up to 50 times more than native ones.
+ */
+#define BASELINE_SLOWDOWN 60.0
+#define LEAST_BASELINE_TIMEOUT 5.0
+
+/* A timeout or a kill counts only if it happens twice. The second time, threads that spin may be overtaken. */
+static execution execute_twice_if_stopped(const sweep_options *options, riffle_token token, double timeout)
+{
+    execution_request request = {options->command, &token, 1, 0, timeout, NULL};
+    execution done = execute(&request);
+    if (done.last.outcome != RUN_TIMED_OUT && done.last.outcome != RUN_KILLED)
+        return done;
+    token.may_overlap = done.last.outcome == RUN_TIMED_OUT && done.last.team > 1;
+    run_free(&done.last);
+    return execute(&request);
+}
+
+static bool has_same_outputs(const run *a, const run *b)
+{
+    for (size_t i = 0; i < a->outputs.count; i++) {
+        const run_output *output = &a->outputs.items[i], *twin = run_find_output(b, output);
+        if (!twin || strcmp(output->values.text, twin->values.text) != 0)
+            return false;
+    }
+    return a->outputs.count == b->outputs.count;
+}
+
+/* State that leaks from one trial into the next would pass for a finding. On the CPU, where a schedule gives
+ * the same bits every time, running the baseline twice in one process shows it. */
+static bool trials_leak(const sweep_options *options, const run *baseline, double timeout)
+{
+    if (baseline->saw & RIFFLE_SAW_CUDA)
+        return false;
+    riffle_token twice[] = {baseline->token, baseline->token};
+    execution control = execute(&(execution_request){options->command, twice, 2, 0, timeout, NULL});
+    bool leaks = control.last.outcome != RUN_OK || !has_same_outputs(baseline, &control.last);
+    run_free(&control.last);
+    return leaks;
+}
+
+static uint32_t longest_batch(const sweep_options *options, execution *baseline, double timeout)
+{
+    if (baseline->passes != 1 || baseline->last.outcome != RUN_OK)
+        return 1;
+    if (trials_leak(options, &baseline->last, timeout)) {
+        LIST_ADD(baseline->last.notes,
+                 format_text("many trials in one process: the body of RIFFLE_TRIALS does not "
+                             "reset its state, so each run had a process of its own"));
+        return 1;
+    }
+    uint64_t fitting = MOST_RECORD_BYTES / (baseline->record_size + 1) + 1;
+    return fitting < LONGEST_BATCH ? (uint32_t)fitting : LONGEST_BATCH;
+}
+
+static bool has_piped_input(void)
+{
+    struct stat input;
+    int waiting = 0;
+    return fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) &&
+           ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
+}
+
+/* Files carry the kernel's coarse time, so wait for a tick that no earlier write can share. */
+static struct timespec start_of_file_times(void)
+{
+    struct timespec began, now;
+    clock_gettime(CLOCK_REALTIME, &began);
+    do {
+        usleep(1000);
+        clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    } while (now.tv_sec == began.tv_sec ? now.tv_nsec <= began.tv_nsec : now.tv_sec == began.tv_sec - 1);
+    return began;
+}
+
+probe_result probe(const sweep_options *options)
+{
+    struct timespec began = start_of_file_times();
+    execution plain =
+        execute_twice_if_stopped(options, plan_token(options, RIFFLE_CONFIG_REPEAT, 0, NULL), options->timeout);
+    run_store(&plain.last);
+
+    double timeout = options->timeout > 0
+                         ? options->timeout
+                         : LEAST_BASELINE_TIMEOUT + BASELINE_SLOWDOWN * fmax(plain.seconds, plain.cpu_seconds);
+    execution baseline =
+        execute_twice_if_stopped(options, plan_token(options, RIFFLE_CONFIG_BASELINE, 0, NULL), timeout);
+    uint32_t batch = longest_batch(options, &baseline, timeout);
+
+    char *unnamed = files_find_unnamed(began);
+    if (unnamed && !baseline.last.is_trial)
+        LIST_ADD(baseline.last.notes,
+                 format_text("the file '%s', which changed during the first runs; to compare "
+                             "it, name it with --output",
+                             unnamed));
+    if (has_piped_input())
+        LIST_ADD(
+            baseline.last.notes,
+            format_text("the pipe on standard input, which no run was given; redirect from a file instead"));
+    bool goes_alone =
+        unnamed || options->outputs.count > 0 || (baseline.last.saw | plain.last.saw) & RIFFLE_SAW_CUDA;
+    free(unnamed);
+    run_store(&baseline.last);
+
+    return (probe_result){
+        .plain = plain.last,
+        .baseline = baseline.last,
+        .plain_seconds = plain.seconds,
+        .baseline_seconds = baseline.seconds,
+        .jobs = goes_alone ? 1 : options->jobs,
+        .longest_batch = batch,
+        .plain_fills_cores = plain.cpu_seconds > 1.2 * plain.seconds,
+        .team_used_outside_trials = baseline.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY),
+    };
+}

@@ -1,0 +1,20 @@
+/* The first runs of a sweep, one plain and one baseline, and what they teach about running the rest. */
+#ifndef RIFFLE_SWEEP_PROBE_H
+#define RIFFLE_SWEEP_PROBE_H
+
+#include "sweep/options.h"
+#include "sweep/run.h"
+
+typedef struct {
+    run plain, baseline;
+    double plain_seconds, baseline_seconds; /* of the whole process */
+    uint32_t jobs;
+    uint32_t longest_batch; /* trials in one process */
+    bool plain_fills_cores;
+    bool team_used_outside_trials; /* so one process must keep to one team size */
+} probe_result;
+
+/* Stores both runs. */
+probe_result probe(const sweep_options *options);
+
+#endif

@@ -1,0 +1,69 @@
+/* One run, and its folder in the store. */
+#ifndef RIFFLE_SWEEP_RUN_H
+#define RIFFLE_SWEEP_RUN_H
+
+#include "interposer/record_format.h"
+#include "scheduler/token.h"
+#include "sweep/store.h"
+#include "sweep/value_type.h"
+
+typedef enum {
+    RUN_OK,
+    RUN_FAILED, /* a bad exit status, a crash, a deadlock or a GPU fault */
+    RUN_KILLED, /* by SIGKILL, as the kernel does when memory runs out */
+    RUN_TIMED_OUT,
+    RUN_UNTESTED,
+    RUN_OUTCOMES
+} run_outcome;
+
+typedef enum { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_RESULT, OUTPUT_SUM, OUTPUT_KINDS } output_kind;
+
+/* Results that share a name and a type are joined, in the order recorded. */
+typedef struct {
+    output_kind kind;
+    char *name;
+    value_type type;
+    object_name values;
+    object_name exact; /* of a sum: one riffle_packed for each check */
+} run_output;
+
+typedef struct {
+    riffle_order_kind kind;
+    char *site;
+    uint32_t n;
+} run_order;
+
+typedef struct {
+    riffle_token token;
+    uint32_t index;
+    run_outcome outcome;
+    char *message; /* why the outcome is not RUN_OK */
+    double seconds;
+    uint32_t saw;             /* riffle_saw bits */
+    uint32_t team;            /* the largest formed */
+    bool is_trial;            /* it was the body of RIFFLE_TRIALS, not a whole process */
+    LIST(run_output) outputs; /* sorted by run_output_compare */
+    LIST(run_order) orders;
+    string_list notes;
+    object_name errors; /* the end of standard error; empty where there was none */
+
+    uint32_t *order_items; /* until it is stored: the items of all its orders */
+} run;
+
+typedef LIST(run) run_list;
+
+const char *order_kind_name(riffle_order_kind kind);
+bool run_has_failed(const run *run);
+int run_output_compare(const void *first, const void *second);
+const run_output *run_find_output(const run *run, const run_output *like);
+
+void run_store(const run *run);
+void run_free(run *run);
+
+/* Every stored run, by configuration and then by index. */
+run_list run_load_all(void);
+
+/* The items of a stored run's orders, one after another, checked. The caller frees them. */
+uint32_t *run_load_orders(const run *run);
+
+#endif

@@ -1,0 +1,62 @@
+/* The directory that holds a sweep; docs/format.md describes it. A process works on one store.
+ *
+ * Every file appears whole or not at all. A new sweep grows in a folder of its own until store_commit, so that
+ * a sweep which cannot even start costs the user nothing. */
+#ifndef RIFFLE_SWEEP_STORE_H
+#define RIFFLE_SWEEP_STORE_H
+
+#include "entropy/digest.h"
+#include "sweep/support.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+enum { STORE_FORMAT = 1 };
+
+/* Refuses a directory that holds anything but a sweep, or that another sweep is using. */
+void store_create(const char *directory, json_t *description);
+bool store_has_earlier_sweep(void);
+
+/* Replaces any earlier sweep with the new one. */
+void store_commit(void);
+
+/* Removes the scratch files, and the new sweep too unless it was committed. */
+void store_close(void);
+
+/* Opens a stored sweep, and returns its description. */
+json_t *store_open(const char *directory);
+
+/* These two return an absolute path that the caller frees. Scratch files are never read back after a crash. */
+PRINTF_LIKE(1) char *store_path(const char *format, ...);
+char *store_scratch_path(void);
+
+void store_write(const char *path, const void *bytes, size_t size);
+void store_write_json(const char *path, const json_t *value);
+json_t *store_read_json(const char *path);
+
+/* An object is named by the digest of its bytes, so equal outputs are stored once. */
+typedef struct {
+    char text[RIFFLE_DIGEST_TEXT_SIZE];
+} object_name;
+
+typedef struct {
+    char *path;
+    int file;
+    riffle_digest digest;
+    uint64_t size;
+} object_writer;
+
+object_writer object_begin(void);
+void object_append(object_writer *writer, const void *bytes, size_t size);
+
+/* Appends up to `size` bytes of an open file, fewer where it ends first. */
+void object_append_file(object_writer *writer, int file, uint64_t offset, uint64_t size, const char *path);
+object_name object_end(object_writer *writer);
+
+bool object_name_parse(object_name *name, const char *text);
+FILE *object_open(const object_name *name, uint64_t *size);
+
+/* Fails, naming the file, unless its bytes still have that digest. */
+void object_verify(const object_name *name);
+
+#endif

@@ -1,0 +1,181 @@
+#include "sweep/support.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static LIST(__typeof__(void (*)(void))) clean_ups;
+
+void on_failure(void (*clean_up)(void))
+{
+    LIST_ADD(clean_ups, clean_up);
+}
+
+static _Noreturn void stop(int32_t status, const char *format, va_list arguments)
+{
+    /* Never released: a second thread that fails waits here for the first to exit. */
+    static pthread_mutex_t stopping = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&stopping);
+    char message[4096];
+    vsnprintf(message, sizeof message, format, arguments);
+    for (char *line_break = message; (line_break = strpbrk(line_break, "\r\n"));)
+        *line_break = ' ';
+    while (clean_ups.count > 0)
+        clean_ups.items[--clean_ups.count]();
+    fprintf(stderr, "riffle: %s\n", message);
+    _exit(status);
+}
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    stop(EXIT_ERROR, format, arguments);
+    va_end(arguments);
+}
+
+void fail_with_status(int32_t status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    stop(status, format, arguments);
+    va_end(arguments);
+}
+
+void *need(void *memory)
+{
+    if (!memory)
+        fail("out of memory");
+    return memory;
+}
+
+/* The capacity is the count rounded up to a power of two, so it need not be kept. */
+void *list_make_room(void *items, size_t count, size_t item_size)
+{
+    return need(count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, item_size));
+}
+
+void string_list_add_once(string_list *list, char *string)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i], string) == 0) {
+            free(string);
+            return;
+        }
+    }
+    LIST_ADD(*list, string);
+}
+
+void string_list_free(string_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (string_list){0};
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int32_t length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return need(length < 0 ? NULL : text);
+}
+
+size_t character_length(const uint8_t *bytes, size_t size)
+{
+    static const uint32_t lowest[] = {0, 0, 0xA0, 0x800, 0x10000};
+    if (bytes[0] < 0x80)
+        return bytes[0] >= ' ' && bytes[0] != 0x7F;
+    size_t length = bytes[0] >= 0xF8   ? 0
+                    : bytes[0] >= 0xF0 ? 4
+                    : bytes[0] >= 0xE0 ? 3
+                    : bytes[0] >= 0xC0 ? 2
+                                       : 0;
+    if (length == 0 || length > size)
+        return 0;
+    uint32_t point = bytes[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        point = point << 6 | (bytes[i] & 0x3FU);
+    }
+    return point >= lowest[length] && point <= 0x10FFFF && (point < 0xD800 || point > 0xDFFF) ? length : 0;
+}
+
+static void write_escaped(FILE *out, const char *bytes, size_t size, const char *also_escaped)
+{
+    for (size_t at = 0; at < size;) {
+        size_t length = character_length((const uint8_t *)bytes + at, size - at);
+        if (length == 0 || strchr(also_escaped, bytes[at]))
+            fprintf(out, "\\x%02x", (uint8_t)bytes[at++]);
+        else
+            at += fwrite(bytes + at, 1, length, out);
+    }
+}
+
+char *printable(const char *bytes, size_t size)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = need(open_memstream(&text, &length));
+    write_escaped(out, bytes, size, "");
+    fclose(out);
+    return need(text);
+}
+
+static void write_shell_word(FILE *out, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+    char *shown = printable(word, strlen(word));
+    if (word[0] && !word[strspn(word, plain)]) {
+        fputs(word, out);
+    } else if (strcmp(shown, word) != 0) {
+        fputs("$'", out);
+        write_escaped(out, word, strlen(word), "'\\");
+        fputc('\'', out);
+    } else {
+        fputc('\'', out);
+        for (; *word; word++)
+            *word == '\'' ? fputs("'\\''", out) : fputc(*word, out);
+        fputc('\'', out);
+    }
+    free(shown);
+}
+
+char *shell_line(char *const *words)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = need(open_memstream(&text, &length));
+    for (size_t i = 0; words[i]; i++) {
+        if (i > 0)
+            fputc(' ', out);
+        write_shell_word(out, words[i]);
+    }
+    fclose(out);
+    return need(text);
+}
+
+void format_duration(char text[32], double seconds)
+{
+    if (seconds < 100)
+        snprintf(text, 32, "%.2g s", seconds < 0.01 ? 0.01 : seconds > 99 ? 99 : seconds);
+    else if (seconds < 6000)
+        snprintf(text, 32, "%.0f min", seconds / 60);
+    else
+        snprintf(text, 32, "%.1f h", seconds / 3600);
+}
+
+double monotonic_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

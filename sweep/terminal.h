@@ -1,0 +1,10 @@
+/* The summary on one screen. */
+#ifndef RIFFLE_SWEEP_TERMINAL_H
+#define RIFFLE_SWEEP_TERMINAL_H
+
+#include <jansson.h>
+
+/* `report_path` is NULL where no report was written. */
+void terminal_print_summary(const json_t *summary, const char *report_path);
+
+#endif
