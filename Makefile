@@ -1,0 +1,68 @@
+# `make` builds riffle in place. Other targets: deps, demo, examples, test, gpu-test, bench, lint, install, clean.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+NVCCFLAGS ?= -O2 -lineinfo
+# The first GPU of this machine or, where there is none, Hopper.
+CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
+                             | sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p'),90)
+
+PACKAGES := gcc g++ make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox python3
+WARNINGS := -Wall -Wextra -Wstrict-prototypes
+# riffle's own arithmetic is IEEE, whatever CFLAGS says.
+COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-fast-math -ffp-contract=off -pthread
+LIBRARIES := -ljansson -lmpfr -lgmp -lm
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+RUNTIME := $(wildcard interposer/runtime/*.c) scheduler/token.c scheduler/ladder.c accumulators/packed.c
+AMPLIFY := $(RUNTIME) scheduler/core.c $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
+WATCH := $(RUNTIME) interposer/openmp/region.c interposer/openmp/watch.c
+COMMAND := $(wildcard sweep/*.c plots/*.c entropy/*.c accumulators/*.c) scheduler/token.c interposer/compiler.c
+HEADER_PARTS := interposer/riffle.h accumulators/exact.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
+
+RIFFLE := $(BUILD)/bin/riffle
+HEADER := $(BUILD)/include/riffle.h
+PRELOADS := $(BUILD)/lib/riffle/libriffle-amplify.so $(BUILD)/lib/riffle/libriffle-watch.so
+
+.PHONY: all deps install clean
+.DELETE_ON_ERROR:
+all: $(RIFFLE) $(HEADER) $(PRELOADS)
+
+deps:
+	@scripts/install-deps $(PACKAGES) $(MORE_PACKAGES)
+
+# In `make -j deps demo`, nothing compiles before the packages are in.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(call objects,plots/assets.c): $(wildcard plots/*.gp plots/*.css)
+
+$(RIFFLE): $(call objects,$(COMMAND))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBRARIES) -o $@
+
+$(BUILD)/lib/riffle/libriffle-amplify.so: $(call objects,$(AMPLIFY))
+$(BUILD)/lib/riffle/libriffle-watch.so: $(call objects,$(WATCH))
+$(PRELOADS):
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
+
+$(HEADER): $(HEADER_PARTS) scripts/amalgamate.awk
+	@mkdir -p $(@D)
+	awk -f scripts/amalgamate.awk $< > $@
+
+install: all
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(RIFFLE)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(HEADER)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/riffle" $(PRELOADS)
+
+clean:
+	rm -rf $(BUILD)
+
+include bench/bench.mk tests/tests.mk
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,34 @@
+# The example programs, built through `riffle cc` as a user would; the demo; and the speed benchmark.
+
+EXAMPLE_NAMES := histogram spmv
+EXAMPLES := $(EXAMPLE_NAMES:%=$(BUILD)/bench/%-omp) \
+            $(if $(NVCC),$(EXAMPLE_NAMES:%=$(BUILD)/bench/%-cuda) $(BUILD)/bench/block-order)
+BENCH_COMMON := $(call objects,$(wildcard bench/common/*.c))
+CUDA_COMPILE = $(RIFFLE) cc $(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) -Xcompiler -Wall,-Wextra
+
+.PHONY: examples demo bench
+.SECONDARY:
+.SECONDEXPANSION:
+examples: all $(EXAMPLES)
+
+$(BUILD)/bench/%-omp: bench/%/openmp.c $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+	@mkdir -p $(@D)
+	$(RIFFLE) cc $(COMPILE) -fopenmp $(filter %.c %.o,$^) -lm -o $@
+
+$(BUILD)/bench/%-cuda: bench/%/cuda.cu $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
+
+$(BUILD)/bench/block-order: bench/block_order.cu $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
+
+$(BUILD)/bench/coding-speed: $(call objects,bench/speed/coding.c entropy/code.c)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lmpfr -lgmp -lm -o $@
+
+demo: examples
+	@bench/demo $(BUILD)
+
+bench: $(BUILD)/bench/coding-speed
+	$<
