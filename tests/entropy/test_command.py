@@ -1,0 +1,39 @@
+"""`riffle entropy`."""
+import json
+import math
+import random
+
+from harness import Case
+
+
+class Entropy(Case):
+    def answer(self, text, *options):
+        done = self.riffle("entropy", "--json", *options, input=text)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def test_known_orders_however_they_are_spelt(self):
+        for text in ("2 0 1", "2\r\n0\r\n1\r\n", "\ufeff 2,\t0, 1\n\n"):
+            found = self.answer(text)
+            self.assertEqual([found[key] for key in ("format", "n", "rank", "value")], [1, 3, "4", 2 / 3])
+        self.assertEqual([self.answer(text)["rank"] for text in ("", "0")], ["0", "0"])
+
+    def test_a_long_order_against_the_definition_and_back(self):
+        order = random.Random(1).sample(range(320), 320)
+        rank = sum(sum(later < item for later in order[place:]) * math.factorial(319 - place)
+                   for place, item in enumerate(order))
+        (self.folder / "order").write_text(" ".join(map(str, order)))
+        found = self.answer("", "order")
+        self.assertEqual((found["rank"], found["value"]), (str(rank), rank / math.factorial(320)))
+        self.assertEqual(self.answer(str(rank), "--decode", "320")["order"], order)
+        self.assertEqual(self.riffle("entropy", "--decode", "3", input="4\n").stdout, "2 0 1\n")
+
+    def test_a_set_of_orders(self):
+        found = self.answer("0 1\n1 0\n\n1 0\n0 1\n", "--lines")
+        self.assertEqual([found[key] for key in ("orders", "distinct", "entropy_bits", "displacement")], [4, 2, 1, 0.25])
+
+    def test_what_is_no_order_is_named(self):
+        for text, options, words in (("0 1 1", (), "1 (item 3) is repeated"), ("1 2 3", (), "3 (item 3) is out of range"),
+                                     ("0\n-1", (), "line 2: '-1'"), ("0 1.5", (), "'1.5'"), ("0\0001", (), "not plain text"),
+                                     ("6", ("--decode", "3"), "below 3!"), ("", ("absent",), "absent")):
+            self.assert_refused(self.riffle("entropy", *options, input=text), words)

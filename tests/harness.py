@@ -1,0 +1,104 @@
+"""What the end-to-end tests share: a scratch folder, compilers behind `riffle cc`, and sweeps."""
+import atexit
+import functools
+import json
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent
+ROOT = TESTS.parent
+BUILD = Path(os.environ.get("RIFFLE_BUILD", ROOT / "build")).resolve()
+RIFFLE = BUILD / "bin" / "riffle"
+DATA = Path(os.environ.get("RIFFLE_DATA", ROOT.parent / "shared" / "data")).resolve()
+
+BINARIES = Path(tempfile.mkdtemp(prefix="riffle-binaries-"))
+atexit.register(shutil.rmtree, BINARIES, ignore_errors=True)
+
+
+def has_gpu():
+    return bool(shutil.which("nvidia-smi")) and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0
+
+
+HAS_CUDA_BUILD = (BUILD / "tests" / "gpu" / "correct").exists()
+needs_gpu = unittest.skipUnless(HAS_CUDA_BUILD and has_gpu(), "needs nvcc and a GPU")
+needs_data = unittest.skipUnless((DATA / "spmv").is_dir(), f"needs the third-party inputs in {DATA} (see RIFFLE_DATA)")
+
+
+def needs_tool(name):
+    return unittest.skipUnless(shutil.which(name), f"needs {name}")
+
+
+@functools.lru_cache(maxsize=None)
+def compiled(source, *flags, compiler="gcc"):
+    """The binary of a file below tests/, built once for each set of flags."""
+    binary = Path(tempfile.mkdtemp(dir=BINARIES)) / Path(source).stem
+    subprocess.run([RIFFLE, "cc", compiler, "-O2", "-g", "-fopenmp", *flags, TESTS / source, "-lm", "-o", binary],
+                   check=True)
+    return binary
+
+
+def by_name(entries):
+    return {entry["name"]: entry for entry in entries}
+
+
+def verdicts(summary):
+    return {config["name"]: config["verdict"] for config in summary["configurations"]}
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="riffle-test-"))
+        self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
+        self.store = self.folder / "riffle-out"
+
+    def start(self, *command, env=None, **options):
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        return subprocess.run([os.fsencode(word if isinstance(word, (bytes, Path)) else str(word)) for word in command],
+                              cwd=self.folder, capture_output=True, encoding="utf-8", timeout=240,
+                              env={**os.environ, **(env or {})}, **options)
+
+    def riffle(self, *arguments, **options):
+        return self.start(RIFFLE, *arguments, **options)
+
+    def sweep(self, *command, runs=12, options=(), **more):
+        """Returns the JSON summary, having checked that the exit status goes with its verdict."""
+        done = self.riffle("run", "--json", "--runs", runs, *options, "--", *command, **more)
+        self.assertIn(done.returncode, (0, 1, 3), done.stderr)
+        summary = json.loads(done.stdout)
+        expected = {"reproducible": 0, "untested": 3}.get(summary["verdict"], 0 if summary["within_tolerance"] else 1)
+        self.assertEqual(done.returncode, expected, done.stdout)
+        return summary
+
+    def assert_verdict(self, summary, verdict):
+        self.assertEqual(summary["verdict"], verdict, json.dumps(summary["configurations"], indent=1))
+
+    def assert_refused(self, done, *words, status=2):
+        """One line on standard error names the cause, beside at most the estimate of the time."""
+        lines = [line for line in done.stderr.splitlines() if "will take about" not in line]
+        self.assertEqual((done.returncode, len(lines)), (status, 1), done.stderr + done.stdout)
+        for word in words:
+            self.assertIn(word, lines[0])
+
+    def stored_runs(self, config):
+        return [json.loads(path.read_text()) for path in sorted(self.store.glob(f"runs/{config}-*/run.json"))]
+
+    def stored_orders(self, config, kind, n):
+        """The order of that kind and length that each run of a configuration took."""
+        found = []
+        for folder in sorted(self.store.glob(f"runs/{config}-*")):
+            start = 0
+            for order in json.loads((folder / "run.json").read_text())["orders"]:
+                if (order["kind"], order["n"]) == (kind, n):
+                    found.append(struct.unpack_from(f"<{n}I", (folder / "orders.bin").read_bytes(), 4 * start))
+                start += order["n"]
+        return found
+
+    def stored_values(self, run, name, code):
+        output = by_name(run["outputs"])[name]
+        return [value for (value,) in struct.iter_unpack(code, (self.store / "objects" / output["values"]).read_bytes())]

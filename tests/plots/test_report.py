@@ -1,0 +1,63 @@
+"""The HTML report."""
+import html.parser
+import urllib.parse
+import xml.dom.minidom
+
+from harness import BUILD, Case, compiled, needs_tool
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href", "xlink:href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+class Report(Case):
+    def page(self):
+        return Page(self.store / "report.html")
+
+    @needs_tool("gnuplot")
+    def test_it_stands_alone_and_has_every_kind_of_figure(self):
+        summary = self.sweep(BUILD / "bench" / "histogram-omp", env={"OMP_NUM_THREADS": "2"})
+        page = self.page()
+        for words in (summary["worst"], summary["accumulators"][0]["exact"], "hardware (repeat)", "amplified (schedule)",
+                      "result − exact sum (ulps)", "code of the order that the run took", "place in run order"):
+            self.assertIn(words, page.text)
+        self.assertEqual([link for link in page.links if not link.startswith(("#", "data:"))], [])
+        saved = [urllib.parse.unquote(link.split(",", 1)[1]) for link in page.links if link.startswith("data:")]
+        self.assertEqual((page.tags.count("svg"), len(saved)), (6, 6))
+        for figure in saved:
+            self.assertGreater(len(xml.dom.minidom.parseString(figure).getElementsByTagName("use")), 9)
+
+    @needs_tool("gnuplot")
+    def test_a_sweep_with_no_tracked_sum_or_no_spread_is_drawn_too(self):
+        for case in ("drift", "naps", "turns_nan", "exits_badly"):
+            self.sweep(compiled("programs/behaviours.c"), case, runs=3)
+            self.assertIn("largest relative difference", self.page().text)
+            self.assertNotIn("Figures are missing", self.page().text)
+
+    def test_it_is_drawn_again_from_the_store_alone(self):
+        self.sweep(compiled("programs/behaviours.c"), "drift")
+        first = (self.store / "report.html").read_bytes()
+        (self.store / "report.html").unlink()
+        moved = self.store.rename(self.folder / "moved")
+        self.assertEqual(self.riffle("report", moved).returncode, 0)
+        self.assertEqual((moved / "report.html").read_bytes(), first)
+
+    def test_without_gnuplot_the_tables_remain(self):
+        self.assert_verdict(self.sweep(compiled("programs/behaviours.c"), "drift", env={"PATH": "/absent"}), "drifts")
+        self.assertIn("gnuplot is not installed", self.page().text)
+        self.assertIn("table", self.page().tags)
+
+    def test_a_programs_words_stay_text(self):
+        self.sweep(compiled("programs/marked.c"), "result_types", "<script>alert(1)</script>")
+        self.assertNotIn("script", self.page().tags)
+        self.assertIn("<script>alert(1)</script>", self.page().text)

@@ -1,0 +1,47 @@
+# Unit tests are tests/*/test_*.c, on cmocka. End-to-end tests are tests/*/test_*.py. tests/run counts both.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
+END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
+GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-disabled))
+TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c scheduler/core.c interposer/runtime/geometry.c
+SOURCES = $(shell find accumulators bench entropy interposer plots scheduler sweep tests \
+                       -path tests/cases -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
+RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
+
+.PHONY: test gpu-test unit-test test-programs lint format
+test: test-programs
+	@$(RUN_TESTS) $(UNIT_TESTS) $(END_TO_END_TESTS)
+
+gpu-test: examples $(GPU_PROGRAMS)
+	@$(RUN_TESTS) tests/gpu/test_gpu.py
+
+unit-test: $(UNIT_TESTS)
+	@$(RUN_TESTS) $^
+
+test-programs: examples $(UNIT_TESTS) $(GPU_PROGRAMS) $(BUILD)/bench/coding-speed
+
+$(BUILD)/libtested.a: $(call objects,$(TESTED))
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtested.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lcmocka $(LIBRARIES) -ldl -o $@
+
+$(BUILD)/tests/gpu/correct: tests/gpu/correct_elsewhere.cu
+$(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
+
+$(BUILD)/tests/gpu/spmv-disabled: bench/spmv/cuda.cu $(call objects,bench/spmv/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) -DRIFFLE_DISABLE $(filter %.cu %.o,$^) -o $@
+
+format:
+	clang-format -i $(SOURCES)
+
+lint: $(HEADER)
+	clang-format --dry-run --Werror $(SOURCES)
+	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
+	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -fopenmp
+	shellcheck .ci/run bench/demo scripts/install-deps
+	flake8 --max-line-length 125 tests tests/run
