@@ -279,8 +279,8 @@ static void write_footer(const report *out)
     if (out->source.problem)
         html_print(out->page, "<p class=\"note\">Figures are missing: %s.</p>\n", out->source.problem);
     html_print(out->page, "<footer>riffle %s · %s · %s · policy %s · seed %s</footer>\n</body></html>\n",
-               field_text(sweep, "version"), field_text(sweep, "started"), field_text(sweep, "processor"),
-               field_text(sweep, "policy"), field_text(sweep, "seed"));
+               field_text(sweep, "version"), field_text(out->source.series, "started"),
+               field_text(sweep, "processor"), field_text(sweep, "policy"), field_text(sweep, "seed"));
 }
 
 const char *report_write(FILE *page, const json_t *summary, const json_t *series)

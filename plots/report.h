@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 /* `summary` is as in summary.json. `series` holds what the figures need of each run, null where a run has none:
+ *   started       the date
  *   runs          [{configuration, index, rel_error}]
  *   accumulators  for each of the summary's: [the signed error of its worst slot, in ulps]
  *   orders        for each of the summary's: {codes: [...], examples: {CONFIGURATION: {n, points: [[item,

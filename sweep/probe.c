@@ -3,6 +3,7 @@
 #include "sweep/execute.h"
 #include "sweep/files.h"
 #include "sweep/plan.h"
+#include "sweep/progress.h"
 
 #include <math.h>
 #include <sys/ioctl.h>
@@ -16,6 +17,8 @@ enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
  */
 #define BASELINE_SLOWDOWN 60.0
 #define LEAST_BASELINE_TIMEOUT 5.0
+
+#define SECONDS_WORTH_A_FORECAST 3.0
 
 /* A timeout or a kill counts only if it happens twice. The second time, threads that spin may be overtaken. */
 static execution execute_twice_if_stopped(const sweep_options *options, riffle_token token, double timeout)
@@ -86,12 +89,32 @@ static struct timespec start_of_file_times(void)
     return began;
 }
 
+/* The plan is not known yet, but a long program's user should not have to sit through the baseline to hear
+ * this. */
+static void forecast(const sweep_options *options, const execution *plain)
+{
+    double serial = fmax(plain->seconds, plain->cpu_seconds), total = 0;
+    uint32_t jobs = plain->last.saw & RIFFLE_SAW_CUDA ? 1 : options->jobs;
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        total += options->configs[config] ? options->runs * serial / jobs : 0;
+    char first[32], all[32];
+    format_duration(first, plain->seconds);
+    format_duration(all, total);
+    progress_end();
+    fprintf(stderr,
+            "riffle: the first run took %s, so all the configurations will take about %s; see --budget\n",
+            first, all);
+    progress_begin(0);
+}
+
 probe_result probe(const sweep_options *options)
 {
     struct timespec began = start_of_file_times();
     execution plain =
         execute_twice_if_stopped(options, plan_token(options, RIFFLE_CONFIG_REPEAT, 0, NULL), options->timeout);
     run_store(&plain.last);
+    if (plain.last.outcome == RUN_OK && plain.seconds > SECONDS_WORTH_A_FORECAST)
+        forecast(options, &plain);
 
     double timeout = options->timeout > 0
                          ? options->timeout

@@ -123,10 +123,25 @@ static sweep_summary assemble(const sweep_description *description, const run_li
         "sweep", description->stored));
     json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
                                "orders", order_series);
+    /* The date is for the report alone, so that equal sweeps have equal summaries. */
+    json_object_set(series, "started", json_object_get(description->stored, "started"));
+    json_object_del(description->stored, "started");
     int32_t status = findings->verdict == VERDICT_UNTESTED                       ? EXIT_UNTESTED
                      : findings->verdict == VERDICT_REPRODUCIBLE || is_tolerated ? EXIT_SUCCESS
                                                                                  : EXIT_FINDING;
     return (sweep_summary){summary, series, status};
+}
+
+/* Every sweep has one plain run. Where none was asked for, its chance values must not enter the figures, or two
+ * sweeps with one seed would disagree. Moves it to the end, and returns the rest. */
+static run_list without_plain_run(run_list *runs)
+{
+    if (runs->count < 2 || runs->items[1].token.config != RIFFLE_CONFIG_REPEAT)
+        return *runs;
+    run plain = runs->items[1];
+    memmove(runs->items + 1, runs->items + 2, (runs->count - 2) * sizeof plain);
+    runs->items[runs->count - 1] = plain;
+    return (run_list){runs->items, runs->count - 1};
 }
 
 sweep_summary summary_make(json_t *stored, bool verifies)
@@ -135,8 +150,9 @@ sweep_summary summary_make(json_t *stored, bool verifies)
     run_list runs = run_load_all();
     if (verifies)
         verify_objects(&runs);
+    run_list measured = description.configs[RIFFLE_CONFIG_REPEAT] ? runs : without_plain_run(&runs);
     sweep_findings findings = findings_make(&description, &runs);
-    sweep_summary made = assemble(&description, &runs, &findings);
+    sweep_summary made = assemble(&description, &measured, &findings);
 
     findings_free(&findings, &runs);
     for (size_t i = 0; i < runs.count; i++)

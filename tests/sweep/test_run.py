@@ -5,7 +5,7 @@ import os
 import pty
 import subprocess
 
-from harness import RIFFLE, Case, by_name, compiled, verdicts
+from harness import BUILD, RIFFLE, Case, by_name, compiled, verdicts
 
 SCHEDULE = ("--config", "schedule")
 
@@ -71,12 +71,11 @@ class Comparing(Case):
 
 class Planning(Case):
     def amplified(self, *options):
-        self.sweep(behaviours(), "drift", options=("--config", "2,3", *options))
-        return [(run["token"], run["outputs"]) for run in self.stored_runs("geometry") + self.stored_runs("schedule")]
+        return self.sweep(BUILD / "bench" / "histogram-omp", options=("--config", "2,3,4", *options))
 
     def test_a_seed_fixes_the_sweep_whatever_the_jobs(self):
         self.assertEqual(self.amplified("--jobs", "1"), self.amplified("--jobs", "5"))
-        self.assertNotEqual(self.amplified(), self.amplified("--seed", "2"))
+        self.assertNotEqual(self.amplified()["accumulators"], self.amplified("--seed", "2")["accumulators"])
 
     def teams(self, runs, *options):
         self.sweep(behaviours(), "drift", runs=runs, options=("--config", "geometry", *options))
