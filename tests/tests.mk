@@ -2,8 +2,8 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
-GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-disabled))
-TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c scheduler/core.c interposer/runtime/geometry.c
+GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-marked spmv-disabled))
+TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c scheduler/core.c scheduler/spin.c interposer/runtime/geometry.c
 SOURCES = $(shell find accumulators bench entropy interposer plots scheduler sweep tests \
                        -path tests/cases -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
 RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run

@@ -149,9 +149,11 @@ static __device__ __noinline__ uint3 riffle_gpu_map_thread(void)
     uint32_t units = (uint32_t)riffle_volume(blockDim) / unit;
     if (thread / unit < units)
         mapped = (uint32_t)riffle_gpu_permute(launch, 1 + block, thread / unit, units) * unit + thread % unit;
-    /* Once lanes are mixed no logical warp is left, so the hardware's own are logged. */
-    uint32_t warp = (unit == 1 ? thread : mapped) / RIFFLE_WARP;
-    riffle_gpu_arrive(launch, launch && block == 0 ? launch->warps : riffle_gpu_log(), warp, units > 1);
+    riffle_gpu_log log = launch && block == 0 ? launch->warps : riffle_gpu_log();
+    riffle_gpu_arrive(launch, unit == 1 ? riffle_gpu_log() : log, mapped / RIFFLE_WARP, units > 1);
+    /* Once lanes are mixed no logical warp is left, so each thread is logged. */
+    if (unit == 1)
+        riffle_gpu_log_arrival(log, mapped);
     return riffle_split_index(mapped, blockDim);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     char site[256];
     riffle_gpu_log blocks, warps;
     uint32_t block_count, warp_count;
+    bool moves_lanes; /* so the second log is of threads */
 } riffle_traced_launch;
 
 typedef struct {

@@ -46,7 +46,9 @@ static void trace(riffle_gpu_launch *words, riffle_gpu *gpu, const riffle_launch
     riffle_traced_launch *traced = &gpu->traced[gpu->traced_count++];
     snprintf(traced->site, sizeof traced->site, "%.128s (%.64s:%" PRIu32 ", %" PRIu64 " block%s)", launch->name,
              base_name(launch->file), launch->line, given_blocks, given_blocks == 1 ? "" : "s");
-    uint64_t warps = (riffle_geometry_volume(launch->shape.block) + RIFFLE_WARP - 1) / RIFFLE_WARP;
+    traced->moves_lanes = words->moves_lanes;
+    uint64_t unit = words->moves_lanes ? 1 : RIFFLE_WARP;
+    uint64_t warps = (riffle_geometry_volume(launch->shape.block) + unit - 1) / unit;
     words->blocks = traced->blocks =
         reserve_log(&traced->block_count, gpu, riffle_geometry_volume(launch->shape.grid));
     words->warps = traced->warps = reserve_log(&traced->warp_count, gpu, warps);

@@ -212,7 +212,7 @@ static void reset(void)
 
 static __global__ void IN_CLUSTERS_OF_TWO note_block(int32_t *moved)
 {
-    atomicAdd(moved, RIFFLE_BLOCK_IDX.x != blockIdx.x && RIFFLE_THREAD_IDX.x == 0);
+    atomicAdd(moved, RIFFLE_THREAD_IDX.x == 0 && RIFFLE_BLOCK_IDX.x != blockIdx.x);
 }
 
 static void clusters(void)

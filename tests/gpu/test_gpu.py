@@ -17,11 +17,11 @@ class SameAsHost(Case):
         done = self.start(PROGRAMS / "same_as_host")
         self.assertEqual((done.returncode, done.stdout.split()), (0, ["philox", "shuffles", "ladders", "sums"]), done.stderr)
 
-    def test_a_marked_program_run_alone_gives_the_plain_builds_bits(self):
+    def test_a_marked_program_run_alone_gives_the_plain_builds_unfused_bits(self):
         marked, plain = (self.start(program, "-o", program.name) for program in
-                         (BUILD / "bench" / "spmv-cuda", PROGRAMS / "spmv-disabled"))
+                         (PROGRAMS / "spmv-marked", PROGRAMS / "spmv-disabled"))
         self.assertEqual((marked.returncode, marked.stdout), (0, plain.stdout))
-        self.assertEqual((self.folder / "spmv-cuda").read_bytes(), (self.folder / "spmv-disabled").read_bytes())
+        self.assertEqual((self.folder / "spmv-marked").read_bytes(), (self.folder / "spmv-disabled").read_bytes())
 
 
 @needs_gpu
