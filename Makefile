@@ -16,9 +16,10 @@ COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fn
 LIBRARIES := -ljansson -lmpfr -lgmp -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-RUNTIME := $(wildcard interposer/runtime/*.c) scheduler/token.c scheduler/ladder.c accumulators/packed.c
-AMPLIFY := $(RUNTIME) scheduler/core.c $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
-WATCH := $(RUNTIME) interposer/openmp/region.c interposer/openmp/watch.c
+RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c) scheduler/token.c scheduler/ladder.c accumulators/packed.c
+CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
+AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
+WATCH := $(RUNTIME) $(addprefix interposer/openmp/,region.c microtask.c watch.c)
 COMMAND := $(wildcard sweep/*.c plots/*.c entropy/*.c accumulators/*.c) scheduler/token.c interposer/compiler.c
 HEADER_PARTS := interposer/riffle.h accumulators/exact.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
 
@@ -38,7 +39,11 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(COMPILE) $(PRELOAD_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+# The stand-ins for libc tell riffle's own calls by their return address, which a tail call would hide. They may also
+# run in a signal handler, where finding a thread-local must not allocate.
+$(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-calls -ftls-model=initial-exec
 
 $(call objects,plots/assets.c): $(wildcard plots/*.gp plots/*.css)
 

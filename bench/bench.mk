@@ -30,5 +30,14 @@ $(BUILD)/bench/coding-speed: $(call objects,bench/speed/coding.c entropy/code.c)
 demo: examples
 	@bench/demo $(BUILD)
 
-bench: $(BUILD)/bench/coding-speed
-	$<
+$(BUILD)/bench/regions: bench/speed/regions.c
+$(BUILD)/bench/large-output: bench/speed/large_output.c
+$(BUILD)/bench/regions $(BUILD)/bench/large-output:
+	@mkdir -p $(@D)
+	$(COMPILE) -fopenmp $< -o $@
+
+SPEED_PROGRAMS := $(addprefix $(BUILD)/bench/,coding-speed regions large-output)
+
+bench: all $(SPEED_PROGRAMS)
+	$(BUILD)/bench/coding-speed
+	bench/speed/openmp.py $(BUILD)

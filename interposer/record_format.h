@@ -6,6 +6,9 @@
 #include <stdint.h>
 
 #define RIFFLE_RECORD_VARIABLE "RIFFLE_RECORD"
+#define RIFFLE_FAST_CLOCK_VARIABLE "RIFFLE_FAST_CLOCK"
+#define RIFFLE_VIEW_VARIABLE "RIFFLE_VIEW"
+#define RIFFLE_VIEW_FILES "/files" /* the part of that folder which holds what the run wrote */
 #define RIFFLE_CHUNK_MAGIC UINT32_C(0x31666972)
 
 /* Starts the last line on standard error of a program that could not write its record. */
@@ -14,8 +17,11 @@
 enum { RIFFLE_CHUNK_LONGEST_NAME = 1023, RIFFLE_LONGEST_ORDER = 1 << 16, RIFFLE_TRACED_SITES = 16 };
 
 typedef enum {
-    RIFFLE_CHUNK_SAW,  /* detail: one riffle_saw */
-    RIFFLE_CHUNK_TEAM, /* detail: the largest team so far */
+    RIFFLE_CHUNK_SAW,      /* detail: one riffle_saw */
+    RIFFLE_CHUNK_TEAM,     /* detail: the largest team so far */
+    RIFFLE_CHUNK_PROCESS,  /* detail: a process id */
+    RIFFLE_CHUNK_READINGS, /* detail: a digest of the clock readings of a process, where one thread made them
+                              all */
     RIFFLE_CHUNK_PASS_BEGIN,
     RIFFLE_CHUNK_PASS_END, /* payload: the seconds that the pass took, a double */
     RIFFLE_CHUNK_RESULT,   /* detail: type; payload: values */
@@ -42,7 +48,8 @@ typedef enum {
     RIFFLE_SAW_LAUNCH = 1 << 7,
     RIFFLE_SAW_FREE_SHAPE = 1 << 8, /* a launch accepts other geometries */
     RIFFLE_SAW_MOVABLE_INDICES = 1 << 9,
-    RIFFLE_SAW_OVERLAP = 1 << 10
+    RIFFLE_SAW_OVERLAP = 1 << 10,
+    RIFFLE_SAW_CLOCK = 1 << 11
 } riffle_saw;
 
 typedef enum {

@@ -72,6 +72,21 @@ static const char *what_varies(const json_t *config)
                                                   : "the order inside marked loops";
 }
 
+static void write_first_differences(const report *out)
+{
+    const json_t *config;
+    size_t i;
+    json_array_foreach(json_object_get(out->summary, "configurations"), i, config) {
+        const char *line = field_text(config, "first_difference_line");
+        if (*field_text(config, "first_difference"))
+            html_print(out->page,
+                       "<p style=\"margin-bottom:0\">First difference in the farthest <b>%s</b> "
+                       "run:</p><pre>%s%s%s</pre>\n",
+                       field_text(config, "name"), field_text(config, "first_difference"), *line ? "\n> " : "",
+                       line);
+    }
+}
+
 static void write_configurations(const report *out)
 {
     static const char *const headings[] = {
@@ -97,6 +112,10 @@ static void write_configurations(const report *out)
         "configuration shows what another compiler or vector width could do, not what this binary can.</p>\n",
         out->page);
 
+    const json_t *note;
+    json_array_foreach(json_object_get(out->summary, "notes"), i, note)
+        html_print(out->page, "<p>Note: %s.</p>\n", json_string_value(note));
+    write_first_differences(out);
     phrase confidence = phrase_confidence(out->summary), tolerance = phrase_tolerance(out->summary);
     if (*confidence.text)
         html_print(out->page, "<p>Confidence: %s.</p>\n", confidence.text);

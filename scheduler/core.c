@@ -1,13 +1,18 @@
 /* Threads are real, so thread-locals, exceptions and debuggers work. Each sleeps on a futex of its own until it
  * is handed the baton. A core's state belongs to whoever holds the baton and needs no lock.
  *
- * Waiting is a condition on a word, which the baton's holder tests when it picks a successor. Nobody has to
+ * Waiting is a condition, which the baton's holder tests when it picks a successor. Nobody has to
  * wake anybody, so a lock may just as well be released by a thread outside this core. */
 #include "scheduler/core.h"
 
+#include "scheduler/placement.h"
+#include "scheduler/spin.h"
+
+#include <errno.h>
 #include <inttypes.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +25,12 @@ enum {
      * that another is polling for. */
     LONGEST_TURN = 1024,
     SHORT_TURNS_PER_THREAD = 8,
-    STALL_MICROSECONDS = 2000,
+    /* The watchdog looks this often, and far more often in a program that has been seen to spin. */
+    SLOW_TICK_MICROSECONDS = 2000,
+    FAST_TICK_MICROSECONDS = 50,
+    OVERTAKE_MICROSECONDS = 4000,
+    /* Debuggers pass it on without stopping, and few programs use it. */
+    SAMPLE_SIGNAL = SIGVTALRM,
     POLL_MICROSECONDS = 100,
     POLLS_PER_DEADLOCK_CHECK = 1000
 };
@@ -45,9 +55,13 @@ typedef struct {
     const fork_job *reserved_for;
     fork_job *job; /* NULL once its member has returned */
     uint32_t member;
-    const _Atomic uint32_t *awaited;
-    uint32_t awaited_value;
+    bool (*awaited)(const void *argument);
+    const void *awaited_argument;
     const char *awaited_name;
+    const char *stack_top; /* of its outermost team's frames; NULL outside every team */
+    riffle_spin_history spin;
+    atomic_bool is_being_sampled;
+    riffle_pin pin;
 } core_thread;
 
 struct core_state {
@@ -60,10 +74,11 @@ struct core_state {
     phase_style style;
     uint64_t offers, offers_this_turn;
     core_thread *_Atomic holder;
-    _Atomic uint64_t handovers;
-    _Atomic bool closing;
+    _Atomic uint64_t entries; /* into the core, by any thread */
+    _Atomic bool closing, is_forked, has_spun;
     bool has_watchdog;
     pthread_t watchdog;
+    riffle_placement placement;
 };
 
 static riffle_core_settings settings;
@@ -80,8 +95,8 @@ static void *resize(void *array, size_t count, size_t size)
 
 static void hand_baton_to(core_thread *thread)
 {
+    riffle_placement_prepare(&thread->core->placement, thread->handle, &thread->pin);
     thread->core->holder = thread;
-    thread->core->handovers++;
     thread->has_baton = 1;
     syscall(SYS_futex, &thread->has_baton, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
@@ -100,7 +115,7 @@ static bool is_live(const core_thread *thread)
 static bool can_run(const core_thread *thread)
 {
     return is_live(thread) && thread->place != OVERTAKEN &&
-           (!thread->awaited || *thread->awaited == thread->awaited_value);
+           (!thread->awaited || thread->awaited(thread->awaited_argument));
 }
 
 /* Moves the cursor to the first thread that can run, at or after `from`, going round once. */
@@ -196,7 +211,12 @@ static uint32_t next_place(const core_state *core)
 static void *run_pool_thread(void *thread)
 {
     self = thread;
+    self->stack_top = __builtin_frame_address(0);
     core_state *core = self->core;
+    /* A thread that displaced the one which woke it would cost two more switches, since that one is about to
+     * sleep. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     for (await_baton(); !core->closing; await_baton()) {
         fork_job *job = self->job;
         job->body(job->argument, self->member);
@@ -207,26 +227,77 @@ static void *run_pool_thread(void *thread)
     return NULL;
 }
 
-/* Takes the baton from a thread that has kept it too long in the program's own code, perhaps spinning on a flag
- * or blocked on a mutex. That thread runs on, and queues for the baton when it next enters the core. */
+static void yield_if_spinning(int signal_number, siginfo_t *info, void *context)
+{
+    (void)signal_number, (void)info;
+    if (!self)
+        return;
+    bool is_spinning = riffle_core_may_switch() && riffle_spin_repeats(&self->spin, context, self->stack_top);
+    self->is_being_sampled = false;
+    if (!is_spinning)
+        return;
+    int programs_errno = errno;
+    self->core->has_spun = true;
+    riffle_core_enter();
+    riffle_core_yield();
+    riffle_core_leave();
+    errno = programs_errno;
+}
+
+/* A signal would cut short the system call of a thread that is asleep. */
+static void sample_if_running(core_thread *thread)
+{
+    clockid_t clock;
+    struct timespec before, after;
+    if (thread->is_being_sampled || pthread_getcpuclockid(thread->handle, &clock) != 0 ||
+        clock_gettime(clock, &before) != 0)
+        return;
+    usleep(1);
+    if (clock_gettime(clock, &after) == 0 && after.tv_nsec != before.tv_nsec && thread->place == IN_PROGRAM) {
+        thread->is_being_sampled = true;
+        pthread_kill(thread->handle, SAMPLE_SIGNAL);
+    }
+}
+
+/* Takes the baton from a thread that has kept it too long in the program's own code. That thread runs on, and
+ * queues for the baton when it next enters the core. */
+static void overtake(core_state *core, core_thread *stalled)
+{
+    thread_place expected = IN_PROGRAM;
+    if (!atomic_compare_exchange_strong(&stalled->place, &expected, OVERTAKEN))
+        return;
+    core_thread *next = advance_cursor(core, core->cursor + 1);
+    expected = OVERTAKEN;
+    if (!next && atomic_compare_exchange_strong(&stalled->place, &expected, IN_PROGRAM))
+        return;
+    if (next && next != stalled)
+        settings.on_overlap();
+    hand_baton_to(next ? next : stalled);
+}
+
 static void *run_watchdog(void *state)
 {
     core_state *core = state;
-    while (!core->closing) {
-        uint64_t handovers = core->handovers;
-        usleep(STALL_MICROSECONDS);
-        core_thread *stalled = core->holder;
-        thread_place expected = IN_PROGRAM;
-        if (core->handovers != handovers ||
-            !atomic_compare_exchange_strong(&stalled->place, &expected, OVERTAKEN))
-            continue;
-        core_thread *next = advance_cursor(core, core->cursor + 1);
-        expected = OVERTAKEN;
-        if (!next && atomic_compare_exchange_strong(&stalled->place, &expected, IN_PROGRAM))
-            continue;
-        if (next && next != stalled)
-            settings.on_overlap();
-        hand_baton_to(next ? next : stalled);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (uint64_t stalled_for = 0; !core->closing;) {
+        uint64_t entries = core->entries;
+        uint32_t tick = core->has_spun && stalled_for < SLOW_TICK_MICROSECONDS && core->is_forked
+                            ? FAST_TICK_MICROSECONDS
+                            : SLOW_TICK_MICROSECONDS;
+        usleep(tick);
+        riffle_placement_observe(&core->placement, core->entries - entries);
+        core_thread *holder = core->holder;
+        if (core->entries == entries)
+            riffle_placement_release(&core->placement, holder->handle, &holder->pin);
+        stalled_for = core->entries == entries && core->is_forked ? stalled_for + tick : 0;
+        if (settings.may_overlap && stalled_for >= OVERTAKE_MICROSECONDS) {
+            overtake(core, holder);
+            stalled_for = 0;
+        } else if (stalled_for > 0) {
+            sample_if_running(holder);
+        }
     }
     return NULL;
 }
@@ -295,17 +366,25 @@ void riffle_core_enter(void)
         core_state *core = resize(NULL, 1, sizeof *core);
         *core = (core_state){.order_count = 1, .started = 1};
         self = add_thread(core);
+        self->handle = pthread_self();
         core->holder = core->order[0] = self;
         pthread_setspecific(root_key, core);
-    } else if (settings.may_overlap && atomic_exchange(&self->place, IN_CORE) == OVERTAKEN) {
+    } else if (atomic_exchange(&self->place, IN_CORE) == OVERTAKEN) {
         await_baton();
     }
+    self->spin.count = 0;
+    self->core->entries++;
 }
 
 void riffle_core_leave(void)
 {
-    if (settings.may_overlap && self)
+    if (self)
         self->place = IN_PROGRAM;
+}
+
+bool riffle_core_may_switch(void)
+{
+    return self && self->stack_top && self->place != IN_CORE;
 }
 
 void riffle_core_reorder(riffle_shuffle shuffle)
@@ -339,7 +418,11 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
         return;
     }
     core_state *core = self->core;
-    if (settings.may_overlap && !core->has_watchdog) {
+    if (!core->has_watchdog) {
+        sigaction(SAMPLE_SIGNAL,
+                  &(struct sigaction){.sa_sigaction = yield_if_spinning, .sa_flags = SA_SIGINFO | SA_RESTART},
+                  NULL);
+        riffle_placement_start(&core->placement);
         start_thread(&core->watchdog, run_watchdog, core);
         core->has_watchdog = true;
     }
@@ -348,6 +431,7 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
     for (uint32_t i = 1, member = 1; member < size; i++) {
         if (i == core->thread_count) {
             core_thread *added = add_thread(core);
+            added->pin = self->pin;
             start_thread(&added->handle, run_pool_thread, added);
         }
         core_thread *thread = core->threads[i];
@@ -356,12 +440,22 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
             thread->member = member++;
         }
     }
+    bool is_outermost = !self->stack_top;
+    if (is_outermost) {
+        self->stack_top = __builtin_frame_address(0);
+        core->is_forked = true;
+    }
     riffle_core_reorder(shuffle);
     body(argument, 0);
     riffle_core_wait(&job.all_returned, 1, "at the end of a parallel region");
     for (uint32_t i = 1; i < core->thread_count; i++)
         if (core->threads[i]->reserved_for == &job)
             core->threads[i]->reserved_for = NULL;
+    if (is_outermost) {
+        self->stack_top = NULL;
+        core->is_forked = false;
+        riffle_placement_release(&core->placement, self->handle, &self->pin);
+    }
 }
 
 void riffle_core_offer(void)
@@ -379,13 +473,29 @@ void riffle_core_yield(void)
     switch_from(self->core->cursor + 1);
 }
 
-void riffle_core_wait(const _Atomic uint32_t *word, uint32_t value, const char *what)
+void riffle_core_wait_until(bool (*holds)(const void *argument), const void *argument, const char *what)
 {
-    self->awaited = word;
-    self->awaited_value = value;
+    self->awaited = holds;
+    self->awaited_argument = argument;
     self->awaited_name = what;
-    while (*word != value)
+    while (!holds(argument))
         switch_from(next_place(self->core));
     self->awaited = NULL;
     self->awaited_name = NULL;
+}
+
+typedef struct {
+    const _Atomic uint32_t *word;
+    uint32_t value;
+} awaited_word;
+
+static bool has_value(const void *argument)
+{
+    const awaited_word *awaited = argument;
+    return *awaited->word == awaited->value;
+}
+
+void riffle_core_wait(const _Atomic uint32_t *word, uint32_t value, const char *what)
+{
+    riffle_core_wait_until(has_value, &(awaited_word){word, value}, what);
 }

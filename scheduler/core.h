@@ -24,6 +24,9 @@ void riffle_core_configure(const riffle_core_settings *chosen);
 void riffle_core_enter(void);
 void riffle_core_leave(void);
 
+/* Whether the caller is one of a team, and in the program's own code. May be called at any time. */
+bool riffle_core_may_switch(void);
+
 /* Runs body(argument, 0 … size-1), member 0 on the caller, and returns when all have. Members start in the
  * order of `shuffle`. A member keeps its thread, and so its thread-locals, from one outermost fork to the next.
  */
@@ -39,7 +42,11 @@ void riffle_core_offer(void);
 /* The caller is polling, so another thread goes first if any can. */
 void riffle_core_yield(void);
 
-/* Returns once *word equals `value`. `what` completes "thread 3 waits …" in a deadlock report. */
+/* Returns once the condition holds. Any thread may be the one that tests it. `what` completes "thread 3 waits
+ * …" in a deadlock report. */
+void riffle_core_wait_until(bool (*holds)(const void *argument), const void *argument, const char *what);
+
+/* The same, until *word equals `value`. */
 void riffle_core_wait(const _Atomic uint32_t *word, uint32_t value, const char *what);
 
 #endif

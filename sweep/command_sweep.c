@@ -4,6 +4,7 @@
 #include "sweep/description.h"
 #include "sweep/dispatch.h"
 #include "sweep/environment.h"
+#include "sweep/escapes.h"
 #include "sweep/files.h"
 #include "sweep/process.h"
 #include "sweep/progress.h"
@@ -42,7 +43,8 @@ int32_t command_run(int32_t count, char **arguments)
     options = options_parse(count, arguments);
     json_t *description = description_make(&options);
     store_create(options.directory, description);
-    files_watch(&options);
+    files_expect(&options);
+    escapes_watch(&options);
     process_take_charge();
     environment_fix_addresses();
 

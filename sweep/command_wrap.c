@@ -22,7 +22,7 @@ int32_t command_replay(int32_t count, char **arguments)
     if (token.config == RIFFLE_CONFIG_REPEAT)
         fail("a plain rerun has no schedule to replay; just run the program");
 
-    string_list environment = environment_make(&token, 1, NULL);
+    string_list environment = environment_make(&token, 1, (run_surroundings){0});
     environment_fix_addresses();
     execvpe(command[0], command, environment.items);
     process_fail_to_start(command[0], errno);

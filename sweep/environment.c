@@ -59,11 +59,33 @@ static void preload(string_list *variables, bool is_plain)
     prepend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-string_list environment_make(const riffle_token *tokens, size_t count, const char *record_path)
+static size_t total_size(const string_list *variables)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < variables->count; i++)
+        size += strlen(variables->items[i]) + 1;
+    return size;
+}
+
+/* The environment lies above the stack. Where it always takes the same room, addresses on the stack agree
+ * between runs. */
+static void pad(string_list *variables, size_t given_count, size_t given_size)
+{
+    enum { MOST_ADDED = 10, ROOM = 2048 };
+    while (variables->count + 1 < given_count + MOST_ADDED)
+        LIST_ADD(*variables, format_text("RIFFLE_PADDING_%zu=", variables->count - given_count));
+    size_t size = total_size(variables) + sizeof "RIFFLE_PADDING=";
+    LIST_ADD(*variables, format_text("RIFFLE_PADDING=%*s",
+                                     size < given_size + ROOM ? (int32_t)(given_size + ROOM - size) : 0, ""));
+}
+
+string_list environment_make(const riffle_token *tokens, size_t count, run_surroundings surroundings)
 {
     string_list variables = {0};
     for (char **variable = environ; *variable; variable++)
         LIST_ADD(variables, format_text("%s", *variable));
+
+    size_t given_count = variables.count, given_size = total_size(&variables);
 
     char *list = need(calloc(count, RIFFLE_TOKEN_SIZE)), *end = list;
     uint32_t largest_team = 0;
@@ -76,7 +98,10 @@ string_list environment_make(const riffle_token *tokens, size_t count, const cha
             largest_team = tokens[i].team;
     }
     set(&variables, RIFFLE_SCHEDULE_VARIABLE, list);
-    set(&variables, RIFFLE_RECORD_VARIABLE, record_path ? format_text("%s", record_path) : NULL);
+    set(&variables, RIFFLE_RECORD_VARIABLE,
+        surroundings.record ? format_text("%s", surroundings.record) : NULL);
+    set(&variables, RIFFLE_VIEW_VARIABLE, surroundings.view ? format_text("%s", surroundings.view) : NULL);
+    set(&variables, RIFFLE_FAST_CLOCK_VARIABLE, surroundings.has_fast_clock ? format_text("1") : NULL);
 
     bool is_plain = tokens[0].config == RIFFLE_CONFIG_REPEAT;
     preload(&variables, is_plain);
@@ -85,6 +110,7 @@ string_list environment_make(const riffle_token *tokens, size_t count, const cha
         /* The real runtime is still loaded, and would pin every run to the first core. */
         set(&variables, "OMP_PROC_BIND", format_text("false"));
     }
+    pad(&variables, given_count, given_size);
     LIST_ADD(variables, NULL);
     return variables;
 }

@@ -8,8 +8,14 @@
 /* A path below the directory that holds bin/riffle. It must exist. The caller frees it. */
 char *installed_path(const char *relative);
 
-/* This process's environment, changed for these tokens and ended by a NULL. `record_path` may be NULL. */
-string_list environment_make(const riffle_token *tokens, size_t count, const char *record_path);
+/* All zeros under `riffle replay`. */
+typedef struct {
+    const char *record, *view; /* paths */
+    bool has_fast_clock;
+} run_surroundings;
+
+/* This process's environment, changed for these tokens and ended by a NULL. */
+string_list environment_make(const riffle_token *tokens, size_t count, run_surroundings surroundings);
 
 /* Programs started from now on get the same addresses each time, where the system allows, so that tokens
  * replay. */

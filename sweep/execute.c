@@ -1,6 +1,7 @@
 #include "sweep/execute.h"
 
 #include "sweep/environment.h"
+#include "sweep/escapes.h"
 #include "sweep/files.h"
 #include "sweep/process.h"
 #include "sweep/progress.h"
@@ -119,9 +120,8 @@ static void refuse_full_disk(const process_result *process, const char *record_p
     if (WIFSIGNALED(process->status) && WTERMSIG(process->status) == SIGXFSZ)
         fail("a run could not write a file: %s (see ulimit -f)", strerror(EFBIG));
     struct statvfs disk;
-    if (process->status != 0 && statvfs(".", &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0 &&
-        !(disk.f_flag & ST_RDONLY))
-        fail("a run failed, and the working directory is full: %s", strerror(ENOSPC));
+    if (statvfs(record_path, &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0)
+        fail("cannot write a run's files in the sweep's directory: %s", strerror(ENOSPC));
 }
 
 static void add_streams(run *into, const process_result *process)
@@ -142,7 +142,11 @@ execution execute(const execution_request *request)
 {
     double began = monotonic_seconds();
     running state = {request, record_create(), 0};
-    string_list environment = environment_make(request->tokens, request->count, state.record.path);
+    char *view = store_scratch_path();
+    bool has_fast_clock =
+        request->tokens[0].config == RIFFLE_CONFIG_BASELINE && request->first_index == BASELINE_FAST_CLOCK;
+    string_list environment = environment_make(request->tokens, request->count,
+                                               (run_surroundings){state.record.path, view, has_fast_clock});
     process_result process;
     process_run(&process, &(process_request){request->command, environment.items, request->timeout,
                                              follow_record, &state});
@@ -164,7 +168,9 @@ execution execute(const execution_request *request)
     done.last.outcome = outcome;
     done.last.message = message;
     add_streams(&done.last, &process);
-    files_collect(&done.last);
+    files_collect(&done.last, view);
+    escapes_collect(&done.last);
+    free(view);
     if (done.last.outputs.count > 1)
         qsort(done.last.outputs.items, done.last.outputs.count, sizeof(run_output), run_output_compare);
     record_remove(&state.record);

@@ -1,149 +1,98 @@
 #include "sweep/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
-#include <sys/sendfile.h>
+#include <fnmatch.h>
+#include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEEPEST_SEARCH = 3, MOST_SEARCHED = 20000 };
-
 typedef struct {
     const output_file *file;
-    int original; /* an unlinked copy, or -1 where the file did not exist */
-    struct stat status;
-} watched_file;
+    char *absolute;
+} named_file;
 
-static LIST(watched_file) watched;
+static LIST(named_file) named;
+static char *working_directory;
 
-static bool is_later(struct timespec a, struct timespec b)
+/* The file, and even its directory, may not exist yet. */
+static char *resolve(const char *path)
 {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+    char *start = format_text("%s%s", path[0] == '/' ? "/." : "./", path), *resolved;
+    while (!(resolved = realpath(start, NULL)) && strchr(start + 1, '/'))
+        *strrchr(start, '/') = '\0';
+    const char *rest = strlen(start) < 2 ? path : path + strlen(start) - 2;
+    char *absolute =
+        format_text("%s%s%s", resolved && resolved[1] ? resolved : "", *rest && *rest != '/' ? "/" : "", rest);
+    free(start);
+    free(resolved);
+    return absolute;
 }
 
-static bool copy_file(int to, int from, off_t size)
+void files_expect(const sweep_options *options)
 {
-    for (off_t offset = 0; offset < size;)
-        if (sendfile(to, from, &offset, (size_t)(size - offset)) <= 0)
-            return false;
-    return true;
+    working_directory = resolve(".");
+    for (size_t i = 0; i < options->outputs.count; i++)
+        LIST_ADD(named, (named_file){&options->outputs.items[i], resolve(options->outputs.items[i].path)});
 }
 
-/* Restoring a file restores its time, so any other time means that a run wrote it. */
-static bool was_written(const watched_file *entry)
+/* Caches, profiles and locks that runtimes leave behind. */
+static bool is_scratch(const char *path)
 {
-    struct stat now;
-    if (stat(entry->file->path, &now) != 0)
-        return false;
-    return entry->original < 0 || now.st_size != entry->status.st_size ||
-           memcmp(&now.st_mtim, &entry->status.st_mtim, sizeof now.st_mtim) != 0;
-}
-
-static bool restore(const watched_file *entry)
-{
-    const char *path = entry->file->path;
-    if (entry->original < 0)
-        return !was_written(entry) || unlink(path) == 0;
-    if (!was_written(entry) && access(path, F_OK) == 0)
-        return true;
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, entry->status.st_mode);
-    bool is_restored = file >= 0 && copy_file(file, entry->original, entry->status.st_size) &&
-                       futimens(file, (struct timespec[]){entry->status.st_atim, entry->status.st_mtim}) == 0;
-    return file >= 0 && close(file) == 0 && is_restored;
-}
-
-static void restore_all(void)
-{
-    for (size_t i = 0; i < watched.count; i++)
-        restore(&watched.items[i]);
-}
-
-static int copy_aside(const char *path, const struct stat *status)
-{
-    char *copy_path = store_scratch_path();
-    int file = open(path, O_RDONLY | O_CLOEXEC), copy = open(copy_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0 || copy < 0 || !copy_file(copy, file, status->st_size))
-        fail("cannot keep a copy of %s: %s", path, strerror(errno));
-    close(file);
-    unlink(copy_path);
-    free(copy_path);
-    return copy;
-}
-
-void files_watch(const sweep_options *options)
-{
-    for (size_t i = 0; i < options->outputs.count; i++) {
-        watched_file entry = {&options->outputs.items[i], -1, {0}};
-        if (stat(entry.file->path, &entry.status) == 0) {
-            if (!S_ISREG(entry.status.st_mode))
-                fail("--output: '%s' is not a regular file", entry.file->path);
-            entry.original = copy_aside(entry.file->path, &entry.status);
-        }
-        LIST_ADD(watched, entry);
-    }
-    on_failure(restore_all);
-}
-
-void files_collect(run *into)
-{
-    for (size_t i = 0; i < watched.count; i++) {
-        const watched_file *entry = &watched.items[i];
-        const char *path = entry->file->path;
-        if (!into->is_trial && was_written(entry)) {
-            int file = open(path, O_RDONLY | O_CLOEXEC);
-            if (file < 0)
-                fail("cannot read %s: %s", path, strerror(errno));
-            object_writer writer = object_begin();
-            object_append_file(&writer, file, 0, UINT64_MAX, path);
-            close(file);
-            LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_FILE,
-                                                 .name = printable(path, strlen(path)),
-                                                 .type = entry->file->type,
-                                                 .values = object_end(&writer)});
-        }
-        if (!restore(entry))
-            fail("cannot put %s back as it was: %s", path, strerror(errno));
-    }
-}
-
-static struct {
-    struct timespec since;
-    size_t visited;
-    char *found;
-} search;
-
-static bool is_own_stream(const struct stat *status)
-{
-    struct stat stream;
-    for (int file = STDOUT_FILENO; file <= STDERR_FILENO; file++)
-        if (fstat(file, &stream) == 0 && stream.st_ino == status->st_ino && stream.st_dev == status->st_dev)
+    static const char *const patterns[] = {"*/__pycache__/*", "*/.nv/*",   "*/.cache/*",
+                                           "*.gcda",          "*.profraw", "*/gmon.out",
+                                           "*/__KMP_*",       "*/ompi.*",  "*/hsperfdata_*"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], path, 0) == 0)
             return true;
     return false;
 }
 
-static bool holds_sweep(const char *directory)
+/* A file opened for writing is copied with its time, which any write would change. */
+static bool is_unwritten_copy(const struct stat *copy, const char *original_path)
 {
-    char *description = format_text("%s/sweep.json", directory);
-    bool exists = access(description, F_OK) == 0;
-    free(description);
-    return exists;
+    struct stat original;
+    return stat(original_path, &original) == 0 && original.st_size == copy->st_size &&
+           memcmp(&original.st_mtim, &copy->st_mtim, sizeof copy->st_mtim) == 0;
 }
 
-static int visit(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static void collect(run *into, const FTSENT *entry, const char *absolute)
 {
-    if (kind == FTW_D && walk->level > 0 &&
-        (walk->level >= DEEPEST_SEARCH || path[walk->base] == '.' || holds_sweep(path)))
-        return FTW_SKIP_SUBTREE;
-    if (kind == FTW_F && S_ISREG(status->st_mode) && is_later(status->st_mtim, search.since) &&
-        !is_own_stream(status))
-        search.found = printable(path + 2, strlen(path + 2));
-    return search.found || ++search.visited > MOST_SEARCHED ? FTW_STOP : FTW_CONTINUE;
+    const output_file *given = NULL;
+    for (size_t i = 0; i < named.count; i++)
+        if (strcmp(named.items[i].absolute, absolute) == 0)
+            given = named.items[i].file;
+    size_t length = strlen(working_directory);
+    bool is_inside = strncmp(absolute, working_directory, length) == 0 && absolute[length] == '/';
+    const char *name = given ? given->path : is_inside ? absolute + length + 1 : absolute;
+    if (given || !is_scratch(is_inside ? absolute + length : absolute))
+        LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_FILE,
+                                             .name = printable(name, strlen(name)),
+                                             .type = given ? given->type : TYPE_UNSTATED,
+                                             .values = object_adopt(entry->fts_path)});
+    else if (into->scratch_files.count == 0)
+        LIST_ADD(into->scratch_files, printable(name, strlen(name)));
 }
 
-char *files_find_unnamed(struct timespec since)
+static int by_name(const FTSENT **a, const FTSENT **b)
 {
-    search.since = since;
-    nftw(".", visit, DEEPEST_SEARCH, FTW_PHYS | FTW_MOUNT | FTW_ACTIONRETVAL);
-    return search.found;
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+void files_collect(run *into, const char *view)
+{
+    char *files = format_text("%s" RIFFLE_VIEW_FILES "/", view);
+    FTS *walk = need(fts_open((char *[]){(char *)view, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name));
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        bool is_written = entry->fts_info == FTS_F && strncmp(entry->fts_path, files, strlen(files)) == 0;
+        const char *absolute = entry->fts_path + (is_written ? strlen(files) - 1 : 0);
+        if (is_written && !into->is_trial && !is_unwritten_copy(entry->fts_statp, absolute))
+            collect(into, entry, absolute);
+        /* The run may have made a directory read-only. */
+        if (entry->fts_info == FTS_D)
+            chmod(entry->fts_path, S_IRWXU);
+        else
+            remove(entry->fts_path);
+    }
+    fts_close(walk);
+    free(files);
 }

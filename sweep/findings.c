@@ -2,6 +2,7 @@
 
 #include "entropy/measure.h"
 #include "sweep/plan.h"
+#include "sweep/remarks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,6 +13,7 @@ typedef struct {
     const run *plain; /* the first plain run */
     line_filter filter;
     sweep_findings *findings;
+    clock_experiment experiment;
 } judging;
 
 static const run *find_run(const run_list *runs, riffle_config config, bool must_be_ok)
@@ -19,6 +21,14 @@ static const run *find_run(const run_list *runs, riffle_config config, bool must
     for (size_t i = 0; i < runs->count; i++)
         if (runs->items[i].token.config == config && (!must_be_ok || runs->items[i].outcome == RUN_OK))
             return &runs->items[i];
+    return NULL;
+}
+
+static const run *find_control(const run_list *runs, uint32_t index)
+{
+    for (const run *run = runs->items; run < runs->items + runs->count; run++)
+        if (run->token.config == RIFFLE_CONFIG_BASELINE && run->index == index && run->outcome == RUN_OK)
+            return run;
     return NULL;
 }
 
@@ -35,7 +45,7 @@ static const difference *difference_of(const judging *state, const run *run)
     return &state->findings->differences[run - state->runs->items];
 }
 
-static difference judge_run(const run *run, comparison *against)
+static difference judge_run(const run *run, reference *against)
 {
     if (run->outcome == RUN_OK)
         return comparison_compare(against, run);
@@ -53,12 +63,34 @@ static config_finding untested(char *reason)
     return (config_finding){.verdict = VERDICT_UNTESTED, .reason = reason};
 }
 
-static uint64_t count_values(const comparison *against, bool with_words)
+static uint64_t count_values(const reference *against)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < against->reference->outputs.count; i++)
-        count += against->outputs[i].values + (with_words ? against->outputs[i].words : 0);
+    for (size_t i = 0; i < against->run->outputs.count; i++)
+        count += against->outputs[i].values - reference_count_echoes(&against->outputs[i]);
     return count;
+}
+
+/* Why the reference run has no result, or NULL. */
+static const char *why_nothing_is_compared(const reference *against)
+{
+    uint64_t values = 0, words = 0, results = 0, timers = 0;
+    for (const reference_output *each = against->outputs; each < against->outputs + against->run->outputs.count;
+         each++) {
+        uint64_t echoes = reference_count_echoes(each),
+                 aside = echoes > each->team_sized ? echoes : each->team_sized;
+        values += each->values - echoes;
+        words += each->words;
+        results += each->values - aside + each->telling_words;
+        timers += each->timer_count + each->clock_lines;
+    }
+    if (timers > 0 && results == 0)
+        return "nothing to compare: the program prints only timings; print a result or a checksum too";
+    if (values + words > 0)
+        return NULL;
+    return against->run->is_trial
+               ? "nothing to compare: RIFFLE_TRIALS recorded nothing; use RIFFLE_CHECK or RIFFLE_RESULT in it"
+               : "nothing to compare: no output is left, no file was written and no result was recorded";
 }
 
 /* A program may ask for the team size only to print it, and then use its own. */
@@ -74,9 +106,19 @@ static bool geometry_varied(const judging *state)
            (baseline->saw & RIFFLE_SAW_FREE_TEAM && baseline->saw & RIFFLE_SAW_FIXED_TEAM);
 }
 
-static config_finding tally(const judging *state, riffle_config config, comparison *against)
+static uint32_t smallest_team(const judging *state, verdict shown)
 {
-    config_finding finding = {.values = count_values(against, false)};
+    uint32_t smallest = 0;
+    for (const run *run = state->runs->items; run < state->runs->items + state->runs->count; run++)
+        if (run->token.config == RIFFLE_CONFIG_GEOMETRY && run->token.team != RIFFLE_BASELINE_TEAM &&
+            difference_of(state, run)->verdict == shown && (smallest == 0 || run->token.team < smallest))
+            smallest = run->token.team;
+    return shown == VERDICT_REPRODUCIBLE ? 0 : smallest;
+}
+
+static config_finding tally(const judging *state, riffle_config config, reference *against)
+{
+    config_finding finding = {.values = count_values(against)};
     LIST(riffle_digest) digests = {0};
     const run *farthest = NULL;
     for (size_t i = 0; i < state->runs->count; i++) {
@@ -106,6 +148,9 @@ static config_finding tally(const judging *state, riffle_config config, comparis
     if (farthest) {
         const difference *worst = difference_of(state, farthest);
         finding.verdict = worst->verdict;
+        finding.farthest = worst;
+        finding.is_near_zero = worst->is_near_zero;
+        finding.smallest_team = config == RIFFLE_CONFIG_GEOMETRY ? smallest_team(state, worst->verdict) : 0;
         finding.reason = worst->example ? format_text("%s", worst->example) : NULL;
         finding.worst = config == RIFFLE_CONFIG_REPEAT ? NULL : farthest;
     }
@@ -114,7 +159,7 @@ static config_finding tally(const judging *state, riffle_config config, comparis
 
 /* Why runs that all agree still prove nothing, or NULL. */
 static const char *why_agreement_is_empty(const judging *state, riffle_config config,
-                                          const config_finding *finding, const comparison *against)
+                                          const config_finding *finding, const reference *against)
 {
     if (finding->runs < (config == RIFFLE_CONFIG_REPEAT ? 2 : 1)) {
         if (config == RIFFLE_CONFIG_REPEAT && state->description->runs == 1)
@@ -124,17 +169,14 @@ static const char *why_agreement_is_empty(const judging *state, riffle_config co
                : state->description->has_budget ? "the budget ran out first"
                                                 : "the sweep stopped first";
     }
-    if (count_values(against, true) == 0)
-        return against->reference->is_trial
-                   ? "nothing to compare: RIFFLE_TRIALS recorded nothing; use RIFFLE_CHECK or RIFFLE_RESULT in "
-                     "it"
-                   : "nothing to compare: no output is left and no result was recorded; see --output";
+    if (why_nothing_is_compared(against))
+        return why_nothing_is_compared(against);
     if (config == RIFFLE_CONFIG_GEOMETRY && !geometry_varied(state))
         return "no run had another team size than the baseline";
     return NULL;
 }
 
-static config_finding judge_config(const judging *state, riffle_config config, comparison *against)
+static config_finding judge_config(const judging *state, riffle_config config, reference *against)
 {
     const run *baseline = state->findings->baseline;
     if (config == RIFFLE_CONFIG_REPEAT && !against)
@@ -163,55 +205,28 @@ static config_finding judge_config(const judging *state, riffle_config config, c
     return finding;
 }
 
-static void list_what_is_left_out(const judging *state, const comparison *against)
-{
-    string_list *ignored = &state->findings->ignored, *not_tested = &state->findings->not_tested;
-    const run *reference = against->reference;
-    if (reference->is_trial)
-        string_list_add_once(ignored,
-                             format_text("all but what RIFFLE_TRIALS records, printed output included"));
-    else if (reference->errors.text[0])
-        string_list_add_once(ignored, format_text("standard error"));
-    for (size_t i = 0; i < reference->outputs.count; i++) {
-        const compared_output *compared = &against->outputs[i];
-        if (compared->lines_left_out > 0)
-            string_list_add_once(ignored,
-                                 format_text("%" PRIu64 " line%s of %s, by --ignore or --match",
-                                             compared->lines_left_out, compared->lines_left_out > 1 ? "s" : "",
-                                             compared->output->name));
-        if (compared->output->type == TYPE_UNSTATED && compared->type != TYPE_TEXT)
-            string_list_add_once(
-                not_tested,
-                format_text("the type of %s, which was guessed to be %s; state it with --output FILE:TYPE",
-                            compared->output->name, value_type_name(compared->type)));
-    }
-    for (size_t i = 0; i < state->description->outputs.count && !reference->is_trial; i++) {
-        bool is_written = false;
-        for (size_t k = 0; k < reference->outputs.count; k++)
-            is_written |= reference->outputs.items[k].kind == OUTPUT_FILE &&
-                          strcmp(reference->outputs.items[k].name, state->description->outputs.items[i]) == 0;
-        if (!is_written)
-            string_list_add_once(not_tested, format_text("the file '%s', which the program did not write",
-                                                         state->description->outputs.items[i]));
-    }
-}
-
 /* Judges configurations first … last, which share a reference run. */
-static void judge_against(const judging *state, const run *reference, riffle_config first, riffle_config last)
+static void judge_against(const judging *state, const run *standard, riffle_config first, riffle_config last)
 {
-    comparison against = {0};
-    if (reference) {
-        against = comparison_open(reference, &state->filter);
-        for (size_t i = 0; i < state->runs->count; i++)
-            if (state->runs->items[i].outcome == RUN_OK)
-                comparison_learn(&against, &state->runs->items[i]);
-        list_what_is_left_out(state, &against);
+    reference against = {0};
+    if (standard) {
+        against = reference_open(standard, &state->experiment, &state->filter);
+        for (const run *run = state->runs->items; run < state->runs->items + state->runs->count; run++)
+            if (run->outcome == RUN_OK && run != state->experiment.fast)
+                reference_learn(&against, run);
+        difference chance = {0};
+        if (standard == state->findings->baseline && state->experiment.again)
+            chance = comparison_compare(&against, state->experiment.again);
+        comparison_take_differing(&against);
+        if (first != RIFFLE_CONFIG_REPEAT || state->findings->baseline->outcome != RUN_OK)
+            remarks_add_for_reference(state->findings, state->description, &against, chance.verdict);
+        difference_free(&chance);
     }
     for (riffle_config config = first; config <= last; config++)
         if (state->description->configs[config])
-            state->findings->configs[config] = judge_config(state, config, reference ? &against : NULL);
-    if (reference)
-        comparison_close(&against);
+            state->findings->configs[config] = judge_config(state, config, standard ? &against : NULL);
+    if (standard)
+        reference_close(&against);
 }
 
 static bool outranks(const judging *state, const config_finding *a, const config_finding *b)
@@ -260,33 +275,18 @@ static void give_up(const judging *state, char *reason)
     LIST_ADD(findings->not_tested, format_text("%s", reason));
 }
 
-static void list_notes_of_runs(const judging *state)
-{
-    sweep_findings *findings = state->findings;
-    uint32_t overlapped = 0;
-    for (size_t i = 0; i < state->runs->count; i++) {
-        const run *run = &state->runs->items[i];
-        overlapped += (run->saw & RIFFLE_SAW_OVERLAP) != 0;
-        for (size_t k = 0; k < run->notes.count; k++)
-            string_list_add_once(&findings->not_tested, format_text("%s", run->notes.items[k]));
-    }
-    if (overlapped > 0)
-        LIST_ADD(findings->not_tested, format_text("exact replay of %" PRIu32
-                                                   " runs: a thread spun or blocked outside OpenMP, so others "
-                                                   "were let past it",
-                                                   overlapped));
-    if (findings->baseline->saw & RIFFLE_SAW_FIXED_TEAM && findings->baseline->saw & RIFFLE_SAW_FREE_TEAM &&
-        state->description->configs[RIFFLE_CONFIG_GEOMETRY])
-        LIST_ADD(findings->not_tested, format_text("geometry of the regions that fix their own team size"));
-}
-
 sweep_findings findings_make(const sweep_description *description, const run_list *runs)
 {
     sweep_findings findings = {.baseline = find_run(runs, RIFFLE_CONFIG_BASELINE, false),
                                .differences = need(calloc(runs->count + 1, sizeof(difference)))};
-    judging state = {description, runs, find_run(runs, RIFFLE_CONFIG_REPEAT, false),
-                     line_filter_make(&description->ignore, &description->match), &findings};
-    if (!findings.baseline || !state.plain)
+    judging state = {
+        description,
+        runs,
+        find_run(runs, RIFFLE_CONFIG_REPEAT, false),
+        line_filter_make(&description->ignore, &description->match),
+        &findings,
+        {findings.baseline, find_control(runs, BASELINE_AGAIN), find_control(runs, BASELINE_FAST_CLOCK)}};
+    if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain)
         fail("the sweep is damaged: runs/%s-0000/run.json is missing", state.plain ? "baseline" : "repeat");
 
     bool baseline_works = findings.baseline->outcome == RUN_OK;
@@ -301,7 +301,7 @@ sweep_findings findings_make(const sweep_description *description, const run_lis
         judge_against(&state, baseline_works ? findings.baseline : NULL, RIFFLE_CONFIG_GEOMETRY,
                       RIFFLE_CONFIG_LOOP);
         reach_verdict(&state);
-        list_notes_of_runs(&state);
+        remarks_add_for_runs(&findings, description, runs);
     }
     line_filter_free(&state.filter);
     return findings;
@@ -310,11 +310,12 @@ sweep_findings findings_make(const sweep_description *description, const run_lis
 void findings_free(sweep_findings *findings, const run_list *runs)
 {
     for (size_t i = 0; i < runs->count; i++)
-        free(findings->differences[i].example);
+        difference_free(&findings->differences[i]);
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
         free(findings->configs[config].reason);
     free(findings->differences);
     free(findings->reason);
     string_list_free(&findings->ignored);
     string_list_free(&findings->not_tested);
+    string_list_free(&findings->notes);
 }

@@ -12,7 +12,10 @@ typedef struct {
     size_t distinct;
     uint64_t values, values_differing;
     double max_rel_error, max_abs_error;
-    const run *worst; /* the farthest run that can be replayed */
+    bool is_near_zero;      /* the value with the largest relative error is */
+    uint32_t smallest_team; /* that gives the verdict, where teams vary; else 0 */
+    const difference *farthest;
+    const run *worst; /* the farthest run, if it can be replayed */
 } config_finding;
 
 typedef struct {
@@ -22,7 +25,9 @@ typedef struct {
     config_finding configs[RIFFLE_CONFIG_COUNT];
     const run *baseline;
     difference *differences; /* one for each run */
-    string_list ignored, not_tested;
+    bool has_own_chance;     /* two runs of one schedule differ */
+    uint32_t printed_digits; /* the most that any floating-point result shows */
+    string_list ignored, not_tested, notes;
 } sweep_findings;
 
 sweep_findings findings_make(const sweep_description *description, const run_list *runs);

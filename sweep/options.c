@@ -13,28 +13,29 @@
 /* 0.95^59 < 0.05: enough to see with 95% confidence what 5% of schedules show. */
 enum { DEFAULT_RUNS = 59, MOST_RUNS = 1000000, MOST_JOBS = 1024 };
 
-static const char help[] = "usage: riffle run [options] -- PROGRAM [ARG...]\n"
-                           "Reruns PROGRAM under many schedules, and says whether its results change.\n"
-                           "\n"
-                           "  --runs N              runs per configuration (59)\n"
-                           "  --config LIST         from repeat,geometry,schedule,loop, or 1 to 4 (all)\n"
-                           "  --policy P            fisher-yates (default), sattolo or reverse\n"
-                           "  --seed S              the sweep's seed (1)\n"
-                           "  --threads LIST        team sizes for geometry, such as 1,2,4 or 1-64 (1-256)\n"
-                           "  --output FILE[:TYPE]  compare this file too: text, f32, f64, i32, i64, bytes\n"
-                           "  --ignore REGEX        leave out the lines that match\n"
-                           "  --match REGEX         compare only the lines that match\n"
-                           "  --tolerance REL       relative drift up to this passes\n"
-                           "  --budget SECONDS      start no run after this long\n"
-                           "  --timeout SECONDS     the limit for one run (scaled from the first runs)\n"
-                           "  --jobs N              runs side by side (one a core)\n"
-                           "  --dir DIR             where the sweep is stored (riffle-out)\n"
-                           "  --json                print the summary as JSON\n"
-                           "\n"
-                           "Exit status: 0 reproducible or within tolerance; 1 drifts, diverges or fails;\n"
-                           "2 error; 3 untested.\n"
-                           "\n"
-                           "Example: riffle run --ignore elapsed --tolerance 1e-6 -- ./solver mesh.dat\n";
+static const char help[] =
+    "usage: riffle run [options] -- PROGRAM [ARG...]\n"
+    "Reruns PROGRAM under many schedules, and says whether its results change.\n"
+    "\n"
+    "  --runs N              runs per configuration (59)\n"
+    "  --config LIST         from repeat,geometry,schedule,loop, or 1 to 4 (all)\n"
+    "  --policy P            fisher-yates (default), sattolo or reverse\n"
+    "  --seed S              the sweep's seed (1)\n"
+    "  --threads LIST        team sizes for geometry, such as 1,2,4 or 1-64 (1-256)\n"
+    "  --output FILE[:TYPE]  the type of a result file: text, f32, f64, i32, i64, bytes\n"
+    "  --ignore REGEX        leave out the lines that match\n"
+    "  --match REGEX         compare only the lines that match\n"
+    "  --tolerance REL       relative drift up to this passes\n"
+    "  --budget SECONDS      start no run after this long\n"
+    "  --timeout SECONDS     the limit for one run (scaled from the first runs)\n"
+    "  --jobs N              runs side by side (one a core)\n"
+    "  --dir DIR             where the sweep is stored (riffle-out)\n"
+    "  --json                print the summary as JSON\n"
+    "\n"
+    "Exit status: 0 reproducible or within tolerance; 1 drifts, diverges or fails;\n"
+    "2 error; 3 untested.\n"
+    "\n"
+    "Example: riffle run --ignore elapsed --tolerance 1e-6 -- ./solver mesh.dat\n";
 
 static const struct option known[] = {
     {"runs", required_argument, NULL, 'r'},

@@ -11,7 +11,7 @@ static const uint32_t first_teams[] = {16, 1,  3,  64, 2,  4,  256, 7,  32, 12, 
 static bool can_vary_team(const run *baseline)
 {
     return baseline->saw & RIFFLE_SAW_FREE_TEAM ||
-           (baseline->saw & RIFFLE_SAW_FIXED_TEAM && baseline->saw & RIFFLE_SAW_TEAM_QUERY);
+           (baseline->saw & RIFFLE_SAW_REGION && baseline->saw & RIFFLE_SAW_TEAM_QUERY);
 }
 
 const char *plan_obstacle(riffle_config config, const run *baseline)

@@ -1,13 +1,11 @@
 #include "sweep/probe.h"
 
+#include "sweep/escapes.h"
 #include "sweep/execute.h"
-#include "sweep/files.h"
 #include "sweep/plan.h"
 #include "sweep/progress.h"
 
 #include <math.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The tokens of a batch share one environment variable, which Linux limits to 128 KiB. */
@@ -36,7 +34,7 @@ static bool has_same_outputs(const run *a, const run *b)
 {
     for (size_t i = 0; i < a->outputs.count; i++) {
         const run_output *output = &a->outputs.items[i], *twin = run_find_output(b, output);
-        if (!twin || strcmp(output->values.text, twin->values.text) != 0)
+        if (!twin || !run_outputs_are_same(output, twin))
             return false;
     }
     return a->outputs.count == b->outputs.count;
@@ -69,12 +67,22 @@ static uint32_t longest_batch(const sweep_options *options, execution *baseline,
     return fitting < LONGEST_BATCH ? (uint32_t)fitting : LONGEST_BATCH;
 }
 
-static bool has_piped_input(void)
+/* The experiment of sweep/timers.h. A long program is spared it unless it has read the clock or left files. */
+static void run_controls(const sweep_options *options, const execution *baseline, double timeout)
 {
-    struct stat input;
-    int waiting = 0;
-    return fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) &&
-           ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
+    const run *first = &baseline->last;
+    bool reads_clock = first->saw & RIFFLE_SAW_CLOCK;
+    if (first->outcome != RUN_OK ||
+        (!reads_clock &&
+         (first->is_trial || (first->outputs.count == 1 && baseline->seconds > SECONDS_WORTH_A_FORECAST))))
+        return;
+    for (uint32_t index = BASELINE_AGAIN; index <= (reads_clock ? BASELINE_FAST_CLOCK : BASELINE_AGAIN);
+         index++) {
+        execution control =
+            execute(&(execution_request){options->command, &first->token, 1, index, timeout, NULL});
+        run_store(&control.last);
+        run_free(&control.last);
+    }
 }
 
 /* Files carry the kernel's coarse time, so wait for a tick that no earlier write can share. */
@@ -122,19 +130,15 @@ probe_result probe(const sweep_options *options)
     execution baseline =
         execute_twice_if_stopped(options, plan_token(options, RIFFLE_CONFIG_BASELINE, 0, NULL), timeout);
     uint32_t batch = longest_batch(options, &baseline, timeout);
+    run_controls(options, &baseline, timeout);
 
-    char *unnamed = files_find_unnamed(began);
+    char *unnamed = escapes_find_unnamed(began);
     if (unnamed && !baseline.last.is_trial)
-        LIST_ADD(baseline.last.notes,
-                 format_text("the file '%s', which changed during the first runs; to compare "
-                             "it, name it with --output",
-                             unnamed));
-    if (has_piped_input())
-        LIST_ADD(
-            baseline.last.notes,
-            format_text("the pipe on standard input, which no run was given; redirect from a file instead"));
+        LIST_ADD(baseline.last.notes, format_text("the file '%s', which changed outside the runs' private "
+                                                  "views; if it is a result, name it with --output",
+                                                  unnamed));
     bool goes_alone =
-        unnamed || options->outputs.count > 0 || (baseline.last.saw | plain.last.saw) & RIFFLE_SAW_CUDA;
+        unnamed || escapes_were_collected() || (baseline.last.saw | plain.last.saw) & RIFFLE_SAW_CUDA;
     free(unnamed);
     run_store(&baseline.last);
 

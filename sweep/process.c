@@ -1,5 +1,7 @@
 #include "sweep/process.h"
 
+#include "sweep/input.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +11,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,7 +21,6 @@ enum { MOST_PROCESSES = 1024, TICK_MILLISECONDS = 20, READ_SIZE = 1 << 16 };
 
 static _Atomic pid_t groups[MOST_PROCESSES];
 static volatile sig_atomic_t interruption;
-static off_t input_offset = -1;
 
 static void kill_groups(void)
 {
@@ -49,12 +49,10 @@ void process_take_charge(void)
         if (signal(endings[i], note_interruption) == SIG_IGN)
             signal(endings[i], SIG_IGN);
     signal(SIGXFSZ, let_write_fail);
+    signal(SIGPIPE, let_write_fail);
     signal(SIGCHLD, SIG_DFL);
     on_failure(kill_groups);
-
-    struct stat input;
-    if (fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode))
-        input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    input_take_charge();
 }
 
 static void swap_group(pid_t old, pid_t new)
@@ -73,16 +71,14 @@ void process_fail_to_start(const char *program, int32_t error)
          is_here ? program : "");
 }
 
-/* Between fork and exec, so async-signal-safe. A file on standard input is opened afresh for each run. */
-static _Noreturn void become_program(const process_request *request, int output, int errors, int report)
+/* Between fork and exec, so async-signal-safe. */
+static _Noreturn void become_program(const process_request *request, int input, int output, int errors,
+                                     int report)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* Many runs may crash alike, and a replay can leave the one core file that is wanted. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    int input = open(input_offset >= 0 ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC);
-    if (input_offset > 0)
-        lseek(input, input_offset, SEEK_SET);
     dup2(input, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
@@ -91,7 +87,7 @@ static _Noreturn void become_program(const process_request *request, int output,
     _exit(write(report, &error, sizeof error) < 0 ? 126 : 127);
 }
 
-static pid_t start(struct pollfd streams[2], const process_request *request)
+static pid_t start(struct pollfd streams[2], const process_request *request, int input)
 {
     int output[2], errors[2], report[2];
     if (pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || pipe2(report, O_CLOEXEC) != 0)
@@ -100,8 +96,9 @@ static pid_t start(struct pollfd streams[2], const process_request *request)
     if (child < 0)
         fail("cannot start a process: %s; try fewer --jobs", strerror(errno));
     if (child == 0)
-        become_program(request, output[1], errors[1], report[1]);
+        become_program(request, input, output[1], errors[1], report[1]);
     swap_group(0, child);
+    close(input);
     close(output[1]);
     close(errors[1]);
     close(report[1]);
@@ -124,10 +121,10 @@ static void keep_tail(process_result *result, const char *bytes, size_t size)
     result->errors[result->errors_size] = '\0';
 }
 
-/* False where nothing arrived in that time. */
-static bool pump(process_result *result, object_writer *output, struct pollfd streams[2], int32_t milliseconds)
+/* False where no output arrived in that time. The third stream only ends the wait. */
+static bool pump(process_result *result, object_writer *output, struct pollfd streams[3], int32_t milliseconds)
 {
-    if (poll(streams, 2, milliseconds) <= 0)
+    if (poll(streams, 3, milliseconds) <= 0 || !(streams[0].revents | streams[1].revents))
         return false;
     for (size_t i = 0; i < 2; i++) {
         char bytes[READ_SIZE];
@@ -156,12 +153,14 @@ static bool has_exited(pid_t child)
 void process_run(process_result *result, const process_request *request)
 {
     memset(result, 0, sizeof *result);
-    struct pollfd streams[2];
+    struct pollfd streams[3] = {[2].fd = -1};
     object_writer output = object_begin();
-    pid_t child = start(streams, request);
+    input_feed input = input_open();
+    pid_t child = start(streams, request, input.runs_end);
 
     double last_advance = monotonic_seconds();
     for (uint32_t idle = 0; result->ending == PROCESS_ENDED && !has_exited(child);) {
+        streams[2] = input_pump(&input);
         /* Closed streams mean that the exit is moments away. */
         if (streams[0].fd < 0 && streams[1].fd < 0)
             usleep(idle++ < 100 ? 100 : 1000 * TICK_MILLISECONDS);
@@ -179,6 +178,8 @@ void process_run(process_result *result, const process_request *request)
     if (interruption)
         fail_with_status(128 + interruption, "interrupted; the runs that had ended are stored");
 
+    input_close(&input);
+    streams[2].fd = -1;
     kill(-child, SIGKILL);
     swap_group(child, 0);
     struct rusage usage = {0};

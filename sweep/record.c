@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_PROCESS_IDS = 256 };
+
 record_reader record_create(void)
 {
     record_reader reader = {.path = store_scratch_path()};
@@ -186,17 +188,33 @@ static double read_seconds(const record_chunk *chunk, const record_reader *reade
     return is_read && isfinite(seconds) ? seconds : 0;
 }
 
+/* Known only where every process that read the clock has vouched for its readings. */
+static uint32_t sum_readings(const chunk_list *chunks)
+{
+    uint32_t sum = 0, unvouched = 0;
+    for (size_t i = 0; i < chunks->count; i++) {
+        const riffle_chunk *header = &chunks->items[i].header;
+        unvouched += header->kind == RIFFLE_CHUNK_SAW && header->detail == RIFFLE_SAW_CLOCK;
+        unvouched -= header->kind == RIFFLE_CHUNK_READINGS;
+        sum += header->kind == RIFFLE_CHUNK_READINGS ? header->detail : 0;
+    }
+    return unvouched ? 0 : sum;
+}
+
 void record_take_run(run *into, record_reader *reader)
 {
     into->is_trial = reader->passes > 0;
     const chunk_list *chunks = into->is_trial ? &reader->inside : &reader->outside;
     into->saw = saw_in(chunks) | (record_saw_outside(reader) & (RIFFLE_SAW_RUNTIME | RIFFLE_SAW_CUDA));
+    into->readings = sum_readings(chunks);
     chunk_list values = {0};
     for (size_t i = 0; i < chunks->count; i++) {
         const record_chunk *chunk = &chunks->items[i];
         uint32_t kind = chunk->header.kind;
         if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
             into->team = chunk->header.detail;
+        else if (kind == RIFFLE_CHUNK_PROCESS && into->processes.count < MOST_PROCESS_IDS)
+            LIST_ADD(into->processes, chunk->header.detail);
         else if (kind == RIFFLE_CHUNK_PASS_END)
             into->seconds += read_seconds(chunk, reader);
         else if (kind == RIFFLE_CHUNK_NOTE)

@@ -1,6 +1,7 @@
 #include "sweep/run.h"
 
 #include "entropy/code.h"
+#include "sweep/json_values.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,7 +16,7 @@ static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads",
 /* One for each bit of riffle_saw. */
 static const char *const saw_names[] = {"runtime",    "cuda", "region", "free-team",  "fixed-team",
                                         "team-query", "loop", "launch", "free-shape", "movable-indices",
-                                        "overlap"};
+                                        "overlap",    "clock"};
 
 const char *order_kind_name(riffle_order_kind kind)
 {
@@ -43,6 +44,11 @@ const run_output *run_find_output(const run *run, const run_output *like)
     return bsearch(like, run->outputs.items, run->outputs.count, sizeof *like, run_output_compare);
 }
 
+bool run_outputs_are_same(const run_output *a, const run_output *b)
+{
+    return strcmp(a->values.text, b->values.text) == 0;
+}
+
 void run_free(run *run)
 {
     for (size_t i = 0; i < run->outputs.count; i++)
@@ -53,7 +59,9 @@ void run_free(run *run)
     free(run->orders.items);
     free(run->order_items);
     free(run->message);
+    free(run->processes.items);
     string_list_free(&run->notes);
+    string_list_free(&run->scratch_files);
     memset(run, 0, sizeof *run);
 }
 
@@ -77,7 +85,7 @@ static const char *unless_empty(const object_name *name)
 
 static json_t *describe(const run *run)
 {
-    json_t *saw = json_array(), *outputs = json_array(), *orders = json_array(), *notes = json_array();
+    json_t *saw = json_array(), *outputs = json_array(), *orders = json_array(), *processes = json_array();
     for (size_t bit = 0; bit < COUNT_OF(saw_names); bit++)
         if (run->saw >> bit & 1)
             json_array_append_new(saw, json_string(saw_names[bit]));
@@ -93,15 +101,17 @@ static json_t *describe(const run *run)
         json_array_append_new(orders, json_pack("{ss ss si}", "kind", order_names[order->kind], "site",
                                                 order->site, "n", (int)order->n));
     }
-    for (size_t i = 0; i < run->notes.count; i++)
-        json_array_append_new(notes, json_string(run->notes.items[i]));
+    for (size_t i = 0; i < run->processes.count; i++)
+        json_array_append_new(processes, json_integer(run->processes.items[i]));
 
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &run->token);
-    return need(json_pack("{ss si ss ss* sf sb si so so so so ss*}", "token", token, "index", (int)run->index,
-                          "outcome", outcome_names[run->outcome], "message", run->message, "seconds",
-                          run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw, "outputs",
-                          outputs, "orders", orders, "notes", notes, "stderr", unless_empty(&run->errors)));
+    return need(json_pack("{ss si ss ss* sf sb si so so so so so so sI ss*}", "token", token, "index",
+                          (int)run->index, "outcome", outcome_names[run->outcome], "message", run->message,
+                          "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
+                          "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
+                          json_strings(&run->scratch_files), "processes", processes, "readings",
+                          (json_int_t)run->readings, "stderr", unless_empty(&run->errors)));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */
@@ -181,6 +191,19 @@ static bool read_note(run *run, json_t *entry)
     return json_is_string(entry);
 }
 
+static bool read_scratch_file(run *run, json_t *entry)
+{
+    if (json_is_string(entry))
+        LIST_ADD(run->scratch_files, format_text("%s", json_string_value(entry)));
+    return json_is_string(entry);
+}
+
+static bool read_process(run *run, json_t *entry)
+{
+    LIST_ADD(run->processes, (uint32_t)json_integer_value(entry));
+    return json_is_integer(entry);
+}
+
 static bool read_saw(run *run, json_t *entry)
 {
     if (json_is_string(entry))
@@ -211,12 +234,15 @@ static run load(const char *path)
     loaded.index = (uint32_t)index;
     loaded.team = (uint32_t)team;
     loaded.is_trial = is_trial;
+    loaded.readings = (uint32_t)json_integer_value(json_object_get(stored, "readings"));
     loaded.message = format_text("%s", message);
     loaded.outcome = (run_outcome)find_name(outcome_names, RUN_OUTCOMES, outcome);
     if (riffle_token_parse(&loaded.token, token, strlen(token)) || loaded.outcome == RUN_OUTCOMES ||
         !read_each(&loaded, stored, "outputs", read_output) ||
         !read_each(&loaded, stored, "orders", read_order) || !read_each(&loaded, stored, "notes", read_note) ||
-        !read_each(&loaded, stored, "saw", read_saw))
+        !read_each(&loaded, stored, "saw", read_saw) ||
+        (json_object_get(stored, "scratch") && !read_each(&loaded, stored, "scratch", read_scratch_file)) ||
+        (json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))
         fail("%s is damaged: a field has an impossible value", path);
     json_decref(stored);
     return loaded;

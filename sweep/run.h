@@ -33,6 +33,9 @@ typedef struct {
     uint32_t n;
 } run_order;
 
+/* The indices of the baseline's runs: see sweep/timers.h. */
+enum { BASELINE_ITSELF, BASELINE_AGAIN, BASELINE_FAST_CLOCK };
+
 typedef struct {
     riffle_token token;
     uint32_t index;
@@ -45,7 +48,10 @@ typedef struct {
     LIST(run_output) outputs; /* sorted by run_output_compare */
     LIST(run_order) orders;
     string_list notes;
-    object_name errors; /* the end of standard error; empty where there was none */
+    string_list scratch_files; /* an example, where it left any */
+    LIST(uint32_t) processes;  /* the ids of its first few */
+    uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */
+    object_name errors;        /* the end of standard error; empty where there was none */
 
     uint32_t *order_items; /* until it is stored: the items of all its orders */
 } run;
@@ -56,6 +62,7 @@ const char *order_kind_name(riffle_order_kind kind);
 bool run_has_failed(const run *run);
 int run_output_compare(const void *first, const void *second);
 const run_output *run_find_output(const run *run, const run_output *like);
+bool run_outputs_are_same(const run_output *a, const run_output *b);
 
 void run_store(const run *run);
 void run_free(run *run);

@@ -24,7 +24,8 @@ static const char *const sweep_parts[] = {"summary.json", "report.html", "runs",
 /* Every path that riffle makes, and so may delete. */
 static const char own_paths[] =
     "^(" STAGING "/)?(sweep\\.json|summary\\.json|report\\.html|objects(/[0-9a-f]{32})?|"
-    "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|^" STAGING "$|^" SCRATCH "(/[0-9-]+)?$";
+    "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|^" STAGING "$|^" SCRATCH
+    "(/[0-9-]+(/.*)?)?$";
 
 static char *top, *root, *shown_name;
 static bool made_top, has_earlier_sweep;
@@ -264,6 +265,25 @@ object_name object_end(object_writer *writer)
     return name;
 }
 
+static void digest_file(riffle_digest *digest, FILE *file)
+{
+    char buffer[COPY_SIZE];
+    for (size_t got; (got = fread(buffer, 1, sizeof buffer, file)) > 0;)
+        riffle_digest_add(digest, buffer, got);
+}
+
+object_name object_adopt(const char *path)
+{
+    chmod(path, 0644);
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        fail("cannot read %s: %s", path, strerror(errno));
+    object_writer writer = {.path = format_text("%s", path), .file = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0)};
+    digest_file(&writer.digest, file);
+    fclose(file);
+    return object_end(&writer);
+}
+
 void store_write(const char *path, const void *bytes, size_t size)
 {
     object_writer writer = object_begin();
@@ -313,9 +333,8 @@ void object_verify(const object_name *name)
 {
     FILE *file = object_open(name, NULL);
     riffle_digest digest = {0};
-    char buffer[COPY_SIZE], found[RIFFLE_DIGEST_TEXT_SIZE];
-    for (size_t got; (got = fread(buffer, 1, sizeof buffer, file)) > 0;)
-        riffle_digest_add(&digest, buffer, got);
+    char found[RIFFLE_DIGEST_TEXT_SIZE];
+    digest_file(&digest, file);
     fclose(file);
     riffle_digest_format(found, &digest);
     if (strcmp(found, name->text) != 0)

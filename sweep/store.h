@@ -53,6 +53,9 @@ void object_append(object_writer *writer, const void *bytes, size_t size);
 void object_append_file(object_writer *writer, int file, uint64_t offset, uint64_t size, const char *path);
 object_name object_end(object_writer *writer);
 
+/* Moves a scratch file into the store. */
+object_name object_adopt(const char *path);
+
 bool object_name_parse(object_name *name, const char *text);
 FILE *object_open(const object_name *name, uint64_t *size);
 

@@ -28,13 +28,16 @@ static double trusted_digits(const config_finding *finding)
 static json_t *describe_config(riffle_config config, const config_finding *finding)
 {
     return need(json_pack(
-        "{ss ss sI sI so sI sI so so sf sI sf ss?}", "name", riffle_config_name(config), "verdict",
+        "{ss ss sI sI so sI sI so so sf sI sf ss? ss? ss? so}", "name", riffle_config_name(config), "verdict",
         verdict_name(finding->verdict), "runs", (json_int_t)finding->runs, "distinct",
         (json_int_t)finding->distinct, "worst", token_of(finding->worst), "values", (json_int_t)finding->values,
         "values_differing", (json_int_t)finding->values_differing, "max_rel_error",
         json_magnitude(finding->max_rel_error), "max_abs_error", json_magnitude(finding->max_abs_error),
         "digits", trusted_digits(finding), "failures", (json_int_t)finding->failures, "confidence",
-        1 - pow(1 - RARE_SHARE, finding->runs), "detail", finding->reason));
+        1 - pow(1 - RARE_SHARE, finding->runs), "detail", finding->reason, "first_difference",
+        finding->farthest ? finding->farthest->first : NULL, "first_difference_line",
+        finding->farthest ? finding->farthest->first_line : NULL, "smallest_team",
+        finding->smallest_team ? json_integer(finding->smallest_team) : json_null()));
 }
 
 /* The smallest number of two significant digits that is at least `error`. */
@@ -112,7 +115,7 @@ static sweep_summary assemble(const sweep_description *description, const run_li
     json_t *token = token_of(worst);
     const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;
     json_t *summary = need(json_pack(
-        "{si ss ss? so so sb so sb so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
+        "{si ss ss? so so sb so sb so so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
         verdict_name(findings->verdict), "detail", detail, "worst", token, "replay",
         json_text(worst ? format_text("riffle replay %s -- %s", json_string_value(token), description->command)
                         : NULL),
@@ -120,7 +123,7 @@ static sweep_summary assemble(const sweep_description *description, const run_li
         drifts && isfinite(largest_error) ? json_magnitude(covering_tolerance(largest_error)) : json_null(),
         "within_tolerance", is_tolerated, "configurations", configs, "accumulators", accumulators, "orders",
         orders, "ignored", json_strings(&findings->ignored), "not_tested", json_strings(&findings->not_tested),
-        "sweep", description->stored));
+        "notes", json_strings(&findings->notes), "sweep", description->stored));
     json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
                                "orders", order_series);
     /* The date is for the report alone, so that equal sweeps have equal summaries. */
@@ -132,16 +135,22 @@ static sweep_summary assemble(const sweep_description *description, const run_li
     return (sweep_summary){summary, series, status};
 }
 
-/* Every sweep has one plain run. Where none was asked for, its chance values must not enter the figures, or two
- * sweeps with one seed would disagree. Moves it to the end, and returns the rest. */
-static run_list without_plain_run(run_list *runs)
+/* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
+ * was asked for: with its chance values, two sweeps of one seed would disagree. Moves those to the end, and
+ * returns the rest. */
+static run_list keep_measured(run_list *runs, bool keeps_plain)
 {
-    if (runs->count < 2 || runs->items[1].token.config != RIFFLE_CONFIG_REPEAT)
-        return *runs;
-    run plain = runs->items[1];
-    memmove(runs->items + 1, runs->items + 2, (runs->count - 2) * sizeof plain);
-    runs->items[runs->count - 1] = plain;
-    return (run_list){runs->items, runs->count - 1};
+    size_t kept = runs->count;
+    for (size_t i = runs->count; i-- > 0;) {
+        run each = runs->items[i];
+        if (each.token.config == RIFFLE_CONFIG_BASELINE
+                ? each.index == BASELINE_ITSELF
+                : keeps_plain || each.token.config != RIFFLE_CONFIG_REPEAT)
+            continue;
+        memmove(runs->items + i, runs->items + i + 1, (--kept - i) * sizeof each);
+        runs->items[kept] = each;
+    }
+    return (run_list){runs->items, kept};
 }
 
 sweep_summary summary_make(json_t *stored, bool verifies)
@@ -150,7 +159,7 @@ sweep_summary summary_make(json_t *stored, bool verifies)
     run_list runs = run_load_all();
     if (verifies)
         verify_objects(&runs);
-    run_list measured = description.configs[RIFFLE_CONFIG_REPEAT] ? runs : without_plain_run(&runs);
+    run_list measured = keep_measured(&runs, description.configs[RIFFLE_CONFIG_REPEAT]);
     sweep_findings findings = findings_make(&description, &runs);
     sweep_summary made = assemble(&description, &measured, &findings);
 

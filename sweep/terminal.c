@@ -93,6 +93,7 @@ void terminal_print_summary(const json_t *summary, const char *report_path)
             printf("confidence: %s\n", confidence.text);
         if (*tolerance.text)
             printf("tolerance:  %s\n", tolerance.text);
+        print_notes("note:", json_object_get(summary, "notes"));
         print_notes("ignored:", json_object_get(summary, "ignored"));
         print_notes("not tested:", json_object_get(summary, "not_tested"));
     }

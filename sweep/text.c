@@ -3,12 +3,13 @@
 #include "scheduler/philox.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 /* A longer line is read in pieces, cut at a separator where there is one. Filters see its first piece. */
-enum { PIECE_SIZE = 1 << 20, PIECE_SLACK = 1 << 12, LONGEST_NUMBER = 1100 };
+enum { PIECE_SIZE = 1 << 20, PIECE_SLACK = 1 << 12, LONGEST_NUMBER = 1100, LONGEST_SHOWN = 100 };
 
 static pattern_list compile(const string_list *sources, const char *option)
 {
@@ -54,44 +55,21 @@ static bool matches_any(const pattern_list *patterns, const char *line)
     return false;
 }
 
-text_reader text_open(FILE *file, const line_filter *filter)
+text_reader text_open(FILE *file, const line_filter *filter, const line_marks *marks)
 {
-    return (text_reader){
-        .file = file, .filter = filter, .piece = need(malloc(PIECE_SIZE + 1)), .ends_line = true};
+    return (text_reader){.file = file,
+                         .filter = filter,
+                         .piece = need(malloc(PIECE_SIZE + 1)),
+                         .ends_line = true,
+                         .marks = marks,
+                         .places = marks ? need(calloc(marks->count + 1, sizeof(uint64_t))) : NULL};
 }
 
 void text_close(text_reader *reader)
 {
     fclose(reader->file);
     free(reader->piece);
-}
-
-static bool read_piece(text_reader *reader)
-{
-    bool starts_line = reader->ends_line;
-    size_t length = 0;
-    int32_t byte = 0;
-    while (length < PIECE_SIZE && (byte = getc_unlocked(reader->file)) != EOF && byte != '\n') {
-        reader->piece[length++] = (char)byte;
-        if (length > PIECE_SIZE - PIECE_SLACK && strchr(" \t,;", byte))
-            break;
-    }
-    if (byte == EOF && length == 0 && starts_line)
-        return false;
-    reader->ends_line = byte == EOF || byte == '\n';
-    if (reader->ends_line && length > 0 && reader->piece[length - 1] == '\r')
-        length--;
-    reader->piece[length] = '\0';
-    if (starts_line) {
-        const line_filter *filter = reader->filter;
-        reader->line++;
-        reader->is_kept = !matches_any(&filter->ignore, reader->piece) &&
-                          (filter->match.count == 0 || matches_any(&filter->match, reader->piece));
-        reader->lines_left_out += !reader->is_kept;
-    }
-    reader->position = 0;
-    reader->length = length;
-    return true;
+    free(reader->places);
 }
 
 static bool is_word_byte(char byte)
@@ -133,6 +111,13 @@ static const char *skip_hex_float(const char *text)
                : NULL;
 }
 
+/* Fortran drops the letter from an exponent of three digits: 0.1234-105. */
+static bool has_bare_exponent(const char *end)
+{
+    return skip_sign(end) > end && end[1] >= '1' && end[1] <= '3' && skip_digits(end + 1) == end + 4 &&
+           end[4] != '.' && !is_word_byte(end[4]);
+}
+
 /* Returns the number's end, or NULL where none starts here. */
 static const char *skip_number(text_kind *kind, const char *start)
 {
@@ -157,6 +142,8 @@ static const char *skip_number(text_kind *kind, const char *start)
                          (tolower((uint8_t)*end) == 'e' && skip_digits(exponent) - start <= 6));
     if (has_exponent)
         end = skip_digits(exponent);
+    else if (has_fraction && end > digits + 4 && digits[1] == '.' && has_bare_exponent(end))
+        end += 4;
     if (!has_fraction && !has_exponent)
         *kind = TEXT_INTEGER;
     /* A unit may follow a fraction; letters after bare digits make a word of them. */
@@ -176,27 +163,140 @@ static text_token scan(const char *start)
     return token;
 }
 
+static size_t skip_blanks(const text_reader *reader, size_t position)
+{
+    while (position < reader->length && isspace((uint8_t)reader->piece[position]))
+        position++;
+    return position;
+}
+
+static uint64_t add_letters(uint64_t hash, text_token token)
+{
+    for (size_t i = 0; i < token.length; i++)
+        hash = hash * 1000003 + (uint8_t)token.start[i];
+    return riffle_mix(hash, 0);
+}
+
+static line_shape shape_of_piece(const text_reader *reader)
+{
+    line_shape shape = {0};
+    for (size_t at = 0; (at = skip_blanks(reader, at)) < reader->length; shape.tokens++) {
+        text_token token = scan(reader->piece + at);
+        shape.words = text_is_number(token) ? riffle_mix(shape.words, 1) : add_letters(shape.words, token);
+        at += token.length;
+    }
+    return shape;
+}
+
+/* Where the shape's mark is, or belongs. */
+static size_t place_of(const line_marks *marks, uint64_t shape)
+{
+    size_t low = 0;
+    for (size_t high = marks->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (marks->items[middle].shape < shape)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+line_mark *line_marks_add(line_marks *marks, uint64_t shape)
+{
+    size_t place = place_of(marks, shape);
+    if (place == marks->count || marks->items[place].shape != shape) {
+        LIST_ADD(*marks, (line_mark){0});
+        memmove(marks->items + place + 1, marks->items + place, (marks->count - 1 - place) * sizeof(line_mark));
+        marks->items[place] = (line_mark){.shape = shape};
+    }
+    return &marks->items[place];
+}
+
+static void apply_marks(text_reader *reader)
+{
+    const line_marks *marks = reader->marks;
+    reader->shape = shape_of_piece(reader);
+    reader->mark = place_of(marks, reader->shape.words);
+    if (reader->mark < marks->count && marks->items[reader->mark].shape != reader->shape.words)
+        reader->mark = marks->count;
+    reader->is_kept = reader->mark == marks->count || !marks->items[reader->mark].is_left_out;
+    reader->clock_lines += !reader->is_kept;
+}
+
+static bool read_piece(text_reader *reader)
+{
+    bool starts_line = reader->ends_line;
+    size_t length = 0;
+    int32_t byte = 0;
+    while (length < PIECE_SIZE && (byte = getc_unlocked(reader->file)) != EOF && byte != '\n') {
+        reader->piece[length++] = (char)byte;
+        if (length > PIECE_SIZE - PIECE_SLACK && strchr(" \t,;", byte))
+            break;
+    }
+    if (byte == EOF && length == 0 && starts_line)
+        return false;
+    reader->ends_line = byte == EOF || byte == '\n';
+    if (reader->ends_line && length > 0 && reader->piece[length - 1] == '\r')
+        length--;
+    reader->piece[length] = '\0';
+    reader->position = 0;
+    reader->length = length;
+    if (starts_line) {
+        const line_filter *filter = reader->filter;
+        reader->line++;
+        reader->is_kept = !matches_any(&filter->ignore, reader->piece) &&
+                          (filter->match.count == 0 || matches_any(&filter->match, reader->piece));
+        reader->lines_left_out += !reader->is_kept;
+        if (reader->is_kept && reader->marks)
+            apply_marks(reader);
+    }
+    return true;
+}
+
+bool text_next_shape(text_reader *reader, line_shape *shape)
+{
+    for (uint64_t line = reader->line; read_piece(reader);) {
+        if (reader->is_kept && reader->line > line) {
+            *shape = shape_of_piece(reader);
+            return true;
+        }
+    }
+    return false;
+}
+
+char *text_show_line(const text_reader *reader)
+{
+    size_t start =
+        skip_blanks(reader, reader->position > LONGEST_SHOWN ? reader->position - LONGEST_SHOWN / 2 : 0);
+    return printable(reader->piece + start,
+                     reader->length - start < LONGEST_SHOWN ? reader->length - start : LONGEST_SHOWN);
+}
+
 text_token text_next(text_reader *reader)
 {
     for (;;) {
-        while (reader->position < reader->length && isspace((uint8_t)reader->piece[reader->position]))
-            reader->position++;
+        reader->position = skip_blanks(reader, reader->position);
         if (reader->is_kept && reader->position < reader->length) {
             text_token token = scan(reader->piece + reader->position);
             reader->position += token.length;
-            for (size_t i = 0; i < token.length; i++)
-                reader->line_hash = reader->line_hash * 1000003 + (uint8_t)token.start[i];
-            reader->line_hash = riffle_mix(reader->line_hash, 0);
+            if (reader->marks && reader->mark < reader->marks->count) {
+                token.place = reader->places[reader->mark]++;
+                token.is_timer = !reader->shows_timers &&
+                                 bit_set_has(&reader->marks->items[reader->mark].timers, token.place);
+            }
+            if (!token.is_timer)
+                reader->line_hash = add_letters(reader->line_hash, token);
             return token;
         }
         if (reader->is_kept && reader->ends_line) {
             reader->is_kept = false;
             reader->bag_of_lines += riffle_mix(reader->line_hash, 1);
             reader->line_hash = 0;
-            return (text_token){TEXT_LINE_END, "", 0};
+            return (text_token){.kind = TEXT_LINE_END, .start = ""};
         }
         if (!read_piece(reader))
-            return (text_token){TEXT_END, "", 0};
+            return (text_token){.kind = TEXT_END, .start = ""};
     }
 }
 
@@ -205,12 +305,36 @@ bool text_is_number(text_token token)
     return token.kind == TEXT_INTEGER || token.kind == TEXT_REAL;
 }
 
+bool text_are_same(text_token a, text_token b)
+{
+    return a.kind == b.kind && a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
+}
+
+uint32_t text_digits(text_token token)
+{
+    if (skip_hex_float(skip_sign(token.start)))
+        return DBL_DECIMAL_DIG;
+    uint32_t digits = 0;
+    for (const char *letter = skip_sign(token.start);
+         letter < token.start + token.length && strchr("0123456789.", *letter); letter++)
+        digits += *letter != '.' && (digits > 0 || *letter != '0');
+    return digits;
+}
+
 double text_value(text_token token)
 {
     char number[LONGEST_NUMBER];
-    snprintf(number, sizeof number, "%.*s", (int32_t)token.length, token.start);
+    size_t length = token.length < sizeof number - 2 ? token.length : sizeof number - 2;
+    memcpy(number, token.start, length);
+    number[length] = '\0';
     char *fortran_exponent = strpbrk(number, "xX") ? NULL : strpbrk(number, "dDqQ");
     if (fortran_exponent)
         *fortran_exponent = 'e';
+    char *rest;
+    double value = strtod(number, &rest);
+    if (*rest != '+' && *rest != '-')
+        return value;
+    memmove(rest + 1, rest, strlen(rest) + 1);
+    *rest = 'e';
     return strtod(number, NULL);
 }

@@ -33,12 +33,32 @@ def needs_tool(name):
     return unittest.skipUnless(shutil.which(name), f"needs {name}")
 
 
+def links_openmp(compiler):
+    return (
+        bool(shutil.which(compiler))
+        and subprocess.run(
+            [compiler, "-fopenmp", "-x", "c", "-", "-o", BINARIES / "probe"], input=b"int main(){}", capture_output=True
+        ).returncode
+        == 0
+    )
+
+
+needs_clang = unittest.skipUnless(links_openmp("clang"), "needs clang and its OpenMP runtime")
+
+
+def schedule_token(seed, team=8, policy="f"):
+    text, check = f"r1-schedule-{policy}{team}-{seed:016x}", 0
+    for letter in text.encode():
+        check = (check * 31 + letter) % 251
+    return f"{text}{check:02x}"
+
+
 @functools.lru_cache(maxsize=None)
 def compiled(source, *flags, compiler="gcc"):
     """The binary of a file below tests/, built once for each set of flags."""
     binary = Path(tempfile.mkdtemp(dir=BINARIES)) / Path(source).stem
-    subprocess.run([RIFFLE, "cc", compiler, "-O2", "-g", "-fopenmp", *flags, TESTS / source, "-lm", "-o", binary],
-                   check=True)
+    subprocess.run([RIFFLE, "cc", compiler, "-O2", "-g", "-fopenmp", *flags,
+                   TESTS / source, "-lm", "-latomic", "-o", binary], check=True)
     return binary
 
 

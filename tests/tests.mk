@@ -3,7 +3,7 @@
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-marked spmv-disabled))
-TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c scheduler/core.c scheduler/spin.c interposer/runtime/geometry.c
+TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/runtime/geometry.c
 SOURCES = $(shell find accumulators bench entropy interposer plots scheduler sweep tests \
                        -path tests/cases -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
 RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
@@ -18,7 +18,7 @@ gpu-test: examples $(GPU_PROGRAMS)
 unit-test: $(UNIT_TESTS)
 	@$(RUN_TESTS) $^
 
-test-programs: examples $(UNIT_TESTS) $(GPU_PROGRAMS) $(BUILD)/bench/coding-speed
+test-programs: examples $(UNIT_TESTS) $(GPU_PROGRAMS) $(SPEED_PROGRAMS)
 
 $(BUILD)/libtested.a: $(call objects,$(TESTED))
 	rm -f $@ && $(AR) rcs $@ $^
@@ -32,9 +32,10 @@ $(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADE
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
-$(BUILD)/tests/gpu/spmv-disabled: bench/spmv/cuda.cu $(call objects,bench/spmv/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+$(BUILD)/tests/gpu/spmv-marked $(BUILD)/tests/gpu/spmv-disabled: bench/spmv/cuda.cu \
+        $(call objects,bench/spmv/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
 	@mkdir -p $(@D)
-	$(CUDA_COMPILE) -DRIFFLE_DISABLE $(filter %.cu %.o,$^) -o $@
+	$(CUDA_COMPILE) -fmad=false $(if $(filter %-disabled,$@),-DRIFFLE_DISABLE) $(filter %.cu %.o,$^) -o $@
 
 format:
 	clang-format -i $(SOURCES)
@@ -44,4 +45,5 @@ lint: $(HEADER)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
 	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -fopenmp
 	shellcheck .ci/run bench/demo scripts/install-deps
-	flake8 --max-line-length 125 tests tests/run
+	flake8 --max-line-length 125 tests tests/run bench
+	mypy --strict --cache-dir $(BUILD)/mypy bench/speed

@@ -1,6 +1,8 @@
 /* The entry points that gcc and gfortran call for regions, barriers, single, sections, critical and atomic. */
+#include "interposer/openmp/cancellation.h"
+#include "interposer/openmp/doacross.h"
+#include "interposer/openmp/gomp_reductions.h"
 #include "interposer/openmp/locks.h"
-#include "interposer/openmp/worksharing.h"
 #include "interposer/runtime/run.h"
 
 static riffle_lock unnamed_critical, atomic_fallback;
@@ -9,7 +11,7 @@ RIFFLE_EXPORT void GOMP_parallel(riffle_region_body *body, void *data, uint32_t 
 {
     RIFFLE_IN_CORE;
     (void)flags;
-    riffle_team_run(self, &(riffle_parallel){body, data, team, NULL, NULL});
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, NULL, NULL});
 }
 
 RIFFLE_EXPORT void GOMP_barrier(void)
@@ -85,11 +87,14 @@ RIFFLE_EXPORT void GOMP_ordered_end(void)
 }
 
 /* Sections are a dynamic loop over 1 … count. */
+static riffle_loop_plan plan_sections(uint32_t count)
+{
+    return (riffle_loop_plan){1, 1, count, {RIFFLE_SCHEDULE_DYNAMIC, 1, false}, false, 0};
+}
+
 static void begin_sections(riffle_member *self, const void *count)
 {
-    riffle_worksharing_begin(
-        self,
-        &(riffle_loop_plan){1, 1, *(const uint32_t *)count, {RIFFLE_SCHEDULE_DYNAMIC, 1, false}, false, 0});
+    riffle_gomp_begin_worksharing(self, plan_sections(*(const uint32_t *)count), NULL, NULL);
 }
 
 static uint32_t next_section(riffle_member *self)
@@ -98,11 +103,20 @@ static uint32_t next_section(riffle_member *self)
     return riffle_worksharing_next(self, &section, &end) ? (uint32_t)section : 0;
 }
 
-RIFFLE_EXPORT uint32_t GOMP_sections_start(uint32_t count)
+/* A conditional lastprivate takes each thread's last assignment for its latest, so those sections keep their
+ * order. */
+RIFFLE_EXPORT uint32_t GOMP_sections2_start(uint32_t count, riffle_gomp_reductions *reductions, void **scratch)
 {
     RIFFLE_IN_CORE;
-    begin_sections(self, &count);
+    riffle_loop_plan plan = plan_sections(count);
+    plan.schedule.is_monotonic = scratch;
+    riffle_gomp_begin_worksharing(self, plan, reductions, scratch);
     return next_section(self);
+}
+
+RIFFLE_EXPORT uint32_t GOMP_sections_start(uint32_t count)
+{
+    return GOMP_sections2_start(count, NULL, NULL);
 }
 
 RIFFLE_EXPORT uint32_t GOMP_sections_next(void)
@@ -116,21 +130,51 @@ RIFFLE_EXPORT void GOMP_parallel_sections(riffle_region_body *body, void *data, 
 {
     RIFFLE_IN_CORE;
     (void)flags;
-    riffle_team_run(self, &(riffle_parallel){body, data, team, begin_sections, &count});
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, begin_sections, &count});
 }
 
 RIFFLE_EXPORT void GOMP_loop_end_nowait(void)
 {
     RIFFLE_IN_CORE;
+    riffle_doacross_end(self);
     riffle_worksharing_end(self);
 }
 
 RIFFLE_EXPORT void GOMP_loop_end(void)
 {
-    RIFFLE_IN_CORE;
-    riffle_worksharing_end(self);
-    riffle_team_barrier(self);
+    GOMP_loop_end_nowait();
+    GOMP_barrier();
 }
 
-RIFFLE_EXPORT void GOMP_sections_end_nowait(void) __attribute__((alias("GOMP_loop_end_nowait")));
-RIFFLE_EXPORT void GOMP_sections_end(void) __attribute__((alias("GOMP_loop_end")));
+RIFFLE_ALIAS(GOMP_sections_end_nowait, GOMP_loop_end_nowait)
+RIFFLE_ALIAS(GOMP_sections_end, GOMP_loop_end)
+
+/* A cancel whose condition is false is a cancellation point. */
+RIFFLE_EXPORT bool GOMP_cancel(uint32_t which, bool activates)
+{
+    enum { REGION = 1, TASK_GROUP = 8 };
+    RIFFLE_IN_CORE;
+    return riffle_cancellation_point(self,
+                                     which & REGION       ? RIFFLE_CANCEL_REGION
+                                     : which & TASK_GROUP ? RIFFLE_CANCEL_TASK_GROUP
+                                                          : RIFFLE_CANCEL_WORKSHARING,
+                                     activates);
+}
+
+RIFFLE_EXPORT bool GOMP_cancellation_point(uint32_t which)
+{
+    return GOMP_cancel(which, false);
+}
+
+RIFFLE_EXPORT bool GOMP_barrier_cancel(void)
+{
+    RIFFLE_IN_CORE;
+    return riffle_team_barrier(self);
+}
+
+RIFFLE_EXPORT bool GOMP_loop_end_cancel(void)
+{
+    GOMP_loop_end_nowait();
+    return GOMP_barrier_cancel();
+}
+RIFFLE_ALIAS(GOMP_sections_end_cancel, GOMP_loop_end_cancel)

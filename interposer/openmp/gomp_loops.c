@@ -1,9 +1,11 @@
 /* gcc's entry points for the loops that it leaves to the runtime. It has one family of names for each schedule,
  * with "ull" forms for unsigned 64-bit indices. */
-#include "interposer/openmp/worksharing.h"
+#include "interposer/openmp/doacross.h"
+#include "interposer/openmp/gomp_reductions.h"
 #include "interposer/riffle.h"
-#include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
+
+#include <stdarg.h>
 
 /* Added to a riffle_schedule_kind. */
 enum { KIND_MASK = 7, MONOTONIC = 8, ORDERED = 16, UNSIGNED_INDEX = 32 };
@@ -39,7 +41,7 @@ static void begin_loop(riffle_member *self, const void *plan)
 static void run_parallel_loop(riffle_region_body *body, void *data, uint32_t team, riffle_loop_plan plan)
 {
     RIFFLE_IN_CORE;
-    riffle_team_run(self, &(riffle_parallel){body, data, team, begin_loop, &plan});
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, begin_loop, &plan});
 }
 
 /* Signed and unsigned indices travel in the same registers, so one set of types serves both. `chunk_parameter`
@@ -98,23 +100,79 @@ PARALLEL_LOOP(nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
 PARALLEL_LOOP(maybe_nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
 PARALLEL_LOOP(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
 
-/* OpenMP 5's general form, which gcc uses for scans and conditional lastprivate. On entry *scratch is a size.
- * With no `first`, the loop is inlined and only the memory is wanted. */
-RIFFLE_EXPORT bool GOMP_loop_start(uint64_t from, uint64_t to, uint64_t step, uint64_t schedule, uint64_t chunk,
-                                   uint64_t *first, uint64_t *end, const uintptr_t *task_reductions,
-                                   void **scratch)
+/* OpenMP 5's general forms, which gcc uses for scans, conditional lastprivate and task reductions. */
+static uint32_t traits_of(uint64_t schedule)
 {
-    RIFFLE_IN_CORE;
-    if (task_reductions)
-        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle does not support task reductions (GOMP_loop_start)");
     /* Here gcc numbers a nonmonotonic schedule(runtime) as auto. */
     uint32_t kind =
         (schedule & KIND_MASK) == RIFFLE_SCHEDULE_AUTO ? RIFFLE_SCHEDULE_RUNTIME : schedule & KIND_MASK;
-    riffle_loop_plan plan =
-        make_plan(kind | (schedule & RIFFLE_SCHEDULE_MONOTONIC ? MONOTONIC : 0), from, to, step, chunk);
-    plan.scratch_size = scratch ? (uintptr_t)*scratch : 0;
-    void *memory = riffle_worksharing_begin(self, &plan);
-    if (scratch)
-        *scratch = memory;
+    return kind | (schedule & RIFFLE_SCHEDULE_MONOTONIC ? MONOTONIC : 0);
+}
+
+/* With no `first`, the loop is inlined and only the memory is wanted. */
+#define GENERAL_LOOP(name, traits, ...)                                                                       \
+    RIFFLE_EXPORT bool name(__VA_ARGS__, uint64_t to, uint64_t step, uint64_t schedule, uint64_t chunk,       \
+                            uint64_t *first, uint64_t *end, riffle_gomp_reductions *reductions,               \
+                            void **scratch)                                                                   \
+    {                                                                                                         \
+        RIFFLE_IN_CORE;                                                                                       \
+        riffle_gomp_begin_worksharing(self, make_plan(traits_of(schedule) | (traits), from, to, step, chunk), \
+                                      reductions, scratch);                                                   \
+        return !first || riffle_worksharing_next(self, first, end);                                           \
+    }
+
+GENERAL_LOOP(GOMP_loop_start, 0, uint64_t from)
+GENERAL_LOOP(GOMP_loop_ordered_start, ORDERED, uint64_t from)
+GENERAL_LOOP(GOMP_loop_ull_start, UNSIGNED_INDEX, __attribute__((unused)) bool up, uint64_t from)
+GENERAL_LOOP(GOMP_loop_ull_ordered_start, ORDERED | UNSIGNED_INDEX, __attribute__((unused)) bool up,
+             uint64_t from)
+
+/* gcc counts each dimension from 0, and the runtime deals out the first. */
+RIFFLE_EXPORT bool GOMP_loop_doacross_start(uint32_t rank, const uint64_t *counts, uint64_t schedule,
+                                            uint64_t chunk, uint64_t *first, uint64_t *end,
+                                            riffle_gomp_reductions *reductions, void **scratch)
+{
+    RIFFLE_IN_CORE;
+    riffle_gomp_begin_worksharing(
+        self, make_plan(traits_of(schedule) | MONOTONIC | UNSIGNED_INDEX, 0, counts[0], 1, chunk), reductions,
+        scratch);
+    riffle_doacross_dimension dimensions[RIFFLE_DOACROSS_MOST_DIMENSIONS];
+    for (uint32_t i = 0; i < rank && i < RIFFLE_DOACROSS_MOST_DIMENSIONS; i++)
+        dimensions[i] = (riffle_doacross_dimension){0, 1, counts[i]};
+    riffle_doacross_begin(self, dimensions, rank);
     return !first || riffle_worksharing_next(self, first, end);
 }
+RIFFLE_ALIAS(GOMP_loop_ull_doacross_start, GOMP_loop_doacross_start)
+
+#define DOACROSS(name, kind, chunk_parameter)                                                                 \
+    RIFFLE_EXPORT bool GOMP_loop_doacross_##name##_start(uint32_t rank, const uint64_t *counts,               \
+                                                         chunk_parameter uint64_t *first, uint64_t *end)      \
+    {                                                                                                         \
+        return GOMP_loop_doacross_start(rank, counts, kind, chunk_parameter##_VALUE, first, end, NULL, NULL); \
+    }                                                                                                         \
+    RIFFLE_ALIAS(GOMP_loop_ull_doacross_##name##_start, GOMP_loop_doacross_##name##_start)
+
+DOACROSS(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
+DOACROSS(dynamic, RIFFLE_SCHEDULE_DYNAMIC, CHUNKED)
+DOACROSS(guided, RIFFLE_SCHEDULE_GUIDED, CHUNKED)
+DOACROSS(runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
+
+RIFFLE_EXPORT void GOMP_doacross_post(const int64_t *iteration)
+{
+    RIFFLE_IN_CORE;
+    riffle_doacross_post(self, iteration);
+}
+RIFFLE_ALIAS(GOMP_doacross_ull_post, GOMP_doacross_post)
+
+RIFFLE_EXPORT void GOMP_doacross_wait(int64_t first, ...)
+{
+    RIFFLE_IN_CORE;
+    int64_t iteration[RIFFLE_DOACROSS_MOST_DIMENSIONS] = {first};
+    va_list rest;
+    va_start(rest, first);
+    for (uint32_t i = 1; i < riffle_doacross_rank(self); i++)
+        iteration[i] = va_arg(rest, int64_t);
+    va_end(rest);
+    riffle_doacross_wait(self, iteration);
+}
+RIFFLE_ALIAS(GOMP_doacross_ull_wait, GOMP_doacross_wait)

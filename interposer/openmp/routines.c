@@ -1,11 +1,11 @@
-/* The omp_* routines, each under its C name and its Fortran name, which takes arguments by reference. */
+/* The omp_* routines, each under its C name and its Fortran name, which takes arguments by reference. Of an
+ * 8-byte Fortran argument the low half is read. */
 #include "interposer/openmp/locks.h"
+#include "interposer/openmp/tasks.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 
-#include <time.h>
-
-#define FORTRAN_ALIAS(name) RIFFLE_EXPORT __typeof__(name) name##_ __attribute__((alias(#name)));
+#define FORTRAN_ALIAS(name) RIFFLE_ALIAS(name##_, name)
 
 #define GETTER(name, value)                               \
     RIFFLE_EXPORT int32_t name(void)                      \
@@ -24,7 +24,8 @@
     RIFFLE_EXPORT void name##_(const int32_t *value) \
     {                                                \
         name(*value);                                \
-    }
+    }                                                \
+    RIFFLE_ALIAS(name##_8_, name##_)
 
 #define ANCESTOR_GETTER(name, field)                        \
     RIFFLE_EXPORT int32_t name(int32_t level)               \
@@ -35,7 +36,8 @@
     RIFFLE_EXPORT int32_t name##_(const int32_t *level)     \
     {                                                       \
         return name(*level);                                \
-    }
+    }                                                       \
+    RIFFLE_ALIAS(name##_8_, name##_)
 
 static uint32_t told_team(uint32_t size)
 {
@@ -66,8 +68,17 @@ GETTER(omp_get_max_active_levels, self->settings.max_active_levels)
 GETTER(omp_get_supported_active_levels, RIFFLE_SUPPORTED_LEVELS)
 GETTER(omp_get_thread_limit, self->settings.thread_limit)
 
-/* With no tasks, teams, devices or places, these have one possible answer. */
-GETTER(omp_in_final, 0)
+GETTER(omp_get_cancellation, self->settings.may_cancel)
+GETTER(omp_in_final, riffle_task_is_final(self->task))
+
+/* With no priorities, teams, devices or places, these have one possible answer. */
+GETTER(omp_get_max_task_priority, 0)
+GETTER(omp_get_place_num_procs, 0)
+GETTER(omp_get_num_devices, 0)
+GETTER(omp_get_default_device, 0)
+GETTER(omp_get_initial_device, 0)
+GETTER(omp_get_device_num, 0)
+GETTER(omp_get_partition_num_places, 0)
 GETTER(omp_get_num_teams, 1)
 GETTER(omp_get_team_num, 0)
 GETTER(omp_is_initial_device, 1)
@@ -98,6 +109,8 @@ RIFFLE_EXPORT void omp_set_schedule_(const uint32_t *kind, const int32_t *chunk)
     omp_set_schedule(*kind, *chunk);
 }
 
+RIFFLE_ALIAS(omp_set_schedule_8_, omp_set_schedule_)
+
 RIFFLE_EXPORT void omp_get_schedule(uint32_t *kind, int32_t *chunk)
 {
     const riffle_loop_schedule *schedule = &riffle_member_self()->settings.schedule;
@@ -106,22 +119,22 @@ RIFFLE_EXPORT void omp_get_schedule(uint32_t *kind, int32_t *chunk)
 }
 FORTRAN_ALIAS(omp_get_schedule)
 
-static double seconds_from(int (*read)(clockid_t, struct timespec *))
+RIFFLE_EXPORT void omp_get_schedule_8_(uint32_t *kind, int64_t *chunk)
 {
-    struct timespec time;
-    read(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    int32_t narrow;
+    omp_get_schedule(kind, &narrow);
+    *chunk = narrow;
 }
 
-RIFFLE_EXPORT double omp_get_wtime(void)
-{
-    return seconds_from(clock_gettime);
-}
-FORTRAN_ALIAS(omp_get_wtime)
+/* There is nothing to give back or to list, and 0 means success. */
+GETTER(omp_pause_resource, 0)
+GETTER(omp_pause_resource_all, 0)
+GETTER(omp_get_place_proc_ids, 0)
+GETTER(omp_get_partition_place_nums, 0)
 
 RIFFLE_EXPORT double omp_get_wtick(void)
 {
-    return seconds_from(clock_getres);
+    return 1e-9;
 }
 FORTRAN_ALIAS(omp_get_wtick)
 
@@ -136,6 +149,8 @@ RIFFLE_EXPORT void omp_init_lock(riffle_lock *lock)
     *lock = 0;
 }
 FORTRAN_ALIAS(omp_init_lock)
+RIFFLE_ALIAS(omp_init_lock_with_hint, omp_init_lock)
+FORTRAN_ALIAS(omp_init_lock_with_hint)
 
 RIFFLE_EXPORT void omp_destroy_lock(riffle_lock *lock)
 {
@@ -163,6 +178,8 @@ RIFFLE_EXPORT void omp_init_nest_lock(riffle_nest_lock *lock)
     lock->depth = 0;
 }
 FORTRAN_ALIAS(omp_init_nest_lock)
+RIFFLE_ALIAS(omp_init_nest_lock_with_hint, omp_init_nest_lock)
+FORTRAN_ALIAS(omp_init_nest_lock_with_hint)
 
 RIFFLE_EXPORT void omp_destroy_nest_lock(riffle_nest_lock *lock)
 {

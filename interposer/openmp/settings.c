@@ -59,6 +59,7 @@ riffle_omp_settings riffle_settings_from_environment(void)
             number_or("OMP_MAX_ACTIVE_LEVELS", is_true("OMP_NESTED") ? RIFFLE_SUPPORTED_LEVELS : 1),
         .thread_limit = limit ? limit : INT32_MAX,
         .is_dynamic = is_true("OMP_DYNAMIC"),
+        .may_cancel = is_true("OMP_CANCELLATION"),
         .schedule = read_schedule(),
     };
 }

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     uint32_t team_size; /* 0 until the program chooses one: the token's applies */
     uint32_t max_active_levels, thread_limit;
-    bool is_dynamic;
+    bool is_dynamic, may_cancel;
     riffle_loop_schedule schedule;
 } riffle_omp_settings;
 

@@ -1,10 +1,13 @@
 #include "interposer/openmp/team.h"
 
+#include "interposer/openmp/tasks.h"
+#include "interposer/openmp/worksharing.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 typedef struct {
     riffle_team team;
@@ -41,7 +44,7 @@ static void start(void)
                                                   .on_exhaustion = stop_for_exhaustion});
 }
 
-static uint32_t new_member_id(void)
+uint32_t riffle_team_new_id(void)
 {
     uint32_t id = ++last_member_id;
     return id ? id : ++last_member_id;
@@ -54,7 +57,7 @@ riffle_member *riffle_member_self(void)
     if (!innermost) {
         pthread_once(&starting, start);
         alone.size = 1;
-        initial = (riffle_member){.team = &alone, .id = new_member_id(), .settings = initial_settings};
+        initial = (riffle_member){.team = &alone, .id = riffle_team_new_id(), .settings = initial_settings};
         innermost = &initial;
     }
     return innermost;
@@ -95,13 +98,19 @@ static uint32_t choose_size(const riffle_member *self, uint32_t requested)
     return size < available ? size : available;
 }
 
+static bool has_team_ended(const void *argument)
+{
+    const riffle_team *team = argument;
+    return team->members_ended == team->size && team->unfinished_tasks == 0;
+}
+
 static void run_member(void *argument, uint32_t number)
 {
     running_team *running = argument;
     const riffle_parallel *parallel = running->parallel;
     riffle_member *outer = innermost, member = {.team = &running->team,
                                                 .number = number,
-                                                .id = new_member_id(),
+                                                .id = riffle_team_new_id(),
                                                 .settings = running->team.parent->settings};
     innermost = &member;
     riffle_trace_add(running->team.region.threads, number);
@@ -110,6 +119,10 @@ static void run_member(void *argument, uint32_t number)
     riffle_core_leave();
     parallel->body(parallel->data);
     riffle_core_enter();
+    member.team->members_ended++;
+    if (member.team->may_get_tasks)
+        riffle_tasks_run_until(&member, has_team_ended, member.team, NULL, "at the end of a parallel region");
+    riffle_tasks_end_implicit(&member);
     innermost = outer;
 }
 
@@ -120,31 +133,76 @@ void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
                              .size = size,
                              .level = self->team->level + 1,
                              .active_level = self->team->active_level + (size > 1),
-                             .region = riffle_region_begin(parallel->body)},
+                             .region = riffle_region_begin(parallel->site)},
                             parallel};
     riffle_record_team(size);
     helpers_in_use += size - 1;
     riffle_core_fork(run_member, &running, riffle_team_shuffle(&running.team), size);
     helpers_in_use -= size - 1;
     riffle_region_end(&running.team.region);
+    riffle_worksharing_free_all(&running.team);
+    free(running.team.ready_tasks);
 }
 
-void riffle_team_barrier(riffle_member *self)
+typedef struct {
+    riffle_member member;
+    riffle_team team;
+    riffle_member *outer;
+} serial_team;
+
+void riffle_team_begin_serial(riffle_member *self)
+{
+    serial_team *serial = riffle_record_need(malloc(sizeof *serial));
+    *serial = (serial_team){
+        {.team = &serial->team, .id = riffle_team_new_id(), .settings = self->settings},
+        {.parent = self, .size = 1, .level = self->team->level + 1, .active_level = self->team->active_level},
+        self};
+    innermost = &serial->member;
+}
+
+void riffle_team_end_serial(riffle_member *self)
+{
+    serial_team *serial = (serial_team *)self;
+    riffle_tasks_end_implicit(self);
+    innermost = serial->outer;
+    free(serial);
+}
+
+typedef struct {
+    const riffle_team *team;
+    uint32_t passed;
+} barrier;
+
+static bool is_open(const void *argument)
+{
+    const barrier *met = argument;
+    return met->team->barriers_passed != met->passed || met->team->is_cancelled ||
+           (met->team->arrived == met->team->size && met->team->unfinished_tasks == 0);
+}
+
+bool riffle_team_barrier(riffle_member *self)
 {
     riffle_team *team = self->team;
-    if (team->size == 1)
-        return;
-    if (++team->arrived < team->size) {
-        riffle_core_wait(&team->barriers_passed, team->barriers_passed + 1, "at a barrier");
-        return;
+    if (team->size == 1) {
+        team->is_worksharing_cancelled = false;
+        return team->is_cancelled;
     }
+    barrier met = {team, team->barriers_passed};
+    team->arrived++;
+    riffle_tasks_run_until(self, is_open, &met, NULL, "at a barrier");
+    /* The first to find it open lets everyone through. */
+    if (team->barriers_passed != met.passed || team->is_cancelled)
+        return team->barriers_passed == met.passed;
     team->arrived = 0;
+    team->is_worksharing_cancelled = false;
     team->barriers_passed++;
     riffle_core_reorder(riffle_team_shuffle(team));
+    return false;
 }
 
 bool riffle_team_take_single(riffle_member *self)
 {
+    self->team->may_get_tasks = true;
     riffle_core_offer();
     if (self->singles_met++ != self->team->singles_taken)
         return false;

@@ -8,6 +8,8 @@
 
 typedef struct riffle_member riffle_member;
 typedef struct riffle_worksharing riffle_worksharing;
+typedef struct riffle_task riffle_task;
+typedef struct riffle_task_group riffle_task_group;
 
 typedef struct {
     const riffle_member *parent; /* NULL outside every region */
@@ -15,11 +17,17 @@ typedef struct {
     riffle_region region;
     uint64_t streams_used;
     uint32_t arrived;
-    _Atomic uint32_t barriers_passed;
+    uint32_t barriers_passed;
     uint64_t singles_taken;
     void *broadcast;
     riffle_worksharing *first_worksharing; /* the oldest that a member has yet to reach or leave */
     uint64_t worksharings_freed;
+    riffle_task **ready_tasks;
+    uint32_t ready_count, ready_capacity;
+    uint64_t unfinished_tasks, task_draws;
+    bool may_get_tasks; /* so members wait for each other at the end, and help */
+    uint32_t members_ended;
+    bool is_cancelled, is_worksharing_cancelled; /* the second lasts until the next barrier */
 } riffle_team;
 
 /* One thread's part in one team: OpenMP's implicit task. */
@@ -31,6 +39,10 @@ struct riffle_member {
     uint64_t singles_met, worksharings_met;
     riffle_worksharing *worksharing;
     uint64_t chunks_taken, current_chunk;
+    riffle_worksharing *doacross;
+    riffle_task *task;        /* the one it is running; NULL until its implicit task first needs one */
+    riffle_task_group *group; /* the innermost of that task */
+    uint32_t next_team_size;  /* clang announces num_threads ahead of the region */
 };
 
 /* The calling thread's innermost member. Its own fields may be used without entering the core. */
@@ -47,6 +59,7 @@ riffle_member *riffle_team_enter(void);
 void riffle_team_leave(riffle_member *const *self);
 
 typedef struct {
+    riffle_region_body *site; /* the compiler's own function, which names the region */
     riffle_region_body *body;
     void *data;
     uint32_t requested_size;                                     /* 0 for the default */
@@ -56,7 +69,16 @@ typedef struct {
 
 /* The rest are called in the core. */
 void riffle_team_run(riffle_member *self, const riffle_parallel *parallel);
-void riffle_team_barrier(riffle_member *self);
+
+/* True where it ended because the region was cancelled. */
+bool riffle_team_barrier(riffle_member *self);
+
+/* A region of one thread whose body the caller runs itself, between these two. */
+void riffle_team_begin_serial(riffle_member *self);
+void riffle_team_end_serial(riffle_member *self);
+
+/* A new value for riffle_member.id. */
+uint32_t riffle_team_new_id(void);
 
 /* True for the one member that gets to run this single construct. */
 bool riffle_team_take_single(riffle_member *self);

@@ -1,4 +1,5 @@
 /* The pass-through for plain reruns. The real runtime does all the work; this only logs who came first. */
+#include "interposer/openmp/microtask.h"
 #include "interposer/openmp/region.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
@@ -103,3 +104,46 @@ WATCH_CHUNKED_LOOP(nonmonotonic_guided)
 WATCH_RUNTIME_LOOP(runtime)
 WATCH_RUNTIME_LOOP(nonmonotonic_runtime)
 WATCH_RUNTIME_LOOP(maybe_nonmonotonic_runtime)
+
+static void run_microtask(int32_t *global_thread, int32_t *team_thread, const riffle_microtask *call,
+                          riffle_region *region)
+{
+    riffle_trace_add(region->threads, (uint64_t)*team_thread);
+    riffle_trace *outer = chunk_trace;
+    chunk_trace = region->chunks;
+    riffle_microtask_call(call, global_thread, team_thread);
+    chunk_trace = outer;
+}
+
+RIFFLE_EXPORT void __kmpc_fork_call(const void *location, int32_t count, riffle_microtask_body *body, ...)
+{
+    static void *_Atomic cache;
+    void (*real)(const void *, int32_t, __typeof__(run_microtask) *, ...) =
+        find_real(&cache, "__kmpc_fork_call", (void *)body);
+    riffle_microtask call;
+    va_list arguments;
+    va_start(arguments, body);
+    riffle_microtask_read(&call, body, count, arguments);
+    va_end(arguments);
+    riffle_region region = riffle_region_begin(riffle_microtask_site(&call));
+    real(location, 2, run_microtask, &call, &region);
+    riffle_region_end(&region);
+}
+
+/* clang counts every loop upward from 0. */
+#define WATCH_DISPATCH(name, index)                                                                   \
+    RIFFLE_EXPORT int32_t name(const void *location, int32_t thread, int32_t *has_last, index *lower, \
+                               index *upper, void *step)                                              \
+    {                                                                                                 \
+        static void *_Atomic cache;                                                                   \
+        __typeof__(name) *real = find_real(&cache, #name, __builtin_return_address(0));               \
+        int32_t has_chunk = real(location, thread, has_last, lower, upper, step);                     \
+        chunk_trace = has_chunk ? chunk_trace : NULL;                                                 \
+        riffle_trace_add(chunk_trace, has_chunk ? *lower : 0);                                        \
+        return has_chunk;                                                                             \
+    }
+
+WATCH_DISPATCH(__kmpc_dispatch_next_4, uint32_t)
+WATCH_DISPATCH(__kmpc_dispatch_next_4u, uint32_t)
+WATCH_DISPATCH(__kmpc_dispatch_next_8, uint64_t)
+WATCH_DISPATCH(__kmpc_dispatch_next_8u, uint64_t)

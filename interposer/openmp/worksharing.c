@@ -21,7 +21,7 @@ static riffle_loop_schedule settle_schedule(const riffle_member *self, const rif
     riffle_loop_schedule schedule = plan->schedule;
     if (schedule.kind == RIFFLE_SCHEDULE_RUNTIME)
         schedule = self->settings.schedule;
-    schedule.is_monotonic |= plan->schedule.is_monotonic || plan->is_ordered;
+    schedule.is_monotonic |= plan->schedule.is_monotonic || plan->is_ordered || self->doacross;
     if (schedule.kind == RIFFLE_SCHEDULE_AUTO)
         schedule = (riffle_loop_schedule){RIFFLE_SCHEDULE_STATIC, 0, true};
     if (schedule.kind != RIFFLE_SCHEDULE_STATIC && schedule.chunk == 0)
@@ -48,7 +48,7 @@ static riffle_worksharing *create(const riffle_member *self, const riffle_loop_p
     return work;
 }
 
-void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan)
+riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_loop_plan *plan)
 {
     /* After nowait a member may be several constructs ahead. */
     riffle_worksharing **link = &self->team->first_worksharing;
@@ -56,8 +56,34 @@ void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan
         link = &(*link)->next;
     if (!*link)
         *link = create(self, plan);
-    self->worksharing = *link;
     self->worksharings_met++;
+    return *link;
+}
+
+const riffle_loop_plan *riffle_worksharing_plan(const riffle_worksharing *work)
+{
+    return &work->plan;
+}
+
+void *riffle_worksharing_scratch(riffle_worksharing *work)
+{
+    return work->scratch;
+}
+
+void riffle_worksharing_leave(riffle_member *self, riffle_worksharing *work)
+{
+    riffle_team *team = self->team;
+    work->members_done++;
+    while ((work = team->first_worksharing) && work->members_done == team->size) {
+        team->first_worksharing = work->next;
+        team->worksharings_freed++;
+        free(work);
+    }
+}
+
+void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan)
+{
+    self->worksharing = riffle_worksharing_join(self, plan);
     self->chunks_taken = 0;
     return self->worksharing->scratch;
 }
@@ -133,11 +159,13 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
 
 void riffle_worksharing_end(riffle_member *self)
 {
-    riffle_worksharing *work = self->worksharing;
+    if (self->worksharing)
+        riffle_worksharing_leave(self, self->worksharing);
     self->worksharing = NULL;
-    if (work && ++work->members_done == self->team->size) {
-        self->team->first_worksharing = work->next;
-        self->team->worksharings_freed++;
-        free(work);
-    }
+}
+
+void riffle_worksharing_free_all(riffle_team *team)
+{
+    for (riffle_worksharing *work; (work = team->first_worksharing); free(work))
+        team->first_worksharing = work->next;
 }

@@ -15,7 +15,13 @@ typedef struct {
     size_t scratch_size; /* zeroed memory that the members share */
 } riffle_loop_plan;
 
-/* Returns the shared scratch memory. */
+/* Joins the team's next construct, and does no more. The member leaves it with riffle_worksharing_leave. */
+riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_loop_plan *plan);
+const riffle_loop_plan *riffle_worksharing_plan(const riffle_worksharing *work);
+void *riffle_worksharing_scratch(riffle_worksharing *work);
+void riffle_worksharing_leave(riffle_member *self, riffle_worksharing *work);
+
+/* Joins a loop, as the one that the calls below deal from. Returns its scratch memory. */
 void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan);
 
 /* The next chunk, as the program's first index and the one past its last. False when none is left. */
@@ -25,5 +31,8 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
 void riffle_worksharing_await_turn(riffle_member *self);
 
 void riffle_worksharing_end(riffle_member *self);
+
+/* Frees the constructs that cancellation kept some member from finishing. */
+void riffle_worksharing_free_all(riffle_team *team);
 
 #endif

@@ -103,8 +103,9 @@ static void collect(riffle_gpu *gpu)
         const riffle_traced_launch *launch = &gpu->traced[i];
         bool has_blocks = record_arrivals(notes->arrivals, launch->blocks, launch->block_count,
                                           RIFFLE_ORDER_BLOCKS, launch->site);
-        bool has_warps = record_arrivals(notes->arrivals, launch->warps, launch->warp_count, launch->moves_lanes ? RIFFLE_ORDER_THREADS : RIFFLE_ORDER_WARPS,
-                                         launch->site);
+        bool has_warps =
+            record_arrivals(notes->arrivals, launch->warps, launch->warp_count,
+                            launch->moves_lanes ? RIFFLE_ORDER_THREADS : RIFFLE_ORDER_WARPS, launch->site);
         if (launch->blocks.start && !has_blocks)
             riffle_record_say(RIFFLE_CHUNK_NOTE,
                               "the block order of %s: it does not read RIFFLE_BLOCK_IDX, or runs in clusters",

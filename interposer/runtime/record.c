@@ -24,6 +24,13 @@ void riffle_record_open(void)
     snprintf(record_path, sizeof record_path, "%s", path ? path : "");
 }
 
+/* A thread that the child lacks may have held the lock. The child's clock readings are its own to report. */
+void riffle_record_after_fork(void)
+{
+    pthread_mutex_init(&writing, NULL);
+    seen &= ~(uint32_t)RIFFLE_SAW_CLOCK;
+}
+
 static _Noreturn void give_up(void)
 {
     dprintf(STDERR_FILENO, "\n" RIFFLE_RECORD_FAILURE "%s\n", strerror(errno));

@@ -10,6 +10,7 @@
 #define RIFFLE_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 void riffle_record_open(void);
+void riffle_record_after_fork(void);
 void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *name, const void *payload,
                          size_t size);
 

@@ -1,6 +1,7 @@
 /* Starts and ends runs: the whole process, or each pass of RIFFLE_TRIALS. */
 #include "interposer/runtime/run.h"
 
+#include "interposer/runtime/clock.h"
 #include "interposer/runtime/gpu.h"
 #include "interposer/runtime/launch.h"
 #include "interposer/runtime/loops.h"
@@ -33,6 +34,17 @@ static void take_schedule(riffle_token token, bool is_pass)
     riffle_record_forget();
 }
 
+static void record_process(void)
+{
+    riffle_record_write(RIFFLE_CHUNK_PROCESS, (uint32_t)getpid(), "", NULL, 0);
+}
+
+static void begin_child(void)
+{
+    riffle_record_after_fork();
+    record_process();
+}
+
 static void start(void)
 {
     riffle_record_open();
@@ -52,6 +64,8 @@ static void start(void)
     owner = getpid();
     take_schedule(tokens[0], false);
     riffle_record_saw(RIFFLE_SAW_RUNTIME);
+    record_process();
+    pthread_atfork(NULL, NULL, begin_child);
 }
 
 /* Another library's constructor may call in before this one's has run. */
@@ -108,7 +122,9 @@ static uint32_t next_pass(uint32_t pass)
     if (pass == 0) {
         riffle_gpu_settle();
         record_orders();
+        riffle_clock_mark();
     }
+    riffle_clock_rewind();
     take_schedule(tokens[pass], true);
     riffle_record_write(RIFFLE_CHUNK_PASS_BEGIN, 0, "", NULL, 0);
     in_pass = true;
@@ -152,6 +168,7 @@ __attribute__((destructor)) static void end_process(void)
         return;
     record_orders();
     riffle_sums_report_unchecked(0);
+    riffle_clock_record();
     if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
         riffle_record_saw(RIFFLE_SAW_CUDA);
 }

@@ -7,6 +7,8 @@
 /* Marks what a preloaded library offers to the program. Everything else is hidden. */
 #define RIFFLE_EXPORT __attribute__((visibility("default")))
 
+#define RIFFLE_ALIAS(name, original) RIFFLE_EXPORT __typeof__(original) name __attribute__((alias(#original)));
+
 const riffle_token *riffle_run_token(void);
 
 /* The token's policy where it names this configuration, and the identity otherwise. */

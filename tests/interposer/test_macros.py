@@ -1,4 +1,5 @@
 """riffle.h and `riffle cc`, on the CPU."""
+import os
 import shutil
 from fractions import Fraction
 
@@ -113,11 +114,12 @@ class SumsAndResults(Case):
 
 class Trials(Case):
     def test_many_runs_share_few_processes(self):
-        log = self.folder / ".log" / "processes"
-        log.parent.mkdir()
-        summary = self.sweep(marked(), "trials", runs=200, options=("--jobs", "1"), env={"PROCESS_LOG": str(log)})
+        log = self.folder / "processes"
+        os.mkfifo(log)
+        with open(os.open(log, os.O_RDWR | os.O_NONBLOCK), "rb") as started:
+            summary = self.sweep(marked(), "trials", runs=200, options=("--jobs", "1"), env={"PROCESS_LOG": str(log)})
+            self.assertEqual(len(started.read().split()), 3 + 4)
         self.assertEqual([config["runs"] for config in summary["configurations"]], [200] * 4)
-        self.assertEqual(len(log.read_text().split()), 3 + 4)
 
     def test_every_trial_replays_alone(self):
         for case in ("trials", "trials_after_parallel_setup"):

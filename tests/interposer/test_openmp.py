@@ -1,50 +1,111 @@
-"""The serial core in place of gcc's OpenMP runtime."""
+"""The serial core in place of an OpenMP runtime: what it finds, and what it leaves untested."""
 import csv
+import itertools
 import re
+import sys
 
-from harness import BUILD, TESTS, Case, by_name, compiled, needs_tool, verdicts
+from harness import BUILD, TESTS, Case, by_name, compiled, needs_clang, needs_tool, verdicts
 
 
 def behaviours(*flags, **compiler):
     return compiled("programs/behaviours.c", *flags, **compiler)
 
 
-class NoFalseAlarm(Case):
-    def check(self, case):
-        for level in ("-O0", "-O2"):
-            summary = self.sweep(compiled("programs/constructs.c", level), case, runs=30,
-                                 options=("--threads", "1,2,3,5,64" if level == "-O0" else "4,7,9,16,33,256"))
-            self.assertEqual(list(verdicts(summary).values()), ["reproducible"] * 3 + ["untested"], summary["detail"])
+class RealPrograms(Case):
+    def waits(self, case, compiler="g++", **options):
+        return self.sweep(compiled("programs/waits.cpp", "-std=c++17", compiler=compiler), case, **options)
 
-    def test_every_loop_schedule(self):
-        self.check("loops")
+    def test_waits_outside_openmp_end_and_still_replay(self):
+        for case in ("spins", "mutexes_and_conditions", "exceptions_and_timed_waits"):
+            summary = self.waits(case)
+            self.assert_verdict(summary, "reproducible")
+            self.assertNotIn("exact replay", " ".join(summary["not_tested"]))
+        self.assertIn("threads that libstdc++.so.6 starts itself", " ".join(summary["not_tested"]))
 
-    def test_ordered_monotonic_and_static_loops_keep_their_order(self):
-        self.check("fixed_orders")
+    def test_a_long_computation_on_a_busy_machine_is_not_taken_for_a_spin(self):
+        summary = self.waits("computes_for_long", options=("--config", "schedule", "--policy", "reverse", "--jobs", "6"))
+        self.assertEqual(summary["configurations"][0]["distinct"], 1)
+        self.assertEqual({path.read_text() for path in self.store.glob("runs/baseline*/stdout")}, {"01\n"})
 
-    def test_barriers_single_sections_critical_atomics_and_locks(self):
-        self.check("synchronisation")
+    def test_a_spin_that_never_repeats_is_overtaken(self):
+        summary = self.waits("counts_its_spins", runs=4, options=("--timeout", "1"))
+        self.assert_verdict(summary, "reproducible")
+        self.assertIn("exact replay", " ".join(summary["not_tested"]))
 
-    def test_reductions_and_scans(self):
-        self.check("reductions")
+    def test_a_deadlock_on_a_mutex_is_reported_at_once(self):
+        summary = self.waits(
+            "holds_a_mutex_at_a_barrier", options=("--config", "2", "--timeout", "200"), env={"OMP_NUM_THREADS": "1"}
+        )
+        self.assertIn("thread 0 waits at a barrier, threads 1-2 wait for a mutex", summary["detail"])
 
-    def test_threadprivate_and_nested_teams(self):
-        self.check("teams")
+    @needs_clang
+    def test_a_cpp_table_with_a_timer(self):
+        for compiler in ("g++", "clang++"):
+            summary = self.waits("writes_a_timed_table", compiler)
+            self.assertEqual((summary["verdict"], summary["configurations"][2]["values"]), ("drifts", 1))
 
-    def test_regions_of_other_threads_and_processes(self):
-        self.check("other_threads")
+    @needs_tool("gfortran")
+    def test_fortran(self):
+        (self.folder / "length.txt").write_text("3000\n")
+        for flags in (("-O0",), ("-O2", "-fdefault-integer-8")):
+            program = compiled("programs/solver.f90", *flags, compiler="gfortran")
+            self.assert_verdict(self.sweep(program, "exact"), "reproducible")
+            summary = self.sweep(program)
+            self.assertEqual((summary["verdict"], summary["configurations"][2]["values_differing"]), ("drifts", 2))
+
+    def test_a_library_that_python_opens(self):
+        library = compiled("programs/behaviours.c", "-shared", "-fPIC")
+        script = f"import ctypes; ctypes.CDLL('{library}').main(2, (ctypes.c_char_p * 2)(b'', b'drift'))"
+        self.assertEqual(verdicts(self.sweep(sys.executable, "-c", script, runs=6))["schedule"], "drifts")
+
+    @needs_tool("gdb")
+    def test_a_debugger_stops_in_the_replayed_run(self):
+        summary = self.sweep(behaviours("-O0"), "exits_badly", runs=59, options=("--config", "schedule"))
+        steps = [word for step in ("break exit", "run", "backtrace", "continue") for word in ("-ex", step)]
+        done = self.riffle(
+            "replay",
+            summary["worst"],
+            "--",
+            "gdb",
+            "-nx",
+            "-batch",
+            "-iex",
+            "set debuginfod enabled off",
+            "-iex",
+            "set breakpoint pending on",
+            *steps,
+            "--args",
+            behaviours("-O0"),
+            "exits_badly",
+        )
+        if "ptrace" in done.stderr:
+            self.skipTest("needs leave to trace a process")
+        self.assertRegex(done.stdout, r"(?s)in exits_badly .*exited with code 05")
 
 
 class Findings(Case):
-    def test_the_sample_cases_get_their_verdicts(self):
+    def check_sample_cases(self, compiler):
         with open(TESTS / "cases" / "openmp" / "EXPECTED.tsv") as table:
-            cases = [case for case in csv.DictReader(table, delimiter="\t") if case["needs_races"] == "no"]
+            cases = [case for case in csv.DictReader(table, delimiter="	") if case["needs_races"] == "no"]
         self.assertEqual(len(cases), 10)
-        for case in cases:
-            options = ("--ignore", "^(threads|elapsed):", "--output", "density.bin", "--config", "2,3", "--timeout", "2")
-            with self.subTest(case["name"]):
-                self.assert_verdict(self.sweep(compiled(f"cases/openmp/{case['name']}.c"), runs=8, options=options),
-                                    case["verdict"])
+        for case, level in itertools.product(cases, ("-O0", "-O2")):
+            program = compiled(f"cases/openmp/{case['name']}.c", level, compiler=compiler)
+            with self.subTest((case["name"], level)):
+                self.assert_verdict(self.sweep(program, runs=6, options=("--config", "2,3")), case["verdict"])
+
+    def test_the_sample_cases_from_gcc(self):
+        self.check_sample_cases("gcc")
+
+    @needs_clang
+    def test_the_sample_cases_from_clang(self):
+        self.check_sample_cases("clang")
+
+    def test_the_smallest_team_that_fails_is_given(self):
+        summary = self.sweep(compiled("cases/openmp/grey_levels.c"), runs=30, options=("--config", "geometry"))
+        self.assertEqual(summary["configurations"][0]["smallest_team"], 9)
+
+    def test_tasks_run_in_many_orders(self):
+        self.assertEqual(verdicts(self.sweep(behaviours(), "prints_from_tasks"))["schedule"], "diverges")
 
     def test_the_table_tells_thread_count_from_timing(self):
         self.assertEqual(list(verdicts(self.sweep(behaviours(), "merge_in_thread_order")).values()),
@@ -81,13 +142,7 @@ class NoFalseGreen(Case):
         self.assertIn(words, " ".join(summary["not_tested"]))
 
     def test_an_unsupported_construct_is_named(self):
-        self.assert_untested(self.sweep(behaviours(), "uses_tasks"), "GOMP_task")
-
-    @needs_tool("clang")
-    def test_clangs_runtime_is_named(self):
-        if self.start("clang", "-fopenmp", TESTS / "programs" / "behaviours.c").returncode != 0:
-            self.skipTest("needs clang's OpenMP runtime")
-        self.assert_untested(self.sweep("./a.out", "merge_in_thread_order"), "__kmpc_")
+        self.assert_untested(self.sweep(behaviours(), "uses_a_device"), "GOMP_target")
 
     def test_a_serial_program(self):
         self.assert_untested(self.sweep("echo", "1.5"), "no OpenMP region")
@@ -106,9 +161,18 @@ class NoFalseGreen(Case):
         found = verdicts(self.sweep(behaviours(), "fixes_team"))
         self.assertEqual((found["geometry"], found["schedule"]), ("untested", "reproducible"))
 
-    def test_no_entry_point_falls_through_to_the_real_runtime(self):
-        def exported(library):
-            return set(re.findall(r" [TW] ((?:GOMP_[a-z]|omp_)\w*)", self.start("nm", "-D", library).stdout))
-        real = exported(self.start("gcc", "-print-file-name=libgomp.so.1").stdout.strip())
-        self.assertIn("GOMP_parallel", real)
+    def check_entry_points(self, compiler, library, pattern):
+        def exported(path):
+            return set(re.findall(f" [TW] ((?:{pattern})\\w*)", self.start("nm", "-D", path).stdout))
+        real = exported(
+            re.search(rf"{library}\S* => (\S+)", self.start("ldd", behaviours(compiler=compiler)).stdout).group(1)
+        )
+        self.assertGreater(len(real), 200)
         self.assertEqual(real - exported(BUILD / "lib" / "riffle" / "libriffle-amplify.so"), set())
+
+    def test_no_entry_point_falls_through_to_libgomp(self):
+        self.check_entry_points("gcc", "libgomp", "GOMP_[a-z]|omp_")
+
+    @needs_clang
+    def test_no_entry_point_that_needs_a_team_falls_through_to_libomp(self):
+        self.check_entry_points("clang", "libomp", "GOMP_[a-z]|ompc?_|__kmpc_(?!atomic_)")

@@ -1,9 +1,11 @@
 /* Unmarked programs whose output, files or fate depend on the schedule in one known way each. */
 #include "cases.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <omp.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static float merged_on_arrival(void)
@@ -122,10 +124,11 @@ static void deadlocks(void)
     }
 }
 
-/* As if the machine were busy, or out of memory, just once. */
+/* As if the machine were busy, or out of memory, just once. The bare system call gets past the run's private
+ * view. */
 static void stumble_once(void (*stumble)(void))
 {
-    if (first_to_arrive() != 0 && symlink(".", "stumbled") == 0)
+    if (first_to_arrive() != 0 && syscall(SYS_symlinkat, ".", AT_FDCWD, "stumbled") == 0)
         stumble();
     puts("done");
 }
@@ -157,12 +160,20 @@ static void naps(void)
     puts("awake");
 }
 
-static void uses_tasks(void)
+static void prints_from_tasks(void)
 {
-    int done = 0;
 #pragma omp parallel
 #pragma omp single
-#pragma omp task shared(done)
+    for (int i = 0; i < 5; i++) {
+#pragma omp task
+        printf("task %d\n", i);
+    }
+}
+
+static void uses_a_device(void)
+{
+    int done = 0;
+#pragma omp target map(done)
     done = 1;
     printf("%d\n", done);
 }
@@ -184,6 +195,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(slow_once);
     RUN_IF_NAMED(killed_once);
     RUN_IF_NAMED(naps);
-    RUN_IF_NAMED(uses_tasks);
+    RUN_IF_NAMED(prints_from_tasks);
+    RUN_IF_NAMED(uses_a_device);
     return 8;
 }

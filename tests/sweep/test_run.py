@@ -17,7 +17,8 @@ def behaviours():
 class Comparing(Case):
     def test_the_figures_of_a_drift_match_the_stored_outputs(self):
         (config,) = self.sweep(behaviours(), "drift", runs=30, options=SCHEDULE)["configurations"]
-        baseline, *sums = [float(path.read_text().split()[-1]) for path in sorted(self.store.glob("runs/[bs]*/stdout"))]
+        baseline, *sums = [float(path.read_text().split()[-1]) for path in sorted(self.store.glob("runs/[bs]*/stdout"))
+                           if "baseline-0001" not in path.parts]
         self.assertEqual([config[key] for key in ("runs", "distinct", "values", "values_differing")],
                          [30, len(set(sums)), 2, 1])
         self.assertAlmostEqual(config["max_rel_error"], max(abs(each - baseline) for each in sums) / baseline, places=15)
@@ -49,7 +50,7 @@ class Comparing(Case):
         self.assert_verdict(summary, "reproducible")
         self.assertEqual(summary["ignored"], ["1 line of standard output, by --ignore or --match"])
 
-    def test_an_output_file_is_compared_and_put_back(self):
+    def test_an_output_file_is_compared_and_left_as_it_was(self):
         mine = self.folder / "sums.bin"
         for stated, verdict in ((":f32", "drifts"), ("", "drifts"), (":i32", "diverges")):
             summary = self.sweep(behaviours(), "writes_file", options=(*SCHEDULE, "--output", "sums.bin" + stated))
@@ -59,9 +60,9 @@ class Comparing(Case):
         summary = self.sweep(behaviours(), "writes_file", options=(*SCHEDULE, "--output", "sums.bin:f32"))
         self.assertEqual((summary["configurations"][0]["values"], mine.read_bytes()), (65, b"mine"))
 
-    def test_files_that_are_not_compared_are_listed(self):
+    def test_a_named_file_that_is_never_written_is_listed(self):
         summary = self.sweep(behaviours(), "writes_file", options=(*SCHEDULE, "--output", "other.bin"))
-        self.assertRegex(" ".join(summary["not_tested"]), "'other.bin', which the program did not write.*'sums.bin'")
+        self.assertIn("'other.bin', which the program did not write", " ".join(summary["not_tested"]))
 
     def test_a_file_on_standard_input_reaches_every_run(self):
         (self.folder / "input").write_text("42\n")

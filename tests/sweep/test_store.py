@@ -64,7 +64,7 @@ class BadInput(Case):
         self.sweep(behaviours(), "drift", runs=9)
         self.sweep(behaviours(), "naps", runs=2, options=("--config", "schedule"))
         self.assertEqual(sorted(path.name for path in (self.store / "runs").iterdir()),
-                         ["baseline-0000", "repeat-0000", "schedule-0000", "schedule-0001"])
+                         ["baseline-0000", "baseline-0001", "repeat-0000", "schedule-0000", "schedule-0001"])
 
     def test_a_limit_on_file_size_is_named(self):
         done = self.riffle("run", "--", "seq", "100000",

@@ -9,7 +9,7 @@ static const line_filter no_filter;
 
 static text_reader read_bytes(const char *bytes, size_t size, const line_filter *filter)
 {
-    return text_open(fmemopen((void *)bytes, size, "r"), filter);
+    return text_open(fmemopen((void *)bytes, size, "r"), filter, NULL);
 }
 
 /* Spells each token as w(word), i(integer), r(value) or / for a line's end. */

@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Times amplified runs beside the real OpenMP runtime. Usage: openmp.py BUILD [TINY_REGIONS]"""
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+BUILD = Path(sys.argv[1]).resolve()
+TINY_REGIONS = int(sys.argv[2]) if len(sys.argv) > 2 else 100000
+RIFFLE, REGIONS, LARGE_OUTPUT = (str(BUILD / name) for name in ("bin/riffle", "bench/regions", "bench/large-output"))
+
+
+class Cost(NamedTuple):
+    wall: float
+    processor: float
+    megabytes: float
+
+
+def measure(command: list[str], team: int = 8) -> Cost:
+    began = time.perf_counter()
+    child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                             env={**os.environ, "OMP_NUM_THREADS": str(team), "OMP_WAIT_POLICY": "passive"})
+    _, status, usage = os.wait4(child.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        sys.exit(f"{' '.join(command)} failed")
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def token(team: int) -> str:
+    text, check = f"r1-schedule-f{team}-{1:016x}", 0
+    for letter in text.encode():
+        check = (check * 31 + letter) % 251
+    return f"{text}{check:02x}"
+
+
+def compare(title: str, field: str, regions: int, steps: int, repeats: int) -> None:
+    print(f"{title}: {field} seconds, the median of {repeats}\n  team  libgomp   riffle  ratio")
+    command = [REGIONS, str(regions), str(steps)]
+    for team in (2, 16, 256):
+        pairs = [
+            (measure(command, team), measure([RIFFLE, "replay", token(team), "--"] + command, team)) for _ in range(repeats)
+        ]
+        real, amplified = [statistics.median(float(getattr(pair[side], field)) for pair in pairs) for side in (0, 1)]
+        print(f"  {team:4} {real:8.3f} {amplified:8.3f} {amplified / real:6.2f}", flush=True)
+
+
+def cost_of_a_run(runs: int = 500) -> None:
+    command = [REGIONS, "1", "8"]
+    alone = statistics.mean(measure(command).wall for _ in range(runs))
+    swept = measure([RIFFLE, "run", "--config", "schedule", "--jobs", "1", "--runs", str(runs), "--", *command]).wall / runs
+    print(f"One tiny run, the mean of {runs}: {1e3 * alone:.2f} ms alone, {1e3 * swept:.2f} ms in a sweep, report included")
+
+
+def large_outputs() -> None:
+    for kind, command in (("binary", [LARGE_OUTPUT]), ("text", [LARGE_OUTPUT, "text"])):
+        cost = measure([RIFFLE, "run", "--config", "schedule", "--runs", "2", "--", *command])
+        stored = sum(path.stat().st_size > 0 for path in Path("riffle-out/objects").iterdir())
+        summary = json.loads(Path("riffle-out/summary.json").read_text())
+        print(f"100 MB of {kind} output, {summary['verdict']}: {cost.megabytes:.0f} MB of memory, {cost.wall:.1f} s, "
+              f"{len(list(Path('riffle-out/runs').iterdir()))} runs stored as {stored} files")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        compare("20 coarse regions", "processor", 20, 50000000, 3)
+        compare(f"{TINY_REGIONS} tiny regions", "wall", TINY_REGIONS, 1, 1)
+        cost_of_a_run()
+        large_outputs()
+
+
+main()

@@ -1,0 +1,64 @@
+/* Names the parallelism that riffle can see in a process but cannot vary. */
+#include "interposer/runtime/real.h"
+#include "interposer/runtime/record.h"
+#include "interposer/runtime/run.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_in_sweep(void)
+{
+    return getenv(RIFFLE_RECORD_VARIABLE);
+}
+
+RIFFLE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *),
+                                 void *argument)
+{
+    static void *_Atomic last_named;
+    const void *caller = __builtin_return_address(0);
+    Dl_info binary;
+    if (!riffle_is_infrastructure(caller) && is_in_sweep() && dladdr(caller, &binary) &&
+        atomic_exchange(&last_named, binary.dli_fbase) != binary.dli_fbase) {
+        riffle_run_token();
+        riffle_record_say(RIFFLE_CHUNK_NOTE, "the order of the threads that %s starts itself",
+                          basename(binary.dli_fname));
+    }
+    return RIFFLE_REAL(pthread_create)(thread, attributes, body, argument);
+}
+
+static int name_if_beyond(struct dl_phdr_info *binary, size_t size, void *unused)
+{
+    static const char *const libraries[][2] = {
+        {"libnvomp", "NVIDIA's OpenMP runtime"},
+        {"libcraymp", "Cray's OpenMP runtime"},
+        {"libxlsmp", "IBM's OpenMP runtime"},
+        {"libomptarget", "omp target regions"},
+        {"libacchost", "OpenACC regions"},
+        {"libtbb.", "Threading Building Blocks"},
+        {"libcublas.", "the kernels of cuBLAS"},
+        {"libcublasLt.", "the kernels of cuBLASLt"},
+        {"libcufft.", "the kernels of cuFFT"},
+        {"libcusparse.", "the kernels of cuSPARSE"},
+        {"libcusolver.", "the kernels of cuSOLVER"},
+        {"libcudnn.", "the kernels of cuDNN"},
+        {"libcurand.", "the kernels of cuRAND"},
+        {"libnccl.", "the kernels of NCCL"},
+        {"libnvrtc.", "kernels compiled at run time"},
+        {"libOpenCL.", "OpenCL kernels"},
+    };
+    (void)size, (void)unused;
+    const char *name = basename(binary->dlpi_name);
+    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
+        if (strncmp(name, libraries[i][0], strlen(libraries[i][0])) == 0)
+            riffle_record_say(RIFFLE_CHUNK_NOTE, "%s (%s), out of riffle's reach", libraries[i][1], name);
+    return 0;
+}
+
+__attribute__((destructor)) static void name_libraries(void)
+{
+    dl_iterate_phdr(name_if_beyond, NULL);
+}
