@@ -16,20 +16,22 @@ COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fn
 LIBRARIES := -ljansson -lmpfr -lgmp -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c) scheduler/token.c scheduler/ladder.c accumulators/packed.c
+RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c interposer/cuda/*.c) scheduler/token.c scheduler/ladder.c accumulators/packed.c
 CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
 AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
 WATCH := $(RUNTIME) $(addprefix interposer/openmp/,region.c microtask.c watch.c)
-COMMAND := $(wildcard sweep/*.c plots/*.c entropy/*.c accumulators/*.c) scheduler/token.c interposer/compiler.c
+COMMAND := $(wildcard sweep/*.c plots/*.c entropy/*.c accumulators/*.c interposer/ptx/*.c) scheduler/token.c \
+           interposer/compiler.c
 HEADER_PARTS := interposer/riffle.h accumulators/exact.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
 
 RIFFLE := $(BUILD)/bin/riffle
 HEADER := $(BUILD)/include/riffle.h
-PRELOADS := $(BUILD)/lib/riffle/libriffle-amplify.so $(BUILD)/lib/riffle/libriffle-watch.so
+PRELOADS := $(patsubst %,$(BUILD)/lib/riffle/libriffle-%.so,amplify watch build)
+GPU_SHUFFLE := $(if $(NVCC),$(BUILD)/lib/riffle/shuffle.fatbin)
 
 .PHONY: all deps install clean
 .DELETE_ON_ERROR:
-all: $(RIFFLE) $(HEADER) $(PRELOADS)
+all: $(RIFFLE) $(HEADER) $(PRELOADS) $(GPU_SHUFFLE)
 
 deps:
 	@scripts/install-deps $(PACKAGES) $(MORE_PACKAGES)
@@ -47,15 +49,22 @@ $(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-call
 
 $(call objects,plots/assets.c): $(wildcard plots/*.gp plots/*.css)
 
+$(call objects,interposer/ptx/twins.c): $(wildcard interposer/ptx/*.ptx)
+
 $(RIFFLE): $(call objects,$(COMMAND))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBRARIES) -o $@
 
 $(BUILD)/lib/riffle/libriffle-amplify.so: $(call objects,$(AMPLIFY))
 $(BUILD)/lib/riffle/libriffle-watch.so: $(call objects,$(WATCH))
+$(BUILD)/lib/riffle/libriffle-build.so: $(call objects,interposer/build_hook.c)
 $(PRELOADS):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
+
+$(BUILD)/lib/riffle/shuffle.fatbin: scheduler/shuffle_module.cu $(wildcard scheduler/*.h scheduler/*.cuh)
+	@mkdir -p $(@D)
+	$(NVCC) -I. -arch=$(CUDA_ARCH) -fatbin $< -o $@
 
 $(HEADER): $(HEADER_PARTS) scripts/amalgamate.awk
 	@mkdir -p $(@D)
@@ -64,7 +73,7 @@ $(HEADER): $(HEADER_PARTS) scripts/amalgamate.awk
 install: all
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(RIFFLE)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(HEADER)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/riffle" $(PRELOADS)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/riffle" $(PRELOADS) $(GPU_SHUFFLE)
 
 clean:
 	rm -rf $(BUILD)

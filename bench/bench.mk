@@ -4,22 +4,22 @@ EXAMPLE_NAMES := histogram spmv
 EXAMPLES := $(EXAMPLE_NAMES:%=$(BUILD)/bench/%-omp) \
             $(if $(NVCC),$(EXAMPLE_NAMES:%=$(BUILD)/bench/%-cuda) $(BUILD)/bench/block-order)
 BENCH_COMMON := $(call objects,$(wildcard bench/common/*.c))
-CUDA_COMPILE = $(RIFFLE) cc $(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) -Xcompiler -Wall,-Wextra
+CUDA_COMPILE = $(RIFFLE) cc $(CC_OPTIONS) $(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) -Xcompiler -Wall,-Wextra
 
 .PHONY: examples demo bench
 .SECONDARY:
 .SECONDEXPANSION:
 examples: all $(EXAMPLES)
 
-$(BUILD)/bench/%-omp: bench/%/openmp.c $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+$(BUILD)/bench/%-omp: bench/%/openmp.c $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $(filter %.c %.o,$^) -lm -o $@
 
-$(BUILD)/bench/%-cuda: bench/%/cuda.cu $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+$(BUILD)/bench/%-cuda: bench/%/cuda.cu $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
-$(BUILD)/bench/block-order: bench/block_order.cu $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+$(BUILD)/bench/block-order: bench/block_order.cu $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
@@ -36,8 +36,17 @@ $(BUILD)/bench/regions $(BUILD)/bench/large-output:
 	@mkdir -p $(@D)
 	$(COMPILE) -fopenmp $< -o $@
 
-SPEED_PROGRAMS := $(addprefix $(BUILD)/bench/,coding-speed regions large-output)
+$(BUILD)/bench/kernels: bench/speed/kernels.cu $(BENCH_COMMON) $(call objects,$(wildcard interposer/ptx/*.c)) | all
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) $< $(BENCH_COMMON) -o $@
+
+$(BUILD)/bench/kernels-plain: bench/speed/kernels.cu $(BENCH_COMMON)
+	@mkdir -p $(@D)
+	$(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) $^ -o $@
+
+SPEED_PROGRAMS := $(addprefix $(BUILD)/bench/,coding-speed regions large-output $(if $(NVCC),kernels kernels-plain))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
 	bench/speed/openmp.py $(BUILD)
+	$(if $(NVCC),bench/speed/cuda.py $(BUILD))

@@ -28,7 +28,9 @@ typedef enum {
     RIFFLE_CHUNK_CHECKED,  /* the same, for the values of a tracked sum */
     RIFFLE_CHUNK_SUMS,     /* detail: the type of those values; payload: riffle_packed */
     RIFFLE_CHUNK_ORDER,    /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
+    RIFFLE_CHUNK_KERNEL, /* detail: riffle_amplified bits; name: the kernel */
     /* In the rest, the name is a message. */
+    RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,      /* something was out of reach, and the run went on */
     RIFFLE_CHUNK_UNCHECKED, /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
@@ -51,6 +53,15 @@ typedef enum {
     RIFFLE_SAW_OVERLAP = 1 << 10,
     RIFFLE_SAW_CLOCK = 1 << 11
 } riffle_saw;
+
+typedef enum {
+    RIFFLE_AMPLIFIED_BLOCKS = 1 << 0,
+    RIFFLE_AMPLIFIED_WARPS = 1 << 1,
+    RIFFLE_AMPLIFIED_LANES = 1 << 2,
+    RIFFLE_AMPLIFIED_DELAYS = 1 << 3
+} riffle_amplified;
+
+#define RIFFLE_AMPLIFIED_NAMES {"blocks", "warps", "lanes", "delays"}
 
 typedef enum {
     RIFFLE_ORDER_BLOCKS,

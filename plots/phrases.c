@@ -113,6 +113,16 @@ phrase phrase_tolerance(const json_t *summary)
     return phrase_make("--tolerance %g covers what was seen", field_number(summary, "covering_tolerance"));
 }
 
+phrase phrase_amplified(const json_t *kernel)
+{
+    phrase made = phrase_make("nothing amplified");
+    const json_t *part;
+    size_t i;
+    json_array_foreach(json_object_get(kernel, "amplified"), i, part)
+        made = phrase_make("%s%s%s", i ? made.text : "", i ? ", " : "", json_string_value(part));
+    return made;
+}
+
 bool phrase_has_replay(const json_t *summary)
 {
     const json_t *config;

@@ -37,6 +37,9 @@ phrase phrase_confidence(const json_t *summary);
 phrase phrase_tolerance(const json_t *summary);
 
 /* Whether some token shows a difference, and how to introduce it. */
+/* What was amplified in a kernel. */
+phrase phrase_amplified(const json_t *kernel);
+
 bool phrase_has_replay(const json_t *summary);
 const char *phrase_replay(const json_t *summary);
 

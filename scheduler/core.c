@@ -234,7 +234,7 @@ static void yield_if_spinning(int signal_number, siginfo_t *info, void *context)
         return;
     bool is_spinning = riffle_core_may_switch() && riffle_spin_repeats(&self->spin, context, self->stack_top);
     self->is_being_sampled = false;
-    if (!is_spinning)
+    if (!is_spinning || (settings.must_not_stop_in && settings.must_not_stop_in(riffle_spin_place(context))))
         return;
     int programs_errno = errno;
     self->core->has_spun = true;

@@ -2,16 +2,9 @@
 #ifndef RIFFLE_SCHEDULER_SHUFFLE_GPU_CUH
 #define RIFFLE_SCHEDULER_SHUFFLE_GPU_CUH
 
-#include "scheduler/order.h"
+#include "scheduler/shuffle_job.h"
 
 #include <cuda_runtime.h>
-
-typedef struct {
-    uint32_t *items, *head, *next;
-    riffle_shuffle shuffle;
-    uint32_t n;
-    uint32_t is_ladder; /* shuffle every level of a ladder at once, not one table */
-} riffle_shuffle_job;
 
 /* Narrows the job to the table that holds this thread's entry. False where the thread has no entry. */
 static __device__ inline bool riffle_shuffle_locate(riffle_shuffle_job *job, uint32_t *step)
@@ -30,7 +23,7 @@ static __device__ inline bool riffle_shuffle_locate(riffle_shuffle_job *job, uin
     return true;
 }
 
-static __global__ void riffle_shuffle_link_kernel(riffle_shuffle_job job)
+static __device__ inline void riffle_shuffle_link_step(riffle_shuffle_job job)
 {
     uint32_t step;
     if (!riffle_shuffle_locate(&job, &step))
@@ -41,11 +34,21 @@ static __global__ void riffle_shuffle_link_kernel(riffle_shuffle_job job)
         job.next[step] = atomicExch(&job.head[target], step);
 }
 
-static __global__ void riffle_shuffle_trace_kernel(riffle_shuffle_job job)
+static __device__ inline void riffle_shuffle_trace_step(riffle_shuffle_job job)
 {
     uint32_t step;
     if (riffle_shuffle_locate(&job, &step))
         job.items[step] = riffle_shuffle_trace(job.head, job.next, step, job.items[step]);
+}
+
+static __global__ void riffle_shuffle_link_kernel(riffle_shuffle_job job)
+{
+    riffle_shuffle_link_step(job);
+}
+
+static __global__ void riffle_shuffle_trace_kernel(riffle_shuffle_job job)
+{
+    riffle_shuffle_trace_step(job);
 }
 
 static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStream_t stream)

@@ -17,7 +17,6 @@ __attribute__((no_sanitize_address)) static uint64_t add_words(uint64_t hash, co
 
 bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context, const char *stack_top)
 {
-#ifdef __x86_64__
     const mcontext_t *machine = &context->uc_mcontext;
     const char *stack;
     memcpy(&stack, &machine->gregs[REG_RSP], sizeof stack);
@@ -36,8 +35,12 @@ bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context
         if (history->samples[i] == hash)
             return true;
     history->samples[history->count++ % RIFFLE_SPIN_SAMPLES] = hash;
-#else
-    (void)history, (void)context, (void)stack_top, (void)add_words;
-#endif
     return false;
+}
+
+const void *riffle_spin_place(const ucontext_t *context)
+{
+    const void *place;
+    memcpy(&place, &context->uc_mcontext.gregs[REG_RIP], sizeof place);
+    return place;
 }

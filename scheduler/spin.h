@@ -19,4 +19,7 @@ typedef struct {
 /* Adds the interrupted state to the history, and says whether it was there already. Async-signal-safe. */
 bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context, const char *stack_top);
 
+/* The instruction that was interrupted. */
+const void *riffle_spin_place(const ucontext_t *context);
+
 #endif

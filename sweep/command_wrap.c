@@ -30,12 +30,15 @@ int32_t command_replay(int32_t count, char **arguments)
 
 int32_t command_cc(int32_t count, char **arguments)
 {
+    bool adds_twins = count < 2 || strcmp(arguments[1], "--no-ptx") != 0;
+    count -= !adds_twins;
+    arguments += !adds_twins;
     if (count < 2)
         fail("no compiler; usage: riffle cc COMPILER [ARG...]");
     if (arguments[1][0] == '-')
         fail("unknown option '%s'; usage: riffle cc COMPILER [ARG...]", arguments[1]);
     const char **extended = need(calloc((size_t)count + RIFFLE_COMPILER_MOST_ADDED, sizeof *extended));
     riffle_compiler_extend(extended, arguments + 1, installed_path("include"));
-    execvp(extended[0], (char *const *)extended);
+    execvpe(extended[0], (char *const *)extended, adds_twins ? environment_for_build().items : environ);
     process_fail_to_start(extended[0], errno);
 }

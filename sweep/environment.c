@@ -1,5 +1,6 @@
 #include "sweep/environment.h"
 
+#include "interposer/compiler.h"
 #include "interposer/header/runtime.h"
 #include "interposer/record_format.h"
 
@@ -44,9 +45,9 @@ static void prepend(string_list *variables, const char *name, const char *value)
     set(variables, name, old && *old ? format_text("%s:%s", value, old) : format_text("%s", value));
 }
 
-static void preload(string_list *variables, bool is_plain)
+static void preload(string_list *variables, const char *library)
 {
-    char *path = installed_path(is_plain ? "lib/riffle/libriffle-watch.so" : "lib/riffle/libriffle-amplify.so");
+    char *path = installed_path(library);
     /* LD_PRELOAD splits at spaces, and the search path does not. */
     if (strchr(path, ' ')) {
         prepend(variables, "LD_PRELOAD", strrchr(path, '/') + 1);
@@ -57,6 +58,23 @@ static void preload(string_list *variables, bool is_plain)
     free(path);
     /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
     prepend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+static string_list copy_environment(void)
+{
+    string_list variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        LIST_ADD(variables, format_text("%s", *variable));
+    return variables;
+}
+
+string_list environment_for_build(void)
+{
+    string_list variables = copy_environment();
+    set(&variables, RIFFLE_BUILD_VARIABLE, realpath("/proc/self/exe", NULL));
+    preload(&variables, "lib/riffle/libriffle-build.so");
+    LIST_ADD(variables, NULL);
+    return variables;
 }
 
 static size_t total_size(const string_list *variables)
@@ -81,9 +99,7 @@ static void pad(string_list *variables, size_t given_count, size_t given_size)
 
 string_list environment_make(const riffle_token *tokens, size_t count, run_surroundings surroundings)
 {
-    string_list variables = {0};
-    for (char **variable = environ; *variable; variable++)
-        LIST_ADD(variables, format_text("%s", *variable));
+    string_list variables = copy_environment();
 
     size_t given_count = variables.count, given_size = total_size(&variables);
 
@@ -104,7 +120,7 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
     set(&variables, RIFFLE_FAST_CLOCK_VARIABLE, surroundings.has_fast_clock ? format_text("1") : NULL);
 
     bool is_plain = tokens[0].config == RIFFLE_CONFIG_REPEAT;
-    preload(&variables, is_plain);
+    preload(&variables, is_plain ? "lib/riffle/libriffle-watch.so" : "lib/riffle/libriffle-amplify.so");
     if (!is_plain) {
         set(&variables, "OMP_NUM_THREADS", format_text("%" PRIu32, largest_team));
         /* The real runtime is still loaded, and would pin every run to the first core. */

@@ -17,6 +17,9 @@ typedef struct {
 /* This process's environment, changed for these tokens and ended by a NULL. */
 string_list environment_make(const riffle_token *tokens, size_t count, run_surroundings surroundings);
 
+/* The same, for a build in which nvcc's steps add twins to kernels. */
+string_list environment_for_build(void);
+
 /* Programs started from now on get the same addresses each time, where the system allows, so that tokens
  * replay. */
 void environment_fix_addresses(void);

@@ -14,7 +14,7 @@ static const struct {
     {"run", command_run, "[options] -- PROGRAM [ARG...]", "sweep, and give a verdict"},
     {"replay", command_replay, "TOKEN -- PROGRAM [ARG...]", "one run under that schedule"},
     {"report", command_report, "DIR", "DIR/report.html, from a stored sweep"},
-    {"cc", command_cc, "COMPILER [ARG...]", "compile and link for riffle"},
+    {"cc", command_cc, "[--no-ptx] COMPILER [ARG...]", "compile and link for riffle"},
     {"entropy", command_entropy, "[options] [FILE]", "code an order of 0...n-1"},
 };
 
@@ -34,6 +34,8 @@ static int32_t start(int32_t count, char **arguments)
     const char *name = arguments[1];
     if (!name)
         fail("no command; see 'riffle --help'");
+    if (strcmp(name, "cc-step") == 0)
+        return command_cc_step(count - 1, arguments + 1);
     if (strcmp(name, "--version") == 0)
         return puts("riffle " RIFFLE_VERSION) < 0;
     if (asks_for_help(name) || strcmp(name, "help") == 0) {

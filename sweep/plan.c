@@ -29,12 +29,12 @@ const char *plan_obstacle(riffle_config config, const run *baseline)
     if (saw & RIFFLE_SAW_LAUNCH)
         return config == RIFFLE_CONFIG_GEOMETRY
                    ? "no launch accepts another geometry; see RIFFLE_LAUNCH_WITH"
-                   : "no kernel of several blocks or warps read RIFFLE_BLOCK_IDX or RIFFLE_THREAD_IDX";
+                   : "no kernel had several blocks, warps or lanes that riffle could move";
     if (saw & RIFFLE_SAW_REGION)
         return config == RIFFLE_CONFIG_GEOMETRY ? "the program fixes its own team sizes"
                                                 : "every parallel region has one thread";
-    return saw & RIFFLE_SAW_CUDA ? "no kernel was launched with RIFFLE_LAUNCH"
-                                 : "no OpenMP region or marked kernel ran";
+    return saw & RIFFLE_SAW_CUDA ? "no kernel was launched that `riffle cc nvcc` had built"
+                                 : "no OpenMP region or CUDA kernel ran";
 }
 
 static bool is_first_team(uint32_t team)

@@ -100,6 +100,15 @@ const char *record_message(const record_reader *reader, riffle_chunk_kind kind)
     return inside ? inside : message_in(&reader->outside, kind);
 }
 
+const char *record_last_kernel(const record_reader *reader)
+{
+    const chunk_list *chunks = reader->in_pass ? &reader->inside : &reader->outside;
+    for (size_t i = chunks->count; i-- > 0;)
+        if (chunks->items[i].header.kind == RIFFLE_CHUNK_LAST_KERNEL)
+            return chunks->items[i].name;
+    return "";
+}
+
 static uint32_t saw_in(const chunk_list *chunks)
 {
     uint32_t saw = 0;
@@ -217,6 +226,8 @@ void record_take_run(run *into, record_reader *reader)
             LIST_ADD(into->processes, chunk->header.detail);
         else if (kind == RIFFLE_CHUNK_PASS_END)
             into->seconds += read_seconds(chunk, reader);
+        else if (kind == RIFFLE_CHUNK_KERNEL)
+            kernel_list_add(&into->kernels, chunk->name, chunk->header.detail);
         else if (kind == RIFFLE_CHUNK_NOTE)
             string_list_add_once(&into->notes, format_text("%s", chunk->name));
         else if (kind == RIFFLE_CHUNK_ORDER)

@@ -35,6 +35,9 @@ void record_take_run(run *into, record_reader *reader);
 /* The message of the first such chunk that has not been taken, or NULL. */
 const char *record_message(const record_reader *reader, riffle_chunk_kind kind);
 
+/* The kernel after which no other has started for a while, or "". */
+const char *record_last_kernel(const record_reader *reader);
+
 /* The riffle_saw bits from outside RIFFLE_TRIALS. */
 uint32_t record_saw_outside(const record_reader *reader);
 

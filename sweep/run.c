@@ -49,6 +49,24 @@ bool run_outputs_are_same(const run_output *a, const run_output *b)
     return strcmp(a->values.text, b->values.text) == 0;
 }
 
+void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i].name, name) == 0) {
+            list->items[i].amplified |= amplified;
+            return;
+        }
+    }
+    LIST_ADD(*list, (run_kernel){format_text("%s", name), amplified});
+}
+
+void kernel_list_free(kernel_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].name);
+    free(list->items);
+}
+
 void run_free(run *run)
 {
     for (size_t i = 0; i < run->outputs.count; i++)
@@ -60,6 +78,7 @@ void run_free(run *run)
     free(run->order_items);
     free(run->message);
     free(run->processes.items);
+    kernel_list_free(&run->kernels);
     string_list_free(&run->notes);
     string_list_free(&run->scratch_files);
     memset(run, 0, sizeof *run);
@@ -104,13 +123,17 @@ static json_t *describe(const run *run)
     for (size_t i = 0; i < run->processes.count; i++)
         json_array_append_new(processes, json_integer(run->processes.items[i]));
 
+    json_t *kernels = json_array();
+    for (size_t i = 0; i < run->kernels.count; i++)
+        json_array_append_new(kernels, json_pack("{ss si}", "name", run->kernels.items[i].name, "amplified", (int)run->kernels.items[i].amplified));
+
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &run->token);
-    return need(json_pack("{ss si ss ss* sf sb si so so so so so so sI ss*}", "token", token, "index",
+    return need(json_pack("{ss si ss ss* sf sb si so so so so so so so sI ss*}", "token", token, "index",
                           (int)run->index, "outcome", outcome_names[run->outcome], "message", run->message,
                           "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
                           "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
-                          json_strings(&run->scratch_files), "processes", processes, "readings",
+                          json_strings(&run->scratch_files), "kernels", kernels, "processes", processes, "readings",
                           (json_int_t)run->readings, "stderr", unless_empty(&run->errors)));
 }
 
@@ -198,6 +221,16 @@ static bool read_scratch_file(run *run, json_t *entry)
     return json_is_string(entry);
 }
 
+static bool read_kernel(run *run, json_t *entry)
+{
+    const char *name;
+    int amplified;
+    if (json_unpack(entry, "{ss si}", "name", &name, "amplified", &amplified) != 0)
+        return false;
+    kernel_list_add(&run->kernels, name, (uint32_t)amplified);
+    return true;
+}
+
 static bool read_process(run *run, json_t *entry)
 {
     LIST_ADD(run->processes, (uint32_t)json_integer_value(entry));
@@ -242,7 +275,8 @@ static run load(const char *path)
         !read_each(&loaded, stored, "orders", read_order) || !read_each(&loaded, stored, "notes", read_note) ||
         !read_each(&loaded, stored, "saw", read_saw) ||
         (json_object_get(stored, "scratch") && !read_each(&loaded, stored, "scratch", read_scratch_file)) ||
-        (json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))
+        (json_object_get(stored, "kernels") && !read_each(&loaded, stored, "kernels", read_kernel)) ||
+(json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))
         fail("%s is damaged: a field has an impossible value", path);
     json_decref(stored);
     return loaded;

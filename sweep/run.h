@@ -33,6 +33,17 @@ typedef struct {
     uint32_t n;
 } run_order;
 
+typedef struct {
+    char *name;
+    uint32_t amplified; /* riffle_amplified bits */
+} run_kernel;
+
+typedef LIST(run_kernel) kernel_list;
+
+/* Kernels that share a name are one entry. */
+void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified);
+void kernel_list_free(kernel_list *list);
+
 /* The indices of the baseline's runs: see sweep/timers.h. */
 enum { BASELINE_ITSELF, BASELINE_AGAIN, BASELINE_FAST_CLOCK };
 
@@ -47,6 +58,7 @@ typedef struct {
     bool is_trial;            /* it was the body of RIFFLE_TRIALS, not a whole process */
     LIST(run_output) outputs; /* sorted by run_output_compare */
     LIST(run_order) orders;
+    kernel_list kernels; /* those launched as twins */
     string_list notes;
     string_list scratch_files; /* an example, where it left any */
     LIST(uint32_t) processes;  /* the ids of its first few */

@@ -3,6 +3,7 @@
 #include "sweep/accuracy.h"
 #include "sweep/findings.h"
 #include "sweep/json_values.h"
+#include "sweep/kernels.h"
 #include "sweep/orders.h"
 #include "sweep/version.h"
 
@@ -115,14 +116,14 @@ static sweep_summary assemble(const sweep_description *description, const run_li
     json_t *token = token_of(worst);
     const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;
     json_t *summary = need(json_pack(
-        "{si ss ss? so so sb so sb so so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
+        "{si ss ss? so so sb so sb so so so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
         verdict_name(findings->verdict), "detail", detail, "worst", token, "replay",
         json_text(worst ? format_text("riffle replay %s -- %s", json_string_value(token), description->command)
                         : NULL),
         "uses_gpu", (findings->baseline->saw & RIFFLE_SAW_CUDA) != 0, "covering_tolerance",
         drifts && isfinite(largest_error) ? json_magnitude(covering_tolerance(largest_error)) : json_null(),
         "within_tolerance", is_tolerated, "configurations", configs, "accumulators", accumulators, "orders",
-        orders, "ignored", json_strings(&findings->ignored), "not_tested", json_strings(&findings->not_tested),
+        orders, "kernels", kernels_summarise(runs, orders), "ignored", json_strings(&findings->ignored), "not_tested", json_strings(&findings->not_tested),
         "notes", json_strings(&findings->notes), "sweep", description->stored));
     json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
                                "orders", order_series);

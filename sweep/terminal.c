@@ -67,6 +67,14 @@ static void print_sums(const json_t *sums)
         printf("and %zu more sums, in the report\n", shown - MOST_SUMS);
 }
 
+static void print_kernels(const json_t *kernels)
+{
+    size_t count = json_array_size(kernels);
+    if (count > 0)
+        printf("kernels:    %.60s (%s)%s\n", field_text(json_array_get(kernels, 0), "name"), phrase_amplified(json_array_get(kernels, 0)).text,
+               count > 1 ? phrase_make(" and %zu more, in the report", count - 1).text : "");
+}
+
 static void print_notes(const char *label, const json_t *notes)
 {
     size_t count = json_array_size(notes), shown = count > MOST_NOTES + 1 ? MOST_NOTES : count;
@@ -88,6 +96,7 @@ void terminal_print_summary(const json_t *summary, const char *report_path)
     if (any_was_run) {
         print_table(configs);
         print_sums(json_object_get(summary, "accumulators"));
+        print_kernels(json_object_get(summary, "kernels"));
         phrase confidence = phrase_confidence(summary), tolerance = phrase_tolerance(summary);
         if (*confidence.text)
             printf("confidence: %s\n", confidence.text);

@@ -3,6 +3,7 @@ import atexit
 import functools
 import json
 import os
+import runpy
 import shutil
 import struct
 import subprocess
@@ -15,6 +16,8 @@ ROOT = TESTS.parent
 BUILD = Path(os.environ.get("RIFFLE_BUILD", ROOT / "build")).resolve()
 RIFFLE = BUILD / "bin" / "riffle"
 DATA = Path(os.environ.get("RIFFLE_DATA", ROOT.parent / "shared" / "data")).resolve()
+
+schedule_token = runpy.run_path(str(ROOT / "bench" / "speed" / "tokens.py"))["schedule_token"]
 
 BINARIES = Path(tempfile.mkdtemp(prefix="riffle-binaries-"))
 atexit.register(shutil.rmtree, BINARIES, ignore_errors=True)
@@ -44,13 +47,6 @@ def links_openmp(compiler):
 
 
 needs_clang = unittest.skipUnless(links_openmp("clang"), "needs clang and its OpenMP runtime")
-
-
-def schedule_token(seed, team=8, policy="f"):
-    text, check = f"r1-schedule-{policy}{team}-{seed:016x}", 0
-    for letter in text.encode():
-        check = (check * 31 + letter) % 251
-    return f"{text}{check:02x}"
 
 
 @functools.lru_cache(maxsize=None)

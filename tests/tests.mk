@@ -1,8 +1,11 @@
 # Unit tests are tests/*/test_*.c, on cmocka. End-to-end tests are tests/*/test_*.py. tests/run counts both.
 
+include tests/cuda/cuda.mk
+
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
-GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-marked spmv-disabled))
+GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-marked spmv-disabled)) \
+                $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/runtime/geometry.c
 SOURCES = $(shell find accumulators bench entropy interposer plots scheduler sweep tests \
                        -path tests/cases -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
@@ -13,7 +16,7 @@ test: test-programs
 	@$(RUN_TESTS) $(UNIT_TESTS) $(END_TO_END_TESTS)
 
 gpu-test: examples $(GPU_PROGRAMS)
-	@$(RUN_TESTS) tests/gpu/test_gpu.py
+	@$(RUN_TESTS) tests/gpu/test_gpu.py tests/cuda/test_gpu_twins.py
 
 unit-test: $(UNIT_TESTS)
 	@$(RUN_TESTS) $^
@@ -27,13 +30,15 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtested.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lcmocka $(LIBRARIES) -ldl -o $@
 
+# These two test the macros' own mapping, and compare it with the raw indices.
+$(BUILD)/tests/gpu/correct $(BUILD)/tests/gpu/sensitive: CC_OPTIONS := --no-ptx
 $(BUILD)/tests/gpu/correct: tests/gpu/correct_elsewhere.cu
-$(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+$(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
 $(BUILD)/tests/gpu/spmv-marked $(BUILD)/tests/gpu/spmv-disabled: bench/spmv/cuda.cu \
-        $(call objects,bench/spmv/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE)
+        $(call objects,bench/spmv/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) -fmad=false $(if $(filter %-disabled,$@),-DRIFFLE_DISABLE) $(filter %.cu %.o,$^) -o $@
 

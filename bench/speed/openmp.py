@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from tokens import schedule_token
+
 BUILD = Path(sys.argv[1]).resolve()
 TINY_REGIONS = int(sys.argv[2]) if len(sys.argv) > 2 else 100000
 RIFFLE, REGIONS, LARGE_OUTPUT = (str(BUILD / name) for name in ("bin/riffle", "bench/regions", "bench/large-output"))
@@ -31,19 +33,12 @@ def measure(command: list[str], team: int = 8) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def token(team: int) -> str:
-    text, check = f"r1-schedule-f{team}-{1:016x}", 0
-    for letter in text.encode():
-        check = (check * 31 + letter) % 251
-    return f"{text}{check:02x}"
-
-
 def compare(title: str, field: str, regions: int, steps: int, repeats: int) -> None:
     print(f"{title}: {field} seconds, the median of {repeats}\n  team  libgomp   riffle  ratio")
     command = [REGIONS, str(regions), str(steps)]
     for team in (2, 16, 256):
         pairs = [
-            (measure(command, team), measure([RIFFLE, "replay", token(team), "--"] + command, team)) for _ in range(repeats)
+            (measure(command, team), measure([RIFFLE, "replay", schedule_token(1, team), "--"] + command, team)) for _ in range(repeats)
         ]
         real, amplified = [statistics.median(float(getattr(pair[side], field)) for pair in pairs) for side in (0, 1)]
         print(f"  {team:4} {real:8.3f} {amplified:8.3f} {amplified / real:6.2f}", flush=True)

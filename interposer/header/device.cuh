@@ -157,14 +157,33 @@ static __device__ __noinline__ uint3 riffle_gpu_map_thread(void)
     return riffle_split_index(mapped, blockDim);
 }
 
+/* The PTX pass knows these two register names. It leaves a kernel to the macros where they make all its reads of an
+ * index. Any other kernel gets a twin, in which the macros are plain. */
+#define RIFFLE_READ_MARKED(into, index) asm("{ .reg .b32 riffle_marked; mov.u32 riffle_marked, %%" #index "; mov.u32 %0, riffle_marked; }" : "=r"(into))
+
+static __device__ __forceinline__ bool riffle_macros_map(void)
+{
+    uint32_t is_twin;
+    asm("{ .reg .b32 riffle_in_twin; mov.u32 riffle_in_twin, 0; mov.u32 %0, riffle_in_twin; }" : "=r"(is_twin));
+    return riffle_schedule.board && !is_twin;
+}
+
 static __device__ __forceinline__ uint3 riffle_block_index(void)
 {
-    return riffle_schedule.board ? riffle_gpu_map_block() : make_uint3(blockIdx.x, blockIdx.y, blockIdx.z);
+    uint3 raw;
+    RIFFLE_READ_MARKED(raw.x, ctaid.x);
+    RIFFLE_READ_MARKED(raw.y, ctaid.y);
+    RIFFLE_READ_MARKED(raw.z, ctaid.z);
+    return riffle_macros_map() ? riffle_gpu_map_block() : raw;
 }
 
 static __device__ __forceinline__ uint3 riffle_thread_index(void)
 {
-    return riffle_schedule.board ? riffle_gpu_map_thread() : make_uint3(threadIdx.x, threadIdx.y, threadIdx.z);
+    uint3 raw;
+    RIFFLE_READ_MARKED(raw.x, tid.x);
+    RIFFLE_READ_MARKED(raw.y, tid.y);
+    RIFFLE_READ_MARKED(raw.z, tid.z);
+    return riffle_macros_map() ? riffle_gpu_map_thread() : raw;
 }
 
 /* Writes to the host can cross, so whoever raises the maximum rewrites it until it stands. */

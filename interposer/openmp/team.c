@@ -2,6 +2,7 @@
 
 #include "interposer/openmp/tasks.h"
 #include "interposer/openmp/worksharing.h"
+#include "interposer/runtime/real.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 
@@ -39,7 +40,8 @@ static void start(void)
     initial_settings = riffle_settings_from_environment();
     riffle_core_configure(&(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
                                                   .may_overlap = riffle_run_token()->may_overlap,
-                                                  .on_overlap = note_overlap,
+                                                  .must_not_stop_in = riffle_is_infrastructure,
+.on_overlap = note_overlap,
                                                   .on_deadlock = stop_for_deadlock,
                                                   .on_exhaustion = stop_for_exhaustion});
 }

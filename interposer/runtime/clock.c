@@ -34,16 +34,19 @@ static _Atomic uint64_t digest;
 
 static void start(void)
 {
-    is_held = getenv(RIFFLE_SCHEDULE_VARIABLE);
+    is_held = getenv(RIFFLE_SCHEDULE_VARIABLE) && !getenv("RIFFLE_REAL_CLOCK");
     is_fast = getenv(RIFFLE_FAST_CLOCK_VARIABLE);
+}
+
+bool riffle_clock_is_held(void)
+{
+    pthread_once(&starting, start);
+    return is_held;
 }
 
 bool riffle_clock_is_held_for(const void *caller)
 {
-    if (riffle_is_infrastructure(caller))
-        return false;
-    pthread_once(&starting, start);
-    return is_held;
+    return !riffle_is_infrastructure(caller) && riffle_clock_is_held();
 }
 
 int64_t riffle_clock_read(riffle_clock clock)
@@ -188,6 +191,9 @@ RIFFLE_EXPORT int getrusage(__rusage_who_t who, struct rusage *used)
 /* Here, so that it serves under the real OpenMP runtime as well. */
 RIFFLE_EXPORT double omp_get_wtime(void)
 {
-    return (double)riffle_clock_read(RIFFLE_CLOCK_MONOTONIC) / RIFFLE_BILLION;
+    struct timespec now;
+    if (riffle_clock_is_held() || RIFFLE_REAL(clock_gettime)(CLOCK_MONOTONIC, &now) != 0)
+        now = as_timespec(riffle_clock_read(RIFFLE_CLOCK_MONOTONIC));
+    return (double)now.tv_sec + (double)now.tv_nsec / RIFFLE_BILLION;
 }
 RIFFLE_ALIAS(omp_get_wtime_, omp_get_wtime)

@@ -21,7 +21,10 @@ typedef enum {
     RIFFLE_CLOCKS
 } riffle_clock;
 
-/* False for a caller that gets the real clock. */
+/* False outside riffle, and where RIFFLE_REAL_CLOCK is set. */
+bool riffle_clock_is_held(void);
+
+/* Also false for a caller that gets the real clock. */
 bool riffle_clock_is_held_for(const void *caller);
 
 /* In nanoseconds. */

@@ -1,5 +1,6 @@
 #include "interposer/runtime/gpu.h"
 
+#include "interposer/cuda/context.h"
 #include "interposer/runtime/loops.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
@@ -70,18 +71,22 @@ void riffle_gpu_require(const riffle_gpu_backend *backend, const char *error, co
     riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not %s: %s", action, error);
 }
 
-/* The log holds each item plus one. It is incomplete where a kernel never read that index, or is still running.
- */
+void riffle_gpu_record_log(uint32_t *items, uint32_t count, riffle_order_kind kind, const char *site)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (items[i]-- == 0)
+            return;
+    riffle_record_write(RIFFLE_CHUNK_ORDER, kind, site, items, count * sizeof *items);
+}
+
+/* False where the kernel never read that index. */
 static bool record_arrivals(uint32_t *arrivals, riffle_gpu_log log, uint32_t count, riffle_order_kind kind,
                             const char *site)
 {
     uint32_t *items = arrivals + log.start + 1;
     if (log.start == 0 || items[0] == 0)
         return false;
-    for (uint32_t i = 0; i < count; i++)
-        if (items[i]-- == 0)
-            return true;
-    riffle_record_write(RIFFLE_CHUNK_ORDER, kind, site, items, count * sizeof *items);
+    riffle_gpu_record_log(items, count, kind, site);
     return true;
 }
 
@@ -124,6 +129,7 @@ void riffle_gpu_collect(void)
     for (uint32_t device = 0; device < MOST_GPUS; device++)
         if (gpus[device])
             collect(gpus[device]);
+    riffle_context_collect();
     riffle_gpu_unlock();
 }
 

@@ -60,6 +60,9 @@ void riffle_gpu_settle(void);
  * read. */
 bool riffle_gpu_fetch(void *copy, const void *values, uint64_t size, const char *name);
 
+/* The log holds each item plus one, and is used up. One whose kernel is still running is left out. */
+void riffle_gpu_record_log(uint32_t *items, uint32_t count, riffle_order_kind kind, const char *site);
+
 /* Records what kernels have logged in this run. Makes no CUDA call. */
 void riffle_gpu_collect(void);
 

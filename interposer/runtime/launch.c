@@ -16,6 +16,20 @@ static const uint32_t windows_ns[] = {120000, 120000, 120000, 4000};
 /* An error that the program has yet to collect would hide, or pass for, this launch's own. */
 static _Thread_local bool can_see_launch_error;
 
+static _Thread_local bool is_open;
+static _Thread_local riffle_traced_launch *open_trace;
+
+bool riffle_launch_is_open(void)
+{
+    return is_open;
+}
+
+void riffle_launch_supersede(void)
+{
+    if (open_trace)
+        open_trace->blocks.start = open_trace->warps.start = 0;
+}
+
 static const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -43,7 +57,7 @@ static riffle_gpu_log reserve_log(uint32_t *count, riffle_gpu *gpu, uint64_t ite
 
 static void trace(riffle_gpu_launch *words, riffle_gpu *gpu, const riffle_launch *launch, uint64_t given_blocks)
 {
-    riffle_traced_launch *traced = &gpu->traced[gpu->traced_count++];
+    riffle_traced_launch *traced = open_trace = &gpu->traced[gpu->traced_count++];
     snprintf(traced->site, sizeof traced->site, "%.128s (%.64s:%" PRIu32 ", %" PRIu64 " block%s)", launch->name,
              base_name(launch->file), launch->line, given_blocks, given_blocks == 1 ? "" : "s");
     traced->moves_lanes = words->moves_lanes;
@@ -85,6 +99,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
 {
     const riffle_token *token = riffle_run_token();
     riffle_gpu_lock();
+    is_open = true;
     can_see_launch_error = false;
     uint64_t given_blocks = riffle_geometry_volume(launch->shape.grid);
     if (given_blocks == 0 || riffle_geometry_volume(launch->shape.block) == 0)
@@ -129,5 +144,7 @@ void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *ba
                  launch->kernel ? "" : ", whose limits stay unknown until its template arguments are given");
         riffle_gpu_require(backend, error, action);
     }
+    is_open = false;
+    open_trace = NULL;
     riffle_gpu_unlock();
 }

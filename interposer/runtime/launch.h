@@ -5,8 +5,16 @@
 
 #include "interposer/header/runtime.h"
 
+#include <stdbool.h>
+
 /* May change the launch's shape. */
 void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backend);
 void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *backend);
+
+/* Whether this thread is between those two. */
+bool riffle_launch_is_open(void);
+
+/* The kernel's twin was launched, so the macros are plain and log nothing. */
+void riffle_launch_supersede(void);
 
 #endif

@@ -96,7 +96,7 @@ class Findings(Case):
     def test_a_kernel_that_reads_no_macro_is_untested(self):
         summary = self.sweep(SENSITIVE, "unmarked-kernel", runs=2)
         self.assert_verdict(summary, "untested")
-        self.assertIn("RIFFLE_BLOCK_IDX", summary["detail"])
+        self.assertIn("RIFFLE_BLOCK_IDX", " ".join(summary["not_tested"]))
 
     def test_misuse_is_named(self):
         for case, words in (("bad-slot", 'slot 4 is out of range for sum "cells"'), ("unchecked", "never checked"),

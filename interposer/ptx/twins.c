@@ -1,0 +1,276 @@
+#include "interposer/ptx/twins.h"
+
+#include "scheduler/embed.h"
+#include "interposer/ptx/legality.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+RIFFLE_EMBED(ptx_prologue, "interposer/ptx/prologue.ptx");
+RIFFLE_EMBED(ptx_nap, "interposer/ptx/nap.ptx");
+
+#define SHOWN(token) (int32_t)(token)->length, (token)->start
+
+/* A twin keeps these in registers, and hands them to the twins that it calls. */
+#define EACH_MAPPED(before, between) \
+    before "tid_x" between before "tid_y" between before "tid_z" between before "ctaid_x" between before "ctaid_y" between before "ctaid_z" between before "naps"
+
+/* Every block can have this many without costing occupancy, and they are handed out in eights. */
+enum { FREE_REGISTERS = 32, REGISTER_STEP = 8, MOST_REGISTERS = 255, OLDEST_VERSION = 62 };
+
+typedef struct {
+    FILE *out;
+    const ptx_module *module;
+    cubin assembled;
+    bool is_relocatable;
+    const char *copied; /* the source is written up to here */
+    uint32_t searches;
+} writer;
+
+static void copy_to(writer *state, const char *end)
+{
+    fwrite(state->copied, 1, (size_t)(end - state->copied), state->out);
+    state->copied = end;
+}
+
+static void insert_after(writer *state, const ptx_token *token, const char *text)
+{
+    copy_to(state, token->start + token->length);
+    fputs(text, state->out);
+}
+
+static void replace(writer *state, const ptx_token *token, const char *text)
+{
+    copy_to(state, token->start);
+    state->copied += token->length;
+    fputs(text, state->out);
+}
+
+static size_t offset_of_word(const char *name, size_t length)
+{
+#define OFFSET_IF_NAMED(type, word, shape) \
+    if (ptx_is(&(ptx_token){name, length}, #word)) \
+        return offsetof(riffle_twin_words, word);
+    RIFFLE_TWIN_WORDS(OFFSET_IF_NAMED)
+    abort();
+}
+
+/* Without its comments and indentation, and with each <name> as an offset. */
+static void write_template(FILE *out, const char *text)
+{
+    fputc('\n', out);
+    while (*(text += strspn(text, " \n"))) {
+        size_t line = strcspn(text, "\n"), plain = strcspn(text, "<\n"), named = strcspn(text, ">\n");
+        if (*text != '/' && plain == line)
+            fprintf(out, "%.*s\n", (int32_t)line, text);
+        else if (*text != '/')
+            fprintf(out, "%.*s%zu%.*s\n", (int32_t)plain, text, offset_of_word(text + plain + 1, named - plain - 1),
+                    (int32_t)(line - named - 1), text + named + 1);
+        text += line;
+    }
+}
+
+/* Puts `text` first in the list at `list`, or makes a list of it where there is none. */
+static void prepend_to_list(writer *state, const ptx_token *list, const char *text)
+{
+    bool exists = ptx_is(list, "(");
+    insert_after(state, exists ? list : list - 1, exists ? "" : "(");
+    fprintf(state->out, "%s%s", text, !exists ? ")" : ptx_is(list + 1, ")") ? "" : ", ");
+}
+
+static void rewrite_call(writer *state, const ptx_statement *call, const ptx_token *callee)
+{
+    insert_after(state, callee, RIFFLE_TWIN_SUFFIX);
+    if (ptx_is(callee + 1, ","))
+        prepend_to_list(state, callee + 2, EACH_MAPPED("%riffle_", ", "));
+    else
+        fputs(", (" EACH_MAPPED("%riffle_", ", ") ")", state->out);
+    /* The callee counted its places in a copy. */
+    insert_after(state, call->end, "\n{ .reg .pred %riffle_p; setp.ne.u32 %riffle_p, %riffle_naps, 0; @%riffle_p add.u32 %riffle_naps, %riffle_naps, 1; }");
+}
+
+static void rewrite_index(writer *state, const ptx_statement *statement, const ptx_token *index)
+{
+    if (ptx_starts_with(statement->opcode, "mov.") && ptx_contains(statement->opcode, "16"))
+        replace(state, statement->opcode, "cvt.u16.u32");
+    replace(state, index, "%riffle_");
+    fputs(ptx_index_name(index), state->out);
+}
+
+/* The debugging sections name these, and must keep meaning the original's. */
+static void rename_debug_symbols(writer *state, const ptx_token *first, const ptx_token *end)
+{
+    for (const ptx_token *token = first; token < end; token++)
+        if (ptx_starts_with(token, "$L__func_") || ptx_starts_with(token, "$L__tmp") || ptx_starts_with(token, "__local_depot"))
+            insert_after(state, token, RIFFLE_TWIN_SUFFIX);
+}
+
+static void rewrite_statement(writer *state, const ptx_statement *statement)
+{
+    const ptx_token *opcode = statement->opcode, *callee = ptx_callee(statement), *last = statement->end - 1;
+    const ptx_function *called = callee ? ptx_module_find(state->module, callee) : NULL;
+    if (ptx_naps_before(opcode)) {
+        copy_to(state, (ptx_is(opcode - 2, "@") ? opcode - 2 : ptx_is(opcode - 2, "!") ? opcode - 3 : opcode)->start);
+        write_template(state->out, ptx_nap);
+    }
+    if (called && ptx_is_called_as_twin(called))
+        rewrite_call(state, statement, callee);
+    else if (ptx_index_name(last))
+        rewrite_index(state, statement, last);
+    else if (ptx_is(opcode + 1, "riffle_in_twin") && ptx_is(last, "0"))
+        replace(state, last, "1");
+    else
+        rename_debug_symbols(state, opcode, statement->end);
+    if (ptx_naps_after(opcode)) {
+        insert_after(state, statement->end, "");
+        write_template(state->out, ptx_nap);
+    }
+}
+
+static void write_body(writer *state, const ptx_function *function)
+{
+    insert_after(state, function->body, "\n.reg .b32 " EACH_MAPPED("%riffle_", ", ") ";\n");
+    if (ptx_is_kernel(function))
+        write_template(state->out, ptx_prologue);
+    for (const char *name = EACH_MAPPED("", " "); !ptx_is_kernel(function) && *name; name += strspn(name, " ")) {
+        int32_t length = (int32_t)strcspn(name, " ");
+        fprintf(state->out, "ld.param.b32 %%riffle_%.*s, [riffle_%.*s];\n", length, name, length, name);
+        name += length;
+    }
+    const ptx_token *done = function->body;
+    for (ptx_statement statement = {0}; !(function->traits & RIFFLE_TRAIT_TOOLKIT) && ptx_next_statement(&statement, function); done = statement.end) {
+        rename_debug_symbols(state, done, statement.opcode);
+        rewrite_statement(state, &statement);
+    }
+    rename_debug_symbols(state, done, function->end);
+    insert_after(state, function->end, "\n");
+}
+
+static bool has_directive(const ptx_function *function, const char *name)
+{
+    for (const ptx_token *token = function->directives; token < function->body; token++)
+        if (ptx_is(token, name))
+            return true;
+    return false;
+}
+
+static bool makes_calls(const ptx_function *function)
+{
+    for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);)
+        if (ptx_callee(&statement))
+            return true;
+    return false;
+}
+
+/* A twin is held to its kernel's registers, so that the same blocks fit. But where callees are assembled apart, the linker
+ * refuses a kernel whose limit they exceed, so there a twin has no limit at all. */
+static void write_limits(writer *state, const ptx_function *kernel)
+{
+    if (state->is_relocatable && makes_calls(kernel)) {
+        for (const ptx_token *token = kernel->directives; token < kernel->body; token++)
+            if (ptx_is(token, ".maxntid") || ptx_is(token, ".reqntid") || ptx_is(token, ".minnctapersm") || ptx_is(token, ".maxnreg"))
+                for (replace(state, token, ""); *token[1].start != '.' && token + 1 < kernel->body; token++)
+                    replace(state, token + 1, "");
+        return;
+    }
+    uint32_t used = cubin_registers(state->assembled, kernel->name);
+    uint32_t limit = (used + REGISTER_STEP - 1) / REGISTER_STEP * REGISTER_STEP;
+    if (used > 0 && limit < MOST_REGISTERS && !has_directive(kernel, ".maxnreg") && !has_directive(kernel, ".minnctapersm"))
+        fprintf(state->out, "\n.maxnreg %" PRIu32, limit < FREE_REGISTERS ? FREE_REGISTERS : limit);
+}
+
+static void write_kernel(writer *state, const ptx_function *kernel)
+{
+    const ptx_token *last = kernel->directives - 1;
+    bool has_list = last != kernel->name;
+    state->copied = kernel->first->start;
+    insert_after(state, kernel->name, RIFFLE_TWIN_SUFFIX);
+    if (has_list)
+        replace(state, last, ptx_is(last - 1, "(") ? "" : ", ");
+    fprintf(state->out, "%s.param .align 8 .b8 riffle_words[%zu])", has_list ? "" : "(", sizeof(riffle_twin_words));
+    write_limits(state, kernel);
+    write_body(state, kernel);
+}
+
+/* Other files call the twin of a function that only this file defines. */
+static bool is_offered(const writer *state, const ptx_function *function)
+{
+    return state->is_relocatable && !ptx_is_kernel(function) && ptx_is_defined(function) && ptx_is(function->first, ".visible");
+}
+
+static bool has_function_twin(const writer *state, const ptx_function *function)
+{
+    return ptx_is_called_as_twin(function) || (is_offered(state, function) && !(function->traits & RIFFLE_TRAITS_WITHOUT_TWIN));
+}
+
+/* A foreign function may have been compiled without riffle, so its twin gets a weak stand-in, which lets the link
+ * succeed. The runtime then finds nothing about that function, and launches no twin that reaches it. */
+static void write_function(writer *state, const ptx_function *function, bool with_body)
+{
+    fputs(ptx_is_foreign(function) ? ".weak " : is_offered(state, function) ? ".visible " : "", state->out);
+    state->copied = function->keyword->start;
+    insert_after(state, function->name, RIFFLE_TWIN_SUFFIX);
+    prepend_to_list(state, function->name + 1, EACH_MAPPED(".param .b32 riffle_", ", "));
+    if (with_body && ptx_is_defined(function))
+        write_body(state, function);
+    else
+        insert_after(state, function->body - 1, with_body ? " { trap; }\n" : ";\n");
+}
+
+static void list_foreign_callees(writer *state, ptx_function *function)
+{
+    if (function->visit == state->searches || !(function->traits & RIFFLE_TRAIT_CALLS_OUT))
+        return;
+    function->visit = state->searches;
+    for (size_t i = 0; ptx_is_foreign(function) && i <= function->name->length; i++)
+        fprintf(state->out, ", %d", i < function->name->length ? function->name->start[i] : 0);
+    for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);) {
+        ptx_function *callee = ptx_callee(&statement) ? ptx_module_find(state->module, ptx_callee(&statement)) : NULL;
+        if (callee)
+            list_foreign_callees(state, callee);
+    }
+}
+
+static void write_about(writer *state, ptx_function *function)
+{
+    uint32_t traits = function->traits;
+    fprintf(state->out, ".weak .global .align 4 .b8 %.*s" RIFFLE_ABOUT_SUFFIX "[] = {%" PRIu32 ", %" PRIu32 ", %" PRIu32 ", 0",
+            SHOWN(function->name), traits & 255, traits >> 8 & 255, traits >> 16);
+    state->searches++;
+    list_foreign_callees(state, function);
+    fputs("};\n", state->out);
+}
+
+static void write_twins(writer *state)
+{
+    ptx_function *first = state->module->functions, *end = first + state->module->function_count;
+    fputs("\n\n", state->out);
+    for (const ptx_function *function = first; function < end; function++)
+        if (has_function_twin(state, function))
+            write_function(state, function, false);
+    for (ptx_function *function = first; function < end; function++) {
+        bool is_kernel = ptx_is_kernel(function) && ptx_is_defined(function);
+        if (is_kernel || is_offered(state, function))
+            write_about(state, function);
+        if (is_kernel && !(function->traits & RIFFLE_TRAITS_WITHOUT_TWIN))
+            write_kernel(state, function);
+        else if (has_function_twin(state, function))
+            write_function(state, function, true);
+    }
+}
+
+bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_relocatable)
+{
+    ptx_module module;
+    bool is_usable = ptx_module_read(&module, text) && module.function_count > 0 && module.version >= OLDEST_VERSION &&
+                     !strstr(text, RIFFLE_TWIN_SUFFIX);
+    if (is_usable) {
+        ptx_legality_decide(&module, is_relocatable);
+        fwrite(text, 1, (size_t)(module.end_of_code - text), out);
+        write_twins(&(writer){out, &module, assembled, is_relocatable, NULL, 0});
+        fputs(module.end_of_code, out);
+    }
+    ptx_module_free(&module);
+    return is_usable;
+}

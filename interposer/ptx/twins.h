@@ -1,0 +1,13 @@
+/* The PTX pass: adds the twins of interposer/twin_format.h to a module, and changes nothing that was there. */
+#ifndef RIFFLE_PTX_TWINS_H
+#define RIFFLE_PTX_TWINS_H
+
+#include "interposer/ptx/cubin.h"
+
+#include <stdio.h>
+
+/* `assembled` is the same module after ptxas, or empty. False, with nothing written, for a module that has no function,
+ * has its twins already, or is not understood. */
+bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_relocatable);
+
+#endif

@@ -1,0 +1,57 @@
+/* What `riffle cc` adds to device code, and the runtime relies on. Binaries keep it, so a change needs a new suffix.
+ *
+ * A kernel stays as it was, and gets a twin that maps its indices and takes one more parameter. Under riffle the twin is
+ * launched in its place. */
+#ifndef RIFFLE_INTERPOSER_TWIN_FORMAT_H
+#define RIFFLE_INTERPOSER_TWIN_FORMAT_H
+
+#include <stdint.h>
+
+#define RIFFLE_TWIN_SUFFIX "$riffle1"
+
+/* Names a global beside each kernel, and each function that other files may call. It holds 32 bits of traits, and then
+ * the names of the functions in other files that it reaches, each ended by a NUL. */
+#define RIFFLE_ABOUT_SUFFIX "$riffle1$about"
+
+typedef enum {
+    RIFFLE_TRAIT_READS_INDEX = 1 << 0,
+    RIFFLE_TRAIT_SYNCHRONISES = 1 << 1, /* barriers, atomics or fences */
+    RIFFLE_TRAIT_KEEPS_LANES = 1 << 2,
+    RIFFLE_TRAIT_KEEPS_WARPGROUPS = 1 << 3,
+    RIFFLE_TRAIT_KEEPS_BLOCKS = 1 << 4,
+    RIFFLE_TRAIT_TOOLKIT = 1 << 5, /* one of CUB's or Thrust's own, whose twin only staggers its blocks */
+    RIFFLE_TRAIT_LAUNCHES = 1 << 6,
+    RIFFLE_TRAIT_USES_MACROS = 1 << 7,
+    RIFFLE_TRAIT_CALLS_OUT = 1 << 8,
+    /* With any of these there is no twin. */
+    RIFFLE_TRAIT_NOT_UNDERSTOOD = 1 << 16,
+    RIFFLE_TRAIT_CALLS_BY_POINTER = 1 << 17, /* perhaps to a function that reads an index */
+    RIFFLE_TRAIT_NO_ROOM = 1 << 18,          /* for one more parameter */
+    RIFFLE_TRAIT_LEFT_TO_MACROS = 1 << 19,
+    RIFFLE_TRAIT_CALLS_UNKNOWN_CODE = 1 << 20 /* found at run time */
+} riffle_trait;
+
+#define RIFFLE_TRAITS_WITHOUT_TWIN UINT32_C(0xFFFF0000)
+
+enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
+
+/* The twin's last parameter. interposer/ptx/prologue.ptx shows how each field is used. */
+#define RIFFLE_TWIN_WORDS(X) \
+    X(uint64_t, outer_table, ) X(uint64_t, inner_table, ) X(uint64_t, arrivals, ) X(uint64_t, log, ) X(uint64_t, last_started, ) \
+    X(uint32_t, blocks, ) X(uint32_t, stride_y, ) X(uint32_t, stride_z, ) X(uint32_t, keeps_y_and_z, ) \
+    X(uint32_t, direction, ) X(uint32_t, origin, ) X(uint32_t, rotate_before, ) X(uint32_t, rotate_after, ) \
+    X(uint32_t, inner_bits, ) X(uint32_t, inner_mask, ) \
+    X(uint32_t, grid_x_magic, ) X(uint32_t, grid_x_shift, ) X(uint32_t, grid_y_magic, ) X(uint32_t, grid_y_shift, ) \
+    X(uint32_t, block_x_magic, ) X(uint32_t, block_y_magic, ) X(uint32_t, full_warps, ) X(uint32_t, moves_lanes, ) \
+    X(uint32_t, attended_blocks, ) X(uint32_t, first_wave, ) X(uint32_t, turn_step, ) X(uint32_t, turn_origin, ) \
+    X(uint32_t, window_ns, ) X(uint32_t, warp_step_ns, ) X(uint32_t, nap_seed, ) \
+    X(uint32_t, log_shift, ) X(uint32_t, log_length, ) X(uint32_t, launch_name, ) \
+    X(uint8_t, warps, [RIFFLE_WARP_TABLES][RIFFLE_MOST_WARPS]) X(uint8_t, lanes, [2][32])
+
+#define RIFFLE_DECLARE_WORD(type, name, shape) type name shape;
+
+typedef struct {
+    RIFFLE_TWIN_WORDS(RIFFLE_DECLARE_WORD)
+} riffle_twin_words;
+
+#endif

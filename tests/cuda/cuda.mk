@@ -1,0 +1,34 @@
+# Unmarked CUDA programs, built through `riffle cc` and, as NAME-plain, without it.
+
+UNMARKED := $(BUILD)/tests/cuda
+SAMPLE_CASES := $(patsubst tests/cases/cuda/%.cu,$(UNMARKED)/%,$(wildcard tests/cases/cuda/*.cu))
+PLAIN_NVCC = $(NVCC) -arch=$(CUDA_ARCH) $(NVCCFLAGS)
+UNMARKED_PROGRAMS := $(if $(NVCC),$(SAMPLE_CASES) $(addprefix $(UNMARKED)/,ordinary ordinary-plain launches launches-plain \
+                         launches-jit linked linked-plain half-linked mixed))
+RIFFLE_CC_PARTS := $(call objects,$(wildcard interposer/ptx/*.c)) | all
+
+$(UNMARKED)/%: tests/cases/cuda/%.cu $(RIFFLE_CC_PARTS)
+	@mkdir -p $(@D)
+	$(RIFFLE) cc $(PLAIN_NVCC) $< -o $@
+
+$(UNMARKED)/%: tests/cuda/%.cu tests/cuda/unmarked.cuh $(RIFFLE_CC_PARTS)
+	@mkdir -p $(@D)
+	$(RIFFLE) cc $(PLAIN_NVCC) $(MORE_FLAGS) $(filter %.cu,$^) -o $@
+
+$(UNMARKED)/%-plain: tests/cuda/%.cu tests/cuda/unmarked.cuh
+	@mkdir -p $(@D)
+	$(PLAIN_NVCC) $(MORE_FLAGS) $(filter %.cu,$^) -o $@
+
+$(UNMARKED)/mixed: $(HEADER)
+$(UNMARKED)/linked $(UNMARKED)/linked-plain: tests/cuda/linked_elsewhere.cu
+$(UNMARKED)/linked $(UNMARKED)/linked-plain: MORE_FLAGS := -rdc=true
+
+$(UNMARKED)/half-linked: tests/cuda/linked.cu tests/cuda/linked_elsewhere.cu $(RIFFLE_CC_PARTS)
+	@mkdir -p $(@D)
+	$(PLAIN_NVCC) -dc tests/cuda/linked_elsewhere.cu -o $@.o
+	$(RIFFLE) cc $(PLAIN_NVCC) -rdc=true $@.o $< -o $@
+
+$(UNMARKED)/launches-jit: tests/cuda/launches.cu $(RIFFLE_CC_PARTS)
+	@mkdir -p $(@D)
+	$(RIFFLE) cc $(NVCC) -gencode arch=compute_75,code=compute_75 -cudart shared -default-stream per-thread \
+	    -Xlinker -rpath=$(dir $(NVCC))../lib64 $< -o $@

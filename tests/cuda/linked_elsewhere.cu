@@ -1,0 +1,6 @@
+#include <cstdint>
+
+__device__ uint32_t index_elsewhere()
+{
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
