@@ -1,5 +1,5 @@
-/* Preloaded into a build by `riffle cc`. nvcc runs its own steps, with its own options, messages and status. This only
- * turns two of them into `riffle cc-step`, which adds the twins. */
+/* Preloaded into a build by `riffle cc`. nvcc runs its own steps, with its own options, messages and status.
+ * This only turns two of them into `riffle cc-step`, which adds the twins. */
 #include "interposer/compiler.h"
 
 #include <errno.h>

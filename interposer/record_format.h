@@ -28,11 +28,11 @@ typedef enum {
     RIFFLE_CHUNK_CHECKED,  /* the same, for the values of a tracked sum */
     RIFFLE_CHUNK_SUMS,     /* detail: the type of those values; payload: riffle_packed */
     RIFFLE_CHUNK_ORDER,    /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
-    RIFFLE_CHUNK_KERNEL, /* detail: riffle_amplified bits; name: the kernel */
+    RIFFLE_CHUNK_KERNEL,   /* detail: riffle_amplified bits; name: the kernel */
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
-    RIFFLE_CHUNK_NOTE,      /* something was out of reach, and the run went on */
-    RIFFLE_CHUNK_UNCHECKED, /* a sum was never checked: a misuse, unless the program was failing anyway */
+    RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
+    RIFFLE_CHUNK_UNCHECKED,   /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
     RIFFLE_CHUNK_UNTESTED,
     RIFFLE_CHUNK_FAULT, /* a deadlock or a GPU fault */
@@ -61,7 +61,10 @@ typedef enum {
     RIFFLE_AMPLIFIED_DELAYS = 1 << 3
 } riffle_amplified;
 
-#define RIFFLE_AMPLIFIED_NAMES {"blocks", "warps", "lanes", "delays"}
+#define RIFFLE_AMPLIFIED_NAMES               \
+    {                                        \
+        "blocks", "warps", "lanes", "delays" \
+    }
 
 typedef enum {
     RIFFLE_ORDER_BLOCKS,

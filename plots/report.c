@@ -258,13 +258,15 @@ static phrase entropy_under(const json_t *kernel, const char *name)
     size_t i;
     json_array_foreach(json_object_get(kernel, "block_orders"), i, config)
         if (field_is(config, "name", name))
-            return phrase_make("%.1f bits, %.0f first blocks", field_number(config, "entropy_bits"), field_number(config, "distinct_first"));
+            return phrase_make("%.1f bits, %.0f first blocks", field_number(config, "entropy_bits"),
+                               field_number(config, "distinct_first"));
     return phrase_make("-");
 }
 
 static void write_kernels(const report *out)
 {
-    static const char *const headings[] = {"kernel", "amplified", "block order on the hardware", "block order amplified", NULL};
+    static const char *const headings[] = {"kernel", "amplified", "block order on the hardware",
+                                           "block order amplified", NULL};
     const json_t *kernels = json_object_get(out->summary, "kernels"), *kernel;
     size_t i;
     if (json_array_size(kernels) == 0)
@@ -272,8 +274,10 @@ static void write_kernels(const report *out)
     fputs("<h2>Kernels</h2>\n", out->page);
     html_begin_table(out->page, headings, 2);
     json_array_foreach(kernels, i, kernel)
-        html_print(out->page, "<tr><th><code>%s</code></th><td class=\"left\">%s</td><td>%s</td><td>%s</td></tr>\n", field_text(kernel, "name"),
-                   phrase_amplified(kernel).text, entropy_under(kernel, "repeat").text, entropy_under(kernel, "schedule").text);
+        html_print(out->page,
+                   "<tr><th><code>%s</code></th><td class=\"left\">%s</td><td>%s</td><td>%s</td></tr>\n",
+                   field_text(kernel, "name"), phrase_amplified(kernel).text,
+                   entropy_under(kernel, "repeat").text, entropy_under(kernel, "schedule").text);
     html_end_table(out->page);
 }
 

@@ -2,8 +2,9 @@
 #ifndef RIFFLE_SCHEDULER_EMBED_H
 #define RIFFLE_SCHEDULER_EMBED_H
 
-#define RIFFLE_EMBED(name, path) \
-    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
+#define RIFFLE_EMBED(name, path)                                                                      \
+    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n.incbin \"" path \
+            "\"\n.byte 0\n.popsection");                                                              \
     extern const char name[]
 
 #endif

@@ -1,7 +1,7 @@
 /* `riffle cc-step TOOL ARG…`, which interposer/build_hook.c puts in place of nvcc's ptxas and fatbinary.
  *
- * The tool first runs on the code as it was, so messages and status are its own. The twins are then assembled quietly.
- * Where that fails the first result stands, and a sweep lists those kernels as not tested. */
+ * The tool first runs on the code as it was, so messages and status are its own. The twins are then assembled
+ * quietly. Where that fails the first result stands, and a sweep lists those kernels as not tested. */
 #include "interposer/compiler.h"
 #include "interposer/ptx/twins.h"
 #include "interposer/twin_format.h"
@@ -21,7 +21,8 @@ static int32_t run_tool(char *const *command, bool is_quiet)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    for (int stream = STDOUT_FILENO; is_quiet && !getenv("RIFFLE_KEEP_PTX") && stream <= STDERR_FILENO; stream++)
+    for (int stream = STDOUT_FILENO; is_quiet && !getenv("RIFFLE_KEEP_PTX") && stream <= STDERR_FILENO;
+         stream++)
         posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
     pid_t child;
     int status = posix_spawn(&child, command[0], &actions, NULL, command, environ);
@@ -64,8 +65,8 @@ static void discard(char *rewritten)
     free(rewritten);
 }
 
-/* `command` has made *output from *source. Where the twins assemble, replaces that output and returns the path of the
- * PTX with the twins; otherwise NULL. */
+/* `command` has made *output from *source. Where the twins assemble, replaces that output and returns the path
+ * of the PTX with the twins; otherwise NULL. */
 static char *add_twins(char **command, char **source, char **output)
 {
     char *source_path = *source, *output_path = *output;
@@ -74,8 +75,10 @@ static char *add_twins(char **command, char **source, char **output)
     char *rewritten = *source = format_text("%s.riffle.ptx", output_path);
     *output = format_text("%s.riffle", output_path);
     FILE *out = size > 0 ? fopen(rewritten, "we") : NULL;
-    bool is_written = out && ptx_twins_write(out, text, (cubin){assembled, size}, has_word(command, "--compile-only"));
-    if (!out || fclose(out) != 0 || !is_written || run_tool(command, true) != 0 || rename(*output, output_path) != 0) {
+    bool is_written =
+        out && ptx_twins_write(out, text, (cubin){assembled, size}, has_word(command, "--compile-only"));
+    if (!out || fclose(out) != 0 || !is_written || run_tool(command, true) != 0 ||
+        rename(*output, output_path) != 0) {
         unlink(*output);
         discard(rewritten);
         rewritten = NULL;
@@ -100,7 +103,8 @@ static int32_t assemble(char **command)
         return status;
     char *source_path = *source, *rewritten = add_twins(command, source, output);
     /* That spares fatbinary's step the same work. Only nvcc's own temporary file may be replaced. */
-    if (rewritten && strncmp(basename(source_path), "tmpxft_", strlen("tmpxft_")) == 0)
+    if (rewritten && !getenv("RIFFLE_KEEP_PTX") &&
+        strncmp(basename(source_path), "tmpxft_", strlen("tmpxft_")) == 0)
         rename(rewritten, source_path);
     discard(rewritten);
     return status;
@@ -117,7 +121,9 @@ static char *rewrite_image(char *const *packing, const char *image, const char *
     if (target && !strstr(text, RIFFLE_TWIN_SUFFIX) && close(mkstemp(output)) == 0) {
         char *assembler = format_text("%.*sptxas", (int32_t)(basename(packing[0]) - packing[0]), packing[0]);
         char *arch = format_text("-arch=sm_%.*s", (int32_t)strcspn(target, ","), target);
-        char *command[] = {assembler, arch, (char *)path, "-o", output, has_word(packing, "--device-c") ? "--compile-only" : NULL, NULL};
+        char *command[] = {assembler, arch,   (char *)path,
+                           "-o",      output, has_word(packing, "--device-c") ? "--compile-only" : NULL,
+                           NULL};
         rewritten = run_tool(command, true) == 0 ? add_twins(command, &command[2], &command[4]) : NULL;
         unlink(output);
         free(assembler);
@@ -133,7 +139,9 @@ static int32_t pack(char **command)
     string_list made = {0}, images = {0};
     for (char **word = command; *word; word++) {
         const char *file = strstr(*word, ",file="), *path = file ? file + strlen(",file=") : NULL;
-        char *rewritten = path && (strstr(*word, "=kind=ptx,") || strstr(*word, "=profile=compute_")) ? rewrite_image(command, *word, path) : NULL;
+        char *rewritten = path && (strstr(*word, "=kind=ptx,") || strstr(*word, "=profile=compute_"))
+                              ? rewrite_image(command, *word, path)
+                              : NULL;
         if (rewritten) {
             *word = format_text("%.*s%s", (int32_t)(path - *word), *word, rewritten);
             LIST_ADD(images, *word);

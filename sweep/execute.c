@@ -85,8 +85,10 @@ static run_outcome judge(char **message, const process_result *process, const ru
         format_duration(limit, state->request->timeout);
         const char *kernel = record_last_kernel(&state->record);
         *message = *kernel && state->request->tokens[0].config == RIFFLE_CONFIG_SCHEDULE
-            ? format_text("hangs in or after the kernel %s, so it depends on block order: stopped after %s (see --timeout)", kernel, limit)
-            : format_text("hangs: no end after %s (see --timeout)", limit);
+                       ? format_text("hangs in or after the kernel %s, so it depends on block order: stopped "
+                                     "after %s (see --timeout)",
+                                     kernel, limit)
+                       : format_text("hangs: no end after %s (see --timeout)", limit);
         return RUN_TIMED_OUT;
     }
     if (process->ending == PROCESS_FLOODED) {

@@ -76,7 +76,11 @@ void remarks_add_for_reference(sweep_findings *findings, const sweep_description
     }
     list_unwritten(findings, &description->outputs, run);
     findings->has_own_chance = same_schedule != VERDICT_REPRODUCIBLE;
-    if (findings->has_own_chance && !(run->saw & RIFFLE_SAW_CUDA))
+    if (same_schedule == VERDICT_DIVERGES && run->saw & RIFFLE_SAW_CUDA)
+        LIST_ADD(findings->notes,
+                 format_text("two runs in the hardware's own order differ already: a race, a random seed, or a "
+                             "count of how often the GPU was polled; see --ignore"));
+    else if (findings->has_own_chance && !(run->saw & RIFFLE_SAW_CUDA))
         LIST_ADD(findings->notes,
                  format_text("two runs of one schedule differ, so something else varies too: a random seed, "
                              "a cycle counter or the program's own threads; see --ignore"));

@@ -125,7 +125,8 @@ static json_t *describe(const run *run)
 
     json_t *kernels = json_array();
     for (size_t i = 0; i < run->kernels.count; i++)
-        json_array_append_new(kernels, json_pack("{ss si}", "name", run->kernels.items[i].name, "amplified", (int)run->kernels.items[i].amplified));
+        json_array_append_new(kernels, json_pack("{ss si}", "name", run->kernels.items[i].name, "amplified",
+                                                 (int)run->kernels.items[i].amplified));
 
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &run->token);
@@ -133,8 +134,8 @@ static json_t *describe(const run *run)
                           (int)run->index, "outcome", outcome_names[run->outcome], "message", run->message,
                           "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
                           "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
-                          json_strings(&run->scratch_files), "kernels", kernels, "processes", processes, "readings",
-                          (json_int_t)run->readings, "stderr", unless_empty(&run->errors)));
+                          json_strings(&run->scratch_files), "kernels", kernels, "processes", processes,
+                          "readings", (json_int_t)run->readings, "stderr", unless_empty(&run->errors)));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */
@@ -276,7 +277,7 @@ static run load(const char *path)
         !read_each(&loaded, stored, "saw", read_saw) ||
         (json_object_get(stored, "scratch") && !read_each(&loaded, stored, "scratch", read_scratch_file)) ||
         (json_object_get(stored, "kernels") && !read_each(&loaded, stored, "kernels", read_kernel)) ||
-(json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))
+        (json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))
         fail("%s is damaged: a field has an impossible value", path);
     json_decref(stored);
     return loaded;

@@ -123,8 +123,9 @@ static sweep_summary assemble(const sweep_description *description, const run_li
         "uses_gpu", (findings->baseline->saw & RIFFLE_SAW_CUDA) != 0, "covering_tolerance",
         drifts && isfinite(largest_error) ? json_magnitude(covering_tolerance(largest_error)) : json_null(),
         "within_tolerance", is_tolerated, "configurations", configs, "accumulators", accumulators, "orders",
-        orders, "kernels", kernels_summarise(runs, orders), "ignored", json_strings(&findings->ignored), "not_tested", json_strings(&findings->not_tested),
-        "notes", json_strings(&findings->notes), "sweep", description->stored));
+        orders, "kernels", kernels_summarise(runs, orders), "ignored", json_strings(&findings->ignored),
+        "not_tested", json_strings(&findings->not_tested), "notes", json_strings(&findings->notes), "sweep",
+        description->stored));
     json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
                                "orders", order_series);
     /* The date is for the report alone, so that equal sweeps have equal summaries. */

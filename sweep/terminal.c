@@ -71,7 +71,8 @@ static void print_kernels(const json_t *kernels)
 {
     size_t count = json_array_size(kernels);
     if (count > 0)
-        printf("kernels:    %.60s (%s)%s\n", field_text(json_array_get(kernels, 0), "name"), phrase_amplified(json_array_get(kernels, 0)).text,
+        printf("kernels:    %.60s (%s)%s\n", field_text(json_array_get(kernels, 0), "name"),
+               phrase_amplified(json_array_get(kernels, 0)).text,
                count > 1 ? phrase_make(" and %zu more, in the report", count - 1).text : "");
 }
 

@@ -156,7 +156,8 @@ static text_token scan(const char *start)
     const char *end = skip_number(&token.kind, start);
     if (!end) {
         token.kind = TEXT_WORD;
-        for (end = start + 1; is_word_byte(*start) && is_word_byte(*end);)
+        /* Fortran fills a field with stars where a number does not fit. */
+        for (end = start + 1; *start == '*' ? *end == '*' : is_word_byte(*start) && is_word_byte(*end);)
             end++;
     }
     token.length = (size_t)(end - start);

@@ -7,7 +7,7 @@
 enum { USUAL, AGAIN, FAST, RUNS };
 
 /* The fast clock moves a timer a thousandfold. Chance must move it far less, if at all. */
-#define LEAST_LEAD_OVER_CHANCE 100.0
+#define LEAST_LEAD_OVER_CHANCE 50.0
 #define LEAST_CHANGE_AMID_NOISE 0.01
 
 typedef struct {

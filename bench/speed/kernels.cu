@@ -1,7 +1,7 @@
 /* The kernels that cuda.py times. Prints each one's name and its median time in microseconds.
  *
- * With an argument, saxpy and the stencil instead look their block up in a table that the host has shuffled, in no other
- * way changed. That shows what a uniform order of blocks costs by itself. */
+ * With an argument, saxpy and the stencil instead look their block up in a table that the host has shuffled, in
+ * no other way changed. That shows what a uniform order of blocks costs by itself. */
 #include "bench/common/device.cuh"
 
 #include <algorithm>
@@ -29,7 +29,8 @@ static __global__ void gemm(float *c, const float *a, const float *b)
     c[row * SIDE + column] = sum;
 }
 
-static __global__ void reduction(float *sums, const float *x)
+/* Only a kernel's first launches are all delayed, so each use has an instance of its own. */
+template <bool IsShort> static __global__ void reduction(float *sums, const float *x)
 {
     __shared__ float partial[BLOCK];
     partial[threadIdx.x] = x[blockIdx.x * BLOCK + threadIdx.x];
@@ -67,7 +68,7 @@ template <bool Shuffled> static __global__ void stencil(float *y, const float *x
         y[i] = 0.2f * (x[i] + x[i - 1] + x[i + 1] + x[i - WIDTH] + x[i + WIDTH]);
 }
 
-/* The first launch is queued behind a long one, so the host's work is not timed. */
+/* Each launch is queued behind other work, so the host's work is not timed. */
 template <typename Launch> static void time_kernel(const char *name, float *scratch, Launch launch)
 {
     std::vector<float> times(REPEATS);
@@ -98,10 +99,12 @@ int main(int count, char **)
     dim3 tiles(SIDE / TILE, SIDE / TILE), plane(WIDTH / 32, N / WIDTH / 8);
     bool shuffles = count > 1;
     time_kernel("gemm", scratch, [&] { gemm<<<tiles, dim3(TILE, TILE)>>>(y, x, x); });
-    time_kernel("reduction", scratch, [&] { reduction<<<N / BLOCK, BLOCK>>>(y, x); });
-    time_kernel("saxpy", scratch, [&] { (shuffles ? saxpy<true> : saxpy<false>)<<<N / BLOCK, BLOCK>>>(y, x, order); });
+    time_kernel("reduction", scratch, [&] { reduction<false><<<N / BLOCK, BLOCK>>>(y, x); });
+    time_kernel("saxpy", scratch,
+                [&] { (shuffles ? saxpy<true> : saxpy<false>)<<<N / BLOCK, BLOCK>>>(y, x, order); });
     time_kernel("scan", scratch, [&] { block_scan<<<N / BLOCK, BLOCK>>>(y, x); });
-    time_kernel("stencil", scratch, [&] { (shuffles ? stencil<true> : stencil<false>)<<<plane, dim3(32, 8)>>>(y, x, order); });
-    time_kernel("short", scratch, [&] { reduction<<<512, BLOCK>>>(y, x); });
+    time_kernel("stencil", scratch,
+                [&] { (shuffles ? stencil<true> : stencil<false>)<<<plane, dim3(32, 8)>>>(y, x, order); });
+    time_kernel("short", scratch, [&] { reduction<true><<<512, BLOCK>>>(y, x); });
     return 0;
 }

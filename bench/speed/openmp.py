@@ -33,15 +33,16 @@ def measure(command: list[str], team: int = 8) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def compare(title: str, field: str, regions: int, steps: int, repeats: int) -> None:
-    print(f"{title}: {field} seconds, the median of {repeats}\n  team  libgomp   riffle  ratio")
+def compare(title: str, field: str, regions: int, steps: int, repeats_by_team: dict[int, int]) -> None:
+    print(f"{title}: {field} seconds\n  team  libgomp   riffle  ratio  median of")
     command = [REGIONS, str(regions), str(steps)]
-    for team in (2, 16, 256):
+    for team, repeats in repeats_by_team.items():
         pairs = [
-            (measure(command, team), measure([RIFFLE, "replay", schedule_token(1, team), "--"] + command, team)) for _ in range(repeats)
+            (measure(command, team), measure([RIFFLE, "replay", schedule_token(1, team), "--"] + command, team))
+            for _ in range(repeats)
         ]
         real, amplified = [statistics.median(float(getattr(pair[side], field)) for pair in pairs) for side in (0, 1)]
-        print(f"  {team:4} {real:8.3f} {amplified:8.3f} {amplified / real:6.2f}", flush=True)
+        print(f"  {team:4} {real:8.3f} {amplified:8.3f} {amplified / real:6.2f} {repeats:10}", flush=True)
 
 
 def cost_of_a_run(runs: int = 500) -> None:
@@ -63,8 +64,8 @@ def large_outputs() -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        compare("20 coarse regions", "processor", 20, 50000000, 3)
-        compare(f"{TINY_REGIONS} tiny regions", "wall", TINY_REGIONS, 1, 1)
+        compare("20 coarse regions", "processor", 20, 50000000, {2: 3, 16: 3, 256: 3})
+        compare(f"{TINY_REGIONS} tiny regions", "wall", TINY_REGIONS, 1, {2: 9, 16: 3, 256: 1})
         cost_of_a_run()
         large_outputs()
 

@@ -27,7 +27,8 @@ static void *watch_launches(void *argument)
     for (uint32_t before = 0, told = 0;; usleep(WATCH_MICROSECONDS)) {
         uint32_t now = *last_started, stalled = now == before ? now : 0;
         if (stalled != told)
-            riffle_record_say(RIFFLE_CHUNK_LAST_KERNEL, "%s", stalled ? launch_names[stalled % NAMED_LAUNCHES] : "");
+            riffle_record_say(RIFFLE_CHUNK_LAST_KERNEL, "%s",
+                              stalled ? launch_names[stalled % NAMED_LAUNCHES] : "");
         told = stalled;
         before = now;
     }
@@ -42,7 +43,8 @@ static void load_shuffle_kernels(riffle_context *context)
     void *module;
     if (!dladdr((void *)load_shuffle_kernels, &self))
         return;
-    snprintf(path, sizeof path, "%.*sshuffle.fatbin", (int32_t)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
+    snprintf(path, sizeof path, "%.*sshuffle.fatbin", (int32_t)(basename(self.dli_fname) - self.dli_fname),
+             self.dli_fname);
     if (riffle_driver.cuModuleLoad(&module, path) != 0 ||
         riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[1], module, "riffle_shuffle_traces") != 0 ||
         riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[0], module, "riffle_shuffle_links") != 0)
@@ -72,7 +74,8 @@ static riffle_context *open_context(uint64_t id)
     pthread_t watcher;
     if (getenv(RIFFLE_RECORD_VARIABLE) && pthread_create(&watcher, NULL, watch_launches, context) == 0)
         pthread_detach(watcher);
-    return contexts = context;
+    contexts = context;
+    return context;
 }
 
 static uint32_t *on_gpu(uint64_t address)
@@ -88,11 +91,19 @@ static uint32_t fill_ladder(const riffle_context *context, riffle_policy policy)
     uint32_t status = 0;
     if (!context->shuffle_kernels[0]) {
         for (uint32_t level = 0; level <= RIFFLE_LADDER_TOP; level++)
-            status |= riffle_driver.cuMemcpyHtoDAsync_v2(context->ladder + (sizeof(uint32_t) << level), riffle_ladder_order(0, UINT64_C(1) << level).table, sizeof(uint32_t) << level, context->stream);
+            status |= riffle_driver.cuMemcpyHtoDAsync_v2(context->ladder + (sizeof(uint32_t) << level),
+                                                         riffle_ladder_order(0, UINT64_C(1) << level).table,
+                                                         sizeof(uint32_t) << level, context->stream);
         return status;
     }
-    riffle_shuffle_job job = {on_gpu(context->ladder), on_gpu(context->ladder + size), on_gpu(context->ladder + 2 * size), {riffle_run_token()->seed, 0, policy}, RIFFLE_LADDER_ENTRIES, 1};
-    driver_config config = {{{RIFFLE_LADDER_ENTRIES / SHUFFLE_BLOCK, 1, 1}, {SHUFFLE_BLOCK, 1, 1}, 0}, context->stream, NULL, 0};
+    riffle_shuffle_job job = {on_gpu(context->ladder),
+                              on_gpu(context->ladder + size),
+                              on_gpu(context->ladder + 2 * size),
+                              {riffle_run_token()->seed, 0, policy},
+                              RIFFLE_LADDER_ENTRIES,
+                              1};
+    driver_config config = {
+        {{RIFFLE_LADDER_ENTRIES / SHUFFLE_BLOCK, 1, 1}, {SHUFFLE_BLOCK, 1, 1}, 0}, context->stream, NULL, 0};
     status = riffle_driver.cuMemsetD32Async(context->ladder + size, 0, RIFFLE_LADDER_ENTRIES, context->stream);
     for (uint32_t i = 0; i < 2; i++)
         status |= riffle_driver.cuLaunchKernelEx(&config, context->shuffle_kernels[i], (void *[]){&job}, NULL);
@@ -132,7 +143,8 @@ void riffle_context_add_log(riffle_context *context, riffle_twin_words *words, c
     uint32_t index = context->logs_used;
     if (index == RIFFLE_LOGGED_KERNELS ||
         !riffle_words_add_log(words, context->counters + index * sizeof(uint32_t),
-                              context->mapped_logs + offsetof(riffle_context_logs, arrivals) + index * sizeof *context->logs->arrivals))
+                              context->mapped_logs + offsetof(riffle_context_logs, arrivals) +
+                                  index * sizeof *context->logs->arrivals))
         return;
     snprintf(context->logged[index].site, RIFFLE_SITE_SIZE, "%s", kernel);
     context->logged[context->logs_used++].length = words->log_length;
@@ -150,5 +162,6 @@ void riffle_context_collect(void)
 {
     for (riffle_context *context = contexts; context; context = context->next)
         for (uint32_t *next = &context->logs_recorded; *next < context->logs_used; ++*next)
-            riffle_gpu_record_log(context->logs->arrivals[*next], context->logged[*next].length, RIFFLE_ORDER_BLOCKS, context->logged[*next].site);
+            riffle_gpu_record_log(context->logs->arrivals[*next], context->logged[*next].length,
+                                  RIFFLE_ORDER_BLOCKS, context->logged[*next].site);
 }

@@ -1,4 +1,5 @@
-/* What riffle keeps in each CUDA context: the ladder, and logs that kernels write. Hold riffle_gpu_lock throughout. */
+/* What riffle keeps in each CUDA context: the ladder, and logs that kernels write. Hold riffle_gpu_lock
+ * throughout. */
 #ifndef RIFFLE_CUDA_CONTEXT_H
 #define RIFFLE_CUDA_CONTEXT_H
 

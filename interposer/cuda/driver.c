@@ -18,7 +18,8 @@ static void start(void)
         return;
     riffle_run_token();
     is_usable = true;
-#define FIND_CALL(name, ...) is_usable &= (riffle_driver.name = riffle_hooks_real_dlsym(library, #name)) != NULL;
+#define FIND_CALL(name, ...) \
+    is_usable &= (riffle_driver.name = riffle_hooks_real_dlsym(library, #name)) != NULL;
     RIFFLE_DRIVER_CALLS(FIND_CALL)
     if (!is_usable)
         riffle_record_say(RIFFLE_CHUNK_NOTE, "unmarked kernels, which need the driver of CUDA 12.4 or later");

@@ -1,5 +1,5 @@
-/* Captured and hand-built graphs alike. A graph holds twins only while the driver instantiates it, so the program always
- * finds its own kernels and arguments there. */
+/* Captured and hand-built graphs alike. A graph holds twins only while the driver instantiates it, so the
+ * program always finds its own kernels and arguments there. */
 #include "interposer/cuda/hooks.h"
 #include "interposer/cuda/launches.h"
 #include "interposer/runtime/record.h"
@@ -20,24 +20,30 @@ static bool prepare_node(riffle_twin_launch *launch, driver_node *twin, void *no
 {
     driver_value cluster = {0};
     riffle_driver.cuGraphKernelNodeGetAttribute(node, DRIVER_LAUNCH_CLUSTER, &cluster);
-    *launch = (riffle_twin_launch){.handle = given->function ? given->function : given->kernel, .shape = given->shape,
-                                   .arguments = given->arguments, .extra = given->extra, .is_clustered = riffle_is_cluster(cluster)};
+    *launch = (riffle_twin_launch){.handle = given->function ? given->function : given->kernel,
+                                   .shape = given->shape,
+                                   .arguments = given->arguments,
+                                   .extra = given->extra,
+                                   .is_clustered = riffle_is_cluster(cluster)};
     if (!riffle_twin_prepare(launch))
         return false;
-    *twin = (driver_node){.function = launch->kernel->twin, .shape = given->shape, .arguments = launch->twin_arguments};
+    *twin = (driver_node){
+        .function = launch->kernel->twin, .shape = given->shape, .arguments = launch->twin_arguments};
     return true;
 }
 
 static swapped_node *keep_original(void *node, const driver_node *original, const riffle_twin_launch *launch)
 {
     const riffle_parameter *parameters = launch->kernel->parameters;
-    size_t count = launch->kernel->parameter_count, size = count ? parameters[count - 1].offset + parameters[count - 1].size : 0;
+    size_t count = launch->kernel->parameter_count,
+           size = count ? parameters[count - 1].offset + parameters[count - 1].size : 0;
     swapped_node *kept = riffle_record_need(malloc(sizeof *kept + count * sizeof(void *) + size));
     *kept = (swapped_node){NULL, node, *original};
     kept->original.arguments = kept->arguments;
     kept->original.extra = NULL;
     for (size_t i = 0; i < count; i++)
-        kept->arguments[i] = memcpy((char *)(kept->arguments + count) + parameters[i].offset, launch->twin_arguments[i], parameters[i].size);
+        kept->arguments[i] = memcpy((char *)(kept->arguments + count) + parameters[i].offset,
+                                    launch->twin_arguments[i], parameters[i].size);
     return kept;
 }
 
@@ -45,7 +51,8 @@ static void swap_node(swapped_node **swapped, void *node)
 {
     driver_node original = {0}, twin;
     riffle_twin_launch launch;
-    if (riffle_driver.cuGraphKernelNodeGetParams_v2(node, &original) != 0 || !prepare_node(&launch, &twin, node, &original))
+    if (riffle_driver.cuGraphKernelNodeGetParams_v2(node, &original) != 0 ||
+        !prepare_node(&launch, &twin, node, &original))
         return;
     swapped_node *kept = keep_original(node, &original, &launch);
     memcpy(launch.twin_arguments, kept->arguments, launch.kernel->parameter_count * sizeof(void *));
@@ -66,7 +73,8 @@ static void swap_graph(swapped_node **swapped, void *graph)
         riffle_driver.cuGraphNodeGetType(nodes[i], &type);
         if (type == DRIVER_NODE_KERNEL)
             swap_node(swapped, nodes[i]);
-        else if (type == DRIVER_NODE_GRAPH && riffle_driver.cuGraphChildGraphNodeGetGraph(nodes[i], &child) == 0)
+        else if (type == DRIVER_NODE_GRAPH &&
+                 riffle_driver.cuGraphChildGraphNodeGetGraph(nodes[i], &child) == 0)
             swap_graph(swapped, child);
         else if (type == DRIVER_NODE_CONDITIONAL)
             riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernels inside a graph's conditional nodes");
@@ -74,14 +82,18 @@ static void swap_graph(swapped_node **swapped, void *graph)
     free(nodes);
 }
 
-uint32_t riffle_hook_take_graph(riffle_hooked real, void *first, void *graph, void *third, void *fourth, void *fifth)
+uint32_t riffle_hook_take_graph(riffle_hooked real, void *first, void *graph, void *third, void *fourth,
+                                void *fifth)
 {
     swapped_node *swapped = NULL;
     if (graph && riffle_driver_is_usable())
         swap_graph(&swapped, graph);
     if (swapped)
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "a new order for each launch of one graph: its kernels get theirs when it is instantiated");
-    uint32_t status = ((uint32_t(*)(void *, void *, void *, void *, void *))real.function)(first, graph, third, fourth, fifth);
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "a new order for each launch of one graph: its kernels get theirs when it is instantiated");
+    uint32_t status = ((uint32_t(*)(void *, void *, void *, void *, void *))real.function)(first, graph, third,
+                                                                                           fourth, fifth);
     for (swapped_node *next; swapped; swapped = next) {
         next = swapped->next;
         riffle_driver.cuGraphKernelNodeSetParams_v2(swapped->node, &swapped->original);

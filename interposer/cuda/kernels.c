@@ -32,7 +32,8 @@ static char *name_for_people(const char *mangled)
     if (strncmp(mangled, "__nv_static_", strlen("__nv_static_")) == 0 && strstr(mangled, "__Z"))
         mangled = strstr(mangled, "__Z") + 1;
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-    char *(*demangle)(const char *, char *, size_t *, int *) = library ? dlsym(library, "__cxa_demangle") : NULL;
+    char *(*demangle)(const char *, char *, size_t *, int *) =
+        library ? dlsym(library, "__cxa_demangle") : NULL;
     char *name = demangle && strncmp(mangled, "_Z", 2) == 0 ? demangle(mangled, NULL, NULL, NULL) : NULL;
     name = name ? name : joined(mangled, "");
     if (strncmp(name, "void ", strlen("void ")) == 0)
@@ -53,8 +54,10 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-/* Adds the traits of a function, and of those in other files that it reaches. False where `riffle cc` has not seen it. */
-static bool add_traits(riffle_kernel *kernel, const riffle_context *context, void *module, const char *name, void **visited)
+/* Adds the traits of a function, and of those in other files that it reaches. False where `riffle cc` has not
+ * seen it. */
+static bool add_traits(riffle_kernel *kernel, const riffle_context *context, void *module, const char *name,
+                       void **visited)
 {
     if (tfind(name, visited, compare_names))
         return true;
@@ -62,7 +65,8 @@ static bool add_traits(riffle_kernel *kernel, const riffle_context *context, voi
     char *global = joined(name, RIFFLE_ABOUT_SUFFIX);
     uint64_t address;
     size_t size = 0;
-    bool is_found = riffle_driver.cuModuleGetGlobal_v2(&address, &size, module, global) == 0 && size >= sizeof(uint32_t);
+    bool is_found =
+        riffle_driver.cuModuleGetGlobal_v2(&address, &size, module, global) == 0 && size >= sizeof(uint32_t);
     free(global);
     uint32_t *about = riffle_record_need(calloc(1, size + sizeof *about));
     is_found = is_found && riffle_driver.cuMemcpyDtoHAsync_v2(about, address, size, context->stream) == 0 &&
@@ -78,14 +82,19 @@ static bool add_traits(riffle_kernel *kernel, const riffle_context *context, voi
 static void find_twin(riffle_kernel *kernel, const riffle_context *context, const char *name)
 {
     void *module, *visited = NULL;
-    kernel->is_known = riffle_driver.cuFuncGetModule(&module, kernel->function) == 0 && add_traits(kernel, context, module, name, &visited);
+    kernel->is_known = riffle_driver.cuFuncGetModule(&module, kernel->function) == 0 &&
+                       add_traits(kernel, context, module, name, &visited);
     tdestroy(visited, free);
     char *twin = joined(name, RIFFLE_TWIN_SUFFIX);
-    if (!kernel->is_known || kernel->traits & RIFFLE_TRAITS_WITHOUT_TWIN || riffle_driver.cuModuleGetFunction(&kernel->twin, module, twin) != 0)
+    if (!kernel->is_known || kernel->traits & RIFFLE_TRAITS_WITHOUT_TWIN ||
+        riffle_driver.cuModuleGetFunction(&kernel->twin, module, twin) != 0)
         kernel->twin = NULL;
     free(twin);
-    for (riffle_parameter next; kernel->twin && riffle_driver.cuFuncGetParamInfo(kernel->function, kernel->parameter_count, &next.offset, &next.size) == 0;) {
-        kernel->parameters = riffle_record_need(reallocarray(kernel->parameters, kernel->parameter_count + 1, sizeof next));
+    for (riffle_parameter next;
+         kernel->twin && riffle_driver.cuFuncGetParamInfo(kernel->function, kernel->parameter_count,
+                                                          &next.offset, &next.size) == 0;) {
+        kernel->parameters =
+            riffle_record_need(reallocarray(kernel->parameters, kernel->parameter_count + 1, sizeof next));
         kernel->parameters[kernel->parameter_count++] = next;
     }
 }
@@ -118,12 +127,16 @@ riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle)
 const char *riffle_kernel_obstacle(const riffle_kernel *kernel)
 {
     uint32_t traits = kernel->traits;
-    if (kernel->twin || traits & RIFFLE_TRAIT_LEFT_TO_MACROS || strncmp(kernel->name, "riffle_", strlen("riffle_")) == 0)
+    if (kernel->twin || traits & RIFFLE_TRAIT_LEFT_TO_MACROS ||
+        strncmp(kernel->name, "riffle_", strlen("riffle_")) == 0)
         return NULL;
-    return !kernel->is_known                          ? "it is a library's, or was not built with `riffle cc`"
-           : traits & RIFFLE_TRAIT_CALLS_UNKNOWN_CODE ? "it calls device code that was not built with `riffle cc`"
-           : traits & RIFFLE_TRAIT_CALLS_BY_POINTER   ? "it calls through a pointer, perhaps to code that reads its index"
-           : traits & RIFFLE_TRAIT_NO_ROOM            ? "it has no room for one more parameter"
-           : traits & RIFFLE_TRAIT_NOT_UNDERSTOOD     ? "it has an instruction that riffle does not know"
-                                                      : "the device link dropped its twin; try -Xnvlink --ignore-host-info";
+    return !kernel->is_known ? "it is a library's, or was not built with `riffle cc`"
+           : traits & RIFFLE_TRAIT_CALLS_UNKNOWN_CODE
+               ? "it calls device code that was not built with `riffle cc`"
+           : traits & RIFFLE_TRAIT_CALLS_BY_POINTER
+               ? "it calls through a pointer, perhaps to code that reads its index"
+           : traits & RIFFLE_TRAIT_NO_ROOM ? "it has no room for one more parameter"
+           : traits & RIFFLE_TRAIT_NOT_UNDERSTOOD
+               ? "it has an instruction that riffle does not know"
+               : "the device link dropped its twin; try -Xnvlink --ignore-host-info";
 }

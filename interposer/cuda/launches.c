@@ -46,7 +46,9 @@ static int32_t attribute_of(void *function, uint32_t attribute)
 /* The program may have changed these on its kernel at any time. */
 static void copy_attributes(const riffle_kernel *kernel)
 {
-    static const uint32_t settable[] = {DRIVER_MOST_DYNAMIC_SHARED, DRIVER_SHARED_CARVEOUT, DRIVER_CLUSTER_WIDTH, DRIVER_CLUSTER_HEIGHT, DRIVER_CLUSTER_DEPTH, DRIVER_LARGE_CLUSTERS};
+    static const uint32_t settable[] = {DRIVER_MOST_DYNAMIC_SHARED, DRIVER_SHARED_CARVEOUT,
+                                        DRIVER_CLUSTER_WIDTH,       DRIVER_CLUSTER_HEIGHT,
+                                        DRIVER_CLUSTER_DEPTH,       DRIVER_LARGE_CLUSTERS};
     for (size_t i = 0; i < sizeof settable / sizeof *settable; i++) {
         int32_t value = attribute_of(kernel->function, settable[i]);
         if (value != attribute_of(kernel->twin, settable[i]))
@@ -57,14 +59,16 @@ static void copy_attributes(const riffle_kernel *kernel)
 static uint32_t resident_blocks(void *function, const driver_shape *shape, const riffle_context *context)
 {
     int32_t blocks = 0;
-    riffle_driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, (int32_t)(shape->block[0] * shape->block[1] * shape->block[2]), shape->shared);
+    riffle_driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, function, (int32_t)(shape->block[0] * shape->block[1] * shape->block[2]), shape->shared);
     return (uint32_t)blocks * context->multiprocessors;
 }
 
 static bool is_plausible(const driver_shape *shape)
 {
     for (uint32_t i = 0; i < 3; i++)
-        if (shape->grid[i] == 0 || shape->grid[i] > (i ? UINT16_MAX : INT32_MAX) || shape->block[i] == 0 || shape->block[i] > MOST_THREADS)
+        if (shape->grid[i] == 0 || shape->grid[i] > (i ? UINT16_MAX : INT32_MAX) || shape->block[i] == 0 ||
+            shape->block[i] > MOST_THREADS)
             return false;
     return shape->block[0] * shape->block[1] * shape->block[2] <= MOST_THREADS;
 }
@@ -80,7 +84,8 @@ static bool list_arguments(riffle_twin_launch *launch)
         return false;
     launch->twin_arguments = riffle_record_need(calloc(kernel->parameter_count + 1, sizeof(void *)));
     for (uint32_t i = 0; i < kernel->parameter_count; i++)
-        launch->twin_arguments[i] = launch->arguments ? launch->arguments[i] : buffer + kernel->parameters[i].offset;
+        launch->twin_arguments[i] =
+            launch->arguments ? launch->arguments[i] : buffer + kernel->parameters[i].offset;
     launch->twin_arguments[kernel->parameter_count] = &launch->words;
     return true;
 }
@@ -100,12 +105,20 @@ static bool prepare(riffle_twin_launch *launch)
     copy_attributes(kernel);
     const uint32_t *grid = launch->shape.grid;
     uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
-    uint32_t resident = resident_blocks(kernel->twin, &launch->shape, context), resident_before = resident_blocks(kernel->function, &launch->shape, context);
+    uint32_t resident = resident_blocks(kernel->twin, &launch->shape, context),
+             resident_before = resident_blocks(kernel->function, &launch->shape, context);
     /* Blocks that all fitted at once may be waiting for each other. */
     if (resident_before > 0 && (resident == 0 || (resident < blocks && blocks <= resident_before)))
         return give_up(kernel, "with riffle's registers added, its blocks would no longer fit");
-    riffle_twin_plan plan = {launch->shape, kernel->traits, launch->is_clustered || attribute_of(kernel->function, DRIVER_CLUSTER_WIDTH) > 0,
-                             resident, allowed_parts(), token->policy, riffle_mix(riffle_mix(token->seed, kernel->site), earlier), earlier, context->ladder};
+    riffle_twin_plan plan = {launch->shape,
+                             kernel->traits,
+                             launch->is_clustered || attribute_of(kernel->function, DRIVER_CLUSTER_WIDTH) > 0,
+                             resident,
+                             allowed_parts(),
+                             token->policy,
+                             riffle_mix(riffle_mix(token->seed, kernel->site), earlier),
+                             earlier,
+                             context->ladder};
     launch->amplified = riffle_words_fill(&launch->words, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
     riffle_context_name_launch(context, &launch->words, kernel->name);
     if (earlier == 0)
@@ -137,9 +150,14 @@ static void report(riffle_kernel *kernel, uint32_t amplified, bool has_many_bloc
         return;
     riffle_record_write(RIFFLE_CHUNK_KERNEL, amplified, kernel->name, NULL, 0);
     if (kernel->traits & RIFFLE_TRAIT_TOOLKIT)
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "the indices of CUB's and Thrust's own kernels, whose blocks only start in other orders");
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "the indices of CUB's and Thrust's own kernels, whose blocks only start in other orders");
     else if (has_many_blocks && !(amplified & RIFFLE_AMPLIFIED_BLOCKS) && !getenv("RIFFLE_AMPLIFY"))
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "the block indices of %s: it runs in clusters, so its blocks only start in other orders", kernel->name);
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "the block indices of %s: it runs in clusters, so its blocks only start in other orders",
+            kernel->name);
     if (kernel->traits & RIFFLE_TRAIT_LAUNCHES)
         riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernels that %s launches from the GPU", kernel->name);
 }
@@ -162,13 +180,17 @@ static bool runs_now(riffle_hooked real, void *stream)
     uintptr_t own_stream = DRIVER_PER_THREAD_STREAM;
     if (!stream && real.has_stream_per_thread)
         memcpy(&stream, &own_stream, sizeof stream);
-    return riffle_driver_is_usable() && riffle_driver.cuStreamIsCapturing(stream, &capture) == 0 && capture == 0;
+    return riffle_driver_is_usable() && riffle_driver.cuStreamIsCapturing(stream, &capture) == 0 &&
+           capture == 0;
 }
 
-typedef uint32_t launch_call(riffle_hooked real, const void *how, void *function, void **arguments, void **extra);
+typedef uint32_t launch_call(riffle_hooked real, const void *how, void *function, void **arguments,
+                             void **extra);
 
-/* Where the twin is refused the kernel is tried as it is, so the program meets just the errors that it would have. */
-static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked real, void *stream, launch_call *call, const void *how)
+/* Where the twin is refused the kernel is tried as it is, so the program meets just the errors that it would
+ * have. */
+static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked real, void *stream,
+                                      launch_call *call, const void *how)
 {
     if (runs_now(real, stream) && riffle_twin_prepare(launch)) {
         bool was_taken = call(real, how, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
@@ -180,31 +202,41 @@ static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked 
 }
 
 /* The cooperative form has no last parameter, and takes no harm from one. */
-static uint32_t call_plainly(riffle_hooked real, const void *how, void *function, void **arguments, void **extra)
+static uint32_t call_plainly(riffle_hooked real, const void *how, void *function, void **arguments,
+                             void **extra)
 {
     const driver_config *config = how;
     const uint32_t *grid = config->shape.grid, *block = config->shape.block;
-    uint32_t (*launch)(void *, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *, void **, void **) = real.function;
-    return launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], config->shape.shared, config->stream, arguments, extra);
+    uint32_t (*launch)(void *, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *,
+                       void **, void **) = real.function;
+    return launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], config->shape.shared,
+                  config->stream, arguments, extra);
 }
 
-static uint32_t call_with_config(riffle_hooked real, const void *how, void *function, void **arguments, void **extra)
+static uint32_t call_with_config(riffle_hooked real, const void *how, void *function, void **arguments,
+                                 void **extra)
 {
-    return ((uint32_t(*)(const driver_config *, void *, void **, void **))real.function)(how, function, arguments, extra);
+    return ((uint32_t(*)(const driver_config *, void *, void **, void **))real.function)(how, function,
+                                                                                         arguments, extra);
 }
 
-uint32_t riffle_hook_launch(riffle_hooked real, void *function, driver_shape shape, void *stream, void **arguments, void **extra)
+uint32_t riffle_hook_launch(riffle_hooked real, void *function, driver_shape shape, void *stream,
+                            void **arguments, void **extra)
 {
     riffle_twin_launch launch = {.handle = function, .shape = shape, .arguments = arguments, .extra = extra};
-    return launch_twin_or_kernel(&launch, real, stream, call_plainly, &(driver_config){.shape = shape, .stream = stream});
+    return launch_twin_or_kernel(&launch, real, stream, call_plainly,
+                                 &(driver_config){.shape = shape, .stream = stream});
 }
 
-uint32_t riffle_hook_launch_ex(riffle_hooked real, const driver_config *config, void *function, void **arguments, void **extra)
+uint32_t riffle_hook_launch_ex(riffle_hooked real, const driver_config *config, void *function,
+                               void **arguments, void **extra)
 {
     if (!config)
         return call_with_config(real, config, function, arguments, extra);
-    riffle_twin_launch launch = {.handle = function, .shape = config->shape, .arguments = arguments, .extra = extra};
+    riffle_twin_launch launch = {
+        .handle = function, .shape = config->shape, .arguments = arguments, .extra = extra};
     for (uint32_t i = 0; config->attributes && i < config->attribute_count; i++)
-        launch.is_clustered |= config->attributes[i].id == DRIVER_LAUNCH_CLUSTER && riffle_is_cluster(config->attributes[i].value);
+        launch.is_clustered |=
+            config->attributes[i].id == DRIVER_LAUNCH_CLUSTER && riffle_is_cluster(config->attributes[i].value);
     return launch_twin_or_kernel(&launch, real, config->stream, call_with_config, config);
 }

@@ -25,7 +25,8 @@ static inline bool riffle_is_cluster(driver_value size)
 /* False where the kernel must be launched as it is. */
 bool riffle_twin_prepare(riffle_twin_launch *launch);
 
-/* After a launch that was prepared. Records what was amplified, or that the driver took only the kernel itself. */
+/* After a launch that was prepared. Records what was amplified, or that the driver took only the kernel itself.
+ */
 void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken);
 
 #endif

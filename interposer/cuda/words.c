@@ -4,8 +4,9 @@
 
 enum {
     WARP = 32,
-    /* Longer than a short block runs, so that a later block really sees an earlier one's work. With the warps' share and
-     * the naps, a launch is held up by under 0.2 ms. One in eight keeps its blocks close, since a lost update needs overlap. */
+    /* Longer than a short block runs, so that a later block really sees an earlier one's work. With the warps'
+     * share and the naps, a launch is held up by under 0.2 ms. One in eight keeps its blocks close, since a
+     * lost update needs overlap. */
     WINDOW_NS = 100000,
     CLOSE_WINDOW_NS = 4000,
     CLOSE_ONE_IN = 8,
@@ -58,18 +59,24 @@ static void move_blocks(riffle_twin_words *words, const riffle_twin_plan *plan)
         words->origin = words->blocks - 1;
         return;
     }
-    uint32_t bits = bits_to_hold(words->blocks), fewest = bits > RIFFLE_LADDER_TOP ? bits - RIFFLE_LADDER_TOP : 0;
-    words->inner_bits = bits <= RIFFLE_MOST_UNGROUPED_BITS ? 0 : fewest > RIFFLE_GROUP_BITS ? fewest : RIFFLE_GROUP_BITS;
+    uint32_t bits = bits_to_hold(words->blocks),
+             fewest = bits > RIFFLE_LADDER_TOP ? bits - RIFFLE_LADDER_TOP : 0;
+    words->inner_bits = bits <= RIFFLE_MOST_UNGROUPED_BITS ? 0
+                        : fewest > RIFFLE_GROUP_BITS       ? fewest
+                                                           : RIFFLE_GROUP_BITS;
     words->inner_mask = (1U << words->inner_bits) - 1;
     words->inner_table = table_at(plan, words->inner_bits);
     words->outer_table = table_at(plan, bits - words->inner_bits);
     words->rotate_before = (uint32_t)((plan->key & UINT32_MAX) * words->blocks >> 32);
     /* Undoing the first rotation leaves no block in place where the tables leave none. */
-    words->rotate_after = plan->policy == RIFFLE_POLICY_SATTOLO ? words->blocks - words->rotate_before : (uint32_t)((plan->key >> 32) * words->blocks >> 32);
+    words->rotate_after = plan->policy == RIFFLE_POLICY_SATTOLO
+                              ? words->blocks - words->rotate_before
+                              : (uint32_t)((plan->key >> 32) * words->blocks >> 32);
 }
 
 /* Moves the first `units` runs of `unit` entries, and leaves the rest. */
-static void fill_table(uint8_t table[WARP], const riffle_twin_plan *plan, uint64_t stream, uint32_t units, uint32_t unit)
+static void fill_table(uint8_t table[WARP], const riffle_twin_plan *plan, uint64_t stream, uint32_t units,
+                       uint32_t unit)
 {
     uint32_t order[WARP];
     riffle_shuffle_fill(order, (riffle_shuffle){plan->key, stream, plan->policy}, units);
@@ -77,9 +84,11 @@ static void fill_table(uint8_t table[WARP], const riffle_twin_plan *plan, uint64
         table[i] = (uint8_t)(i < units * unit ? order[i / unit] * unit + i % unit : i);
 }
 
-static void add_delays(riffle_twin_words *words, const riffle_twin_plan *plan, bool blocks_move, uint64_t choices)
+static void add_delays(riffle_twin_words *words, const riffle_twin_plan *plan, bool blocks_move,
+                       uint64_t choices)
 {
-    words->first_wave = words->attended_blocks = words->blocks < plan->resident_blocks ? words->blocks : plan->resident_blocks;
+    words->first_wave = words->attended_blocks =
+        words->blocks < plan->resident_blocks ? words->blocks : plan->resident_blocks;
     words->window_ns = choices % CLOSE_ONE_IN == 0 ? CLOSE_WINDOW_NS : WINDOW_NS;
     words->warp_step_ns = words->window_ns / WARP_WINDOW_SHARE / (words->full_warps + 1);
     /* Blocks that were moved start in physical order. Any others take their turns from the key. */
@@ -95,11 +104,15 @@ uint32_t riffle_words_fill(riffle_twin_words *words, const riffle_twin_plan *pla
     const uint32_t *block = plan->shape.block;
     uint32_t threads = block[0] * block[1] * block[2], traits = plan->traits;
     uint32_t unit = traits & RIFFLE_TRAIT_KEEPS_WARPGROUPS ? 4 : 1, units = words->full_warps / unit;
-    uint32_t possible = (words->blocks > 1 && !plan->is_clustered && !(traits & RIFFLE_TRAIT_KEEPS_BLOCKS) ? RIFFLE_AMPLIFIED_BLOCKS : 0) |
+    uint32_t possible = (words->blocks > 1 && !plan->is_clustered && !(traits & RIFFLE_TRAIT_KEEPS_BLOCKS)
+                             ? RIFFLE_AMPLIFIED_BLOCKS
+                             : 0) |
                         (units > 1 ? RIFFLE_AMPLIFIED_WARPS : 0) |
                         (threads > 1 && !(traits & RIFFLE_TRAIT_KEEPS_LANES) ? RIFFLE_AMPLIFIED_LANES : 0);
     possible = (traits & RIFFLE_TRAIT_TOOLKIT ? 0 : possible) |
-               ((words->blocks > 1 || threads > WARP) && !words->keeps_y_and_z && plan->resident_blocks > 0 ? RIFFLE_AMPLIFIED_DELAYS : 0);
+               ((words->blocks > 1 || threads > WARP) && !words->keeps_y_and_z && plan->resident_blocks > 0
+                    ? RIFFLE_AMPLIFIED_DELAYS
+                    : 0);
 
     uint32_t chosen = possible & plan->allowed;
     uint64_t choices = riffle_mix(plan->key, STREAM_OF_CHOICES);
@@ -110,7 +123,8 @@ uint32_t riffle_words_fill(riffle_twin_words *words, const riffle_twin_plan *pla
     words->moves_lanes = (chosen & RIFFLE_AMPLIFIED_LANES) != 0;
     for (uint32_t table = 0; words->moves_lanes && table < 2; table++)
         fill_table(words->lanes[table], plan, STREAM_OF_LANES + table, table ? threads % WARP : WARP, 1);
-    if (chosen & RIFFLE_AMPLIFIED_DELAYS && (plan->earlier_launches < ALWAYS_DELAYED_LAUNCHES || (choices >> 8) % LATER_DELAYED_ONE_IN == 0))
+    if (chosen & RIFFLE_AMPLIFIED_DELAYS &&
+        (plan->earlier_launches < ALWAYS_DELAYED_LAUNCHES || (choices >> 8) % LATER_DELAYED_ONE_IN == 0))
         add_delays(words, plan, chosen & RIFFLE_AMPLIFIED_BLOCKS, choices);
     return possible;
 }

@@ -7,8 +7,8 @@
 #include "interposer/twin_format.h"
 #include "scheduler/order.h"
 
-/* Up to this many blocks take one uniform order. A larger grid is shuffled as groups, and within them, which keeps the
- * blocks that run together close in memory. */
+/* Up to this many blocks take one uniform order. A larger grid is shuffled as groups, and within them, which
+ * keeps the blocks that run together close in memory. */
 enum { RIFFLE_MOST_UNGROUPED_BITS = 12, RIFFLE_GROUP_BITS = 10, RIFFLE_MOST_LOGGED = 4096 };
 
 typedef struct {

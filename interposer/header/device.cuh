@@ -157,9 +157,11 @@ static __device__ __noinline__ uint3 riffle_gpu_map_thread(void)
     return riffle_split_index(mapped, blockDim);
 }
 
-/* The PTX pass knows these two register names. It leaves a kernel to the macros where they make all its reads of an
- * index. Any other kernel gets a twin, in which the macros are plain. */
-#define RIFFLE_READ_MARKED(into, index) asm("{ .reg .b32 riffle_marked; mov.u32 riffle_marked, %%" #index "; mov.u32 %0, riffle_marked; }" : "=r"(into))
+/* The PTX pass knows these two register names. It leaves a kernel to the macros where they make all its reads
+ * of an index. Any other kernel gets a twin, in which the macros are plain. */
+#define RIFFLE_READ_MARKED(into, index)                                                                \
+    asm("{ .reg .b32 riffle_marked; mov.u32 riffle_marked, %%" #index "; mov.u32 %0, riffle_marked; }" \
+        : "=r"(into))
 
 static __device__ __forceinline__ bool riffle_macros_map(void)
 {

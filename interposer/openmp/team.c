@@ -41,7 +41,7 @@ static void start(void)
     riffle_core_configure(&(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
                                                   .may_overlap = riffle_run_token()->may_overlap,
                                                   .must_not_stop_in = riffle_is_infrastructure,
-.on_overlap = note_overlap,
+                                                  .on_overlap = note_overlap,
                                                   .on_deadlock = stop_for_deadlock,
                                                   .on_exhaustion = stop_for_exhaustion});
 }

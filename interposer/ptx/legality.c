@@ -4,16 +4,22 @@
 
 /* Instructions that one thread carries out alone, and those that a warp or four carry out together. */
 static const char of_a_thread[] =
-    " abs add addc alloca and applypriority atom bar barrier bfe bfi bfind bmsk bra brev brkpt brx call clz cnot copysign cos"
-    " cp createpolicy cvt cvta discard div dp2a dp4a ex2 exit fence fma fns getctarank griddepcontrol isspacep istypep ld ldu lg2"
-    " lop3 mad mad24 madc mapa max mbarrier membar min mov mul mul24 multimem nanosleep neg not or pmevent popc prefetch"
-    " prefetchu prmt rcp red rem ret rsqrt sad selp set setp shf shl shr sin slct sqrt st stackrestore stacksave sub subc suld"
-    " suq sured sust szext tanh tensormap testp tex tld4 trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4"
+    " abs add addc alloca and applypriority atom bar barrier bfe bfi bfind bmsk bra brev brkpt brx call clz "
+    "cnot copysign cos"
+    " cp createpolicy cvt cvta discard div dp2a dp4a ex2 exit fence fma fns getctarank griddepcontrol isspacep "
+    "istypep ld ldu lg2"
+    " lop3 mad mad24 madc mapa max mbarrier membar min mov mul mul24 multimem nanosleep neg not or pmevent "
+    "popc prefetch"
+    " prefetchu prmt rcp red rem ret rsqrt sad selp set setp shf shl shr sin slct sqrt st stackrestore "
+    "stacksave sub subc suld"
+    " suq sured sust szext tanh tensormap testp tex tld4 trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 "
+    "vadd4 vavrg2 vavrg4"
     " vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4 xor ";
 static const char of_a_warp[] = " activemask elect ldmatrix match mma movmatrix redux shfl stmatrix vote wmma ";
 static const char of_a_warpgroup[] = " setmaxnreg tcgen05 wgmma ";
 
-static const char lane_registers[] = " %laneid %lanemask_eq %lanemask_ge %lanemask_gt %lanemask_le %lanemask_lt ";
+static const char lane_registers[] =
+    " %laneid %lanemask_eq %lanemask_ge %lanemask_gt %lanemask_le %lanemask_lt ";
 static const char cluster_registers[] = " %clusterid %cluster_ctaid %cluster_ctarank ";
 
 enum {
@@ -24,8 +30,9 @@ enum {
 
 const char *ptx_index_name(const ptx_token *token)
 {
-    static const char *const names[][2] = {{"%tid.x", "tid_x"},     {"%tid.y", "tid_y"},     {"%tid.z", "tid_z"},
-                                           {"%ctaid.x", "ctaid_x"}, {"%ctaid.y", "ctaid_y"}, {"%ctaid.z", "ctaid_z"}};
+    static const char *const names[][2] = {{"%tid.x", "tid_x"},     {"%tid.y", "tid_y"},
+                                           {"%tid.z", "tid_z"},     {"%ctaid.x", "ctaid_x"},
+                                           {"%ctaid.y", "ctaid_y"}, {"%ctaid.z", "ctaid_z"}};
     for (size_t i = 0; *token->start == '%' && i < sizeof names / sizeof *names; i++)
         if (ptx_is(token, names[i][0]))
             return names[i][1];
@@ -39,19 +46,23 @@ bool ptx_naps_before(const ptx_token *opcode)
 
 bool ptx_naps_after(const ptx_token *opcode)
 {
-    return ptx_is_among(opcode, " atom membar ") || (ptx_is_among(opcode, " fence ") && !ptx_contains(opcode, ".proxy")) ||
-           (ptx_is_among(opcode, " bar barrier ") && !ptx_contains(opcode, ".warp") && !ptx_contains(opcode, ".arrive"));
+    return ptx_is_among(opcode, " atom membar ") ||
+           (ptx_is_among(opcode, " fence ") && !ptx_contains(opcode, ".proxy")) ||
+           (ptx_is_among(opcode, " bar barrier ") && !ptx_contains(opcode, ".warp") &&
+            !ptx_contains(opcode, ".arrive"));
 }
 
 static bool is_cudas_own(const ptx_token *name)
 {
     return ptx_is_among(name, " vprintf malloc free __assertfail __nv_aligned_device_malloc_impl ") ||
-           ptx_starts_with(name, "__cuda") || (ptx_starts_with(name, "cuda") && name->start[4] >= 'A' && name->start[4] <= 'Z');
+           ptx_starts_with(name, "__cuda") ||
+           (ptx_starts_with(name, "cuda") && name->start[4] >= 'A' && name->start[4] <= 'Z');
 }
 
 bool ptx_is_foreign(const ptx_function *function)
 {
-    return !ptx_is_defined(function) && !ptx_is_kernel(function) && ptx_is(function->first, ".extern") && !is_cudas_own(function->name);
+    return !ptx_is_defined(function) && !ptx_is_kernel(function) && ptx_is(function->first, ".extern") &&
+           !is_cudas_own(function->name);
 }
 
 /* riffle.h's own mapping, which a twin never reaches. */
@@ -62,7 +73,10 @@ static bool maps_for_macros(const ptx_function *function)
 
 bool ptx_is_called_as_twin(const ptx_function *function)
 {
-    enum { NEEDS_TWIN = RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_SYNCHRONISES | RIFFLE_TRAIT_CALLS_OUT | RIFFLE_TRAIT_USES_MACROS };
+    enum {
+        NEEDS_TWIN = RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_SYNCHRONISES | RIFFLE_TRAIT_CALLS_OUT |
+                     RIFFLE_TRAIT_USES_MACROS
+    };
     return !ptx_is_kernel(function) && !maps_for_macros(function) && function->traits & NEEDS_TWIN &&
            !(function->traits & RIFFLE_TRAITS_WITHOUT_TWIN);
 }
@@ -89,7 +103,9 @@ static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcod
         return ptx_is(opcode + 1, "riffle_marked") ? RIFFLE_TRAIT_USES_MACROS : RIFFLE_TRAIT_READS_INDEX;
     if (ptx_is_among(token, " %tid %ctaid "))
         return RIFFLE_TRAIT_NOT_UNDERSTOOD;
-    return ptx_is_among(token, lane_registers) ? RIFFLE_TRAIT_KEEPS_LANES : ptx_is_among(token, cluster_registers) ? RIFFLE_TRAIT_KEEPS_BLOCKS : 0;
+    return ptx_is_among(token, lane_registers)      ? RIFFLE_TRAIT_KEEPS_LANES
+           : ptx_is_among(token, cluster_registers) ? RIFFLE_TRAIT_KEEPS_BLOCKS
+                                                    : 0;
 }
 
 static uint32_t own_traits(const ptx_module *module, const ptx_function *function)
@@ -99,7 +115,9 @@ static uint32_t own_traits(const ptx_module *module, const ptx_function *functio
     if (ptx_is_foreign(function))
         return RIFFLE_TRAIT_CALLS_OUT;
     if (!ptx_is_defined(function))
-        return !is_cudas_own(function->name) ? RIFFLE_TRAIT_NOT_UNDERSTOOD : ptx_contains(function->name, "Launch") ? RIFFLE_TRAIT_LAUNCHES : 0;
+        return !is_cudas_own(function->name)            ? RIFFLE_TRAIT_NOT_UNDERSTOOD
+               : ptx_contains(function->name, "Launch") ? RIFFLE_TRAIT_LAUNCHES
+                                                        : 0;
     uint32_t traits = 0;
     for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);) {
         if (*statement.opcode->start == '.')
@@ -113,12 +131,14 @@ static uint32_t own_traits(const ptx_module *module, const ptx_function *functio
     return traits;
 }
 
-/* A pointer leads to a function as it was, never to its twin, so its indices would disagree with the caller's. */
+/* A pointer leads to a function as it was, never to its twin, so its indices would disagree with the caller's.
+ */
 static uint32_t traits_behind_pointers(const ptx_module *module, bool is_relocatable)
 {
     enum { MAY_READ = RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_USES_MACROS | RIFFLE_TRAIT_CALLS_OUT };
     uint32_t traits = 0;
-    for (const ptx_function *function = module->functions; function < module->functions + module->function_count; function++)
+    for (const ptx_function *function = module->functions;
+         function < module->functions + module->function_count; function++)
         if (function->is_address_taken && !ptx_is_kernel(function))
             traits |= function->traits;
     return traits | (is_relocatable || traits & MAY_READ ? RIFFLE_TRAIT_CALLS_BY_POINTER : 0);
@@ -127,8 +147,10 @@ static uint32_t traits_behind_pointers(const ptx_module *module, bool is_relocat
 static bool inherit(const ptx_module *module, ptx_function *function, uint32_t behind_pointers)
 {
     uint32_t before = function->traits;
-    for (ptx_statement statement = {0}; !maps_for_macros(function) && ptx_next_statement(&statement, function);) {
-        const ptx_function *callee = ptx_callee(&statement) ? ptx_module_find(module, ptx_callee(&statement)) : NULL;
+    for (ptx_statement statement = {0};
+         !maps_for_macros(function) && ptx_next_statement(&statement, function);) {
+        const ptx_function *callee =
+            ptx_callee(&statement) ? ptx_module_find(module, ptx_callee(&statement)) : NULL;
         function->traits |= callee ? callee->traits : 0;
     }
     function->traits |= function->traits & HAS_POINTER_CALL ? behind_pointers : 0;
@@ -140,7 +162,9 @@ static uint64_t parameter_bytes(const ptx_function *kernel)
 {
     uint64_t bytes = 0;
     for (const ptx_token *token = kernel->name; token < kernel->directives; token++)
-        bytes += ptx_is(token, ".param") ? 16 : ptx_is(token, "[") || ptx_is(token, ".align") ? strtoull(token[1].start, NULL, 10) : 0;
+        bytes += ptx_is(token, ".param")                         ? 16
+                 : ptx_is(token, "[") || ptx_is(token, ".align") ? strtoull(token[1].start, NULL, 10)
+                                                                 : 0;
     return bytes;
 }
 
@@ -155,7 +179,8 @@ static uint32_t traits_as_kernel(const ptx_module *module, const ptx_function *k
     if (parameter_bytes(kernel) + sizeof(riffle_twin_words) > (module->version >= 81 ? 32764 : 4096))
         traits |= RIFFLE_TRAIT_NO_ROOM;
     if (ptx_contains(kernel->name, "riffle_shuffle_") || ptx_contains(kernel->name, "riffle_announce_") ||
-        (traits & (RIFFLE_TRAIT_USES_MACROS | RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_CALLS_OUT)) == RIFFLE_TRAIT_USES_MACROS)
+        (traits & (RIFFLE_TRAIT_USES_MACROS | RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_CALLS_OUT)) ==
+            RIFFLE_TRAIT_USES_MACROS)
         traits |= RIFFLE_TRAIT_LEFT_TO_MACROS;
     return traits;
 }

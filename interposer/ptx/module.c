@@ -26,7 +26,8 @@ bool ptx_is_among(const ptx_token *token, const char *words)
     size_t length = dot ? (size_t)(dot - token->start) : token->length;
     char padded[64];
     return length > 0 && length + 3 <= sizeof padded &&
-           snprintf(padded, sizeof padded, " %.*s ", (int32_t)length, token->start) > 0 && strstr(words, padded);
+           snprintf(padded, sizeof padded, " %.*s ", (int32_t)length, token->start) > 0 &&
+           strstr(words, padded);
 }
 
 static bool is_word_byte(char byte)
@@ -37,7 +38,8 @@ static bool is_word_byte(char byte)
 /* .loc and .file end with their line, not with a semicolon. */
 static bool starts_position(const char *text)
 {
-    return (strncmp(text, ".loc", 4) == 0 && isspace((uint8_t)text[4])) || (strncmp(text, ".file", 5) == 0 && isspace((uint8_t)text[5]));
+    return (strncmp(text, ".loc", 4) == 0 && isspace((uint8_t)text[4])) ||
+           (strncmp(text, ".file", 5) == 0 && isspace((uint8_t)text[5]));
 }
 
 static const char *skip_between(const char *text)
@@ -110,7 +112,8 @@ static ptx_function read_function(const ptx_token *keyword)
     function.name = skip_list(ptx_is(keyword + 1, ".attribute") ? skip_list(keyword + 2) : keyword + 1);
     function.body = function.directives = skip_list(after(function.name));
     /* A semicolon after a string ends a .pragma. */
-    while (function.body->length > 0 && !ptx_is(function.body, "{") && !(ptx_is(function.body, ";") && *function.body[-1].start != '"'))
+    while (function.body->length > 0 && !ptx_is(function.body, "{") &&
+           !(ptx_is(function.body, ";") && *function.body[-1].start != '"'))
         function.body++;
     function.end = ptx_is(function.body, "{") ? closing(function.body) : function.body;
     return function;
@@ -118,7 +121,8 @@ static ptx_function read_function(const ptx_token *keyword)
 
 static int compare_tokens(const ptx_token *a, const ptx_token *b)
 {
-    return a->length != b->length ? (a->length > b->length) - (a->length < b->length) : memcmp(a->start, b->start, a->length);
+    return a->length != b->length ? (a->length > b->length) - (a->length < b->length)
+                                  : memcmp(a->start, b->start, a->length);
 }
 
 static int definitions_first(const void *first, const void *second)
@@ -163,7 +167,8 @@ static bool read_functions(ptx_module *module)
         return false;
     qsort(module->functions, count, sizeof(ptx_function), definitions_first);
     for (size_t i = 0; i < count; i++)
-        if (i == 0 || compare_tokens(module->functions[i].name, module->functions[module->function_count - 1].name) != 0)
+        if (i == 0 ||
+            compare_tokens(module->functions[i].name, module->functions[module->function_count - 1].name) != 0)
             module->functions[module->function_count++] = module->functions[i];
     return true;
 }

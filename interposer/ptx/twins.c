@@ -1,7 +1,7 @@
 #include "interposer/ptx/twins.h"
 
-#include "scheduler/embed.h"
 #include "interposer/ptx/legality.h"
+#include "scheduler/embed.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,8 +13,9 @@ RIFFLE_EMBED(ptx_nap, "interposer/ptx/nap.ptx");
 #define SHOWN(token) (int32_t)(token)->length, (token)->start
 
 /* A twin keeps these in registers, and hands them to the twins that it calls. */
-#define EACH_MAPPED(before, between) \
-    before "tid_x" between before "tid_y" between before "tid_z" between before "ctaid_x" between before "ctaid_y" between before "ctaid_z" between before "naps"
+#define EACH_MAPPED(before, between)                                                                     \
+    before "tid_x" between before "tid_y" between before "tid_z" between before "ctaid_x" between before \
+           "ctaid_y" between before "ctaid_z" between before "naps"
 
 /* Every block can have this many without costing occupancy, and they are handed out in eights. */
 enum { FREE_REGISTERS = 32, REGISTER_STEP = 8, MOST_REGISTERS = 255, OLDEST_VERSION = 62 };
@@ -49,7 +50,7 @@ static void replace(writer *state, const ptx_token *token, const char *text)
 
 static size_t offset_of_word(const char *name, size_t length)
 {
-#define OFFSET_IF_NAMED(type, word, shape) \
+#define OFFSET_IF_NAMED(type, word, shape)         \
     if (ptx_is(&(ptx_token){name, length}, #word)) \
         return offsetof(riffle_twin_words, word);
     RIFFLE_TWIN_WORDS(OFFSET_IF_NAMED)
@@ -65,8 +66,9 @@ static void write_template(FILE *out, const char *text)
         if (*text != '/' && plain == line)
             fprintf(out, "%.*s\n", (int32_t)line, text);
         else if (*text != '/')
-            fprintf(out, "%.*s%zu%.*s\n", (int32_t)plain, text, offset_of_word(text + plain + 1, named - plain - 1),
-                    (int32_t)(line - named - 1), text + named + 1);
+            fprintf(out, "%.*s%zu%.*s\n", (int32_t)plain, text,
+                    offset_of_word(text + plain + 1, named - plain - 1), (int32_t)(line - named - 1),
+                    text + named + 1);
         text += line;
     }
 }
@@ -87,7 +89,7 @@ static void rewrite_call(writer *state, const ptx_statement *call, const ptx_tok
     else
         fputs(", (" EACH_MAPPED("%riffle_", ", ") ")", state->out);
     /* The callee counted its places in a copy. */
-    insert_after(state, call->end, "\n{ .reg .pred %riffle_p; setp.ne.u32 %riffle_p, %riffle_naps, 0; @%riffle_p add.u32 %riffle_naps, %riffle_naps, 1; }");
+    insert_after(state, call->end, "\n@%riffle_may_nap add.u32 %riffle_naps, %riffle_naps, 1;");
 }
 
 static void rewrite_index(writer *state, const ptx_statement *statement, const ptx_token *index)
@@ -102,7 +104,8 @@ static void rewrite_index(writer *state, const ptx_statement *statement, const p
 static void rename_debug_symbols(writer *state, const ptx_token *first, const ptx_token *end)
 {
     for (const ptx_token *token = first; token < end; token++)
-        if (ptx_starts_with(token, "$L__func_") || ptx_starts_with(token, "$L__tmp") || ptx_starts_with(token, "__local_depot"))
+        if (ptx_starts_with(token, "$L__func_") || ptx_starts_with(token, "$L__tmp") ||
+            ptx_starts_with(token, "__local_depot"))
             insert_after(state, token, RIFFLE_TWIN_SUFFIX);
 }
 
@@ -111,7 +114,10 @@ static void rewrite_statement(writer *state, const ptx_statement *statement)
     const ptx_token *opcode = statement->opcode, *callee = ptx_callee(statement), *last = statement->end - 1;
     const ptx_function *called = callee ? ptx_module_find(state->module, callee) : NULL;
     if (ptx_naps_before(opcode)) {
-        copy_to(state, (ptx_is(opcode - 2, "@") ? opcode - 2 : ptx_is(opcode - 2, "!") ? opcode - 3 : opcode)->start);
+        copy_to(state, (ptx_is(opcode - 2, "@")   ? opcode - 2
+                        : ptx_is(opcode - 2, "!") ? opcode - 3
+                                                  : opcode)
+                           ->start);
         write_template(state->out, ptx_nap);
     }
     if (called && ptx_is_called_as_twin(called))
@@ -128,18 +134,28 @@ static void rewrite_statement(writer *state, const ptx_statement *statement)
     }
 }
 
-static void write_body(writer *state, const ptx_function *function)
+static void write_taking_of_mapped(FILE *out)
 {
-    insert_after(state, function->body, "\n.reg .b32 " EACH_MAPPED("%riffle_", ", ") ";\n");
-    if (ptx_is_kernel(function))
-        write_template(state->out, ptx_prologue);
-    for (const char *name = EACH_MAPPED("", " "); !ptx_is_kernel(function) && *name; name += strspn(name, " ")) {
+    for (const char *name = EACH_MAPPED("", " "); *name; name += strspn(name, " ")) {
         int32_t length = (int32_t)strcspn(name, " ");
-        fprintf(state->out, "ld.param.b32 %%riffle_%.*s, [riffle_%.*s];\n", length, name, length, name);
+        fprintf(out, "ld.param.b32 %%riffle_%.*s, [riffle_%.*s];\n", length, name, length, name);
         name += length;
     }
+    fputs("setp.ne.u32 %riffle_may_nap, %riffle_naps, 0;\n", out);
+}
+
+static void write_body(writer *state, const ptx_function *function)
+{
+    insert_after(state, function->body,
+                 "\n.reg .pred %riffle_may_nap;\n.reg .b32 " EACH_MAPPED("%riffle_", ", ") ";\n");
+    if (ptx_is_kernel(function))
+        write_template(state->out, ptx_prologue);
+    else
+        write_taking_of_mapped(state->out);
     const ptx_token *done = function->body;
-    for (ptx_statement statement = {0}; !(function->traits & RIFFLE_TRAIT_TOOLKIT) && ptx_next_statement(&statement, function); done = statement.end) {
+    for (ptx_statement statement = {0};
+         !(function->traits & RIFFLE_TRAIT_TOOLKIT) && ptx_next_statement(&statement, function);
+         done = statement.end) {
         rename_debug_symbols(state, done, statement.opcode);
         rewrite_statement(state, &statement);
     }
@@ -163,20 +179,22 @@ static bool makes_calls(const ptx_function *function)
     return false;
 }
 
-/* A twin is held to its kernel's registers, so that the same blocks fit. But where callees are assembled apart, the linker
- * refuses a kernel whose limit they exceed, so there a twin has no limit at all. */
+/* A twin is held to its kernel's registers, so that the same blocks fit. But where callees are assembled apart,
+ * the linker refuses a kernel whose limit they exceed, so there a twin has no limit at all. */
 static void write_limits(writer *state, const ptx_function *kernel)
 {
     if (state->is_relocatable && makes_calls(kernel)) {
         for (const ptx_token *token = kernel->directives; token < kernel->body; token++)
-            if (ptx_is(token, ".maxntid") || ptx_is(token, ".reqntid") || ptx_is(token, ".minnctapersm") || ptx_is(token, ".maxnreg"))
+            if (ptx_is(token, ".maxntid") || ptx_is(token, ".reqntid") || ptx_is(token, ".minnctapersm") ||
+                ptx_is(token, ".maxnreg"))
                 for (replace(state, token, ""); *token[1].start != '.' && token + 1 < kernel->body; token++)
                     replace(state, token + 1, "");
         return;
     }
     uint32_t used = cubin_registers(state->assembled, kernel->name);
     uint32_t limit = (used + REGISTER_STEP - 1) / REGISTER_STEP * REGISTER_STEP;
-    if (used > 0 && limit < MOST_REGISTERS && !has_directive(kernel, ".maxnreg") && !has_directive(kernel, ".minnctapersm"))
+    if (used > 0 && limit < MOST_REGISTERS && !has_directive(kernel, ".maxnreg") &&
+        !has_directive(kernel, ".minnctapersm"))
         fprintf(state->out, "\n.maxnreg %" PRIu32, limit < FREE_REGISTERS ? FREE_REGISTERS : limit);
 }
 
@@ -188,7 +206,8 @@ static void write_kernel(writer *state, const ptx_function *kernel)
     insert_after(state, kernel->name, RIFFLE_TWIN_SUFFIX);
     if (has_list)
         replace(state, last, ptx_is(last - 1, "(") ? "" : ", ");
-    fprintf(state->out, "%s.param .align 8 .b8 riffle_words[%zu])", has_list ? "" : "(", sizeof(riffle_twin_words));
+    fprintf(state->out, "%s.param .align 8 .b8 riffle_words[%zu])", has_list ? "" : "(",
+            sizeof(riffle_twin_words));
     write_limits(state, kernel);
     write_body(state, kernel);
 }
@@ -196,16 +215,18 @@ static void write_kernel(writer *state, const ptx_function *kernel)
 /* Other files call the twin of a function that only this file defines. */
 static bool is_offered(const writer *state, const ptx_function *function)
 {
-    return state->is_relocatable && !ptx_is_kernel(function) && ptx_is_defined(function) && ptx_is(function->first, ".visible");
+    return state->is_relocatable && !ptx_is_kernel(function) && ptx_is_defined(function) &&
+           ptx_is(function->first, ".visible");
 }
 
 static bool has_function_twin(const writer *state, const ptx_function *function)
 {
-    return ptx_is_called_as_twin(function) || (is_offered(state, function) && !(function->traits & RIFFLE_TRAITS_WITHOUT_TWIN));
+    return ptx_is_called_as_twin(function) ||
+           (is_offered(state, function) && !(function->traits & RIFFLE_TRAITS_WITHOUT_TWIN));
 }
 
-/* A foreign function may have been compiled without riffle, so its twin gets a weak stand-in, which lets the link
- * succeed. The runtime then finds nothing about that function, and launches no twin that reaches it. */
+/* A foreign function may have been compiled without riffle, so its twin gets a weak stand-in, which lets the
+ * link succeed. The runtime then finds nothing about that function, and launches no twin that reaches it. */
 static void write_function(writer *state, const ptx_function *function, bool with_body)
 {
     fputs(ptx_is_foreign(function) ? ".weak " : is_offered(state, function) ? ".visible " : "", state->out);
@@ -226,7 +247,8 @@ static void list_foreign_callees(writer *state, ptx_function *function)
     for (size_t i = 0; ptx_is_foreign(function) && i <= function->name->length; i++)
         fprintf(state->out, ", %d", i < function->name->length ? function->name->start[i] : 0);
     for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);) {
-        ptx_function *callee = ptx_callee(&statement) ? ptx_module_find(state->module, ptx_callee(&statement)) : NULL;
+        ptx_function *callee =
+            ptx_callee(&statement) ? ptx_module_find(state->module, ptx_callee(&statement)) : NULL;
         if (callee)
             list_foreign_callees(state, callee);
     }
@@ -235,7 +257,9 @@ static void list_foreign_callees(writer *state, ptx_function *function)
 static void write_about(writer *state, ptx_function *function)
 {
     uint32_t traits = function->traits;
-    fprintf(state->out, ".weak .global .align 4 .b8 %.*s" RIFFLE_ABOUT_SUFFIX "[] = {%" PRIu32 ", %" PRIu32 ", %" PRIu32 ", 0",
+    fprintf(state->out,
+            ".weak .global .align 4 .b8 %.*s" RIFFLE_ABOUT_SUFFIX "[] = {%" PRIu32 ", %" PRIu32 ", %" PRIu32
+            ", 0",
             SHOWN(function->name), traits & 255, traits >> 8 & 255, traits >> 16);
     state->searches++;
     list_foreign_callees(state, function);
@@ -263,8 +287,8 @@ static void write_twins(writer *state)
 bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_relocatable)
 {
     ptx_module module;
-    bool is_usable = ptx_module_read(&module, text) && module.function_count > 0 && module.version >= OLDEST_VERSION &&
-                     !strstr(text, RIFFLE_TWIN_SUFFIX);
+    bool is_usable = ptx_module_read(&module, text) && module.function_count > 0 &&
+                     module.version >= OLDEST_VERSION && !strstr(text, RIFFLE_TWIN_SUFFIX);
     if (is_usable) {
         ptx_legality_decide(&module, is_relocatable);
         fwrite(text, 1, (size_t)(module.end_of_code - text), out);

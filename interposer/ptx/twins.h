@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* `assembled` is the same module after ptxas, or empty. False, with nothing written, for a module that has no function,
- * has its twins already, or is not understood. */
+/* `assembled` is the same module after ptxas, or empty. False, with nothing written, for a module that has no
+ * function, has its twins already, or is not understood. */
 bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_relocatable);
 
 #endif

@@ -31,6 +31,7 @@ static _Thread_local int64_t slept, last_calendar, last_monotonic;
 static _Atomic uint32_t readers;
 static _Thread_local bool is_reader;
 static _Atomic uint64_t digest;
+static atomic_bool is_by_chance;
 
 static void start(void)
 {
@@ -62,7 +63,7 @@ int64_t riffle_clock_read(riffle_clock clock)
         /* Uneven steps, so that the ratio of two timers moves too. */
         if (is_fast && (count > 0 || clock == RIFFLE_CLOCK_PROCESSOR))
             elapsed = (count % INT32_MAX + (clock == RIFFLE_CLOCK_PROCESSOR)) * FAST_STEP +
-                      (int64_t)(riffle_mix(0, (uint64_t)count) % FAST_STEP);
+                      (int64_t)(riffle_mix(0, (uint64_t)count) % (FAST_STEP / 4));
     }
     int64_t now =
         first_seconds[clock] * RIFFLE_BILLION + elapsed + (clock == RIFFLE_CLOCK_PROCESSOR ? 0 : slept);
@@ -104,9 +105,14 @@ int64_t riffle_clock_translate(struct timespec *deadline)
     return left;
 }
 
+void riffle_clock_note_chance(void)
+{
+    is_by_chance = true;
+}
+
 void riffle_clock_record(void)
 {
-    if (readers == 1)
+    if (readers == 1 && !is_by_chance)
         riffle_record_write(RIFFLE_CHUNK_READINGS, (uint32_t)digest, "", NULL, 0);
 }
 

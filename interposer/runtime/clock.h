@@ -36,6 +36,9 @@ void riffle_clock_add_sleep(int64_t nanoseconds);
 /* Turns a deadline on the held clock into the real one, and returns how long that is from now. */
 int64_t riffle_clock_translate(struct timespec *deadline);
 
+/* The program has learnt how far the GPU has got, so which reading goes into which timer may now be chance. */
+void riffle_clock_note_chance(void);
+
 /* Records the readings, where they are sure to be the same in any run that makes as many. */
 void riffle_clock_record(void);
 

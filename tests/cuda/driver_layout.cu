@@ -4,7 +4,8 @@
 #include <cuda.h>
 
 #define SAME(ours, theirs) static_assert((size_t)(ours) == (size_t)(theirs), #ours)
-#define SAME_PLACE(ours, our_field, theirs, their_field) SAME(offsetof(ours, our_field), offsetof(theirs, their_field))
+#define SAME_PLACE(ours, our_field, theirs, their_field) \
+    SAME(offsetof(ours, our_field), offsetof(theirs, their_field))
 
 SAME(DRIVER_MOST_DYNAMIC_SHARED, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 SAME(DRIVER_SHARED_CARVEOUT, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);

@@ -1,4 +1,5 @@
-/* One kernel for each way of launching, and an event timer. With an argument, a kernel that depends on the order instead. */
+/* One kernel for each way of launching, and an event timer. With an argument, a kernel that depends on the
+ * order instead. */
 #include "unmarked.cuh"
 
 #include <cstring>

@@ -16,7 +16,8 @@ static __device__ __noinline__ uint32_t thread_in_block()
 
 static __device__ __noinline__ uint64_t depth_then_block(int32_t depth)
 {
-    return depth > 0 ? depth_then_block(depth - 1) ^ depth_then_block(0) ^ depth_then_block(0) : ((uint64_t)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    return depth > 0 ? depth_then_block(depth - 1) ^ depth_then_block(0) ^ depth_then_block(0)
+                     : ((uint64_t)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
 }
 
 /* Reads its indices in the kernel, in functions, and in assembly of both widths. */
@@ -67,7 +68,8 @@ __global__ void whole_grid(float *values)
 {
     groups::grid_group grid = groups::this_grid();
     auto tile = groups::tiled_partition<16>(groups::this_thread_block());
-    values[grid.thread_rank()] = groups::reduce(tile, 1.0f / (float)(1 + grid.thread_rank()), groups::plus<float>());
+    values[grid.thread_rank()] =
+        groups::reduce(tile, 1.0f / (float)(1 + grid.thread_rank()), groups::plus<float>());
     grid.sync();
     values[grid.size() + grid.thread_rank()] = values[grid.size() - 1 - grid.thread_rank()];
 }
@@ -76,7 +78,8 @@ __global__ void block_scan(float *sums)
 {
     using scan = cub::BlockScan<float, 100>;
     __shared__ scan::TempStorage storage;
-    scan(storage).InclusiveSum(1.0f / (float)(1 + threadIdx.x + blockIdx.x), sums[blockIdx.x * 100 + threadIdx.x]);
+    scan(storage).InclusiveSum(1.0f / (float)(1 + threadIdx.x + blockIdx.x),
+                               sums[blockIdx.x * 100 + threadIdx.x]);
 }
 
 __global__ void block_sort(uint32_t *sorted)
@@ -112,7 +115,8 @@ __global__ void clusters(uint32_t *from_neighbour)
     groups::cluster_group cluster = groups::this_cluster();
     mine[threadIdx.x] = blockIdx.x * 64 + threadIdx.x;
     cluster.sync();
-    from_neighbour[blockIdx.x * 64 + threadIdx.x] = cluster.map_shared_rank(mine, cluster.block_rank() ^ 1)[63 - threadIdx.x];
+    from_neighbour[blockIdx.x * 64 + threadIdx.x] =
+        cluster.map_shared_rank(mine, cluster.block_rank() ^ 1)[63 - threadIdx.x];
     cluster.sync();
 #else
     (void)from_neighbour;
@@ -166,7 +170,14 @@ __global__ void through_pointers(uint32_t *out)
 
 static void run_shapes()
 {
-    const dim3 cases[][2] = {{1, 1}, {7, 33}, {{3, 5, 2}, {7, 5, 3}}, {{1, 9}, {16, 16}}, {{1, 1, 4}, 1024}, {70000, 31}, {(1 << 20) + 77, 2}, {{300, 300}, {1, 1, 64}}};
+    const dim3 cases[][2] = {{1, 1},
+                             {7, 33},
+                             {{3, 5, 2}, {7, 5, 3}},
+                             {{1, 9}, {16, 16}},
+                             {{1, 1, 4}, 1024},
+                             {70000, 31},
+                             {(1 << 20) + 77, 2},
+                             {{300, 300}, {1, 1, 64}}};
     for (const dim3 *shape : cases) {
         size_t n = (size_t)shape[0].x * shape[0].y * shape[0].z * shape[1].x * shape[1].y * shape[1].z;
         uint32_t *cells = zeros<uint32_t>(n);
@@ -193,16 +204,17 @@ static void run_together(const cudaDeviceProp &device)
     print_digest("clusters", words, 16 * 64);
 
     float *out = zeros<float>(64 + 3 * 1024);
-    CHECK(cudaFuncSetAttribute(at_its_limits, cudaFuncAttributeMaxDynamicSharedMemorySize, device.sharedMemPerBlockOptin));
+    CHECK(cudaFuncSetAttribute(at_its_limits, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               device.sharedMemPerBlockOptin));
     at_its_limits<<<3, 1024, device.sharedMemPerBlockOptin>>>(out, 3);
     print_digest("at_its_limits", out, 64 + 3 * 1024);
 }
 
-#define RUN(kernel, Item, count, grid, block, ...) \
-    do { \
-        Item *items = zeros<Item>(count); \
+#define RUN(kernel, Item, count, grid, block, ...)     \
+    do {                                               \
+        Item *items = zeros<Item>(count);              \
         kernel<<<grid, block>>>(items, ##__VA_ARGS__); \
-        print_digest(#kernel, items, count); \
+        print_digest(#kernel, items, count);           \
     } while (0)
 
 int main(int count, char **)

@@ -7,7 +7,10 @@
 #include <cstdlib>
 #include <vector>
 
-#define CHECK(call) ((call) == cudaSuccess ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, cudaGetErrorString(cudaGetLastError())), exit(9)))
+#define CHECK(call)        \
+    ((call) == cudaSuccess \
+         ? (void)0         \
+         : (fprintf(stderr, "line %d: %s\n", __LINE__, cudaGetErrorString(cudaGetLastError())), exit(9)))
 
 template <typename Item> static Item *zeros(size_t count)
 {

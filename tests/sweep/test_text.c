@@ -34,6 +34,8 @@ TEST(numbers_are_read_as_people_print_them)
 {
     assert_tokens("x=1.5,-2;.25\r\n", &no_filter, "w(x)w(=)r(1.5)w(,)i(-2)w(;)r(0.25)/");
     assert_tokens("1.0D+02 0x1.8p1 1e-3 2.5ms 1e5", &no_filter, "r(100)r(3)r(0.001)r(2.5)w(ms)r(100000)/");
+    assert_tokens("0.1234-105 0.5000+200 1.5-100 ******", &no_filter,
+                  "r(1.234e-106)r(5e+199)r(1.5)i(-100)w(******)/");
     assert_tokens("nan -inf Infinity info", &no_filter, "r(nan)r(-inf)r(inf)w(info)/");
     assert_tokens("1.5-2.5 took 12.", &no_filter, "r(1.5)r(-2.5)w(took)i(12)/");
 }

@@ -1,0 +1,139 @@
+"""The PTX pass and its index arithmetic, on the host."""
+import itertools
+import random
+import re
+import runpy
+import subprocess
+
+from harness import ROOT, TESTS, Case, compiled
+
+Prologue = runpy.run_path(str(TESTS / "cuda" / "ptx_machine.py"))["Prologue"]
+FISHER_YATES, SATTOLO, REVERSE = 1, 2, 3
+READS, SYNCHRONISES, KEEPS_LANES, KEEPS_WARPGROUPS, KEEPS_BLOCKS, TOOLKIT = (1 << bit for bit in range(6))
+NOT_UNDERSTOOD, BY_POINTER, NO_ROOM = (1 << bit for bit in range(16, 19))
+HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
+
+
+def pass_driver(*arguments, text=""):
+    sources = [*ROOT.glob("interposer/ptx/*.c"), ROOT / "interposer/cuda/words.c", ROOT / "scheduler/ladder.c"]
+    program = compiled("cuda/pass_driver.c", "-D_GNU_SOURCE", f"-I{ROOT}", f"-Wa,-I{ROOT}", *sorted(sources))
+    return subprocess.run([program, *map(str, arguments)], input=text.encode(), capture_output=True)
+
+
+def rewritten(body, before="", name="k", parameters=""):
+    return pass_driver(
+        "rewrite", text=f"{HEAD}{before}\n.visible .entry {name}({parameters})\n{{\n{body}\n}}\n"
+    ).stdout.decode()
+
+
+def traits(ptx):
+    return int.from_bytes(bytes(map(int, re.search(r"about\[\] = \{(.*?)\}", ptx).group(1).split(", ")[:4])), "little")
+
+
+def each_index(size):
+    return [index[::-1] for index in itertools.product(*map(range, size[::-1]))]
+
+
+class Tokens(Case):
+    def test_the_kernel_stays_and_only_real_reads_change_in_its_twin(self):
+        body = ('.loc 1 2 3\n.pragma "%tid.x; }"; /* mov.u32 a, %tid.y; } */ L:mov.u32\na\n,%tid.x;@!p mov.u16 h,%ctaid.z; '
+                "// %tid.z\nmov.u32 b, %ntid.x; mov.u32 %tid_x, %nctaid.y;")
+        ptx = rewritten(body)
+        self.assertTrue(ptx.startswith(f"{HEAD}\n.visible .entry k()\n{{\n{body}\n}}"))
+        self.assertIn(
+            body.replace(",%tid.x", ",%riffle_tid_x").replace("mov.u16 h,%ctaid.z", "cvt.u16.u32 h,%riffle_ctaid_z"), ptx
+        )
+
+    def test_what_is_legal(self):
+        for body, expected in (
+            ("add.f32 a, b, c; ld.global.L1::evict_last.u32 a, [b];", 0),
+            ("mov.u32 a, %tid.y; bar.sync 0;", READS | SYNCHRONISES),
+            ("shfl.sync.down.b32 a|p, b, 1, 31, -1;", KEEPS_LANES),
+            ("mov.u32 a, %lanemask_lt;", KEEPS_LANES),
+            ("ld.volatile.shared.f32 a, [b];", KEEPS_LANES),
+            ("bar.warp.sync -1;", KEEPS_LANES),
+            ("wgmma.fence.sync.aligned;", KEEPS_LANES | KEEPS_WARPGROUPS),
+            ("mov.u32 a, %clusterid.x;", KEEPS_BLOCKS),
+            ("teleport.b32 a;", NOT_UNDERSTOOD),
+            ("mov.v4.u32 {a, b, c, d}, %tid;", NOT_UNDERSTOOD),
+        ):
+            ptx = rewritten(body)
+            self.assertEqual((traits(ptx), "k$riffle1(" in ptx), (expected, expected != NOT_UNDERSTOOD), body)
+        self.assertEqual(traits(rewritten("mov.u32 a, %tid.x;", name="_ZN3cub4scanEv")), TOOLKIT)
+        self.assertEqual(traits(rewritten("ret;", parameters=".param .b8 large[4000]")), NO_ROOM)
+
+    def test_traits_come_through_calls(self):
+        functions = ".func g; .func f() { call g; } .func g { mov.u32 a, %tid.x; vote.sync.all.pred p, q, -1; call f, (); }"
+        self.assertEqual(traits(rewritten("call.uni f, ();", functions)), READS | KEEPS_LANES)
+        self.assertEqual(traits(rewritten("call %rd1, (), prototype;", functions)), 0)
+        self.assertTrue(
+            traits(rewritten("call %rd1, (), prototype;", functions + " .global .u64 table[1] = {f};")) & BY_POINTER
+        )
+
+    def test_damaged_text_is_left_alone(self):
+        whole = f'{HEAD}.func (.param .b32 r) f(.param .b32 a) {{ ret; }}\n'
+        whole += '.entry k(.param .u64 p) .pragma "x"; { @p call (r), f, (a); /* */ }'
+        self.assertEqual(pass_driver("rewrite", text=whole).returncode, 0)
+        chance = random.Random(1)
+        for end in range(len(whole)):
+            self.assertIn(pass_driver("rewrite", text=whole[:end]).returncode, (0, 1))
+            self.assertIn(
+                pass_driver("rewrite", "relocatable", text=whole[:end] + whole[end + chance.randint(1, 9):]).returncode,
+                (0, 1),
+            )
+        self.assertEqual(pass_driver("rewrite", text=rewritten("ret;")).returncode, 1)
+
+
+class Arithmetic(Case):
+    def mapping(self, grid, block, policy=FISHER_YATES, key=0x9E3779B97F4A7C15, traits=0):
+        prologue = Prologue(rewritten("ret;"))
+        memory = memoryview(pass_driver("words", policy, key, traits, *grid, *block).stdout)
+
+        def run(block_index=(0, 0, 0), thread_index=(0, 0, 0)):
+            special = {
+                f"%{name}.{axis}": value
+                for name, triple in (("ctaid", block_index), ("tid", thread_index), ("nctaid", grid), ("ntid", block))
+                for axis, value in zip("xyz", triple)
+            }
+            registers = prologue.run(memory[:prologue.words_size], memory[prologue.words_size:], special)
+            return (
+                *(tuple(registers[f"%riffle_{name}_{axis}"] for axis in "xyz") for name in ("ctaid", "tid")),
+                registers["waited"],
+            )
+        return run
+
+    def test_blocks_are_permuted(self):
+        for grid, policy in itertools.product(
+            ((2, 1, 1), (7, 5, 3), (1, 1, 129), (41, 103, 1)), (FISHER_YATES, SATTOLO, REVERSE)
+        ):
+            run, physical = self.mapping(grid, (1, 1, 1), policy), each_index(grid)
+            logical = [run(index)[0] for index in physical]
+            self.assertCountEqual(logical, physical)
+            if policy == REVERSE:
+                self.assertEqual(logical, physical[::-1])
+            else:
+                self.assertLessEqual(sum(a == b for a, b in zip(logical, physical)), 0 if policy == SATTOLO else 8)
+
+    def test_the_largest_grids_stay_in_range(self):
+        chance = random.Random(2)
+        for grid in ((2 ** 31 - 1, 1, 1), (32771, 65521, 1), (1291, 1289, 1283), (2 ** 31 - 1, 65535, 65535)):
+            run = self.mapping(grid, (1, 1, 1))
+            physical = {tuple(chance.choice((0, size - 1, chance.randrange(size))) for size in grid) for _ in range(300)}
+            logical = {run(index)[0] for index in physical}
+            self.assertEqual(len(logical - physical), len(physical))
+            self.assertTrue(all(0 <= value < size for index in logical for value, size in zip(index, grid)))
+
+    def test_threads_move_in_the_units_that_are_legal(self):
+        for block, (traits, unit) in itertools.product(((5, 1, 1), (7, 9, 5), (1, 1, 64), (1024, 1, 1), (31, 33, 1)),
+                                                       ((0, 1), (KEEPS_LANES, 32), (KEEPS_LANES | KEEPS_WARPGROUPS, 128))):
+            run, physical = self.mapping((1, 1, 1), block, SATTOLO, traits=traits), each_index(block)
+            logical = [physical.index(run(thread_index=index)[1]) for index in physical]
+            self.assertCountEqual(logical, range(len(physical)))
+            for place, thread in enumerate(logical):
+                self.assertEqual((thread % unit, thread // 32), (place % unit, logical[place // 32 * 32] // 32))
+                self.assertEqual(thread != place, len(physical) >= 2 * unit and place < len(physical) // unit * unit)
+
+    def test_only_the_first_wave_waits_and_not_for_long(self):
+        run = self.mapping((500, 1, 1), (1024, 1, 1))
+        waits = [run((block, 0, 0), (1023, 0, 0))[2] for block in (0, 50, 99, 100)]
+        self.assertTrue(0 == waits[3] < waits[0] < waits[1] < waits[2] < 120000, waits)
