@@ -305,6 +305,7 @@ static void *run_watchdog(void *state)
 static void start_thread(pthread_t *handle, void *(*run)(void *), void *argument)
 {
     pthread_attr_t attributes;
+    riffle_core_unpin();
     pthread_attr_init(&attributes);
     if (settings.stack_size)
         pthread_attr_setstacksize(&attributes, settings.stack_size);
@@ -355,7 +356,7 @@ void riffle_core_configure(const riffle_core_settings *chosen)
 {
     if (!settings.on_deadlock) {
         pthread_key_create(&root_key, close_core);
-        pthread_atfork(NULL, NULL, forget_core);
+        pthread_atfork(riffle_core_unpin, NULL, forget_core);
     }
     settings = *chosen;
 }
@@ -380,6 +381,12 @@ void riffle_core_leave(void)
 {
     if (self)
         self->place = IN_PROGRAM;
+}
+
+void riffle_core_unpin(void)
+{
+    if (self)
+        riffle_placement_release(&self->core->placement, self->handle, &self->pin);
 }
 
 bool riffle_core_may_switch(void)
@@ -431,7 +438,6 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
     for (uint32_t i = 1, member = 1; member < size; i++) {
         if (i == core->thread_count) {
             core_thread *added = add_thread(core);
-            added->pin = self->pin;
             start_thread(&added->handle, run_pool_thread, added);
         }
         core_thread *thread = core->threads[i];
@@ -454,7 +460,6 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
     if (is_outermost) {
         self->stack_top = NULL;
         core->is_forked = false;
-        riffle_placement_release(&core->placement, self->handle, &self->pin);
     }
 }
 

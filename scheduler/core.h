@@ -25,6 +25,9 @@ void riffle_core_configure(const riffle_core_settings *chosen);
 void riffle_core_enter(void);
 void riffle_core_leave(void);
 
+/* Gives the caller back the processors that it was allowed. May be called at any time. */
+void riffle_core_unpin(void);
+
 /* Whether the caller is one of a team, and in the program's own code. May be called at any time. */
 bool riffle_core_may_switch(void);
 

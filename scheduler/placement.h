@@ -1,7 +1,6 @@
 /* Passing the baton costs half as much when both threads are on one processor. So while it passes often, a
  * core's threads are pinned to the processor that they happen to be on. They are let go now and then, so that
- * runs side by side can spread out, and whenever the program might notice: in a long computation, and outside
- * every team. */
+ * runs side by side can spread out, in a long computation, and wherever the program might notice. */
 #ifndef RIFFLE_SCHEDULER_PLACEMENT_H
 #define RIFFLE_SCHEDULER_PLACEMENT_H
 

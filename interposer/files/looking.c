@@ -1,6 +1,8 @@
 /* The calls that look at a name, list a directory, or start a program that the run may have written. */
 #include "interposer/files/calls.h"
 
+#include "interposer/runtime/waits.h"
+
 #include <dirent.h>
 #include <glob.h>
 #include <spawn.h>
@@ -156,6 +158,8 @@ static const char *program_path(riffle_view_entry *entry, const char *path)
     RIFFLE_EXPORT int name parameters                       \
     {                                                       \
         riffle_view_entry entry;                            \
+        if (riffle_affinity_restore)                        \
+            riffle_affinity_restore();                      \
         path = IN_VIEW ? program_path(&entry, path) : path; \
         return RIFFLE_REAL(name) arguments;                 \
     }

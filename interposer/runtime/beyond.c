@@ -2,6 +2,7 @@
 #include "interposer/runtime/real.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
+#include "interposer/runtime/waits.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -27,6 +28,8 @@ RIFFLE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attrib
         riffle_record_say(RIFFLE_CHUNK_NOTE, "the order of the threads that %s starts itself",
                           basename(binary.dli_fname));
     }
+    if (riffle_affinity_restore)
+        riffle_affinity_restore();
     return RIFFLE_REAL(pthread_create)(thread, attributes, body, argument);
 }
 

@@ -8,7 +8,7 @@ from harness import Case, compiled, needs_clang, schedule_token
 
 TEAMS = (1, 2, 3, 8, 64, 256)
 CASES = {
-    "constructs": ("loops", "fixed_orders", "synchronisation", "reductions", "teams", "other_threads"),
+    "constructs": ("loops", "fixed_orders", "synchronisation", "reductions", "teams", "affinity", "other_threads"),
     "tasking": ("recursive_tasks", "dependences", "task_groups_and_loops", "task_reductions", "doacross",
                 "collapse_and_conditional_lastprivate", "cancellation", "routines"),
 }

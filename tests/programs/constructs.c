@@ -1,4 +1,7 @@
 /* Correct uses of every construct that the serial core supports. Each checks what OpenMP guarantees. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT */
+#endif
 #include "cases.h"
 
 #include <omp.h>
@@ -197,6 +200,18 @@ static void teams(void)
     require_hit_once_each();
 }
 
+/* Thousands of switches get the threads pinned. */
+static void affinity(void)
+{
+    cpu_set_t before, after;
+    REQUIRE(sched_getaffinity(0, sizeof before, &before) == 0);
+    for (int i = 0; i < 2000 / omp_get_max_threads(); i++) {
+#pragma omp parallel
+        mine = i;
+    }
+    REQUIRE(sched_getaffinity(0, sizeof after, &after) == 0 && CPU_EQUAL(&before, &after));
+}
+
 static void *count_in_region(void *total)
 {
 #pragma omp parallel for schedule(dynamic)
@@ -231,6 +246,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(synchronisation);
     RUN_IF_NAMED(reductions);
     RUN_IF_NAMED(teams);
+    RUN_IF_NAMED(affinity);
     RUN_IF_NAMED(other_threads);
     return 8;
 }
