@@ -64,9 +64,11 @@ RIFFLE_INLINE void riffle_exact_raise(uint32_t *flag)
 }
 
 RIFFLE_INLINE void riffle_exact_bump(riffle_exact *sums, uint64_t slots, uint64_t slot, uint32_t plane,
-                                     uint32_t by)
+                                     uint32_t by, uint32_t is_private)
 {
-    if (by == 0)
+    if (is_private)
+        riffle_exact_plane(sums, slots, plane)[slot] += by;
+    if (is_private || by == 0)
         return;
     uint64_t *cell = riffle_exact_plane(sums, slots, plane) + slot;
 #ifdef __CUDA_ARCH__
@@ -77,32 +79,26 @@ RIFFLE_INLINE void riffle_exact_bump(riffle_exact *sums, uint64_t slots, uint64_
     riffle_exact_raise(&sums->plane_used[plane]);
 }
 
-/* Adds the IEEE number with these bits; `is_float` says that they are binary32, in the low half. A slot out of
- * range adds nothing and is remembered in bad_slot. */
-RIFFLE_INLINE void riffle_exact_add(riffle_exact *sums, uint64_t slots, int64_t slot, uint64_t bits,
-                                    uint32_t is_float)
+/* `is_private` where no other thread uses these sums: the cells are then added to plainly, and no flag is kept.
+ */
+RIFFLE_INLINE void riffle_exact_add_as(riffle_exact *sums, uint64_t slots, uint64_t at, uint64_t bits,
+                                       uint32_t is_float, uint32_t is_private)
 {
-    uint64_t at = (uint64_t)slot;
-    if (at >= slots) {
-        sums->bad_slot = slot;
-        riffle_exact_raise(&sums->has_bad_slot);
-        return;
-    }
     uint32_t fraction_bits = is_float ? 23 : 52, top_exponent = is_float ? 0xFF : 0x7FF;
     uint32_t is_negative = (uint32_t)(bits >> (is_float ? 31 : 63)) & 1;
     uint32_t exponent = (uint32_t)(bits >> fraction_bits) & top_exponent;
     uint64_t significand = bits & ((UINT64_C(1) << fraction_bits) - 1);
 
-    if (is_float)
+    if (is_float && !is_private)
         riffle_exact_raise(&sums->has_float_terms);
-    riffle_exact_bump(sums, slots, at, RIFFLE_PLANE_TERMS, 1);
+    riffle_exact_bump(sums, slots, at, RIFFLE_PLANE_TERMS, 1, is_private);
     if (exponent == top_exponent) {
         uint32_t infinity = RIFFLE_PLANE_POSITIVE_INFINITIES + is_negative;
-        riffle_exact_bump(sums, slots, at, significand ? (uint32_t)RIFFLE_PLANE_NANS : infinity, 1);
+        riffle_exact_bump(sums, slots, at, significand ? (uint32_t)RIFFLE_PLANE_NANS : infinity, 1, is_private);
         return;
     }
     if (exponent == 0 && significand == 0) {
-        riffle_exact_bump(sums, slots, at, RIFFLE_PLANE_NEGATIVE_ZEROS, is_negative);
+        riffle_exact_bump(sums, slots, at, RIFFLE_PLANE_NEGATIVE_ZEROS, is_negative, is_private);
         return;
     }
 
@@ -114,10 +110,23 @@ RIFFLE_INLINE void riffle_exact_add(riffle_exact *sums, uint64_t slots, int64_t 
     }
     uint32_t plane = is_negative * RIFFLE_PLANE_NEGATIVE + position / 32, shift = position % 32;
     uint64_t upper = significand >> (32 - shift);
-    riffle_exact_bump(sums, slots, at, plane, (uint32_t)(significand << shift));
-    riffle_exact_bump(sums, slots, at, plane + 1, (uint32_t)upper);
+    riffle_exact_bump(sums, slots, at, plane, (uint32_t)(significand << shift), is_private);
+    riffle_exact_bump(sums, slots, at, plane + 1, (uint32_t)upper, is_private);
     if (!is_float)
-        riffle_exact_bump(sums, slots, at, plane + 2, (uint32_t)(upper >> 32));
+        riffle_exact_bump(sums, slots, at, plane + 2, (uint32_t)(upper >> 32), is_private);
+}
+
+/* Adds the IEEE number with these bits; `is_float` says that they are binary32, in the low half. A slot out of
+ * range adds nothing and is remembered in bad_slot. */
+RIFFLE_INLINE void riffle_exact_add(riffle_exact *sums, uint64_t slots, int64_t slot, uint64_t bits,
+                                    uint32_t is_float)
+{
+    if ((uint64_t)slot < slots) {
+        riffle_exact_add_as(sums, slots, (uint64_t)slot, bits, is_float, 0);
+        return;
+    }
+    sums->bad_slot = slot;
+    riffle_exact_raise(&sums->has_bad_slot);
 }
 
 #endif

@@ -1,21 +1,27 @@
 # The example programs, built through `riffle cc` as a user would; the demo; and the speed benchmark.
 
-EXAMPLE_NAMES := histogram spmv
+EXAMPLE_NAMES := $(patsubst bench/%/openmp.c,%,$(wildcard bench/*/openmp.c))
 EXAMPLES := $(EXAMPLE_NAMES:%=$(BUILD)/bench/%-omp) \
             $(if $(NVCC),$(EXAMPLE_NAMES:%=$(BUILD)/bench/%-cuda) $(BUILD)/bench/block-order)
 BENCH_COMMON := $(call objects,$(wildcard bench/common/*.c))
 CUDA_COMPILE = $(RIFFLE) cc $(CC_OPTIONS) $(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) -Xcompiler -Wall,-Wextra
+
+# Some problems hold marked loops.
+$(call objects,$(wildcard bench/*/problem.c)): CPPFLAGS += -isystem $(BUILD)/include
+$(call objects,$(wildcard bench/*/problem.c)): | $(HEADER)
 
 .PHONY: examples demo bench
 .SECONDARY:
 .SECONDEXPANSION:
 examples: all $(EXAMPLES)
 
-$(BUILD)/bench/%-omp: bench/%/openmp.c $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+$(BUILD)/bench/%-omp: bench/%/openmp.c bench/%/problem.h $$(call objects,$$(wildcard bench/$$*/problem.c)) \
+        $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $(filter %.c %.o,$^) -lm -o $@
 
-$(BUILD)/bench/%-cuda: bench/%/cuda.cu $(call objects,bench/%/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+$(BUILD)/bench/%-cuda: bench/%/cuda.cu bench/%/problem.h $$(call objects,$$(wildcard bench/$$*/problem.c)) \
+        $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
@@ -27,7 +33,7 @@ $(BUILD)/bench/coding-speed: $(call objects,bench/speed/coding.c entropy/code.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lmpfr -lgmp -lm -o $@
 
-demo: examples
+demo: all $(filter $(BUILD)/bench/histogram-% $(BUILD)/bench/spmv-%,$(EXAMPLES))
 	@bench/demo $(BUILD)
 
 $(BUILD)/bench/regions: bench/speed/regions.c
@@ -44,7 +50,16 @@ $(BUILD)/bench/kernels-plain: bench/speed/kernels.cu $(BENCH_COMMON)
 	@mkdir -p $(@D)
 	$(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) $^ -o $@
 
-SPEED_PROGRAMS := $(addprefix $(BUILD)/bench/,coding-speed regions large-output $(if $(NVCC),kernels kernels-plain))
+$(BUILD)/bench/marks: bench/speed/marks.cu bench/speed/timing.cuh $(BENCH_COMMON) $(HEADER) | all
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) $< $(BENCH_COMMON) -o $@
+$(BUILD)/bench/marks: CC_OPTIONS := --no-ptx
+
+$(BUILD)/bench/terms: bench/speed/terms.c $(BENCH_COMMON) $(HEADER) | all
+	@mkdir -p $(@D)
+	$(RIFFLE) cc $(COMPILE) $< $(BENCH_COMMON) -lmpfr -lgmp -lm -o $@
+
+SPEED_PROGRAMS := $(addprefix $(BUILD)/bench/,coding-speed regions large-output terms $(if $(NVCC),kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed

@@ -40,17 +40,19 @@ enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
 #define RIFFLE_TWIN_WORDS(X)                                                                                  \
     X(uint64_t, outer_table, )                                                                                \
     X(uint64_t, inner_table, )                                                                                \
-    X(uint64_t, arrivals, ) X(uint64_t, log, ) X(uint64_t, last_started, ) X(uint32_t, blocks, )              \
-        X(uint32_t, stride_y, ) X(uint32_t, stride_z, ) X(uint32_t, keeps_y_and_z, ) X(uint32_t, direction, ) \
-            X(uint32_t, origin, ) X(uint32_t, rotate_before, ) X(uint32_t, rotate_after, )                    \
-                X(uint32_t, inner_bits, ) X(uint32_t, inner_mask, ) X(uint32_t, grid_x_magic, )               \
-                    X(uint32_t, grid_x_shift, ) X(uint32_t, grid_y_magic, ) X(uint32_t, grid_y_shift, )       \
-                        X(uint32_t, block_x_magic, ) X(uint32_t, block_y_magic, ) X(uint32_t, full_warps, )   \
-                            X(uint32_t, moves_lanes, ) X(uint32_t, attended_blocks, )                         \
-                                X(uint32_t, first_wave, ) X(uint32_t, turn_step, ) X(uint32_t, turn_origin, ) \
-                                    X(uint32_t, window_ns, ) X(uint32_t, warp_step_ns, )                      \
-                                        X(uint32_t, nap_seed, ) X(uint32_t, log_shift, )                      \
-                                            X(uint32_t, log_length, ) X(uint32_t, launch_name, )              \
+    X(uint64_t, arrivals, )                                                                                   \
+    X(uint64_t, log, )                                                                                        \
+    X(uint64_t, last_started, ) X(uint32_t, blocks, ) X(uint32_t, stride_y, ) X(uint32_t, stride_z, )         \
+        X(uint32_t, keeps_y_and_z, ) X(uint32_t, direction, ) X(uint32_t, origin, )                           \
+            X(uint32_t, rotate_before, ) X(uint32_t, rotate_after, ) X(uint32_t, inner_bits, )                \
+                X(uint32_t, inner_mask, ) X(uint32_t, grid_x_magic, ) X(uint32_t, grid_x_shift, )             \
+                    X(uint32_t, grid_y_magic, ) X(uint32_t, grid_y_shift, ) X(uint32_t, block_x_magic, )      \
+                        X(uint32_t, block_y_magic, ) X(uint32_t, full_warps, ) X(uint32_t, moves_lanes, )     \
+                            X(uint32_t, attended_blocks, ) X(uint32_t, first_wave, ) X(uint32_t, turn_step, ) \
+                                X(uint32_t, turn_origin, ) X(uint32_t, window_ns, )                           \
+                                    X(uint32_t, warp_step_ns, ) X(uint32_t, nap_seed, )                       \
+                                        X(uint32_t, log_shift, ) X(uint32_t, log_length, )                    \
+                                            X(uint32_t, launch_name, )                                        \
                                                 X(uint8_t, warps, [RIFFLE_WARP_TABLES][RIFFLE_MOST_WARPS])    \
                                                     X(uint8_t, lanes, [2][32])
 

@@ -79,21 +79,34 @@ RIFFLE_INLINE uint64_t riffle_order_walk_tiles(const riffle_order *order, uint64
     return index;
 }
 
+/* For a sum below 2n: subtracting n wraps round unless it is due. */
+RIFFLE_INLINE uint32_t riffle_reduce_once(uint32_t sum, uint32_t n)
+{
+    return sum - n < sum ? sum - n : sum;
+}
+
+/* Within one table. This is the inner loop of a marked kernel, so it keeps to 32 bits. */
+RIFFLE_INLINE uint32_t riffle_order_walk(const riffle_order *order, uint32_t position)
+{
+    uint32_t n = (uint32_t)order->n, index = riffle_reduce_once(position + (uint32_t)order->rotate_before, n);
+    do {
+#ifdef __CUDA_ARCH__
+        index = __ldg(&order->table[index]);
+#else
+        index = order->table[index];
+#endif
+    } while (index >= n);
+    return riffle_reduce_once(index + (uint32_t)order->rotate_after, n);
+}
+
 /* The index that comes at `position`, for position < n. */
 RIFFLE_INLINE uint64_t riffle_order_at(const riffle_order *order, uint64_t position)
 {
-    if (order->policy == RIFFLE_POLICY_IDENTITY)
-        return position;
-    if (order->policy == RIFFLE_POLICY_REVERSE)
-        return order->n - 1 - position;
-    uint64_t index = riffle_rotate(position, order->rotate_before, order->n);
-    if (order->n > RIFFLE_LADDER_TILE) {
-        index = riffle_order_walk_tiles(order, index);
-    } else {
-        do
-            index = order->table[index];
-        while (index >= order->n);
-    }
+    if (riffle_policy_is_random(order->policy) && order->n <= RIFFLE_LADDER_TILE)
+        return riffle_order_walk(order, (uint32_t)position);
+    if (!riffle_policy_is_random(order->policy))
+        return order->policy == RIFFLE_POLICY_REVERSE ? order->n - 1 - position : position;
+    uint64_t index = riffle_order_walk_tiles(order, riffle_rotate(position, order->rotate_before, order->n));
     return riffle_rotate(index, order->rotate_after, order->n);
 }
 

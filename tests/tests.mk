@@ -16,7 +16,7 @@ test: test-programs
 	@$(RUN_TESTS) $(UNIT_TESTS) $(END_TO_END_TESTS)
 
 gpu-test: examples $(GPU_PROGRAMS)
-	@$(RUN_TESTS) tests/gpu/test_gpu.py tests/cuda/test_gpu_twins.py
+	@$(RUN_TESTS) tests/gpu/test_gpu.py tests/cuda/test_gpu_twins.py tests/bench/test_gpu_study.py
 
 unit-test: $(UNIT_TESTS)
 	@$(RUN_TESTS) $^
@@ -50,5 +50,5 @@ lint: $(HEADER)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
 	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -fopenmp
 	shellcheck .ci/run bench/demo scripts/install-deps
-	flake8 --max-line-length 125 tests tests/run bench
-	mypy --strict --cache-dir $(BUILD)/mypy bench/speed
+	flake8 --max-line-length 125 tests tests/run bench bench/sweep
+	mypy --strict --cache-dir $(BUILD)/mypy bench/speed bench/study

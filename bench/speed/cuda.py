@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Times five kernels built by `riffle cc nvcc` beside their plain build. Usage: cuda.py BUILD"""
+"""Times twins beside the plain build, the macros beside their peers, and trials beside processes. Usage: cuda.py BUILD"""
 import os
 import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
+import time
 
 from tokens import schedule_token
 
@@ -26,10 +28,7 @@ def print_row(title: str, cells: list[str]) -> None:
     print(f"{title:34}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
 
 
-def main() -> None:
-    if not shutil.which("nvidia-smi"):
-        print("There is no GPU, so no kernel was timed.")
-        return
+def time_twins() -> None:
     plain, permuted = times([PLAIN]), amplified("blocks,warps")
     long_ones = [name for name in plain if name != "short"]
     print_row("", [*plain, "geo. mean"])
@@ -43,4 +42,28 @@ def main() -> None:
     print_row("delays add, microseconds", [f"{delayed[name] - permuted[name]:.0f}" for name in plain])
 
 
-main()
+def seconds_of(*arguments: str) -> float:
+    began = time.perf_counter()
+    subprocess.run(
+        [f"{BUILD}/bin/riffle", *arguments, "--", f"{BUILD}/bench/histogram-cuda"], capture_output=True, timeout=120
+    )
+    return time.perf_counter() - began
+
+
+def time_trials(trials: int = 2000, processes: int = 5) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        each_trial = seconds_of("run", "--config", "schedule", "--runs", str(trials), "--dir", folder) / trials
+    each_process = statistics.mean(seconds_of("replay", schedule_token(seed)) for seed in range(processes))
+    print(
+        f"A run of the histogram: {1e3 * each_process:.0f} ms as a process, {1e3 * each_trial:.2f} ms in a sweep "
+          f"of {trials} trials ({each_process / each_trial:.0f} times faster)"
+    )
+
+
+if shutil.which("nvidia-smi"):
+    time_twins()
+    subprocess.run([f"{BUILD}/bin/riffle", "replay", schedule_token(1, configuration="loop"), "--", f"{BUILD}/bench/marks"],
+                   env={**os.environ, "RIFFLE_REAL_CLOCK": "1"}, check=True, timeout=300)
+    time_trials()
+else:
+    print("There is no GPU, so no kernel was timed.")

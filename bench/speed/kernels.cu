@@ -2,7 +2,7 @@
  *
  * With an argument, saxpy and the stencil instead look their block up in a table that the host has shuffled, in
  * no other way changed. That shows what a uniform order of blocks costs by itself. */
-#include "bench/common/device.cuh"
+#include "bench/speed/timing.cuh"
 
 #include <algorithm>
 #include <cstdio>
@@ -11,7 +11,7 @@
 #include <random>
 #include <vector>
 
-enum { N = 1 << 26, BLOCK = 256, SIDE = 2048, TILE = 32, WIDTH = 8192, REPEATS = 21 };
+enum { N = 1 << 26, BLOCK = 256, SIDE = 2048, TILE = 32, WIDTH = 8192 };
 
 static __global__ void gemm(float *c, const float *a, const float *b)
 {
@@ -71,21 +71,8 @@ template <bool Shuffled> static __global__ void stencil(float *y, const float *x
 /* Each launch is queued behind other work, so the host's work is not timed. */
 template <typename Launch> static void time_kernel(const char *name, float *scratch, Launch launch)
 {
-    std::vector<float> times(REPEATS);
-    cudaEvent_t start, end;
-    check(cudaEventCreate(&start));
-    check(cudaEventCreate(&end));
-    launch();
-    for (float &milliseconds : times) {
-        check(cudaMemsetAsync(scratch, 0, N * sizeof(float)));
-        check(cudaEventRecord(start));
-        launch();
-        check(cudaEventRecord(end));
-        check(cudaEventSynchronize(end));
-        check(cudaEventElapsedTime(&milliseconds, start, end));
-    }
-    std::sort(times.begin(), times.end());
-    printf("%s %.1f\n", name, 1e3 * times[REPEATS / 2]);
+    printf("%s %.1f\n", name,
+           median_microseconds(launch, [&] { check(cudaMemsetAsync(scratch, 0, N * sizeof(float))); }));
 }
 
 int main(int count, char **)

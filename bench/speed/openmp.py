@@ -52,6 +52,14 @@ def cost_of_a_run(runs: int = 500) -> None:
     print(f"One tiny run, the mean of {runs}: {1e3 * alone:.2f} ms alone, {1e3 * swept:.2f} ms in a sweep, report included")
 
 
+def tracked_terms() -> None:
+    subprocess.run(
+        [RIFFLE, "replay", schedule_token(1), "--", BUILD / "bench" / "terms"],
+        check=True,
+        env={**os.environ, "RIFFLE_REAL_CLOCK": "1"},
+    )
+
+
 def large_outputs() -> None:
     for kind, command in (("binary", [LARGE_OUTPUT]), ("text", [LARGE_OUTPUT, "text"])):
         cost = measure([RIFFLE, "run", "--config", "schedule", "--runs", "2", "--", *command])
@@ -68,6 +76,7 @@ def main() -> None:
         compare(f"{TINY_REGIONS} tiny regions", "wall", TINY_REGIONS, 1, {2: 9, 16: 3, 256: 1})
         cost_of_a_run()
         large_outputs()
+        tracked_terms()
 
 
 main()

@@ -11,9 +11,6 @@ enum {
     CLOSE_WINDOW_NS = 4000,
     CLOSE_ONE_IN = 8,
     WARP_WINDOW_SHARE = 8,
-    /* A program of a million short launches must not take minutes. */
-    ALWAYS_DELAYED_LAUNCHES = 32,
-    LATER_DELAYED_ONE_IN = 32,
     STREAM_OF_LANES = RIFFLE_WARP_TABLES,
     STREAM_OF_CHOICES = STREAM_OF_LANES + 2
 };
@@ -123,8 +120,7 @@ uint32_t riffle_words_fill(riffle_twin_words *words, const riffle_twin_plan *pla
     words->moves_lanes = (chosen & RIFFLE_AMPLIFIED_LANES) != 0;
     for (uint32_t table = 0; words->moves_lanes && table < 2; table++)
         fill_table(words->lanes[table], plan, STREAM_OF_LANES + table, table ? threads % WARP : WARP, 1);
-    if (chosen & RIFFLE_AMPLIFIED_DELAYS &&
-        (plan->earlier_launches < ALWAYS_DELAYED_LAUNCHES || (choices >> 8) % LATER_DELAYED_ONE_IN == 0))
+    if (chosen & RIFFLE_AMPLIFIED_DELAYS && riffle_launch_is_delayed(plan->earlier_launches, choices >> 8))
         add_delays(words, plan, chosen & RIFFLE_AMPLIFIED_BLOCKS, choices);
     return possible;
 }

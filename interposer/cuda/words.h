@@ -23,6 +23,13 @@ typedef struct {
     uint64_t ladder;           /* its address on the GPU */
 } riffle_twin_plan;
 
+/* A kernel's first 32 launches are, and one in 32 after that: a million short launches must not take minutes.
+ */
+static inline bool riffle_launch_is_delayed(uint64_t earlier_launches, uint64_t chance)
+{
+    return earlier_launches < 32 || chance % 32 == 0;
+}
+
 /* Returns what such launches amplify, as riffle_amplified bits, whatever `allowed` says. */
 uint32_t riffle_words_fill(riffle_twin_words *words, const riffle_twin_plan *plan);
 

@@ -1,5 +1,6 @@
 #include "interposer/runtime/launch.h"
 
+#include "interposer/cuda/words.h"
 #include "interposer/runtime/geometry.h"
 #include "interposer/runtime/gpu.h"
 #include "interposer/runtime/record.h"
@@ -124,7 +125,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
         riffle_gpu_launch words = {.key = riffle_mix(riffle_mix(token->seed, site), visit),
                                    .shape = riffle_shape_key(&launch->shape),
                                    .moves_lanes = (launch->accepts & RIFFLE_ANY_LANE) != 0};
-        if (token->config == RIFFLE_CONFIG_SCHEDULE)
+        if (token->config == RIFFLE_CONFIG_SCHEDULE && riffle_launch_is_delayed(visit, words.key >> 8))
             words.window_ns = windows_ns[words.key % (sizeof windows_ns / sizeof *windows_ns)];
         if (visit == 0 && gpu->traced_count < RIFFLE_TRACED_SITES)
             trace(&words, gpu, launch, given_blocks);

@@ -5,6 +5,7 @@
 #include "interposer/runtime/gpu_sums.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
+#include "interposer/runtime/term_cache.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -92,10 +93,13 @@ void riffle_sums_add(struct riffle_sums *sums, uint64_t id, int64_t slot, uint64
     if (sums->id != id)
         riffle_record_stop(RIFFLE_CHUNK_MISUSE,
                            "RIFFLE_TERM was given a sum that RIFFLE_CHECK had already ended");
-    riffle_exact_add(sums->exact, sums->slots, slot, bits, is_float);
+    if ((uint64_t)slot < sums->slots) {
+        riffle_term_cache_add(sums->exact, sums->slots, (uint64_t)slot, bits, is_float);
+        return;
+    }
     /* At once, since the program's own store to that slot is about to corrupt memory. */
-    if ((uint64_t)slot >= sums->slots)
-        require_slots_in_range(sums);
+    riffle_exact_add(sums->exact, sums->slots, slot, bits, is_float);
+    require_slots_in_range(sums);
 }
 
 static void record_values(riffle_chunk_kind kind, const char *name, const void *values, uint32_t type,
@@ -136,6 +140,7 @@ void riffle_sums_check(const riffle_acc *acc, const void *values, uint32_t type,
                            ": RIFFLE_CHECK takes floats or doubles; record integers with RIFFLE_RESULT",
                            file, line);
 
+    riffle_term_cache_flush(sums->exact);
     /* CUDA's float atomicAdd flushes subnormals, whatever the flags. */
     bool has_gpu_terms = riffle_gpu_sums_end(sums->exact, acc);
     require_slots_in_range(sums);

@@ -25,15 +25,6 @@ static inline int run_case(int count, char **arguments, std::initializer_list<na
     die("no such case");
 }
 
-template <typename Item> static Item *zeros_on_device(size_t count)
-{
-    Item *items;
-    check(cudaMalloc(&items, count * sizeof(Item)));
-    check(cudaMemset(items, 0, count * sizeof(Item)));
-    check(cudaDeviceSynchronize());
-    return items;
-}
-
 static __device__ inline uint32_t thread_in_block(void)
 {
     uint3 thread = RIFFLE_THREAD_IDX;

@@ -39,7 +39,7 @@ static void dimensions(void)
     RIFFLE_TRIALS {
         for (const dim3 *shape : shapes) {
             size_t n = (size_t)shape[0].x * shape[0].y * shape[0].z * shape[1].x * shape[1].y * shape[1].z;
-            int32_t *counts = zeros_on_device<int32_t>(n);
+            int32_t *counts = device_zeros<int32_t>(n);
             RIFFLE_LAUNCH(count<int32_t>, shape[0], shape[1], 0, 0, counts);
             RIFFLE_LAUNCH_WITH(RIFFLE_ANY_LANE, count<int32_t>, shape[0], shape[1], 0, 0, counts);
             record_counts("counts", counts, n, 2);
@@ -79,8 +79,8 @@ static __global__ void reverse_tiles(int32_t *out)
 static void warps_and_barriers(void)
 {
     RIFFLE_TRIALS {
-        float *totals = zeros_on_device<float>(40);
-        int32_t *tiles = zeros_on_device<int32_t>(5 * 13 * 200);
+        float *totals = device_zeros<float>(40);
+        int32_t *tiles = device_zeros<int32_t>(5 * 13 * 200);
         RIFFLE_LAUNCH(reduce_by_shuffles, 40, 300, 0, 0, totals);
         RIFFLE_LAUNCH(reverse_tiles, 5, 200, 200 * sizeof(int32_t), 0, tiles);
         RIFFLE_RESULT("totals", totals, 40);
@@ -111,7 +111,7 @@ static __global__ void __launch_bounds__(128) count_bounded(int32_t *counts, uin
 static void geometries(void)
 {
     RIFFLE_TRIALS {
-        int32_t *plane = zeros_on_device<int32_t>(100 * 70), *counts = zeros_on_device<int32_t>(5000);
+        int32_t *plane = device_zeros<int32_t>(100 * 70), *counts = device_zeros<int32_t>(5000);
         RIFFLE_LAUNCH_WITH(RIFFLE_ANY_BLOCK | RIFFLE_SHARED_PER_THREAD, fill_plane, dim3(7, 5), dim3(16, 16),
                            256 * sizeof(int32_t), 0, plane, 100, 70);
         RIFFLE_LAUNCH_WITH(RIFFLE_ANY_BLOCK, count_bounded, 79, 64, 0, 0, counts, 5000);
@@ -128,7 +128,7 @@ static void streams(void)
     for (cudaStream_t &queue : queues)
         check(cudaStreamCreateWithFlags(&queue, cudaStreamNonBlocking));
     RIFFLE_TRIALS {
-        int32_t *counts = zeros_on_device<int32_t>(N);
+        int32_t *counts = device_zeros<int32_t>(N);
         auto launch_on_all = [&] {
             for (cudaStream_t queue : queues) {
                 RIFFLE_LAUNCH(count<int32_t>, 200, 96, 0, queue, counts);
@@ -146,7 +146,7 @@ static void streams(void)
 /* The first macro that this process meets is inside a capture. */
 static void graph(void)
 {
-    int32_t *counts = zeros_on_device<int32_t>(50 * 64);
+    int32_t *counts = device_zeros<int32_t>(50 * 64);
     cudaStream_t stream;
     cudaGraph_t captured;
     cudaGraphExec_t runnable;
@@ -181,7 +181,7 @@ static __global__ void take_nothing(void)
 
 static void awkward_launches(void)
 {
-    int32_t *counts = zeros_on_device<int32_t>(4 * 256);
+    int32_t *counts = device_zeros<int32_t>(4 * 256);
     void (*pointer)(int32_t *) = count<int32_t>;
     RIFFLE_LAUNCH(use_all_shared_memory, 4, 256, 0, 0, counts);
     RIFFLE_LAUNCH((count_times<int32_t, 2>), 4, 256, 0, 0, counts);
@@ -197,7 +197,7 @@ static void awkward_launches(void)
 static void reset(void)
 {
     for (int32_t round = 0; round < 2; round++) {
-        int32_t *counts = zeros_on_device<int32_t>(9 * 64);
+        int32_t *counts = device_zeros<int32_t>(9 * 64);
         RIFFLE_LAUNCH(count<int32_t>, 9, 64, 0, 0, counts);
         record_counts("counts", counts, 9 * 64);
         check(cudaDeviceReset());
@@ -217,7 +217,7 @@ static __global__ void IN_CLUSTERS_OF_TWO note_block(int32_t *moved)
 
 static void clusters(void)
 {
-    int32_t *moved = zeros_on_device<int32_t>(1);
+    int32_t *moved = device_zeros<int32_t>(1);
     RIFFLE_LAUNCH(note_block, 16, 64, 0, 0, moved);
     RIFFLE_RESULT("moved", moved, 1);
 }

@@ -16,7 +16,7 @@ static __global__ void zero_then_add(int32_t *y)
 
 static void needs_first_block(void)
 {
-    int32_t *y = zeros_on_device<int32_t>(64);
+    int32_t *y = device_zeros<int32_t>(64);
     RIFFLE_TRIALS {
         RIFFLE_LAUNCH(zero_then_add, 16, 64, 0, 0, y);
         RIFFLE_RESULT("y", y, 64);
@@ -34,7 +34,7 @@ static __global__ void add_reciprocals(float *sum, riffle_acc acc, bool is_atomi
 
 static void sum_reciprocals(uint32_t accepts, uint32_t blocks, bool is_atomic)
 {
-    float *sum = zeros_on_device<float>(1);
+    float *sum = device_zeros<float>(1);
     RIFFLE_TRIALS {
         check(cudaMemset(sum, 0, sizeof *sum));
         riffle_acc acc = RIFFLE_ACC("sum", 1);
@@ -53,7 +53,7 @@ static __global__ void add_mixed(float *tiny, double *wide, riffle_acc tiny_acc,
 /* 256 subnormals of 2^-129, which atomicAdd flushes; and terms from both the host and the GPU. */
 static void mixed_sums(void)
 {
-    float *tiny = zeros_on_device<float>(1);
+    float *tiny = device_zeros<float>(1);
     double *wide;
     check(cudaMallocManaged(&wide, sizeof *wide));
     riffle_acc tiny_acc = RIFFLE_ACC("tiny", 1), wide_acc = RIFFLE_ACC("wide", 1);
@@ -108,7 +108,7 @@ static __global__ void add_to_slot(riffle_acc acc, int32_t slot, float *sum)
 
 static void misuse(int32_t slot, bool checks, bool adds_late)
 {
-    float *sums = zeros_on_device<float>(4);
+    float *sums = device_zeros<float>(4);
     riffle_acc acc = RIFFLE_ACC("cells", 4);
     RIFFLE_LAUNCH(add_to_slot, 1, 1, 0, 0, acc, slot, sums);
     if (checks)
@@ -127,7 +127,7 @@ static __global__ void trap_if_moved(int32_t *out)
 
 static void crashes_when_permuted(void)
 {
-    int32_t *out = zeros_on_device<int32_t>(1);
+    int32_t *out = device_zeros<int32_t>(1);
     RIFFLE_LAUNCH(trap_if_moved, 16, 1, 0, 0, out);
     RIFFLE_RESULT("out", out, 1);
 }

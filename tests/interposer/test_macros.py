@@ -112,6 +112,12 @@ class SumsAndResults(Case):
             self.assert_refused(self.riffle("run", "--", marked(), case), words, "marked.c:")
 
 
+class PrivateTerms(Case):
+    def test_no_term_is_lost_in_a_threads_cache(self):
+        sums = self.sweep(marked(), "long_runs", runs=2)["accumulators"]
+        self.assertEqual([(each["max_abs_error"], each["terms"]) for each in sums], [(0, 2000)] * 2)
+
+
 class Trials(Case):
     def test_many_runs_share_few_processes(self):
         log = self.folder / "processes"

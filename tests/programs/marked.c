@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <omp.h>
+#include <pthread.h>
 #include <riffle.h>
 #include <stdint.h>
 
@@ -124,6 +125,27 @@ static float harmonic(void)
     return sum;
 }
 
+/* Long runs of terms for one slot, from threads that end before the check, between runs for another sum. */
+static void *add_runs(void *sums)
+{
+    for (int i = 0; i < 3000; i++)
+        (void)RIFFLE_TERM(((riffle_acc *)sums)[i / 500 % 2], i / 100 % 3, i % 2 ? 0.25F : -0.125F);
+    return NULL;
+}
+
+static void long_runs(void)
+{
+    riffle_acc sums[] = {RIFFLE_ACC("a", 3), RIFFLE_ACC("b", 3)};
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, add_runs, sums) == 0);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    const double totals[] = {125, 125, 125};
+    RIFFLE_CHECK(sums[0], totals);
+    RIFFLE_CHECK(sums[1], totals);
+}
+
 static void note_process(void)
 {
     FILE *log = fopen(getenv("PROCESS_LOG") ? getenv("PROCESS_LOG") : "/dev/null", "a");
@@ -233,6 +255,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(unrecorded_term);
     RUN_IF_NAMED(checked_each_step);
     RUN_IF_NAMED(result_types);
+    RUN_IF_NAMED(long_runs);
     RUN_IF_NAMED(trials);
     RUN_IF_NAMED(trials_after_parallel_setup);
     RUN_IF_NAMED(trials_that_leak);

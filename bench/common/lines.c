@@ -1,0 +1,108 @@
+#include "bench/common/lines.h"
+
+#include "bench/common/support.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define BLANKS " \t\r\n\f\v"
+
+line_reader lines_open(const char *path)
+{
+    line_reader in = {.path = path, .file = fopen(path, "r")};
+    if (!in.file)
+        die("cannot read %s: %s", path, strerror(errno));
+    return in;
+}
+
+void lines_close(line_reader *in)
+{
+    fclose(in->file);
+    free(in->line);
+}
+
+uint64_t lines_file_size(const line_reader *in)
+{
+    struct stat status;
+    return fstat(fileno(in->file), &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size
+                                                                            : UINT32_MAX;
+}
+
+bool lines_has_word(const line_reader *in)
+{
+    return in->rest && in->rest[strspn(in->rest, BLANKS)];
+}
+
+void lines_refuse(const line_reader *in, const char *format, ...)
+{
+    char cause[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    die("%s:%" PRIu64 ": %s", in->path, in->line_number, cause);
+}
+
+bool lines_next(line_reader *in, char comment)
+{
+    for (ssize_t length; (length = getline(&in->line, &in->capacity, in->file)) >= 0;) {
+        in->rest = in->line + (in->line_number++ == 0 && strncmp(in->line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+        if (strlen(in->line) != (size_t)length)
+            lines_refuse(in, "this is not plain text; is the file compressed, or saved as UTF-16?");
+        in->rest += strspn(in->rest, BLANKS);
+        if (*in->rest && *in->rest != comment)
+            return true;
+    }
+    if (ferror(in->file))
+        die("cannot read %s: %s", in->path, strerror(errno));
+    return false;
+}
+
+char *lines_word(line_reader *in, const char *what)
+{
+    char *word = strtok_r(in->rest, BLANKS, &in->rest);
+    if (!word)
+        lines_refuse(in, "the line ends before the %s", what);
+    return word;
+}
+
+void lines_end(line_reader *in)
+{
+    const char *extra = strtok_r(in->rest, BLANKS, &in->rest);
+    if (extra && *extra != '%')
+        lines_refuse(in, "unexpected '%.40s' at the end of the line", extra);
+}
+
+int64_t lines_integer(line_reader *in, const char *what, int64_t lowest, int64_t highest)
+{
+    char *word = lines_word(in, what), *end;
+    int64_t value = strtoll(word, &end, 10);
+    if (*end || value < lowest || value > highest)
+        lines_refuse(in, "the %s must be a whole number from %" PRId64 " to %" PRId64 ", not '%.40s'", what,
+                     lowest, highest, word);
+    return value;
+}
+
+float lines_parse_float(const line_reader *in, char *word)
+{
+    char *end, *fortran_exponent = strpbrk(word, "dD");
+    if (fortran_exponent && fortran_exponent > word && !strpbrk(word, "xX"))
+        *fortran_exponent = 'e';
+    errno = 0;
+    float value = strtof(word, &end);
+    if (*end)
+        lines_refuse(in, "'%.40s' is not a number", word);
+    if (errno == ERANGE && isinf(value))
+        lines_refuse(in, "%.40s is too large for a float", word);
+    return value;
+}
+
+float lines_float(line_reader *in)
+{
+    return lines_parse_float(in, lines_word(in, "value"));
+}
