@@ -9,7 +9,7 @@ NVCCFLAGS ?= -O2 -lineinfo
 CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
                              | sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p'),90)
 
-PACKAGES := gcc g++ make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox python3
+PACKAGES := gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox python3
 WARNINGS := -Wall -Wextra -Wstrict-prototypes
 # riffle's own arithmetic is IEEE, whatever CFLAGS says.
 COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-fast-math -ffp-contract=off -pthread
@@ -20,18 +20,19 @@ RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c interposer/cud
 CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
 AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
 WATCH := $(RUNTIME) $(addprefix interposer/openmp/,region.c microtask.c watch.c)
-COMMAND := $(wildcard sweep/*.c plots/*.c entropy/*.c accumulators/*.c interposer/ptx/*.c) scheduler/token.c \
+COMMAND := $(wildcard sweep/*.c sweep/blame/*.c plots/*.c entropy/*.c accumulators/*.c interposer/ptx/*.c) scheduler/token.c \
            interposer/compiler.c
-HEADER_PARTS := interposer/riffle.h accumulators/exact.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
+HEADER_PARTS := interposer/riffle.h accumulators/exact.h accumulators/sum.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
 
 RIFFLE := $(BUILD)/bin/riffle
 HEADER := $(BUILD)/include/riffle.h
 PRELOADS := $(patsubst %,$(BUILD)/lib/riffle/libriffle-%.so,amplify watch build)
+RACE_HOOKS := $(BUILD)/lib/riffle/libriffle-races.a $(BUILD)/lib/riffle/races.wrap
 GPU_SHUFFLE := $(if $(NVCC),$(BUILD)/lib/riffle/shuffle.fatbin)
 
 .PHONY: all deps install clean
 .DELETE_ON_ERROR:
-all: $(RIFFLE) $(HEADER) $(PRELOADS) $(GPU_SHUFFLE)
+all: $(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE)
 
 deps:
 	@scripts/install-deps $(PACKAGES) $(MORE_PACKAGES)
@@ -46,6 +47,9 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 # The stand-ins for libc tell riffle's own calls by their return address, which a tail call would hide. They may also
 # run in a signal handler, where finding a thread-local must not allocate.
 $(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-calls -ftls-model=initial-exec
+
+# These are linked into users' programs, and must end in tail calls whatever CFLAGS says.
+$(call objects,$(wildcard interposer/races/*.c)): PRELOAD_FLAGS := -O2 -fno-sanitize=all -fno-lto -fno-stack-protector
 
 $(call objects,plots/assets.c): $(wildcard plots/*.gp plots/*.css)
 
@@ -62,6 +66,13 @@ $(PRELOADS):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
 
+$(BUILD)/lib/riffle/libriffle-races.a: $(call objects,$(wildcard interposer/races/*.c))
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/lib/riffle/races.wrap: $(BUILD)/lib/riffle/libriffle-races.a
+	nm $< | sed -n 's/.* T __wrap_/-Wl,--wrap=/p' > $@
+
 $(BUILD)/lib/riffle/shuffle.fatbin: scheduler/shuffle_module.cu $(wildcard scheduler/*.h scheduler/*.cuh)
 	@mkdir -p $(@D)
 	$(NVCC) -I. -arch=$(CUDA_ARCH) -fatbin $< -o $@
@@ -73,7 +84,7 @@ $(HEADER): $(HEADER_PARTS) scripts/amalgamate.awk
 install: all
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(RIFFLE)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(HEADER)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/riffle" $(PRELOADS) $(GPU_SHUFFLE)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/riffle" $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,8 +1,5 @@
-/* A marked program links to nothing of riffle's, so a build needs only the header, and dlsym to find the
- * runtime. Floating-point flags are never touched. */
 #include "interposer/compiler.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 static bool stops_before_linking(const char *argument)
@@ -18,20 +15,13 @@ static bool stops_before_linking(const char *argument)
     return false;
 }
 
-void riffle_compiler_extend(const char **extended, char *const *given, const char *include_directory)
+riffle_compiler_job riffle_compiler_read(char *const *command)
 {
-    bool has_input = false, links = true;
-    for (*extended++ = *given++; *given; given++) {
-        has_input |= (*given)[0] != '-' || (*given)[1] == '\0';
-        links &= !stops_before_linking(*given);
-        *extended++ = *given;
+    riffle_compiler_job job = {.links = true};
+    while (*++command) {
+        job.has_input |= (*command)[0] != '-' || (*command)[1] == '\0';
+        job.makes_library |= strcmp(*command, "-shared") == 0;
+        job.links &= !stops_before_linking(*command);
     }
-    /* A bare `gcc -v` must not turn into a link. */
-    if (has_input) {
-        *extended++ = "-isystem";
-        *extended++ = include_directory;
-        if (links)
-            *extended++ = "-ldl";
-    }
-    *extended = NULL;
+    return job;
 }

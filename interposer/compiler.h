@@ -1,15 +1,17 @@
-/* What `riffle cc` adds to a compiler's command line. */
+/* What `riffle cc` reads from a compiler's command line. */
 #ifndef RIFFLE_INTERPOSER_COMPILER_H
 #define RIFFLE_INTERPOSER_COMPILER_H
 
-#include <stddef.h>
+#include <stdbool.h>
 
 /* Holds the path of the riffle command, during a build whose kernels get twins. */
 #define RIFFLE_BUILD_VARIABLE "RIFFLE_CC"
 
-enum { RIFFLE_COMPILER_MOST_ADDED = 3 };
+typedef struct {
+    bool has_input, links, makes_library;
+} riffle_compiler_job;
 
-/* Copies `given`, a compiler and its arguments, to `extended` with riffle's additions. Both end with NULL. */
-void riffle_compiler_extend(const char **extended, char *const *given, const char *include_directory);
+/* `command` is a compiler and its arguments, ended by NULL. */
+riffle_compiler_job riffle_compiler_read(char *const *command);
 
 #endif

@@ -7,6 +7,9 @@
 
 #define RIFFLE_RECORD_VARIABLE "RIFFLE_RECORD"
 #define RIFFLE_FAST_CLOCK_VARIABLE "RIFFLE_FAST_CLOCK"
+#define RIFFLE_SELECTION_VARIABLE "RIFFLE_SELECTION" /* a file that holds a riffle_selection */
+#define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS" /* "CHECK SLOT NAME" */
+#define RIFFLE_KEPT_TERMS_NAME "riffle's kept terms"
 #define RIFFLE_VIEW_VARIABLE "RIFFLE_VIEW"
 #define RIFFLE_VIEW_FILES "/files" /* the part of that folder which holds what the run wrote */
 #define RIFFLE_CHUNK_MAGIC UINT32_C(0x31666972)
@@ -14,7 +17,7 @@
 /* Starts the last line on standard error of a program that could not write its record. */
 #define RIFFLE_RECORD_FAILURE "riffle: cannot write the run's record: "
 
-enum { RIFFLE_CHUNK_LONGEST_NAME = 1023, RIFFLE_LONGEST_ORDER = 1 << 16, RIFFLE_TRACED_SITES = 16 };
+enum { RIFFLE_CHUNK_LONGEST_NAME = 1023, RIFFLE_LONGEST_ORDER = 1 << 16, RIFFLE_TRACED_SITES = 16, RIFFLE_MOST_KEPT_TERMS = 1 << 25 };
 
 typedef enum {
     RIFFLE_CHUNK_SAW,      /* detail: one riffle_saw */
@@ -29,6 +32,9 @@ typedef enum {
     RIFFLE_CHUNK_SUMS,     /* detail: the type of those values; payload: riffle_packed */
     RIFFLE_CHUNK_ORDER,    /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
     RIFFLE_CHUNK_KERNEL,   /* detail: riffle_amplified bits; name: the kernel */
+    RIFFLE_CHUNK_SITE, /* only under a selection; name: the function or kernel, if known; payload: riffle_site */
+    RIFFLE_CHUNK_WATCHED, /* payload: the id of a region whose code has the race detector's hooks */
+    RIFFLE_CHUNK_RACE, /* payload: riffle_race */
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
@@ -51,7 +57,8 @@ typedef enum {
     RIFFLE_SAW_FREE_SHAPE = 1 << 8, /* a launch accepts other geometries */
     RIFFLE_SAW_MOVABLE_INDICES = 1 << 9,
     RIFFLE_SAW_OVERLAP = 1 << 10,
-    RIFFLE_SAW_CLOCK = 1 << 11
+    RIFFLE_SAW_CLOCK = 1 << 11,
+ RIFFLE_SAW_RACE_HOOKS = 1 << 12
 } riffle_saw;
 
 typedef enum {
@@ -74,6 +81,61 @@ typedef enum {
     RIFFLE_ORDER_LOOP,
     RIFFLE_ORDER_KINDS
 } riffle_order_kind;
+
+typedef struct {
+    char path[1024];
+    uint64_t address; /* as the binary at that path gives it */
+} riffle_place;
+
+/* A kernel's indices and delays are one site, and the shape of a marked launch is another. */
+typedef enum {
+    RIFFLE_SITE_REGION,
+    RIFFLE_SITE_LOOP,
+    RIFFLE_SITE_KERNEL,
+    RIFFLE_SITE_LAUNCH,
+    RIFFLE_SITE_GPU_LOOPS,
+    RIFFLE_SITE_KINDS
+} riffle_site_kind;
+
+typedef struct {
+    uint64_t id; /* the same in every run */
+    uint32_t kind, has_atomics;
+    uint32_t line;      /* where it is set, the place's path is a source file */
+    riffle_place place; /* of a region's body; a kernel has only the path */
+    uint64_t caller;    /* in the same binary, where that is needed to name the function */
+} riffle_site;
+
+/* A site that is rounded is held too. */
+typedef enum {
+    RIFFLE_AMPLIFY,
+    RIFFLE_HOLD,
+    RIFFLE_ROUND_UP,
+    RIFFLE_ROUND_DOWN,
+    RIFFLE_ROUND_TOWARD_ZERO,
+    RIFFLE_ROUND_AT_RANDOM /* up or down, for each thread and visit */
+} riffle_treatment;
+
+typedef struct {
+    uint32_t listed, others; /* treatments */
+    uint32_t count;
+    uint64_t sites[]; /* sorted */
+} riffle_selection;
+
+static inline int riffle_compare_site_ids(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+typedef struct {
+    riffle_place place; /* with no path where the detector has forgotten it */
+    uint32_t size, writes, is_atomic;
+} riffle_access;
+
+typedef struct {
+    uint64_t site, outermost_site; /* the regions that the second access was in */
+    riffle_access accesses[2];
+} riffle_race;
 
 /* Followed by the name, with no terminator, and then the payload. */
 typedef struct {

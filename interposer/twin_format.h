@@ -24,6 +24,7 @@ typedef enum {
     RIFFLE_TRAIT_LAUNCHES = 1 << 6,
     RIFFLE_TRAIT_USES_MACROS = 1 << 7,
     RIFFLE_TRAIT_CALLS_OUT = 1 << 8,
+    RIFFLE_TRAIT_ATOMICS = 1 << 9,
     /* With any of these there is no twin. */
     RIFFLE_TRAIT_NOT_UNDERSTOOD = 1 << 16,
     RIFFLE_TRAIT_CALLS_BY_POINTER = 1 << 17, /* perhaps to a function that reads an index */
@@ -37,24 +38,21 @@ typedef enum {
 enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
 
 /* The twin's last parameter. interposer/ptx/prologue.ptx shows how each field is used. */
-#define RIFFLE_TWIN_WORDS(X)                                                                                  \
-    X(uint64_t, outer_table, )                                                                                \
-    X(uint64_t, inner_table, )                                                                                \
-    X(uint64_t, arrivals, )                                                                                   \
-    X(uint64_t, log, )                                                                                        \
-    X(uint64_t, last_started, ) X(uint32_t, blocks, ) X(uint32_t, stride_y, ) X(uint32_t, stride_z, )         \
-        X(uint32_t, keeps_y_and_z, ) X(uint32_t, direction, ) X(uint32_t, origin, )                           \
-            X(uint32_t, rotate_before, ) X(uint32_t, rotate_after, ) X(uint32_t, inner_bits, )                \
-                X(uint32_t, inner_mask, ) X(uint32_t, grid_x_magic, ) X(uint32_t, grid_x_shift, )             \
-                    X(uint32_t, grid_y_magic, ) X(uint32_t, grid_y_shift, ) X(uint32_t, block_x_magic, )      \
-                        X(uint32_t, block_y_magic, ) X(uint32_t, full_warps, ) X(uint32_t, moves_lanes, )     \
-                            X(uint32_t, attended_blocks, ) X(uint32_t, first_wave, ) X(uint32_t, turn_step, ) \
-                                X(uint32_t, turn_origin, ) X(uint32_t, window_ns, )                           \
-                                    X(uint32_t, warp_step_ns, ) X(uint32_t, nap_seed, )                       \
-                                        X(uint32_t, log_shift, ) X(uint32_t, log_length, )                    \
-                                            X(uint32_t, launch_name, )                                        \
-                                                X(uint8_t, warps, [RIFFLE_WARP_TABLES][RIFFLE_MOST_WARPS])    \
-                                                    X(uint8_t, lanes, [2][32])
+/* clang-format off */
+#define RIFFLE_TWIN_WORDS(X) \
+    X(uint64_t, outer_table, ) X(uint64_t, inner_table, ) X(uint64_t, arrivals, ) X(uint64_t, log, ) \
+    X(uint64_t, last_started, ) X(uint32_t, blocks, ) X(uint32_t, stride_y, ) X(uint32_t, stride_z, ) \
+    X(uint32_t, keeps_y_and_z, ) X(uint32_t, direction, ) X(uint32_t, origin, ) \
+    X(uint32_t, rotate_before, ) X(uint32_t, rotate_after, ) X(uint32_t, inner_bits, ) \
+    X(uint32_t, inner_mask, ) X(uint32_t, grid_x_magic, ) X(uint32_t, grid_x_shift, ) \
+    X(uint32_t, grid_y_magic, ) X(uint32_t, grid_y_shift, ) X(uint32_t, block_x_magic, ) \
+    X(uint32_t, block_y_magic, ) X(uint32_t, full_warps, ) X(uint32_t, moves_lanes, ) \
+    X(uint32_t, attended_blocks, ) X(uint32_t, first_wave, ) X(uint32_t, turn_step, ) \
+    X(uint32_t, turn_origin, ) X(uint32_t, window_ns, ) X(uint32_t, warp_step_ns, ) \
+    X(uint32_t, nap_seed, ) X(uint32_t, log_shift, ) X(uint32_t, log_length, ) \
+    X(uint32_t, launch_name, ) X(uint8_t, warps, [RIFFLE_WARP_TABLES][RIFFLE_MOST_WARPS]) \
+    X(uint8_t, lanes, [2][32])
+/* clang-format on */
 
 #define RIFFLE_DECLARE_WORD(type, name, shape) type name shape;
 

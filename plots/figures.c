@@ -131,6 +131,32 @@ char *figure_error_by_code(figure_source *source, size_t sum)
     return finish(&drawn, source, asset_error_by_code);
 }
 
+static void add_distance(script *drawn, int32_t row, double distance)
+{
+    /* The axis is logarithmic, and JSON's largest number stands for infinity. */
+    if (!(distance > 0 && distance < 1e300))
+        return;
+    fprintf(drawn->out, "%d %.9g\n", row, distance);
+    drawn->lowest = drawn->points++ ? fmin(drawn->lowest, distance) : distance;
+    drawn->highest = fmax(drawn->highest, distance);
+}
+
+char *figure_worst_order(figure_source *source, size_t sum)
+{
+    script drawn;
+    const json_t *described = entry_of(source->summary, "accumulators", sum), *ulps;
+    if (!json_object_get(described, "worst_order_error") || !begin(&drawn))
+        return NULL;
+    size_t index;
+    fputs("$errors << EOD\n", drawn.out);
+    json_array_foreach(entry_of(source->series, "accumulators", sum), index, ulps)
+        add_distance(&drawn, 2, fabs(json_number_value(ulps)) * field_number(described, "ulp"));
+    add_distance(&drawn, 1, field_number(described, "worst_order_error"));
+    add_distance(&drawn, 0, field_number(described, "bound"));
+    fprintf(drawn.out, "EOD\nlow = %.9g\nhigh = %.9g\n", pow(10, floor(log10(drawn.lowest / 1.5))), pow(10, ceil(log10(drawn.highest * 1.5))));
+    return finish(&drawn, source, asset_worst_order);
+}
+
 /* Hardware beside amplified, as far as the site has either. Returns the panels' configurations as bits. */
 static uint32_t describe_panels(script *drawn, const figure_source *source, size_t site)
 {

@@ -17,6 +17,9 @@ typedef struct {
 char *figure_spread(figure_source *source, size_t sum);
 char *figure_error_by_code(figure_source *source, size_t sum);
 
+/* What was seen, the worst order found, and the bound. */
+char *figure_worst_order(figure_source *source, size_t sum);
+
 /* `site` is an index into the summary's orders. */
 char *figure_codes(figure_source *source, size_t site);
 char *figure_run_order(figure_source *source, size_t site);

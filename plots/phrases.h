@@ -13,7 +13,7 @@ bool field_flag(const json_t *object, const char *key);
 bool field_is(const json_t *object, const char *key, const char *text);
 
 typedef struct {
-    char text[200];
+    char text[600];
 } phrase;
 
 typedef struct {
@@ -36,10 +36,22 @@ const char *phrase_meaning(const json_t *summary);
 phrase phrase_confidence(const json_t *summary);
 phrase phrase_tolerance(const json_t *summary);
 
-/* Whether some token shows a difference, and how to introduce it. */
 /* What was amplified in a kernel. */
 phrase phrase_amplified(const json_t *kernel);
 
+/* "a.c:20, the region in main". */
+phrase phrase_site(const json_t *site);
+phrase phrase_race(const json_t *race);
+
+/* Of a culprit; each completes "It …". */
+phrase phrase_depends_on(const json_t *culprit);
+const char *phrase_partnership(const json_t *culprit);
+phrase phrase_sureness(const json_t *culprit);
+
+/* Empty where there is no culprit. */
+phrase phrase_confirmation(const json_t *blame);
+
+/* Whether some token shows a difference, and how to introduce it. */
 bool phrase_has_replay(const json_t *summary);
 const char *phrase_replay(const json_t *summary);
 

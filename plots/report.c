@@ -1,6 +1,7 @@
 #include "plots/report.h"
 
 #include "plots/assets.h"
+#include "plots/causes.h"
 #include "plots/figures.h"
 #include "plots/html.h"
 #include "plots/phrases.h"
@@ -126,6 +127,16 @@ static void write_configurations(const report *out)
                    phrase_replay(out->summary), field_text(out->summary, "replay"));
 }
 
+static void write_worst_order(report *out, const json_t *sum, size_t index)
+{
+    char *svg = figure_worst_order(&out->source, index);
+    if (!begin_figure(out, svg))
+        return;
+    html_print(out->page, "How far <code>%s[%s]</code> can go. Added one at a time in the order of <code>%s</code>, its terms err by %s. Note that %s.",
+               field_text(sum, "name"), whole(sum, "worst_slot").text, field_text(sum, "worst_order_file"), rounded(sum, "worst_order_error").text, field_text(sum, "worst_order_reach"));
+    end_figure(out, svg);
+}
+
 static void write_sums(report *out, const json_t *sums)
 {
     static const char *const headings[] = {"sum",
@@ -171,6 +182,7 @@ static void write_sums(report *out, const json_t *sums)
             "One ulp is %s.",
             field_text(sum, "name"), whole(sum, "worst_slot").text, rounded(sum, "ulp").text);
         end_figure(out, svg);
+        write_worst_order(out, sum, i);
     }
 }
 
@@ -335,6 +347,7 @@ const char *report_write(FILE *page, const json_t *summary, const json_t *series
 {
     report out = {page, summary, {summary, series, NULL}, 0};
     write_verdict(&out);
+    causes_write(page, summary);
     write_configurations(&out);
     if (!field_is(summary, "verdict", "untested") ||
         json_array_size(json_object_get(summary, "accumulators")) > 0) {

@@ -224,12 +224,12 @@ static void *run_pool_thread(void *thread)
         job->all_returned = --job->running == 0;
         hand_baton_to(find_successor(core, next_place(core)));
     }
+    riffle_core_leave();
     return NULL;
 }
 
-static void yield_if_spinning(int signal_number, siginfo_t *info, void *context)
+void riffle_core_yield_if_spinning(const ucontext_t *context)
 {
-    (void)signal_number, (void)info;
     if (!self)
         return;
     bool is_spinning = riffle_core_may_switch() && riffle_spin_repeats(&self->spin, context, self->stack_top);
@@ -242,6 +242,12 @@ static void yield_if_spinning(int signal_number, siginfo_t *info, void *context)
     riffle_core_yield();
     riffle_core_leave();
     errno = programs_errno;
+}
+
+static void take_sample(int signal_number, siginfo_t *info, void *context)
+{
+    (void)signal_number, (void)info;
+    riffle_core_yield_if_spinning(context);
 }
 
 /* A signal would cut short the system call of a thread that is asleep. */
@@ -295,7 +301,7 @@ static void *run_watchdog(void *state)
         if (settings.may_overlap && stalled_for >= OVERTAKE_MICROSECONDS) {
             overtake(core, holder);
             stalled_for = 0;
-        } else if (stalled_for > 0) {
+        } else if (stalled_for > 0 && !settings.never_samples) {
             sample_if_running(holder);
         }
     }
@@ -363,6 +369,8 @@ void riffle_core_configure(const riffle_core_settings *chosen)
 
 void riffle_core_enter(void)
 {
+    if (settings.on_crossing)
+        settings.on_crossing(true);
     if (!self) {
         core_state *core = resize(NULL, 1, sizeof *core);
         *core = (core_state){.order_count = 1, .started = 1};
@@ -381,6 +389,8 @@ void riffle_core_leave(void)
 {
     if (self)
         self->place = IN_PROGRAM;
+    if (settings.on_crossing)
+        settings.on_crossing(false);
 }
 
 void riffle_core_unpin(void)
@@ -427,7 +437,7 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
     core_state *core = self->core;
     if (!core->has_watchdog) {
         sigaction(SAMPLE_SIGNAL,
-                  &(struct sigaction){.sa_sigaction = yield_if_spinning, .sa_flags = SA_SIGINFO | SA_RESTART},
+                  &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
                   NULL);
         riffle_placement_start(&core->placement);
         start_thread(&core->watchdog, run_watchdog, core);

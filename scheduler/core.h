@@ -9,11 +9,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <ucontext.h>
 
 typedef struct {
     size_t stack_size; /* 0 for the system's default */
     bool may_overlap;  /* let others overtake a thread that stalls in the program's own code */
     bool (*must_not_stop_in)(const void *code); /* a spin there waits for no thread of the team; may be NULL */
+    bool never_samples; /* the program calls riffle_core_yield_if_spinning itself */
+    bool (*on_crossing)(bool is_entering); /* as a thread enters and leaves the core; may be NULL */
     void (*on_overlap)(void);
     void (*on_deadlock)(const char *who_waits); /* must not return */
     void (*on_exhaustion)(const char *what);    /* out of threads or memory; must not return */
@@ -30,6 +33,9 @@ void riffle_core_unpin(void);
 
 /* Whether the caller is one of a team, and in the program's own code. May be called at any time. */
 bool riffle_core_may_switch(void);
+
+/* From the program's own code, with its state: lets another thread go first if the caller has stood still. */
+void riffle_core_yield_if_spinning(const ucontext_t *context);
 
 /* Runs body(argument, 0 … size-1), member 0 on the caller, and returns when all have. Members start in the
  * order of `shuffle`. A member keeps its thread, and so its thread-locals, from one outermost fork to the next.

@@ -13,6 +13,21 @@ static inline void bit_set_add(bit_set *bits, uint64_t index)
     bits->items[index / 64] |= UINT64_C(1) << index % 64;
 }
 
+static inline void bit_set_add_all(bit_set *bits, const bit_set *more)
+{
+    while (bits->count < more->count)
+        LIST_ADD(*bits, 0);
+    for (size_t word = 0; word < more->count; word++)
+        bits->items[word] |= more->items[word];
+}
+
+static inline bit_set bit_set_copy(const bit_set *bits)
+{
+    bit_set copy = {0};
+    bit_set_add_all(&copy, bits);
+    return copy;
+}
+
 static inline bool bit_set_has(const bit_set *bits, uint64_t index)
 {
     return index / 64 < bits->count && bits->items[index / 64] >> index % 64 & 1;

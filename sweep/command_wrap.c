@@ -4,6 +4,7 @@
 #include "sweep/commands.h"
 #include "sweep/environment.h"
 #include "sweep/process.h"
+#include "sweep/race_build.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,17 +29,42 @@ int32_t command_replay(int32_t count, char **arguments)
     process_fail_to_start(command[0], errno);
 }
 
+/* A marked program links to nothing of riffle's, so a build needs only the header, and dlsym to find the
+ * runtime. Floating-point flags are never touched. */
+static void add_for_marks(string_list *command, bool links)
+{
+    LIST_ADD(*command, format_text("-isystem"));
+    LIST_ADD(*command, installed_path("include"));
+    if (links)
+        LIST_ADD(*command, format_text("-ldl"));
+}
+
 int32_t command_cc(int32_t count, char **arguments)
 {
-    bool adds_twins = count < 2 || strcmp(arguments[1], "--no-ptx") != 0;
-    count -= !adds_twins;
-    arguments += !adds_twins;
-    if (count < 2)
-        fail("no compiler; usage: riffle cc COMPILER [ARG...]");
-    if (arguments[1][0] == '-')
-        fail("unknown option '%s'; usage: riffle cc COMPILER [ARG...]", arguments[1]);
-    const char **extended = need(calloc((size_t)count + RIFFLE_COMPILER_MOST_ADDED, sizeof *extended));
-    riffle_compiler_extend(extended, arguments + 1, installed_path("include"));
-    execvpe(extended[0], (char *const *)extended, adds_twins ? environment_for_build().items : environ);
-    process_fail_to_start(extended[0], errno);
+    static const char usage[] = "usage: riffle cc [--races] [--no-ptx] COMPILER [ARG...]";
+    (void)count;
+    bool adds_twins = true, finds_races = false;
+    for (arguments++; *arguments && **arguments == '-'; arguments++) {
+        if (strcmp(*arguments, "--no-ptx") == 0)
+            adds_twins = false;
+        else if (strcmp(*arguments, "--races") == 0)
+            finds_races = true;
+        else
+            fail("unknown option '%s'; %s", *arguments, usage);
+    }
+    if (!*arguments)
+        fail("no compiler; %s", usage);
+
+    string_list command = {0};
+    for (char **word = arguments; *word; word++)
+        LIST_ADD(command, *word);
+    /* A bare `gcc -v` must not turn into a link. */
+    riffle_compiler_job job = riffle_compiler_read(arguments);
+    if (job.has_input && finds_races)
+        race_build_add_flags(&command, *arguments, job);
+    if (job.has_input)
+        add_for_marks(&command, job.links);
+    LIST_ADD(command, NULL);
+    execvpe(*arguments, command.items, adds_twins ? environment_for_build().items : environ);
+    process_fail_to_start(*arguments, errno);
 }

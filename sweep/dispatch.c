@@ -1,5 +1,6 @@
 #include "sweep/dispatch.h"
 
+#include "sweep/bit_set.h"
 #include "sweep/execute.h"
 #include "sweep/plan.h"
 #include "sweep/progress.h"
@@ -9,15 +10,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Generous, since a false hang is a false alarm, and a true one is paid for only once a configuration. */
-#define LEAST_TIMEOUT 5.0
-#define TIMEOUT_FACTOR 10.0
-
 /* Trials are split between cores only where each share repays starting a process. */
 #define SHORTEST_SHARE_SECONDS 0.25
 
 typedef struct {
     uint32_t next, end;
+    bit_set stored; /* before this dispatch */
+    uint32_t left; /* at its start */
     double seconds_per_run;
     double spent; /* in core-seconds, counting runs under way at their estimate */
     atomic_bool is_closed;
@@ -59,21 +58,18 @@ static riffle_token token_for(riffle_config config, uint32_t index)
     return token;
 }
 
-static double timeout_for(const riffle_token *tokens, uint32_t count)
+static void skip_stored(config_queue *queue)
 {
-    if (options->timeout > 0)
-        return options->timeout;
-    uint32_t team = RIFFLE_BASELINE_TEAM;
-    for (uint32_t i = 0; i < count; i++)
-        team = tokens[i].team > team ? tokens[i].team : team;
-    double usual = fmax(first->baseline_seconds, first->plain_seconds) * team / RIFFLE_BASELINE_TEAM;
-    return LEAST_TIMEOUT + TIMEOUT_FACTOR * usual;
+ while (bit_set_has(&queue->stored, queue->next))
+ queue->next++;
 }
 
 static uint32_t batch_length(riffle_config config)
 {
     const config_queue *queue = &queues[config];
-    uint32_t left = queue->end - queue->next;
+    uint32_t left = 0;
+    while (left < first->longest_batch && queue->next + left < queue->end && !bit_set_has(&queue->stored, queue->next + left))
+        left++;
     if (config == RIFFLE_CONFIG_GEOMETRY && first->team_used_outside_trials)
         return 1;
     double length = fmax(ceil((double)options->runs * cores_taken(config) / first->jobs),
@@ -81,7 +77,7 @@ static uint32_t batch_length(riffle_config config)
     /* Under a budget, no batch takes more than a small part of the time that is left. */
     if (options->budget > 0)
         length = fmin(length, (deadline - monotonic_seconds()) / 8 / queue->seconds_per_run);
-    return (uint32_t)fmax(1, fmin(length, fmin(left, first->longest_batch)));
+    return (uint32_t)fmax(1, fmin(length, left));
 }
 
 /* In turn or, under a budget, the configuration that has had the least time. */
@@ -98,6 +94,7 @@ static bool claim(batch *claimed)
         uint32_t count = batch_length(config);
         *claimed = (batch){config, chosen->next, count, count * chosen->seconds_per_run * cores_taken(config)};
         chosen->next += count;
+        skip_stored(chosen);
         chosen->spent += claimed->charged;
     }
     pthread_mutex_unlock(&queueing);
@@ -112,8 +109,8 @@ static void keep(const run *ended)
 
 static void rerun(run *doubted, riffle_token token)
 {
-    double timeout = timeout_for(&token, 1) * (options->timeout > 0 ? 1 : 2);
-    execution again = execute(&(execution_request){options->command, &token, 1, doubted->index, timeout, NULL});
+    double timeout = probe_timeout(options, first, &token, 1) * (options->timeout > 0 ? 1 : 2);
+    execution again = execute(&(execution_request){.command = options->command, .tokens = &token, .count = 1, .first_index = doubted->index, .timeout = timeout});
     run_free(doubted);
     *doubted = again.last;
 }
@@ -170,8 +167,7 @@ static uint32_t run_one_process(const batch *work)
     bool may_start = monotonic_seconds() < deadline && !queue->is_closed;
     execution done = {0};
     if (may_start)
-        done = execute(&(execution_request){options->command, tokens, work->count, work->first,
-                                            timeout_for(tokens, work->count), keep});
+        done = execute(&(execution_request){.command = options->command, .tokens = tokens, .count = work->count, .first_index = work->first, .timeout = probe_timeout(options, first, tokens, work->count), .on_trial = keep});
     pthread_rwlock_unlock(&machine);
     free(tokens);
     if (!may_start)
@@ -198,7 +194,7 @@ static void *work_through_queues(void *unused)
     return unused;
 }
 
-static uint32_t fill_queues(void)
+static uint32_t fill_queues(uint32_t runs)
 {
     const run *baseline = &first->baseline;
     uint32_t total = 0;
@@ -209,14 +205,20 @@ static uint32_t fill_queues(void)
             (is_plain && first->plain.outcome == RUN_TIMED_OUT))
             continue;
         config_queue *queue = &queues[config];
-        /* The first plain run is already stored. */
-        queue->next = is_plain;
-        queue->end = options->runs;
+        queue->end = runs;
+        queue->next = queue->left = 0;
+        for (uint32_t index = 0; index < runs; index++) {
+            if (run_is_stored(config, index))
+                bit_set_add(&queue->stored, index);
+            else
+                queue->left++;
+        }
+        skip_stored(queue);
         /* The trials of a batch share the cost of starting their process. */
         double whole = is_plain ? first->plain_seconds : first->baseline_seconds;
         double own = is_plain ? first->plain.seconds : baseline->seconds;
         queue->seconds_per_run = own + (whole - own) / fmin(options->runs, first->longest_batch);
-        total += queue->end - queue->next;
+        total += queue->left;
     }
     return total;
 }
@@ -226,7 +228,7 @@ static void announce(uint32_t total)
     double seconds = 0;
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
         seconds +=
-            (queues[config].end - queues[config].next) * queues[config].seconds_per_run * cores_taken(config);
+            queues[config].left * queues[config].seconds_per_run * cores_taken(config);
     seconds /= first->jobs;
     char estimate[32], budget[32];
     format_duration(estimate, seconds);
@@ -238,13 +240,13 @@ static void announce(uint32_t total)
     fputc('\n', stderr);
 }
 
-void dispatch(const sweep_options *chosen, const probe_result *probed, double began)
+void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t runs)
 {
     options = chosen;
     first = probed;
     deadline = options->budget > 0 ? began + options->budget : INFINITY;
-    needs_overlap = first->baseline.token.may_overlap;
-    uint32_t total = fill_queues();
+    needs_overlap |= first->baseline.token.may_overlap;
+    uint32_t total = fill_queues(runs);
     if (total == 0)
         return;
     announce(total);

@@ -11,6 +11,8 @@
 #include <sys/personality.h>
 #include <unistd.h>
 
+enum { LARGEST_REMEMBERING_TEAM = 16 };
+
 char *installed_path(const char *relative)
 {
     char *self = realpath("/proc/self/exe", NULL);
@@ -37,6 +39,11 @@ static void set(string_list *variables, const char *name, char *value)
     if (value)
         LIST_ADD(*variables, format_text("%s=%s", name, value));
     free(value);
+}
+
+static char *copy_of(const char *text)
+{
+ return text ? format_text("%s", text) : NULL;
 }
 
 static void prepend(string_list *variables, const char *name, const char *value)
@@ -89,7 +96,7 @@ static size_t total_size(const string_list *variables)
  * between runs. */
 static void pad(string_list *variables, size_t given_count, size_t given_size)
 {
-    enum { MOST_ADDED = 10, ROOM = 2048 };
+    enum { MOST_ADDED = 14, ROOM = 2048 };
     while (variables->count + 1 < given_count + MOST_ADDED)
         LIST_ADD(*variables, format_text("RIFFLE_PADDING_%zu=", variables->count - given_count));
     size_t size = total_size(variables) + sizeof "RIFFLE_PADDING=";
@@ -114,9 +121,10 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
             largest_team = tokens[i].team;
     }
     set(&variables, RIFFLE_SCHEDULE_VARIABLE, list);
-    set(&variables, RIFFLE_RECORD_VARIABLE,
-        surroundings.record ? format_text("%s", surroundings.record) : NULL);
-    set(&variables, RIFFLE_VIEW_VARIABLE, surroundings.view ? format_text("%s", surroundings.view) : NULL);
+    set(&variables, RIFFLE_RECORD_VARIABLE, copy_of(surroundings.record));
+    set(&variables, RIFFLE_VIEW_VARIABLE, copy_of(surroundings.view));
+    set(&variables, RIFFLE_SELECTION_VARIABLE, copy_of(surroundings.selection));
+    set(&variables, RIFFLE_KEEP_VARIABLE, copy_of(surroundings.kept_terms));
     set(&variables, RIFFLE_FAST_CLOCK_VARIABLE, surroundings.has_fast_clock ? format_text("1") : NULL);
 
     bool is_plain = tokens[0].config == RIFFLE_CONFIG_REPEAT;
@@ -125,6 +133,8 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
         set(&variables, "OMP_NUM_THREADS", format_text("%" PRIu32, largest_team));
         /* The real runtime is still loaded, and would pin every run to the first core. */
         set(&variables, "OMP_PROC_BIND", format_text("false"));
+        /* A --races build keeps up to 64 MB of history for each thread, which a large team cannot afford. */
+        prepend(&variables, "TSAN_OPTIONS", largest_team > LARGEST_REMEMBERING_TEAM ? "report_bugs=1:history_size=2" : "report_bugs=1");
     }
     pad(&variables, given_count, given_size);
     LIST_ADD(variables, NULL);

@@ -12,6 +12,7 @@ char *installed_path(const char *relative);
 typedef struct {
     const char *record, *view; /* paths */
     bool has_fast_clock;
+    const char *selection, *kept_terms;
 } run_surroundings;
 
 /* This process's environment, changed for these tokens and ended by a NULL. */

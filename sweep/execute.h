@@ -11,6 +11,7 @@ typedef struct {
     double timeout; /* for each run; 0 for none */
     /* Gets each trial as soon as the next begins. May be NULL. */
     void (*on_trial)(const run *trial);
+    const char *selection, *kept_terms; /* see interposer/record_format.h; may be NULL */
 } execution_request;
 
 typedef struct {

@@ -24,14 +24,6 @@ static const run *find_run(const run_list *runs, riffle_config config, bool must
     return NULL;
 }
 
-static const run *find_control(const run_list *runs, uint32_t index)
-{
-    for (const run *run = runs->items; run < runs->items + runs->count; run++)
-        if (run->token.config == RIFFLE_CONFIG_BASELINE && run->index == index && run->outcome == RUN_OK)
-            return run;
-    return NULL;
-}
-
 static bool is_farther(const difference *a, const difference *b)
 {
     if (a->verdict != b->verdict)
@@ -285,7 +277,7 @@ sweep_findings findings_make(const sweep_description *description, const run_lis
         find_run(runs, RIFFLE_CONFIG_REPEAT, false),
         line_filter_make(&description->ignore, &description->match),
         &findings,
-        {findings.baseline, find_control(runs, BASELINE_AGAIN), find_control(runs, BASELINE_FAST_CLOCK)}};
+        timers_find_controls(runs)};
     if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain)
         fail("the sweep is damaged: runs/%s-0000/run.json is missing", state.plain ? "baseline" : "repeat");
 

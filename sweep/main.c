@@ -13,8 +13,9 @@ static const struct {
 } commands[] = {
     {"run", command_run, "[options] -- PROGRAM [ARG...]", "sweep, and give a verdict"},
     {"replay", command_replay, "TOKEN -- PROGRAM [ARG...]", "one run under that schedule"},
+    {"blame", command_blame, "[options] -- PROGRAM [ARG...]", "which sites change the result, and why"},
     {"report", command_report, "DIR", "DIR/report.html, from a stored sweep"},
-    {"cc", command_cc, "[--no-ptx] COMPILER [ARG...]", "compile and link for riffle"},
+    {"cc", command_cc, "[--races] COMPILER [ARG...]", "compile and link for riffle"},
     {"entropy", command_entropy, "[options] [FILE]", "code an order of 0...n-1"},
 };
 

@@ -26,6 +26,7 @@ static const char help[] =
     "  --ignore REGEX        leave out the lines that match\n"
     "  --match REGEX         compare only the lines that match\n"
     "  --tolerance REL       relative drift up to this passes\n"
+    "  --worst-order         also search for the worst order of each tracked sum\n"
     "  --budget SECONDS      start no run after this long\n"
     "  --timeout SECONDS     the limit for one run (scaled from the first runs)\n"
     "  --jobs N              runs side by side (one a core)\n"
@@ -51,6 +52,7 @@ static const struct option known[] = {
     {"timeout", required_argument, NULL, 'l'},
     {"jobs", required_argument, NULL, 'j'},
     {"dir", required_argument, NULL, 'd'},
+    {"worst-order", no_argument, NULL, 'w'},
     {"json", no_argument, NULL, 'J'},
     {"help", no_argument, NULL, 'h'},
     {NULL, 0, NULL, 0},
@@ -172,6 +174,9 @@ static void apply(sweep_options *options, int32_t letter, const char *value)
     case 'd':
         options->directory = value;
         break;
+    case 'w':
+ options->seeks_worst_order = true;
+ break;
     case 'J':
         options->json = true;
         break;

@@ -23,7 +23,7 @@ typedef struct {
     double budget, timeout; /* 0 where not given */
     double tolerance;       /* negative where not given */
     const char *directory;
-    bool json;
+    bool json, seeks_worst_order;
 } sweep_options;
 
 /* `arguments` starts at the word "run". Prints the help and exits for --help. */

@@ -16,12 +16,16 @@ enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
 #define BASELINE_SLOWDOWN 60.0
 #define LEAST_BASELINE_TIMEOUT 5.0
 
+/* Generous, since a false hang is a false alarm, and a true one is paid for only once a configuration. */
+#define LEAST_TIMEOUT 5.0
+#define TIMEOUT_FACTOR 10.0
+
 #define SECONDS_WORTH_A_FORECAST 3.0
 
 /* A timeout or a kill counts only if it happens twice. The second time, threads that spin may be overtaken. */
 static execution execute_twice_if_stopped(const sweep_options *options, riffle_token token, double timeout)
 {
-    execution_request request = {options->command, &token, 1, 0, timeout, NULL};
+    execution_request request = {.command = options->command, .tokens = &token, .count = 1, .timeout = timeout};
     execution done = execute(&request);
     if (done.last.outcome != RUN_TIMED_OUT && done.last.outcome != RUN_KILLED)
         return done;
@@ -47,7 +51,7 @@ static bool trials_leak(const sweep_options *options, const run *baseline, doubl
     if (baseline->saw & RIFFLE_SAW_CUDA)
         return false;
     riffle_token twice[] = {baseline->token, baseline->token};
-    execution control = execute(&(execution_request){options->command, twice, 2, 0, timeout, NULL});
+    execution control = execute(&(execution_request){.command = options->command, .tokens = twice, .count = 2, .timeout = timeout});
     bool leaks = control.last.outcome != RUN_OK || !has_same_outputs(baseline, &control.last);
     run_free(&control.last);
     return leaks;
@@ -79,7 +83,7 @@ static void run_controls(const sweep_options *options, const execution *baseline
     for (uint32_t index = BASELINE_AGAIN; index <= (reads_clock ? BASELINE_FAST_CLOCK : BASELINE_AGAIN);
          index++) {
         execution control =
-            execute(&(execution_request){options->command, &first->token, 1, index, timeout, NULL});
+            execute(&(execution_request){.command = options->command, .tokens = &first->token, .count = 1, .first_index = index, .timeout = timeout});
         run_store(&control.last);
         run_free(&control.last);
     }
@@ -113,6 +117,17 @@ static void forecast(const sweep_options *options, const execution *plain)
             "riffle: the first run took %s, so all the configurations will take about %s; see --budget\n",
             first, all);
     progress_begin(0);
+}
+
+double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens, uint32_t count)
+{
+    if (options->timeout > 0)
+        return options->timeout;
+    uint32_t team = RIFFLE_BASELINE_TEAM;
+    for (uint32_t i = 0; i < count; i++)
+        team = tokens[i].team > team ? tokens[i].team : team;
+    double usual = fmax(first->baseline_seconds, first->plain_seconds) * team / RIFFLE_BASELINE_TEAM;
+    return LEAST_TIMEOUT + TIMEOUT_FACTOR * usual;
 }
 
 probe_result probe(const sweep_options *options)

@@ -1,6 +1,7 @@
 #include "sweep/record.h"
 
 #include "entropy/code.h"
+#include "sweep/races.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_PROCESS_IDS = 256 };
+enum { MOST_PROCESS_IDS = 256, MOST_RACES = 1024 };
 
 record_reader record_create(void)
 {
@@ -141,6 +142,36 @@ static void take_order(run *into, const record_chunk *chunk, const record_reader
                  (run_order){(riffle_order_kind)chunk->header.detail, format_text("%s", chunk->name), n});
 }
 
+static bool read_payload(void *payload, size_t size, const record_chunk *chunk, const record_reader *reader)
+{
+    return chunk->header.payload_size == size && pread(reader->file, payload, size, (off_t)chunk->payload_offset) == (ssize_t)size;
+}
+
+static void terminate_path(riffle_place *place)
+{
+    place->path[sizeof place->path - 1] = '\0';
+}
+
+static void take_site(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    riffle_site site;
+    if (!read_payload(&site, sizeof site, chunk, reader) || site.kind >= RIFFLE_SITE_KINDS)
+        return;
+    terminate_path(&site.place);
+    LIST_ADD(into->sites, (run_site){site, format_text("%s", chunk->name)});
+}
+
+static void take_race(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    riffle_race race;
+    if (!read_payload(&race, sizeof race, chunk, reader) || json_array_size(into->races) == MOST_RACES)
+        return;
+    terminate_path(&race.accesses[0].place);
+    terminate_path(&race.accesses[1].place);
+    into->races = into->races ? into->races : json_array();
+    races_add(into->races, &race);
+}
+
 static run_output output_of(const record_chunk *chunk)
 {
     return (run_output){.kind = chunk->header.kind == RIFFLE_CHUNK_RESULT ? OUTPUT_RESULT : OUTPUT_SUM,
@@ -192,9 +223,7 @@ static void take_outputs(run *into, chunk_list values, const record_reader *read
 static double read_seconds(const record_chunk *chunk, const record_reader *reader)
 {
     double seconds;
-    bool is_read =
-        pread(reader->file, &seconds, sizeof seconds, (off_t)chunk->payload_offset) == sizeof seconds;
-    return is_read && isfinite(seconds) ? seconds : 0;
+    return read_payload(&seconds, sizeof seconds, chunk, reader) && isfinite(seconds) ? seconds : 0;
 }
 
 /* Known only where every process that read the clock has vouched for its readings. */
@@ -220,6 +249,7 @@ void record_take_run(run *into, record_reader *reader)
     for (size_t i = 0; i < chunks->count; i++) {
         const record_chunk *chunk = &chunks->items[i];
         uint32_t kind = chunk->header.kind;
+ uint64_t site;
         if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
             into->team = chunk->header.detail;
         else if (kind == RIFFLE_CHUNK_PROCESS && into->processes.count < MOST_PROCESS_IDS)
@@ -230,6 +260,12 @@ void record_take_run(run *into, record_reader *reader)
             kernel_list_add(&into->kernels, chunk->name, chunk->header.detail);
         else if (kind == RIFFLE_CHUNK_NOTE)
             string_list_add_once(&into->notes, format_text("%s", chunk->name));
+        else if (kind == RIFFLE_CHUNK_SITE)
+            take_site(into, chunk, reader);
+        else if (kind == RIFFLE_CHUNK_RACE)
+            take_race(into, chunk, reader);
+        else if (kind == RIFFLE_CHUNK_WATCHED && read_payload(&site, sizeof site, chunk, reader))
+            LIST_ADD(into->watched, site);
         else if (kind == RIFFLE_CHUNK_ORDER)
             take_order(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_RESULT || kind == RIFFLE_CHUNK_CHECKED || kind == RIFFLE_CHUNK_SUMS)

@@ -16,7 +16,7 @@ static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads",
 /* One for each bit of riffle_saw. */
 static const char *const saw_names[] = {"runtime",    "cuda", "region", "free-team",  "fixed-team",
                                         "team-query", "loop", "launch", "free-shape", "movable-indices",
-                                        "overlap",    "clock"};
+                                        "overlap", "clock", "race-hooks"};
 
 const char *order_kind_name(riffle_order_kind kind)
 {
@@ -73,6 +73,11 @@ void run_free(run *run)
         free(run->outputs.items[i].name);
     for (size_t i = 0; i < run->orders.count; i++)
         free(run->orders.items[i].site);
+    for (size_t i = 0; i < run->sites.count; i++)
+        free(run->sites.items[i].name);
+    free(run->sites.items);
+    free(run->watched.items);
+    json_decref(run->races);
     free(run->outputs.items);
     free(run->orders.items);
     free(run->order_items);
@@ -130,12 +135,12 @@ static json_t *describe(const run *run)
 
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &run->token);
-    return need(json_pack("{ss si ss ss* sf sb si so so so so so so so sI ss*}", "token", token, "index",
+    return need(json_pack("{ss si ss ss* sf sb si so so so so so so so sI ss* sO*}", "token", token, "index",
                           (int)run->index, "outcome", outcome_names[run->outcome], "message", run->message,
                           "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
                           "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
                           json_strings(&run->scratch_files), "kernels", kernels, "processes", processes,
-                          "readings", (json_int_t)run->readings, "stderr", unless_empty(&run->errors)));
+                          "readings", (json_int_t)run->readings, "stderr", unless_empty(&run->errors), "races", run->races));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */
@@ -279,6 +284,10 @@ static run load(const char *path)
         (json_object_get(stored, "kernels") && !read_each(&loaded, stored, "kernels", read_kernel)) ||
         (json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))
         fail("%s is damaged: a field has an impossible value", path);
+    loaded.races = json_incref(json_object_get(stored, "races"));
+    const char *errors = json_string_value(json_object_get(stored, "stderr"));
+    if (errors && !object_name_parse(&loaded.errors, errors))
+        fail("%s is damaged: \"stderr\" names no object", path);
     json_decref(stored);
     return loaded;
 }
@@ -309,6 +318,44 @@ run_list run_load_all(void)
     if (runs.count > 1)
         qsort(runs.items, runs.count, sizeof *runs.items, compare_runs);
     return runs;
+}
+
+void run_list_free(run_list *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        run_free(&runs->items[i]);
+    free(runs->items);
+}
+
+bool run_is_stored(riffle_config config, uint32_t index)
+{
+    char *path = path_in_folder(&(run){.token.config = config, .index = index}, "run.json");
+    bool is_stored = access(path, F_OK) == 0;
+    free(path);
+    return is_stored;
+}
+
+size_t run_count_stored(void)
+{
+    run_list runs = run_load_all();
+    run_list_free(&runs);
+    return runs.count;
+}
+
+void run_drop_unused_objects(void)
+{
+    run_list runs = run_load_all();
+    json_t *used = json_object();
+    for (const run *each = runs.items; each < runs.items + runs.count; each++) {
+        json_object_set_new(used, each->errors.text, json_true());
+        for (size_t i = 0; i < each->outputs.count; i++) {
+            json_object_set_new(used, each->outputs.items[i].values.text, json_true());
+            json_object_set_new(used, each->outputs.items[i].exact.text, json_true());
+        }
+    }
+    object_drop_all_but(used);
+    json_decref(used);
+    run_list_free(&runs);
 }
 
 uint32_t *run_load_orders(const run *run)

@@ -40,6 +40,11 @@ typedef struct {
 
 typedef LIST(run_kernel) kernel_list;
 
+typedef struct {
+ riffle_site facts;
+ char *name;
+} run_site;
+
 /* Kernels that share a name are one entry. */
 void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified);
 void kernel_list_free(kernel_list *list);
@@ -65,6 +70,10 @@ typedef struct {
     uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */
     object_name errors;        /* the end of standard error; empty where there was none */
 
+    json_t *races; /* see sweep/races.h; may be NULL */
+
+    LIST(run_site) sites; /* these two only under a selection, and never stored */
+ LIST(uint64_t) watched;
     uint32_t *order_items; /* until it is stored: the items of all its orders */
 } run;
 
@@ -78,6 +87,14 @@ bool run_outputs_are_same(const run_output *a, const run_output *b);
 
 void run_store(const run *run);
 void run_free(run *run);
+
+bool run_is_stored(riffle_config config, uint32_t index);
+size_t run_count_stored(void);
+
+/* Removes the outputs that no stored run names, such as those of experiments. */
+void run_drop_unused_objects(void);
+
+void run_list_free(run_list *runs);
 
 /* Every stored run, by configuration and then by index. */
 run_list run_load_all(void);

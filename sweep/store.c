@@ -19,11 +19,11 @@
 enum { COPY_SIZE = 1 << 16, OPEN_DIRECTORIES = 16 };
 
 /* The description goes last, so a directory is known for a sweep for as long as it holds any part of one. */
-static const char *const sweep_parts[] = {"summary.json", "report.html", "runs", "objects", "sweep.json"};
+static const char *const sweep_parts[] = {"summary.json", "report.html", "blame.json", "worst-orders", "runs", "objects", "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
 static const char own_paths[] =
-    "^(" STAGING "/)?(sweep\\.json|summary\\.json|report\\.html|objects(/[0-9a-f]{32})?|"
+    "^(" STAGING "/)?(sweep\\.json|summary\\.json|blame\\.json|worst-orders(/(index\\.json|[0-9]+\\.txt))?|report\\.html|objects(/[0-9a-f]{32})?|"
     "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|^" STAGING "$|^" SCRATCH
     "(/[0-9-]+(/.*)?)?$";
 
@@ -143,9 +143,7 @@ void store_create(const char *directory, json_t *description)
     make_in_top(STAGING "/objects");
     make_in_top(STAGING "/runs");
     json_object_set_new(description, "riffle_sweep", json_integer(STORE_FORMAT));
-    char *path = store_path("sweep.json");
-    store_write_json(path, description);
-    free(path);
+    store_keep_json("sweep.json", description);
 }
 
 bool store_has_earlier_sweep(void)
@@ -309,10 +307,45 @@ json_t *store_read_json(const char *path)
     return value;
 }
 
+void store_make_directory(const char *name)
+{
+    char *path = store_path("%s", name);
+    make_directory(path);
+    free(path);
+}
+
+void store_keep_json(const char *name, const json_t *value)
+{
+    char *path = store_path("%s", name);
+    store_write_json(path, value);
+    free(path);
+}
+
+json_t *store_read_optional(const char *name)
+{
+    char *path = store_path("%s", name);
+    json_t *value = access(path, F_OK) == 0 ? store_read_json(path) : NULL;
+    free(path);
+    return value;
+}
+
+void object_drop_all_but(const json_t *used)
+{
+    char *path = store_path("objects");
+    DIR *listing = opendir(path);
+    object_name name;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (object_name_parse(&name, entry->d_name) && !json_object_get(used, name.text))
+            unlinkat(dirfd(listing), name.text, 0);
+    if (listing)
+        closedir(listing);
+    free(path);
+}
+
 bool object_name_parse(object_name *name, const char *text)
 {
     size_t length = sizeof name->text - 1;
-    snprintf(name->text, sizeof name->text, "%s", text);
+    snprintf(name->text, sizeof name->text, "%.*s", (int32_t)length, text);
     return strspn(text, "0123456789abcdef") == length && !text[length];
 }
 

@@ -34,6 +34,11 @@ void store_write(const char *path, const void *bytes, size_t size);
 void store_write_json(const char *path, const json_t *value);
 json_t *store_read_json(const char *path);
 
+/* These three take a name within the sweep. The last gives NULL where there is no such file. */
+void store_make_directory(const char *name);
+void store_keep_json(const char *name, const json_t *value);
+json_t *store_read_optional(const char *name);
+
 /* An object is named by the digest of its bytes, so equal outputs are stored once. */
 typedef struct {
     char text[RIFFLE_DIGEST_TEXT_SIZE];
@@ -55,6 +60,9 @@ object_name object_end(object_writer *writer);
 
 /* Moves a scratch file into the store. */
 object_name object_adopt(const char *path);
+
+/* `used` has a key for each object to keep. */
+void object_drop_all_but(const json_t *used);
 
 bool object_name_parse(object_name *name, const char *text);
 FILE *object_open(const object_name *name, uint64_t *size);

@@ -1,6 +1,8 @@
 #include "sweep/summary.h"
 
+#include "plots/phrases.h"
 #include "sweep/accuracy.h"
+#include "sweep/races.h"
 #include "sweep/findings.h"
 #include "sweep/json_values.h"
 #include "sweep/kernels.h"
@@ -131,10 +133,8 @@ static sweep_summary assemble(const sweep_description *description, const run_li
     /* The date is for the report alone, so that equal sweeps have equal summaries. */
     json_object_set(series, "started", json_object_get(description->stored, "started"));
     json_object_del(description->stored, "started");
-    int32_t status = findings->verdict == VERDICT_UNTESTED                       ? EXIT_UNTESTED
-                     : findings->verdict == VERDICT_REPRODUCIBLE || is_tolerated ? EXIT_SUCCESS
-                                                                                 : EXIT_FINDING;
-    return (sweep_summary){summary, series, status};
+    json_object_set_new(summary, "races", races_summarise(runs));
+    return (sweep_summary){summary, series};
 }
 
 /* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
@@ -166,11 +166,16 @@ sweep_summary summary_make(json_t *stored, bool verifies)
     sweep_summary made = assemble(&description, &measured, &findings);
 
     findings_free(&findings, &runs);
-    for (size_t i = 0; i < runs.count; i++)
-        run_free(&runs.items[i]);
-    free(runs.items);
+    run_list_free(&runs);
     description_free(&description);
     return made;
+}
+
+int32_t summary_exit_status(const json_t *judged)
+{
+    if (field_is(judged, "verdict", "untested"))
+        return EXIT_UNTESTED;
+    return field_is(judged, "verdict", "reproducible") || field_flag(judged, "within_tolerance") ? EXIT_SUCCESS : EXIT_FINDING;
 }
 
 void summary_free(sweep_summary *summary)

@@ -9,12 +9,14 @@
 typedef struct {
     json_t *summary;
     json_t *series; /* a value for each run, for the figures: see plots/report.h */
-    int32_t exit_status;
 } sweep_summary;
 
 /* Takes `stored`, the contents of sweep.json. `verifies` rereads every object, for a sweep that this process
  * did not just write. */
 sweep_summary summary_make(json_t *stored, bool verifies);
+
+/* From the verdict of a summary, or of a blame. */
+int32_t summary_exit_status(const json_t *judged);
 void summary_free(sweep_summary *summary);
 
 #endif

@@ -9,7 +9,7 @@
 /* With these, the longest summary keeps to about 24 lines. The report has everything. */
 enum { MOST_SUMS = 3, MOST_NOTES = 3 };
 
-static void print_verdict(const json_t *summary)
+void terminal_print_verdict(const json_t *summary)
 {
     const char *verdict = field_text(summary, "verdict"), *terminal = getenv("TERM");
     bool has_colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0;
@@ -59,6 +59,9 @@ static void print_sums(const json_t *sums)
                    phrase_number(field_number(sum, "max_abs_error")).text,
                    phrase_number(field_number(sum, "condition")).text,
                    within_bound ? "within the rounding bound" : "OUTSIDE the rounding bound");
+            if (json_object_get(sum, "worst_order_error"))
+                printf("  the worst order found errs by %s, of a bound of %s (%s);\n  %s\n", phrase_number(field_number(sum, "worst_order_error")).text,
+                       phrase_number(field_number(sum, "bound")).text, field_text(sum, "worst_order_file"), field_text(sum, "worst_order_reach"));
             if (!within_bound && shown == 1)
                 printf("  %s\n", phrase_out_of_bound);
         }
@@ -76,13 +79,22 @@ static void print_kernels(const json_t *kernels)
                count > 1 ? phrase_make(" and %zu more, in the report", count - 1).text : "");
 }
 
-static void print_notes(const char *label, const json_t *notes)
+void terminal_print_notes(const char *label, const json_t *notes)
 {
     size_t count = json_array_size(notes), shown = count > MOST_NOTES + 1 ? MOST_NOTES : count;
     for (size_t i = 0; i < shown; i++)
         printf("%-12s%s\n", i == 0 ? label : "", json_string_value(json_array_get(notes, i)));
     if (shown < count)
         printf("%-12sand %zu more, in the report\n", "", count - shown);
+}
+
+void terminal_print_races(const json_t *races)
+{
+    json_t *lines = json_array();
+    for (size_t i = 0; i < json_array_size(races); i++)
+        json_array_append_new(lines, json_string(phrase_race(json_array_get(races, i)).text));
+    terminal_print_notes("race:", lines);
+    json_decref(lines);
 }
 
 void terminal_print_summary(const json_t *summary, const char *report_path)
@@ -93,19 +105,20 @@ void terminal_print_summary(const json_t *summary, const char *report_path)
     json_array_foreach(configs, i, config)
         any_was_run |= was_run(config);
 
-    print_verdict(summary);
+    terminal_print_verdict(summary);
     if (any_was_run) {
         print_table(configs);
         print_sums(json_object_get(summary, "accumulators"));
         print_kernels(json_object_get(summary, "kernels"));
+        terminal_print_races(json_object_get(summary, "races"));
         phrase confidence = phrase_confidence(summary), tolerance = phrase_tolerance(summary);
         if (*confidence.text)
             printf("confidence: %s\n", confidence.text);
         if (*tolerance.text)
             printf("tolerance:  %s\n", tolerance.text);
-        print_notes("note:", json_object_get(summary, "notes"));
-        print_notes("ignored:", json_object_get(summary, "ignored"));
-        print_notes("not tested:", json_object_get(summary, "not_tested"));
+        terminal_print_notes("note:", json_object_get(summary, "notes"));
+        terminal_print_notes("ignored:", json_object_get(summary, "ignored"));
+        terminal_print_notes("not tested:", json_object_get(summary, "not_tested"));
     }
     if (report_path)
         printf("report:     %s\n", report_path);

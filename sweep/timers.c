@@ -177,3 +177,16 @@ bool timers_may_differ(const run *a, const run *b)
 {
     return a->readings == 0 || a->readings != b->readings;
 }
+
+static const run *find_control(const run_list *runs, uint32_t index)
+{
+    for (const run *run = runs->items; run < runs->items + runs->count; run++)
+        if (run->token.config == RIFFLE_CONFIG_BASELINE && run->index == index && run->outcome == RUN_OK)
+            return run;
+    return NULL;
+}
+
+clock_experiment timers_find_controls(const run_list *runs)
+{
+    return (clock_experiment){find_control(runs, BASELINE_ITSELF), find_control(runs, BASELINE_AGAIN), find_control(runs, BASELINE_FAST_CLOCK)};
+}

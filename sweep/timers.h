@@ -8,14 +8,15 @@
 #include "sweep/text.h"
 
 typedef struct {
-    const run *baseline;
-    const run *again, *fast; /* NULL where they were not run, or did not end well */
+    const run *baseline, *again, *fast; /* NULL where they were not run, or did not end well */
 } clock_experiment;
 
 typedef struct {
     line_marks lines; /* of a text */
     bit_set values;   /* of a binary output */
 } timer_set;
+
+clock_experiment timers_find_controls(const run_list *runs);
 
 /* `like` names the output, in any run. */
 timer_set timers_find(const clock_experiment *experiment, const run_output *like, value_type type,

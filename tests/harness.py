@@ -14,6 +14,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 BUILD = Path(os.environ.get("RIFFLE_BUILD", ROOT / "build")).resolve()
+os.environ["RIFFLE_BUILD"] = str(BUILD)  # for the scripts that tests start in other folders
 RIFFLE = BUILD / "bin" / "riffle"
 DATA = Path(os.environ.get("RIFFLE_DATA", ROOT.parent / "shared" / "data")).resolve()
 

@@ -55,34 +55,40 @@ typedef struct {
     void *kernel, *context;
 } driver_node;
 
-#define RIFFLE_DRIVER_CALLS(X)                                                                                 \
-    X(cuCtxGetCurrent, void **)                                                                                \
-    X(cuCtxGetId, void *, uint64_t *)                                                                          \
-    X(cuCtxGetDevice, int32_t *)                                                                               \
-    X(cuDeviceGetAttribute, int32_t *, uint32_t, int32_t)                                                      \
-    X(cuThreadExchangeStreamCaptureMode, uint32_t *) X(cuStreamCreate, void **, uint32_t)                      \
-        X(cuStreamSynchronize, void *) X(cuStreamIsCapturing, void *, uint32_t *)                              \
-            X(cuMemAlloc_v2, uint64_t *, size_t) X(cuMemHostRegister_v2, void *, size_t, uint32_t) X(          \
-                cuMemHostGetDevicePointer_v2, uint64_t *, void *,                                              \
-                uint32_t) X(cuMemsetD32Async, uint64_t, uint32_t, size_t,                                      \
-                            void *) X(cuMemcpyHtoDAsync_v2, uint64_t, const void *, size_t,                    \
-                                      void *) X(cuMemcpyDtoHAsync_v2, void *, uint64_t, size_t, void *)        \
-                X(cuModuleLoad, void **, const char *) X(cuModuleGetFunction, void **, void *, const char *)   \
-                    X(cuModuleGetGlobal_v2, uint64_t *, size_t *, void *, const char *)                        \
-                        X(cuKernelGetFunction, void **, void *) X(cuFuncGetName, const char **, void *)        \
-                            X(cuFuncGetModule, void **,                                                        \
-                              void *) X(cuFuncGetParamInfo, void *, size_t, size_t *,                          \
-                                        size_t *) X(cuFuncGetAttribute, int32_t *, uint32_t, void *)           \
-                                X(cuFuncSetAttribute, void *, uint32_t, int32_t)                               \
-                                    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int32_t *, void *, int32_t, \
-                                      size_t) X(cuLaunchKernelEx, const driver_config *, void *, void **,      \
-                                                void **) X(cuGraphGetNodes, void *, void **, size_t *)         \
-                                        X(cuGraphNodeGetType, void *,                                          \
-                                          uint32_t *) X(cuGraphChildGraphNodeGetGraph, void *, void **)        \
-                                            X(cuGraphKernelNodeGetParams_v2, void *, driver_node *)            \
-                                                X(cuGraphKernelNodeSetParams_v2, void *, const driver_node *)  \
-                                                    X(cuGraphKernelNodeGetAttribute, void *, uint32_t,         \
-                                                      driver_value *)
+/* clang-format off */
+#define RIFFLE_DRIVER_CALLS(X) \
+    X(cuCtxGetCurrent, void **) \
+    X(cuCtxGetId, void *, uint64_t *) \
+    X(cuCtxGetDevice, int32_t *) \
+    X(cuDeviceGetAttribute, int32_t *, uint32_t, int32_t) \
+    X(cuThreadExchangeStreamCaptureMode, uint32_t *) \
+    X(cuStreamCreate, void **, uint32_t) \
+    X(cuStreamSynchronize, void *) \
+    X(cuStreamIsCapturing, void *, uint32_t *) \
+    X(cuMemAlloc_v2, uint64_t *, size_t) \
+    X(cuMemHostRegister_v2, void *, size_t, uint32_t) \
+    X(cuMemHostGetDevicePointer_v2, uint64_t *, void *, uint32_t) \
+    X(cuMemsetD32Async, uint64_t, uint32_t, size_t, void *) \
+    X(cuMemcpyHtoDAsync_v2, uint64_t, const void *, size_t, void *) \
+    X(cuMemcpyDtoHAsync_v2, void *, uint64_t, size_t, void *) \
+    X(cuModuleLoad, void **, const char *) \
+    X(cuModuleGetFunction, void **, void *, const char *) \
+    X(cuModuleGetGlobal_v2, uint64_t *, size_t *, void *, const char *) \
+    X(cuKernelGetFunction, void **, void *) \
+    X(cuFuncGetName, const char **, void *) \
+    X(cuFuncGetModule, void **, void *) \
+    X(cuFuncGetParamInfo, void *, size_t, size_t *, size_t *) \
+    X(cuFuncGetAttribute, int32_t *, uint32_t, void *) \
+    X(cuFuncSetAttribute, void *, uint32_t, int32_t) \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int32_t *, void *, int32_t, size_t) \
+    X(cuLaunchKernelEx, const driver_config *, void *, void **, void **) \
+    X(cuGraphGetNodes, void *, void **, size_t *) \
+    X(cuGraphNodeGetType, void *, uint32_t *) \
+    X(cuGraphChildGraphNodeGetGraph, void *, void **) \
+    X(cuGraphKernelNodeGetParams_v2, void *, driver_node *) \
+    X(cuGraphKernelNodeSetParams_v2, void *, const driver_node *) \
+    X(cuGraphKernelNodeGetAttribute, void *, uint32_t, driver_value *)
+/* clang-format on */
 
 #define RIFFLE_DECLARE_CALL(name, ...) uint32_t (*name)(__VA_ARGS__);
 

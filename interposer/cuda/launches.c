@@ -5,6 +5,8 @@
 #include "interposer/runtime/launch.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
+#include "interposer/runtime/selection.h"
+#include "interposer/runtime/places.h"
 #include "interposer/runtime/sites.h"
 
 enum { REPORTED_AT_ALL = 1 << 8, REPORTED_OBSTACLE = 1 << 9, MOST_THREADS = 1024 };
@@ -18,6 +20,16 @@ static uint32_t allowed_parts(void)
     for (uint32_t i = 0; i < sizeof names / sizeof *names; i++)
         parts |= (uint32_t)(!chosen || strstr(chosen, names[i])) << i;
     return riffle_run_token()->config == RIFFLE_CONFIG_SCHEDULE ? parts : 0;
+}
+
+static bool is_held(const riffle_kernel *kernel, uint64_t earlier_launches)
+{
+    if (earlier_launches == 0 && riffle_selection_is_active()) {
+        riffle_site site = {.id = kernel->site, .kind = RIFFLE_SITE_KERNEL,
+                            .has_atomics = (kernel->traits & RIFFLE_TRAIT_ATOMICS) != 0, .place = riffle_place_of(NULL)};
+        riffle_record_write(RIFFLE_CHUNK_SITE, 0, kernel->name, &site, sizeof site);
+    }
+    return riffle_selection_treatment(kernel->site) != RIFFLE_AMPLIFY;
 }
 
 /* True the first time in a run that any of these is said of the kernel. */
@@ -114,7 +126,7 @@ static bool prepare(riffle_twin_launch *launch)
                              kernel->traits,
                              launch->is_clustered || attribute_of(kernel->function, DRIVER_CLUSTER_WIDTH) > 0,
                              resident,
-                             allowed_parts(),
+                             is_held(kernel, earlier) ? 0 : allowed_parts(),
                              token->policy,
                              riffle_mix(riffle_mix(token->seed, kernel->site), earlier),
                              earlier,

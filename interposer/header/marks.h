@@ -19,20 +19,30 @@ RIFFLE_INLINE uint64_t riffle_loop_trips(uint64_t begin, uint64_t end, int64_t s
     return (high - low - 1) / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step) + 1;
 }
 
-RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed,
-                                            uint32_t line)
+RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed, uint32_t line, const char *file, const char *function)
 {
     uint64_t trips = riffle_loop_trips(begin, end, step, is_signed);
     riffle_loop loop = {{NULL, trips, 0, 0, RIFFLE_POLICY_IDENTITY}, begin, (uint64_t)step, 0, 1};
 #ifdef __CUDA_ARCH__
+    (void)file, (void)function;
     if (riffle_schedule.board && trips > 1)
         loop.order = riffle_gpu_loop_order(trips, line);
 #else
     const riffle_runtime *runtime = riffle_runtime_find();
     if (runtime && trips > 1)
-        loop.order = runtime->loop_order(trips, line);
+        loop.order = runtime->loop_order(trips, line, file, function);
 #endif
     return loop;
+}
+
+RIFFLE_INLINE void riffle_loop_end(riffle_loop *loop)
+{
+    loop->is_open = 0;
+#ifndef __CUDA_ARCH__
+    const riffle_runtime *runtime = riffle_runtime_find();
+    if (runtime && *runtime->wants_loop_ends && loop->order.n > 1)
+        runtime->loop_end();
+#endif
 }
 
 RIFFLE_INLINE uint64_t riffle_loop_next(riffle_loop *loop)

@@ -116,7 +116,9 @@ typedef struct {
 } riffle_gpu_backend;
 
 struct riffle_runtime {
-    riffle_order (*loop_order)(uint64_t trips, uint32_t line);
+    riffle_order (*loop_order)(uint64_t trips, uint32_t line, const char *file, const char *function);
+    void (*loop_end)(void);
+    const uint32_t *wants_loop_ends;
     void (*acc_begin)(riffle_acc *acc, const char *name, int64_t slots, const char *file, uint32_t line);
     void (*acc_add)(struct riffle_sums *sums, uint64_t id, int64_t slot, uint64_t bits, uint32_t is_float);
     void (*acc_check)(const riffle_acc *acc, const void *values, uint32_t type, const char *file,

@@ -69,3 +69,4 @@ RIFFLE_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *
 POLLED(pthread_rwlock_rdlock, pthread_rwlock_t *lock, pthread_rwlock_tryrdlock, status == EBUSY)
 POLLED(pthread_rwlock_wrlock, pthread_rwlock_t *lock, pthread_rwlock_trywrlock, status == EBUSY)
 POLLED(sem_wait, sem_t *lock, sem_trywait, status != 0 && errno == EAGAIN)
+POLLED(pthread_spin_lock, pthread_spinlock_t *lock, pthread_spin_trylock, status == EBUSY)

@@ -1,6 +1,7 @@
 #include "interposer/openmp/doacross.h"
 
 #include "interposer/openmp/worksharing.h"
+#include "interposer/runtime/detector.h"
 #include "interposer/runtime/record.h"
 
 #include <string.h>
@@ -53,16 +54,20 @@ static bool is_set(const void *flag)
 void riffle_doacross_post(riffle_member *self, const int64_t *iteration)
 {
     bool *flag = flag_of(self, iteration);
-    if (flag)
-        *flag = true;
+    if (flag) {
+ riffle_detector_release(flag);
+ *flag = true;
+}
     riffle_core_offer();
 }
 
 void riffle_doacross_wait(riffle_member *self, const int64_t *iteration)
 {
     const bool *flag = flag_of(self, iteration);
-    if (flag)
+    if (flag) {
         riffle_core_wait_until(is_set, flag, "for an earlier iteration");
+        riffle_detector_acquire(flag);
+    }
 }
 
 void riffle_doacross_end(riffle_member *self)

@@ -4,6 +4,7 @@
 #include "interposer/openmp/cancellation.h"
 #include "interposer/openmp/locks.h"
 #include "interposer/openmp/microtask.h"
+#include "interposer/openmp/switches.h"
 #include "interposer/openmp/worksharing.h"
 #include "interposer/runtime/run.h"
 
@@ -31,6 +32,7 @@ RIFFLE_EXPORT void __kmpc_fork_call(const void *location, int32_t count, riffle_
     va_end(arguments);
     uint32_t size = self->next_team_size;
     self->next_team_size = 0;
+    self->forks_from = __builtin_return_address(0);
     riffle_team_run(self,
                     &(riffle_parallel){riffle_microtask_site(&call), run_microtask, &call, size, NULL, NULL});
 }
@@ -64,6 +66,7 @@ RIFFLE_EXPORT void __kmpc_flush(void)
 {
     RIFFLE_IN_CORE;
     atomic_thread_fence(memory_order_seq_cst);
+    riffle_switches_fence();
     riffle_core_offer();
 }
 

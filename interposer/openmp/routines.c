@@ -57,7 +57,7 @@ GETTER(omp_get_thread_num, self->number)
 GETTER(omp_get_num_threads, self->team->size)
 GETTER(omp_get_max_threads, told_team(riffle_member_default_team(self)))
 /* A run stands for a machine with as many processors as its team, so that it is the same on every machine. */
-GETTER(omp_get_num_procs, told_team(riffle_run_token()->team))
+GETTER(omp_get_num_procs, told_team(riffle_team_largest_default()))
 GETTER(omp_in_parallel, self->team->active_level > 0)
 GETTER(omp_get_level, self->team->level)
 GETTER(omp_get_active_level, self->team->active_level)

@@ -1,5 +1,6 @@
 #include "interposer/openmp/tasks.h"
 
+#include "interposer/runtime/detector.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 
@@ -9,6 +10,8 @@
 /* Past this many waiting tasks a thread runs some before it creates more, which bounds memory and every search.
  */
 enum { MOST_WAITING = 128, RUNS_AT_ONCE_ONE_IN = 4 };
+
+enum { DEPENDENCE_POINTS = 1 << 14 };
 
 typedef struct {
     const void *address;
@@ -101,6 +104,34 @@ static bool conflict(const riffle_task *a, const riffle_task *b)
     return false;
 }
 
+/* For the race detector. A dependence may name any address at all, so it is hashed; a collision can only hide a
+ * race. */
+static const uint8_t *point_of(const dependence *on, bool of_writers)
+{
+    static uint8_t points[DEPENDENCE_POINTS][2];
+    return &points[riffle_mix(0, (uintptr_t)on->address) % DEPENDENCE_POINTS][of_writers];
+}
+
+static void acquire_for_start(const riffle_task *task)
+{
+    riffle_detector_acquire(task);
+    for (const dependence *on = task->dependences; on < task->dependences + task->dependence_count; on++) {
+        riffle_detector_acquire(point_of(on, true));
+        if (on->writes)
+            riffle_detector_acquire(point_of(on, false));
+    }
+}
+
+static void release_at_end(const riffle_team *team, const riffle_task *task)
+{
+    for (const dependence *on = task->dependences; on < task->dependences + task->dependence_count; on++)
+        riffle_detector_release(point_of(on, on->writes));
+    if (task->group)
+        riffle_detector_release(task->group);
+    riffle_detector_release(&task->parent->unfinished_children);
+    riffle_detector_release(&team->barrier_points[team->barriers_passed % 2]);
+}
+
 static void make_ready(riffle_team *team, riffle_task *task)
 {
     if (team->ready_count == team->ready_capacity) {
@@ -115,6 +146,7 @@ static void enlist(riffle_member *self, riffle_task *task)
 {
     self->team->may_get_tasks = true;
     self->team->unfinished_tasks++;
+    riffle_detector_release(task);
     task->parent->unfinished_children++;
     task->group = self->group;
     if (task->group)
@@ -155,6 +187,8 @@ static void start(riffle_member *self, riffle_task *task)
     self->task = task;
     self->group = task->group;
     swap_identity(self, task);
+    if (riffle_detector_is_present())
+ acquire_for_start(task);
 }
 
 void riffle_task_end_inline(riffle_member *self, riffle_task *task)
@@ -162,6 +196,8 @@ void riffle_task_end_inline(riffle_member *self, riffle_task *task)
     swap_identity(self, task);
     self->task = task->suspended;
     self->group = task->suspended_group;
+    if (riffle_detector_is_present())
+ release_at_end(self->team, task);
     if (task->dependence_count > 0)
         release_successors(self->team, task);
     if (task->group)
@@ -182,7 +218,7 @@ static void run_body(riffle_member *self, riffle_task *task)
 /* One of `choices`: the first in the identity order, the last in reverse, and otherwise any. */
 static uint32_t choose(riffle_team *team, uint32_t choices)
 {
-    riffle_policy policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
+    riffle_policy policy = team->region.policy;
     if (!riffle_policy_is_random(policy))
         return policy == RIFFLE_POLICY_REVERSE ? choices - 1 : 0;
     return riffle_draw_below(riffle_run_token()->seed, riffle_mix(~team->region.stream, team->task_draws++), 0,
@@ -263,7 +299,7 @@ void riffle_task_submit(riffle_member *self, riffle_task *task, bool may_defer)
     /* A task that its creator runs at once could wait forever for what the creator does next. OpenMP allows
      * that, but only the amplified orders try it. */
     bool runs_at_once = task->dependence_count == 0 &&
-                        riffle_policy_is_random(riffle_run_policy(RIFFLE_CONFIG_SCHEDULE)) &&
+                        riffle_policy_is_random(team->region.policy) &&
                         choose(team, RUNS_AT_ONCE_ONE_IN) == 0;
     if (!may_defer || team->size == 1 || task->parent->is_final || runs_at_once) {
         riffle_task_begin_inline(self, task);
@@ -289,6 +325,7 @@ void riffle_tasks_wait_for_children(riffle_member *self)
 {
     riffle_task *task = current_task(self);
     riffle_tasks_run_until(self, has_no_child, task, task, "at a taskwait");
+    riffle_detector_acquire(&task->unfinished_children);
 }
 
 void riffle_tasks_yield(riffle_member *self)
@@ -318,6 +355,7 @@ void *riffle_task_group_end(riffle_member *self)
 {
     riffle_task_group *group = self->group;
     riffle_tasks_run_until(self, is_group_done, group, current_task(self), "at the end of a taskgroup");
+    riffle_detector_acquire(group);
     void *reductions = group->reductions;
     self->group = group->outer;
     free(group);

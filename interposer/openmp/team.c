@@ -2,6 +2,10 @@
 
 #include "interposer/openmp/tasks.h"
 #include "interposer/openmp/worksharing.h"
+#include "interposer/runtime/detector.h"
+#include "interposer/openmp/switches.h"
+#include "interposer/runtime/rounding.h"
+#include "interposer/runtime/selection.h"
 #include "interposer/runtime/real.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
@@ -38,10 +42,14 @@ static void stop_for_exhaustion(const char *what)
 static void start(void)
 {
     initial_settings = riffle_settings_from_environment();
+    /* Only then may a team be smaller than omp_get_max_threads says. */
+    initial_settings.is_dynamic |= riffle_selection_is_active() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
     riffle_core_configure(&(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
                                                   .may_overlap = riffle_run_token()->may_overlap,
                                                   .must_not_stop_in = riffle_is_infrastructure,
-                                                  .on_overlap = note_overlap,
+                                                  .never_samples = riffle_detector_is_present(),
+ .on_crossing = riffle_detector_is_present() ? riffle_detector_look_away : NULL,
+ .on_overlap = note_overlap,
                                                   .on_deadlock = stop_for_deadlock,
                                                   .on_exhaustion = stop_for_exhaustion});
 }
@@ -65,9 +73,15 @@ riffle_member *riffle_member_self(void)
     return innermost;
 }
 
+uint32_t riffle_team_largest_default(void)
+{
+    uint32_t team = riffle_run_token()->team;
+    return riffle_selection_is_active() && team < RIFFLE_BASELINE_TEAM ? RIFFLE_BASELINE_TEAM : team;
+}
+
 uint32_t riffle_member_default_team(const riffle_member *member)
 {
-    return member->settings.team_size ? member->settings.team_size : riffle_run_token()->team;
+    return member->settings.team_size ? member->settings.team_size : riffle_team_largest_default();
 }
 
 riffle_member *riffle_team_enter(void)
@@ -86,15 +100,20 @@ void riffle_team_leave(riffle_member *const *self)
 riffle_shuffle riffle_team_shuffle(riffle_team *team)
 {
     return (riffle_shuffle){riffle_run_token()->seed, riffle_mix(team->region.stream, team->streams_used++),
-                            riffle_run_policy(RIFFLE_CONFIG_SCHEDULE)};
+                            team->region.policy};
 }
 
-static uint32_t choose_size(const riffle_member *self, uint32_t requested)
+static uint32_t choose_size(const riffle_member *self, uint32_t requested, const riffle_region *region)
 {
     if (requested == 1 || self->team->active_level >= self->settings.max_active_levels)
         return 1;
     riffle_record_saw(requested || self->settings.team_size ? RIFFLE_SAW_FIXED_TEAM : RIFFLE_SAW_FREE_TEAM);
     uint32_t size = requested ? requested : riffle_member_default_team(self);
+    /* A program may ask for the number that it was told, which is then not its own choice. */
+    bool is_default = size == riffle_team_largest_default() &&
+                      (!(requested || self->settings.team_size) || riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY));
+    if (is_default)
+        size = region->treatment == RIFFLE_AMPLIFY ? riffle_run_token()->team : RIFFLE_BASELINE_TEAM;
     uint32_t busy = helpers_in_use, limit = self->settings.thread_limit;
     uint32_t available = busy < limit ? limit - busy : 1;
     return size < available ? size : available;
@@ -116,6 +135,10 @@ static void run_member(void *argument, uint32_t number)
                                                 .settings = running->team.parent->settings};
     innermost = &member;
     riffle_trace_add(running->team.region.threads, number);
+    riffle_detector_acquire(&running->team.fork_point);
+    riffle_switches_forget_fences();
+    const riffle_region *region = &running->team.region;
+    uint32_t rounding = riffle_rounding_begin(region->treatment, region->stream + number);
     if (parallel->prologue)
         parallel->prologue(&member, parallel->prologue_argument);
     riffle_core_leave();
@@ -125,21 +148,29 @@ static void run_member(void *argument, uint32_t number)
     if (member.team->may_get_tasks)
         riffle_tasks_run_until(&member, has_team_ended, member.team, NULL, "at the end of a parallel region");
     riffle_tasks_end_implicit(&member);
+    riffle_rounding_end(rounding);
+    riffle_detector_release(&running->team.join_point);
     innermost = outer;
 }
 
 void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
 {
-    uint32_t size = choose_size(self, parallel->requested_size);
+    riffle_region region = riffle_region_begin(parallel->site, self->forks_from);
+    self->forks_from = NULL;
+    uint32_t size = choose_size(self, parallel->requested_size, &region);
     running_team running = {{.parent = self,
                              .size = size,
                              .level = self->team->level + 1,
                              .active_level = self->team->active_level + (size > 1),
-                             .region = riffle_region_begin(parallel->site)},
+                             .region = region},
                             parallel};
     riffle_record_team(size);
     helpers_in_use += size - 1;
+    riffle_switches_begin(&running.team);
+    riffle_detector_release(&running.team.fork_point);
     riffle_core_fork(run_member, &running, riffle_team_shuffle(&running.team), size);
+    riffle_detector_acquire(&running.team.join_point);
+    riffle_switches_end(&running.team);
     helpers_in_use -= size - 1;
     riffle_region_end(&running.team.region);
     riffle_worksharing_free_all(&running.team);
@@ -191,7 +222,10 @@ bool riffle_team_barrier(riffle_member *self)
     }
     barrier met = {team, team->barriers_passed};
     team->arrived++;
+    riffle_detector_release(&team->barrier_points[met.passed % 2]);
     riffle_tasks_run_until(self, is_open, &met, NULL, "at a barrier");
+    riffle_detector_acquire(&team->barrier_points[met.passed % 2]);
+    riffle_switches_forget_fences();
     /* The first to find it open lets everyone through. */
     if (team->barriers_passed != met.passed || team->is_cancelled)
         return team->barriers_passed == met.passed;

@@ -28,6 +28,10 @@ typedef struct {
     bool may_get_tasks; /* so members wait for each other at the end, and help */
     uint32_t members_ended;
     bool is_cancelled, is_worksharing_cancelled; /* the second lasts until the next barrier */
+    bool is_lively, is_watched; /* it has switches at memory accesses; its hooks have been noted */
+    uint64_t access_draws;
+    /* For the race detector. A thread may reach the next barrier before another has left this one. */
+    uint8_t fork_point, join_point, barrier_points[2];
 } riffle_team;
 
 /* One thread's part in one team: OpenMP's implicit task. */
@@ -43,12 +47,16 @@ struct riffle_member {
     riffle_task *task;        /* the one it is running; NULL until its implicit task first needs one */
     riffle_task_group *group; /* the innermost of that task */
     uint32_t next_team_size;  /* clang announces num_threads ahead of the region */
+    const void *forks_from; /* the code that starts its next region, where the compiler hides its name */
 };
 
 /* The calling thread's innermost member. Its own fields may be used without entering the core. */
 riffle_member *riffle_member_self(void);
 
-/* What a region with no num_threads clause would ask for. */
+/* The run's team size or, where some regions keep the baseline's, the larger of the two. */
+uint32_t riffle_team_largest_default(void);
+
+/* The most that a region with no num_threads clause would ask for. */
 uint32_t riffle_member_default_team(const riffle_member *member);
 
 /* Holds the baton from here to the end of the enclosing block. */

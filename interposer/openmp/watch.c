@@ -50,7 +50,7 @@ static void run_member(void *argument)
     {                                                                                \
         static void *_Atomic cache;                                                  \
         __typeof__(name) *real = find_real(&cache, #name, (void *)body);             \
-        watched_region watched = {riffle_region_begin(body), data};                  \
+        watched_region watched = {riffle_region_begin(body, NULL), data};                  \
         if (watched.region.threads)                                                  \
             real(run_member, &watched, SPREAD arguments);                            \
         else                                                                         \
@@ -125,7 +125,7 @@ RIFFLE_EXPORT void __kmpc_fork_call(const void *location, int32_t count, riffle_
     va_start(arguments, body);
     riffle_microtask_read(&call, body, count, arguments);
     va_end(arguments);
-    riffle_region region = riffle_region_begin(riffle_microtask_site(&call));
+    riffle_region region = riffle_region_begin(riffle_microtask_site(&call), NULL);
     real(location, 2, run_microtask, &call, &region);
     riffle_region_end(&region);
 }

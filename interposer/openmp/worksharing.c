@@ -1,5 +1,6 @@
 #include "interposer/openmp/worksharing.h"
 
+#include "interposer/runtime/detector.h"
 #include "interposer/runtime/record.h"
 #include "scheduler/ladder.h"
 
@@ -130,9 +131,10 @@ static chunk deal_guided(riffle_worksharing *work, uint64_t team_size)
 
 void riffle_worksharing_await_turn(riffle_member *self)
 {
-    if (self->worksharing && self->worksharing->plan.is_ordered)
-        riffle_core_wait(&self->worksharing->ordered_turn, (uint32_t)self->current_chunk,
-                         "to enter an ordered block");
+    if (!self->worksharing || !self->worksharing->plan.is_ordered)
+        return;
+    riffle_core_wait(&self->worksharing->ordered_turn, (uint32_t)self->current_chunk, "to enter an ordered block");
+    riffle_detector_acquire(&self->worksharing->ordered_turn);
 }
 
 bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end)
@@ -140,6 +142,7 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
     riffle_worksharing *work = self->worksharing;
     if (work->plan.is_ordered && self->chunks_taken > 0) {
         riffle_worksharing_await_turn(self);
+        riffle_detector_release(&work->ordered_turn);
         work->ordered_turn++;
     }
     riffle_core_offer();

@@ -92,7 +92,9 @@ static uint32_t traits_of_opcode(const ptx_token *opcode)
     /* Code written for warps in lockstep marks its shared memory volatile. */
     if (ptx_contains(opcode, ".volatile") && !ptx_contains(opcode, ".global"))
         return RIFFLE_TRAIT_KEEPS_LANES;
-    return ptx_naps_before(opcode) || ptx_naps_after(opcode) ? RIFFLE_TRAIT_SYNCHRONISES : 0;
+    if (ptx_naps_before(opcode))
+        return RIFFLE_TRAIT_SYNCHRONISES | RIFFLE_TRAIT_ATOMICS;
+    return ptx_naps_after(opcode) ? RIFFLE_TRAIT_SYNCHRONISES : 0;
 }
 
 static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcode)

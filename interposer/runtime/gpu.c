@@ -4,12 +4,16 @@
 #include "interposer/runtime/loops.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
+#include "interposer/runtime/selection.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
 enum { MOST_GPUS = 64 };
+
+/* One policy serves them all, so they are one site. */
+static const char gpu_loops_name[] = "the marked loops of all kernels";
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static const riffle_gpu_backend **backends;
@@ -103,6 +107,8 @@ static void collect(riffle_gpu *gpu)
     if (notes->has_movable_indices)
         riffle_record_saw(RIFFLE_SAW_MOVABLE_INDICES);
     riffle_loops_note(notes->longest_loop);
+    if (notes->longest_loop)
+        riffle_selection_meet(RIFFLE_SITE_GPU_LOOPS, "", 0, gpu_loops_name);
 
     for (uint32_t i = 0; i < gpu->traced_count; i++) {
         const riffle_traced_launch *launch = &gpu->traced[i];
@@ -152,7 +158,8 @@ static void begin_run(riffle_gpu *gpu, const riffle_gpu_backend *backend)
     riffle_gpu_schedule *schedule = &gpu->schedule;
     schedule->seed = token->seed;
     schedule->index_policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
-    schedule->loop_policy = riffle_run_policy(RIFFLE_CONFIG_LOOP);
+    uint64_t loops = riffle_selection_name(RIFFLE_SITE_GPU_LOOPS, "", 0, gpu_loops_name);
+    schedule->loop_policy = riffle_selection_treatment(loops) == RIFFLE_AMPLIFY ? riffle_run_policy(RIFFLE_CONFIG_LOOP) : RIFFLE_POLICY_IDENTITY;
     if (riffle_policy_is_random(schedule->index_policy) || riffle_policy_is_random(schedule->loop_policy)) {
         void *ladder = gpu->ladder; /* followed by twice its size of scratch */
         if (!ladder)

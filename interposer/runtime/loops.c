@@ -1,6 +1,9 @@
 #include "interposer/runtime/loops.h"
 
+#include "interposer/runtime/detector.h"
 #include "interposer/runtime/record.h"
+#include "interposer/runtime/rounding.h"
+#include "interposer/runtime/selection.h"
 #include "interposer/runtime/run.h"
 #include "interposer/runtime/trace.h"
 #include "scheduler/ladder.h"
@@ -9,14 +12,27 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+enum { CACHED_SITES = 16 };
+
 static _Atomic uint64_t longest;
+
+uint32_t riffle_loops_want_ends;
+
+/* Of the loop that changed the rounding direction: how many marked loops are open in it, itself included. */
+static _Thread_local struct {
+    uint32_t depth, before;
+    uint64_t visits;
+} rounded;
 
 static riffle_order order_of(uint64_t trips, uint32_t line)
 {
     const riffle_token *token = riffle_run_token();
     if (token->config != RIFFLE_CONFIG_LOOP)
         return riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);
-    return riffle_ladder_order(riffle_loop_key(token->seed, trips, line), trips);
+    bool before = riffle_detector_look_away(true);
+    riffle_order order = riffle_ladder_order(riffle_loop_key(token->seed, trips, line), trips);
+    riffle_detector_look_away(before);
+    return order;
 }
 
 void riffle_loops_note(uint64_t summary)
@@ -26,11 +42,43 @@ void riffle_loops_note(uint64_t summary)
             riffle_record_saw(RIFFLE_SAW_LOOP);
 }
 
-riffle_order riffle_loops_order(uint64_t trips, uint32_t line)
+/* An inner loop begins too often to look its site up each time. */
+static riffle_treatment treatment_of(uint32_t line, const char *file, const char *function)
+{
+    static _Thread_local struct {
+        const char *file;
+        uint64_t epoch;
+        uint32_t line;
+        riffle_treatment treatment;
+    } cache[CACHED_SITES];
+    __typeof__(*cache) *entry = &cache[line % CACHED_SITES];
+    if (entry->file != file || entry->line != line || entry->epoch != riffle_run_epoch())
+        *entry = (__typeof__(*cache)){file, riffle_run_epoch(), line,
+                                      riffle_selection_meet(RIFFLE_SITE_LOOP, file, line, function)};
+    return entry->treatment;
+}
+
+riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file, const char *function)
 {
     riffle_order order = order_of(trips, line);
     riffle_loops_note(riffle_loop_summary(trips, line));
-    return order;
+    if (!riffle_selection_is_active())
+        return order;
+    riffle_treatment treatment = treatment_of(line, file, function);
+    if (rounded.depth > 0) {
+        rounded.depth++;
+    } else if (treatment >= RIFFLE_ROUND_UP) {
+        riffle_loops_want_ends = true;
+        rounded.depth = 1;
+        rounded.before = riffle_rounding_begin(treatment, rounded.visits++);
+    }
+    return treatment == RIFFLE_AMPLIFY ? order : riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);
+}
+
+void riffle_loops_end(void)
+{
+    if (rounded.depth > 0 && --rounded.depth == 0)
+        riffle_rounding_end(rounded.before);
 }
 
 void riffle_loops_record(void)

@@ -4,7 +4,11 @@
 
 #include "interposer/header/runtime.h"
 
-riffle_order riffle_loops_order(uint64_t trips, uint32_t line);
+riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file, const char *function);
+
+/* Set once a loop has changed the rounding direction, which its end must put back. */
+extern uint32_t riffle_loops_want_ends;
+void riffle_loops_end(void);
 
 /* Takes a riffle_loop_summary. */
 void riffle_loops_note(uint64_t summary);

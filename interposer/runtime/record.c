@@ -1,5 +1,7 @@
 #include "interposer/runtime/record.h"
 
+#include "interposer/runtime/detector.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -79,6 +81,11 @@ void riffle_record_saw(riffle_saw what)
         riffle_record_write(RIFFLE_CHUNK_SAW, what, "", NULL, 0);
 }
 
+bool riffle_record_has_seen(riffle_saw what)
+{
+    return seen & what;
+}
+
 void riffle_record_team(uint32_t size)
 {
     if (size > largest_team) {
@@ -120,6 +127,7 @@ void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...)
     if (ftrylockfile(stdout) == 0)
         fflush(stdout);
     dprintf(STDERR_FILENO, "riffle: %s\n", message);
+    riffle_detector_look_away(false);
     _exit(kind == RIFFLE_CHUNK_FAULT ? EXIT_FAULT : kind == RIFFLE_CHUNK_MISUSE ? EXIT_MISUSE : EXIT_UNTESTED);
 }
 

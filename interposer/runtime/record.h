@@ -5,6 +5,7 @@
 
 #include "interposer/record_format.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define RIFFLE_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -18,6 +19,7 @@ void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *na
 void riffle_record_saw(riffle_saw what);
 void riffle_record_team(uint32_t size);
 void riffle_record_forget(void);
+bool riffle_record_has_seen(riffle_saw what);
 
 RIFFLE_PRINTF(2) void riffle_record_say(riffle_chunk_kind kind, const char *format, ...);
 

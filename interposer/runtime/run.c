@@ -6,6 +6,7 @@
 #include "interposer/runtime/launch.h"
 #include "interposer/runtime/loops.h"
 #include "interposer/runtime/record.h"
+#include "interposer/runtime/selection.h"
 #include "interposer/runtime/sums.h"
 #include "scheduler/ladder.h"
 
@@ -62,6 +63,7 @@ static void start(void)
         has_more = *list;
     }
     owner = getpid();
+    riffle_selection_load();
     take_schedule(tokens[0], false);
     riffle_record_saw(RIFFLE_SAW_RUNTIME);
     record_process();
@@ -143,6 +145,8 @@ static void end_trials(void)
 
 RIFFLE_EXPORT const riffle_runtime riffle_runtime_1 = {
     .loop_order = riffle_loops_order,
+    .loop_end = riffle_loops_end,
+    .wants_loop_ends = &riffle_loops_want_ends,
     .acc_begin = riffle_sums_begin,
     .acc_add = riffle_sums_add,
     .acc_check = riffle_sums_check,

@@ -3,6 +3,7 @@
 #include "accumulators/packed.h"
 #include "interposer/runtime/gpu.h"
 #include "interposer/runtime/gpu_sums.h"
+#include "interposer/runtime/kept_terms.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 #include "interposer/runtime/term_cache.h"
@@ -21,6 +22,7 @@ struct riffle_sums {
     uint64_t id; /* 0 while unused */
     uint64_t slots, epoch;
     riffle_exact *exact;
+    riffle_kept_terms *kept;
     char name[256], place[256];
     struct riffle_sums *next;
 };
@@ -71,6 +73,7 @@ void riffle_sums_begin(riffle_acc *acc, const char *name, int64_t slots, const c
     sums->slots = (uint64_t)slots;
     sums->epoch = epoch;
     sums->exact = exact;
+    sums->kept = riffle_kept_terms_begin(name);
     snprintf(sums->name, sizeof sums->name, "%s", name);
     snprintf(sums->place, sizeof sums->place, "%s:%" PRIu32, file, line);
     acc->host = sums;
@@ -94,6 +97,8 @@ void riffle_sums_add(struct riffle_sums *sums, uint64_t id, int64_t slot, uint64
         riffle_record_stop(RIFFLE_CHUNK_MISUSE,
                            "RIFFLE_TERM was given a sum that RIFFLE_CHECK had already ended");
     if ((uint64_t)slot < sums->slots) {
+        if (sums->kept)
+            riffle_kept_terms_add(sums->kept, (uint64_t)slot, bits, is_float);
         riffle_term_cache_add(sums->exact, sums->slots, (uint64_t)slot, bits, is_float);
         return;
     }
@@ -149,6 +154,7 @@ void riffle_sums_check(const riffle_acc *acc, const void *values, uint32_t type,
         riffle_packed_make(sums->exact, sums->slots, has_gpu_terms || host_flushes_subnormals()));
     riffle_record_write(RIFFLE_CHUNK_SUMS, type, sums->name, packed, riffle_packed_size(packed));
     free(packed);
+    riffle_kept_terms_end(sums->kept);
 
     munmap(sums->exact, riffle_exact_size(sums->slots));
     pthread_mutex_lock(&listing);

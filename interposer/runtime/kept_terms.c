@@ -1,0 +1,72 @@
+#include "interposer/runtime/kept_terms.h"
+
+#include "interposer/header/runtime.h"
+#include "interposer/runtime/record.h"
+#include "interposer/runtime/run.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct riffle_kept_terms {
+    uint64_t check, slot, count;
+    double *terms;
+    pthread_mutex_t adding;
+};
+
+static const char *wish;
+
+__attribute__((constructor)) static void read_wish(void)
+{
+    wish = getenv(RIFFLE_KEEP_VARIABLE);
+}
+
+bool riffle_kept_terms_are_wanted(void)
+{
+    return wish;
+}
+
+riffle_kept_terms *riffle_kept_terms_begin(const char *name)
+{
+    if (!wish)
+        return NULL;
+    char *rest;
+    uint64_t check = strtoull(wish, &rest, 10), slot = strtoull(rest, &rest, 10);
+    if (!*rest || strcmp(rest + 1, name) != 0)
+        return NULL;
+    riffle_kept_terms *kept = riffle_record_need(malloc(sizeof *kept));
+    *kept = (riffle_kept_terms){check, slot, 0, NULL, PTHREAD_MUTEX_INITIALIZER};
+    return kept;
+}
+
+void riffle_kept_terms_add(riffle_kept_terms *kept, uint64_t slot, uint64_t bits, bool is_float)
+{
+    if (slot != kept->slot)
+        return;
+    union {
+        uint64_t bits;
+        double wide;
+        float narrow;
+    } term = {bits};
+    pthread_mutex_lock(&kept->adding);
+    uint64_t count = kept->count;
+    if (count < RIFFLE_MOST_KEPT_TERMS) {
+        if ((count & (count - 1)) == 0)
+            kept->terms = riffle_record_need(reallocarray(kept->terms, 2 * count + 1, sizeof(double)));
+        kept->terms[kept->count++] = is_float ? term.narrow : term.wide;
+    }
+    pthread_mutex_unlock(&kept->adding);
+}
+
+void riffle_kept_terms_end(riffle_kept_terms *kept)
+{
+    static _Atomic uint64_t epoch, checks;
+    if (!kept)
+        return;
+    if (atomic_exchange(&epoch, riffle_run_epoch()) != riffle_run_epoch())
+        checks = 0;
+    if (checks++ == kept->check)
+        riffle_record_write(RIFFLE_CHUNK_RESULT, RIFFLE_TYPE_FLOAT + sizeof(double), RIFFLE_KEPT_TERMS_NAME,
+                            kept->terms, kept->count * sizeof(double));
+    free(kept->terms);
+    free(kept);
+}

@@ -1,0 +1,19 @@
+/* Under `riffle blame`, what this run does at each site. In any other run every site is amplified. */
+#ifndef RIFFLE_RUNTIME_SELECTION_H
+#define RIFFLE_RUNTIME_SELECTION_H
+
+#include "interposer/record_format.h"
+
+#include <stdbool.h>
+
+void riffle_selection_load(void);
+bool riffle_selection_is_active(void);
+riffle_treatment riffle_selection_treatment(uint64_t site);
+
+/* The same for a site that the source names. Records it the first time that a run meets it. */
+riffle_treatment riffle_selection_meet(riffle_site_kind kind, const char *file, uint32_t line, const char *name);
+
+/* The id of such a site. */
+uint64_t riffle_selection_name(riffle_site_kind kind, const char *file, uint32_t line, const char *name);
+
+#endif

@@ -1,0 +1,11 @@
+/* The parts of the report that say where and why: culprits, and witnesses of races. */
+#ifndef RIFFLE_PLOTS_CAUSES_H
+#define RIFFLE_PLOTS_CAUSES_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Writes nothing for a summary that has neither. */
+void causes_write(FILE *page, const json_t *summary);
+
+#endif

@@ -1,0 +1,218 @@
+#include "sweep/blame/experiment.h"
+
+#include "plots/phrases.h"
+#include "sweep/accuracy.h"
+#include "sweep/execute.h"
+#include "sweep/plan.h"
+#include "sweep/progress.h"
+#include "sweep/races.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <unistd.h>
+
+typedef struct {
+    riffle_digest name;
+    outcome outcome;
+} memory;
+
+typedef struct {
+    const experiment *wanted;
+    pthread_t thread;
+    bool has_thread;
+    run ended;
+} job;
+
+static const sweep_options *options;
+static const probe_result *first;
+static run_list stored;
+static line_filter filter;
+static reference against;
+static observations observed;
+static LIST(memory) memories;
+static bool needs_overlap, baseline_keeps_bound;
+
+outcome outcome_farthest(outcome a, outcome b)
+{
+    outcome farther = b.verdict > a.verdict || (b.verdict == a.verdict && b.error > a.error) ? b : a;
+    farther.error = fmax(a.error, b.error);
+    farther.leaves_bound = a.leaves_bound || b.leaves_bound;
+    return farther;
+}
+
+riffle_token experiment_token(riffle_config config, uint32_t index)
+{
+    riffle_token token = plan_token(options, config, index, &first->baseline);
+    token.may_overlap = needs_overlap;
+    if (config == RIFFLE_CONFIG_BASELINE)
+        token.policy = RIFFLE_POLICY_IDENTITY, token.team = RIFFLE_BASELINE_TEAM;
+    return token;
+}
+
+static bool keeps_bound(const run *checked, bool *has_sums)
+{
+    json_t *sums = json_array(), *series = json_array();
+    accuracy_summarise(sums, series, &(run_list){(run *)checked, 1});
+    bool keeps = true;
+    for (size_t i = 0; i < json_array_size(sums); i++)
+        keeps &= field_flag(json_array_get(sums, i), "within_bound");
+    *has_sums = json_array_size(sums) > 0;
+    json_decref(sums);
+    json_decref(series);
+    return keeps;
+}
+
+const observations *experiments_begin(const sweep_options *chosen, const probe_result *probed)
+{
+    options = chosen;
+    first = probed;
+    stored = run_load_all();
+    filter = line_filter_make(&options->ignore, &options->match);
+    static clock_experiment controls;
+    controls = timers_find_controls(&stored);
+    against = reference_open(&stored.items[0], &controls, &filter);
+    observed.races = json_array();
+    for (const run *each = stored.items; each < stored.items + stored.count; each++) {
+        if (each->outcome == RUN_OK && each != controls.fast)
+            reference_learn(&against, each);
+        needs_overlap |= each->token.may_overlap && each->outcome == RUN_OK;
+        races_merge(observed.races, each);
+    }
+    difference chance = controls.again ? comparison_compare(&against, controls.again) : (difference){0};
+    observed.is_noisy = chance.verdict != VERDICT_REPRODUCIBLE || needs_overlap || first->baseline.saw & RIFFLE_SAW_CUDA;
+    difference_free(&chance);
+    bool has_sums;
+    baseline_keeps_bound = keeps_bound(&stored.items[0], &has_sums);
+    return &observed;
+}
+
+static char *write_selection(const experiment *wanted)
+{
+    riffle_selection *selection = need(calloc(1, sizeof *selection + observed.sites.count * sizeof(uint64_t)));
+    selection->listed = wanted->treatment;
+    selection->others = wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD;
+    for (size_t i = 0; i < observed.sites.count; i++)
+        if (bit_set_has(&wanted->sites, i))
+            selection->sites[selection->count++] = observed.sites.items[i].facts.id;
+    qsort(selection->sites, selection->count, sizeof(uint64_t), riffle_compare_site_ids);
+    char *path = store_scratch_path();
+    store_write(path, selection, sizeof *selection + selection->count * sizeof(uint64_t));
+    free(selection);
+    return path;
+}
+
+static void *perform(void *argument)
+{
+    job *work = argument;
+    char *selection = work->wanted->is_whole ? NULL : write_selection(work->wanted);
+    riffle_token token = work->wanted->token;
+    execution_request request = {.command = options->command, .tokens = &token, .count = 1,
+                                 .timeout = probe_timeout(options, first, &token, 1), .selection = selection};
+    work->ended = execute(&request).last;
+    if (work->ended.outcome == RUN_TIMED_OUT || work->ended.outcome == RUN_KILLED) {
+        run_free(&work->ended);
+        token.may_overlap = true;
+        work->ended = execute(&request).last;
+    }
+    if (selection)
+        unlink(selection);
+    free(selection);
+    progress_add_run();
+    return NULL;
+}
+
+static size_t index_of(uint64_t id)
+{
+    size_t index = 0;
+    while (index < observed.sites.count && observed.sites.items[index].facts.id != id)
+        index++;
+    return index;
+}
+
+static void observe(const run *ended)
+{
+    observed.runs++;
+    for (const run_site *site = ended->sites.items; site < ended->sites.items + ended->sites.count; site++)
+        if (index_of(site->facts.id) == observed.sites.count)
+            LIST_ADD(observed.sites, (run_site){site->facts, format_text("%s", site->name)});
+    for (size_t i = 0; i < ended->watched.count; i++)
+        if (index_of(ended->watched.items[i]) < observed.sites.count)
+            bit_set_add(&observed.watched, index_of(ended->watched.items[i]));
+    races_merge(observed.races, ended);
+}
+
+static outcome judge(const run *ended)
+{
+    if (ended->outcome != RUN_OK)
+        return (outcome){.verdict = run_has_failed(ended) ? VERDICT_FAILS : VERDICT_UNTESTED,
+                         .example = format_text("%s", ended->message)};
+    difference found = comparison_compare(&against, ended);
+    outcome result = {.verdict = found.verdict, .error = found.max_rel_error, .example = found.example};
+    result.leaves_bound = !keeps_bound(ended, &result.has_sums) && baseline_keeps_bound;
+    found.example = NULL;
+    difference_free(&found);
+    return result;
+}
+
+static riffle_digest name_of(const experiment *wanted)
+{
+    riffle_digest name = {0};
+    char token[RIFFLE_TOKEN_SIZE] = {0};
+    riffle_token_format(token, &wanted->token);
+    riffle_digest_add(&name, token, sizeof token);
+    riffle_digest_add(&name, (uint32_t[]){wanted->treatment, wanted->is_whole, wanted->attempt}, sizeof(uint32_t[3]));
+    for (uint64_t i = 0; i < observed.sites.count; i++)
+        if (bit_set_has(&wanted->sites, i))
+            riffle_digest_add(&name, &i, sizeof i);
+    return name;
+}
+
+static const outcome *recall(const experiment *wanted)
+{
+    riffle_digest name = name_of(wanted);
+    for (size_t i = 0; i < memories.count; i++)
+        if (memcmp(&memories.items[i].name, &name, sizeof name) == 0)
+            return &memories.items[i].outcome;
+    return NULL;
+}
+
+/* The sweep has made some of the whole runs already. */
+static const run *find_stored(const experiment *wanted)
+{
+    for (const run *each = stored.items; wanted->is_whole && each < stored.items + stored.count; each++)
+        if (each->token.config == wanted->token.config && each->token.seed == wanted->token.seed)
+            return each;
+    return NULL;
+}
+
+void experiments_run_ahead(const experiment *wanted, size_t count)
+{
+    job *jobs = need(calloc(count, sizeof *jobs));
+    for (size_t i = 0; i < count; i++) {
+        if (recall(&wanted[i]) || find_stored(&wanted[i]))
+            continue;
+        jobs[i].wanted = &wanted[i];
+        jobs[i].has_thread = i + 1 < count && pthread_create(&jobs[i].thread, NULL, perform, &jobs[i]) == 0;
+        if (!jobs[i].has_thread)
+            perform(&jobs[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (jobs[i].has_thread)
+            pthread_join(jobs[i].thread, NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (!jobs[i].wanted)
+            continue;
+        observe(&jobs[i].ended);
+        LIST_ADD(memories, (memory){name_of(&wanted[i]), judge(&jobs[i].ended)});
+        run_free(&jobs[i].ended);
+    }
+    free(jobs);
+}
+
+outcome experiment_run(const experiment *wanted)
+{
+    if (!recall(wanted) && find_stored(wanted))
+        LIST_ADD(memories, (memory){name_of(wanted), judge(find_stored(wanted))});
+    experiments_run_ahead(wanted, 1);
+    return *(const outcome *)need((void *)recall(wanted));
+}

@@ -1,0 +1,48 @@
+/* Runs the program with only some sites amplified, and compares each such run with the stored sweep's baseline.
+ * It also gathers what those runs show of sites and races. A process has one such series of experiments. */
+#ifndef RIFFLE_BLAME_EXPERIMENT_H
+#define RIFFLE_BLAME_EXPERIMENT_H
+
+#include "sweep/bit_set.h"
+#include "sweep/compare.h"
+#include "sweep/probe.h"
+
+typedef struct {
+    riffle_token token;
+    bit_set sites; /* indices of those that get `treatment` */
+    riffle_treatment treatment; /* the others are held; or where this is RIFFLE_HOLD, amplified */
+    bool is_whole;     /* with no selection at all, as in a sweep */
+    uint32_t attempt;  /* tells reruns of one experiment apart */
+} experiment;
+
+typedef struct {
+    verdict verdict;
+    double error; /* the largest relative one */
+    const char *example;
+    bool has_sums, leaves_bound; /* the second, where the baseline kept it */
+} outcome;
+
+typedef struct {
+    LIST(run_site) sites; /* in the order first met */
+    bit_set watched;      /* by the race detector */
+    json_t *races;
+    uint32_t runs;
+    bool is_noisy; /* two runs of one schedule may differ */
+} observations;
+
+/* What it returns grows with each experiment. */
+const observations *experiments_begin(const sweep_options *chosen, const probe_result *probed);
+
+/* An experiment is run once, and remembered. */
+outcome experiment_run(const experiment *wanted);
+
+/* Runs several side by side, for experiment_run to remember. */
+void experiments_run_ahead(const experiment *wanted, size_t count);
+
+/* The token of a sweep's run, able to finish if the sweep's could. */
+riffle_token experiment_token(riffle_config config, uint32_t index);
+
+/* The worse verdict and the larger error. */
+outcome outcome_farthest(outcome a, outcome b);
+
+#endif
