@@ -20,7 +20,7 @@ RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c interposer/cud
 CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
 AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
 WATCH := $(RUNTIME) $(addprefix interposer/openmp/,region.c microtask.c watch.c)
-COMMAND := $(wildcard sweep/*.c sweep/blame/*.c plots/*.c entropy/*.c accumulators/*.c interposer/ptx/*.c) scheduler/token.c \
+COMMAND := $(wildcard common/*.c sweep/*.c sweep/blame/*.c plots/*.c entropy/*.c accumulators/*.c interposer/ptx/*.c) scheduler/token.c \
            interposer/compiler.c
 HEADER_PARTS := interposer/riffle.h accumulators/exact.h accumulators/sum.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
 
@@ -42,14 +42,15 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(COMPILE) $(PRELOAD_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(COMPILE) -fPIC -fvisibility=hidden $(PRELOAD_FLAGS) -MMD -MP -c $< -o $@
 
 # The stand-ins for libc tell riffle's own calls by their return address, which a tail call would hide. They may also
 # run in a signal handler, where finding a thread-local must not allocate.
 $(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-calls -ftls-model=initial-exec
 
-# These are linked into users' programs, and must end in tail calls whatever CFLAGS says.
-$(call objects,$(wildcard interposer/races/*.c)): PRELOAD_FLAGS := -O2 -fno-sanitize=all -fno-lto -fno-stack-protector
+# These are linked into users' programs, and must end in tail calls whatever CFLAGS says. The linker refuses a
+# hidden wrapper of a function that a shared library calls.
+$(call objects,$(wildcard interposer/races/*.c)): PRELOAD_FLAGS := -O2 -fno-sanitize=all -fno-lto -fvisibility=protected
 
 $(call objects,plots/assets.c): $(wildcard plots/*.gp plots/*.css)
 

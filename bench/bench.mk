@@ -59,9 +59,23 @@ $(BUILD)/bench/terms: bench/speed/terms.c $(BENCH_COMMON) $(HEADER) | all
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) $< $(BENCH_COMMON) -lmpfr -lgmp -lm -o $@
 
-SPEED_PROGRAMS := $(addprefix $(BUILD)/bench/,coding-speed regions large-output terms $(if $(NVCC),kernels kernels-plain marks))
+RACY_NAMES := $(if $(NVCC),$(patsubst bench/racy/%.cu,%,$(wildcard bench/racy/*.cu)))
+RACY_PROGRAMS := $(RACY_NAMES:%=$(BUILD)/bench/racy/%) $(RACY_NAMES:%=$(BUILD)/bench/racy/%-corrected)
+RACY_PARTS := $(wildcard bench/racy/*.cuh) $(call objects,bench/racy/graph.c) $(BENCH_COMMON)
+
+$(RACY_PROGRAMS): $(BUILD)/bench/racy/%: bench/racy/$$(subst -corrected,,$$*).cu $(RACY_PARTS) | all
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) -g $(if $(filter %-corrected,$@),-DCORRECTED) $(filter %.cu %.o,$^) -o $@
+
+$(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | all
+	@mkdir -p $(@D)
+	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
+
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
+	$(BUILD)/bench/exact-sum
 	bench/speed/openmp.py $(BUILD)
+	bench/speed/racy.py $(BUILD)
 	$(if $(NVCC),bench/speed/cuda.py $(BUILD))

@@ -1,7 +1,7 @@
 #include "sweep/accuracy.h"
 
 #include "accumulators/reference.h"
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SWEEP_BIT_SET_H
 #define RIFFLE_SWEEP_BIT_SET_H
 
-#include "sweep/support.h"
+#include "common/support.h"
 
 typedef LIST(uint64_t) bit_set;
 

@@ -1,6 +1,6 @@
 #include "sweep/description.h"
 
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 #include "sweep/version.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define RIFFLE_SWEEP_ENVIRONMENT_H
 
 #include "scheduler/token.h"
-#include "sweep/support.h"
+#include "common/support.h"
 
 /* A path below the directory that holds bin/riffle. It must exist. The caller frees it. */
 char *installed_path(const char *relative);

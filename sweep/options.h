@@ -3,7 +3,7 @@
 #define RIFFLE_SWEEP_OPTIONS_H
 
 #include "scheduler/token.h"
-#include "sweep/support.h"
+#include "common/support.h"
 #include "sweep/value_type.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "sweep/progress.h"
 
-#include "sweep/support.h"
+#include "common/support.h"
 
 #include <inttypes.h>
 #include <pthread.h>

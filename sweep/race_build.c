@@ -1,6 +1,6 @@
 #include "sweep/race_build.h"
 
-#include "sweep/capture.h"
+#include "common/capture.h"
 #include "sweep/environment.h"
 
 #include <libgen.h>

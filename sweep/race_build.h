@@ -3,7 +3,7 @@
 #define RIFFLE_SWEEP_RACE_BUILD_H
 
 #include "interposer/compiler.h"
-#include "sweep/support.h"
+#include "common/support.h"
 
 /* Fails for a compiler that has no ThreadSanitizer. */
 void race_build_add_flags(string_list *command, const char *compiler, riffle_compiler_job job);

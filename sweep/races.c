@@ -1,7 +1,7 @@
 #include "sweep/races.h"
 
 #include "plots/phrases.h"
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 #include "sweep/symbols.h"
 
 #include <inttypes.h>

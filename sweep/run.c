@@ -1,7 +1,7 @@
 #include "sweep/run.h"
 
 #include "entropy/code.h"
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 
 #include <dirent.h>
 #include <errno.h>

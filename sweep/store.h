@@ -6,7 +6,7 @@
 #define RIFFLE_SWEEP_STORE_H
 
 #include "entropy/digest.h"
-#include "sweep/support.h"
+#include "common/support.h"
 
 #include <jansson.h>
 #include <stdio.h>

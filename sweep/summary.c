@@ -4,7 +4,7 @@
 #include "sweep/accuracy.h"
 #include "sweep/races.h"
 #include "sweep/findings.h"
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 #include "sweep/kernels.h"
 #include "sweep/orders.h"
 #include "sweep/version.h"

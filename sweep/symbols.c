@@ -1,7 +1,7 @@
 #include "sweep/symbols.h"
 
-#include "sweep/capture.h"
-#include "sweep/json_values.h"
+#include "common/capture.h"
+#include "common/json_values.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "sweep/value_type.h"
 
-#include "sweep/support.h"
+#include "common/support.h"
 
 #include <math.h>
 

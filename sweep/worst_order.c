@@ -3,7 +3,7 @@
 #include "accumulators/worst.h"
 #include "plots/phrases.h"
 #include "sweep/execute.h"
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 #include "sweep/plan.h"
 
 #include <inttypes.h>

@@ -51,12 +51,18 @@ needs_clang = unittest.skipUnless(links_openmp("clang"), "needs clang and its Op
 
 
 @functools.lru_cache(maxsize=None)
-def compiled(source, *flags, compiler="gcc"):
+def compiled(source, *flags, compiler="gcc", races=False):
     """The binary of a file below tests/, built once for each set of flags."""
     binary = Path(tempfile.mkdtemp(dir=BINARIES)) / Path(source).stem
-    subprocess.run([RIFFLE, "cc", compiler, "-O2", "-g", "-fopenmp", *flags,
+    subprocess.run([RIFFLE, "cc", *["--races"] * races, compiler, "-O2", "-g", "-fopenmp", *flags,
                    TESTS / source, "-lm", "-latomic", "-o", binary], check=True)
     return binary
+
+
+def line_of(source, mark):
+    """The number of the one line that has this comment."""
+    (number,) = [i for i, line in enumerate((TESTS / source).read_text().splitlines(), 1) if f"/* {mark} */" in line]
+    return number
 
 
 def by_name(entries):
@@ -83,9 +89,12 @@ class Case(unittest.TestCase):
     def riffle(self, *arguments, **options):
         return self.start(RIFFLE, *arguments, **options)
 
-    def sweep(self, *command, runs=12, options=(), **more):
+    def blame(self, *command, runs=12, options=("--config", "2,3,4"), **more):
+        return self.sweep(*command, runs=runs, options=options, subcommand="blame", **more)
+
+    def sweep(self, *command, runs=12, options=(), subcommand="run", **more):
         """Returns the JSON summary, having checked that the exit status goes with its verdict."""
-        done = self.riffle("run", "--json", "--runs", runs, *options, "--", *command, **more)
+        done = self.riffle(subcommand, "--json", "--runs", runs, *options, "--", *command, **more)
         self.assertIn(done.returncode, (0, 1, 3), done.stderr)
         summary = json.loads(done.stdout)
         expected = {"reproducible": 0, "untested": 3}.get(summary["verdict"], 0 if summary["within_tolerance"] else 1)

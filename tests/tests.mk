@@ -7,7 +7,7 @@ END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-marked spmv-disabled)) \
                 $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/runtime/geometry.c
-SOURCES = $(shell find accumulators bench entropy interposer plots scheduler sweep tests \
+SOURCES = $(shell find accumulators bench common entropy interposer plots scheduler sweep tests \
                        -path tests/cases -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
 RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
 

@@ -72,8 +72,9 @@ static bool read_access(riffle_access *access, void *report, size_t index)
     __tsan_get_report_mop(report, index, &thread, &address, &size, &writes, &is_atomic, frames, FRAMES);
     void *code = frames[0] && riffle_is_infrastructure(frames[0]) ? frames[1] : frames[0];
     *access = (riffle_access){.size = (uint32_t)size, .writes = (uint32_t)writes, .is_atomic = (uint32_t)is_atomic};
+    /* A frame is the address after a call, which may belong to the next line. */
     if (code)
-        access->place = riffle_place_of(code);
+        access->place = riffle_place_of((char *)code - 1);
     return !code || !(riffle_is_infrastructure(code) || strstr(access->place.path, "/libgfortran."));
 }
 

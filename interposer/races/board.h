@@ -25,7 +25,7 @@ typedef struct {
 } riffle_races_board;
 
 /* The rest is for the hooks. NULL outside riffle, and in plain reruns. */
-extern riffle_races_board *riffle_races_found;
+extern riffle_races_board *riffle_races_found __attribute__((visibility("hidden")));
 
 /* Counts one execution of the instruction that called the hook. */
 #define RIFFLE_RACES_COUNT(board)                                                           \

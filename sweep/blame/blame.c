@@ -2,7 +2,7 @@
 
 #include "plots/phrases.h"
 #include "sweep/blame/cause.h"
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 #include "sweep/progress.h"
 #include "sweep/races.h"
 #include "sweep/symbols.h"
@@ -126,7 +126,8 @@ static void add_findings(json_t *blame, const sweep_options *options, const prob
     progress_end();
     if (found.groups.count == 0 && found.is_confirmed && plan->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
         found.is_confirmed = false;
-        LIST_ADD(found.notes, format_text("plain reruns differ, but no amplified site does. That is the mark of a lost update: rebuild with `riffle cc --races`"));
+        LIST_ADD(found.notes, format_text("plain reruns differ, but no amplified site does. %s",
+ first->baseline.saw & RIFFLE_SAW_RACE_HOOKS ? "Suspect code that was built without --races, or the OpenMP runtime itself" : "That is the mark of a lost update: rebuild with `riffle cc --races`"));
     }
     json_object_update_new(blame, json_pack("{so so so sb si sI}", "culprits", culprits, "cleared", describe_cleared(sites, &found, culprits),
                                             "races", describe_other_races(observed, &found), "confirmed", found.is_confirmed && found.confirmations > 0,

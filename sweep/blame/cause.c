@@ -1,7 +1,7 @@
 #include "sweep/blame/cause.h"
 
 #include "plots/phrases.h"
-#include "sweep/json_values.h"
+#include "common/json_values.h"
 #include "sweep/races.h"
 
 /* Both distances are the largest of a few samples, so "as far" allows this much less. */
@@ -92,6 +92,8 @@ static judgement judge_on_host(const evidence *known, const culprit_group *group
                                        : "it is not rounding, which does not move the result as far: a race, or logic", to_rule_out_race};
     if (is_rounding)
         return (judgement){"rounding", "it has no race, and rounding in another direction inside it moves the result as far", for_rounding};
+    if (known->moved.verdict == VERDICT_FAILS && strstr(known->moved.example, "deadlock"))
+        return (judgement){"logic", "it has no race, and its threads wait for each other for ever", "release each lock on every path, and take locks in one order; `riffle scan` looks for the first"};
     if (known->moved.verdict == VERDICT_FAILS && !known->depends_on[RIFFLE_CONFIG_SCHEDULE])
         return (judgement){"logic", "it has no race, and fails at some team sizes", "size per-thread storage by omp_get_max_threads, and assume no team size"};
     return (judgement){"logic", "it has no race, and rounding inside it does not move the result as far",

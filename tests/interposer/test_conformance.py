@@ -5,13 +5,9 @@ import concurrent.futures
 import os
 
 from harness import Case, compiled, needs_clang, schedule_token
+from openmp_cases import CASES
 
 TEAMS = (1, 2, 3, 8, 64, 256)
-CASES = {
-    "constructs": ("loops", "fixed_orders", "synchronisation", "reductions", "teams", "affinity", "other_threads"),
-    "tasking": ("recursive_tasks", "dependences", "task_groups_and_loops", "task_reductions", "doacross",
-                "collapse_and_conditional_lastprivate", "cancellation", "routines"),
-}
 
 
 def schedules():

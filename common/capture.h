@@ -1,8 +1,8 @@
 /* Runs a tool, such as addr2line or a compiler, for what it prints. */
-#ifndef RIFFLE_SWEEP_CAPTURE_H
-#define RIFFLE_SWEEP_CAPTURE_H
+#ifndef RIFFLE_COMMON_CAPTURE_H
+#define RIFFLE_COMMON_CAPTURE_H
 
-#include "sweep/support.h"
+#include "common/support.h"
 
 typedef struct {
     bool succeeded;

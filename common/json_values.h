@@ -1,8 +1,8 @@
 /* Small conversions to and from Jansson that the summary's parts share. */
-#ifndef RIFFLE_SWEEP_JSON_VALUES_H
-#define RIFFLE_SWEEP_JSON_VALUES_H
+#ifndef RIFFLE_COMMON_JSON_VALUES_H
+#define RIFFLE_COMMON_JSON_VALUES_H
 
-#include "sweep/support.h"
+#include "common/support.h"
 
 #include <float.h>
 #include <jansson.h>

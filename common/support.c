@@ -1,4 +1,4 @@
-#include "sweep/support.h"
+#include "common/support.h"
 
 #include <pthread.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "sweep/capture.h"
+#include "common/capture.h"
 
 #include <errno.h>
 #include <fcntl.h>

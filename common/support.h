@@ -1,6 +1,6 @@
-/* Errors, memory, lists and text for the riffle command, which exits rather than pass a failure up. */
-#ifndef RIFFLE_SWEEP_SUPPORT_H
-#define RIFFLE_SWEEP_SUPPORT_H
+/* Errors, memory, lists and text for the commands, which exit rather than pass a failure up. */
+#ifndef RIFFLE_COMMON_SUPPORT_H
+#define RIFFLE_COMMON_SUPPORT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,0 +1,96 @@
+"""`riffle cc --races`: lost updates happen and replay, each race has a witness, and correct programs have none."""
+from harness import ROOT, Case, compiled, line_of, needs_clang, needs_tool, schedule_token
+from openmp_cases import CASES
+
+CULPRITS = "programs/culprits.c"
+SCHEDULES = ("--config", "schedule")
+
+
+def lines(race):
+    return {access["line"] for access in race["accesses"]}
+
+
+class WithGcc(Case):
+    compiler, for_cxx = "gcc", "g++"
+
+    def built(self, source, *flags):
+        return compiled(source, *flags, compiler=self.compiler, races=True)
+
+    def test_a_lost_update_shows_in_every_run_and_replays(self):
+        program = self.built("cases/openmp/contact_count.c")
+        alone = self.start(program, env={"OMP_NUM_THREADS": "1"})
+        self.assertEqual((alone.returncode, alone.stdout, alone.stderr), (0, "atoms: 300\ncontacts: 1001\n", ""))
+        for seed in range(10):
+            first, again = (self.riffle("replay", schedule_token(seed), "--", program).stdout for _ in range(2))
+            self.assertEqual(first, again)
+            self.assertRegex(first, r"contacts: \d{1,3}\n")
+
+    def test_run_alone_it_reports_nothing(self):
+        done = self.start(self.built("cases/openmp/contact_count.c"), env={"OMP_NUM_THREADS": "4"})
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_accesses_millions_of_others_apart(self):
+        summary = self.sweep(self.built(CULPRITS), "far_apart", runs=3, options=SCHEDULES)
+        self.assertEqual([lines(race) for race in summary["races"]], [{line_of(CULPRITS, "early"), line_of(CULPRITS, "late")}])
+
+    def test_relaxed_atomics_order_nothing_without_a_flush(self):
+        summary = self.sweep(self.built(CULPRITS), "atomics_without_flush", runs=3, options=SCHEDULES)
+        self.assert_verdict(summary, "reproducible")
+        self.assertEqual([lines(race) for race in summary["races"]],
+                         [{line_of(CULPRITS, "unflushed write"), line_of(CULPRITS, "unflushed read")}])
+
+    def test_no_construct_is_taken_for_a_race(self):
+        for source, cases in CASES.items():
+            for case in cases:
+                with self.subTest(case):
+                    summary = self.sweep(self.built(f"programs/{source}.c", "-O1"), case, runs=4, options=SCHEDULES,
+                                         env={"OMP_CANCELLATION": str(case == "cancellation")})
+                    self.assertEqual((summary["verdict"], summary["races"]), ("reproducible", []), summary["detail"])
+
+    def test_statics_and_call_once(self):
+        (self.folder / "once.cpp").write_text("""#include <cstdio>\n#include <mutex>\n#include <vector>
+            static int table() { static std::vector<int> made(999, 1); return made[5]; }
+            int main() { std::once_flag once; volatile int set = 0; int total = 0;
+            #pragma omp parallel reduction(+:total)
+            { std::call_once(once, [&] { for (int i = 0; i < 99; i++) set = set + 1; }); total += table() + set; }
+            std::printf("%d\\n", total); }""")
+        summary = self.sweep(compiled(self.folder / "once.cpp", compiler=self.for_cxx, races=True), runs=6, options=SCHEDULES)
+        self.assertEqual((summary["verdict"], summary["races"], summary["notes"]), ("reproducible", [], []))
+
+    def test_the_racy_suite_and_its_twins(self):
+        for name in ("lost_update", "missing_private", "wrong_nowait", "loop_dependence", "lock_never_released"):
+            with self.subTest(name):
+                racy, twin = (self.sweep(self.built(ROOT / f"bench/racy/{name}.c", f"-I{ROOT}", "-D_GNU_SOURCE", ROOT / "bench/common/support.c", *flags),
+                                         2000, runs=4, options=("--config", "2,3")) for flags in ((), ("-DCORRECTED",)))
+                is_lock = name == "lock_never_released"
+                self.assertEqual((racy["verdict"], bool(racy["races"])), ("fails" if is_lock else "diverges", not is_lock))
+                self.assertEqual((twin["verdict"], twin["races"]), ("reproducible", []))
+
+
+@needs_clang
+class WithClang(WithGcc):
+    compiler, for_cxx = "clang", "clang++"
+
+
+class Builds(Case):
+    @needs_tool("gfortran")
+    def test_fortran_in_separate_steps(self):
+        (self.folder / "count.f90").write_text("program count\ninteger :: i, n = 0\n!$omp parallel do\ndo i = 1, 5000\n"
+                                               "n = n + mod(i, 3)\nend do\nprint *, n\nend program\n")
+        for step in (("-c", "count.f90"), ("count.o",)):
+            done = self.riffle("cc", "--races", "gfortran", "-O1", "-fopenmp", *step)
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+        (culprit,) = self.blame("./a.out", runs=4)["culprits"]
+        self.assertEqual((culprit["file"], culprit["line"], culprit["cause"], lines(culprit["races"][0])), ("count.f90", 3, "race", {5}))
+
+    def test_a_shared_library(self):
+        (self.folder / "lib.c").write_text("volatile int n;\nint count(void) {\n#pragma omp parallel for\nfor (int i = 0; i < 999; i++) n++;\nreturn n; }")
+        (self.folder / "main.c").write_text('#include <stdio.h>\nint count(void);\nint main(void) { printf("%d\\n", count()); }')
+        for step in (("-shared", "-fPIC", "lib.c", "-o", "libcount.so"), ("main.c", "./libcount.so")):
+            self.assertEqual(self.riffle("cc", "--races", "gcc", "-fopenmp", *step).returncode, 0)
+        (culprit,) = self.blame("./a.out", runs=4)["culprits"]
+        self.assertEqual((culprit["file"], culprit["line"], culprit["cause"]), ("lib.c", 3, "race"))
+
+    def test_other_compilers_are_refused(self):
+        self.assert_refused(self.riffle("cc", "--races", "nvcc", "a.cu"), "gcc, clang and gfortran")
+        self.assert_refused(self.riffle("cc", "--races", "no-such-compiler", "a.c"), "no-such-compiler")
