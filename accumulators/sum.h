@@ -85,7 +85,8 @@ RIFFLE_INLINE void riffle_sum_add(riffle_sum *sum, double term)
     riffle_sum_add_as(sum, term, 0);
 }
 
-/* In place of `omp atomic` or atomicAdd: any number of threads may add at once. Round only after they all have. */
+/* In place of `omp atomic` or atomicAdd: any number of threads may add at once. Round only after they all have.
+ */
 RIFFLE_INLINE void riffle_sum_add_atomic(riffle_sum *sum, double term)
 {
     riffle_sum_add_as(sum, term, 1);
@@ -115,11 +116,14 @@ RIFFLE_INLINE uint32_t riffle_sum_carry(uint32_t *digits, const riffle_sum *sum,
 }
 
 /* The bits of the nearest IEEE number, ties to even. `lowest` is the place of its smallest subnormal. */
-RIFFLE_INLINE uint64_t riffle_sum_round_bits(const riffle_sum *sum, uint32_t fraction_bits, uint32_t exponent_bits, uint32_t lowest)
+RIFFLE_INLINE uint64_t riffle_sum_round_bits(const riffle_sum *sum, uint32_t fraction_bits,
+                                             uint32_t exponent_bits, uint32_t lowest)
 {
-    uint64_t infinity = ((UINT64_C(1) << exponent_bits) - 1) << fraction_bits, sign = UINT64_C(1) << (fraction_bits + exponent_bits);
+    uint64_t infinity = ((UINT64_C(1) << exponent_bits) - 1) << fraction_bits,
+             sign = UINT64_C(1) << (fraction_bits + exponent_bits);
     if (sum->cells[RIFFLE_SUM_POSITIVE_INFINITIES])
-        return sum->cells[RIFFLE_SUM_NEGATIVE_INFINITIES] ? infinity | UINT64_C(1) << (fraction_bits - 1) : infinity;
+        return sum->cells[RIFFLE_SUM_NEGATIVE_INFINITIES] ? infinity | UINT64_C(1) << (fraction_bits - 1)
+                                                          : infinity;
     if (sum->cells[RIFFLE_SUM_NEGATIVE_INFINITIES])
         return sign | infinity;
     uint32_t digits[RIFFLE_SUM_DIGITS + 2], top = 32 * (RIFFLE_SUM_DIGITS + 2) - 1;

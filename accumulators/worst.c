@@ -1,7 +1,8 @@
 /* While a running sum stays between two powers of two, the error of adding a term depends on the term alone: it
  * is what the term's bits below the sum's last place lose or gain. So the search picks such a binade, climbs to
- * it on the terms that would err the wrong way there, stays in it for all that err the right way, and comes down
- * before adding the rest. It tries the highest few binades, on both sides of zero, and the sorted orders. */
+ * it on the terms that would err the wrong way there, stays in it for all that err the right way, and comes
+ * down before adding the rest. It tries the highest few binades, on both sides of zero, and the sorted orders.
+ */
 #include "accumulators/worst.h"
 
 #include "accumulators/reference.h"
@@ -68,12 +69,14 @@ static bool has_more(supply *from, const search *state, const target *aim)
 
 static void try_binade(search *state, target aim)
 {
-    supply climbers = {0, true, false}, raisers = {0, true, true}, lowerers = {0, false, true}, descenders = {0, false, false};
+    supply climbers = {0, true, false}, raisers = {0, true, true}, lowerers = {0, false, true},
+           descenders = {0, false, false};
     double sum = 0;
     for (size_t placed = 0; placed < state->count; placed++) {
         bool is_helping = has_more(&raisers, state, &aim) || has_more(&lowerers, state, &aim);
         double height = sum * aim.side;
-        bool is_low = has_more(&lowerers, state, &aim) ? height - fabs(state->sorted[lowerers.next]) < aim.floor : height < aim.floor;
+        bool is_low = has_more(&lowerers, state, &aim) ? height - fabs(state->sorted[lowerers.next]) < aim.floor
+                                                       : height < aim.floor;
         supply *wishes[][4] = {{&descenders, &climbers, &raisers, &lowerers},
                                {&climbers, &descenders, &raisers, &lowerers},
                                {&lowerers, &raisers, &climbers, &descenders},
@@ -106,7 +109,8 @@ static void try_side(search *state, double side)
         reach += fmax(0, state->sorted[i] * side);
     try_signs_apart(state, side);
     for (int32_t below = 0; below < BINADES_TRIED && reach > 0 && isfinite(reach); below++) {
-        double floor = ldexp(1, ilogb(reach) - below), ulp = floor * (state->is_float ? FLT_EPSILON : DBL_EPSILON);
+        double floor = ldexp(1, ilogb(reach) - below),
+               ulp = floor * (state->is_float ? FLT_EPSILON : DBL_EPSILON);
         for (int32_t direction = -1; direction <= 1 && ulp > 0; direction += 2)
             try_binade(state, (target){side, direction, floor, ulp});
     }
@@ -120,7 +124,8 @@ static int by_falling_magnitude(const void *first, const void *second)
 
 bool riffle_worst_order(double *error, double *terms, size_t count, bool is_float)
 {
-    search state = {.count = count, .is_float = is_float, .sorted = calloc(2 * count + 1, sizeof(double)), .best = terms};
+    search state = {
+        .count = count, .is_float = is_float, .sorted = calloc(2 * count + 1, sizeof(double)), .best = terms};
     if (!state.sorted)
         return false;
     state.tried = state.sorted + count;

@@ -31,7 +31,8 @@ captured capture(const char *const *command)
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     pid_t child;
-    int32_t error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ), status = -1;
+    int32_t error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ),
+            status = -1;
     posix_spawn_file_actions_destroy(&actions);
     while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;

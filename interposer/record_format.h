@@ -8,7 +8,7 @@
 #define RIFFLE_RECORD_VARIABLE "RIFFLE_RECORD"
 #define RIFFLE_FAST_CLOCK_VARIABLE "RIFFLE_FAST_CLOCK"
 #define RIFFLE_SELECTION_VARIABLE "RIFFLE_SELECTION" /* a file that holds a riffle_selection */
-#define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS" /* "CHECK SLOT NAME" */
+#define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS"     /* "CHECK SLOT NAME" */
 #define RIFFLE_KEPT_TERMS_NAME "riffle's kept terms"
 #define RIFFLE_VIEW_VARIABLE "RIFFLE_VIEW"
 #define RIFFLE_VIEW_FILES "/files" /* the part of that folder which holds what the run wrote */
@@ -17,7 +17,12 @@
 /* Starts the last line on standard error of a program that could not write its record. */
 #define RIFFLE_RECORD_FAILURE "riffle: cannot write the run's record: "
 
-enum { RIFFLE_CHUNK_LONGEST_NAME = 1023, RIFFLE_LONGEST_ORDER = 1 << 16, RIFFLE_TRACED_SITES = 16, RIFFLE_MOST_KEPT_TERMS = 1 << 25 };
+enum {
+    RIFFLE_CHUNK_LONGEST_NAME = 1023,
+    RIFFLE_LONGEST_ORDER = 1 << 16,
+    RIFFLE_TRACED_SITES = 16,
+    RIFFLE_MOST_KEPT_TERMS = 1 << 25
+};
 
 typedef enum {
     RIFFLE_CHUNK_SAW,      /* detail: one riffle_saw */
@@ -32,9 +37,10 @@ typedef enum {
     RIFFLE_CHUNK_SUMS,     /* detail: the type of those values; payload: riffle_packed */
     RIFFLE_CHUNK_ORDER,    /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
     RIFFLE_CHUNK_KERNEL,   /* detail: riffle_amplified bits; name: the kernel */
-    RIFFLE_CHUNK_SITE, /* only under a selection; name: the function or kernel, if known; payload: riffle_site */
+    RIFFLE_CHUNK_SITE, /* only under a selection; name: the function or kernel, if known; payload: riffle_site
+                        */
     RIFFLE_CHUNK_WATCHED, /* payload: the id of a region whose code has the race detector's hooks */
-    RIFFLE_CHUNK_RACE, /* payload: riffle_race */
+    RIFFLE_CHUNK_RACE,    /* payload: riffle_race */
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
@@ -58,7 +64,7 @@ typedef enum {
     RIFFLE_SAW_MOVABLE_INDICES = 1 << 9,
     RIFFLE_SAW_OVERLAP = 1 << 10,
     RIFFLE_SAW_CLOCK = 1 << 11,
- RIFFLE_SAW_RACE_HOOKS = 1 << 12
+    RIFFLE_SAW_RACE_HOOKS = 1 << 12
 } riffle_saw;
 
 typedef enum {

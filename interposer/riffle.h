@@ -74,8 +74,8 @@ typedef int riffle_acc;
 #define RIFFLE_FOR_STEP(index, begin, end, step)                                                           \
     for (riffle_loop riffle_loop_##index = riffle_loop_begin(                                              \
              (uint64_t)(__typeof__((begin) + (end)))(begin), (uint64_t)(__typeof__((begin) + (end)))(end), \
-             (int64_t)(step), (__typeof__((begin) + (end)))-1 < 1, __LINE__, __FILE__, __func__);                              \
-         riffle_loop_##index.is_open; riffle_loop_end(&riffle_loop_##index))                                     \
+             (int64_t)(step), (__typeof__((begin) + (end)))-1 < 1, __LINE__, __FILE__, __func__);          \
+         riffle_loop_##index.is_open; riffle_loop_end(&riffle_loop_##index))                               \
         for (__typeof__((begin) + (end)) index = 0;                                                        \
              riffle_loop_##index.position < riffle_loop_##index.order.n &&                                 \
              (index = (__typeof__(index))riffle_loop_next(&riffle_loop_##index), (void)index, 1);)

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_PLOTS_ASSETS_H
 #define RIFFLE_PLOTS_ASSETS_H
 
-extern const char asset_style[], asset_theme[], asset_worst_order[], asset_codes[], asset_spread[], asset_error_by_code[],
-    asset_run_order[];
+extern const char asset_style[], asset_theme[], asset_worst_order[], asset_codes[], asset_spread[],
+    asset_error_by_code[], asset_run_order[];
 
 #endif

@@ -153,7 +153,8 @@ char *figure_worst_order(figure_source *source, size_t sum)
         add_distance(&drawn, 2, fabs(json_number_value(ulps)) * field_number(described, "ulp"));
     add_distance(&drawn, 1, field_number(described, "worst_order_error"));
     add_distance(&drawn, 0, field_number(described, "bound"));
-    fprintf(drawn.out, "EOD\nlow = %.9g\nhigh = %.9g\n", pow(10, floor(log10(drawn.lowest / 1.5))), pow(10, ceil(log10(drawn.highest * 1.5))));
+    fprintf(drawn.out, "EOD\nlow = %.9g\nhigh = %.9g\n", pow(10, floor(log10(drawn.lowest / 1.5))),
+            pow(10, ceil(log10(drawn.highest * 1.5))));
     return finish(&drawn, source, asset_worst_order);
 }
 

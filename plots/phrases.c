@@ -127,7 +127,8 @@ static phrase position_of(const json_t *place)
 {
     if (field_number(place, "line") > 0)
         return phrase_make("%s:%.0f", field_text(place, "file"), field_number(place, "line"));
-    return phrase_make("%s", *field_text(place, "function") ? field_text(place, "function") : "a line too long ago to recall");
+    return phrase_make("%s", *field_text(place, "function") ? field_text(place, "function")
+                                                            : "a line too long ago to recall");
 }
 
 phrase phrase_site(const json_t *site)
@@ -143,7 +144,8 @@ phrase phrase_site(const json_t *site)
 static phrase describe_access(const json_t *race, size_t which)
 {
     const json_t *access = json_array_get(json_object_get(race, "accesses"), which);
-    return phrase_make("%s %s at %s", field_flag(access, "atomic") ? "an atomic" : "a", field_text(access, "access"), position_of(access).text);
+    return phrase_make("%s %s at %s", field_flag(access, "atomic") ? "an atomic" : "a",
+                       field_text(access, "access"), position_of(access).text);
 }
 
 phrase phrase_race(const json_t *race)
@@ -159,21 +161,24 @@ phrase phrase_depends_on(const json_t *culprit)
     json_array_foreach(json_object_get(culprit, "depends_on"), i, config) {
         const char *name = json_is_string(config) ? json_string_value(config) : "";
         made = phrase_make("%s%s %s", made.text, i ? " and on" : "",
-                           strcmp(name, "loop") == 0 ? "the order of its iterations"
-                           : strcmp(name, "schedule") == 0 ? "who runs when"
-                           : field_is(culprit, "kind", "region") ? "the team size" : "the shape of the launch");
+                           strcmp(name, "loop") == 0             ? "the order of its iterations"
+                           : strcmp(name, "schedule") == 0       ? "who runs when"
+                           : field_is(culprit, "kind", "region") ? "the team size"
+                                                                 : "the shape of the launch");
     }
     return made;
 }
 
 const char *phrase_partnership(const json_t *culprit)
 {
-    return field_flag(culprit, "tied") ? "must share its team size with, and so cannot be told from," : "acts only together with";
+    return field_flag(culprit, "tied") ? "must share its team size with, and so cannot be told from,"
+                                       : "acts only together with";
 }
 
 phrase phrase_sureness(const json_t *culprit)
 {
-    return phrase_make("named with %.1f%% confidence, since runs of one schedule may differ", floor(1000 * field_number(culprit, "confidence")) / 10);
+    return phrase_make("named with %.1f%% confidence, since runs of one schedule may differ",
+                       floor(1000 * field_number(culprit, "confidence")) / 10);
 }
 
 phrase phrase_confirmation(const json_t *blame)
@@ -182,7 +187,8 @@ phrase phrase_confirmation(const json_t *blame)
         return phrase_make("%s", "");
     if (!field_flag(blame, "confirmed"))
         return phrase_make("no; see the note");
-    return phrase_make("with these held still, nothing moved in %.0f runs", field_number(blame, "confirming_runs"));
+    return phrase_make("with these held still, nothing moved in %.0f runs",
+                       field_number(blame, "confirming_runs"));
 }
 
 bool phrase_has_replay(const json_t *summary)

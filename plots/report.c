@@ -132,8 +132,11 @@ static void write_worst_order(report *out, const json_t *sum, size_t index)
     char *svg = figure_worst_order(&out->source, index);
     if (!begin_figure(out, svg))
         return;
-    html_print(out->page, "How far <code>%s[%s]</code> can go. Added one at a time in the order of <code>%s</code>, its terms err by %s. Note that %s.",
-               field_text(sum, "name"), whole(sum, "worst_slot").text, field_text(sum, "worst_order_file"), rounded(sum, "worst_order_error").text, field_text(sum, "worst_order_reach"));
+    html_print(out->page,
+               "How far <code>%s[%s]</code> can go. Added one at a time in the order of <code>%s</code>, its "
+               "terms err by %s. Note that %s.",
+               field_text(sum, "name"), whole(sum, "worst_slot").text, field_text(sum, "worst_order_file"),
+               rounded(sum, "worst_order_error").text, field_text(sum, "worst_order_reach"));
     end_figure(out, svg);
 }
 

@@ -437,8 +437,7 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
     core_state *core = self->core;
     if (!core->has_watchdog) {
         sigaction(SAMPLE_SIGNAL,
-                  &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
-                  NULL);
+                  &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
         riffle_placement_start(&core->placement);
         start_thread(&core->watchdog, run_watchdog, core);
         core->has_watchdog = true;

@@ -15,8 +15,8 @@ typedef struct {
     size_t stack_size; /* 0 for the system's default */
     bool may_overlap;  /* let others overtake a thread that stalls in the program's own code */
     bool (*must_not_stop_in)(const void *code); /* a spin there waits for no thread of the team; may be NULL */
-    bool never_samples; /* the program calls riffle_core_yield_if_spinning itself */
-    bool (*on_crossing)(bool is_entering); /* as a thread enters and leaves the core; may be NULL */
+    bool never_samples;                         /* the program calls riffle_core_yield_if_spinning itself */
+    bool (*on_crossing)(bool is_entering);      /* as a thread enters and leaves the core; may be NULL */
     void (*on_overlap)(void);
     void (*on_deadlock)(const char *who_waits); /* must not return */
     void (*on_exhaustion)(const char *what);    /* out of threads or memory; must not return */

@@ -167,10 +167,11 @@ static json_t *describe_worst(reference_cache *cache, const worst_value *worst, 
     char exact[RIFFLE_REFERENCE_TEXT_SIZE], token[RIFFLE_TOKEN_SIZE];
     riffle_reference_format(exact, block, slot);
     riffle_token_format(token, &worst->run->token);
-    return json_pack("{sI sI sI sI ss sI so so so ss?}", "worst_index", (json_int_t)worst->index, "slots", (json_int_t)block->slots, "worst_slot",
-                     (json_int_t)slot, "worst_check", (json_int_t)check, "exact", exact, "terms",
-                     (json_int_t)reference.terms, "condition", json_magnitude(reference.condition), "bound",
-                     json_magnitude(reference.bound), "ulp", json_magnitude(reference.ulp), "worst",
+    return json_pack("{sI sI sI sI ss sI so so so ss?}", "worst_index", (json_int_t)worst->index, "slots",
+                     (json_int_t)block->slots, "worst_slot", (json_int_t)slot, "worst_check", (json_int_t)check,
+                     "exact", exact, "terms", (json_int_t)reference.terms, "condition",
+                     json_magnitude(reference.condition), "bound", json_magnitude(reference.bound), "ulp",
+                     json_magnitude(reference.ulp), "worst",
                      worst->run->token.config == RIFFLE_CONFIG_REPEAT ? NULL : token);
 }
 

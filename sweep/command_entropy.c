@@ -1,7 +1,7 @@
 /* `riffle entropy`: codes an order, decodes a rank, or measures a set of orders. */
+#include "common/json_values.h"
 #include "entropy/code.h"
 #include "sweep/commands.h"
-#include "common/json_values.h"
 #include "sweep/options.h"
 #include "sweep/orders.h"
 #include "sweep/version.h"

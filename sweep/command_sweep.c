@@ -60,7 +60,8 @@ static void begin(int32_t count, char **arguments)
     sweep.first = probe(&sweep.options);
     progress_end();
     /* A typing mistake in the program's arguments must not cost the user a finished sweep. */
-    sweep.is_kept = sweep.first.plain.outcome == RUN_OK || sweep.first.baseline.outcome == RUN_OK || !store_has_earlier_sweep();
+    sweep.is_kept = sweep.first.plain.outcome == RUN_OK || sweep.first.baseline.outcome == RUN_OK ||
+                    !store_has_earlier_sweep();
     if (sweep.is_kept)
         store_commit();
 }
@@ -117,7 +118,8 @@ int32_t command_blame(int32_t count, char **arguments)
         store_keep_json("sweep.json", sweep.description);
     }
     double budget = sweep.options.budget;
-    json_t *blame = blame_make(&sweep.options, &sweep.first, made.summary, budget > 0 ? sweep.began + budget : INFINITY);
+    json_t *blame =
+        blame_make(&sweep.options, &sweep.first, made.summary, budget > 0 ? sweep.began + budget : INFINITY);
     store_keep_json("blame.json", blame);
     json_object_set_new(made.summary, "blame", blame);
     return end(&made);

@@ -16,7 +16,7 @@
 typedef struct {
     uint32_t next, end;
     bit_set stored; /* before this dispatch */
-    uint32_t left; /* at its start */
+    uint32_t left;  /* at its start */
     double seconds_per_run;
     double spent; /* in core-seconds, counting runs under way at their estimate */
     atomic_bool is_closed;
@@ -60,15 +60,16 @@ static riffle_token token_for(riffle_config config, uint32_t index)
 
 static void skip_stored(config_queue *queue)
 {
- while (bit_set_has(&queue->stored, queue->next))
- queue->next++;
+    while (bit_set_has(&queue->stored, queue->next))
+        queue->next++;
 }
 
 static uint32_t batch_length(riffle_config config)
 {
     const config_queue *queue = &queues[config];
     uint32_t left = 0;
-    while (left < first->longest_batch && queue->next + left < queue->end && !bit_set_has(&queue->stored, queue->next + left))
+    while (left < first->longest_batch && queue->next + left < queue->end &&
+           !bit_set_has(&queue->stored, queue->next + left))
         left++;
     if (config == RIFFLE_CONFIG_GEOMETRY && first->team_used_outside_trials)
         return 1;
@@ -110,7 +111,11 @@ static void keep(const run *ended)
 static void rerun(run *doubted, riffle_token token)
 {
     double timeout = probe_timeout(options, first, &token, 1) * (options->timeout > 0 ? 1 : 2);
-    execution again = execute(&(execution_request){.command = options->command, .tokens = &token, .count = 1, .first_index = doubted->index, .timeout = timeout});
+    execution again = execute(&(execution_request){.command = options->command,
+                                                   .tokens = &token,
+                                                   .count = 1,
+                                                   .first_index = doubted->index,
+                                                   .timeout = timeout});
     run_free(doubted);
     *doubted = again.last;
 }
@@ -167,7 +172,12 @@ static uint32_t run_one_process(const batch *work)
     bool may_start = monotonic_seconds() < deadline && !queue->is_closed;
     execution done = {0};
     if (may_start)
-        done = execute(&(execution_request){.command = options->command, .tokens = tokens, .count = work->count, .first_index = work->first, .timeout = probe_timeout(options, first, tokens, work->count), .on_trial = keep});
+        done = execute(&(execution_request){.command = options->command,
+                                            .tokens = tokens,
+                                            .count = work->count,
+                                            .first_index = work->first,
+                                            .timeout = probe_timeout(options, first, tokens, work->count),
+                                            .on_trial = keep});
     pthread_rwlock_unlock(&machine);
     free(tokens);
     if (!may_start)
@@ -227,8 +237,7 @@ static void announce(uint32_t total)
 {
     double seconds = 0;
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
-        seconds +=
-            queues[config].left * queues[config].seconds_per_run * cores_taken(config);
+        seconds += queues[config].left * queues[config].seconds_per_run * cores_taken(config);
     seconds /= first->jobs;
     char estimate[32], budget[32];
     format_duration(estimate, seconds);

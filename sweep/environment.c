@@ -43,7 +43,7 @@ static void set(string_list *variables, const char *name, char *value)
 
 static char *copy_of(const char *text)
 {
- return text ? format_text("%s", text) : NULL;
+    return text ? format_text("%s", text) : NULL;
 }
 
 static void prepend(string_list *variables, const char *name, const char *value)
@@ -134,7 +134,8 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
         /* The real runtime is still loaded, and would pin every run to the first core. */
         set(&variables, "OMP_PROC_BIND", format_text("false"));
         /* A --races build keeps up to 64 MB of history for each thread, which a large team cannot afford. */
-        prepend(&variables, "TSAN_OPTIONS", largest_team > LARGEST_REMEMBERING_TEAM ? "report_bugs=1:history_size=2" : "report_bugs=1");
+        prepend(&variables, "TSAN_OPTIONS",
+                largest_team > LARGEST_REMEMBERING_TEAM ? "report_bugs=1:history_size=2" : "report_bugs=1");
     }
     pad(&variables, given_count, given_size);
     LIST_ADD(variables, NULL);

@@ -2,8 +2,8 @@
 #ifndef RIFFLE_SWEEP_ENVIRONMENT_H
 #define RIFFLE_SWEEP_ENVIRONMENT_H
 
-#include "scheduler/token.h"
 #include "common/support.h"
+#include "scheduler/token.h"
 
 /* A path below the directory that holds bin/riffle. It must exist. The caller frees it. */
 char *installed_path(const char *relative);

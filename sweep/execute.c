@@ -150,8 +150,9 @@ execution execute(const execution_request *request)
     char *view = store_scratch_path();
     bool has_fast_clock =
         request->tokens[0].config == RIFFLE_CONFIG_BASELINE && request->first_index == BASELINE_FAST_CLOCK;
-    string_list environment = environment_make(request->tokens, request->count,
-                                               (run_surroundings){state.record.path, view, has_fast_clock, request->selection, request->kept_terms});
+    string_list environment = environment_make(
+        request->tokens, request->count,
+        (run_surroundings){state.record.path, view, has_fast_clock, request->selection, request->kept_terms});
     process_result process;
     process_run(&process, &(process_request){request->command, environment.items, request->timeout,
                                              follow_record, &state});

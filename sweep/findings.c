@@ -271,13 +271,12 @@ sweep_findings findings_make(const sweep_description *description, const run_lis
 {
     sweep_findings findings = {.baseline = find_run(runs, RIFFLE_CONFIG_BASELINE, false),
                                .differences = need(calloc(runs->count + 1, sizeof(difference)))};
-    judging state = {
-        description,
-        runs,
-        find_run(runs, RIFFLE_CONFIG_REPEAT, false),
-        line_filter_make(&description->ignore, &description->match),
-        &findings,
-        timers_find_controls(runs)};
+    judging state = {description,
+                     runs,
+                     find_run(runs, RIFFLE_CONFIG_REPEAT, false),
+                     line_filter_make(&description->ignore, &description->match),
+                     &findings,
+                     timers_find_controls(runs)};
     if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain)
         fail("the sweep is damaged: runs/%s-0000/run.json is missing", state.plain ? "baseline" : "repeat");
 

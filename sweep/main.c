@@ -1,5 +1,5 @@
-#include "sweep/commands.h"
 #include "common/support.h"
+#include "sweep/commands.h"
 #include "sweep/version.h"
 
 #include <errno.h>

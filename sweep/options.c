@@ -175,8 +175,8 @@ static void apply(sweep_options *options, int32_t letter, const char *value)
         options->directory = value;
         break;
     case 'w':
- options->seeks_worst_order = true;
- break;
+        options->seeks_worst_order = true;
+        break;
     case 'J':
         options->json = true;
         break;

@@ -2,8 +2,8 @@
 #ifndef RIFFLE_SWEEP_OPTIONS_H
 #define RIFFLE_SWEEP_OPTIONS_H
 
-#include "scheduler/token.h"
 #include "common/support.h"
+#include "scheduler/token.h"
 #include "sweep/value_type.h"
 
 typedef struct {

@@ -51,7 +51,8 @@ static bool trials_leak(const sweep_options *options, const run *baseline, doubl
     if (baseline->saw & RIFFLE_SAW_CUDA)
         return false;
     riffle_token twice[] = {baseline->token, baseline->token};
-    execution control = execute(&(execution_request){.command = options->command, .tokens = twice, .count = 2, .timeout = timeout});
+    execution control = execute(
+        &(execution_request){.command = options->command, .tokens = twice, .count = 2, .timeout = timeout});
     bool leaks = control.last.outcome != RUN_OK || !has_same_outputs(baseline, &control.last);
     run_free(&control.last);
     return leaks;
@@ -82,8 +83,11 @@ static void run_controls(const sweep_options *options, const execution *baseline
         return;
     for (uint32_t index = BASELINE_AGAIN; index <= (reads_clock ? BASELINE_FAST_CLOCK : BASELINE_AGAIN);
          index++) {
-        execution control =
-            execute(&(execution_request){.command = options->command, .tokens = &first->token, .count = 1, .first_index = index, .timeout = timeout});
+        execution control = execute(&(execution_request){.command = options->command,
+                                                         .tokens = &first->token,
+                                                         .count = 1,
+                                                         .first_index = index,
+                                                         .timeout = timeout});
         run_store(&control.last);
         run_free(&control.last);
     }
@@ -119,7 +123,8 @@ static void forecast(const sweep_options *options, const execution *plain)
     progress_begin(0);
 }
 
-double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens, uint32_t count)
+double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens,
+                     uint32_t count)
 {
     if (options->timeout > 0)
         return options->timeout;

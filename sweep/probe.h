@@ -15,7 +15,8 @@ typedef struct {
 } probe_result;
 
 /* The limit for each run of these tokens. */
-double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens, uint32_t count);
+double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens,
+                     uint32_t count);
 
 /* Stores both runs. */
 probe_result probe(const sweep_options *options);

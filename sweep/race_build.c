@@ -26,7 +26,8 @@ static void add_for_linker(string_list *command, const char *prefix, const char 
 /* Linked statically, clang's detector would stand in front of riffle's library instead of behind it. */
 static void link_shared_detector(string_list *command, const char *compiler)
 {
-    static const char *const questions[] = {"-print-file-name=libclang_rt.tsan-x86_64.so", "-print-file-name=libclang_rt.tsan.so"};
+    static const char *const questions[] = {"-print-file-name=libclang_rt.tsan-x86_64.so",
+                                            "-print-file-name=libclang_rt.tsan.so"};
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
         char *path = capture_line((const char *[]){compiler, questions[i], NULL});
         bool is_found = path && path[0] == '/' && access(path, R_OK) == 0;
@@ -38,7 +39,8 @@ static void link_shared_detector(string_list *command, const char *compiler)
         if (is_found)
             return;
     }
-    fail("--races needs ThreadSanitizer's shared library, which %s lacks; on Debian it is in libclang-rt-dev", compiler);
+    fail("--races needs ThreadSanitizer's shared library, which %s lacks; on Debian it is in libclang-rt-dev",
+         compiler);
 }
 
 static uint32_t macro_value(const char *macros, const char *definition)
@@ -52,10 +54,13 @@ void race_build_add_flags(string_list *command, const char *compiler, riffle_com
     const char *slash = strrchr(compiler, '/');
     if (strcmp(slash ? slash + 1 : compiler, "nvcc") == 0)
         fail("--races is for gcc, clang and gfortran; a CUDA build needs only `riffle cc nvcc`");
-    captured asked = capture((const char *[]){compiler, "-E", "-dM", "-x", strstr(compiler, "fort") ? "f95-cpp-input" : "c", "/dev/null", NULL});
-    uint32_t clang = macro_value(asked.output, "#define __clang_major__ "), gcc = macro_value(asked.output, "#define __GNUC__ ");
+    captured asked = capture((const char *[]){
+        compiler, "-E", "-dM", "-x", strstr(compiler, "fort") ? "f95-cpp-input" : "c", "/dev/null", NULL});
+    uint32_t clang = macro_value(asked.output, "#define __clang_major__ "),
+             gcc = macro_value(asked.output, "#define __GNUC__ ");
     if (!clang && !gcc)
-        fail("--races is for gcc, clang and gfortran, and '%s' is none of them: %.*s", compiler, (int32_t)strcspn(asked.errors, "\n"), asked.errors);
+        fail("--races is for gcc, clang and gfortran, and '%s' is none of them: %.*s", compiler,
+             (int32_t)strcspn(asked.errors, "\n"), asked.errors);
     captured_free(&asked);
 
     add(command, "-fsanitize=thread");
@@ -71,11 +76,12 @@ void race_build_add_flags(string_list *command, const char *compiler, riffle_com
     if (clang)
         link_shared_detector(command, compiler);
     if (clang && !job.makes_library)
- add_for_linker(command, "--undefined=", "riffle_races_early_start");
+        add_for_linker(command, "--undefined=", "riffle_races_early_start");
     if (clang ? clang >= FIRST_LONG_HISTORY_CLANG : gcc >= FIRST_LONG_HISTORY_GCC)
         add_for_linker(command, "--undefined=", "riffle_races_long_history");
     add_for_linker(command, "--undefined=", "riffle_races_found");
-    char *wraps = installed_path("lib/riffle/races.wrap"), *hooks = installed_path("lib/riffle/libriffle-races.a");
+    char *wraps = installed_path("lib/riffle/races.wrap"),
+         *hooks = installed_path("lib/riffle/libriffle-races.a");
     LIST_ADD(*command, format_text("@%s", wraps));
     add_for_linker(command, "", hooks);
     free(wraps);

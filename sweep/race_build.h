@@ -2,8 +2,8 @@
 #ifndef RIFFLE_SWEEP_RACE_BUILD_H
 #define RIFFLE_SWEEP_RACE_BUILD_H
 
-#include "interposer/compiler.h"
 #include "common/support.h"
+#include "interposer/compiler.h"
 
 /* Fails for a compiler that has no ThreadSanitizer. */
 void race_build_add_flags(string_list *command, const char *compiler, riffle_compiler_job job);

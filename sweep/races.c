@@ -1,7 +1,7 @@
 #include "sweep/races.h"
 
-#include "plots/phrases.h"
 #include "common/json_values.h"
+#include "plots/phrases.h"
 #include "sweep/symbols.h"
 
 #include <inttypes.h>
@@ -9,8 +9,8 @@
 static json_t *describe_access(const riffle_access *access)
 {
     json_t *described = symbols_describe(&access->place);
-    json_object_update_new(described, json_pack("{ss si sb}", "access", access->writes ? "write" : "read", "bytes",
-                                                (int)access->size, "atomic", access->is_atomic != 0));
+    json_object_update_new(described, json_pack("{ss si sb}", "access", access->writes ? "write" : "read",
+                                                "bytes", (int)access->size, "atomic", access->is_atomic != 0));
     return described;
 }
 
@@ -93,8 +93,8 @@ void races_add(json_t *all, const riffle_race *race)
 static void merge_one(json_t *all, const json_t *race, const char *token)
 {
     if (is_covered(all, race))
- return;
- for (size_t i = json_array_size(all); i-- > 0;) {
+        return;
+    for (size_t i = json_array_size(all); i-- > 0;) {
         if (covers(race, json_array_get(all, i)))
             json_array_remove(all, i);
         else if (completes(json_array_get(all, i), race))

@@ -144,7 +144,8 @@ static void take_order(run *into, const record_chunk *chunk, const record_reader
 
 static bool read_payload(void *payload, size_t size, const record_chunk *chunk, const record_reader *reader)
 {
-    return chunk->header.payload_size == size && pread(reader->file, payload, size, (off_t)chunk->payload_offset) == (ssize_t)size;
+    return chunk->header.payload_size == size &&
+           pread(reader->file, payload, size, (off_t)chunk->payload_offset) == (ssize_t)size;
 }
 
 static void terminate_path(riffle_place *place)
@@ -249,7 +250,7 @@ void record_take_run(run *into, record_reader *reader)
     for (size_t i = 0; i < chunks->count; i++) {
         const record_chunk *chunk = &chunks->items[i];
         uint32_t kind = chunk->header.kind;
- uint64_t site;
+        uint64_t site;
         if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
             into->team = chunk->header.detail;
         else if (kind == RIFFLE_CHUNK_PROCESS && into->processes.count < MOST_PROCESS_IDS)

@@ -1,7 +1,7 @@
 #include "sweep/run.h"
 
-#include "entropy/code.h"
 #include "common/json_values.h"
+#include "entropy/code.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,9 +14,9 @@ static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result
 static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads", "warps", "chunks", "loop"};
 
 /* One for each bit of riffle_saw. */
-static const char *const saw_names[] = {"runtime",    "cuda", "region", "free-team",  "fixed-team",
-                                        "team-query", "loop", "launch", "free-shape", "movable-indices",
-                                        "overlap", "clock", "race-hooks"};
+static const char *const saw_names[] = {"runtime",    "cuda",  "region",    "free-team",  "fixed-team",
+                                        "team-query", "loop",  "launch",    "free-shape", "movable-indices",
+                                        "overlap",    "clock", "race-hooks"};
 
 const char *order_kind_name(riffle_order_kind kind)
 {
@@ -140,7 +140,8 @@ static json_t *describe(const run *run)
                           "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
                           "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
                           json_strings(&run->scratch_files), "kernels", kernels, "processes", processes,
-                          "readings", (json_int_t)run->readings, "stderr", unless_empty(&run->errors), "races", run->races));
+                          "readings", (json_int_t)run->readings, "stderr", unless_empty(&run->errors), "races",
+                          run->races));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */

@@ -41,8 +41,8 @@ typedef struct {
 typedef LIST(run_kernel) kernel_list;
 
 typedef struct {
- riffle_site facts;
- char *name;
+    riffle_site facts;
+    char *name;
 } run_site;
 
 /* Kernels that share a name are one entry. */
@@ -73,7 +73,7 @@ typedef struct {
     json_t *races; /* see sweep/races.h; may be NULL */
 
     LIST(run_site) sites; /* these two only under a selection, and never stored */
- LIST(uint64_t) watched;
+    LIST(uint64_t) watched;
     uint32_t *order_items; /* until it is stored: the items of all its orders */
 } run;
 

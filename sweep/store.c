@@ -19,11 +19,13 @@
 enum { COPY_SIZE = 1 << 16, OPEN_DIRECTORIES = 16 };
 
 /* The description goes last, so a directory is known for a sweep for as long as it holds any part of one. */
-static const char *const sweep_parts[] = {"summary.json", "report.html", "blame.json", "worst-orders", "runs", "objects", "sweep.json"};
+static const char *const sweep_parts[] = {"summary.json", "report.html", "blame.json", "worst-orders",
+                                          "runs",         "objects",     "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
 static const char own_paths[] =
-    "^(" STAGING "/)?(sweep\\.json|summary\\.json|blame\\.json|worst-orders(/(index\\.json|[0-9]+\\.txt))?|report\\.html|objects(/[0-9a-f]{32})?|"
+    "^(" STAGING "/)?(sweep\\.json|summary\\.json|blame\\.json|worst-orders(/"
+                 "(index\\.json|[0-9]+\\.txt))?|report\\.html|objects(/[0-9a-f]{32})?|"
     "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|^" STAGING "$|^" SCRATCH
     "(/[0-9-]+(/.*)?)?$";
 

@@ -5,8 +5,8 @@
 #ifndef RIFFLE_SWEEP_STORE_H
 #define RIFFLE_SWEEP_STORE_H
 
-#include "entropy/digest.h"
 #include "common/support.h"
+#include "entropy/digest.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
 #include "sweep/summary.h"
 
+#include "common/json_values.h"
 #include "plots/phrases.h"
 #include "sweep/accuracy.h"
-#include "sweep/races.h"
 #include "sweep/findings.h"
-#include "common/json_values.h"
 #include "sweep/kernels.h"
 #include "sweep/orders.h"
+#include "sweep/races.h"
 #include "sweep/version.h"
 
 /* Confidence is quoted for an effect that one schedule in twenty shows. */
@@ -175,7 +175,8 @@ int32_t summary_exit_status(const json_t *judged)
 {
     if (field_is(judged, "verdict", "untested"))
         return EXIT_UNTESTED;
-    return field_is(judged, "verdict", "reproducible") || field_flag(judged, "within_tolerance") ? EXIT_SUCCESS : EXIT_FINDING;
+    return field_is(judged, "verdict", "reproducible") || field_flag(judged, "within_tolerance") ? EXIT_SUCCESS
+                                                                                                 : EXIT_FINDING;
 }
 
 void summary_free(sweep_summary *summary)

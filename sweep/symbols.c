@@ -27,7 +27,8 @@ static json_t *file_for_people(const char *path)
 /* Drops what a compiler adds to the name of a function that it outlines or clones. */
 static json_t *function_for_people(const char *name)
 {
-    static const char *const additions[] = {" [clone ", "._omp_fn", ".omp_outlined", ".constprop", ".isra", ".part", ".cold"};
+    static const char *const additions[] = {" [clone ", "._omp_fn", ".omp_outlined", ".constprop",
+                                            ".isra",    ".part",    ".cold"};
     size_t length = strlen(name);
     for (size_t i = 0; i < COUNT_OF(additions); i++)
         if (strstr(name, additions[i]) && (size_t)(strstr(name, additions[i]) - name) < length)
@@ -37,7 +38,8 @@ static json_t *function_for_people(const char *name)
 
 static json_t *describe_lines(const char *function, char *position)
 {
-    position[strstr(position, " (discriminator") ? (size_t)(strstr(position, " (discriminator") - position) : strlen(position)] = '\0';
+    position[strstr(position, " (discriminator") ? (size_t)(strstr(position, " (discriminator") - position)
+                                                 : strlen(position)] = '\0';
     char *colon = strrchr(position, ':');
     json_int_t line = colon ? strtoll(colon + 1, NULL, 10) : 0;
     if (colon)
@@ -63,7 +65,8 @@ static json_t *find_cached(const riffle_place *place)
 static void look_up(const riffle_place *const *places, size_t count)
 {
     string_list command = {0};
-    for (const char *const *word = (const char *const[]){"addr2line", "-f", "-C", "-e", places[0]->path, NULL}; *word; word++)
+    for (const char *const *word = (const char *const[]){"addr2line", "-f", "-C", "-e", places[0]->path, NULL};
+         *word; word++)
         LIST_ADD(command, format_text("%s", *word));
     for (size_t i = 0; i < count; i++)
         if (strcmp(places[i]->path, places[0]->path) == 0)
@@ -75,7 +78,8 @@ static void look_up(const riffle_place *const *places, size_t count)
         if (strcmp(places[i]->path, places[0]->path) != 0)
             continue;
         char *function = strsep(&rest, "\n"), *position = strsep(&rest, "\n"), *key = key_of(places[i]);
-        json_object_set_new_nocheck(cache, key, describe_lines(position ? function : "", position ? position : (char[]){""}));
+        json_object_set_new_nocheck(
+            cache, key, describe_lines(position ? function : "", position ? position : (char[]){""}));
         free(key);
     }
     captured_free(&done);
@@ -106,7 +110,8 @@ static json_t *name_by_address(json_t *described, const riffle_place *place)
     if (json_is_null(json_object_get(described, "function")) && place->path[0]) {
         const char *slash = strrchr(place->path, '/'), *name = slash ? slash + 1 : place->path;
         char *shown = printable(name, strlen(name));
-        json_object_set_new(described, "function", json_text(format_text("%s+0x%" PRIx64, shown, place->address)));
+        json_object_set_new(described, "function",
+                            json_text(format_text("%s+0x%" PRIx64, shown, place->address)));
         free(shown);
     }
     return described;
@@ -152,10 +157,11 @@ static json_t *describe_kernel(const riffle_site *site, const char *name)
 json_t *symbols_describe_site(const riffle_site *site, const char *name)
 {
     static const char *const kinds[RIFFLE_SITE_KINDS] = {"region", "loop", "kernel", "launch", "loops"};
-    json_t *described = site->kind == RIFFLE_SITE_REGION   ? describe_region(site)
-                        : site->kind == RIFFLE_SITE_KERNEL ? describe_kernel(site, name)
-                        : site->line ? json_pack("{so si}", "file", file_for_people(site->place.path), "line", (int)site->line)
-                                     : describe_lines("", (char[]){""});
+    json_t *described =
+        site->kind == RIFFLE_SITE_REGION   ? describe_region(site)
+        : site->kind == RIFFLE_SITE_KERNEL ? describe_kernel(site, name)
+        : site->line ? json_pack("{so si}", "file", file_for_people(site->place.path), "line", (int)site->line)
+                     : describe_lines("", (char[]){""});
     if (site->kind != RIFFLE_SITE_REGION)
         json_object_set_new(described, "function", json_string(name));
     json_object_set_new(described, "kind", json_string(kinds[site->kind]));

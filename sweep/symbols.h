@@ -1,5 +1,6 @@
-/* Names places in a binary, through binutils. Each result is a new JSON object of `file`, `line` and `function`.
- * The first two are null without debug information, and the last is then at least the binary and the address. */
+/* Names places in a binary, through binutils. Each result is a new JSON object of `file`, `line` and
+ * `function`. The first two are null without debug information, and the last is then at least the binary and
+ * the address. */
 #ifndef RIFFLE_SWEEP_SYMBOLS_H
 #define RIFFLE_SWEEP_SYMBOLS_H
 

@@ -60,8 +60,10 @@ static void print_sums(const json_t *sums)
                    phrase_number(field_number(sum, "condition")).text,
                    within_bound ? "within the rounding bound" : "OUTSIDE the rounding bound");
             if (json_object_get(sum, "worst_order_error"))
-                printf("  the worst order found errs by %s, of a bound of %s (%s);\n  %s\n", phrase_number(field_number(sum, "worst_order_error")).text,
-                       phrase_number(field_number(sum, "bound")).text, field_text(sum, "worst_order_file"), field_text(sum, "worst_order_reach"));
+                printf("  the worst order found errs by %s, of a bound of %s (%s);\n  %s\n",
+                       phrase_number(field_number(sum, "worst_order_error")).text,
+                       phrase_number(field_number(sum, "bound")).text, field_text(sum, "worst_order_file"),
+                       field_text(sum, "worst_order_reach"));
             if (!within_bound && shown == 1)
                 printf("  %s\n", phrase_out_of_bound);
         }

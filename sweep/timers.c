@@ -188,5 +188,6 @@ static const run *find_control(const run_list *runs, uint32_t index)
 
 clock_experiment timers_find_controls(const run_list *runs)
 {
-    return (clock_experiment){find_control(runs, BASELINE_ITSELF), find_control(runs, BASELINE_AGAIN), find_control(runs, BASELINE_FAST_CLOCK)};
+    return (clock_experiment){find_control(runs, BASELINE_ITSELF), find_control(runs, BASELINE_AGAIN),
+                              find_control(runs, BASELINE_FAST_CLOCK)};
 }

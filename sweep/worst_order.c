@@ -1,9 +1,9 @@
 #include "sweep/worst_order.h"
 
 #include "accumulators/worst.h"
+#include "common/json_values.h"
 #include "plots/phrases.h"
 #include "sweep/execute.h"
-#include "common/json_values.h"
 #include "sweep/plan.h"
 
 #include <inttypes.h>
@@ -28,12 +28,15 @@ typedef struct {
 static double read_checked_value(const run *ended, const wanted_slot *wanted)
 {
     value_type type = wanted->is_float ? TYPE_F32 : TYPE_F64;
-    const run_output *sum = run_find_output(ended, &(run_output){.kind = OUTPUT_SUM, .name = (char *)field_text(wanted->sum, "name"), .type = type});
+    const run_output *sum = run_find_output(
+        ended,
+        &(run_output){.kind = OUTPUT_SUM, .name = (char *)field_text(wanted->sum, "name"), .type = type});
     if (!sum)
         return NAN;
     FILE *file = object_open(&sum->values, NULL);
     uint64_t bits = 0;
-    bool is_read = fseeko(file, (off_t)field_number(wanted->sum, "worst_index") * (off_t)value_type_size(type), SEEK_SET) == 0 &&
+    bool is_read = fseeko(file, (off_t)field_number(wanted->sum, "worst_index") * (off_t)value_type_size(type),
+                          SEEK_SET) == 0 &&
                    fread(&bits, value_type_size(type), 1, file) == 1;
     fclose(file);
     return is_read ? (double)value_read(&bits, type) : NAN;
@@ -41,11 +44,18 @@ static double read_checked_value(const run *ended, const wanted_slot *wanted)
 
 static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token)
 {
-    char *wish = format_text("%.0f %.0f %s", field_number(wanted->sum, "worst_check"), field_number(wanted->sum, "worst_slot"), field_text(wanted->sum, "name"));
+    char *wish = format_text("%.0f %.0f %s", field_number(wanted->sum, "worst_check"),
+                             field_number(wanted->sum, "worst_slot"), field_text(wanted->sum, "name"));
     token.may_overlap = wanted->first->baseline.token.may_overlap;
-    run ended = execute(&(execution_request){.command = wanted->options->command, .tokens = &token, .count = 1,
-                                             .timeout = 2 * probe_timeout(wanted->options, wanted->first, &token, 1), .kept_terms = wish}).last;
-    const run_output *terms = run_find_output(&ended, &(run_output){.kind = OUTPUT_RESULT, .name = RIFFLE_KEPT_TERMS_NAME, .type = TYPE_F64});
+    run ended =
+        execute(&(execution_request){.command = wanted->options->command,
+                                     .tokens = &token,
+                                     .count = 1,
+                                     .timeout = 2 * probe_timeout(wanted->options, wanted->first, &token, 1),
+                                     .kept_terms = wish})
+            .last;
+    const run_output *terms = run_find_output(
+        &ended, &(run_output){.kind = OUTPUT_RESULT, .name = RIFFLE_KEPT_TERMS_NAME, .type = TYPE_F64});
     kept_slot kept = {0};
     if (terms && ended.outcome == RUN_OK) {
         uint64_t size;
@@ -53,7 +63,8 @@ static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token)
         kept.terms = need(malloc(size + 1));
         kept.count = fread(kept.terms, sizeof(double), size / sizeof(double), file);
         fclose(file);
-        kept.is_chain = riffle_running_sum(kept.terms, kept.count, wanted->is_float) == read_checked_value(&ended, wanted);
+        kept.is_chain =
+            riffle_running_sum(kept.terms, kept.count, wanted->is_float) == read_checked_value(&ended, wanted);
     }
     run_free(&ended);
     free(wish);
@@ -65,9 +76,11 @@ static bool is_reordered_by(riffle_config config, const wanted_slot *wanted, con
 {
     bool is_chain = baseline->is_chain && !plan_obstacle(config, &wanted->first->baseline), has_moved = false;
     for (uint32_t index = 0; is_chain && index < TOKENS_TRIED; index++) {
-        kept_slot other = keep_terms(wanted, plan_token(wanted->options, config, index, &wanted->first->baseline));
+        kept_slot other =
+            keep_terms(wanted, plan_token(wanted->options, config, index, &wanted->first->baseline));
         is_chain = other.is_chain;
-        has_moved |= is_chain && (other.count != baseline->count || memcmp(other.terms, baseline->terms, other.count * sizeof(double)) != 0);
+        has_moved |= is_chain && (other.count != baseline->count ||
+                                  memcmp(other.terms, baseline->terms, other.count * sizeof(double)) != 0);
         free(other.terms);
     }
     return is_chain && has_moved;
@@ -77,19 +90,25 @@ static json_t *describe_reach(const wanted_slot *wanted, const kept_slot *baseli
 {
     bool by_threads = is_reordered_by(RIFFLE_CONFIG_SCHEDULE, wanted, baseline);
     bool by_loop = !by_threads && is_reordered_by(RIFFLE_CONFIG_LOOP, wanted, baseline);
-    return json_pack("{sb ss}", "worst_order_reachable", by_threads, "worst_order_reach",
-                     by_threads ? "threads add these terms to one sum as they come, so it can take any order in which they can come"
-                     : by_loop ? "one marked loop adds these terms: this binary keeps their order, and only a rewrite of the loop could take this one"
-                     : baseline->is_chain ? "the program adds these terms in a fixed order, and cannot take this one"
-                     : "the program adds these terms in groups, as a reduction or a tree does, and cannot take this order");
+    return json_pack(
+        "{sb ss}", "worst_order_reachable", by_threads, "worst_order_reach",
+        by_threads
+            ? "threads add these terms to one sum as they come, so it can take any order in which they can come"
+        : by_loop ? "one marked loop adds these terms: this binary keeps their order, and only a rewrite of "
+                    "the loop could take this one"
+        : baseline->is_chain ? "the program adds these terms in a fixed order, and cannot take this one"
+                             : "the program adds these terms in groups, as a reduction or a tree does, and "
+                               "cannot take this order");
 }
 
 static const char *why_unusable(const kept_slot *kept, const wanted_slot *wanted)
 {
     if (kept->count == RIFFLE_MOST_KEPT_TERMS)
         return "it has over 33 million terms";
-    if (kept->count == 0 || (wanted->first->baseline.saw & RIFFLE_SAW_CUDA && (double)kept->count < field_number(wanted->sum, "terms")))
-        return wanted->first->baseline.saw & RIFFLE_SAW_CUDA ? "terms that a kernel adds are not kept" : "its worst slot had no terms in another run";
+    if (kept->count == 0 || (wanted->first->baseline.saw & RIFFLE_SAW_CUDA &&
+                             (double)kept->count < field_number(wanted->sum, "terms")))
+        return wanted->first->baseline.saw & RIFFLE_SAW_CUDA ? "terms that a kernel adds are not kept"
+                                                             : "its worst slot had no terms in another run";
     for (size_t i = 0; i < kept->count; i++)
         if (!isfinite(kept->terms[i]))
             return "a term is not finite";
@@ -114,13 +133,16 @@ static char *write_terms(const kept_slot *kept, size_t number)
 static json_t *find_worst(const wanted_slot *wanted, size_t number)
 {
     kept_slot kept = number < MOST_SUMS ? keep_terms(wanted, wanted->first->baseline.token) : (kept_slot){0};
-    const char *obstacle = number < MOST_SUMS ? why_unusable(&kept, wanted) : "only the first 16 sums are searched";
+    const char *obstacle =
+        number < MOST_SUMS ? why_unusable(&kept, wanted) : "only the first 16 sums are searched";
     json_t *found = obstacle ? json_pack("{ss}", "obstacle", obstacle) : describe_reach(wanted, &kept);
     double error;
     if (!obstacle) {
         need(riffle_worst_order(&error, kept.terms, kept.count, wanted->is_float) ? found : NULL);
-        json_object_update_new(found, json_pack("{so so so}", "worst_order_error", json_magnitude(fabs(error)), "worst_order_sum",
-                                     json_magnitude(riffle_running_sum(kept.terms, kept.count, wanted->is_float)), "worst_order_file", json_text(write_terms(&kept, number))));
+        json_object_update_new(
+            found, json_pack("{so so so}", "worst_order_error", json_magnitude(fabs(error)), "worst_order_sum",
+                             json_magnitude(riffle_running_sum(kept.terms, kept.count, wanted->is_float)),
+                             "worst_order_file", json_text(write_terms(&kept, number))));
     }
     free(kept.terms);
     return found;
@@ -133,19 +155,23 @@ void worst_order_store(const sweep_options *options, const probe_result *first, 
     size_t i;
     store_make_directory("worst-orders");
     json_array_foreach(json_object_get(summary, "accumulators"), i, sum)
-        json_array_append_new(all, find_worst(&(wanted_slot){options, first, sum, field_is(sum, "type", "f32")}, i));
+        json_array_append_new(all,
+                              find_worst(&(wanted_slot){options, first, sum, field_is(sum, "type", "f32")}, i));
     store_keep_json("worst-orders/index.json", all);
     json_decref(all);
 }
 
 void worst_order_summarise(json_t *summary)
 {
-    json_t *all = store_read_optional("worst-orders/index.json"), *sum, *not_tested = json_object_get(summary, "not_tested");
+    json_t *all = store_read_optional("worst-orders/index.json"), *sum,
+           *not_tested = json_object_get(summary, "not_tested");
     size_t i;
     json_array_foreach(json_object_get(summary, "accumulators"), i, sum) {
         json_t *found = json_array_get(all, i);
         if (*field_text(found, "obstacle"))
-            json_array_append_new(not_tested, json_text(format_text("the worst order of %s: %s", field_text(sum, "name"), field_text(found, "obstacle"))));
+            json_array_append_new(not_tested,
+                                  json_text(format_text("the worst order of %s: %s", field_text(sum, "name"),
+                                                        field_text(found, "obstacle"))));
         else if (found)
             json_object_update(sum, found);
     }

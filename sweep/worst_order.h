@@ -1,4 +1,5 @@
-/* --worst-order: runs the program again to keep the terms of each sum's worst slot, and stores their worst order.
+/* --worst-order: runs the program again to keep the terms of each sum's worst slot, and stores their worst
+ * order.
  */
 #ifndef RIFFLE_SWEEP_WORST_ORDER_H
 #define RIFFLE_SWEEP_WORST_ORDER_H

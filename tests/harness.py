@@ -54,8 +54,24 @@ needs_clang = unittest.skipUnless(links_openmp("clang"), "needs clang and its Op
 def compiled(source, *flags, compiler="gcc", races=False):
     """The binary of a file below tests/, built once for each set of flags."""
     binary = Path(tempfile.mkdtemp(dir=BINARIES)) / Path(source).stem
-    subprocess.run([RIFFLE, "cc", *["--races"] * races, compiler, "-O2", "-g", "-fopenmp", *flags,
-                   TESTS / source, "-lm", "-latomic", "-o", binary], check=True)
+    subprocess.run(
+        [
+            RIFFLE,
+            "cc",
+            *["--races"] * races,
+            compiler,
+            "-O2",
+            "-g",
+            "-fopenmp",
+            *flags,
+            TESTS / source,
+            "-lm",
+            "-latomic",
+            "-o",
+            binary,
+        ],
+        check=True,
+    )
     return binary
 
 
@@ -82,9 +98,15 @@ class Case(unittest.TestCase):
     def start(self, *command, env=None, **options):
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        return subprocess.run([os.fsencode(word if isinstance(word, (bytes, Path)) else str(word)) for word in command],
-                              cwd=self.folder, capture_output=True, encoding="utf-8", timeout=240,
-                              env={**os.environ, **(env or {})}, **options)
+        return subprocess.run(
+            [os.fsencode(word if isinstance(word, (bytes, Path)) else str(word)) for word in command],
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=240,
+            env={**os.environ, **(env or {})},
+            **options,
+        )
 
     def riffle(self, *arguments, **options):
         return self.start(RIFFLE, *arguments, **options)

@@ -7,7 +7,8 @@ static __device__ bool outranks(int32_t a, int32_t b)
     return a * 2654435761U > b * 2654435761U;
 }
 
-static __global__ void colour(int32_t *next, int32_t *coloured, const int32_t *colours, int32_t round, graph g, work_queues queues)
+static __global__ void colour(int32_t *next, int32_t *coloured, const int32_t *colours, int32_t round, graph g,
+                              work_queues queues)
 {
     for_each_node(queues, g, [&](int32_t v) {
         bool is_chosen = colours[v] == 0;
@@ -24,7 +25,8 @@ int main(int count, char **arguments)
 {
     graph g = graph_on_device(count, arguments);
     work_queues queues = make_queues();
-    int32_t *colours = device_zeros<int32_t>(g.nodes), *next = device_zeros<int32_t>(g.nodes), *coloured = device_zeros<int32_t>(1);
+    int32_t *colours = device_zeros<int32_t>(g.nodes), *next = device_zeros<int32_t>(g.nodes),
+            *coloured = device_zeros<int32_t>(1);
     for (int32_t round = 1, done = 0; done < g.nodes && round <= g.nodes; round++) {
         colour<<<BLOCKS, THREADS>>>(next, coloured, colours, round, g, refilled(queues));
         copy_on_device(colours, next, g.nodes);

@@ -4,7 +4,8 @@
 
 #include <utility>
 
-static __global__ void spread(int32_t *next, int32_t *changes, const int32_t *labels, graph g, work_queues queues)
+static __global__ void spread(int32_t *next, int32_t *changes, const int32_t *labels, graph g,
+                              work_queues queues)
 {
     for_each_node(queues, g, [&](int32_t v) {
         int32_t highest = max(v, labels[v]);
@@ -20,7 +21,8 @@ int main(int count, char **arguments)
 {
     graph g = graph_on_device(count, arguments);
     work_queues queues = make_queues();
-    int32_t *labels = device_zeros<int32_t>(g.nodes), *next = device_zeros<int32_t>(g.nodes), *changes = device_zeros<int32_t>(1);
+    int32_t *labels = device_zeros<int32_t>(g.nodes), *next = device_zeros<int32_t>(g.nodes),
+            *changes = device_zeros<int32_t>(1);
     for (int32_t has_changed = 1, round = 0; has_changed && round <= g.nodes; round++) {
         check(cudaMemset(changes, 0, sizeof *changes));
         spread<<<BLOCKS, THREADS>>>(next, changes, labels, g, refilled(queues));

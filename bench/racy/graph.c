@@ -16,7 +16,8 @@ typedef struct {
 
 static edge_list make_list(int32_t nodes, int32_t count)
 {
-    return (edge_list){nodes, count, allocate(2 * (size_t)count + 1, sizeof(int32_t)), allocate(2 * (size_t)count + 1, sizeof(int32_t))};
+    return (edge_list){nodes, count, allocate(2 * (size_t)count + 1, sizeof(int32_t)),
+                       allocate(2 * (size_t)count + 1, sizeof(int32_t))};
 }
 
 static void next_line(line_reader *in, const char *what)

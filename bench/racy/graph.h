@@ -1,5 +1,5 @@
-/* Undirected graphs for the racy suite, from the formats of Parboil's BFS, of Panda et al., and of the 9th DIMACS
- * challenge. Each edge of a file is taken in both directions. */
+/* Undirected graphs for the racy suite, from the formats of Parboil's BFS, of Panda et al., and of the 9th
+ * DIMACS challenge. Each edge of a file is taken in both directions. */
 #ifndef BENCH_RACY_GRAPH_H
 #define BENCH_RACY_GRAPH_H
 

@@ -1,4 +1,5 @@
-/* A race between blocks: each shifts its part of an array in place, and reads the first item of the next part. */
+/* A race between blocks: each shifts its part of an array in place, and reads the first item of the next part.
+ */
 #include "bench/racy/suite.cuh"
 
 static __global__ void fill(uint32_t *items)

@@ -3,7 +3,8 @@
 
 int main(int count, char **arguments)
 {
-    int32_t n = size_given(count, arguments), *levels = random_levels(n), *smooth = allocate((size_t)n, sizeof *smooth);
+    int32_t n = size_given(count, arguments), *levels = random_levels(n),
+            *smooth = allocate((size_t)n, sizeof *smooth);
     int32_t scratch[4];
 #ifdef CORRECTED
 #pragma omp parallel for private(scratch)

@@ -1,4 +1,5 @@
-/* Each OpenMP program of this folder has one bug, which -DCORRECTED removes, and takes its size as an argument. */
+/* Each OpenMP program of this folder has one bug, which -DCORRECTED removes, and takes its size as an argument.
+ */
 #ifndef BENCH_RACY_SIZE_H
 #define BENCH_RACY_SIZE_H
 

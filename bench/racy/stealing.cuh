@@ -1,6 +1,6 @@
 /* Per-block queues with work stealing, after Panda et al. The owner takes from its queue with a block-scoped
- * atomic and a thief with a device-scoped one, which CUDA does not make atomic with each other: both may get the
- * same batch. */
+ * atomic and a thief with a device-scoped one, which CUDA does not make atomic with each other: both may get
+ * the same batch. */
 #ifndef BENCH_RACY_STEALING_CUH
 #define BENCH_RACY_STEALING_CUH
 
@@ -26,7 +26,8 @@ static inline work_queues refilled(work_queues queues)
 static inline graph graph_on_device(int count, char **arguments)
 {
     graph loaded = graph_load(count > 1 ? arguments[1] : NULL);
-    return {loaded.nodes, loaded.arcs, on_device(loaded.first, loaded.nodes + 1), on_device(loaded.heads, loaded.arcs)};
+    return {loaded.nodes, loaded.arcs, on_device(loaded.first, loaded.nodes + 1),
+            on_device(loaded.heads, loaded.arcs)};
 }
 
 static __device__ inline uint32_t take_from(uint32_t *taken, uint32_t owner)

@@ -26,7 +26,8 @@ static double exact(const double *a, const double *b)
     return riffle_sum_round(&dot);
 }
 
-static double nanoseconds(double *result, double (*dot)(const double *, const double *), const double *a, const double *b)
+static double nanoseconds(double *result, double (*dot)(const double *, const double *), const double *a,
+                          const double *b)
 {
     double least = INFINITY;
     for (int32_t repeat = 0; repeat < REPEATS; repeat++) {
@@ -48,7 +49,8 @@ int main(void)
     double usual = nanoseconds(&rounded, plain, a, b), careful = nanoseconds(&right, exact, a, b);
     if (!(fabs(rounded - right) < 1e-6))
         die("the sums disagree: %a and %a", rounded, right);
-    printf("A dot product of 2^23 doubles on %d threads: %.2f ns a term, and %.2f with riffle_sum (%.1f times)\n",
-           omp_get_max_threads(), usual, careful, careful / usual);
+    printf(
+        "A dot product of 2^23 doubles on %d threads: %.2f ns a term, and %.2f with riffle_sum (%.1f times)\n",
+        omp_get_max_threads(), usual, careful, careful / usual);
     return 0;
 }

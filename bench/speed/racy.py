@@ -24,8 +24,14 @@ TEAM = {"OMP_NUM_THREADS": "8", "OMP_WAIT_POLICY": "passive", "KMP_BLOCKTIME": "
 def run(command: list[str], env: dict[str, str]) -> tuple[str, float, float]:
     """What it printed, its processor time and its wall time."""
     before = os.times()
-    done = subprocess.run(["timeout", str(SECONDS_FOR_A_HANG), *command], env={**os.environ, **env}, text=True,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    done = subprocess.run(
+        ["timeout", str(SECONDS_FOR_A_HANG), *command],
+        env={**os.environ, **env},
+        text=True,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
     spent = [now - then for now, then in zip(os.times(), before)]
     return done.stdout, spent[2] + spent[3], spent[4]
 
@@ -40,15 +46,32 @@ def differing(command: list[str], env: dict[str, str]) -> str:
 
 
 def blamed(program: str) -> str:
-    done = subprocess.run([RIFFLE, "blame", "--json", "--runs", str(RUNS), "--config", "2,3", "--", program],
-                          stdin=subprocess.DEVNULL, capture_output=True)
+    done = subprocess.run(
+        [RIFFLE, "blame", "--json", "--runs", str(RUNS), "--config", "2,3", "--", program],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
     found = json.loads(done.stdout)
     return ", ".join([found["verdict"], *sorted({culprit["cause"] for culprit in found["culprits"]})])
 
 
 def built(prefix: list[str], source: Path, is_corrected: bool, name: str) -> str:
-    subprocess.run([*prefix, "-O2", "-g", "-fopenmp", "-D_GNU_SOURCE", f"-I{ROOT}", *(["-DCORRECTED"] if is_corrected else []), source,
-                    ROOT / "bench/common/support.c", "-o", name], check=True)
+    subprocess.run(
+        [
+            *prefix,
+            "-O2",
+            "-g",
+            "-fopenmp",
+            "-D_GNU_SOURCE",
+            f"-I{ROOT}",
+            *(["-DCORRECTED"] if is_corrected else []),
+            source,
+            ROOT / "bench/common/support.c",
+            "-o",
+            name,
+        ],
+        check=True,
+    )
     return f"./{name}"
 
 
@@ -58,25 +81,38 @@ def row(*cells: str) -> None:
 
 def on_cpu() -> None:
     libraries = Path(subprocess.check_output(["clang", "-print-resource-dir"], text=True).strip()).parents[1]
-    archer = {**TEAM, "OMP_TOOL_LIBRARIES": str(libraries / "libarcher.so"),
-              "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:atexit_sleep_ms=0"}
+    archer = {
+        **TEAM,
+        "OMP_TOOL_LIBRARIES": str(libraries / "libarcher.so"),
+        "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:atexit_sleep_ms=0",
+    }
     row("Program", "Plain reruns", "riffle", "Archer", "riffle's time", "Archer's time", "with gcc")
     for source in sorted(set(ROOT.glob("bench/racy/*.c")) - {ROOT / "bench/racy/graph.c"}):
         for is_corrected in (False, True):
             plain = built(["clang"], source, is_corrected, "plain")
             watched = built(["clang", "-fsanitize=thread"], source, is_corrected, "archer")
-            ours = [built([RIFFLE, "cc", "--races", name], source, is_corrected, f"with-{name}") for name in ("clang", "gcc")]
+            ours = [
+                built([RIFFLE, "cc", "--races", name], source, is_corrected, f"with-{name}") for name in ("clang", "gcc")
+            ]
             replays = [[RIFFLE, "replay", schedule_token(1), "--", program, ITEMS] for program in ours]
             alone = seconds([plain, ITEMS], TEAM)
-            row(source.stem + (", corrected" if is_corrected else ""), differing([plain], TEAM), blamed(ours[0]),
+            row(
+                source.stem + (", corrected" if is_corrected else ""),
+                differing([plain], TEAM),
+                blamed(ours[0]),
                 "race" if "data race" in run([watched], archer)[0] else "nothing",
-                f"{seconds(replays[0], TEAM) / alone:.1f}", f"{seconds([watched, ITEMS], archer) / alone:.1f}",
-                f"{seconds(replays[1], TEAM) / alone:.1f}")
+                f"{seconds(replays[0], TEAM) / alone:.1f}",
+                f"{seconds([watched, ITEMS], archer) / alone:.1f}",
+                f"{seconds(replays[1], TEAM) / alone:.1f}",
+            )
 
 
 def sanitized(program: str) -> str:
-    found = [tool for tool in ("racecheck", "synccheck")
-             if re.search("SUMMARY: [1-9]", run(["compute-sanitizer", "--tool", tool, program], {})[0])]
+    found = [
+        tool
+        for tool in ("racecheck", "synccheck")
+        if re.search("SUMMARY: [1-9]", run(["compute-sanitizer", "--tool", tool, program], {})[0])
+    ]
     return ", ".join(found) or "nothing"
 
 
@@ -86,9 +122,14 @@ def on_gpu() -> None:
         for suffix in ("", "-corrected"):
             program = str(BUILD / "bench" / "racy" / (source.stem + suffix))
             alone = seconds([program], {}, True)
-            row(source.stem + suffix.replace("-", ", "), differing([program], {}), blamed(program), sanitized(program),
+            row(
+                source.stem + suffix.replace("-", ", "),
+                differing([program], {}),
+                blamed(program),
+                sanitized(program),
                 f"{seconds([RIFFLE, 'replay', schedule_token(1), '--', program], {}, True) / alone:.1f}",
-                f"{seconds(['compute-sanitizer', '--tool', 'racecheck', program], {}, True) / alone:.1f}")
+                f"{seconds(['compute-sanitizer', '--tool', 'racecheck', program], {}, True) / alone:.1f}",
+            )
 
 
 def main() -> None:

@@ -17,15 +17,15 @@ enum { FORMS = 6 };
     {                                                     \
         return name(name##_real[form], SPREAD arguments); \
     }
-#define HOOK(name, parameters, arguments)                                               \
-    static riffle_hooked name##_real[FORMS];                                            \
-    FORM(name, 0, parameters, arguments)                                                \
-    FORM(name, 1, parameters, arguments)                                                \
-    FORM(name, 2, parameters, arguments)                                                \
-    FORM(name, 3, parameters, arguments)                                                \
-    FORM(name, 4, parameters, arguments)                                                \
-        FORM(name, 5, parameters, arguments) static void *const name##_forms[FORMS] = { \
-            name##_0, name##_1, name##_2, name##_3, name##_4, name##_5};
+#define HOOK(name, parameters, arguments)    \
+    static riffle_hooked name##_real[FORMS]; \
+    FORM(name, 0, parameters, arguments)     \
+    FORM(name, 1, parameters, arguments)     \
+    FORM(name, 2, parameters, arguments)     \
+    FORM(name, 3, parameters, arguments)     \
+    FORM(name, 4, parameters, arguments)     \
+    FORM(name, 5, parameters, arguments)     \
+    static void *const name##_forms[FORMS] = {name##_0, name##_1, name##_2, name##_3, name##_4, name##_5};
 
 #define SHAPE_PARAMETERS \
     uint32_t gx, uint32_t gy, uint32_t gz, uint32_t bx, uint32_t by, uint32_t bz, uint32_t shared

@@ -3,10 +3,10 @@
 #include "interposer/cuda/hooks.h"
 #include "interposer/runtime/gpu.h"
 #include "interposer/runtime/launch.h"
+#include "interposer/runtime/places.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 #include "interposer/runtime/selection.h"
-#include "interposer/runtime/places.h"
 #include "interposer/runtime/sites.h"
 
 enum { REPORTED_AT_ALL = 1 << 8, REPORTED_OBSTACLE = 1 << 9, MOST_THREADS = 1024 };
@@ -25,8 +25,10 @@ static uint32_t allowed_parts(void)
 static bool is_held(const riffle_kernel *kernel, uint64_t earlier_launches)
 {
     if (earlier_launches == 0 && riffle_selection_is_active()) {
-        riffle_site site = {.id = kernel->site, .kind = RIFFLE_SITE_KERNEL,
-                            .has_atomics = (kernel->traits & RIFFLE_TRAIT_ATOMICS) != 0, .place = riffle_place_of(NULL)};
+        riffle_site site = {.id = kernel->site,
+                            .kind = RIFFLE_SITE_KERNEL,
+                            .has_atomics = (kernel->traits & RIFFLE_TRAIT_ATOMICS) != 0,
+                            .place = riffle_place_of(NULL)};
         riffle_record_write(RIFFLE_CHUNK_SITE, 0, kernel->name, &site, sizeof site);
     }
     return riffle_selection_treatment(kernel->site) != RIFFLE_AMPLIFY;

@@ -55,9 +55,9 @@ void riffle_doacross_post(riffle_member *self, const int64_t *iteration)
 {
     bool *flag = flag_of(self, iteration);
     if (flag) {
- riffle_detector_release(flag);
- *flag = true;
-}
+        riffle_detector_release(flag);
+        *flag = true;
+    }
     riffle_core_offer();
 }
 

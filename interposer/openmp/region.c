@@ -1,8 +1,8 @@
 #include "interposer/openmp/region.h"
 
+#include "interposer/runtime/places.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
-#include "interposer/runtime/places.h"
 #include "interposer/runtime/selection.h"
 #include "interposer/runtime/sites.h"
 
@@ -36,14 +36,16 @@ static known_body look_up(riffle_region_body *body)
         Dl_info binary = {0};
         dladdr((void *)body, &binary);
         uint64_t offset = (uintptr_t)body - (uintptr_t)binary.dli_fbase;
-        *known = (known_body){body, offset, riffle_selection_name(RIFFLE_SITE_REGION, base_name(&binary), (uint32_t)offset, "")};
+        *known = (known_body){
+            body, offset, riffle_selection_name(RIFFLE_SITE_REGION, base_name(&binary), (uint32_t)offset, "")};
     }
     return *known;
 }
 
 static void record_site(const riffle_region *region, const void *caller)
 {
-    riffle_site site = {.id = region->id, .kind = RIFFLE_SITE_REGION, .place = riffle_place_of((void *)region->body)};
+    riffle_site site = {
+        .id = region->id, .kind = RIFFLE_SITE_REGION, .place = riffle_place_of((void *)region->body)};
     if (caller)
         site.caller = site.place.address + ((uintptr_t)caller - 1 - (uintptr_t)region->body);
     riffle_record_write(RIFFLE_CHUNK_SITE, 0, "", &site, sizeof site);
@@ -61,8 +63,11 @@ riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
 {
     known_body known = look_up(body);
     uint64_t visit = riffle_sites_visit(known.id);
-    riffle_region region = {.body = body, .id = known.id, .visit = visit, .stream = riffle_mix(riffle_mix(0, known.offset), visit),
-      .treatment = riffle_selection_treatment(known.id)};
+    riffle_region region = {.body = body,
+                            .id = known.id,
+                            .visit = visit,
+                            .stream = riffle_mix(riffle_mix(0, known.offset), visit),
+                            .treatment = riffle_selection_treatment(known.id)};
     if (region.treatment == RIFFLE_AMPLIFY)
         region.policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
     if (visit == 0 && riffle_selection_is_active())
@@ -82,7 +87,8 @@ void riffle_region_end(riffle_region *region)
     Dl_info binary = {0};
     dladdr((void *)region->body, &binary);
     char site[256];
-    snprintf(site, sizeof site, "the region at %.200s+0x%" PRIx64, base_name(&binary), look_up(region->body).offset);
+    snprintf(site, sizeof site, "the region at %.200s+0x%" PRIx64, base_name(&binary),
+             look_up(region->body).offset);
     riffle_trace_close(region->threads, RIFFLE_ORDER_THREADS, site);
     riffle_trace_close(region->chunks, RIFFLE_ORDER_CHUNKS, site);
 }

@@ -11,7 +11,7 @@ typedef struct {
     riffle_region_body *body;
     uint64_t id, visit, stream;
     riffle_treatment treatment;
-    riffle_policy policy; /* for its schedule */
+    riffle_policy policy;  /* for its schedule */
     riffle_trace *threads; /* NULL except on the first visit to each of a run's first sites */
     riffle_trace *chunks;  /* of the region's first loop that the runtime schedules */
 } riffle_region;

@@ -20,7 +20,7 @@ enum {
     /* After these, the n-th visit to a region has switches with a chance of 1 in n / this. */
     LIVELY_VISITS = 3,
     FEWEST_POLLS = 8,
- MOST_POLLS = 1024,
+    MOST_POLLS = 1024,
     REMEMBERED_READS = 16
 };
 
@@ -93,7 +93,8 @@ static void stop(uint32_t slot)
 static int32_t meet_atomic(const volatile void *address, int32_t order, riffle_atomic_kind kind)
 {
     if (kind != RIFFLE_ATOMIC_WRITE) {
-        bool is_repeated = thread.read_count > 0 && thread.reads[(thread.read_count - 1) % REMEMBERED_READS] == address;
+        bool is_repeated =
+            thread.read_count > 0 && thread.reads[(thread.read_count - 1) % REMEMBERED_READS] == address;
         if (!is_repeated)
             thread.reads[thread.read_count++ % REMEMBERED_READS] = address;
     }
@@ -132,8 +133,9 @@ void riffle_switches_begin(riffle_team *team)
     if (!riffle_detector_is_present())
         return;
     const riffle_region *region = &team->region;
-    team->is_lively = region->policy != RIFFLE_POLICY_IDENTITY &&
-                      riffle_mix(riffle_run_token()->seed, region->stream) % (region->visit + 1) < LIVELY_VISITS;
+    team->is_lively =
+        region->policy != RIFFLE_POLICY_IDENTITY &&
+        riffle_mix(riffle_run_token()->seed, region->stream) % (region->visit + 1) < LIVELY_VISITS;
     team->is_watched = region->visit > 0;
     if (team->is_lively || region->visit == 0) {
         memset(stops, 0, sizeof stops);

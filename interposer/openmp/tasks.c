@@ -188,7 +188,7 @@ static void start(riffle_member *self, riffle_task *task)
     self->group = task->group;
     swap_identity(self, task);
     if (riffle_detector_is_present())
- acquire_for_start(task);
+        acquire_for_start(task);
 }
 
 void riffle_task_end_inline(riffle_member *self, riffle_task *task)
@@ -197,7 +197,7 @@ void riffle_task_end_inline(riffle_member *self, riffle_task *task)
     self->task = task->suspended;
     self->group = task->suspended_group;
     if (riffle_detector_is_present())
- release_at_end(self->team, task);
+        release_at_end(self->team, task);
     if (task->dependence_count > 0)
         release_successors(self->team, task);
     if (task->group)
@@ -298,8 +298,7 @@ void riffle_task_submit(riffle_member *self, riffle_task *task, bool may_defer)
     riffle_team *team = self->team;
     /* A task that its creator runs at once could wait forever for what the creator does next. OpenMP allows
      * that, but only the amplified orders try it. */
-    bool runs_at_once = task->dependence_count == 0 &&
-                        riffle_policy_is_random(team->region.policy) &&
+    bool runs_at_once = task->dependence_count == 0 && riffle_policy_is_random(team->region.policy) &&
                         choose(team, RUNS_AT_ONCE_ONE_IN) == 0;
     if (!may_defer || team->size == 1 || task->parent->is_final || runs_at_once) {
         riffle_task_begin_inline(self, task);

@@ -1,14 +1,14 @@
 #include "interposer/openmp/team.h"
 
+#include "interposer/openmp/switches.h"
 #include "interposer/openmp/tasks.h"
 #include "interposer/openmp/worksharing.h"
 #include "interposer/runtime/detector.h"
-#include "interposer/openmp/switches.h"
-#include "interposer/runtime/rounding.h"
-#include "interposer/runtime/selection.h"
 #include "interposer/runtime/real.h"
 #include "interposer/runtime/record.h"
+#include "interposer/runtime/rounding.h"
 #include "interposer/runtime/run.h"
+#include "interposer/runtime/selection.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -43,15 +43,17 @@ static void start(void)
 {
     initial_settings = riffle_settings_from_environment();
     /* Only then may a team be smaller than omp_get_max_threads says. */
-    initial_settings.is_dynamic |= riffle_selection_is_active() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
-    riffle_core_configure(&(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
-                                                  .may_overlap = riffle_run_token()->may_overlap,
-                                                  .must_not_stop_in = riffle_is_infrastructure,
-                                                  .never_samples = riffle_detector_is_present(),
- .on_crossing = riffle_detector_is_present() ? riffle_detector_look_away : NULL,
- .on_overlap = note_overlap,
-                                                  .on_deadlock = stop_for_deadlock,
-                                                  .on_exhaustion = stop_for_exhaustion});
+    initial_settings.is_dynamic |=
+        riffle_selection_is_active() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
+    riffle_core_configure(
+        &(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
+                                .may_overlap = riffle_run_token()->may_overlap,
+                                .must_not_stop_in = riffle_is_infrastructure,
+                                .never_samples = riffle_detector_is_present(),
+                                .on_crossing = riffle_detector_is_present() ? riffle_detector_look_away : NULL,
+                                .on_overlap = note_overlap,
+                                .on_deadlock = stop_for_deadlock,
+                                .on_exhaustion = stop_for_exhaustion});
 }
 
 uint32_t riffle_team_new_id(void)
@@ -110,8 +112,8 @@ static uint32_t choose_size(const riffle_member *self, uint32_t requested, const
     riffle_record_saw(requested || self->settings.team_size ? RIFFLE_SAW_FIXED_TEAM : RIFFLE_SAW_FREE_TEAM);
     uint32_t size = requested ? requested : riffle_member_default_team(self);
     /* A program may ask for the number that it was told, which is then not its own choice. */
-    bool is_default = size == riffle_team_largest_default() &&
-                      (!(requested || self->settings.team_size) || riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY));
+    bool is_default = size == riffle_team_largest_default() && (!(requested || self->settings.team_size) ||
+                                                                riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY));
     if (is_default)
         size = region->treatment == RIFFLE_AMPLIFY ? riffle_run_token()->team : RIFFLE_BASELINE_TEAM;
     uint32_t busy = helpers_in_use, limit = self->settings.thread_limit;

@@ -47,7 +47,7 @@ struct riffle_member {
     riffle_task *task;        /* the one it is running; NULL until its implicit task first needs one */
     riffle_task_group *group; /* the innermost of that task */
     uint32_t next_team_size;  /* clang announces num_threads ahead of the region */
-    const void *forks_from; /* the code that starts its next region, where the compiler hides its name */
+    const void *forks_from;   /* the code that starts its next region, where the compiler hides its name */
 };
 
 /* The calling thread's innermost member. Its own fields may be used without entering the core. */

@@ -50,7 +50,7 @@ static void run_member(void *argument)
     {                                                                                \
         static void *_Atomic cache;                                                  \
         __typeof__(name) *real = find_real(&cache, #name, (void *)body);             \
-        watched_region watched = {riffle_region_begin(body, NULL), data};                  \
+        watched_region watched = {riffle_region_begin(body, NULL), data};            \
         if (watched.region.threads)                                                  \
             real(run_member, &watched, SPREAD arguments);                            \
         else                                                                         \

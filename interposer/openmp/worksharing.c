@@ -133,7 +133,8 @@ void riffle_worksharing_await_turn(riffle_member *self)
 {
     if (!self->worksharing || !self->worksharing->plan.is_ordered)
         return;
-    riffle_core_wait(&self->worksharing->ordered_turn, (uint32_t)self->current_chunk, "to enter an ordered block");
+    riffle_core_wait(&self->worksharing->ordered_turn, (uint32_t)self->current_chunk,
+                     "to enter an ordered block");
     riffle_detector_acquire(&self->worksharing->ordered_turn);
 }
 

@@ -16,10 +16,10 @@
             __real___tsan_##name arguments;             \
     }
 
-#define WRAP_SIZES(access)                        \
-    WRAP(access##2, (void *address), (address))   \
-    WRAP(access##4, (void *address), (address))   \
-    WRAP(access##8, (void *address), (address))   \
+#define WRAP_SIZES(access)                      \
+    WRAP(access##2, (void *address), (address)) \
+    WRAP(access##4, (void *address), (address)) \
+    WRAP(access##8, (void *address), (address)) \
     WRAP(access##16, (void *address), (address))
 
 WRAP(read1, (void *address), (address))

@@ -28,11 +28,11 @@ typedef struct {
 extern riffle_races_board *riffle_races_found __attribute__((visibility("hidden")));
 
 /* Counts one execution of the instruction that called the hook. */
-#define RIFFLE_RACES_COUNT(board)                                                           \
-    do {                                                                                    \
+#define RIFFLE_RACES_COUNT(board)                                                                \
+    do {                                                                                         \
         uint32_t slot = (uint32_t)((uintptr_t)__builtin_return_address(0) % RIFFLE_RACES_SLOTS); \
-        if (__builtin_expect(--(board)->countdowns[slot] < 0, 0))                           \
-            (board)->stop(slot);                                                            \
+        if (__builtin_expect(--(board)->countdowns[slot] < 0, 0))                                \
+            (board)->stop(slot);                                                                 \
     } while (0)
 
 #endif

@@ -7,9 +7,9 @@
 #define FOR_DETECTOR __attribute__((visibility("default"), used))
 
 /* riffle turns report_bugs on. The runtime drops repeated reports itself, so that it can count them. */
-#define OPTIONS                                                                                       \
-    "report_bugs=0:exitcode=0:atexit_sleep_ms=0:symbolize=0:suppress_equal_stacks=0:"                 \
-    "suppress_equal_addresses=0:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0:"     \
+#define OPTIONS                                                                                   \
+    "report_bugs=0:exitcode=0:atexit_sleep_ms=0:symbolize=0:suppress_equal_stacks=0:"             \
+    "suppress_equal_addresses=0:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0:" \
     "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1:die_after_fork=0:"
 
 riffle_races_board *riffle_races_found;
@@ -23,7 +23,8 @@ FOR_DETECTOR const char *__tsan_default_options(void)
 }
 
 /* __tsan::OnReport. True keeps the report from being printed. */
-FOR_DETECTOR bool take_report(void *report, bool is_suppressed) __asm__("_ZN6__tsan8OnReportEPKNS_10ReportDescEb");
+FOR_DETECTOR bool take_report(void *report,
+                              bool is_suppressed) __asm__("_ZN6__tsan8OnReportEPKNS_10ReportDescEb");
 bool take_report(void *report, bool is_suppressed)
 {
     if (riffle_races_found && !is_suppressed)

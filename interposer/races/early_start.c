@@ -2,4 +2,5 @@
  * executable may have this section. */
 void __tsan_init(void);
 
-__attribute__((section(".preinit_array"), used, visibility("hidden"))) void (*const riffle_races_early_start)(void) = __tsan_init;
+__attribute__((section(".preinit_array"), used,
+               visibility("hidden"))) void (*const riffle_races_early_start)(void) = __tsan_init;

@@ -10,8 +10,8 @@ bool riffle_detector_is_present(void);
 void riffle_detector_release(const volatile void *point);
 void riffle_detector_acquire(const volatile void *point);
 
-/* Whether the caller is in riffle's own code, whose use of malloc and memcpy is none of the detector's business.
- * Returns what it was before. */
+/* Whether the caller is in riffle's own code, whose use of malloc and memcpy is none of the detector's
+ * business. Returns what it was before. */
 bool riffle_detector_look_away(bool looks_away);
 
 #endif

@@ -159,7 +159,9 @@ static void begin_run(riffle_gpu *gpu, const riffle_gpu_backend *backend)
     schedule->seed = token->seed;
     schedule->index_policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
     uint64_t loops = riffle_selection_name(RIFFLE_SITE_GPU_LOOPS, "", 0, gpu_loops_name);
-    schedule->loop_policy = riffle_selection_treatment(loops) == RIFFLE_AMPLIFY ? riffle_run_policy(RIFFLE_CONFIG_LOOP) : RIFFLE_POLICY_IDENTITY;
+    schedule->loop_policy = riffle_selection_treatment(loops) == RIFFLE_AMPLIFY
+                                ? riffle_run_policy(RIFFLE_CONFIG_LOOP)
+                                : RIFFLE_POLICY_IDENTITY;
     if (riffle_policy_is_random(schedule->index_policy) || riffle_policy_is_random(schedule->loop_policy)) {
         void *ladder = gpu->ladder; /* followed by twice its size of scratch */
         if (!ladder)

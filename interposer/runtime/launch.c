@@ -113,7 +113,8 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
     if (launch->accepts & RIFFLE_ACCEPTS_OTHER_SHAPES)
         riffle_record_saw(RIFFLE_SAW_FREE_SHAPE);
-    bool is_amplified = riffle_selection_meet(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name) == RIFFLE_AMPLIFY;
+    bool is_amplified =
+        riffle_selection_meet(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name) == RIFFLE_AMPLIFY;
     /* A site keeps one shape for the whole run, as it would on another machine. */
     if (token->config == RIFFLE_CONFIG_GEOMETRY && is_amplified)
         launch->shape =
@@ -127,7 +128,8 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
         riffle_gpu_launch words = {.key = riffle_mix(riffle_mix(token->seed, site), visit),
                                    .shape = riffle_shape_key(&launch->shape),
                                    .moves_lanes = (launch->accepts & RIFFLE_ANY_LANE) != 0};
-        if (token->config == RIFFLE_CONFIG_SCHEDULE && is_amplified && riffle_launch_is_delayed(visit, words.key >> 8))
+        if (token->config == RIFFLE_CONFIG_SCHEDULE && is_amplified &&
+            riffle_launch_is_delayed(visit, words.key >> 8))
             words.window_ns = windows_ns[words.key % (sizeof windows_ns / sizeof *windows_ns)];
         if (visit == 0 && gpu->traced_count < RIFFLE_TRACED_SITES)
             trace(&words, gpu, launch, given_blocks);

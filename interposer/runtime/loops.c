@@ -3,8 +3,8 @@
 #include "interposer/runtime/detector.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/rounding.h"
-#include "interposer/runtime/selection.h"
 #include "interposer/runtime/run.h"
+#include "interposer/runtime/selection.h"
 #include "interposer/runtime/trace.h"
 #include "scheduler/ladder.h"
 

@@ -21,10 +21,11 @@ uint32_t riffle_rounding_begin(riffle_treatment treatment, uint64_t stream)
     if (treatment < RIFFLE_ROUND_UP)
         return UNCHANGED;
     uint32_t before = _mm_getcsr() >> SSE_SHIFT & DIRECTION_MASK;
-    set_direction(treatment == RIFFLE_ROUND_UP            ? UP
-                  : treatment == RIFFLE_ROUND_DOWN        ? DOWN
-                  : treatment == RIFFLE_ROUND_TOWARD_ZERO ? TOWARD_ZERO
-                  : riffle_mix(riffle_run_token()->seed, stream) >> 63 ? UP : DOWN);
+    set_direction(treatment == RIFFLE_ROUND_UP                         ? UP
+                  : treatment == RIFFLE_ROUND_DOWN                     ? DOWN
+                  : treatment == RIFFLE_ROUND_TOWARD_ZERO              ? TOWARD_ZERO
+                  : riffle_mix(riffle_run_token()->seed, stream) >> 63 ? UP
+                                                                       : DOWN);
     return before;
 }
 

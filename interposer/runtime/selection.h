@@ -11,7 +11,8 @@ bool riffle_selection_is_active(void);
 riffle_treatment riffle_selection_treatment(uint64_t site);
 
 /* The same for a site that the source names. Records it the first time that a run meets it. */
-riffle_treatment riffle_selection_meet(riffle_site_kind kind, const char *file, uint32_t line, const char *name);
+riffle_treatment riffle_selection_meet(riffle_site_kind kind, const char *file, uint32_t line,
+                                       const char *name);
 
 /* The id of such a site. */
 uint64_t riffle_selection_name(riffle_site_kind kind, const char *file, uint32_t line, const char *name);

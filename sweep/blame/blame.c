@@ -1,8 +1,8 @@
 #include "sweep/blame/blame.h"
 
+#include "common/json_values.h"
 #include "plots/phrases.h"
 #include "sweep/blame/cause.h"
-#include "common/json_values.h"
 #include "sweep/progress.h"
 #include "sweep/races.h"
 #include "sweep/symbols.h"
@@ -22,7 +22,8 @@ static outcome outcome_of(const json_t *judged)
 }
 
 /* Where the sweep stopped early, a configuration that has not moved yet still may. */
-static search_plan plan_search(const sweep_options *options, const probe_result *first, const json_t *summary, double deadline)
+static search_plan plan_search(const sweep_options *options, const probe_result *first, const json_t *summary,
+                               double deadline)
 {
     search_plan plan = {.runs = options->runs, .jobs = first->jobs, .deadline = deadline};
     const json_t *judged;
@@ -48,7 +49,8 @@ static json_t *describe_sites(const observations *observed)
     free(places.items);
     json_t *sites = json_array();
     for (size_t i = 0; i < observed->sites.count; i++)
-        json_array_append_new(sites, symbols_describe_site(&observed->sites.items[i].facts, observed->sites.items[i].name));
+        json_array_append_new(
+            sites, symbols_describe_site(&observed->sites.items[i].facts, observed->sites.items[i].name));
     return sites;
 }
 
@@ -58,8 +60,9 @@ static bool lists_line(const json_t *list, const json_t *site)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *other = json_array_get(list, i);
         const char *key = field_number(site, "line") > 0 ? "file" : "function";
-        if (field_number(other, "line") == field_number(site, "line") && field_is(other, key, field_text(site, key)) &&
-            field_is(other, "kind", field_text(site, "kind")) && (field_number(site, "line") > 0 || other == site))
+        if (field_number(other, "line") == field_number(site, "line") &&
+            field_is(other, key, field_text(site, key)) && field_is(other, "kind", field_text(site, "kind")) &&
+            (field_number(site, "line") > 0 || other == site))
             return true;
     }
     return false;
@@ -68,14 +71,17 @@ static bool lists_line(const json_t *list, const json_t *site)
 static json_t *describe_partners(const json_t *sites, const search_result *found, size_t site)
 {
     json_t *partners = json_array();
-    for (const culprit_group *group = found->groups.items; group < found->groups.items + found->groups.count; group++)
-        for (size_t i = 0; !group->is_suspect && bit_set_has(&group->sites, site) && i < json_array_size(sites); i++)
+    for (const culprit_group *group = found->groups.items; group < found->groups.items + found->groups.count;
+         group++)
+        for (size_t i = 0; !group->is_suspect && bit_set_has(&group->sites, site) && i < json_array_size(sites);
+             i++)
             if (i != site && bit_set_has(&group->sites, i) && !lists_line(partners, json_array_get(sites, i)))
                 json_array_append(partners, json_array_get(sites, i));
     return partners;
 }
 
-static json_t *describe_culprits(const json_t *sites, const search_plan *plan, const observations *observed, const search_result *found)
+static json_t *describe_culprits(const json_t *sites, const search_plan *plan, const observations *observed,
+                                 const search_result *found)
 {
     json_t *culprits = json_array();
     for (size_t i = 0; i < json_array_size(sites); i++) {
@@ -98,7 +104,8 @@ static json_t *describe_cleared(const json_t *sites, const search_result *found,
     json_t *cleared = json_array();
     for (size_t i = 0; i < json_array_size(sites); i++) {
         json_t *site = json_array_get(sites, i);
-        if (bit_set_has(&found->cleared, i) && !bit_set_has(&found->culprits, i) && !lists_line(culprits, site) && !lists_line(cleared, site))
+        if (bit_set_has(&found->cleared, i) && !bit_set_has(&found->culprits, i) &&
+            !lists_line(culprits, site) && !lists_line(cleared, site))
             json_array_append(cleared, site);
     }
     return cleared;
@@ -110,34 +117,46 @@ static json_t *describe_other_races(const observations *observed, const search_r
     for (size_t i = 0; i < json_array_size(observed->races); i++) {
         bool is_a_culprits = false;
         for (size_t site = 0; site < observed->sites.count; site++)
-            is_a_culprits |= bit_set_has(&found->culprits, site) && races_is_in(json_array_get(observed->races, i), observed->sites.items[site].facts.id);
+            is_a_culprits |=
+                bit_set_has(&found->culprits, site) &&
+                races_is_in(json_array_get(observed->races, i), observed->sites.items[site].facts.id);
         if (!is_a_culprits)
             json_array_append_new(others, races_publish(json_array_get(observed->races, i)));
     }
     return others;
 }
 
-static void add_findings(json_t *blame, const sweep_options *options, const probe_result *first, const search_plan *plan)
+static void add_findings(json_t *blame, const sweep_options *options, const probe_result *first,
+                         const search_plan *plan)
 {
     const observations *observed = experiments_begin(options, first);
     progress_begin(0);
     search_result found = search(plan, observed);
     json_t *sites = describe_sites(observed), *culprits = describe_culprits(sites, plan, observed, &found);
     progress_end();
-    if (found.groups.count == 0 && found.is_confirmed && plan->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
+    if (found.groups.count == 0 && found.is_confirmed &&
+        plan->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
         found.is_confirmed = false;
-        LIST_ADD(found.notes, format_text("plain reruns differ, but no amplified site does. %s",
- first->baseline.saw & RIFFLE_SAW_RACE_HOOKS ? "Suspect code that was built without --races, or the OpenMP runtime itself" : "That is the mark of a lost update: rebuild with `riffle cc --races`"));
+        LIST_ADD(found.notes,
+                 format_text("plain reruns differ, but no amplified site does. %s",
+                             first->baseline.saw & RIFFLE_SAW_RACE_HOOKS
+                                 ? "Suspect code that was built without --races, or the OpenMP runtime itself"
+                                 : "That is the mark of a lost update: rebuild with `riffle cc --races`"));
     }
-    json_object_update_new(blame, json_pack("{so so so sb si sI}", "culprits", culprits, "cleared", describe_cleared(sites, &found, culprits),
-                                            "races", describe_other_races(observed, &found), "confirmed", found.is_confirmed && found.confirmations > 0,
-                                            "confirming_runs", (int)found.confirmations, "runs", json_integer_value(json_object_get(blame, "runs")) + observed->runs));
+    json_object_update_new(blame,
+                           json_pack("{so so so sb si sI}", "culprits", culprits, "cleared",
+                                     describe_cleared(sites, &found, culprits), "races",
+                                     describe_other_races(observed, &found), "confirmed",
+                                     found.is_confirmed && found.confirmations > 0, "confirming_runs",
+                                     (int)found.confirmations, "runs",
+                                     json_integer_value(json_object_get(blame, "runs")) + observed->runs));
     json_object_set_new(blame, "notes", json_strings(&found.notes));
     json_decref(sites);
 }
 
 /* The search may have gone farther than the short sweep before it. */
-static void settle_verdict(json_t *blame, const sweep_options *options, const search_plan *plan, const json_t *summary)
+static void settle_verdict(json_t *blame, const sweep_options *options, const search_plan *plan,
+                           const json_t *summary)
 {
     outcome worst = {.verdict = verdict_of(summary)};
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
@@ -146,21 +165,25 @@ static void settle_verdict(json_t *blame, const sweep_options *options, const se
     for (size_t i = 0; i < json_array_size(culprits); i++)
         worst = outcome_farthest(worst, outcome_of(json_array_get(culprits, i)));
     json_object_set_new(blame, "verdict", json_string(verdict_name(worst.verdict)));
-    json_object_set_new(blame, "within_tolerance", json_boolean(worst.verdict == VERDICT_DRIFTS && worst.error <= options->tolerance));
+    json_object_set_new(blame, "within_tolerance",
+                        json_boolean(worst.verdict == VERDICT_DRIFTS && worst.error <= options->tolerance));
 }
 
-json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary, double deadline)
+json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary,
+                   double deadline)
 {
-    json_t *blame = need(json_pack("{si sO sO s[] s[] sO sb si sI s[] sO}", "format", RIFFLE_JSON_FORMAT, "verdict", json_object_get(summary, "verdict"),
-                                   "detail", json_object_get(summary, "detail"), "culprits", "cleared", "races", json_object_get(summary, "races"),
-                                   "confirmed", false, "confirming_runs", 0, "runs", (json_int_t)run_count_stored(), "notes",
-                                   "not_tested", json_object_get(summary, "not_tested")));
+    json_t *blame = need(json_pack(
+        "{si sO sO s[] s[] sO sb si sI s[] sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
+        json_object_get(summary, "verdict"), "detail", json_object_get(summary, "detail"), "culprits",
+        "cleared", "races", json_object_get(summary, "races"), "confirmed", false, "confirming_runs", 0, "runs",
+        (json_int_t)run_count_stored(), "notes", "not_tested", json_object_get(summary, "not_tested")));
     search_plan plan = plan_search(options, first, summary, deadline);
     if (verdict_of(summary) == VERDICT_REPRODUCIBLE)
         plan.runs = 1;
     if (first->baseline.outcome != RUN_OK && verdict_of(summary) != VERDICT_UNTESTED)
-        json_array_append_new(json_object_get(blame, "notes"),
-                              json_string("the program fails with every site held, so no site can be told from another"));
+        json_array_append_new(
+            json_object_get(blame, "notes"),
+            json_string("the program fails with every site held, so no site can be told from another"));
     else if (verdict_of(summary) != VERDICT_UNTESTED)
         add_findings(blame, options, first, &plan);
     settle_verdict(blame, options, &plan, summary);

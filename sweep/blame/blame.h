@@ -5,7 +5,8 @@
 #include "sweep/probe.h"
 
 /* `summary` is that sweep's, and `deadline` is on monotonic_seconds. */
-json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary, double deadline);
+json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary,
+                   double deadline);
 
 void blame_print(const json_t *blame, const char *report_path);
 

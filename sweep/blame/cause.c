@@ -1,7 +1,7 @@
 #include "sweep/blame/cause.h"
 
-#include "plots/phrases.h"
 #include "common/json_values.h"
+#include "plots/phrases.h"
 #include "sweep/races.h"
 
 /* Both distances are the largest of a few samples, so "as far" allows this much less. */
@@ -20,20 +20,28 @@ typedef struct {
     bool leaves_bound, has_race, is_race_free;
 } evidence;
 
-static const char for_rounding[] = "accept the drift with --tolerance, or make the sum exact with riffle_sum (docs/blame.md)";
-static const char for_race[] = "guard the accesses with a reduction, an atomic or a barrier, or make the variable private";
-static const char for_gpu_race[] = "add the missing barrier, fence or atomic, or split the kernel where blocks depend on each other";
-static const char for_logic[] = "break ties by index, seed random streams by item and not by thread, and write results in a fixed order";
+static const char for_rounding[] =
+    "accept the drift with --tolerance, or make the sum exact with riffle_sum (docs/blame.md)";
+static const char for_race[] =
+    "guard the accesses with a reduction, an atomic or a barrier, or make the variable private";
+static const char for_gpu_race[] =
+    "add the missing barrier, fence or atomic, or split the kernel where blocks depend on each other";
+static const char for_logic[] =
+    "break ties by index, seed random streams by item and not by thread, and write results in a fixed order";
 static const char to_rule_out_race[] = "to decide, rebuild with `riffle cc --races` and blame again";
 
 /* Amplifies the group alone, in each configuration that can vary it. */
-static void measure(evidence *known, const search_plan *plan, const search_result *found, const culprit_group *group)
+static void measure(evidence *known, const search_plan *plan, const search_result *found,
+                    const culprit_group *group)
 {
     known->moved = group->shown;
     known->depends_on[group->token.config] = true;
     known->leaves_bound = group->token.config == RIFFLE_CONFIG_SCHEDULE && group->shown.leaves_bound;
-    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT && !group->is_suspect; config++) {
-        for (uint32_t index = 0; plan->configs[config] && search_applies(config, known->site->kind) && index < TOKENS_PER_CONFIG; index++) {
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT && !group->is_suspect;
+         config++) {
+        for (uint32_t index = 0;
+             plan->configs[config] && search_applies(config, known->site->kind) && index < TOKENS_PER_CONFIG;
+             index++) {
             riffle_token token = experiment_token(config, index);
             if (token.team > RIFFLE_BASELINE_TEAM &&
                 search_has_moved(found, experiment_run(&(experiment){.token = token})))
@@ -51,7 +59,8 @@ static void measure(evidence *known, const search_plan *plan, const search_resul
 /* Past 1, a relative error says only that no digit is left. */
 static bool goes_as_far(outcome rounded, outcome scheduled)
 {
-    return rounded.verdict >= scheduled.verdict && ROUNDING_SLACK * fmin(1, rounded.error) >= fmin(1, scheduled.error);
+    return rounded.verdict >= scheduled.verdict &&
+           ROUNDING_SLACK * fmin(1, rounded.error) >= fmin(1, scheduled.error);
 }
 
 /* Keeps the baseline's schedule, and rounds in other directions inside the group. */
@@ -59,9 +68,11 @@ static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
 {
     outcome farthest = {0};
     for (uint32_t index = 0; index < ROUNDING_RUNS; index++) {
-        riffle_treatment treatment = RIFFLE_ROUND_UP + index < RIFFLE_ROUND_AT_RANDOM ? RIFFLE_ROUND_UP + index : RIFFLE_ROUND_AT_RANDOM;
+        riffle_treatment treatment =
+            RIFFLE_ROUND_UP + index < RIFFLE_ROUND_AT_RANDOM ? RIFFLE_ROUND_UP + index : RIFFLE_ROUND_AT_RANDOM;
         outcome result = experiment_run(&(experiment){.token = experiment_token(RIFFLE_CONFIG_BASELINE, index),
-                                                      .sites = group->sites, .treatment = treatment});
+                                                      .sites = group->sites,
+                                                      .treatment = treatment});
         if (result.verdict <= scheduled.verdict || result.verdict == VERDICT_DIVERGES)
             farthest = outcome_farthest(farthest, result);
         if (goes_as_far(farthest, scheduled))
@@ -76,28 +87,45 @@ static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
 static judgement judge_on_gpu(const evidence *known, const culprit_group *group)
 {
     bool is_certain = !group->is_suspect || bit_set_size(&group->sites) == 1;
-    if (is_certain && known->site->kind == RIFFLE_SITE_KERNEL && !known->site->has_atomics && !group->is_suspect)
-        return (judgement){"race", "it has no atomics, yet the order of its threads moves the result", for_gpu_race};
-    if (is_certain && known->moved.verdict == VERDICT_DRIFTS && known->moved.has_sums && !known->moved.leaves_bound)
-        return (judgement){"rounding", "only floating-point values move, and the tracked sums keep their bounds", for_rounding};
-    return (judgement){"unknown", "the rounding direction cannot be changed inside a kernel",
-                       "to decide, track its sums with RIFFLE_ACC and RIFFLE_TERM: a lost update leaves their bound"};
+    if (is_certain && known->site->kind == RIFFLE_SITE_KERNEL && !known->site->has_atomics &&
+        !group->is_suspect)
+        return (judgement){"race", "it has no atomics, yet the order of its threads moves the result",
+                           for_gpu_race};
+    if (is_certain && known->moved.verdict == VERDICT_DRIFTS && known->moved.has_sums &&
+        !known->moved.leaves_bound)
+        return (judgement){"rounding",
+                           "only floating-point values move, and the tracked sums keep their bounds",
+                           for_rounding};
+    return (judgement){
+        "unknown", "the rounding direction cannot be changed inside a kernel",
+        "to decide, track its sums with RIFFLE_ACC and RIFFLE_TERM: a lost update leaves their bound"};
 }
 
 static judgement judge_on_host(const evidence *known, const culprit_group *group)
 {
     bool is_rounding = rounding_goes_as_far(group, known->moved);
     if (!known->is_race_free)
-        return (judgement){"unknown", is_rounding ? "it looks like rounding, which moves the result as far; but so would an unguarded sum"
-                                       : "it is not rounding, which does not move the result as far: a race, or logic", to_rule_out_race};
+        return (judgement){
+            "unknown",
+            is_rounding ? "it looks like rounding, which moves the result as far; but so would an unguarded sum"
+                        : "it is not rounding, which does not move the result as far: a race, or logic",
+            to_rule_out_race};
     if (is_rounding)
-        return (judgement){"rounding", "it has no race, and rounding in another direction inside it moves the result as far", for_rounding};
+        return (judgement){
+            "rounding", "it has no race, and rounding in another direction inside it moves the result as far",
+            for_rounding};
     if (known->moved.verdict == VERDICT_FAILS && strstr(known->moved.example, "deadlock"))
-        return (judgement){"logic", "it has no race, and its threads wait for each other for ever", "release each lock on every path, and take locks in one order; `riffle scan` looks for the first"};
+        return (judgement){
+            "logic", "it has no race, and its threads wait for each other for ever",
+            "release each lock on every path, and take locks in one order; `riffle scan` looks for the first"};
     if (known->moved.verdict == VERDICT_FAILS && !known->depends_on[RIFFLE_CONFIG_SCHEDULE])
-        return (judgement){"logic", "it has no race, and fails at some team sizes", "size per-thread storage by omp_get_max_threads, and assume no team size"};
-    return (judgement){"logic", "it has no race, and rounding inside it does not move the result as far",
-                       known->site->kind == RIFFLE_SITE_LOOP ? "its iterations depend on their order: break ties by index, or leave the loop unmarked" : for_logic};
+        return (judgement){"logic", "it has no race, and fails at some team sizes",
+                           "size per-thread storage by omp_get_max_threads, and assume no team size"};
+    return (judgement){
+        "logic", "it has no race, and rounding inside it does not move the result as far",
+        known->site->kind == RIFFLE_SITE_LOOP
+            ? "its iterations depend on their order: break ties by index, or leave the loop unmarked"
+            : for_logic};
 }
 
 static judgement judge(const evidence *known, const culprit_group *group)
@@ -106,12 +134,14 @@ static judgement judge(const evidence *known, const culprit_group *group)
     if (known->has_race)
         return (judgement){"race", "two threads touch the same memory with nothing to order them", for_race};
     if (known->leaves_bound && !group->is_suspect)
-        return (judgement){"race", "a tracked sum leaves the bound that rounding allows, so an update is lost", is_on_host ? for_race : for_gpu_race};
+        return (judgement){"race", "a tracked sum leaves the bound that rounding allows, so an update is lost",
+                           is_on_host ? for_race : for_gpu_race};
     return is_on_host ? judge_on_host(known, group) : judge_on_gpu(known, group);
 }
 
 /* Fisher's exact test, of runs with the group amplified against as many with it held, none of which moved. */
-static double measure_confidence(const observations *observed, const search_result *found, const culprit_group *group)
+static double measure_confidence(const observations *observed, const search_result *found,
+                                 const culprit_group *group)
 {
     if (group->is_suspect)
         return 1.0 / (double)bit_set_size(&group->sites);
@@ -121,7 +151,8 @@ static double measure_confidence(const observations *observed, const search_resu
     for (uint32_t attempt = 0, hits = 0; attempt < CONFIDENCE_RUNS; attempt++) {
         if (search_has_moved(found, experiment_run(&(experiment){.token = group->token, .attempt = attempt})))
             return 0;
-        if (search_has_moved(found, experiment_run(&(experiment){.token = group->token, .sites = group->sites, .attempt = attempt}))) {
+        if (search_has_moved(found, experiment_run(&(experiment){
+                                        .token = group->token, .sites = group->sites, .attempt = attempt}))) {
             chance *= (double)(CONFIDENCE_RUNS - hits) / (2 * CONFIDENCE_RUNS - hits);
             hits++;
         }
@@ -140,7 +171,8 @@ json_t *cause_find(const search_plan *plan, const observations *observed, const 
         if (races_is_in(json_array_get(observed->races, i), facts.id))
             json_array_append_new(races, races_publish(json_array_get(observed->races, i)));
     known.has_race = json_array_size(races) > 0;
-    known.is_race_free = !known.has_race && (facts.kind == RIFFLE_SITE_LOOP || bit_set_has(&observed->watched, site));
+    known.is_race_free =
+        !known.has_race && (facts.kind == RIFFLE_SITE_LOOP || bit_set_has(&observed->watched, site));
     for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)
         if (known.depends_on[config])
             json_array_append_new(depends_on, json_string(riffle_config_name(config)));
@@ -148,8 +180,9 @@ json_t *cause_find(const search_plan *plan, const observations *observed, const 
     judgement judged = judge(&known, group);
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &group->token);
-    return need(json_pack("{ss ss ss so ss so ss? ss so sf}", "cause", judged.cause, "evidence", judged.evidence, "remedy",
-                          judged.remedy, "depends_on", depends_on, "verdict", verdict_name(known.moved.verdict),
-                          "max_rel_error", json_magnitude(known.moved.error), "example", known.moved.example, "token",
-                          token, "races", races, "confidence", measure_confidence(observed, found, group)));
+    return need(json_pack("{ss ss ss so ss so ss? ss so sf}", "cause", judged.cause, "evidence",
+                          judged.evidence, "remedy", judged.remedy, "depends_on", depends_on, "verdict",
+                          verdict_name(known.moved.verdict), "max_rel_error", json_magnitude(known.moved.error),
+                          "example", known.moved.example, "token", token, "races", races, "confidence",
+                          measure_confidence(observed, found, group)));
 }

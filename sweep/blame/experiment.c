@@ -79,7 +79,8 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
         races_merge(observed.races, each);
     }
     difference chance = controls.again ? comparison_compare(&against, controls.again) : (difference){0};
-    observed.is_noisy = chance.verdict != VERDICT_REPRODUCIBLE || needs_overlap || first->baseline.saw & RIFFLE_SAW_CUDA;
+    observed.is_noisy =
+        chance.verdict != VERDICT_REPRODUCIBLE || needs_overlap || first->baseline.saw & RIFFLE_SAW_CUDA;
     difference_free(&chance);
     bool has_sums;
     baseline_keeps_bound = keeps_bound(&stored.items[0], &has_sums);
@@ -106,8 +107,11 @@ static void *perform(void *argument)
     job *work = argument;
     char *selection = work->wanted->is_whole ? NULL : write_selection(work->wanted);
     riffle_token token = work->wanted->token;
-    execution_request request = {.command = options->command, .tokens = &token, .count = 1,
-                                 .timeout = probe_timeout(options, first, &token, 1), .selection = selection};
+    execution_request request = {.command = options->command,
+                                 .tokens = &token,
+                                 .count = 1,
+                                 .timeout = probe_timeout(options, first, &token, 1),
+                                 .selection = selection};
     work->ended = execute(&request).last;
     if (work->ended.outcome == RUN_TIMED_OUT || work->ended.outcome == RUN_KILLED) {
         run_free(&work->ended);
@@ -160,7 +164,8 @@ static riffle_digest name_of(const experiment *wanted)
     char token[RIFFLE_TOKEN_SIZE] = {0};
     riffle_token_format(token, &wanted->token);
     riffle_digest_add(&name, token, sizeof token);
-    riffle_digest_add(&name, (uint32_t[]){wanted->treatment, wanted->is_whole, wanted->attempt}, sizeof(uint32_t[3]));
+    riffle_digest_add(&name, (uint32_t[]){wanted->treatment, wanted->is_whole, wanted->attempt},
+                      sizeof(uint32_t[3]));
     for (uint64_t i = 0; i < observed.sites.count; i++)
         if (bit_set_has(&wanted->sites, i))
             riffle_digest_add(&name, &i, sizeof i);

@@ -9,10 +9,10 @@
 
 typedef struct {
     riffle_token token;
-    bit_set sites; /* indices of those that get `treatment` */
+    bit_set sites;              /* indices of those that get `treatment` */
     riffle_treatment treatment; /* the others are held; or where this is RIFFLE_HOLD, amplified */
-    bool is_whole;     /* with no selection at all, as in a sweep */
-    uint32_t attempt;  /* tells reruns of one experiment apart */
+    bool is_whole;              /* with no selection at all, as in a sweep */
+    uint32_t attempt;           /* tells reruns of one experiment apart */
 } experiment;
 
 typedef struct {

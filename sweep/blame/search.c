@@ -1,5 +1,5 @@
-/* For each token in turn: amplify all but the known culprits; while that moves the result, bisect for a smallest
- * set of sites that moves it alone, and add those to the culprits.
+/* For each token in turn: amplify all but the known culprits; while that moves the result, bisect for a
+ * smallest set of sites that moves it alone, and add those to the culprits.
  *
  * Giving one region another team size than the rest can break a correct program, if the regions share out work
  * by omp_get_max_threads or keep threadprivate data. Such regions are tied: from then on they change together.
@@ -29,22 +29,26 @@ typedef enum { KEPT, MOVED, BROKEN } effect;
 
 bool search_applies(riffle_config config, riffle_site_kind kind)
 {
-    return config == RIFFLE_CONFIG_LOOP ? kind == RIFFLE_SITE_LOOP || kind == RIFFLE_SITE_GPU_LOOPS
-           : kind == RIFFLE_SITE_REGION || kind == (config == RIFFLE_CONFIG_SCHEDULE ? RIFFLE_SITE_KERNEL : RIFFLE_SITE_LAUNCH);
+    return config == RIFFLE_CONFIG_LOOP
+               ? kind == RIFFLE_SITE_LOOP || kind == RIFFLE_SITE_GPU_LOOPS
+               : kind == RIFFLE_SITE_REGION ||
+                     kind == (config == RIFFLE_CONFIG_SCHEDULE ? RIFFLE_SITE_KERNEL : RIFFLE_SITE_LAUNCH);
 }
 
 bool search_has_moved(const search_result *found, outcome result)
 {
     if (result.verdict == VERDICT_UNTESTED)
         return false;
-    return result.verdict > found->noise.verdict || (result.verdict != VERDICT_REPRODUCIBLE && result.error > NOISE_FACTOR * found->noise.error);
+    return result.verdict > found->noise.verdict ||
+           (result.verdict != VERDICT_REPRODUCIBLE && result.error > NOISE_FACTOR * found->noise.error);
 }
 
 bool search_is_broken(const search_plan *plan, riffle_token token, outcome result)
 {
     if (token.team == RIFFLE_BASELINE_TEAM)
         return false;
-    outcome whole = outcome_farthest(experiment_run(&(experiment){.token = token, .is_whole = true}), plan->swept[token.config]);
+    outcome whole = outcome_farthest(experiment_run(&(experiment){.token = token, .is_whole = true}),
+                                     plan->swept[token.config]);
     if (whole.verdict == VERDICT_FAILS || whole.verdict == VERDICT_UNTESTED)
         return false;
     return result.verdict > whole.verdict || (whole.error > 0 && result.error > BROKEN_FACTOR * whole.error);
@@ -147,7 +151,8 @@ static void accuse(searching *state, bit_set sites, bool is_tied)
 /* The result has moved under this token. False where nothing new could be learnt of why. */
 static bool explain(searching *state)
 {
-    bit_set base = is_larger_team(state) ? bit_set_copy(&state->tied) : (bit_set){0}, chosen = bit_set_copy(&base);
+    bit_set base = is_larger_team(state) ? bit_set_copy(&state->tied) : (bit_set){0},
+            chosen = bit_set_copy(&base);
     bool is_found = moves(state, &base) || grow(state, &chosen, moves), has_learnt = false;
     if (is_found && amplify(state, &chosen) == BROKEN) {
         if (is_larger_team(state))
@@ -163,7 +168,8 @@ static bool explain(searching *state)
                 bit_set_add(&guilty, i);
         outcome shown;
         try_with(state, &chosen, RIFFLE_AMPLIFY, &shown);
-        LIST_ADD(state->found.groups, (culprit_group){guilty, state->token, shown, is_base && bit_set_size(&base) > 1, false});
+        LIST_ADD(state->found.groups,
+                 (culprit_group){guilty, state->token, shown, is_base && bit_set_size(&base) > 1, false});
         bit_set_add_all(&state->found.culprits, &guilty);
         has_learnt = true;
     }
@@ -175,7 +181,8 @@ static bool explain(searching *state)
 /* A site that needs a partner may have others, which holding it would hide. */
 static void find_other_partners(searching *state, size_t first_group)
 {
-    for (size_t g = first_group; g < state->found.groups.count && state->token.team == RIFFLE_BASELINE_TEAM; g++) {
+    for (size_t g = first_group; g < state->found.groups.count && state->token.team == RIFFLE_BASELINE_TEAM;
+         g++) {
         bit_set group = state->found.groups.items[g].sites;
         for (size_t i = 0; bit_set_size(&group) > 1 && i < state->observed->sites.count; i++) {
             for (bool has_more = bit_set_has(&group, i); has_more;) {
@@ -200,21 +207,26 @@ static void clear_amplified(searching *state, const bit_set *held)
 {
     state->found.confirmations++;
     for (size_t i = 0; i < state->observed->sites.count; i++)
-        if (search_applies(state->token.config, state->observed->sites.items[i].facts.kind) && !bit_set_has(held, i))
+        if (search_applies(state->token.config, state->observed->sites.items[i].facts.kind) &&
+            !bit_set_has(held, i))
             bit_set_add(&state->found.cleared, i);
 }
 
 static void note_unexplained(searching *state, effect left, outcome shown)
 {
     if (left == BROKEN) {
-        string_list_add_once(&state->found.notes, format_text("some team sizes could not be tried with the culprits held: "
+        string_list_add_once(&state->found.notes,
+                             format_text("some team sizes could not be tried with the culprits held: "
                                          "the program breaks when its regions have different ones"));
         return;
     }
     if (state->found.is_confirmed)
-        LIST_ADD(state->found.notes, format_text("under %s the result moves with every site held, or too rarely to trace (%s)%s",
-                         riffle_config_name(state->token.config), shown.example,
-                         is_larger_team(state) ? "; look for code that uses omp_get_max_threads or omp_get_num_procs" : ""));
+        LIST_ADD(state->found.notes,
+                 format_text("under %s the result moves with every site held, or too rarely to trace (%s)%s",
+                             riffle_config_name(state->token.config), shown.example,
+                             is_larger_team(state)
+                                 ? "; look for code that uses omp_get_max_threads or omp_get_num_procs"
+                                 : ""));
     state->found.is_confirmed = false;
 }
 
@@ -224,7 +236,8 @@ static void examine_token(searching *state)
     for (bool goes_on = true; goes_on && !(is_larger_team(state) && has_tied_culprit(state));) {
         bit_set held = held_sites(state);
         /* There are many tokens, so where runs are noisy each needs only one here. */
-        outcome shown = experiment_run(&(experiment){.token = state->token, .sites = held, .treatment = RIFFLE_HOLD});
+        outcome shown =
+            experiment_run(&(experiment){.token = state->token, .sites = held, .treatment = RIFFLE_HOLD});
         goes_on = search_has_moved(&state->found, shown);
         if (!goes_on && shown.verdict != VERDICT_UNTESTED)
             clear_amplified(state, &held);
@@ -243,7 +256,8 @@ static void run_ahead(searching *state, riffle_config config, uint32_t index)
     for (uint32_t next = index; next < state->plan->runs && next < index + state->plan->jobs; next++) {
         state->token = experiment_token(config, next);
         if (!(is_larger_team(state) && has_tied_culprit(state)))
-            wanted[count++] = (experiment){.token = state->token, .sites = held_sites(state), .treatment = RIFFLE_HOLD};
+            wanted[count++] =
+                (experiment){.token = state->token, .sites = held_sites(state), .treatment = RIFFLE_HOLD};
     }
     experiments_run_ahead(wanted, count);
     while (count > 0)
@@ -258,12 +272,13 @@ static void suspect_hardware_order(searching *state)
         bit_set suspects = {0};
         for (size_t i = 0; i < state->observed->sites.count; i++) {
             const riffle_site *site = &state->observed->sites.items[i].facts;
-            if (site->kind == (pass < 2 ? RIFFLE_SITE_KERNEL : RIFFLE_SITE_LAUNCH) && (pass > 0 || site->has_atomics) &&
-                !bit_set_has(&state->found.culprits, i))
+            if (site->kind == (pass < 2 ? RIFFLE_SITE_KERNEL : RIFFLE_SITE_LAUNCH) &&
+                (pass > 0 || site->has_atomics) && !bit_set_has(&state->found.culprits, i))
                 bit_set_add(&suspects, i);
         }
         if (bit_set_size(&suspects) > 0) {
-            LIST_ADD(state->found.groups, (culprit_group){suspects, experiment_token(RIFFLE_CONFIG_SCHEDULE, 0), state->found.noise, false, true});
+            LIST_ADD(state->found.groups, (culprit_group){suspects, experiment_token(RIFFLE_CONFIG_SCHEDULE, 0),
+                                                          state->found.noise, false, true});
             bit_set_add_all(&state->found.culprits, &suspects);
             return;
         }
@@ -273,15 +288,19 @@ static void suspect_hardware_order(searching *state)
 static void measure_noise(searching *state)
 {
     for (uint32_t attempt = 0; attempt < (state->observed->is_noisy ? 2 * NOISY_ATTEMPTS : 1); attempt++) {
-        outcome held = experiment_run(&(experiment){.token = experiment_token(RIFFLE_CONFIG_BASELINE, 0), .attempt = attempt});
+        outcome held = experiment_run(
+            &(experiment){.token = experiment_token(RIFFLE_CONFIG_BASELINE, 0), .attempt = attempt});
         if (held.verdict != VERDICT_UNTESTED)
             state->found.noise = outcome_farthest(state->found.noise, held);
     }
     if (state->found.noise.verdict == VERDICT_REPRODUCIBLE)
         return;
     state->found.is_confirmed = false;
-    LIST_ADD(state->found.notes, format_text("the result moves even with every site held (%s), so only sites that move it farther can be traced",
-                         state->found.noise.example));
+    LIST_ADD(
+        state->found.notes,
+        format_text(
+            "the result moves even with every site held (%s), so only sites that move it farther can be traced",
+            state->found.noise.example));
 }
 
 search_result search(const search_plan *plan, const observations *observed)
@@ -291,13 +310,16 @@ search_result search(const search_plan *plan, const observations *observed)
     measure_noise(&state);
     for (uint32_t index = 0; index < plan->runs; index += index ? plan->jobs : 1) {
         if (index > 0 && monotonic_seconds() > plan->deadline) {
-            LIST_ADD(state.found.notes, format_text("the budget ran out after %" PRIu32 " schedules a configuration", index));
+            LIST_ADD(state.found.notes,
+                     format_text("the budget ran out after %" PRIu32 " schedules a configuration", index));
             break;
         }
         for (const riffle_config *config = in_turn; config < in_turn + COUNT_OF(in_turn); config++) {
             if (plan->configs[*config] && index > 0)
                 run_ahead(&state, *config, index);
-            for (uint32_t next = index; plan->configs[*config] && next < plan->runs && next < index + (index ? plan->jobs : 1); next++) {
+            for (uint32_t next = index;
+                 plan->configs[*config] && next < plan->runs && next < index + (index ? plan->jobs : 1);
+                 next++) {
                 state.token = experiment_token(*config, next);
                 examine_token(&state);
             }

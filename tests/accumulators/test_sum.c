@@ -28,7 +28,8 @@ static double sum_of(double a, double b, double c)
 static double awkward_term(uint64_t seed, uint64_t index)
 {
     uint64_t shape = riffle_mix(seed, 0), draw = riffle_mix(seed, index + 1);
-    int32_t centres[] = {-1074, -149, 0, 110, 960}, exponent = centres[shape % 5] + (int32_t)(riffle_mix(draw, 1) % (1 + shape / 5 % 60));
+    int32_t centres[] = {-1074, -149, 0, 110, 960},
+            exponent = centres[shape % 5] + (int32_t)(riffle_mix(draw, 1) % (1 + shape / 5 % 60));
     return ldexp((double)(int64_t)(draw >> (11 + shape / 300 % 52)), exponent - 8) * (draw & 1 ? 1 : -1);
 }
 
@@ -48,7 +49,8 @@ TEST(rounds_as_mpfr_does_however_it_is_split)
         riffle_sum_merge_atomic(&parts[0], &parts[2]);
         if (bits_of(riffle_sum_round(parts)) != bits_of(mpfr_get_d(exact, MPFR_RNDN)) ||
             bits_of(riffle_sum_round_float(parts)) != bits_of(mpfr_get_flt(exact, MPFR_RNDN)))
-            fail_msg("seed %d: %a and %a, not %a", (int)seed, riffle_sum_round(parts), riffle_sum_round_float(parts), mpfr_get_d(exact, MPFR_RNDN));
+            fail_msg("seed %d: %a and %a, not %a", (int)seed, riffle_sum_round(parts),
+                     riffle_sum_round_float(parts), mpfr_get_d(exact, MPFR_RNDN));
     }
     mpfr_clear(exact);
 }
@@ -75,7 +77,8 @@ TEST(cells_carry_before_they_overflow)
 
 static int by_value(const void *first, const void *second)
 {
-    return (*(const double *)first > *(const double *)second) - (*(const double *)first < *(const double *)second);
+    return (*(const double *)first > *(const double *)second) -
+           (*(const double *)first < *(const double *)second);
 }
 
 TEST(a_worst_order_has_the_same_terms_and_the_error_that_it_claims)
@@ -86,7 +89,8 @@ TEST(a_worst_order_has_the_same_terms_and_the_error_that_it_claims)
         bool is_float = seed % 2;
         riffle_sum gap = {0}, first_gap = {0};
         for (size_t i = 0; i < count; i++) {
-            double term = ldexp((double)(int64_t)riffle_mix(seed, i), (int32_t)(riffle_mix(i, seed) % (1 + seed % 30)) - 63);
+            double term = ldexp((double)(int64_t)riffle_mix(seed, i),
+                                (int32_t)(riffle_mix(i, seed) % (1 + seed % 30)) - 63);
             terms[i] = given[i] = is_float ? (float)term : term;
             riffle_sum_add(&gap, -terms[i]);
         }
@@ -103,8 +107,9 @@ TEST(a_worst_order_has_the_same_terms_and_the_error_that_it_claims)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(rounds_as_mpfr_does_however_it_is_split), cmocka_unit_test(special_values),
-                                       cmocka_unit_test(cells_carry_before_they_overflow),
-                                       cmocka_unit_test(a_worst_order_has_the_same_terms_and_the_error_that_it_claims)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rounds_as_mpfr_does_however_it_is_split), cmocka_unit_test(special_values),
+        cmocka_unit_test(cells_carry_before_they_overflow),
+        cmocka_unit_test(a_worst_order_has_the_same_terms_and_the_error_that_it_claims)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

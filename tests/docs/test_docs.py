@@ -23,6 +23,14 @@ class Docs(Case):
     def test_coding_an_order(self):
         self.check_transcript("docs/method.md")
 
+    def test_the_repaired_sum(self):
+        repaired = code_block("docs/blame.md", "c")
+        original = re.sub(r"riffle_sum_round\(&dot\)", "dot", re.sub(r"\S.*/\* was: (.*;) \*/", r"\1", repaired))
+        for source, verdict in ((original, "drifts"), (repaired, "reproducible")):
+            (self.folder / "dot.c").write_text(source)
+            self.assertEqual(self.riffle("cc", "gcc", "-O2", "-fopenmp", "dot.c").returncode, 0)
+            self.assert_verdict(self.sweep("./a.out"), verdict)
+
     @needs_gpu
     def test_the_marked_kernel(self):
         (self.folder / "total.cu").write_text(code_block("docs/macros.md", "cuda"))

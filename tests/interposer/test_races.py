@@ -31,37 +31,63 @@ class WithGcc(Case):
 
     def test_accesses_millions_of_others_apart(self):
         summary = self.sweep(self.built(CULPRITS), "far_apart", runs=3, options=SCHEDULES)
-        self.assertEqual([lines(race) for race in summary["races"]], [{line_of(CULPRITS, "early"), line_of(CULPRITS, "late")}])
+        self.assertEqual(
+            [lines(race) for race in summary["races"]], [{line_of(CULPRITS, "early"), line_of(CULPRITS, "late")}]
+        )
 
     def test_relaxed_atomics_order_nothing_without_a_flush(self):
         summary = self.sweep(self.built(CULPRITS), "atomics_without_flush", runs=3, options=SCHEDULES)
         self.assert_verdict(summary, "reproducible")
-        self.assertEqual([lines(race) for race in summary["races"]],
-                         [{line_of(CULPRITS, "unflushed write"), line_of(CULPRITS, "unflushed read")}])
+        self.assertEqual(
+            [lines(race) for race in summary["races"]],
+            [{line_of(CULPRITS, "unflushed write"), line_of(CULPRITS, "unflushed read")}],
+        )
 
     def test_no_construct_is_taken_for_a_race(self):
         for source, cases in CASES.items():
             for case in cases:
                 with self.subTest(case):
-                    summary = self.sweep(self.built(f"programs/{source}.c", "-O1"), case, runs=4, options=SCHEDULES,
-                                         env={"OMP_CANCELLATION": str(case == "cancellation")})
+                    summary = self.sweep(
+                        self.built(f"programs/{source}.c", "-O1"),
+                        case,
+                        runs=4,
+                        options=SCHEDULES,
+                        env={"OMP_CANCELLATION": str(case == "cancellation")},
+                    )
                     self.assertEqual((summary["verdict"], summary["races"]), ("reproducible", []), summary["detail"])
 
     def test_statics_and_call_once(self):
-        (self.folder / "once.cpp").write_text("""#include <cstdio>\n#include <mutex>\n#include <vector>
+        (self.folder / "once.cpp").write_text(
+            """#include <cstdio>\n#include <mutex>\n#include <vector>
             static int table() { static std::vector<int> made(999, 1); return made[5]; }
             int main() { std::once_flag once; volatile int set = 0; int total = 0;
             #pragma omp parallel reduction(+:total)
             { std::call_once(once, [&] { for (int i = 0; i < 99; i++) set = set + 1; }); total += table() + set; }
-            std::printf("%d\\n", total); }""")
-        summary = self.sweep(compiled(self.folder / "once.cpp", compiler=self.for_cxx, races=True), runs=6, options=SCHEDULES)
+            std::printf("%d\\n", total); }"""
+        )
+        summary = self.sweep(
+            compiled(self.folder / "once.cpp", compiler=self.for_cxx, races=True), runs=6, options=SCHEDULES
+        )
         self.assertEqual((summary["verdict"], summary["races"], summary["notes"]), ("reproducible", [], []))
 
     def test_the_racy_suite_and_its_twins(self):
         for name in ("lost_update", "missing_private", "wrong_nowait", "loop_dependence", "lock_never_released"):
             with self.subTest(name):
-                racy, twin = (self.sweep(self.built(ROOT / f"bench/racy/{name}.c", f"-I{ROOT}", "-D_GNU_SOURCE", ROOT / "bench/common/support.c", *flags),
-                                         2000, runs=4, options=("--config", "2,3")) for flags in ((), ("-DCORRECTED",)))
+                racy, twin = (
+                    self.sweep(
+                        self.built(
+                            ROOT / f"bench/racy/{name}.c",
+                            f"-I{ROOT}",
+                            "-D_GNU_SOURCE",
+                            ROOT / "bench/common/support.c",
+                            *flags,
+                        ),
+                        2000,
+                        runs=4,
+                        options=("--config", "2,3"),
+                    )
+                    for flags in ((), ("-DCORRECTED",))
+                )
                 is_lock = name == "lock_never_released"
                 self.assertEqual((racy["verdict"], bool(racy["races"])), ("fails" if is_lock else "diverges", not is_lock))
                 self.assertEqual((twin["verdict"], twin["races"]), ("reproducible", []))
@@ -75,17 +101,25 @@ class WithClang(WithGcc):
 class Builds(Case):
     @needs_tool("gfortran")
     def test_fortran_in_separate_steps(self):
-        (self.folder / "count.f90").write_text("program count\ninteger :: i, n = 0\n!$omp parallel do\ndo i = 1, 5000\n"
-                                               "n = n + mod(i, 3)\nend do\nprint *, n\nend program\n")
+        (self.folder / "count.f90").write_text(
+            "program count\ninteger :: i, n = 0\n!$omp parallel do\ndo i = 1, 5000\n"
+            "n = n + mod(i, 3)\nend do\nprint *, n\nend program\n"
+        )
         for step in (("-c", "count.f90"), ("count.o",)):
             done = self.riffle("cc", "--races", "gfortran", "-O1", "-fopenmp", *step)
             self.assertEqual((done.returncode, done.stderr), (0, ""))
         (culprit,) = self.blame("./a.out", runs=4)["culprits"]
-        self.assertEqual((culprit["file"], culprit["line"], culprit["cause"], lines(culprit["races"][0])), ("count.f90", 3, "race", {5}))
+        self.assertEqual(
+            (culprit["file"], culprit["line"], culprit["cause"], lines(culprit["races"][0])), ("count.f90", 3, "race", {5})
+        )
 
     def test_a_shared_library(self):
-        (self.folder / "lib.c").write_text("volatile int n;\nint count(void) {\n#pragma omp parallel for\nfor (int i = 0; i < 999; i++) n++;\nreturn n; }")
-        (self.folder / "main.c").write_text('#include <stdio.h>\nint count(void);\nint main(void) { printf("%d\\n", count()); }')
+        (self.folder / "lib.c").write_text(
+            "volatile int n;\nint count(void) {\n#pragma omp parallel for\nfor (int i = 0; i < 999; i++) n++;\nreturn n; }"
+        )
+        (self.folder / "main.c").write_text(
+            '#include <stdio.h>\nint count(void);\nint main(void) { printf("%d\\n", count()); }'
+        )
         for step in (("-shared", "-fPIC", "lib.c", "-o", "libcount.so"), ("main.c", "./libcount.so")):
             self.assertEqual(self.riffle("cc", "--races", "gcc", "-fopenmp", *step).returncode, 0)
         (culprit,) = self.blame("./a.out", runs=4)["culprits"]

@@ -169,7 +169,8 @@ static void normal_floats(void)
     srand48(1);
     for (int i = 0; i < NORMALS; i++)
         terms[i] = (float)(sqrt(-2 * log(1 - drand48())) * cos(2 * M_PI * drand48()));
-    riffle_acc accs[] = {RIFFLE_ACC("atomic", 1), RIFFLE_ACC("critical", 1), RIFFLE_ACC("loop", 1), RIFFLE_ACC("reduction", 1)};
+    riffle_acc accs[] = {RIFFLE_ACC("atomic", 1), RIFFLE_ACC("critical", 1), RIFFLE_ACC("loop", 1),
+                         RIFFLE_ACC("reduction", 1)};
 #pragma omp parallel for reduction(+ : grouped)
     for (int i = 0; i < NORMALS; i++) {
         float term = RIFFLE_TERM(accs[0], 0, terms[i]);

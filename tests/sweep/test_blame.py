@@ -67,13 +67,18 @@ class Search(Blaming):
         lines = ["#include <stdio.h>", "int main(void) { float f[200] = {0}; int k[200] = {0};"]
         for site in range(200):
             kind, array = ("float", "f") if site in planted else ("int", "k")
-            lines += [f"{{ {kind} s = 0;", "#pragma omp parallel for reduction(+:s)",
-                      f"for (int i = 1; i < 500; i++) s += ({kind})999 / (i + {site}); {array}[{site}] = s; }}"]
+            lines += [
+                f"{{ {kind} s = 0;",
+                "#pragma omp parallel for reduction(+:s)",
+                f"for (int i = 1; i < 500; i++) s += ({kind})999 / (i + {site}); {array}[{site}] = s; }}",
+            ]
         lines += ['for (int i = 0; i < 200; i++) printf("%.9g %d\\n", f[i], k[i]); }']
         (self.folder / "many.c").write_text("\n".join(lines))
         self.assertEqual(self.start("gcc", "-g", "-fopenmp", "many.c").returncode, 0)
         blame = json.loads(self.riffle("blame", "--json", "--", "./a.out").stdout)
-        self.assertEqual([(each["file"], each["line"]) for each in blame["culprits"]], [("many.c", 4 + 3 * site) for site in planted])
+        self.assertEqual(
+            [(each["file"], each["line"]) for each in blame["culprits"]], [("many.c", 4 + 3 * site) for site in planted]
+        )
         self.assertEqual((len(blame["cleared"]), blame["confirmed"]), (197, True))
         self.assertLess(blame["runs"], 300)
 
@@ -93,7 +98,9 @@ class Search(Blaming):
 
     def test_marked_loops_need_no_race_detector(self):
         blame = self.check("marked_loops", {"floats": "rounding", "last": "logic"}, races=False)
-        self.assertEqual({site["line"] for site in blame["cleared"]}, {line_of(CULPRITS, "fill"), line_of(CULPRITS, "integers")})
+        self.assertEqual(
+            {site["line"] for site in blame["cleared"]}, {line_of(CULPRITS, "fill"), line_of(CULPRITS, "integers")}
+        )
 
     def test_results_that_move_with_every_site_held(self):
         blame = self.blame("sh", "-c", f"{compiled(CULPRITS)} exact_sums; od -An -N4 -tu4 /dev/urandom")
@@ -111,7 +118,10 @@ class Causes(Blaming):
 
     def test_exact_sums_are_the_cure(self):
         for flags in ((), ("-ffast-math", "-DRIFFLE_DISABLE"), ("-x", "c++")):
-            self.assert_verdict(self.sweep(compiled(CULPRITS, *flags, compiler="g++" if "c++" in flags else "gcc"), "exact_sums"), "reproducible")
+            self.assert_verdict(
+                self.sweep(compiled(CULPRITS, *flags, compiler="g++" if "c++" in flags else "gcc"), "exact_sums"),
+                "reproducible",
+            )
 
 
 class WorstOrder(Case):
@@ -127,8 +137,10 @@ class WorstOrder(Case):
         exact = sum(map(Fraction, terms))
         self.assertEqual((len(terms), float(exact)), (65536, float(loop["exact"])))
         self.assertEqual(float(abs(Fraction(total) - exact)), loop["worst_order_error"])
-        self.assertEqual({name: each["worst_order_reachable"] for name, each in sums.items()},
-                         {"atomic": True, "critical": True, "loop": False, "reduction": False})
+        self.assertEqual(
+            {name: each["worst_order_reachable"] for name, each in sums.items()},
+            {"atomic": True, "critical": True, "loop": False, "reduction": False},
+        )
         self.riffle("report", "riffle-out")
         self.assertEqual(json.loads((self.store / "summary.json").read_text()), summary)
 
