@@ -9,7 +9,16 @@ NVCCFLAGS ?= -O2 -lineinfo
 CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
                              | sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p'),90)
 
-PACKAGES := gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox python3
+PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox python3
+
+# The packages go in while this file is read, so that the rest of it, and any other goal, finds them.
+ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(if $(findstring n,$(firstword -$(MAKEFLAGS))),,real)),)
+$(if $(shell scripts/install-deps $(PACKAGES) $(MORE_PACKAGES) >&2 && echo done),,$(error The packages could not be installed))
+endif
+
+# libclang is optional, and only `riffle scan` and `riffle cc --loops` need it. Version 17 or later sees into macros.
+LLVM_PREFIX ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword $(sort $(wildcard /usr/include/clang-c/Index.h /usr/lib/llvm-*/include/clang-c/Index.h))))
+
 WARNINGS := -Wall -Wextra -Wstrict-prototypes
 # riffle's own arithmetic is IEEE, whatever CFLAGS says.
 COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-fast-math -ffp-contract=off -pthread
@@ -22,25 +31,24 @@ AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(wildcard interposer/openm
 WATCH := $(RUNTIME) $(addprefix interposer/openmp/,region.c microtask.c watch.c)
 COMMAND := $(wildcard common/*.c sweep/*.c sweep/blame/*.c plots/*.c entropy/*.c accumulators/*.c interposer/ptx/*.c) scheduler/token.c \
            interposer/compiler.c
-HEADER_PARTS := interposer/riffle.h accumulators/exact.h accumulators/sum.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
+HEADER_PARTS := accumulators/exact.h accumulators/sum.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
 
 RIFFLE := $(BUILD)/bin/riffle
 HEADER := $(BUILD)/include/riffle.h
+LOOPS_HEADER := $(BUILD)/include/riffle_loops.h
+SCANNER := $(if $(LLVM_PREFIX),$(BUILD)/bin/riffle-scan $(LOOPS_HEADER))
 PRELOADS := $(patsubst %,$(BUILD)/lib/riffle/libriffle-%.so,amplify watch build)
 RACE_HOOKS := $(BUILD)/lib/riffle/libriffle-races.a $(BUILD)/lib/riffle/races.wrap
 GPU_SHUFFLE := $(if $(NVCC),$(BUILD)/lib/riffle/shuffle.fatbin)
 
 .PHONY: all deps install clean
 .DELETE_ON_ERROR:
-all: $(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE)
+all: $(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER)
 
 deps:
-	@scripts/install-deps $(PACKAGES) $(MORE_PACKAGES)
+	@:
 
-# In `make -j deps demo`, nothing compiles before the packages are in.
-AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
-
-$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
+$(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden $(PRELOAD_FLAGS) -MMD -MP -c $< -o $@
 
@@ -60,9 +68,15 @@ $(RIFFLE): $(call objects,$(COMMAND))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBRARIES) -o $@
 
+$(call objects,$(wildcard interposer/scan/*.c)): CPPFLAGS += -isystem $(LLVM_PREFIX)/include
+
+$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/scan/*.c common/*.c))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang -ljansson -lm -o $@
+
 $(BUILD)/lib/riffle/libriffle-amplify.so: $(call objects,$(AMPLIFY))
 $(BUILD)/lib/riffle/libriffle-watch.so: $(call objects,$(WATCH))
-$(BUILD)/lib/riffle/libriffle-build.so: $(call objects,interposer/build_hook.c)
+$(BUILD)/lib/riffle/libriffle-build.so: $(call objects,interposer/build_hook.c interposer/build_sources.c)
 $(PRELOADS):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
@@ -78,13 +92,13 @@ $(BUILD)/lib/riffle/shuffle.fatbin: scheduler/shuffle_module.cu $(wildcard sched
 	@mkdir -p $(@D)
 	$(NVCC) -I. -arch=$(CUDA_ARCH) -fatbin $< -o $@
 
-$(HEADER): $(HEADER_PARTS) scripts/amalgamate.awk
+$(HEADER) $(LOOPS_HEADER): $(BUILD)/include/%: interposer/%  $(HEADER_PARTS) scripts/amalgamate.awk
 	@mkdir -p $(@D)
 	awk -f scripts/amalgamate.awk $< > $@
 
 install: all
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(RIFFLE)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(HEADER)
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(RIFFLE) $(filter-out %.h,$(SCANNER))
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(HEADER) $(filter %.h,$(SCANNER))
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/riffle" $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE)
 
 clean:

@@ -35,6 +35,9 @@ __attribute__((returns_nonnull)) void *need(void *memory);
     } while (0)
 __attribute__((returns_nonnull)) void *list_make_room(void *items, size_t count, size_t item_size);
 
+#define FOR_EACH(each, list) \
+    for (__typeof__(*(list).items) *each = (list).items; each && each < (list).items + (list).count; each++)
+
 typedef LIST(char *) string_list;
 
 /* Takes the string, and drops it if the list has it already. */

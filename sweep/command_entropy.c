@@ -1,10 +1,10 @@
 /* `riffle entropy`: codes an order, decodes a rank, or measures a set of orders. */
 #include "common/json_values.h"
+#include "common/version.h"
 #include "entropy/code.h"
 #include "sweep/commands.h"
 #include "sweep/options.h"
 #include "sweep/orders.h"
-#include "sweep/version.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* `riffle replay` and `riffle cc`, which become the command that they wrap, so its output and status are its
+/* `riffle replay`, `scan` and `cc`, which become the command that they wrap, so its output and status are its
  * own. */
 #include "interposer/compiler.h"
 #include "sweep/commands.h"
@@ -29,6 +29,23 @@ int32_t command_replay(int32_t count, char **arguments)
     process_fail_to_start(command[0], errno);
 }
 
+static char *scanner_for(const char *purpose)
+{
+    char *path = installed_optional("bin/riffle-scan");
+    if (!path)
+        fail("%s needs libclang, which this riffle was built without; install it (`make deps`) and build again",
+             purpose);
+    return path;
+}
+
+int32_t command_scan(int32_t count, char **arguments)
+{
+    (void)count;
+    arguments[0] = scanner_for("scan");
+    execv(arguments[0], arguments);
+    process_fail_to_start(arguments[0], errno);
+}
+
 /* A marked program links to nothing of riffle's, so a build needs only the header, and dlsym to find the
  * runtime. Floating-point flags are never touched. */
 static void add_for_marks(string_list *command, bool links)
@@ -41,14 +58,16 @@ static void add_for_marks(string_list *command, bool links)
 
 int32_t command_cc(int32_t count, char **arguments)
 {
-    static const char usage[] = "usage: riffle cc [--races] [--no-ptx] COMPILER [ARG...]";
+    static const char usage[] = "usage: riffle cc [--races] [--loops] [--no-ptx] COMPILER [ARG...]";
     (void)count;
-    bool adds_twins = true, finds_races = false;
+    bool adds_twins = true, finds_races = false, finds_loops = false;
     for (arguments++; *arguments && **arguments == '-'; arguments++) {
         if (strcmp(*arguments, "--no-ptx") == 0)
             adds_twins = false;
         else if (strcmp(*arguments, "--races") == 0)
             finds_races = true;
+        else if (strcmp(*arguments, "--loops") == 0)
+            finds_loops = true;
         else
             fail("unknown option '%s'; %s", *arguments, usage);
     }
@@ -56,6 +75,10 @@ int32_t command_cc(int32_t count, char **arguments)
         fail("no compiler; %s", usage);
 
     string_list command = {0};
+    if (finds_loops) {
+        LIST_ADD(command, scanner_for("--loops"));
+        LIST_ADD(command, format_text("--compile"));
+    }
     for (char **word = arguments; *word; word++)
         LIST_ADD(command, *word);
     /* A bare `gcc -v` must not turn into a link. */
@@ -65,6 +88,7 @@ int32_t command_cc(int32_t count, char **arguments)
     if (job.has_input)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);
-    execvpe(*arguments, command.items, adds_twins ? environment_for_build().items : environ);
-    process_fail_to_start(*arguments, errno);
+    execvpe(*command.items, command.items,
+            adds_twins || finds_loops ? environment_for_build(adds_twins).items : environ);
+    process_fail_to_start(*command.items, errno);
 }

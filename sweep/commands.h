@@ -9,6 +9,7 @@ int32_t command_blame(int32_t count, char **arguments);
 int32_t command_report(int32_t count, char **arguments);
 int32_t command_replay(int32_t count, char **arguments);
 int32_t command_cc(int32_t count, char **arguments);
+int32_t command_scan(int32_t count, char **arguments);
 int32_t command_cc_step(int32_t count, char **arguments);
 int32_t command_entropy(int32_t count, char **arguments);
 

@@ -1,7 +1,7 @@
 #include "sweep/description.h"
 
 #include "common/json_values.h"
-#include "sweep/version.h"
+#include "common/version.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -14,11 +14,11 @@
 #define SHORTEST_SHARE_SECONDS 0.25
 
 typedef struct {
-    uint32_t next, end;
     bit_set stored; /* before this dispatch */
-    uint32_t left;  /* at its start */
     double seconds_per_run;
     double spent; /* in core-seconds, counting runs under way at their estimate */
+    uint32_t next, end;
+    uint32_t left; /* at its start */
     atomic_bool is_closed;
 } config_queue;
 

@@ -13,18 +13,6 @@
 
 enum { LARGEST_REMEMBERING_TEAM = 16 };
 
-char *installed_path(const char *relative)
-{
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        fail("cannot find where riffle is installed: /proc/self/exe: %s", strerror(errno));
-    char *path = format_text("%s/%s", dirname(dirname(self)), relative);
-    free(self);
-    if (access(path, R_OK) != 0)
-        fail("riffle is not fully installed: %s: %s", path, strerror(errno));
-    return path;
-}
-
 /* Takes `value`; NULL removes the variable. */
 static void set(string_list *variables, const char *name, char *value)
 {
@@ -75,10 +63,10 @@ static string_list copy_environment(void)
     return variables;
 }
 
-string_list environment_for_build(void)
+string_list environment_for_build(bool adds_twins)
 {
     string_list variables = copy_environment();
-    set(&variables, RIFFLE_BUILD_VARIABLE, realpath("/proc/self/exe", NULL));
+    set(&variables, RIFFLE_BUILD_VARIABLE, adds_twins ? realpath("/proc/self/exe", NULL) : NULL);
     preload(&variables, "lib/riffle/libriffle-build.so");
     LIST_ADD(variables, NULL);
     return variables;

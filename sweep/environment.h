@@ -1,12 +1,10 @@
-/* Where riffle's own files are, and the environment that puts a program under a schedule. */
+/* The environment that puts a program under a schedule. */
 #ifndef RIFFLE_SWEEP_ENVIRONMENT_H
 #define RIFFLE_SWEEP_ENVIRONMENT_H
 
+#include "common/installed.h"
 #include "common/support.h"
 #include "scheduler/token.h"
-
-/* A path below the directory that holds bin/riffle. It must exist. The caller frees it. */
-char *installed_path(const char *relative);
 
 /* All zeros under `riffle replay`. */
 typedef struct {
@@ -19,7 +17,7 @@ typedef struct {
 string_list environment_make(const riffle_token *tokens, size_t count, run_surroundings surroundings);
 
 /* The same, for a build in which nvcc's steps add twins to kernels. */
-string_list environment_for_build(void);
+string_list environment_for_build(bool adds_twins);
 
 /* Programs started from now on get the same addresses each time, where the system allows, so that tokens
  * replay. */

@@ -1,6 +1,6 @@
 #include "common/support.h"
+#include "common/version.h"
 #include "sweep/commands.h"
-#include "sweep/version.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,7 +15,8 @@ static const struct {
     {"replay", command_replay, "TOKEN -- PROGRAM [ARG...]", "one run under that schedule"},
     {"blame", command_blame, "[options] -- PROGRAM [ARG...]", "which sites change the result, and why"},
     {"report", command_report, "DIR", "DIR/report.html, from a stored sweep"},
-    {"cc", command_cc, "[--races] COMPILER [ARG...]", "compile and link for riffle"},
+    {"cc", command_cc, "[--races] [--loops] COMPILER...", "compile and link for riffle"},
+    {"scan", command_scan, "[options] FILE... [-- FLAG...]", "accumulators and mistakes in source"},
     {"entropy", command_entropy, "[options] [FILE]", "code an order of 0...n-1"},
 };
 
@@ -26,7 +27,7 @@ static bool asks_for_help(const char *word)
 
 static void print_usage(size_t command)
 {
-    printf("  riffle %-7s %-29s  %s\n", commands[command].name, commands[command].usage,
+    printf("  riffle %-7s %-31s  %s\n", commands[command].name, commands[command].usage,
            commands[command].purpose);
 }
 

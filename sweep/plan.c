@@ -22,7 +22,9 @@ const char *plan_obstacle(riffle_config config, const run *baseline)
     if (!(saw & RIFFLE_SAW_RUNTIME))
         return "riffle's library was not loaded; is the program statically linked?";
     if (config == RIFFLE_CONFIG_LOOP)
-        return saw & RIFFLE_SAW_LOOP ? NULL : "no RIFFLE_FOR loop made two or more trips";
+        return saw & RIFFLE_SAW_LOOP
+                   ? NULL
+                   : "no loop that RIFFLE_FOR or `riffle cc --loops` marks made two or more trips";
     if (config == RIFFLE_CONFIG_GEOMETRY ? can_vary_team(baseline) || saw & RIFFLE_SAW_FREE_SHAPE
                                          : baseline->team > 1 || saw & RIFFLE_SAW_MOVABLE_INDICES)
         return NULL;

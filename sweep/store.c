@@ -23,11 +23,13 @@ static const char *const sweep_parts[] = {"summary.json", "report.html", "blame.
                                           "runs",         "objects",     "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
+/* clang-format off */
 static const char own_paths[] =
-    "^(" STAGING "/)?(sweep\\.json|summary\\.json|blame\\.json|worst-orders(/"
-                 "(index\\.json|[0-9]+\\.txt))?|report\\.html|objects(/[0-9a-f]{32})?|"
-    "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|^" STAGING "$|^" SCRATCH
-    "(/[0-9-]+(/.*)?)?$";
+    "^(" STAGING "/)?(sweep\\.json|summary\\.json|blame\\.json|report\\.html|objects(/[0-9a-f]{32})?|"
+    "worst-orders(/(index\\.json|[0-9]+\\.txt))?|"
+    "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|"
+    "^" STAGING "$|^" SCRATCH "(/[0-9-]+(/.*)?)?$";
+/* clang-format on */
 
 static char *top, *root, *shown_name;
 static bool made_top, has_earlier_sweep;

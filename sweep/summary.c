@@ -1,13 +1,13 @@
 #include "sweep/summary.h"
 
 #include "common/json_values.h"
+#include "common/version.h"
 #include "plots/phrases.h"
 #include "sweep/accuracy.h"
 #include "sweep/findings.h"
 #include "sweep/kernels.h"
 #include "sweep/orders.h"
 #include "sweep/races.h"
-#include "sweep/version.h"
 
 /* Confidence is quoted for an effect that one schedule in twenty shows. */
 #define RARE_SHARE 0.05

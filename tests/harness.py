@@ -33,6 +33,9 @@ needs_gpu = unittest.skipUnless(HAS_CUDA_BUILD and has_gpu(), "needs nvcc and a 
 needs_data = unittest.skipUnless((DATA / "spmv").is_dir(), f"needs the third-party inputs in {DATA} (see RIFFLE_DATA)")
 
 
+needs_scanner = unittest.skipUnless((BUILD / "bin" / "riffle-scan").exists(), "needs libclang")
+
+
 def needs_tool(name):
     return unittest.skipUnless(shutil.which(name), f"needs {name}")
 

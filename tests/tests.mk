@@ -8,7 +8,7 @@ GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correc
                 $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/runtime/geometry.c
 SOURCES = $(shell find accumulators bench common entropy interposer plots scheduler sweep tests \
-                       -path tests/cases -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
+                       -path tests/cases -prune -o -path tests/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
 RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
 
 .PHONY: test gpu-test unit-test test-programs lint format
@@ -48,7 +48,7 @@ format:
 lint: $(HEADER)
 	clang-format --dry-run --Werror $(SOURCES)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
-	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -fopenmp
+	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include -fopenmp
 	shellcheck .ci/run bench/demo scripts/install-deps
 	flake8 --max-line-length 125 tests tests/run bench bench/sweep
 	mypy --strict --cache-dir $(BUILD)/mypy bench/speed bench/study

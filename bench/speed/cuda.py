@@ -56,7 +56,7 @@ def time_trials(trials: int = 2000, processes: int = 5) -> None:
     each_process = statistics.mean(seconds_of("replay", schedule_token(seed)) for seed in range(processes))
     print(
         f"A run of the histogram: {1e3 * each_process:.0f} ms as a process, {1e3 * each_trial:.2f} ms in a sweep "
-          f"of {trials} trials ({each_process / each_trial:.0f} times faster)"
+        f"of {trials} trials ({each_process / each_trial:.0f} times faster)"
     )
 
 

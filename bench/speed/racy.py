@@ -37,7 +37,7 @@ def run(command: list[str], env: dict[str, str]) -> tuple[str, float, float]:
 
 
 def seconds(command: list[str], env: dict[str, str], is_wall: bool = False) -> float:
-    return statistics.median(run(command, env)[2 if is_wall else 1] for _ in range(TIMED_RUNS))
+    return statistics.median(run(command, env)[1:][is_wall] for _ in range(TIMED_RUNS))
 
 
 def differing(command: list[str], env: dict[str, str]) -> str:

@@ -1,12 +1,12 @@
 #include "sweep/blame/blame.h"
 
 #include "common/json_values.h"
+#include "common/version.h"
 #include "plots/phrases.h"
 #include "sweep/blame/cause.h"
 #include "sweep/progress.h"
 #include "sweep/races.h"
 #include "sweep/symbols.h"
-#include "sweep/version.h"
 
 static verdict verdict_of(const json_t *judged)
 {

@@ -1,0 +1,31 @@
+/* What a loop that `riffle cc --loops` has rewritten shares with riffle's runtime. */
+#ifndef RIFFLE_HEADER_FOUND_H
+#define RIFFLE_HEADER_FOUND_H
+
+#define RIFFLE_FOUND_SYMBOL "riffle_found_runtime_1"
+
+typedef __UINT64_TYPE__ riffle_found_word;
+
+/* The runtime is told of the end of a loop that is held or permuted. */
+enum {
+    RIFFLE_FOUND_ENDED,
+    RIFFLE_FOUND_UNCOUNTED,
+    RIFFLE_FOUND_IN_ORDER,
+    RIFFLE_FOUND_HELD,
+    RIFFLE_FOUND_PERMUTED
+};
+
+typedef struct {
+    riffle_found_word first, step, trips, position, in_order;
+    __UINT32_TYPE__ line, stage;
+    riffle_found_word order[5]; /* a riffle_order */
+} riffle_found_loop;
+
+typedef struct {
+    void (*plan)(riffle_found_loop *loop, const char *file, const char *function);
+    riffle_found_word (*index_at)(const riffle_found_word *order, riffle_found_word position);
+    void (*end)(void);
+    void (*prepare_gpu)(void);
+} riffle_found_runtime;
+
+#endif
