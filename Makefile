@@ -1,4 +1,4 @@
-# `make` builds riffle in place. Other targets: deps, demo, examples, test, gpu-test, bench, lint, install, clean.
+# `make` builds riffle in place. Other targets: deps, demo, examples, test, gpu-test, bench, lint, install, uninstall, dist, clean.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -19,13 +19,22 @@ endif
 # libclang is optional, and only `riffle scan` and `riffle cc --loops` need it. Version 17 or later sees into macros.
 LLVM_PREFIX ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword $(sort $(wildcard /usr/include/clang-c/Index.h /usr/lib/llvm-*/include/clang-c/Index.h))))
 
+# MPI is optional too. Only its header is used here; a program brings its own library.
+MPICC ?= $(shell command -v mpicc)
+MPI_FLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+
+VERSION := $(shell sed -n 's/.*RIFFLE_VERSION "\(.*\)"/\1/p' common/version.h)
+ABI := 1
+SHARED = -shared -Wl,-soname,$(@F)
 WARNINGS := -Wall -Wextra -Wstrict-prototypes
 # riffle's own arithmetic is IEEE, whatever CFLAGS says.
 COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-fast-math -ffp-contract=off -pthread
 LIBRARIES := -ljansson -lmpfr -lgmp -lm
 
+SOURCE_FOLDERS := accumulators bench common entropy interposer plots scheduler sweep tests
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c interposer/cuda/*.c) scheduler/token.c scheduler/ladder.c accumulators/packed.c
+RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c interposer/cuda/*.c interposer/mpi/*.c) \
+           scheduler/token.c scheduler/ladder.c accumulators/packed.c
 CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
 AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
 WATCH := $(RUNTIME) $(addprefix interposer/openmp/,region.c microtask.c watch.c)
@@ -37,13 +46,15 @@ RIFFLE := $(BUILD)/bin/riffle
 HEADER := $(BUILD)/include/riffle.h
 LOOPS_HEADER := $(BUILD)/include/riffle_loops.h
 SCANNER := $(if $(LLVM_PREFIX),$(BUILD)/bin/riffle-scan $(LOOPS_HEADER))
-PRELOADS := $(patsubst %,$(BUILD)/lib/riffle/libriffle-%.so,amplify watch build)
+PRELOADS := $(patsubst %,$(BUILD)/lib/riffle/libriffle-%.so.$(ABI),amplify watch build)
 RACE_HOOKS := $(BUILD)/lib/riffle/libriffle-races.a $(BUILD)/lib/riffle/races.wrap
 GPU_SHUFFLE := $(if $(NVCC),$(BUILD)/lib/riffle/shuffle.fatbin)
 
-.PHONY: all deps install clean
+MPI_BACKEND := $(if $(MPICC),$(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI))
+
+.PHONY: all deps clean
 .DELETE_ON_ERROR:
-all: $(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER)
+all: $(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND)
 
 deps:
 	@:
@@ -74,12 +85,18 @@ $(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/scan/*.c common/*
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang -ljansson -lm -o $@
 
-$(BUILD)/lib/riffle/libriffle-amplify.so: $(call objects,$(AMPLIFY))
-$(BUILD)/lib/riffle/libriffle-watch.so: $(call objects,$(WATCH))
-$(BUILD)/lib/riffle/libriffle-build.so: $(call objects,interposer/build_hook.c interposer/build_sources.c)
+$(BUILD)/lib/riffle/libriffle-amplify.so.$(ABI): $(call objects,$(AMPLIFY))
+$(BUILD)/lib/riffle/libriffle-watch.so.$(ABI): $(call objects,$(WATCH))
+$(BUILD)/lib/riffle/libriffle-build.so.$(ABI): $(call objects,interposer/build_hook.c interposer/build_sources.c)
 $(PRELOADS):
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED) -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
+
+$(call objects,$(wildcard interposer/mpi/backend/*.c)): CPPFLAGS += $(MPI_FLAGS)
+
+$(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI): $(call objects,$(wildcard interposer/mpi/backend/*.c))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED) $^ -ldl -o $@
 
 $(BUILD)/lib/riffle/libriffle-races.a: $(call objects,$(wildcard interposer/races/*.c))
 	@mkdir -p $(@D)
@@ -96,13 +113,8 @@ $(HEADER) $(LOOPS_HEADER): $(BUILD)/include/%: interposer/%  $(HEADER_PARTS) scr
 	@mkdir -p $(@D)
 	awk -f scripts/amalgamate.awk $< > $@
 
-install: all
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(RIFFLE) $(filter-out %.h,$(SCANNER))
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(HEADER) $(filter %.h,$(SCANNER))
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/riffle" $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE)
-
 clean:
 	rm -rf $(BUILD)
 
-include bench/bench.mk tests/tests.mk
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+include packaging/packaging.mk bench/bench.mk tests/tests.mk
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -24,10 +24,13 @@ const char *riffle_policy_name(riffle_policy policy)
 
 void riffle_token_format(char text[RIFFLE_TOKEN_SIZE], const riffle_token *token)
 {
+    char ranks[16] = "";
+    if (token->ranks)
+        snprintf(ranks, sizeof ranks, "n%" PRIu32, token->ranks);
     size_t length =
-        (size_t)snprintf(text, RIFFLE_TOKEN_SIZE, "r%d-%s-%c%" PRIu32 "%s%s-%016" PRIx64, VERSION,
+        (size_t)snprintf(text, RIFFLE_TOKEN_SIZE, "r%d-%s-%c%" PRIu32 "%s%s%s-%016" PRIx64, VERSION,
                          riffle_config_name(token->config), policy_letters[token->policy], token->team,
-                         token->trials_only ? "t" : "", token->may_overlap ? "o" : "", token->seed);
+                         token->trials_only ? "t" : "", token->may_overlap ? "o" : "", ranks, token->seed);
     /* 251 is prime and above every character, so any one mistyped character changes the check. */
     uint32_t check = 0;
     for (size_t i = 0; i < length; i++)
@@ -62,7 +65,13 @@ static bool read_fields(riffle_token *token, const char *cursor)
     token->team = (uint32_t)team;
     token->trials_only = skip(&cursor, "t");
     token->may_overlap = skip(&cursor, "o");
-    if (team < 1 || team > RIFFLE_MAX_TEAM || !skip(&cursor, "-"))
+    uint64_t ranks = 0;
+    if (skip(&cursor, "n")) {
+        ranks = strtoull(cursor, &after_team, 10);
+        cursor = after_team;
+    }
+    token->ranks = (uint32_t)ranks;
+    if (ranks > RIFFLE_MAX_RANKS || team < 1 || team > RIFFLE_MAX_TEAM || !skip(&cursor, "-"))
         return false;
 
     char seed[SEED_DIGITS + 1] = {0};

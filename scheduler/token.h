@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { RIFFLE_TOKEN_SIZE = 64, RIFFLE_BASELINE_TEAM = 8, RIFFLE_MAX_TEAM = 4096 };
+enum { RIFFLE_TOKEN_SIZE = 64, RIFFLE_BASELINE_TEAM = 8, RIFFLE_MAX_TEAM = 4096, RIFFLE_MAX_RANKS = 65536 };
 
 /* Numbered as users number them. */
 typedef enum {
@@ -26,6 +26,7 @@ typedef struct {
     uint64_t seed;
     bool trials_only; /* outside RIFFLE_TRIALS the order is the baseline's */
     bool may_overlap; /* a thread that stalls is overtaken, at the price of exact replay */
+    uint32_t ranks; /* what the command's placeholder stands for; 0 where it has none */
 } riffle_token;
 
 const char *riffle_config_name(riffle_config config);

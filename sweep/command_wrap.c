@@ -5,6 +5,7 @@
 #include "sweep/environment.h"
 #include "sweep/process.h"
 #include "sweep/race_build.h"
+#include "sweep/ranks.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ int32_t command_replay(int32_t count, char **arguments)
 
     string_list environment = environment_make(&token, 1, (run_surroundings){0});
     environment_fix_addresses();
+    command = ranks_fill_in(command, token.ranks).items;
     execvpe(command[0], command, environment.items);
     process_fail_to_start(command[0], errno);
 }

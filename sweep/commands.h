@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-int32_t command_run(int32_t count, char **arguments);
-int32_t command_blame(int32_t count, char **arguments);
+int32_t command_sweep(int32_t count, char **arguments); /* run and blame */
+int32_t command_task(int32_t count, char **arguments);
 int32_t command_report(int32_t count, char **arguments);
 int32_t command_replay(int32_t count, char **arguments);
 int32_t command_cc(int32_t count, char **arguments);

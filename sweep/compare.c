@@ -62,6 +62,7 @@ static bool note_value(difference *result, reference_output *compared, uint64_t 
     double scale = compared->type == TYPE_TEXT ? fmax(1, compared->largest_real) : compared->largest_real;
     if (is_largest)
         result->is_near_zero = relative > LARGE_ERROR && fabsl(expected) + gap < NEAR_ZERO * scale;
+    result->exceeds_tolerance |= relative > compared->allowed.relative && gap > compared->allowed.absolute;
     result->max_abs_error = fmax(result->max_abs_error, (double)gap);
     result->max_rel_error = fmax(result->max_rel_error, relative);
     return result->verdict < VERDICT_DIVERGES && (is_largest || !is_real);

@@ -31,7 +31,7 @@ static json_t *describe_patterns(const string_list *patterns, const char *option
 
 json_t *description_make(const sweep_options *options)
 {
-    json_t *configs = json_array(), *outputs = json_array(), *teams = json_array();
+    json_t *configs = json_array(), *outputs = json_array(), *teams = json_array(), *ranks = json_array();
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
         if (options->configs[config])
             json_array_append_new(configs, json_string(riffle_config_name(config)));
@@ -42,18 +42,20 @@ json_t *description_make(const sweep_options *options)
     for (size_t i = 0; i < options->teams.count; i++)
         json_array_append_new(teams, json_integer(options->teams.items[i]));
 
+    FOR_EACH(count, options->ranks)
+        json_array_append_new(ranks, json_integer(*count));
+
     char started[32];
     struct tm parts;
     strftime(started, sizeof started, "%Y-%m-%d %H:%M UTC", gmtime_r(&(time_t){time(NULL)}, &parts));
-    return need(json_pack("{ss ss so so si so ss so so so so so so so}", "version", RIFFLE_VERSION, "started",
+    return need(json_pack("{ss ss so so si so ss so so so so so so so so so}", "version", RIFFLE_VERSION, "started",
                           started, "processor", json_text(read_processor_name()), "command",
                           json_text(shell_line(options->command)), "runs", (int)options->runs, "configurations",
                           configs, "policy", riffle_policy_name(options->policy), "seed",
                           json_text(format_text("%" PRIu64, options->seed)), "threads", teams, "outputs",
                           outputs, "ignore", describe_patterns(&options->ignore, "--ignore"), "match",
                           describe_patterns(&options->match, "--match"), "tolerance",
-                          options->tolerance < 0 ? json_null() : json_real(options->tolerance), "budget",
-                          options->budget > 0 ? json_real(options->budget) : json_null()));
+                          options->tolerance < 0 ? json_null() : json_real(options->tolerance), "ranks", ranks, "abs_tolerance", options->absolute_tolerance < 0 ? json_null() : json_real(options->absolute_tolerance), "budget", options->budget > 0 ? json_real(options->budget) : json_null()));
 }
 
 static string_list read_strings(const json_t *stored, const char *key)
@@ -69,7 +71,7 @@ static string_list read_strings(const json_t *stored, const char *key)
 
 sweep_description description_read(json_t *stored)
 {
-    const json_t *tolerance = json_object_get(stored, "tolerance");
+    const json_t *tolerance = json_object_get(stored, "tolerance"), *absolute = json_object_get(stored, "abs_tolerance");
     sweep_description description = {
         .stored = stored,
         .command = json_string_value(json_object_get(stored, "command")),
@@ -78,6 +80,7 @@ sweep_description description_read(json_t *stored)
         .match = read_strings(stored, "match"),
         .outputs = read_strings(stored, "outputs"),
         .tolerance = json_is_number(tolerance) ? json_number_value(tolerance) : -1,
+        .absolute_tolerance = json_is_number(absolute) ? json_number_value(absolute) : -1,
         .has_budget = json_is_number(json_object_get(stored, "budget")),
     };
     if (!description.command || description.runs == 0)

@@ -12,7 +12,7 @@ typedef struct {
     uint32_t runs;
     bool configs[RIFFLE_CONFIG_COUNT];
     string_list ignore, match, outputs;
-    double tolerance; /* negative where not given */
+    double tolerance, absolute_tolerance; /* negative where not given */
     bool has_budget;
 } sweep_description;
 

@@ -1,6 +1,7 @@
 #include "sweep/dispatch.h"
 
 #include "sweep/bit_set.h"
+#include "sweep/capacity.h"
 #include "sweep/execute.h"
 #include "sweep/plan.h"
 #include "sweep/progress.h"
@@ -41,6 +42,8 @@ static pthread_rwlock_t machine = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER
  */
 static atomic_bool needs_overlap;
 
+static _Thread_local char *own_gpus;
+
 static bool goes_alone(riffle_config config)
 {
     return config == RIFFLE_CONFIG_REPEAT && first->plain_fills_cores;
@@ -71,7 +74,7 @@ static uint32_t batch_length(riffle_config config)
     while (left < first->longest_batch && queue->next + left < queue->end &&
            !bit_set_has(&queue->stored, queue->next + left))
         left++;
-    if (config == RIFFLE_CONFIG_GEOMETRY && first->team_used_outside_trials)
+    if (config == RIFFLE_CONFIG_GEOMETRY && (first->team_used_outside_trials || options->ranks.count > 1))
         return 1;
     double length = fmax(ceil((double)options->runs * cores_taken(config) / first->jobs),
                          SHORTEST_SHARE_SECONDS / queue->seconds_per_run);
@@ -114,8 +117,7 @@ static void rerun(run *doubted, riffle_token token)
     execution again = execute(&(execution_request){.command = options->command,
                                                    .tokens = &token,
                                                    .count = 1,
-                                                   .first_index = doubted->index,
-                                                   .timeout = timeout});
+                                                   .first_index = doubted->index, .timeout = timeout, .gpus = own_gpus});
     run_free(doubted);
     *doubted = again.last;
 }
@@ -177,7 +179,7 @@ static uint32_t run_one_process(const batch *work)
                                             .count = work->count,
                                             .first_index = work->first,
                                             .timeout = probe_timeout(options, first, tokens, work->count),
-                                            .on_trial = keep});
+                                            .on_trial = keep, .gpus = own_gpus});
     pthread_rwlock_unlock(&machine);
     free(tokens);
     if (!may_start)
@@ -185,26 +187,41 @@ static uint32_t run_one_process(const batch *work)
 
     uint32_t reached = done.last.index - work->first + 1;
     pthread_mutex_lock(&queueing);
-    queue->seconds_per_run = done.seconds / reached;
-    queue->spent += done.seconds * cores_taken(work->config) - work->charged;
+    queue->seconds_per_run = done.last.cost.seconds / reached;
+    queue->spent += done.last.cost.seconds * cores_taken(work->config) - work->charged;
     pthread_mutex_unlock(&queueing);
     settle(&done.last, reached > 1);
+    if (done.has_flooded)
+        queue->is_closed = true;
     run_free(&done.last);
     return reached;
 }
 
-static void *work_through_queues(void *unused)
+static void *work_through_queues(void *worker)
 {
+    own_gpus = first->spreads_gpus ? capacity_gpus_from(*(const uint32_t *)worker) : NULL;
     for (batch work; monotonic_seconds() < deadline && claim(&work);) {
         for (uint32_t reached = 1; work.count > 0 && reached > 0;) {
             reached = run_one_process(&work);
             work = (batch){work.config, work.first + reached, work.count - reached, 0};
         }
     }
-    return unused;
+    free(own_gpus);
+    return NULL;
 }
 
-static uint32_t fill_queues(uint32_t runs)
+/* What the runs of an interrupted sweep, or of another task, have found out. */
+static void learn_from_stored(riffle_config config, uint32_t index)
+{
+    run stored = run_load(config, index);
+    if (stored.outcome == RUN_TIMED_OUT)
+        queues[config].is_closed = true;
+    if (stored.token.may_overlap && stored.outcome == RUN_OK)
+        needs_overlap = true;
+    run_free(&stored);
+}
+
+static uint32_t fill_queues(uint32_t begin, uint32_t end)
 {
     const run *baseline = &first->baseline;
     uint32_t total = 0;
@@ -215,20 +232,23 @@ static uint32_t fill_queues(uint32_t runs)
             (is_plain && first->plain.outcome == RUN_TIMED_OUT))
             continue;
         config_queue *queue = &queues[config];
-        queue->end = runs;
-        queue->next = queue->left = 0;
-        for (uint32_t index = 0; index < runs; index++) {
-            if (run_is_stored(config, index))
-                bit_set_add(&queue->stored, index);
-            else
+        queue->next = begin;
+        queue->end = end;
+        queue->left = 0;
+        for (uint32_t index = begin; index < end; index++) {
+            if (!run_is_stored(config, index)) {
                 queue->left++;
+            } else if (!bit_set_has(&queue->stored, index)) {
+                bit_set_add(&queue->stored, index);
+                learn_from_stored(config, index);
+            }
         }
         skip_stored(queue);
         /* The trials of a batch share the cost of starting their process. */
         double whole = is_plain ? first->plain_seconds : first->baseline_seconds;
         double own = is_plain ? first->plain.seconds : baseline->seconds;
         queue->seconds_per_run = own + (whole - own) / fmin(options->runs, first->longest_batch);
-        total += queue->left;
+        total += queue->is_closed ? 0 : queue->left;
     }
     return total;
 }
@@ -249,25 +269,32 @@ static void announce(uint32_t total)
     fputc('\n', stderr);
 }
 
-void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t runs)
+void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin, uint32_t end)
 {
     options = chosen;
     first = probed;
     deadline = options->budget > 0 ? began + options->budget : INFINITY;
     needs_overlap |= first->baseline.token.may_overlap;
-    uint32_t total = fill_queues(runs);
+    uint32_t total = fill_queues(begin, end);
     if (total == 0)
         return;
-    announce(total);
+    if (!options->uses_slurm && !options->fails_fast)
+        announce(total);
 
     progress_begin(total);
-    pthread_t *workers = need(calloc(first->jobs, sizeof *workers));
-    uint32_t started = 0;
-    while (started + 1 < first->jobs && pthread_create(&workers[started], NULL, work_through_queues, NULL) == 0)
-        started++;
-    work_through_queues(NULL);
-    while (started > 0)
-        pthread_join(workers[--started], NULL);
+    struct {
+        pthread_t thread;
+        uint32_t number;
+    } *workers = need(calloc(first->jobs, sizeof *workers));
+    uint32_t started = 1;
+    for (; started < first->jobs; started++) {
+        workers[started].number = started;
+        if (pthread_create(&workers[started].thread, NULL, work_through_queues, &workers[started].number) != 0)
+            break;
+    }
+    work_through_queues(&workers[0].number);
+    while (--started > 0)
+        pthread_join(workers[started].thread, NULL);
     free(workers);
     progress_end();
 }

@@ -4,8 +4,8 @@
 
 #include "sweep/probe.h"
 
-/* Makes whichever of the first `runs` of each configuration are not stored yet. `began` is when the budget
+/* Makes whichever of each configuration's runs from `begin` to before `end` are not stored yet. `began` is when the budget
  * started, on monotonic_seconds. */
-void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t runs);
+void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin, uint32_t end);
 
 #endif

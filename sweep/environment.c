@@ -67,7 +67,7 @@ string_list environment_for_build(bool adds_twins)
 {
     string_list variables = copy_environment();
     set(&variables, RIFFLE_BUILD_VARIABLE, adds_twins ? realpath("/proc/self/exe", NULL) : NULL);
-    preload(&variables, "lib/riffle/libriffle-build.so");
+    preload(&variables, "lib/riffle/libriffle-build.so.1");
     LIST_ADD(variables, NULL);
     return variables;
 }
@@ -84,7 +84,7 @@ static size_t total_size(const string_list *variables)
  * between runs. */
 static void pad(string_list *variables, size_t given_count, size_t given_size)
 {
-    enum { MOST_ADDED = 14, ROOM = 2048 };
+    enum { MOST_ADDED = 20, ROOM = 2048 };
     while (variables->count + 1 < given_count + MOST_ADDED)
         LIST_ADD(*variables, format_text("RIFFLE_PADDING_%zu=", variables->count - given_count));
     size_t size = total_size(variables) + sizeof "RIFFLE_PADDING=";
@@ -115,8 +115,18 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
     set(&variables, RIFFLE_KEEP_VARIABLE, copy_of(surroundings.kept_terms));
     set(&variables, RIFFLE_FAST_CLOCK_VARIABLE, surroundings.has_fast_clock ? format_text("1") : NULL);
 
+    if (surroundings.gpus)
+        set(&variables, "CUDA_VISIBLE_DEVICES", copy_of(surroundings.gpus));
+    /* Open MPI would bind runs side by side to the same cores, and refuse more ranks than cores. */
+    if (!getenv("OMPI_MCA_hwloc_base_binding_policy"))
+        set(&variables, "OMPI_MCA_hwloc_base_binding_policy", format_text("none"));
+    if (tokens[0].ranks) {
+        set(&variables, "OMPI_MCA_rmaps_base_oversubscribe", format_text("1"));
+        set(&variables, "PRTE_MCA_rmaps_default_mapping_policy", format_text(":oversubscribe"));
+    }
+
     bool is_plain = tokens[0].config == RIFFLE_CONFIG_REPEAT;
-    preload(&variables, is_plain ? "lib/riffle/libriffle-watch.so" : "lib/riffle/libriffle-amplify.so");
+    preload(&variables, is_plain ? "lib/riffle/libriffle-watch.so.1" : "lib/riffle/libriffle-amplify.so.1");
     if (!is_plain) {
         set(&variables, "OMP_NUM_THREADS", format_text("%" PRIu32, largest_team));
         /* The real runtime is still loaded, and would pin every run to the first core. */

@@ -10,7 +10,7 @@
 typedef struct {
     const char *record, *view; /* paths */
     bool has_fast_clock;
-    const char *selection, *kept_terms;
+    const char *selection, *kept_terms, *gpus;
 } run_surroundings;
 
 /* This process's environment, changed for these tokens and ended by a NULL. */

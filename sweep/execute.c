@@ -5,19 +5,28 @@
 #include "sweep/files.h"
 #include "sweep/process.h"
 #include "sweep/progress.h"
+#include "sweep/ranks.h"
 #include "sweep/record.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-enum { LONGEST_QUOTE = 300 };
+/* The chunks of a run's record are listed in memory. */
+enum { LONGEST_QUOTE = 300, MOST_CHUNKS = 1 << 22, KEPT_OF_FLOOD = 1 << 20 };
+
+#define SECONDS_BETWEEN_COUNTS 1.0
 
 typedef struct {
     const execution_request *request;
     record_reader record;
     uint32_t finished;
+    char *view;
+    uint64_t run_offset, in_files; /* where its record starts, and the size of its view as last counted */
+    double next_count;
 } running;
 
 static void refuse_misuse(const running *state, bool is_healthy)
@@ -37,7 +46,18 @@ static run take_run(running *state)
     return taken;
 }
 
-static bool follow_record(void *context)
+static uint64_t bytes_written(running *state)
+{
+    const record_reader *record = &state->record;
+    if (monotonic_seconds() > state->next_count) {
+        state->in_files = files_size(state->view);
+        state->next_count = monotonic_seconds() + SECONDS_BETWEEN_COUNTS;
+    }
+    uint64_t chunks = record->inside.count + record->outside.count;
+    return chunks > MOST_CHUNKS ? process_output_limit() + 1 : record->offset - state->run_offset + state->in_files;
+}
+
+static process_news follow_record(void *context)
 {
     running *state = context;
     bool has_advanced = false;
@@ -51,10 +71,11 @@ static bool follow_record(void *context)
             state->request->on_trial(&trial);
         run_free(&trial);
         state->finished++;
+        state->run_offset = state->record.offset;
         has_advanced = true;
     }
     progress_tick();
-    return has_advanced;
+    return (process_news){has_advanced, bytes_written(state)};
 }
 
 /* ": the last line of standard error", or nothing. */
@@ -92,7 +113,7 @@ static run_outcome judge(char **message, const process_result *process, const ru
         return RUN_TIMED_OUT;
     }
     if (process->ending == PROCESS_FLOODED) {
-        *message = format_text("prints without end: stopped after 4 GiB");
+        *message = format_text("writes without end: stopped after %.3g GiB of output, or 4 million results (see --max-output)", (double)process_output_limit() / (1 << 30));
         return RUN_FAILED;
     }
     if (process->status == 0)
@@ -107,10 +128,9 @@ static run_outcome judge(char **message, const process_result *process, const ru
     else
         *message = format_text("exits with status %d%s", WEXITSTATUS(process->status), quote);
     free(quote);
-    /* A shell reports its child's SIGKILL as a status. */
-    bool is_killed =
-        signal_number == SIGKILL || (!signal_number && WEXITSTATUS(process->status) == 128 + SIGKILL);
-    return is_killed ? RUN_KILLED : RUN_FAILED;
+    /* A shell reports its child's signal as a status. */
+    signal_number = signal_number ? signal_number : WEXITSTATUS(process->status) - 128;
+    return signal_number == SIGKILL || signal_number == SIGTERM ? RUN_KILLED : RUN_FAILED;
 }
 
 /* A run that met a full disk says nothing about its schedule. */
@@ -129,13 +149,31 @@ static void refuse_full_disk(const process_result *process, const char *record_p
         fail("cannot write a run's files in the sweep's directory: %s", strerror(ENOSPC));
 }
 
-static void add_streams(run *into, const process_result *process)
+/* Only its start is worth the room. */
+static void cut_short(object_writer *output)
 {
+    object_writer start = object_begin();
+    int file = open(output->path, O_RDONLY | O_CLOEXEC);
+    object_append_file(&start, file, 0, KEPT_OF_FLOOD, output->path);
+    close(file);
+    close(output->file);
+    unlink(output->path);
+    free(output->path);
+    *output = start;
+}
+
+static void add_streams(run *into, process_result *process, const char *view)
+{
+    if (process->ending == PROCESS_FLOODED)
+        cut_short(&process->output);
+    else
+        files_append_rank_outputs(&process->output, view, into->ranks);
+    object_name output = object_end(&process->output);
     if (!into->is_trial)
         LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_STDOUT,
                                              .name = format_text("standard output"),
                                              .type = TYPE_TEXT,
-                                             .values = process->output});
+                                             .values = output});
     if (process->errors_size > 0) {
         object_writer writer = object_begin();
         object_append(&writer, process->errors, process->errors_size);
@@ -146,37 +184,37 @@ static void add_streams(run *into, const process_result *process)
 execution execute(const execution_request *request)
 {
     double began = monotonic_seconds();
-    running state = {request, record_create(), 0};
-    char *view = store_scratch_path();
+    running state = {.request = request, .record = record_create(), .view = store_scratch_path(), .next_count = began + SECONDS_BETWEEN_COUNTS};
     bool has_fast_clock =
         request->tokens[0].config == RIFFLE_CONFIG_BASELINE && request->first_index == BASELINE_FAST_CLOCK;
     string_list environment = environment_make(
         request->tokens, request->count,
-        (run_surroundings){state.record.path, view, has_fast_clock, request->selection, request->kept_terms});
+        (run_surroundings){state.record.path, state.view, has_fast_clock, request->selection, request->kept_terms, request->gpus});
+    string_list command = ranks_fill_in(request->command, request->tokens[0].ranks);
     process_result process;
-    process_run(&process, &(process_request){request->command, environment.items, request->timeout,
-                                             follow_record, &state});
+    process_run(&process, &(process_request){command.items, environment.items, request->timeout, follow_record, &state});
+    string_list_free(&command);
     string_list_free(&environment);
     refuse_full_disk(&process, state.record.path);
+    state.record.has_ended = true;
     follow_record(&state);
 
     char *message = NULL;
     run_outcome outcome = judge(&message, &process, &state);
     refuse_misuse(&state, outcome == RUN_OK);
-    execution done = {.last = take_run(&state),
-                      .passes = state.record.passes,
-                      .saw_outside = record_saw_outside(&state.record),
-                      .record_size = state.record.offset,
-                      .seconds = monotonic_seconds() - began,
-                      .cpu_seconds = process.cpu_seconds};
+    execution done = {.has_flooded = process.ending == PROCESS_FLOODED};
+    if (done.has_flooded)
+        record_drop_results(&state.record);
+    done.last = take_run(&state);
+    done.last.cost = (process_cost){monotonic_seconds() - began, process.cpu_seconds, process.peak_memory, state.record.offset, state.record.passes, record_saw_outside(&state.record)};
     if (!done.last.is_trial)
-        done.last.seconds = done.seconds;
+        done.last.seconds = done.last.cost.seconds;
     done.last.outcome = outcome;
     done.last.message = message;
-    add_streams(&done.last, &process);
-    files_collect(&done.last, view);
+    add_streams(&done.last, &process, state.view);
+    files_collect(done.has_flooded ? NULL : &done.last, state.view);
     escapes_collect(&done.last);
-    free(view);
+    free(state.view);
     if (done.last.outputs.count > 1)
         qsort(done.last.outputs.items, done.last.outputs.count, sizeof(run_output), run_output_compare);
     record_remove(&state.record);

@@ -12,14 +12,12 @@ typedef struct {
     /* Gets each trial as soon as the next begins. May be NULL. */
     void (*on_trial)(const run *trial);
     const char *selection, *kept_terms; /* see interposer/record_format.h; may be NULL */
+    const char *gpus; /* CUDA_VISIBLE_DEVICES, or NULL for the user's own */
 } execution_request;
 
 typedef struct {
     run last; /* what was running when the process ended; the tokens after it were not reached */
-    uint32_t passes;
-    uint32_t saw_outside; /* RIFFLE_TRIALS */
-    uint64_t record_size;
-    double seconds, cpu_seconds;
+    bool has_flooded;
 } execution;
 
 /* Fails where the program misuses a macro or the disk is full. */

@@ -1,6 +1,7 @@
 #include "sweep/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <fts.h>
 #include <sys/stat.h>
@@ -73,6 +74,29 @@ static void collect(run *into, const FTSENT *entry, const char *absolute)
         LIST_ADD(into->scratch_files, printable(name, strlen(name)));
 }
 
+uint64_t files_size(const char *view)
+{
+    uint64_t size = 0;
+    FTS *walk = need(fts_open((char *[]){(char *)view, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
+    for (const FTSENT *entry; (entry = fts_read(walk));)
+        size += entry->fts_info == FTS_F ? (uint64_t)entry->fts_statp->st_size : 0;
+    fts_close(walk);
+    return size;
+}
+
+void files_append_rank_outputs(object_writer *output, const char *view, uint32_t ranks)
+{
+    for (uint32_t rank = 1; rank < ranks; rank++) {
+        char *path = format_text("%s" RIFFLE_VIEW_RANKS "/%u", view, rank);
+        int file = open(path, O_RDONLY | O_CLOEXEC);
+        if (file >= 0) {
+            object_append_file(output, file, 0, UINT64_MAX, path);
+            close(file);
+        }
+        free(path);
+    }
+}
+
 static int by_name(const FTSENT **a, const FTSENT **b)
 {
     return strcmp((*a)->fts_name, (*b)->fts_name);
@@ -85,7 +109,7 @@ void files_collect(run *into, const char *view)
     for (const FTSENT *entry; (entry = fts_read(walk));) {
         bool is_written = entry->fts_info == FTS_F && strncmp(entry->fts_path, files, strlen(files)) == 0;
         const char *absolute = entry->fts_path + (is_written ? strlen(files) - 1 : 0);
-        if (is_written && !into->is_trial && !is_unwritten_copy(entry->fts_statp, absolute))
+        if (is_written && into && !into->is_trial && !is_unwritten_copy(entry->fts_statp, absolute))
             collect(into, entry, absolute);
         /* The run may have made a directory read-only. */
         if (entry->fts_info == FTS_D)

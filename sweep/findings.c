@@ -42,7 +42,7 @@ static difference judge_run(const run *run, reference *against)
     if (run->outcome == RUN_OK)
         return comparison_compare(against, run);
     difference result = {.verdict = run_has_failed(run) ? VERDICT_FAILS : VERDICT_UNTESTED};
-    result.example = run->token.config == RIFFLE_CONFIG_GEOMETRY && run->team > 0
+    result.example = against && run->token.ranks != against->run->token.ranks ? format_text("with %" PRIu32 " ranks: %s", run->token.ranks, run->message) : run->token.config == RIFFLE_CONFIG_GEOMETRY && run->team > 0
                          ? format_text("with a team of %" PRIu32 ": %s", run->token.team, run->message)
                          : format_text("%s", run->message);
     /* Failures count as one result for each outcome: their messages quote addresses and the like. */
@@ -91,7 +91,7 @@ static bool geometry_varied(const judging *state)
     const run *baseline = state->findings->baseline;
     for (size_t i = 0; i < state->runs->count; i++) {
         const run *run = &state->runs->items[i];
-        if (run->token.config == RIFFLE_CONFIG_GEOMETRY && run->team != baseline->team)
+        if (run->token.config == RIFFLE_CONFIG_GEOMETRY && (run->team != baseline->team || run->token.ranks != baseline->token.ranks))
             return true;
     }
     return baseline->saw & RIFFLE_SAW_FREE_SHAPE ||
@@ -125,6 +125,7 @@ static config_finding tally(const judging *state, riffle_config config, referenc
             continue;
         }
         LIST_ADD(digests, result->digest);
+        finding.exceeds_tolerance |= result->exceeds_tolerance;
         finding.failures += result->verdict == VERDICT_FAILS;
         finding.max_rel_error = fmax(finding.max_rel_error, result->max_rel_error);
         finding.max_abs_error = fmax(finding.max_abs_error, result->max_abs_error);
@@ -143,6 +144,7 @@ static config_finding tally(const judging *state, riffle_config config, referenc
         finding.farthest = worst;
         finding.is_near_zero = worst->is_near_zero;
         finding.smallest_team = config == RIFFLE_CONFIG_GEOMETRY ? smallest_team(state, worst->verdict) : 0;
+        finding.telling_ranks = farthest->token.ranks != against->run->token.ranks ? farthest->token.ranks : 0;
         finding.reason = worst->example ? format_text("%s", worst->example) : NULL;
         finding.worst = config == RIFFLE_CONFIG_REPEAT ? NULL : farthest;
     }
@@ -202,7 +204,7 @@ static void judge_against(const judging *state, const run *standard, riffle_conf
 {
     reference against = {0};
     if (standard) {
-        against = reference_open(standard, &state->experiment, &state->filter);
+        against = reference_open(standard, &state->experiment, &state->filter, (tolerances){state->description->tolerance, state->description->absolute_tolerance});
         for (const run *run = state->runs->items; run < state->runs->items + state->runs->count; run++)
             if (run->outcome == RUN_OK && run != state->experiment.fast)
                 reference_learn(&against, run);

@@ -12,6 +12,8 @@ typedef struct {
     size_t distinct;
     uint64_t values, values_differing;
     double max_rel_error, max_abs_error;
+    bool exceeds_tolerance;
+    uint32_t telling_ranks; /* a number of ranks that gives the verdict, where that varies; else 0 */
     bool is_near_zero;      /* the value with the largest relative error is */
     uint32_t smallest_team; /* that gives the verdict, where teams vary; else 0 */
     const difference *farthest;

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIECE = 1 << 16 };
+enum { PIECE = 1 << 16, SILENT_MILLISECONDS = 1000 };
 
 static off_t file_offset = -1;
 static int kept = -1;
@@ -33,6 +33,19 @@ void input_take_charge(void)
         fail("cannot write %s: %s", path, strerror(errno));
     unlink(path);
     free(path);
+}
+
+char *input_share(void)
+{
+    if (file_offset < 0 && (kept < 0 || poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, SILENT_MILLISECONDS) <= 0))
+        return format_text("/dev/null");
+    object_writer copy = object_begin();
+    char bytes[PIECE];
+    for (ssize_t size; (size = read(STDIN_FILENO, bytes, sizeof bytes)) > 0;)
+        object_append(&copy, bytes, (size_t)size);
+    if (close(copy.file) != 0)
+        store_fail_to_write(copy.path);
+    return copy.path;
 }
 
 input_feed input_open(void)

@@ -1,5 +1,6 @@
 #include "sweep/options.h"
 
+#include "sweep/ranks.h"
 #include "sweep/text.h"
 
 #include <ctype.h>
@@ -7,36 +8,50 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 
 /* 0.95^59 < 0.05: enough to see with 95% confidence what 5% of schedules show. */
 enum { DEFAULT_RUNS = 59, MOST_RUNS = 1000000, MOST_JOBS = 1024 };
 
-static const char help[] =
-    "usage: riffle run [options] -- PROGRAM [ARG...]\n"
-    "Reruns PROGRAM under many schedules, and says whether its results change.\n"
-    "\n"
+#define DEFAULT_OUTPUT_GIB 4.0
+
+static const char run_help[] = "usage: riffle run [options] -- PROGRAM [ARG...]\n"
+    "Reruns PROGRAM under many schedules, and says whether its results change.\n";
+static const char run_examples[] = "Examples:\n"
+    "  riffle run -- ./solver mesh.dat\n"
+    "  riffle run --tolerance 1e-6 --fail-fast --junit riffle.xml -- ./solver\n"
+    "  riffle run --slurm --sbatch=--time=60 -- mpirun -n {ranks} ./solver\n";
+static const char blame_help[] = "usage: riffle blame [options] -- PROGRAM [ARG...]\n"
+    "Names the regions, kernels, loops and MPI calls that change the result, and why.\n";
+static const char blame_examples[] = "Example:\n"
+    "  make CC='riffle cc --races gcc' && riffle blame -- ./solver mesh.dat\n";
+static const char options_help[] =
     "  --runs N              runs per configuration (59)\n"
     "  --config LIST         from repeat,geometry,schedule,loop, or 1 to 4 (all)\n"
     "  --policy P            fisher-yates (default), sattolo or reverse\n"
     "  --seed S              the sweep's seed (1)\n"
     "  --threads LIST        team sizes for geometry, such as 1,2,4 or 1-64 (1-256)\n"
+    "  --ranks LIST          values for {ranks} in the command, the usual one first\n"
     "  --output FILE[:TYPE]  the type of a result file: text, f32, f64, i32, i64, bytes\n"
     "  --ignore REGEX        leave out the lines that match\n"
     "  --match REGEX         compare only the lines that match\n"
     "  --tolerance REL       relative drift up to this passes\n"
+    "  --abs-tolerance ABS   and so does a value that moves by up to this\n"
     "  --worst-order         also search for the worst order of each tracked sum\n"
+    "  --fail-fast           stop at the first finding\n"
     "  --budget SECONDS      start no run after this long\n"
     "  --timeout SECONDS     the limit for one run (scaled from the first runs)\n"
-    "  --jobs N              runs side by side (one a core)\n"
+    "  --max-output GIB      the limit for what one run prints and writes (4)\n"
+    "  --jobs N              runs side by side (as cores, memory and GPUs allow)\n"
     "  --dir DIR             where the sweep is stored (riffle-out)\n"
+    "  --resume              keep the runs that an interrupted sweep has stored\n"
+    "  --slurm               run as a Slurm job array, of --jobs tasks (16)\n"
+    "  --sbatch OPTION       pass this on to sbatch; may be repeated\n"
+    "  --junit FILE          also write the verdicts as JUnit XML\n"
     "  --json                print the summary as JSON\n"
     "\n"
     "Exit status: 0 reproducible or within tolerance; 1 drifts, diverges or fails;\n"
-    "2 error; 3 untested.\n"
-    "\n"
-    "Example: riffle run --ignore elapsed --tolerance 1e-6 -- ./solver mesh.dat\n";
+    "2 error; 3 untested.\n";
 
 static const struct option known[] = {
     {"runs", required_argument, NULL, 'r'},
@@ -53,6 +68,14 @@ static const struct option known[] = {
     {"jobs", required_argument, NULL, 'j'},
     {"dir", required_argument, NULL, 'd'},
     {"worst-order", no_argument, NULL, 'w'},
+    {"ranks", required_argument, NULL, 'R'},
+    {"abs-tolerance", required_argument, NULL, 'a'},
+    {"max-output", required_argument, NULL, 'M'},
+    {"junit", required_argument, NULL, 'u'},
+    {"sbatch", required_argument, NULL, 'B'},
+    {"slurm", no_argument, NULL, 'S'},
+    {"resume", no_argument, NULL, 'U'},
+    {"fail-fast", no_argument, NULL, 'f'},
     {"json", no_argument, NULL, 'J'},
     {"help", no_argument, NULL, 'h'},
     {NULL, 0, NULL, 0},
@@ -89,15 +112,25 @@ static void add_config(sweep_options *options, char *word)
     fail("--config takes repeat, geometry, schedule or loop, or 1 to 4, not '%s'", word);
 }
 
-static void add_teams(sweep_options *options, char *range)
+static void add_range(count_list *counts, char *range, const char *option, uint64_t highest)
 {
     char *dash = range[0] ? strchr(range + 1, '-') : NULL;
     if (dash)
         *dash = '\0';
-    uint64_t first = options_integer("--threads", range, 1, RIFFLE_MAX_TEAM);
-    uint64_t last = dash ? options_integer("--threads", dash + 1, first, RIFFLE_MAX_TEAM) : first;
-    for (uint64_t team = first; team <= last; team++)
-        LIST_ADD(options->teams, (uint32_t)team);
+    uint64_t first = options_integer(option, range, 1, highest);
+    uint64_t last = dash ? options_integer(option, dash + 1, first, highest) : first;
+    for (uint64_t count = first; count <= last; count++)
+        LIST_ADD(*counts, (uint32_t)count);
+}
+
+static void add_teams(sweep_options *options, char *range)
+{
+    add_range(&options->teams, range, "--threads", RIFFLE_MAX_TEAM);
+}
+
+static void add_ranks(sweep_options *options, char *range)
+{
+    add_range(&options->ranks, range, "--ranks", RIFFLE_MAX_RANKS);
 }
 
 static void add_each(sweep_options *options, const char *list, void (*add)(sweep_options *, char *))
@@ -177,28 +210,44 @@ static void apply(sweep_options *options, int32_t letter, const char *value)
     case 'w':
         options->seeks_worst_order = true;
         break;
-    case 'J':
-        options->json = true;
+    case 'R':
+        add_each(options, value, add_ranks);
+        break;
+    case 'a':
+        options->absolute_tolerance = read_real("--abs-tolerance", value, true);
+        break;
+    case 'M':
+        options->most_output = (uint64_t)(fmin(read_real("--max-output", value, false), 1 << 30) * (1 << 30));
+        break;
+    case 'u':
+        options->junit = value;
+        break;
+    case 'B':
+        LIST_ADD(options->sbatch, format_text("%s", value));
         break;
     default:
-        fputs(help, stdout);
-        exit(0);
+        options->uses_slurm |= letter == 'S';
+        options->resumes |= letter == 'U';
+        options->fails_fast |= letter == 'f';
+        options->json |= letter == 'J';
     }
 }
 
-static uint32_t usable_cores(void)
+static void settle_ranks(sweep_options *options)
 {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+    if (!ranks_are_open(options->command) && options->ranks.count > 0)
+        fail("--ranks needs " RANKS_PLACEHOLDER " in the command, as in: mpirun -n " RANKS_PLACEHOLDER " ./app");
+    if (ranks_are_open(options->command) && options->ranks.count == 0)
+        add_each(options, "4,1,3,8,2,6,5,7", add_ranks);
 }
 
 sweep_options options_parse(int32_t count, char **arguments)
 {
     sweep_options options = {.runs = DEFAULT_RUNS,
-                             .jobs = usable_cores(),
+                             .most_output = (uint64_t)(DEFAULT_OUTPUT_GIB * (1 << 30)),
                              .policy = RIFFLE_POLICY_FISHER_YATES,
                              .seed = 1,
-                             .tolerance = -1,
+                             .tolerance = -1, .absolute_tolerance = -1,
                              .directory = "riffle-out"};
     opterr = 0;
     for (;;) {
@@ -209,12 +258,18 @@ sweep_options options_parse(int32_t count, char **arguments)
         if (letter == ':')
             fail("%s needs a value", word);
         if (letter == '?')
-            fail("unknown option '%s'; see 'riffle run --help'", word);
+            fail("unknown option '%s'; see 'riffle %s --help'", word, *arguments);
+        bool is_blame = strcmp(*arguments, "blame") == 0;
+        if (letter == 'h')
+            exit(printf("%s\n%s\n%s", is_blame ? blame_help : run_help, options_help, is_blame ? blame_examples : run_examples) < 0);
         apply(&options, letter, optarg);
     }
     options.command = arguments + optind;
     if (!options.command[0])
-        fail("no program to run; usage: riffle run [options] -- PROGRAM [ARG...]");
+        fail("no program to run; usage: riffle %s [options] -- PROGRAM [ARG...]", *arguments);
+    if (options.sbatch.count > 0 && !options.uses_slurm)
+        fail("--sbatch needs --slurm");
+    settle_ranks(&options);
     if (!options.directory[0])
         fail("--dir needs a name");
     if (!memchr(options.configs, true, sizeof options.configs))

@@ -11,19 +11,24 @@ typedef struct {
     value_type type;
 } output_file;
 
+typedef LIST(uint32_t) count_list;
+
 typedef struct {
     char **command;
-    uint32_t runs, jobs;
+    uint32_t runs;
+    uint32_t jobs; /* 0 where not given */
     bool configs[RIFFLE_CONFIG_COUNT];
     riffle_policy policy;
     uint64_t seed;
-    LIST(uint32_t) teams; /* empty for the default */
+    count_list teams; /* empty for the default */
+    count_list ranks; /* the baseline's first; empty for a command with no placeholder */
     LIST(output_file) outputs;
-    string_list ignore, match;
+    string_list ignore, match, sbatch;
     double budget, timeout; /* 0 where not given */
-    double tolerance;       /* negative where not given */
-    const char *directory;
-    bool json, seeks_worst_order;
+    uint64_t most_output;
+    double tolerance, absolute_tolerance; /* negative where not given */
+    const char *directory, *junit;
+    bool json, seeks_worst_order, resumes, uses_slurm, fails_fast;
 } sweep_options;
 
 /* `arguments` starts at the word "run". Prints the help and exits for --help. */

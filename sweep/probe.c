@@ -2,6 +2,8 @@
 
 #include "sweep/escapes.h"
 #include "sweep/execute.h"
+#include "sweep/capacity.h"
+#include "sweep/origin.h"
 #include "sweep/plan.h"
 #include "sweep/progress.h"
 
@@ -58,31 +60,32 @@ static bool trials_leak(const sweep_options *options, const run *baseline, doubl
     return leaks;
 }
 
-static uint32_t longest_batch(const sweep_options *options, execution *baseline, double timeout)
+static uint32_t longest_batch(const sweep_options *options, run *baseline, double timeout)
 {
-    if (baseline->passes != 1 || baseline->last.outcome != RUN_OK)
+    if (baseline->cost.passes != 1 || baseline->outcome != RUN_OK)
         return 1;
-    if (trials_leak(options, &baseline->last, timeout)) {
-        LIST_ADD(baseline->last.notes,
-                 format_text("many trials in one process: the body of RIFFLE_TRIALS does not "
+    if (trials_leak(options, baseline, timeout)) {
+        string_list_add_once(&baseline->notes,
+ format_text("many trials in one process: the body of RIFFLE_TRIALS does not "
                              "reset its state, so each run had a process of its own"));
         return 1;
     }
-    uint64_t fitting = MOST_RECORD_BYTES / (baseline->record_size + 1) + 1;
+    uint64_t fitting = MOST_RECORD_BYTES / (baseline->cost.record_size + 1) + 1;
     return fitting < LONGEST_BATCH ? (uint32_t)fitting : LONGEST_BATCH;
 }
 
 /* The experiment of sweep/timers.h. A long program is spared it unless it has read the clock or left files. */
-static void run_controls(const sweep_options *options, const execution *baseline, double timeout)
+static void run_controls(const sweep_options *options, const run *first, double timeout)
 {
-    const run *first = &baseline->last;
     bool reads_clock = first->saw & RIFFLE_SAW_CLOCK;
     if (first->outcome != RUN_OK ||
         (!reads_clock &&
-         (first->is_trial || (first->outputs.count == 1 && baseline->seconds > SECONDS_WORTH_A_FORECAST))))
+         (first->is_trial || (first->outputs.count == 1 && first->cost.seconds > SECONDS_WORTH_A_FORECAST))))
         return;
     for (uint32_t index = BASELINE_AGAIN; index <= (reads_clock ? BASELINE_FAST_CLOCK : BASELINE_AGAIN);
          index++) {
+        if (run_is_stored(RIFFLE_CONFIG_BASELINE, index))
+            continue;
         execution control = execute(&(execution_request){.command = options->command,
                                                          .tokens = &first->token,
                                                          .count = 1,
@@ -107,14 +110,14 @@ static struct timespec start_of_file_times(void)
 
 /* The plan is not known yet, but a long program's user should not have to sit through the baseline to hear
  * this. */
-static void forecast(const sweep_options *options, const execution *plain)
+static void forecast(const sweep_options *options, const run *plain)
 {
-    double serial = fmax(plain->seconds, plain->cpu_seconds), total = 0;
-    uint32_t jobs = plain->last.saw & RIFFLE_SAW_CUDA ? 1 : options->jobs;
+    double serial = fmax(plain->cost.seconds, plain->cost.cpu_seconds), total = 0;
+    uint32_t jobs = plain->saw & RIFFLE_SAW_CUDA ? 1 : options->jobs ? options->jobs : capacity_cores();
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
         total += options->configs[config] ? options->runs * serial / jobs : 0;
     char first[32], all[32];
-    format_duration(first, plain->seconds);
+    format_duration(first, plain->cost.seconds);
     format_duration(all, total);
     progress_end();
     fprintf(stderr,
@@ -132,44 +135,69 @@ double probe_timeout(const sweep_options *options, const probe_result *first, co
     for (uint32_t i = 0; i < count; i++)
         team = tokens[i].team > team ? tokens[i].team : team;
     double usual = fmax(first->baseline_seconds, first->plain_seconds) * team / RIFFLE_BASELINE_TEAM;
+    if (tokens->ranks && first->baseline.token.ranks)
+        usual *= fmax((double)tokens->ranks / first->baseline.token.ranks, (double)first->baseline.token.ranks / tokens->ranks);
     return LEAST_TIMEOUT + TIMEOUT_FACTOR * usual;
+}
+
+/* Each run is stored as it ends, and is taken from there if the probe has to start again. */
+static run first_run(const sweep_options *options, riffle_config config, double timeout)
+{
+    if (run_is_stored(config, 0))
+        return run_load(config, 0);
+    run ended = execute_twice_if_stopped(options, plan_token(options, config, 0, NULL), timeout).last;
+    origin_note_run(&ended);
+    run_store(&ended);
+    return ended;
+}
+
+static json_t *learn(const sweep_options *options, run *baseline, double timeout, struct timespec began)
+{
+    uint32_t batch = longest_batch(options, baseline, timeout);
+    run_controls(options, baseline, timeout);
+    char *unnamed = escapes_find_unnamed(began);
+    if (unnamed && !baseline->is_trial)
+        string_list_add_once(&baseline->notes, format_text("the file '%s', which changed outside the runs' private "
+                                                  "views; if it is a result, name it with --output",
+                                                  unnamed));
+    json_t *learnt = need(json_pack("{si sb}", "longest_batch", (int)batch, "writes_in_place", unnamed || escapes_were_collected()));
+    free(unnamed);
+    run_store(baseline);
+    store_keep_json("probe.json", learnt);
+    return learnt;
+}
+
+static void choose_jobs(probe_result *first, const sweep_options *options)
+{
+    uint32_t saw = first->baseline.saw | first->plain.saw, ranks = first->plain.ranks ? first->plain.ranks : 1;
+    uint64_t memory = first->plain.cost.peak_memory > first->baseline.cost.peak_memory ? first->plain.cost.peak_memory : first->baseline.cost.peak_memory;
+    double jobs = options->jobs && !options->uses_slurm ? options->jobs : fmin(floor((double)capacity_cores() / ranks), capacity_in_memory(memory * ranks));
+    if (saw & RIFFLE_SAW_CUDA)
+        jobs = fmin(jobs, saw & RIFFLE_SAW_SEVERAL_GPUS || ranks > 1 || jobs < 2 ? 1 : capacity_gpus());
+    first->jobs = first->writes_in_place ? 1 : (uint32_t)fmax(1, jobs);
+    first->spreads_gpus = saw & RIFFLE_SAW_CUDA && first->jobs > 1;
 }
 
 probe_result probe(const sweep_options *options)
 {
     struct timespec began = start_of_file_times();
-    execution plain =
-        execute_twice_if_stopped(options, plan_token(options, RIFFLE_CONFIG_REPEAT, 0, NULL), options->timeout);
-    run_store(&plain.last);
-    if (plain.last.outcome == RUN_OK && plain.seconds > SECONDS_WORTH_A_FORECAST)
-        forecast(options, &plain);
+    json_t *learnt = store_read_optional("probe.json");
+    probe_result first = {.plain = first_run(options, RIFFLE_CONFIG_REPEAT, options->timeout)};
+    const process_cost *plain = &first.plain.cost;
+    if (!learnt && !options->uses_slurm && first.plain.outcome == RUN_OK && plain->seconds > SECONDS_WORTH_A_FORECAST)
+        forecast(options, &first.plain);
 
-    double timeout = options->timeout > 0
-                         ? options->timeout
-                         : LEAST_BASELINE_TIMEOUT + BASELINE_SLOWDOWN * fmax(plain.seconds, plain.cpu_seconds);
-    execution baseline =
-        execute_twice_if_stopped(options, plan_token(options, RIFFLE_CONFIG_BASELINE, 0, NULL), timeout);
-    uint32_t batch = longest_batch(options, &baseline, timeout);
-    run_controls(options, &baseline, timeout);
+    double timeout = options->timeout > 0 ? options->timeout : LEAST_BASELINE_TIMEOUT + BASELINE_SLOWDOWN * fmax(plain->seconds, plain->cpu_seconds);
+    first.baseline = first_run(options, RIFFLE_CONFIG_BASELINE, timeout);
+    learnt = learnt ? learnt : learn(options, &first.baseline, timeout, began);
 
-    char *unnamed = escapes_find_unnamed(began);
-    if (unnamed && !baseline.last.is_trial)
-        LIST_ADD(baseline.last.notes, format_text("the file '%s', which changed outside the runs' private "
-                                                  "views; if it is a result, name it with --output",
-                                                  unnamed));
-    bool goes_alone =
-        unnamed || escapes_were_collected() || (baseline.last.saw | plain.last.saw) & RIFFLE_SAW_CUDA;
-    free(unnamed);
-    run_store(&baseline.last);
-
-    return (probe_result){
-        .plain = plain.last,
-        .baseline = baseline.last,
-        .plain_seconds = plain.seconds,
-        .baseline_seconds = baseline.seconds,
-        .jobs = goes_alone ? 1 : options->jobs,
-        .longest_batch = batch,
-        .plain_fills_cores = plain.cpu_seconds > 1.2 * plain.seconds,
-        .team_used_outside_trials = baseline.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY),
-    };
+    first.plain_seconds = plain->seconds;
+    first.baseline_seconds = first.baseline.cost.seconds;
+    first.longest_batch = (uint32_t)fmax(1, fmin(LONGEST_BATCH, json_number_value(json_object_get(learnt, "longest_batch"))));
+    first.writes_in_place = json_is_true(json_object_get(learnt, "writes_in_place"));
+    first.plain_fills_cores = plain->cpu_seconds > 1.2 * plain->seconds && !(first.plain.saw & RIFFLE_SAW_CUDA);
+    first.team_used_outside_trials = first.baseline.cost.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY);
+    choose_jobs(&first, options);
+    json_decref(learnt);
+    return first;
 }

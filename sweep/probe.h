@@ -10,7 +10,8 @@ typedef struct {
     double plain_seconds, baseline_seconds; /* of the whole process */
     uint32_t jobs;
     uint32_t longest_batch; /* trials in one process */
-    bool plain_fills_cores;
+    bool plain_fills_cores, spreads_gpus;
+    bool writes_in_place; /* past its private view, so that runs must go one at a time */
     bool team_used_outside_trials; /* so one process must keep to one team size */
 } probe_result;
 
@@ -18,7 +19,7 @@ typedef struct {
 double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens,
                      uint32_t count);
 
-/* Stores both runs. */
+/* Stores both runs and what they teach, or takes those from the store. */
 probe_result probe(const sweep_options *options);
 
 #endif

@@ -1,6 +1,7 @@
 #include "sweep/process.h"
 
 #include "sweep/input.h"
+#include "sweep/keeper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,25 +10,30 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { MOST_PROCESSES = 1024, TICK_MILLISECONDS = 20, READ_SIZE = 1 << 16 };
 
-/* A run that prints this much is taken to be stuck, before it fills the disk. */
-#define MOST_OUTPUT (UINT64_C(4) << 30)
+enum { OUTPUT, ERRORS, INPUT, REPORT, STREAMS };
 
-static _Atomic pid_t groups[MOST_PROCESSES];
+static _Atomic pid_t keepers[MOST_PROCESSES];
 static volatile sig_atomic_t interruption;
+static uint64_t output_limit;
 
-static void kill_groups(void)
+uint64_t process_output_limit(void)
 {
-    for (size_t i = 0; i < MOST_PROCESSES; i++) {
-        pid_t group = groups[i];
-        if (group > 0)
-            kill(-group, SIGKILL);
+    return output_limit;
+}
+
+static void end_runs(void)
+{
+    for (uint32_t waits = 0; waits < 2; waits++) {
+        for (size_t i = 0; i < MOST_PROCESSES; i++) {
+            pid_t keeper = keepers[i];
+            if (keeper > 0)
+                waits ? waitpid(keeper, NULL, 0) : kill(keeper, SIGTERM);
+        }
     }
 }
 
@@ -42,7 +48,7 @@ static void let_write_fail(int signal_number)
     (void)signal_number;
 }
 
-void process_take_charge(void)
+void process_take_charge(uint64_t most_output)
 {
     static const int32_t endings[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
@@ -51,15 +57,15 @@ void process_take_charge(void)
     signal(SIGXFSZ, let_write_fail);
     signal(SIGPIPE, let_write_fail);
     signal(SIGCHLD, SIG_DFL);
-    on_failure(kill_groups);
-    input_take_charge();
+    on_failure(end_runs);
+    output_limit = most_output;
 }
 
-static void swap_group(pid_t old, pid_t new)
+static void swap_keeper(pid_t old, pid_t new)
 {
     for (size_t i = 0; i < MOST_PROCESSES; i++) {
         pid_t expected = old;
-        if (atomic_compare_exchange_strong(&groups[i], &expected, new))
+        if (atomic_compare_exchange_strong(&keepers[i], &expected, new))
             return;
     }
 }
@@ -71,44 +77,23 @@ void process_fail_to_start(const char *program, int32_t error)
          is_here ? program : "");
 }
 
-/* Between fork and exec, so async-signal-safe. */
-static _Noreturn void become_program(const process_request *request, int input, int output, int errors,
-                                     int report)
-{
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* Many runs may crash alike, and a replay can leave the one core file that is wanted. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    dup2(input, STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
-    dup2(errors, STDERR_FILENO);
-    execvpe(request->command[0], request->command, request->environment);
-    int32_t error = errno;
-    _exit(write(report, &error, sizeof error) < 0 ? 126 : 127);
-}
-
-static pid_t start(struct pollfd streams[2], const process_request *request, int input)
+static pid_t start(struct pollfd streams[STREAMS], const process_request *request, int input)
 {
     int output[2], errors[2], report[2];
     if (pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || pipe2(report, O_CLOEXEC) != 0)
         fail("cannot make a pipe: %s; try fewer --jobs", strerror(errno));
-    pid_t child = fork();
-    if (child < 0)
+    pid_t keeper = keeper_start(&(keeper_orders){request->command, request->environment, input, output[1], errors[1], report[1]});
+    if (keeper < 0)
         fail("cannot start a process: %s; try fewer --jobs", strerror(errno));
-    if (child == 0)
-        become_program(request, input, output[1], errors[1], report[1]);
-    swap_group(0, child);
+    swap_keeper(0, keeper);
     close(input);
     close(output[1]);
     close(errors[1]);
     close(report[1]);
-    int32_t error;
-    if (read(report[0], &error, sizeof error) == sizeof error)
-        process_fail_to_start(request->command[0], error);
-    close(report[0]);
-    streams[0] = (struct pollfd){.fd = output[0], .events = POLLIN};
-    streams[1] = (struct pollfd){.fd = errors[0], .events = POLLIN};
-    return child;
+    streams[OUTPUT] = (struct pollfd){.fd = output[0], .events = POLLIN};
+    streams[ERRORS] = (struct pollfd){.fd = errors[0], .events = POLLIN};
+    streams[REPORT] = (struct pollfd){.fd = report[0], .events = POLLIN};
+    return keeper;
 }
 
 static void keep_tail(process_result *result, const char *bytes, size_t size)
@@ -121,20 +106,21 @@ static void keep_tail(process_result *result, const char *bytes, size_t size)
     result->errors[result->errors_size] = '\0';
 }
 
-/* False where no output arrived in that time. The third stream only ends the wait. */
-static bool pump(process_result *result, object_writer *output, struct pollfd streams[3], int32_t milliseconds)
+/* False where no output arrived in that time. The other streams only end the wait. */
+static bool pump(process_result *result, object_writer *output, struct pollfd streams[STREAMS], int32_t milliseconds)
 {
-    if (poll(streams, 3, milliseconds) <= 0 || !(streams[0].revents | streams[1].revents))
+    if (poll(streams, STREAMS, milliseconds) <= 0 || !(streams[OUTPUT].revents | streams[ERRORS].revents))
         return false;
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = OUTPUT; i <= ERRORS; i++) {
         char bytes[READ_SIZE];
         if (!streams[i].revents)
             continue;
         ssize_t size = read(streams[i].fd, bytes, sizeof bytes);
+        result->printed += size > 0 ? (uint64_t)size : 0;
         if (size <= 0) {
             close(streams[i].fd);
             streams[i].fd = -1;
-        } else if (i == 0) {
+        } else if (i == OUTPUT) {
             object_append(output, bytes, (size_t)size);
         } else {
             keep_tail(result, bytes, (size_t)size);
@@ -143,53 +129,64 @@ static bool pump(process_result *result, object_writer *output, struct pollfd st
     return true;
 }
 
-/* Leaves the process a zombie, so that its group's number cannot be reused before the group is killed. */
-static bool has_exited(pid_t child)
+void process_stop_if_interrupted(void)
 {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+    if (!interruption)
+        return;
+    store_spare_new_sweep();
+    fail_with_status(128 + interruption, "interrupted; the runs that had ended are stored, and --resume goes on from there");
+}
+
+static void watch(process_result *result, const process_request *request, object_writer *output, struct pollfd streams[STREAMS], input_feed *input)
+{
+    double last_advance = monotonic_seconds();
+    while (result->ending == PROCESS_ENDED && !streams[REPORT].revents) {
+        streams[INPUT] = input_pump(input);
+        pump(result, output, streams, TICK_MILLISECONDS);
+        process_stop_if_interrupted();
+        process_news news = request->follow(request->context);
+        if (news.has_advanced)
+            last_advance = monotonic_seconds();
+        if (request->timeout > 0 && monotonic_seconds() - last_advance > request->timeout && !streams[REPORT].revents)
+            result->ending = PROCESS_TIMED_OUT;
+        if (result->printed + news.bytes_written > output_limit)
+            result->ending = PROCESS_FLOODED;
+    }
 }
 
 void process_run(process_result *result, const process_request *request)
 {
     memset(result, 0, sizeof *result);
-    struct pollfd streams[3] = {[2].fd = -1};
+    struct pollfd streams[STREAMS] = {[INPUT].fd = -1};
     object_writer output = object_begin();
     input_feed input = input_open();
-    pid_t child = start(streams, request, input.runs_end);
-
-    double last_advance = monotonic_seconds();
-    for (uint32_t idle = 0; result->ending == PROCESS_ENDED && !has_exited(child);) {
-        streams[2] = input_pump(&input);
-        /* Closed streams mean that the exit is moments away. */
-        if (streams[0].fd < 0 && streams[1].fd < 0)
-            usleep(idle++ < 100 ? 100 : 1000 * TICK_MILLISECONDS);
-        else
-            pump(result, &output, streams, TICK_MILLISECONDS);
-        if (interruption)
-            break;
-        if (request->has_advanced(request->context))
-            last_advance = monotonic_seconds();
-        if (request->timeout > 0 && monotonic_seconds() - last_advance > request->timeout)
-            result->ending = PROCESS_TIMED_OUT;
-        if (output.size > MOST_OUTPUT)
-            result->ending = PROCESS_FLOODED;
-    }
-    if (interruption)
-        fail_with_status(128 + interruption, "interrupted; the runs that had ended are stored");
-
+    pid_t keeper = start(streams, request, input.runs_end);
+    watch(result, request, &output, streams, &input);
     input_close(&input);
-    streams[2].fd = -1;
-    kill(-child, SIGKILL);
-    swap_group(child, 0);
-    struct rusage usage = {0};
-    wait4(child, &result->status, 0, &usage);
-    result->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
-    while (output.size <= MOST_OUTPUT && pump(result, &output, streams, 0))
+    if (result->ending != PROCESS_ENDED)
+        kill(keeper, SIGTERM);
+
+    keeper_report report = {.status = SIGKILL};
+    while (read(streams[REPORT].fd, &report, sizeof report) < 0 && errno == EINTR)
         continue;
-    for (size_t i = 0; i < 2; i++)
+    swap_keeper(keeper, 0);
+    waitpid(keeper, NULL, 0);
+    if (report.start_error)
+        process_fail_to_start(request->command[0], report.start_error);
+    /* A batch system signals every process of a job, and the run may have been the first to go. */
+    if (report.was_stopped && result->ending == PROCESS_ENDED)
+        interruption = SIGTERM;
+    process_stop_if_interrupted();
+    result->status = report.status;
+    result->cpu_seconds = report.cpu_seconds;
+    result->peak_memory = report.peak_memory;
+
+    close(streams[REPORT].fd);
+    streams[INPUT].fd = streams[REPORT].fd = -1;
+    while (result->printed <= output_limit && pump(result, &output, streams, 0))
+        continue;
+    for (size_t i = OUTPUT; i <= ERRORS; i++)
         if (streams[i].fd >= 0)
             close(streams[i].fd);
-    result->output = object_end(&output);
+    result->output = output;
 }

@@ -5,11 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_PROCESS_IDS = 256, MOST_RACES = 1024 };
+enum { MOST_PROCESS_IDS = 256, MOST_RACES = 1024, MOST_CHUNKS_AT_ONCE = 1 << 16 };
 
 record_reader record_create(void)
 {
@@ -35,6 +36,13 @@ void record_remove(record_reader *reader)
     free(reader->path);
     clear(&reader->outside);
     clear(&reader->inside);
+}
+
+void record_drop_results(record_reader *reader)
+{
+    FOR_EACH(chunk, *(reader->passes > 0 ? &reader->inside : &reader->outside))
+        if (chunk->header.kind >= RIFFLE_CHUNK_RESULT && chunk->header.kind <= RIFFLE_CHUNK_SUMS)
+            chunk->header.kind = RIFFLE_CHUNK_KINDS;
 }
 
 static bool is_sound(const riffle_chunk *chunk)
@@ -73,7 +81,9 @@ static bool read_chunk(record_chunk *chunk, record_reader *reader)
 
 bool record_read_to_next_pass(record_reader *reader)
 {
-    for (record_chunk chunk; read_chunk(&chunk, reader);) {
+    /* A program may write faster than this reads, and its timeout must still be checked. */
+    record_chunk chunk;
+    for (uint32_t count = 0; (reader->has_ended || count < MOST_CHUNKS_AT_ONCE) && read_chunk(&chunk, reader); count++) {
         if (chunk.header.kind == RIFFLE_CHUNK_PASS_BEGIN) {
             free(chunk.name);
             reader->in_pass = true;
@@ -173,6 +183,13 @@ static void take_race(run *into, const record_chunk *chunk, const record_reader 
     races_add(into->races, &race);
 }
 
+static void take_binary(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    char path[PATH_MAX] = "";
+    if (chunk->header.payload_size < sizeof path && into->binaries.count < MOST_PROCESS_IDS && read_payload(path, chunk->header.payload_size, chunk, reader))
+        string_list_add_once(&into->binaries, format_text("%s", path));
+}
+
 static run_output output_of(const record_chunk *chunk)
 {
     return (run_output){.kind = chunk->header.kind == RIFFLE_CHUNK_RESULT ? OUTPUT_RESULT : OUTPUT_SUM,
@@ -244,7 +261,7 @@ void record_take_run(run *into, record_reader *reader)
 {
     into->is_trial = reader->passes > 0;
     const chunk_list *chunks = into->is_trial ? &reader->inside : &reader->outside;
-    into->saw = saw_in(chunks) | (record_saw_outside(reader) & (RIFFLE_SAW_RUNTIME | RIFFLE_SAW_CUDA));
+    into->saw = saw_in(chunks) | (record_saw_outside(reader) & (RIFFLE_SAW_RUNTIME | RIFFLE_SAW_CUDA | RIFFLE_SAW_SEVERAL_GPUS));
     into->readings = sum_readings(chunks);
     chunk_list values = {0};
     for (size_t i = 0; i < chunks->count; i++) {
@@ -255,6 +272,8 @@ void record_take_run(run *into, record_reader *reader)
             into->team = chunk->header.detail;
         else if (kind == RIFFLE_CHUNK_PROCESS && into->processes.count < MOST_PROCESS_IDS)
             LIST_ADD(into->processes, chunk->header.detail);
+        else if (kind == RIFFLE_CHUNK_RANKS)
+            into->ranks = chunk->header.detail;
         else if (kind == RIFFLE_CHUNK_PASS_END)
             into->seconds += read_seconds(chunk, reader);
         else if (kind == RIFFLE_CHUNK_KERNEL)
@@ -272,6 +291,11 @@ void record_take_run(run *into, record_reader *reader)
         else if (kind == RIFFLE_CHUNK_RESULT || kind == RIFFLE_CHUNK_CHECKED || kind == RIFFLE_CHUNK_SUMS)
             LIST_ADD(values, *chunk);
     }
+    FOR_EACH(chunk, reader->outside)
+        if (chunk->header.kind == RIFFLE_CHUNK_BINARY)
+            take_binary(into, chunk, reader);
+    /* Which rank's timer goes where may depend on the schedule. */
+    into->readings = into->ranks ? 0 : into->readings;
     take_outputs(into, values, reader);
     free(values.items);
     clear(&reader->inside);

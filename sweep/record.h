@@ -17,12 +17,15 @@ typedef struct {
     int file;
     uint64_t offset; /* of the first chunk not yet read */
     uint32_t passes; /* begun so far */
-    bool in_pass;
+    bool in_pass, has_ended;
     chunk_list outside, inside; /* RIFFLE_TRIALS */
 } record_reader;
 
 /* Makes an empty record in the store's scratch space. */
 record_reader record_create(void);
+/* Of a run that was stopped for having too many. */
+void record_drop_results(record_reader *reader);
+
 void record_remove(record_reader *reader);
 
 /* Reads whole chunks, and stops after one that begins a pass. False where it met no such chunk. */

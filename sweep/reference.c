@@ -100,14 +100,16 @@ static bool lacks_a_file_of(const run *control, const run *baseline)
     return false;
 }
 
-reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter)
+reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter, tolerances allowed)
 {
     reference opened = {run, filter,
                         experiment->again && (lacks_a_file_of(experiment->again, experiment->baseline) ||
                                               lacks_a_file_of(experiment->fast, experiment->baseline)),
                         need(calloc(run->outputs.count + 1, sizeof(reference_output)))};
-    for (size_t i = 0; i < run->outputs.count; i++)
+    for (size_t i = 0; i < run->outputs.count; i++) {
         opened.outputs[i] = survey(&opened, &run->outputs.items[i], experiment);
+        opened.outputs[i].allowed = allowed;
+    }
     return opened;
 }
 
@@ -118,8 +120,10 @@ void reference_close(reference *opened)
         timers_free(&output->timers);
         free(output->first_timer_line);
         free(output->real.items);
-        free(output->echoes.items);
-        free(output->refuted.items);
+        for (size_t kind = 0; kind < ECHO_KINDS; kind++) {
+            free(output->echoes[kind].seen.items);
+            free(output->echoes[kind].refuted.items);
+        }
         free(output->differing.items);
     }
     free(opened->outputs);
@@ -154,18 +158,24 @@ static bool is_process_of(const run *run, double value)
     return false;
 }
 
-static void learn_echo(reference_output *output, uint64_t index, const run *own, text_token a, const run *other,
-                       text_token b)
+static void note_echo(echo_evidence *known, uint64_t index, bool holds, bool has_moved)
+{
+    if (!holds)
+        bit_set_add(&known->refuted, index);
+    else if (has_moved)
+        bit_set_add(&known->seen, index);
+}
+
+static void learn_echo(reference_output *output, uint64_t index, const run *own, text_token a, const run *other, text_token b)
 {
     double expected = text_value(a);
     bool is_team = is_team_of(own, expected) && other->token.config != RIFFLE_CONFIG_REPEAT;
+    if (own->token.ranks && expected == own->token.ranks)
+        note_echo(&output->echoes[ECHO_OF_RANKS], index, text_value(b) == other->token.ranks, text_value(b) != expected);
     if (!is_team && !is_process_of(own, expected))
         return;
     double found = text_value(b);
-    if (!(is_team ? is_team_of(other, found) : is_process_of(other, found)))
-        bit_set_add(&output->refuted, index);
-    else if (found != expected)
-        bit_set_add(&output->echoes, index);
+    note_echo(&output->echoes[ECHO_OF_TEAM], index, is_team ? is_team_of(other, found) : is_process_of(other, found), found != expected);
 }
 
 static void learn_text(reference_output *output, const reference *opened, const run *other,
@@ -196,20 +206,25 @@ void reference_learn(reference *opened, const run *other)
             continue;
         if (!run_outputs_are_same(output->output, twin))
             learn_text(output, opened, other, twin);
+        else if (other->token.ranks != opened->run->token.ranks)
+            output->echoes[ECHO_OF_RANKS].refutes_all = true;
         else if (other->token.config == RIFFLE_CONFIG_GEOMETRY && !is_team_of(other, opened->run->token.team))
-            output->refutes_all = true;
+            output->echoes[ECHO_OF_TEAM].refutes_all = true;
     }
 }
 
 bool reference_is_echo(const reference_output *output, uint64_t index)
 {
-    return !output->refutes_all && bit_set_has(&output->echoes, index) && !bit_set_has(&output->refuted, index);
+    for (const echo_evidence *known = output->echoes; known < output->echoes + ECHO_KINDS; known++)
+        if (!known->refutes_all && bit_set_has(&known->seen, index) && !bit_set_has(&known->refuted, index))
+            return true;
+    return false;
 }
 
 uint64_t reference_count_echoes(const reference_output *output)
 {
     uint64_t count = 0;
-    for (uint64_t index = 0; index < 64 * output->echoes.count; index++)
+    for (uint64_t index = 0; index < 64 * (output->echoes[ECHO_OF_TEAM].seen.count + output->echoes[ECHO_OF_RANKS].seen.count); index++)
         count += reference_is_echo(output, index);
     return count;
 }

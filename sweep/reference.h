@@ -5,8 +5,22 @@
 
 #include "sweep/timers.h"
 
+/* A run may print its own team size or process id, or its number of ranks. */
+enum { ECHO_OF_TEAM, ECHO_OF_RANKS, ECHO_KINDS };
+
+typedef struct {
+    bit_set seen, refuted; /* so in some run; and not so in some run */
+    bool refutes_all;
+} echo_evidence;
+
+/* Negative where not given. */
+typedef struct {
+    double relative, absolute;
+} tolerances;
+
 typedef struct {
     const run_output *output;
+    tolerances allowed;
     value_type type;  /* guessed where none was stated */
     bool is_left_out; /* a file with a random name, which no other run has */
     timer_set timers;
@@ -18,8 +32,7 @@ typedef struct {
     double largest_real;
     /* By the index of a number in a text: */
     bit_set real;            /* floating-point in some run */
-    bit_set echoes, refuted; /* the run's own process id or team size in some run; and not so in some run */
-    bool refutes_all;
+    echo_evidence echoes[ECHO_KINDS];
     bit_set differing; /* in any run since the last comparison_take_differing */
 } reference_output;
 
@@ -30,7 +43,7 @@ typedef struct {
     reference_output *outputs; /* one for each of the run's */
 } reference;
 
-reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter);
+reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter, tolerances allowed);
 void reference_close(reference *opened);
 
 /* Call it for every run before comparing any. */

@@ -16,7 +16,7 @@ static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads",
 /* One for each bit of riffle_saw. */
 static const char *const saw_names[] = {"runtime",    "cuda",  "region",    "free-team",  "fixed-team",
                                         "team-query", "loop",  "launch",    "free-shape", "movable-indices",
-                                        "overlap",    "clock", "race-hooks"};
+                                        "overlap",    "clock", "race-hooks", "mpi-choice", "several-gpus"};
 
 const char *order_kind_name(riffle_order_kind kind)
 {
@@ -85,6 +85,7 @@ void run_free(run *run)
     free(run->processes.items);
     kernel_list_free(&run->kernels);
     string_list_free(&run->notes);
+    string_list_free(&run->binaries);
     string_list_free(&run->scratch_files);
     memset(run, 0, sizeof *run);
 }
@@ -135,7 +136,10 @@ static json_t *describe(const run *run)
 
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &run->token);
-    return need(json_pack("{ss si ss ss* sf sb si so so so so so so so sI ss* sO*}", "token", token, "index",
+    const process_cost *cost = &run->cost;
+    json_t *process = cost->seconds > 0 ? json_pack("{sf sf sI sI si si}", "seconds", cost->seconds, "cpu_seconds", cost->cpu_seconds, "peak_memory", (json_int_t)cost->peak_memory,
+                                "record_size", (json_int_t)cost->record_size, "passes", (int)cost->passes, "saw_outside", (int)cost->saw_outside) : NULL;
+    return need(json_pack("{ss so* si si ss ss* sf sb si so so so so so so so sI ss* sO*}", "token", token, "process", process, "ranks", (int)run->ranks, "index",
                           (int)run->index, "outcome", outcome_names[run->outcome], "message", run->message,
                           "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
                           "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
@@ -148,6 +152,7 @@ static json_t *describe(const run *run)
 static void link_object(const run *run, const char *name, const object_name *object)
 {
     char *path = path_in_folder(run, name), *target = format_text("../../objects/%s", object->text);
+    unlink(path);
     if (symlink(target, path) != 0)
         errno = 0;
     free(path);
@@ -158,9 +163,9 @@ void run_store(const run *run)
 {
     char *folder = path_in_folder(run, ""), *orders = path_in_folder(run, "orders.bin");
     char *description = path_in_folder(run, "run.json");
-    if (mkdir(folder, 0777) != 0)
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         fail("cannot write %s: %s", folder, strerror(errno));
-    if (run->orders.count > 0)
+    if (run->order_items)
         store_write(orders, run->order_items, count_order_items(run) * sizeof(uint32_t));
     if (run->outputs.count > 0 && run->outputs.items[0].kind == OUTPUT_STDOUT)
         link_object(run, "stdout", &run->outputs.items[0].values);
@@ -260,6 +265,13 @@ static bool read_each(run *into, json_t *stored, const char *key, bool (*read)(r
     return json_is_array(entries);
 }
 
+static process_cost read_cost(const json_t *stored)
+{
+    return (process_cost){json_number_value(json_object_get(stored, "seconds")), json_number_value(json_object_get(stored, "cpu_seconds")),
+        (uint64_t)json_integer_value(json_object_get(stored, "peak_memory")), (uint64_t)json_integer_value(json_object_get(stored, "record_size")),
+        (uint32_t)json_integer_value(json_object_get(stored, "passes")), (uint32_t)json_integer_value(json_object_get(stored, "saw_outside"))};
+}
+
 static run load(const char *path)
 {
     run loaded = {0};
@@ -274,6 +286,8 @@ static run load(const char *path)
     loaded.index = (uint32_t)index;
     loaded.team = (uint32_t)team;
     loaded.is_trial = is_trial;
+    loaded.ranks = (uint32_t)json_integer_value(json_object_get(stored, "ranks"));
+    loaded.cost = read_cost(json_object_get(stored, "process"));
     loaded.readings = (uint32_t)json_integer_value(json_object_get(stored, "readings"));
     loaded.message = format_text("%s", message);
     loaded.outcome = (run_outcome)find_name(outcome_names, RUN_OUTCOMES, outcome);
@@ -290,6 +304,14 @@ static run load(const char *path)
     if (errors && !object_name_parse(&loaded.errors, errors))
         fail("%s is damaged: \"stderr\" names no object", path);
     json_decref(stored);
+    return loaded;
+}
+
+run run_load(riffle_config config, uint32_t index)
+{
+    char *path = path_in_folder(&(run){.token.config = config, .index = index}, "run.json");
+    run loaded = load(path);
+    free(path);
     return loaded;
 }
 

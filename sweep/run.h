@@ -10,7 +10,7 @@
 typedef enum {
     RUN_OK,
     RUN_FAILED, /* a bad exit status, a crash, a deadlock or a GPU fault */
-    RUN_KILLED, /* by SIGKILL, as the kernel does when memory runs out */
+    RUN_KILLED, /* by SIGKILL or SIGTERM, as when memory runs out */
     RUN_TIMED_OUT,
     RUN_UNTESTED,
     RUN_OUTCOMES
@@ -49,6 +49,13 @@ typedef struct {
 void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified);
 void kernel_list_free(kernel_list *list);
 
+typedef struct {
+    double seconds, cpu_seconds;
+    uint64_t peak_memory, record_size;
+    uint32_t passes;
+    uint32_t saw_outside; /* RIFFLE_TRIALS */
+} process_cost;
+
 /* The indices of the baseline's runs: see sweep/timers.h. */
 enum { BASELINE_ITSELF, BASELINE_AGAIN, BASELINE_FAST_CLOCK };
 
@@ -59,7 +66,9 @@ typedef struct {
     char *message; /* why the outcome is not RUN_OK */
     double seconds;
     uint32_t saw;             /* riffle_saw bits */
-    uint32_t team;            /* the largest formed */
+    uint32_t team; /* the largest formed */
+    uint32_t ranks; /* 0 without MPI */
+    process_cost cost; /* where the run was the last of its process */
     bool is_trial;            /* it was the body of RIFFLE_TRIALS, not a whole process */
     LIST(run_output) outputs; /* sorted by run_output_compare */
     LIST(run_order) orders;
@@ -72,6 +81,7 @@ typedef struct {
 
     json_t *races; /* see sweep/races.h; may be NULL */
 
+    string_list binaries; /* never stored */
     LIST(run_site) sites; /* these two only under a selection, and never stored */
     LIST(uint64_t) watched;
     uint32_t *order_items; /* until it is stored: the items of all its orders */
@@ -85,7 +95,11 @@ int run_output_compare(const void *first, const void *second);
 const run_output *run_find_output(const run *run, const run_output *like);
 bool run_outputs_are_same(const run_output *a, const run_output *b);
 
+/* Replaces whatever is stored of it. */
 void run_store(const run *run);
+
+/* One that is stored. Without its orders' items. */
+run run_load(riffle_config config, uint32_t index);
 void run_free(run *run);
 
 bool run_is_stored(riffle_config config, uint32_t index);

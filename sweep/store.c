@@ -1,6 +1,5 @@
 #include "sweep/store.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -14,28 +13,29 @@
 #include <unistd.h>
 
 #define STAGING "riffle-incoming"
-#define SCRATCH "riffle-scratch"
+#define SCRATCH STORE_SCRATCH
 
-enum { COPY_SIZE = 1 << 16, OPEN_DIRECTORIES = 16 };
+enum { OPEN_DIRECTORIES = 16, LOCK_TRIES = 20 };
 
-/* The description goes last, so a directory is known for a sweep for as long as it holds any part of one. */
-static const char *const sweep_parts[] = {"summary.json", "report.html", "blame.json", "worst-orders",
+/* They are removed in this order and put in place in the opposite one, so a directory is known for a sweep for as long as
+ * it holds any part of one, and holds all of it once it has probe.json. */
+static const char *const sweep_parts[] = {"probe.json", "origin.json", "summary.json", "report.html", "blame.json", "worst-orders",
                                           "runs",         "objects",     "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
 /* clang-format off */
 static const char own_paths[] =
-    "^(" STAGING "/)?(sweep\\.json|summary\\.json|blame\\.json|report\\.html|objects(/[0-9a-f]{32})?|"
+    "^(" STAGING "/)?((sweep|origin|probe|slurm|summary|blame)\\.json|report\\.html|objects(/[0-9a-f]{32})?|"
     "worst-orders(/(index\\.json|[0-9]+\\.txt))?|"
     "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|"
     "^" STAGING "$|^" SCRATCH "(/[0-9-]+(/.*)?)?$";
 /* clang-format on */
 
 static char *top, *root, *shown_name;
-static bool made_top, has_earlier_sweep;
+static bool made_top, has_earlier_sweep, keeps_staging;
 static regex_t own_path_pattern;
 
-static _Noreturn void fail_to_write(const char *path)
+void store_fail_to_write(const char *path)
 {
     bool is_scratch = strstr(path, "/" SCRATCH) || strstr(path, "/" STAGING);
     fail("cannot write %s%s: %s", is_scratch ? "in " : "", is_scratch ? shown_name : path, strerror(errno));
@@ -90,7 +90,7 @@ static json_t *read_description(json_error_t *error)
 static void make_directory(const char *path)
 {
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
-        fail_to_write(path);
+        store_fail_to_write(path);
 }
 
 static void make_with_parents(const char *directory)
@@ -112,19 +112,21 @@ static void claim(const char *directory)
     int handle = top ? open(top, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (handle < 0)
         fail("cannot use '%s' as a sweep's directory: %s", directory, strerror(errno));
-    if (flock(handle, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        fail("another riffle is using '%s'", directory);
+    /* A riffle that has just been killed may take a moment to let go. */
+    for (uint32_t tries = 1; flock(handle, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; usleep(10000))
+        if (tries++ == LOCK_TRIES)
+            fail("another riffle is using '%s'", directory);
     on_failure(store_close);
 }
 
-static void make_in_top(const char *name)
+void store_make_top_directory(const char *name)
 {
     char *path = format_text("%s/%s", top, name);
     make_directory(path);
     free(path);
 }
 
-void store_create(const char *directory, json_t *description)
+void store_claim(const char *directory)
 {
     made_top = access(directory, F_OK) != 0;
     if (made_top)
@@ -136,45 +138,107 @@ void store_create(const char *directory, json_t *description)
     has_earlier_sweep = earlier;
     json_decref(earlier);
     regcomp(&own_path_pattern, own_paths, REG_EXTENDED | REG_NOSUB);
-    if (nftw(top, refuse_if_foreign, OPEN_DIRECTORIES, FTW_PHYS) != 0)
+    /* A Slurm job of an earlier sweep may be removing its scratch files. */
+    if (nftw(top, refuse_if_foreign, OPEN_DIRECTORIES, FTW_PHYS) != 0 && errno != ENOENT)
         fail("cannot read '%s': %s", directory, strerror(errno));
     regfree(&own_path_pattern);
+}
 
-    root = format_text("%s/" STAGING, top);
+static void turn_to(bool is_uncommitted)
+{
+    free(root);
+    root = format_text(is_uncommitted ? "%s/" STAGING : "%s", top);
+}
+
+static bool has_part(const char *name)
+{
+    char *path = store_top_path("%s", name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+void store_begin(json_t *description, const json_t *origin)
+{
+    turn_to(true);
+    keeps_staging = false;
+    remove_from_top(STAGING "/sweep.json");
     remove_from_top(STAGING);
     remove_from_top(SCRATCH);
-    make_in_top(STAGING);
-    make_in_top(STAGING "/objects");
-    make_in_top(STAGING "/runs");
+    store_make_top_directory(STAGING);
+    store_make_top_directory(STAGING "/objects");
+    store_make_top_directory(STAGING "/runs");
+    store_keep_json("origin.json", origin);
     json_object_set_new(description, "riffle_sweep", json_integer(STORE_FORMAT));
     store_keep_json("sweep.json", description);
 }
 
+static void move_up_from_staging(void)
+{
+    for (size_t i = COUNT_OF(sweep_parts); i-- > 0;) {
+        char *from = store_top_path(STAGING "/%s", sweep_parts[i]), *to = store_top_path("%s", sweep_parts[i]);
+        if (!has_part(sweep_parts[i]) && rename(from, to) != 0 && errno != ENOENT)
+            store_fail_to_write(to);
+        free(from);
+        free(to);
+    }
+}
+
+json_t *store_turn_to(bool is_uncommitted)
+{
+    remove_from_top(SCRATCH);
+    /* Ends a commit that was cut short. */
+    if (has_earlier_sweep && !has_part(STAGING "/sweep.json") && !has_part("probe.json") && has_part(STAGING "/probe.json"))
+        move_up_from_staging();
+    turn_to(is_uncommitted);
+    keeps_staging = true;
+    return has_part(is_uncommitted ? STAGING "/sweep.json" : "sweep.json") ? store_read_optional("origin.json") : NULL;
+}
+
+void store_join(const char *directory)
+{
+    shown_name = format_text("%s", directory);
+    top = realpath(directory, NULL);
+    if (!top)
+        fail("cannot use '%s' as a sweep's directory: %s", directory, strerror(errno));
+    turn_to(has_part(STAGING "/sweep.json"));
+}
+
+static bool is_committed(void)
+{
+    return strcmp(root, top) == 0;
+}
+
 bool store_has_earlier_sweep(void)
 {
-    return has_earlier_sweep;
+    return has_earlier_sweep && !(root && is_committed());
 }
 
 void store_commit(void)
 {
-    for (size_t i = 0; i < COUNT_OF(sweep_parts); i++)
+    for (size_t i = 0; !is_committed() && i < COUNT_OF(sweep_parts); i++)
         remove_from_top(sweep_parts[i]);
-    for (size_t i = COUNT_OF(sweep_parts); i-- > 0;) {
-        char *from = store_path("%s", sweep_parts[i]), *to = format_text("%s/%s", top, sweep_parts[i]);
-        if (rename(from, to) != 0 && errno != ENOENT)
-            fail_to_write(to);
-        free(from);
-        free(to);
-    }
-    root[strlen(top)] = '\0';
+    if (!is_committed())
+        move_up_from_staging();
+    remove_from_top(STAGING);
+    turn_to(false);
+}
+
+void store_spare_new_sweep(void)
+{
+    keeps_staging |= root && has_part(STAGING "/runs/repeat-0000/run.json");
 }
 
 void store_close(void)
 {
-    if (!root)
+    if (!root) {
+        if (made_top)
+            rmdir(top);
         return;
+    }
     remove_from_top(SCRATCH);
-    remove_from_top(STAGING);
+    if (!keeps_staging)
+        remove_from_top(STAGING);
     if (made_top)
         rmdir(top);
 }
@@ -186,111 +250,46 @@ json_t *store_open(const char *directory)
     json_t *description = read_description(&error);
     if (!description)
         fail("'%s' holds no readable sweep: sweep.json: %s", directory, error.text);
-    root = top;
+    turn_to(false);
+    keeps_staging = true;
     return description;
+}
+
+static char *path_below(const char *folder, const char *format, va_list arguments)
+{
+    char name[256];
+    vsnprintf(name, sizeof name, format, arguments);
+    return format_text("%s/%s", folder, name);
 }
 
 char *store_path(const char *format, ...)
 {
-    char name[256];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(name, sizeof name, format, arguments);
+    char *path = path_below(root, format, arguments);
     va_end(arguments);
-    return format_text("%s/%s", root, name);
+    return path;
+}
+
+char *store_top_path(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *path = path_below(top, format, arguments);
+    va_end(arguments);
+    return path;
 }
 
 char *store_scratch_path(void)
 {
     static _Atomic uint32_t used;
-    static atomic_bool is_made;
-    if (!is_made)
-        make_in_top(SCRATCH);
-    is_made = true;
-    return format_text("%s/" SCRATCH "/%d-%u", top, getpid(), used++);
-}
-
-object_writer object_begin(void)
-{
-    object_writer writer = {.path = store_scratch_path()};
-    writer.file = open(writer.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (writer.file < 0)
-        fail_to_write(writer.path);
-    return writer;
-}
-
-void object_append(object_writer *writer, const void *bytes, size_t size)
-{
-    riffle_digest_add(&writer->digest, bytes, size);
-    writer->size += size;
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(writer->file, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
-            fail_to_write(writer->path);
-        done += written < 0 ? 0 : (size_t)written;
+    static uint32_t process; /* not its id, which another node may use too */
+    while (!process) {
+        store_make_top_directory(SCRATCH);
+        if (getentropy(&process, sizeof process) != 0)
+            process = (uint32_t)getpid();
     }
-}
-
-void object_append_file(object_writer *writer, int file, uint64_t offset, uint64_t size, const char *path)
-{
-    char buffer[COPY_SIZE];
-    for (uint64_t done = 0; done < size;) {
-        ssize_t got =
-            pread(file, buffer, size - done < COPY_SIZE ? size - done : COPY_SIZE, (off_t)(offset + done));
-        if (got < 0)
-            fail("cannot read %s: %s", path, strerror(errno));
-        if (got == 0)
-            return;
-        object_append(writer, buffer, (size_t)got);
-        done += (uint64_t)got;
-    }
-}
-
-static void move_into_place(object_writer *writer, const char *path, bool keeps_existing)
-{
-    if (close(writer->file) != 0)
-        fail_to_write(path);
-    if (keeps_existing && access(path, F_OK) == 0)
-        unlink(writer->path);
-    else if (rename(writer->path, path) != 0)
-        fail_to_write(path);
-    free(writer->path);
-}
-
-object_name object_end(object_writer *writer)
-{
-    object_name name;
-    riffle_digest_format(name.text, &writer->digest);
-    char *path = store_path("objects/%s", name.text);
-    move_into_place(writer, path, true);
-    free(path);
-    return name;
-}
-
-static void digest_file(riffle_digest *digest, FILE *file)
-{
-    char buffer[COPY_SIZE];
-    for (size_t got; (got = fread(buffer, 1, sizeof buffer, file)) > 0;)
-        riffle_digest_add(digest, buffer, got);
-}
-
-object_name object_adopt(const char *path)
-{
-    chmod(path, 0644);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        fail("cannot read %s: %s", path, strerror(errno));
-    object_writer writer = {.path = format_text("%s", path), .file = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0)};
-    digest_file(&writer.digest, file);
-    fclose(file);
-    return object_end(&writer);
-}
-
-void store_write(const char *path, const void *bytes, size_t size)
-{
-    object_writer writer = object_begin();
-    object_append(&writer, bytes, size);
-    move_into_place(&writer, path, false);
+    return store_top_path(SCRATCH "/%010u-%u", process, used++);
 }
 
 void store_write_json(const char *path, const json_t *value)
@@ -331,49 +330,4 @@ json_t *store_read_optional(const char *name)
     json_t *value = access(path, F_OK) == 0 ? store_read_json(path) : NULL;
     free(path);
     return value;
-}
-
-void object_drop_all_but(const json_t *used)
-{
-    char *path = store_path("objects");
-    DIR *listing = opendir(path);
-    object_name name;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (object_name_parse(&name, entry->d_name) && !json_object_get(used, name.text))
-            unlinkat(dirfd(listing), name.text, 0);
-    if (listing)
-        closedir(listing);
-    free(path);
-}
-
-bool object_name_parse(object_name *name, const char *text)
-{
-    size_t length = sizeof name->text - 1;
-    snprintf(name->text, sizeof name->text, "%.*s", (int32_t)length, text);
-    return strspn(text, "0123456789abcdef") == length && !text[length];
-}
-
-FILE *object_open(const object_name *name, uint64_t *size)
-{
-    char *path = store_path("objects/%s", name->text);
-    FILE *file = fopen(path, "rbe");
-    struct stat status;
-    if (!file || fstat(fileno(file), &status) != 0)
-        fail("cannot read %s: %s", path, strerror(errno));
-    free(path);
-    if (size)
-        *size = (uint64_t)status.st_size;
-    return file;
-}
-
-void object_verify(const object_name *name)
-{
-    FILE *file = object_open(name, NULL);
-    riffle_digest digest = {0};
-    char found[RIFFLE_DIGEST_TEXT_SIZE];
-    digest_file(&digest, file);
-    fclose(file);
-    riffle_digest_format(found, &digest);
-    if (strcmp(found, name->text) != 0)
-        fail("%s/objects/%s is damaged: its contents no longer match its name", shown_name, name->text);
 }

@@ -31,7 +31,7 @@ static double trusted_digits(const config_finding *finding)
 static json_t *describe_config(riffle_config config, const config_finding *finding)
 {
     return need(json_pack(
-        "{ss ss sI sI so sI sI so so sf sI sf ss? ss? ss? so}", "name", riffle_config_name(config), "verdict",
+        "{ss ss sI sI so sI sI so so sf sI sf ss? ss? ss? so sb}", "name", riffle_config_name(config), "verdict",
         verdict_name(finding->verdict), "runs", (json_int_t)finding->runs, "distinct",
         (json_int_t)finding->distinct, "worst", token_of(finding->worst), "values", (json_int_t)finding->values,
         "values_differing", (json_int_t)finding->values_differing, "max_rel_error",
@@ -40,7 +40,7 @@ static json_t *describe_config(riffle_config config, const config_finding *findi
         1 - pow(1 - RARE_SHARE, finding->runs), "detail", finding->reason, "first_difference",
         finding->farthest ? finding->farthest->first : NULL, "first_difference_line",
         finding->farthest ? finding->farthest->first_line : NULL, "smallest_team",
-        finding->smallest_team ? json_integer(finding->smallest_team) : json_null()));
+        finding->smallest_team ? json_integer(finding->smallest_team) : json_null(), "within_tolerance", finding->verdict == VERDICT_DRIFTS && !finding->exceeds_tolerance));
 }
 
 /* The smallest number of two significant digits that is at least `error`. */
@@ -102,9 +102,11 @@ static sweep_summary assemble(const sweep_description *description, const run_li
 {
     json_t *configs = json_array();
     double largest_error = 0;
+    bool exceeds_tolerance = false;
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
         if (description->configs[config])
             json_array_append_new(configs, describe_config(config, &findings->configs[config]));
+        exceeds_tolerance |= findings->configs[config].exceeds_tolerance;
         largest_error = fmax(largest_error, findings->configs[config].max_rel_error);
     }
     json_t *accumulators = json_array(), *orders = json_array(), *sum_series = json_array(),
@@ -113,7 +115,7 @@ static sweep_summary assemble(const sweep_description *description, const run_li
     orders_summarise(orders, order_series, runs);
 
     bool drifts = findings->verdict == VERDICT_DRIFTS,
-         is_tolerated = drifts && largest_error <= description->tolerance;
+         is_tolerated = drifts && !exceeds_tolerance;
     const run *worst = worst_run(findings);
     json_t *token = token_of(worst);
     const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;

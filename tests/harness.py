@@ -8,6 +8,7 @@ import shutil
 import struct
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -76,6 +77,13 @@ def compiled(source, *flags, compiler="gcc", races=False):
         check=True,
     )
     return binary
+
+
+def hardships():
+    return compiled("programs/hardships.c")
+
+
+HOSTILE = os.fsdecode(b"it's \"$(touch hacked)\" `touch hacked` <script>alert(1)\n\\ %j @{x} ]]> &amp; \xff\xc3\xef\xbf\xbe\x1b[2J</script>")
 
 
 def line_of(source, mark):
@@ -153,3 +161,17 @@ class Case(unittest.TestCase):
     def stored_values(self, run, name, code):
         output = by_name(run["outputs"])[name]
         return [value for (value,) in struct.iter_unpack(code, (self.store / "objects" / output["values"]).read_bytes())]
+
+    def begin(self, *arguments, env=None):
+        """Starts riffle in a session of its own, and does not wait for it."""
+        sweep = subprocess.Popen([RIFFLE, *map(str, arguments)], cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                 stderr=subprocess.PIPE, text=True, start_new_session=True, env={**os.environ, **(env or {})})
+        self.addCleanup(lambda: (sweep.kill(), sweep.communicate()))
+        return sweep
+
+    def await_true(self, condition, seconds=60, pause=0.01):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            self.assertLess(time.monotonic(), deadline, "waited in vain")
+            time.sleep(pause)
+        return found

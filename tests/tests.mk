@@ -7,8 +7,7 @@ END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-marked spmv-disabled)) \
                 $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/runtime/geometry.c
-SOURCES = $(shell find accumulators bench common entropy interposer plots scheduler sweep tests \
-                       -path tests/cases -prune -o -path tests/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
+SOURCES = $(shell find $(SOURCE_FOLDERS) -path tests/cases -prune -o -path tests/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
 RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
 
 .PHONY: test gpu-test unit-test test-programs lint format
@@ -48,7 +47,25 @@ format:
 lint: $(HEADER)
 	clang-format --dry-run --Werror $(SOURCES)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
-	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include -fopenmp
-	shellcheck .ci/run bench/demo scripts/install-deps
+	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include $(MPI_FLAGS) -fopenmp
+	shellcheck .ci/run bench/demo scripts/install-deps packaging/riffle.in
 	flake8 --max-line-length 125 tests tests/run bench bench/sweep
 	mypy --strict --cache-dir $(BUILD)/mypy bench/speed bench/study
+
+# libFuzzer, on the parsers of outside input. Each target starts from tests/fuzz/seeds, and keeps what it learns in $(BUILD).
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,fuzz-%,$(wildcard tests/fuzz/fuzz_*.c))
+
+.PHONY: fuzz $(FUZZ_TARGETS)
+fuzz:
+	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang $(FUZZ_TARGETS) \
+	    CFLAGS="-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+
+$(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/refusals.c) $(BUILD)/libtested.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -pthread -Wl,--wrap=fail $^ $(LIBRARIES) -ldl -o $@
+
+$(FUZZ_TARGETS): fuzz-%: $(BUILD)/fuzz_%
+	@mkdir -p $(BUILD)/corpus/$*
+	ASAN_OPTIONS=detect_leaks=0 $< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/$*- \
+	    $(BUILD)/corpus/$* tests/fuzz/seeds/$* > $(BUILD)/$*.log 2>&1 || { tail -40 $(BUILD)/$*.log; false; }
+	@echo "$*: $$(tail -1 $(BUILD)/$*.log)"

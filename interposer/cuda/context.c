@@ -70,6 +70,8 @@ static riffle_context *open_context(uint64_t id)
     context->counters = context->ladder + tables;
     context->multiprocessors = (uint32_t)multiprocessors;
     load_shuffle_kernels(context);
+    if (device > 0)
+        riffle_record_saw(RIFFLE_SAW_SEVERAL_GPUS);
     context->next = contexts;
     pthread_t watcher;
     if (getenv(RIFFLE_RECORD_VARIABLE) && pthread_create(&watcher, NULL, watch_launches, context) == 0)

@@ -72,7 +72,7 @@ static const char *uncover(riffle_view_entry *entry)
     return riffle_view_find(entry, AT_FDCWD, seen, RIFFLE_VIEW_CREATES);
 }
 
-static int remove_in_view(int at, const char *path, int flags)
+int riffle_view_remove(int at, const char *path, int flags)
 {
     riffle_view_entry entry;
     if (!riffle_view_redirect(&path, &entry, at, RIFFLE_VIEW_REMOVES))
@@ -89,25 +89,25 @@ static int remove_in_view(int at, const char *path, int flags)
 
 RIFFLE_EXPORT int unlinkat(int at, const char *path, int flags)
 {
-    return IN_VIEW ? remove_in_view(at, path, flags) : RIFFLE_REAL(unlinkat)(at, path, flags);
+    return IN_VIEW ? riffle_view_remove(at, path, flags) : RIFFLE_REAL(unlinkat)(at, path, flags);
 }
 
 RIFFLE_EXPORT int unlink(const char *path)
 {
-    return IN_VIEW ? remove_in_view(AT_FDCWD, path, 0) : RIFFLE_REAL(unlink)(path);
+    return IN_VIEW ? riffle_view_remove(AT_FDCWD, path, 0) : RIFFLE_REAL(unlink)(path);
 }
 
 RIFFLE_EXPORT int rmdir(const char *path)
 {
-    return IN_VIEW ? remove_in_view(AT_FDCWD, path, AT_REMOVEDIR) : RIFFLE_REAL(rmdir)(path);
+    return IN_VIEW ? riffle_view_remove(AT_FDCWD, path, AT_REMOVEDIR) : RIFFLE_REAL(rmdir)(path);
 }
 
 RIFFLE_EXPORT int remove(const char *path)
 {
     if (!IN_VIEW)
         return RIFFLE_REAL(remove)(path);
-    int status = remove_in_view(AT_FDCWD, path, 0);
-    return status != 0 && errno == EISDIR ? remove_in_view(AT_FDCWD, path, AT_REMOVEDIR) : status;
+    int status = riffle_view_remove(AT_FDCWD, path, 0);
+    return status != 0 && errno == EISDIR ? riffle_view_remove(AT_FDCWD, path, AT_REMOVEDIR) : status;
 }
 
 /* One of the user's directories cannot move without a copy. EXDEV tells mv and its like to make one. */

@@ -37,6 +37,9 @@ const char *riffle_view_find(riffle_view_entry *entry, int32_t directory, const 
 /* Hides the user's file of that name from the rest of the run. */
 void riffle_view_hide(const riffle_view_entry *entry);
 
+/* As unlinkat, within the view. */
+int riffle_view_remove(int at, const char *path, int flags);
+
 /* A directory to list in place of this one. Where the run has changed it, that is one of empty stand-ins. */
 const char *riffle_view_listing(riffle_view_entry *entry, const char *actual);
 

@@ -1,15 +1,17 @@
-/* Names the parallelism that riffle can see in a process but cannot vary. */
+/* Names the parallelism that riffle can see in a process but cannot vary, and the binaries that it has loaded. */
 #include "interposer/runtime/real.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 #include "interposer/runtime/waits.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool is_in_sweep(void)
 {
@@ -33,6 +35,16 @@ RIFFLE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attrib
     return RIFFLE_REAL(pthread_create)(thread, attributes, body, argument);
 }
 
+/* For --resume, which must notice a rebuild. */
+static void note_if_users(const char *path)
+{
+    char own[PATH_MAX] = "";
+    if (!*path && readlink("/proc/self/exe", own, sizeof own - 1) > 0)
+        path = own;
+    if (strchr(path, '/') && strncmp(path, "/lib", strlen("/lib")) != 0 && strncmp(path, "/usr/lib", strlen("/usr/lib")) != 0 && !strstr(path, "/libriffle-"))
+        riffle_record_write(RIFFLE_CHUNK_BINARY, 0, "", path, strlen(path));
+}
+
 static int name_if_beyond(struct dl_phdr_info *binary, size_t size, void *unused)
 {
     static const char *const libraries[][2] = {
@@ -54,6 +66,7 @@ static int name_if_beyond(struct dl_phdr_info *binary, size_t size, void *unused
         {"libOpenCL.", "OpenCL kernels"},
     };
     (void)size, (void)unused;
+    note_if_users(binary->dlpi_name);
     const char *name = basename(binary->dlpi_name);
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
         if (strncmp(name, libraries[i][0], strlen(libraries[i][0])) == 0)

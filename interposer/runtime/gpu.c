@@ -148,6 +148,8 @@ static riffle_gpu *open_gpu(const riffle_gpu_backend *backend, int32_t device)
     riffle_gpu_require(backend, backend->allocate(&board, sizeof(riffle_gpu_board)), "start on the GPU");
     riffle_gpu_require(backend, backend->map(&mapped, notes, sizeof *gpu->notes), "share memory with the GPU");
     gpu->schedule = (riffle_gpu_schedule){.board = board, .host_notes = mapped, .device = device};
+    if (device > 0)
+        riffle_record_saw(RIFFLE_SAW_SEVERAL_GPUS);
     has_used_gpu = true;
     return gpu;
 }

@@ -19,6 +19,7 @@ enum { EXIT_FAULT = 1, EXIT_MISUSE = 2, EXIT_UNTESTED = 3 };
 static char record_path[PATH_MAX];
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint32_t seen, largest_team;
+static uint32_t own_rank, rank_count;
 
 void riffle_record_open(void)
 {
@@ -58,6 +59,11 @@ void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *na
 {
     if (!record_path[0])
         return;
+    char with_rank[RIFFLE_CHUNK_LONGEST_NAME + 1];
+    if (own_rank > 0 && kind >= RIFFLE_CHUNK_RESULT && kind <= RIFFLE_CHUNK_SUMS) {
+        snprintf(with_rank, sizeof with_rank, "%.1000s of rank %u", name, own_rank);
+        name = with_rank;
+    }
     riffle_chunk chunk = {RIFFLE_CHUNK_MAGIC, kind, detail, (uint32_t)strnlen(name, RIFFLE_CHUNK_LONGEST_NAME),
                           size};
     struct iovec parts[] = {{&chunk, sizeof chunk}, {(void *)name, chunk.name_size}, {(void *)payload, size}};
@@ -84,6 +90,18 @@ void riffle_record_saw(riffle_saw what)
 bool riffle_record_has_seen(riffle_saw what)
 {
     return seen & what;
+}
+
+void riffle_record_join_ranks(uint32_t rank, uint32_t ranks)
+{
+    own_rank = rank;
+    rank_count = ranks;
+    riffle_record_write(RIFFLE_CHUNK_RANKS, ranks, "", NULL, 0);
+}
+
+bool riffle_record_has_ranks(void)
+{
+    return rank_count > 0;
 }
 
 void riffle_record_team(uint32_t size)

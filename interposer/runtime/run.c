@@ -98,7 +98,8 @@ static void record_orders(void)
 static uint32_t begin_trials(void)
 {
     riffle_run_token();
-    return !atomic_exchange(&in_trials, true);
+    /* The ranks of one run could not tell their passes apart, so each run gets processes of its own. */
+    return !riffle_record_has_ranks() && !atomic_exchange(&in_trials, true);
 }
 
 static void end_pass(void)

@@ -134,6 +134,8 @@ static void add_findings(json_t *blame, const sweep_options *options, const prob
     search_result found = search(plan, observed);
     json_t *sites = describe_sites(observed), *culprits = describe_culprits(sites, plan, observed, &found);
     progress_end();
+    if (options->ranks.count > 1 && plan->swept[RIFFLE_CONFIG_GEOMETRY].verdict != VERDICT_REPRODUCIBLE)
+        LIST_ADD(found.notes, format_text("the search keeps to %u ranks, so it cannot name what changes only with their number", options->ranks.items[0]));
     if (found.groups.count == 0 && found.is_confirmed &&
         plan->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
         found.is_confirmed = false;
@@ -166,7 +168,7 @@ static void settle_verdict(json_t *blame, const sweep_options *options, const se
         worst = outcome_farthest(worst, outcome_of(json_array_get(culprits, i)));
     json_object_set_new(blame, "verdict", json_string(verdict_name(worst.verdict)));
     json_object_set_new(blame, "within_tolerance",
-                        json_boolean(worst.verdict == VERDICT_DRIFTS && worst.error <= options->tolerance));
+                        json_boolean(worst.verdict == VERDICT_DRIFTS && (worst.error <= options->tolerance || (options->absolute_tolerance >= 0 && field_flag(summary, "within_tolerance")))));
 }
 
 json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary,

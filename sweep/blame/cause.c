@@ -128,9 +128,22 @@ static judgement judge_on_host(const evidence *known, const culprit_group *group
             : for_logic};
 }
 
+static judgement judge_in_mpi(const evidence *known, const culprit_group *group)
+{
+    if (known->site->kind == RIFFLE_SITE_REDUCTION)
+        return rounding_goes_as_far(group, known->moved)
+                   ? (judgement){"rounding", "rounding in another direction inside it moves the result as far", "accept the drift with --tolerance, or reduce the cells of a riffle_sum as integers (docs/mpi.md)"}
+                   : (judgement){"logic", "rounding inside it does not move the result as far", "its operation is not associative, or is wrongly declared commutative"};
+    if (known->moved.verdict == VERDICT_DRIFTS)
+        return (judgement){"unknown", "only floating-point values move, as when terms are added in the order of their arrival", "store each message by its sender, and combine them in the order of the ranks"};
+    return (judgement){"logic", "more than floating-point values depend on which sender comes first", "name the source, or store each message by its sender"};
+}
+
 static judgement judge(const evidence *known, const culprit_group *group)
 {
     bool is_on_host = known->site->kind == RIFFLE_SITE_REGION || known->site->kind == RIFFLE_SITE_LOOP;
+    if (known->site->kind >= RIFFLE_SITE_REDUCTION)
+        return judge_in_mpi(known, group);
     if (known->has_race)
         return (judgement){"race", "two threads touch the same memory with nothing to order them", for_race};
     if (known->leaves_bound && !group->is_suspect)

@@ -44,6 +44,7 @@ riffle_token experiment_token(riffle_config config, uint32_t index)
 {
     riffle_token token = plan_token(options, config, index, &first->baseline);
     token.may_overlap = needs_overlap;
+    token.ranks = first->baseline.token.ranks; /* no site can be held against it */
     if (config == RIFFLE_CONFIG_BASELINE)
         token.policy = RIFFLE_POLICY_IDENTITY, token.team = RIFFLE_BASELINE_TEAM;
     return token;
@@ -70,7 +71,7 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
     filter = line_filter_make(&options->ignore, &options->match);
     static clock_experiment controls;
     controls = timers_find_controls(&stored);
-    against = reference_open(&stored.items[0], &controls, &filter);
+    against = reference_open(&stored.items[0], &controls, &filter, (tolerances){-1, -1});
     observed.races = json_array();
     for (const run *each = stored.items; each < stored.items + stored.count; each++) {
         if (each->outcome == RUN_OK && each != controls.fast)

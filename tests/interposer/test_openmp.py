@@ -168,7 +168,7 @@ class NoFalseGreen(Case):
             re.search(rf"{library}\S* => (\S+)", self.start("ldd", behaviours(compiler=compiler)).stdout).group(1)
         )
         self.assertGreater(len(real), 200)
-        self.assertEqual(real - exported(BUILD / "lib" / "riffle" / "libriffle-amplify.so"), set())
+        self.assertEqual(real - exported(BUILD / "lib" / "riffle" / "libriffle-amplify.so.1"), set())
 
     def test_no_entry_point_falls_through_to_libgomp(self):
         self.check_entry_points("gcc", "libgomp", "GOMP_[a-z]|omp_")

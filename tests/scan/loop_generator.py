@@ -11,7 +11,7 @@ HEADERS = [
     "i = 0; i < p[1]; i++",
     "i = 0; i < n; i += m",
 ]
-INNER = ["int j = 0; j < m; j++", "j = 0; j < i; j++", "int j = i; j < n; j++", "j = m; j >= 0; j--", "; j < m; j++"]
+INNER = ["int j = 0; j < m; j++", "j = 0; j < i; j++", "int j = i; j < n; j++", "j = m; j > 0; j--", "; j < m; j++"]
 SUBSCRIPTS = [
     "i",
     "i",

@@ -1,0 +1,40 @@
+# The installed tree has the layout of $(BUILD), and names no absolute path, so it can be moved.
+
+PACKAGE_FILES := $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cmake/riffle/riffle-config.cmake \
+                   lib/cmake/riffle/riffle-config-version.cmake share/man/man1/riffle.1 share/bash-completion/completions/riffle)
+BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
+# What an earlier build may have installed, with parts that this one lacks.
+OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin lib/riffle/libriffle-mpi.so.$(ABI)
+ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
+
+.PHONY: install uninstall dist
+all: $(PACKAGE_FILES)
+
+.SECONDEXPANSION:
+$(PACKAGE_FILES): packaging/$$(@F).in common/version.h
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+install: all
+	@set -e; for file in $(BUILT); do \
+	    case $$file in bin/*) mode=755 ;; *) mode=644 ;; esac; \
+	    install -D -m $$mode "$(BUILD)/$$file" "$(DESTDIR)$(PREFIX)/$$file"; \
+	done
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/riffle" README.md LICENSE
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/riffle/docs" $(wildcard docs/*)
+
+uninstall:
+	@for file in $(BUILT) $(OPTIONAL) $(addprefix share/doc/riffle/,README.md LICENSE $(wildcard docs/*)); do \
+	    rm -f "$(DESTDIR)$(PREFIX)/$$file"; \
+	done
+	@for folder in lib/riffle lib/cmake/riffle share/doc/riffle/docs share/doc/riffle; do \
+	    [ ! -d "$(DESTDIR)$(PREFIX)/$$folder" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PREFIX)/$$folder"; \
+	done
+
+# Needs no git, so an unpacked archive can make its own.
+dist:
+	@mkdir -p $(BUILD)
+	tar --create --gzip --file $(ARCHIVE) --transform 's,^,riffle-$(VERSION)/,S' --sort=name --owner=0 --group=0 --numeric-owner \
+	    --exclude=__pycache__ --exclude=riffle-out $(SOURCE_FOLDERS) docs packaging scripts Makefile README.md LICENSE \
+	    .ci .clang-format .clang-tidy .gitignore
+	@echo $(ARCHIVE)

@@ -1,0 +1,39 @@
+/* The input's two halves, parted by a form feed, are the outputs of two runs. A run never differs from itself. */
+#include "sweep/compare.h"
+#include "tests/fuzz/refusals.h"
+
+#include <unistd.h>
+
+static run run_with(const uint8_t *bytes, size_t size, uint32_t team)
+{
+    object_writer writer = object_begin();
+    object_append(&writer, bytes, size);
+    run made = {.token = {.config = RIFFLE_CONFIG_GEOMETRY, .team = team}, .team = team};
+    LIST_ADD(made.outputs, (run_output){.kind = OUTPUT_FILE, .name = format_text("out"), .type = TYPE_UNSTATED, .values = object_end(&writer)});
+    return made;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    fuzz_open_store();
+    const uint8_t *split = size ? memchr(bytes, '\f', size) : NULL;
+    size_t first_size = split ? (size_t)(split - bytes) : size, skipped = first_size + (split != NULL);
+    run first = run_with(bytes, first_size, 8), second = run_with(bytes + skipped, size - skipped, 3);
+    line_filter filter = {0};
+    /* By turns, the second is the run with the fast clock. */
+    clock_experiment experiment = {.baseline = &first, .again = &first, .fast = size % 2 ? &second : NULL};
+    reference against = reference_open(&first, &experiment, &filter, (tolerances){-1, -1});
+    reference_learn(&against, &second);
+    difference same = comparison_compare(&against, &first), other = comparison_compare(&against, &second);
+    if (same.verdict != VERDICT_REPRODUCIBLE || (other.verdict != VERDICT_REPRODUCIBLE && !other.example))
+        abort();
+    difference_free(&same);
+    difference_free(&other);
+    reference_close(&against);
+    run_free(&first);
+    run_free(&second);
+    json_t *none = json_object();
+    object_drop_all_but(none);
+    json_decref(none);
+    return 0;
+}
