@@ -12,7 +12,8 @@
 #define RIFFLE_KEPT_TERMS_NAME "riffle's kept terms"
 #define RIFFLE_VIEW_VARIABLE "RIFFLE_VIEW"
 #define RIFFLE_VIEW_FILES "/files" /* the part of that folder which holds what the run wrote */
-#define RIFFLE_VIEW_RANKS "/ranks" /* the part with the standard output of each MPI rank but the first, by number */
+#define RIFFLE_VIEW_RANKS \
+    "/ranks" /* the part with the standard output of each MPI rank but the first, by number */
 #define RIFFLE_CHUNK_MAGIC UINT32_C(0x31666972)
 
 /* Starts the last line on standard error of a program that could not write its record. */
@@ -29,8 +30,8 @@ typedef enum {
     RIFFLE_CHUNK_SAW,      /* detail: one riffle_saw */
     RIFFLE_CHUNK_TEAM,     /* detail: the largest team so far */
     RIFFLE_CHUNK_PROCESS,  /* detail: a process id */
-    RIFFLE_CHUNK_RANKS, /* detail: the size of MPI_COMM_WORLD */
-    RIFFLE_CHUNK_BINARY, /* payload: the path of a program, or of a library outside the system's folders */
+    RIFFLE_CHUNK_RANKS,    /* detail: the size of MPI_COMM_WORLD */
+    RIFFLE_CHUNK_BINARY,   /* payload: the path of a program, or of a library outside the system's folders */
     RIFFLE_CHUNK_READINGS, /* detail: a digest of the clock readings of a process, where one thread made them
                               all */
     RIFFLE_CHUNK_PASS_BEGIN,
@@ -68,7 +69,7 @@ typedef enum {
     RIFFLE_SAW_OVERLAP = 1 << 10,
     RIFFLE_SAW_CLOCK = 1 << 11,
     RIFFLE_SAW_RACE_HOOKS = 1 << 12,
-    RIFFLE_SAW_MPI_CHOICE = 1 << 13, /* a reduction or a receive that MPI leaves open */
+    RIFFLE_SAW_MPI_CHOICE = 1 << 13,  /* a reduction or a receive that MPI leaves open */
     RIFFLE_SAW_SEVERAL_GPUS = 1 << 14 /* any but the first that is visible */
 } riffle_saw;
 

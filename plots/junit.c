@@ -28,7 +28,8 @@ static void write_text(FILE *out, const char *text)
 }
 
 /* `outcome` is NULL for a pass. */
-static void write_case(suite *all, const char *name, const char *outcome, const char *type, const char *message, const char *token)
+static void write_case(suite *all, const char *name, const char *outcome, const char *type, const char *message,
+                       const char *token)
 {
     all->tests++;
     fputs("  <testcase classname=\"riffle\" name=\"", all->out);
@@ -52,11 +53,16 @@ static void write_cases(suite *all, const json_t *summary)
     const json_t *each, *blame = json_object_get(summary, "blame");
     size_t i;
     json_array_foreach(json_object_get(summary, "configurations"), i, each) {
-        const char *outcome = field_is(each, "verdict", "untested") ? "skipped" : field_is(each, "verdict", "reproducible") || field_flag(each, "within_tolerance") ? NULL : "failure";
-        write_case(all, field_text(each, "name"), outcome, field_text(each, "verdict"), field_text(each, "detail"), field_text(each, "worst"));
+        const char *outcome =
+            field_is(each, "verdict", "untested")                                               ? "skipped"
+            : field_is(each, "verdict", "reproducible") || field_flag(each, "within_tolerance") ? NULL
+                                                                                                : "failure";
+        write_case(all, field_text(each, "name"), outcome, field_text(each, "verdict"),
+                   field_text(each, "detail"), field_text(each, "worst"));
     }
     json_array_foreach(json_object_get(blame, "culprits"), i, each)
-        write_case(all, phrase_site(each).text, field_flag(blame, "within_tolerance") ? NULL : "failure", field_text(each, "cause"), field_text(each, "evidence"), field_text(each, "token"));
+        write_case(all, phrase_site(each).text, field_flag(blame, "within_tolerance") ? NULL : "failure",
+                   field_text(each, "cause"), field_text(each, "evidence"), field_text(each, "token"));
     /* Skipped tests alone would look green. */
     if (field_is(summary, "verdict", "untested"))
         write_case(all, "verdict", "error", "untested", field_text(summary, "detail"), "");
@@ -66,11 +72,14 @@ void junit_write(FILE *out, const json_t *summary)
 {
     char *cases = NULL;
     size_t size;
-    suite all = {.out = need(open_memstream(&cases, &size)), .command = field_text(json_object_get(summary, "sweep"), "command")};
+    suite all = {.out = need(open_memstream(&cases, &size)),
+                 .command = field_text(json_object_get(summary, "sweep"), "command")};
     write_cases(&all, summary);
     fclose(all.out);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n <testsuite name=\"", out);
     write_text(out, all.command);
-    fprintf(out, "\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n%s </testsuite>\n</testsuites>\n", all.tests, all.failures, all.errors, all.skipped, (char *)need(cases));
+    fprintf(out,
+            "\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n%s </testsuite>\n</testsuites>\n",
+            all.tests, all.failures, all.errors, all.skipped, (char *)need(cases));
     free(cases);
 }

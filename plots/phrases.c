@@ -136,7 +136,8 @@ phrase phrase_site(const json_t *site)
     const char *kind = field_text(site, "kind"), *function = field_text(site, "function");
     phrase what = field_is(site, "kind", "loops")    ? phrase_make("%s", function)
                   : field_is(site, "kind", "kernel") ? phrase_make("the kernel %s", function)
-                  : field_is(site, "kind", "reduction") || field_is(site, "kind", "receive") ? phrase_make("the MPI %s in %s", kind, function)
+                  : field_is(site, "kind", "reduction") || field_is(site, "kind", "receive")
+                      ? phrase_make("the MPI %s in %s", kind, function)
                   : field_is(site, "kind", "launch") ? phrase_make("the launch of %s", function)
                                                      : phrase_make("the %s in %s", kind, function);
     return field_number(site, "line") > 0 ? phrase_make("%s, %s", position_of(site).text, what.text) : what;

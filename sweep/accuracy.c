@@ -50,8 +50,9 @@ static void unmap(mapping mapped)
 
 static const riffle_packed *block_at(const reference_cache *cache, uint64_t offset)
 {
-    const riffle_packed *block = (const riffle_packed *)(cache->packed.bytes + offset);
-    if (offset >= cache->packed.size || !riffle_packed_fits(block, cache->packed.size - offset))
+    const riffle_packed *block =
+        offset < cache->packed.size ? (const riffle_packed *)(cache->packed.bytes + offset) : NULL;
+    if (!block || !riffle_packed_fits(block, cache->packed.size - offset))
         fail("objects/%s is damaged: it does not hold whole sums", cache->name.text);
     return block;
 }

@@ -31,14 +31,18 @@ static double read_number(double *next, const char *folder, const char *name, co
 static double cores_in(const char *group)
 {
     double period = 0, quota = read_number(&period, group, "cpu.max", "");
-    return isnan(quota) ? read_number(NULL, group, "cpu.cfs_quota_us", "") / read_number(NULL, group, "cpu.cfs_period_us", "") : quota / period;
+    return isnan(quota) ? read_number(NULL, group, "cpu.cfs_quota_us", "") /
+                              read_number(NULL, group, "cpu.cfs_period_us", "")
+                        : quota / period;
 }
 
 /* Its usage counts cached files, which give way. */
 static double memory_in(const char *group)
 {
-    double limit = fmin(read_number(NULL, group, "memory.max", ""), read_number(NULL, group, "memory.limit_in_bytes", ""));
-    return limit - fmax(0, fmax(read_number(NULL, group, "memory.stat", "anon "), read_number(NULL, group, "memory.stat", "total_rss ")));
+    double limit =
+        fmin(read_number(NULL, group, "memory.max", ""), read_number(NULL, group, "memory.limit_in_bytes", ""));
+    return limit - fmax(0, fmax(read_number(NULL, group, "memory.stat", "anon "),
+                                read_number(NULL, group, "memory.stat", "total_rss ")));
 }
 
 /* Over this process's cgroups, of both versions, and all above them. */
@@ -52,7 +56,8 @@ static double least_over_groups(double (*limit_in)(const char *group))
         char *rest = line;
         strsep(&rest, ":");
         const char *controllers = strsep(&rest, ":");
-        char *group = rest ? format_text("%s/%s%.*s/", mount, controllers, (int32_t)strcspn(rest, "\n"), rest) : NULL;
+        char *group =
+            rest ? format_text("%s/%s%.*s/", mount, controllers, (int32_t)strcspn(rest, "\n"), rest) : NULL;
         for (char *slash; group && (slash = strrchr(group + strlen(mount), '/'));) {
             *slash = '\0';
             least = fmin(least, limit_in(group));
@@ -68,20 +73,23 @@ uint32_t capacity_cores(void)
 {
     cpu_set_t cores;
     const char *allotted = getenv("SLURM_CPUS_ON_NODE");
-    double count = fmin(sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE, least_over_groups(cores_in));
+    double count = fmin(sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE,
+                        least_over_groups(cores_in));
     return (uint32_t)fmax(1, allotted ? fmin(count, strtod(allotted, NULL)) : count);
 }
 
 uint32_t capacity_in_memory(uint64_t bytes_each)
 {
-    double room = fmin(1024 * read_number(NULL, "/proc", "meminfo", "MemAvailable:"), least_over_groups(memory_in));
+    double room =
+        fmin(1024 * read_number(NULL, "/proc", "meminfo", "MemAvailable:"), least_over_groups(memory_in));
     return (uint32_t)fmax(1, fmin(UINT32_MAX, MEMORY_SHARE * room / (double)(bytes_each + 1)));
 }
 
 /* Two models may round differently, which would pass for a finding. */
 uint32_t capacity_gpus(void)
 {
-    captured listed = capture((const char *[]){"nvidia-smi", "--query-gpu=name", "--format=csv,noheader", NULL});
+    captured listed =
+        capture((const char *[]){"nvidia-smi", "--query-gpu=name", "--format=csv,noheader", NULL});
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     size_t length = strcspn(listed.output, "\n") + 1, count = 0;
     bool are_alike = listed.succeeded;

@@ -13,7 +13,8 @@ uint32_t capacity_in_memory(uint64_t bytes_each);
 /* The visible GPUs, if all are of one model, and otherwise 1. */
 uint32_t capacity_gpus(void);
 
-/* CUDA_VISIBLE_DEVICES with that one first, so that a program still counts as many. After capacity_gpus; the caller frees it. */
+/* CUDA_VISIBLE_DEVICES with that one first, so that a program still counts as many. After capacity_gpus; the
+ * caller frees it. */
 char *capacity_gpus_from(uint32_t first);
 
 #endif

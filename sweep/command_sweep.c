@@ -1,4 +1,5 @@
 /* `riffle run`, `blame` and `report`, which end alike: the stored sweep becomes a summary and a report. */
+#include "plots/junit.h"
 #include "plots/phrases.h"
 #include "plots/report.h"
 #include "sweep/blame/blame.h"
@@ -10,10 +11,9 @@
 #include "sweep/files.h"
 #include "sweep/input.h"
 #include "sweep/origin.h"
-#include "sweep/slurm.h"
-#include "plots/junit.h"
 #include "sweep/process.h"
 #include "sweep/progress.h"
+#include "sweep/slurm.h"
 #include "sweep/summary.h"
 #include "sweep/terminal.h"
 #include "sweep/worst_order.h"
@@ -51,7 +51,8 @@ static char *write_report(const sweep_summary *made, const char *directory)
         fprintf(stderr, "riffle: the report has no figures: %s\n", problem);
     free(html);
     free(path);
-    char *folder = printable(directory, strlen(directory)), *shown = format_text("%s%sreport.html", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
+    char *folder = printable(directory, strlen(directory)),
+         *shown = format_text("%s%sreport.html", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
     free(folder);
     return shown;
 }
@@ -72,7 +73,10 @@ static void check_junit_path(const char *path)
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (!*path || (exists && S_ISDIR(status.st_mode)) || access(exists ? path : dirname(copy), W_OK) != 0)
-        fail("--junit: cannot write '%s': %s", path, strerror(!*path ? ENOENT : exists && S_ISDIR(status.st_mode) ? EISDIR : errno));
+        fail("--junit: cannot write '%s': %s", path,
+             strerror(!*path                              ? ENOENT
+                      : exists && S_ISDIR(status.st_mode) ? EISDIR
+                                                          : errno));
     free(copy);
 }
 
@@ -90,13 +94,16 @@ static bool resume(const json_t *origin)
         if (change)
             continue;
         json_t *earlier = need(store_read_optional("sweep.json"));
-        json_object_update_existing(earlier, json_pack("{sO sO}", "runs", json_object_get(sweep.description, "runs"), "budget", json_object_get(sweep.description, "budget")));
+        json_object_update_existing(earlier,
+                                    json_pack("{sO sO}", "runs", json_object_get(sweep.description, "runs"),
+                                              "budget", json_object_get(sweep.description, "budget")));
         json_decref(sweep.description);
         store_keep_json("sweep.json", sweep.description = earlier);
         return true;
     }
     if (change || store_read_optional("sweep.json"))
-        fail("cannot resume the sweep in '%s': %s. Without --resume, a new one replaces it", sweep.options.directory, change ? change : "it has no origin.json");
+        fail("cannot resume the sweep in '%s': %s. Without --resume, a new one replaces it",
+             sweep.options.directory, change ? change : "it has no origin.json");
     return false;
 }
 
@@ -119,7 +126,10 @@ static void prepare_to_run(void)
 
 static void submit(slurm_phase phase, uint32_t runs, uint32_t tasks)
 {
-    slurm_carry_out(&sweep.options, (slurm_task){.phase = phase, .runs = runs, .count = tasks < runs ? tasks : runs, .arguments = sweep.arguments});
+    slurm_carry_out(&sweep.options, (slurm_task){.phase = phase,
+                                                 .runs = runs,
+                                                 .count = tasks < runs ? tasks : runs,
+                                                 .arguments = sweep.arguments});
 }
 
 static bool has_run_well(void)
@@ -159,12 +169,15 @@ static sweep_summary sweep_up_to(uint32_t runs)
     if (!sweep.submits)
         dispatch(&sweep.options, &sweep.first, sweep.began, 0, runs);
     else if (has_run_well())
-        submit(PHASE_SWEEP, runs, sweep.first.writes_in_place ? 1 : sweep.options.jobs ? sweep.options.jobs : USUAL_TASKS);
+        submit(PHASE_SWEEP, runs,
+               sweep.first.writes_in_place ? 1
+               : sweep.options.jobs        ? sweep.options.jobs
+                                           : USUAL_TASKS);
     return summary_make(json_deep_copy(sweep.description), sweep.options.resumes);
 }
 
-/* One run alone cannot tell a result from an echo of the thread count, so the runs so far are judged together, at
- * lengths that grow by a quarter. A queue makes each round dear, so under Slurm they grow faster. */
+/* One run alone cannot tell a result from an echo of the thread count, so the runs so far are judged together,
+ * at lengths that grow by a quarter. A queue makes each round dear, so under Slurm they grow faster. */
 static sweep_summary sweep_to_first_finding(void)
 {
     for (uint32_t runs = 2;; runs += sweep.submits ? 4 * runs : 1 + runs / 4) {
@@ -199,7 +212,8 @@ static void search_further(const json_t *summary)
 {
     double budget = sweep.options.budget;
     if (is_blame()) {
-        json_t *blame = blame_make(&sweep.options, &sweep.first, summary, budget > 0 ? sweep.began + budget : INFINITY);
+        json_t *blame =
+            blame_make(&sweep.options, &sweep.first, summary, budget > 0 ? sweep.began + budget : INFINITY);
         store_keep_json("blame.json", blame);
         json_decref(blame);
     }
@@ -220,7 +234,9 @@ static const json_t *add_searches(json_t *summary, bool has_blame)
 int32_t command_sweep(int32_t count, char **arguments)
 {
     begin(count, arguments);
-    sweep_summary made = is_blame() ? screen_for_blame() : sweep.options.fails_fast ? sweep_to_first_finding() : sweep_up_to(sweep.options.runs);
+    sweep_summary made = is_blame()                 ? screen_for_blame()
+                         : sweep.options.fails_fast ? sweep_to_first_finding()
+                                                    : sweep_up_to(sweep.options.runs);
     if (sweep.submits && has_run_well() && (is_blame() || sweep.options.seeks_worst_order))
         submit(PHASE_FINISH, 1, 1);
     else
@@ -254,7 +270,9 @@ int32_t command_task(int32_t count, char **arguments)
     prepare_to_run();
     sweep.first = probe(&sweep.options);
     if (task.phase == PHASE_SWEEP)
-        dispatch(&sweep.options, &sweep.first, sweep.began, (uint32_t)((uint64_t)task.runs * task.index / task.count), (uint32_t)((uint64_t)task.runs * (task.index + 1) / task.count));
+        dispatch(&sweep.options, &sweep.first, sweep.began,
+                 (uint32_t)((uint64_t)task.runs * task.index / task.count),
+                 (uint32_t)((uint64_t)task.runs * (task.index + 1) / task.count));
     if (task.phase == PHASE_FINISH)
         search_further(summary_make(need(store_read_optional("sweep.json")), false).summary);
     slurm_mark_done(task);

@@ -18,7 +18,7 @@ const char *verdict_name(verdict verdict);
 typedef struct {
     verdict verdict;
     double max_rel_error, max_abs_error; /* infinite where a number meets an infinity or a NaN */
-    bool exceeds_tolerance; /* in some value, both the relative one and the absolute one */
+    bool exceeds_tolerance;              /* in some value, both the relative one and the absolute one */
     bool is_near_zero;                   /* the value with the largest relative error is */
     char *example;                       /* the first divergence, or else the largest drift; NULL for neither */
     char *first, *first_line;            /* the first value that differs, and in a text, the reference's line */

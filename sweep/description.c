@@ -48,14 +48,16 @@ json_t *description_make(const sweep_options *options)
     char started[32];
     struct tm parts;
     strftime(started, sizeof started, "%Y-%m-%d %H:%M UTC", gmtime_r(&(time_t){time(NULL)}, &parts));
-    return need(json_pack("{ss ss so so si so ss so so so so so so so so so}", "version", RIFFLE_VERSION, "started",
-                          started, "processor", json_text(read_processor_name()), "command",
-                          json_text(shell_line(options->command)), "runs", (int)options->runs, "configurations",
-                          configs, "policy", riffle_policy_name(options->policy), "seed",
-                          json_text(format_text("%" PRIu64, options->seed)), "threads", teams, "outputs",
-                          outputs, "ignore", describe_patterns(&options->ignore, "--ignore"), "match",
-                          describe_patterns(&options->match, "--match"), "tolerance",
-                          options->tolerance < 0 ? json_null() : json_real(options->tolerance), "ranks", ranks, "abs_tolerance", options->absolute_tolerance < 0 ? json_null() : json_real(options->absolute_tolerance), "budget", options->budget > 0 ? json_real(options->budget) : json_null()));
+    return need(json_pack(
+        "{ss ss so so si so ss so so so so so so so so so}", "version", RIFFLE_VERSION, "started", started,
+        "processor", json_text(read_processor_name()), "command", json_text(shell_line(options->command)),
+        "runs", (int)options->runs, "configurations", configs, "policy", riffle_policy_name(options->policy),
+        "seed", json_text(format_text("%" PRIu64, options->seed)), "threads", teams, "outputs", outputs,
+        "ignore", describe_patterns(&options->ignore, "--ignore"), "match",
+        describe_patterns(&options->match, "--match"), "tolerance",
+        options->tolerance < 0 ? json_null() : json_real(options->tolerance), "ranks", ranks, "abs_tolerance",
+        options->absolute_tolerance < 0 ? json_null() : json_real(options->absolute_tolerance), "budget",
+        options->budget > 0 ? json_real(options->budget) : json_null()));
 }
 
 static string_list read_strings(const json_t *stored, const char *key)
@@ -71,7 +73,8 @@ static string_list read_strings(const json_t *stored, const char *key)
 
 sweep_description description_read(json_t *stored)
 {
-    const json_t *tolerance = json_object_get(stored, "tolerance"), *absolute = json_object_get(stored, "abs_tolerance");
+    const json_t *tolerance = json_object_get(stored, "tolerance"),
+                 *absolute = json_object_get(stored, "abs_tolerance");
     sweep_description description = {
         .stored = stored,
         .command = json_string_value(json_object_get(stored, "command")),

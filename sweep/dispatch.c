@@ -117,7 +117,9 @@ static void rerun(run *doubted, riffle_token token)
     execution again = execute(&(execution_request){.command = options->command,
                                                    .tokens = &token,
                                                    .count = 1,
-                                                   .first_index = doubted->index, .timeout = timeout, .gpus = own_gpus});
+                                                   .first_index = doubted->index,
+                                                   .timeout = timeout,
+                                                   .gpus = own_gpus});
     run_free(doubted);
     *doubted = again.last;
 }
@@ -179,7 +181,8 @@ static uint32_t run_one_process(const batch *work)
                                             .count = work->count,
                                             .first_index = work->first,
                                             .timeout = probe_timeout(options, first, tokens, work->count),
-                                            .on_trial = keep, .gpus = own_gpus});
+                                            .on_trial = keep,
+                                            .gpus = own_gpus});
     pthread_rwlock_unlock(&machine);
     free(tokens);
     if (!may_start)
@@ -269,7 +272,8 @@ static void announce(uint32_t total)
     fputc('\n', stderr);
 }
 
-void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin, uint32_t end)
+void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin,
+              uint32_t end)
 {
     options = chosen;
     first = probed;

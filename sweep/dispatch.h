@@ -4,8 +4,9 @@
 
 #include "sweep/probe.h"
 
-/* Makes whichever of each configuration's runs from `begin` to before `end` are not stored yet. `began` is when the budget
- * started, on monotonic_seconds. */
-void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin, uint32_t end);
+/* Makes whichever of each configuration's runs from `begin` to before `end` are not stored yet. `began` is when
+ * the budget started, on monotonic_seconds. */
+void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin,
+              uint32_t end);
 
 #endif

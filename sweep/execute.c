@@ -54,7 +54,8 @@ static uint64_t bytes_written(running *state)
         state->next_count = monotonic_seconds() + SECONDS_BETWEEN_COUNTS;
     }
     uint64_t chunks = record->inside.count + record->outside.count;
-    return chunks > MOST_CHUNKS ? process_output_limit() + 1 : record->offset - state->run_offset + state->in_files;
+    return chunks > MOST_CHUNKS ? process_output_limit() + 1
+                                : record->offset - state->run_offset + state->in_files;
 }
 
 static process_news follow_record(void *context)
@@ -113,7 +114,9 @@ static run_outcome judge(char **message, const process_result *process, const ru
         return RUN_TIMED_OUT;
     }
     if (process->ending == PROCESS_FLOODED) {
-        *message = format_text("writes without end: stopped after %.3g GiB of output, or 4 million results (see --max-output)", (double)process_output_limit() / (1 << 30));
+        *message = format_text(
+            "writes without end: stopped after %.3g GiB of output, or 4 million results (see --max-output)",
+            (double)process_output_limit() / (1 << 30));
         return RUN_FAILED;
     }
     if (process->status == 0)
@@ -184,15 +187,20 @@ static void add_streams(run *into, process_result *process, const char *view)
 execution execute(const execution_request *request)
 {
     double began = monotonic_seconds();
-    running state = {.request = request, .record = record_create(), .view = store_scratch_path(), .next_count = began + SECONDS_BETWEEN_COUNTS};
+    running state = {.request = request,
+                     .record = record_create(),
+                     .view = store_scratch_path(),
+                     .next_count = began + SECONDS_BETWEEN_COUNTS};
     bool has_fast_clock =
         request->tokens[0].config == RIFFLE_CONFIG_BASELINE && request->first_index == BASELINE_FAST_CLOCK;
-    string_list environment = environment_make(
-        request->tokens, request->count,
-        (run_surroundings){state.record.path, state.view, has_fast_clock, request->selection, request->kept_terms, request->gpus});
+    string_list environment =
+        environment_make(request->tokens, request->count,
+                         (run_surroundings){state.record.path, state.view, has_fast_clock, request->selection,
+                                            request->kept_terms, request->gpus});
     string_list command = ranks_fill_in(request->command, request->tokens[0].ranks);
     process_result process;
-    process_run(&process, &(process_request){command.items, environment.items, request->timeout, follow_record, &state});
+    process_run(&process,
+                &(process_request){command.items, environment.items, request->timeout, follow_record, &state});
     string_list_free(&command);
     string_list_free(&environment);
     refuse_full_disk(&process, state.record.path);
@@ -206,7 +214,9 @@ execution execute(const execution_request *request)
     if (done.has_flooded)
         record_drop_results(&state.record);
     done.last = take_run(&state);
-    done.last.cost = (process_cost){monotonic_seconds() - began, process.cpu_seconds, process.peak_memory, state.record.offset, state.record.passes, record_saw_outside(&state.record)};
+    done.last.cost =
+        (process_cost){monotonic_seconds() - began, process.cpu_seconds, process.peak_memory,
+                       state.record.offset,         state.record.passes, record_saw_outside(&state.record)};
     if (!done.last.is_trial)
         done.last.seconds = done.last.cost.seconds;
     done.last.outcome = outcome;

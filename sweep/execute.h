@@ -12,7 +12,7 @@ typedef struct {
     /* Gets each trial as soon as the next begins. May be NULL. */
     void (*on_trial)(const run *trial);
     const char *selection, *kept_terms; /* see interposer/record_format.h; may be NULL */
-    const char *gpus; /* CUDA_VISIBLE_DEVICES, or NULL for the user's own */
+    const char *gpus;                   /* CUDA_VISIBLE_DEVICES, or NULL for the user's own */
 } execution_request;
 
 typedef struct {

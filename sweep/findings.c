@@ -42,7 +42,9 @@ static difference judge_run(const run *run, reference *against)
     if (run->outcome == RUN_OK)
         return comparison_compare(against, run);
     difference result = {.verdict = run_has_failed(run) ? VERDICT_FAILS : VERDICT_UNTESTED};
-    result.example = against && run->token.ranks != against->run->token.ranks ? format_text("with %" PRIu32 " ranks: %s", run->token.ranks, run->message) : run->token.config == RIFFLE_CONFIG_GEOMETRY && run->team > 0
+    result.example = against && run->token.ranks != against->run->token.ranks
+                         ? format_text("with %" PRIu32 " ranks: %s", run->token.ranks, run->message)
+                     : run->token.config == RIFFLE_CONFIG_GEOMETRY && run->team > 0
                          ? format_text("with a team of %" PRIu32 ": %s", run->token.team, run->message)
                          : format_text("%s", run->message);
     /* Failures count as one result for each outcome: their messages quote addresses and the like. */
@@ -91,7 +93,8 @@ static bool geometry_varied(const judging *state)
     const run *baseline = state->findings->baseline;
     for (size_t i = 0; i < state->runs->count; i++) {
         const run *run = &state->runs->items[i];
-        if (run->token.config == RIFFLE_CONFIG_GEOMETRY && (run->team != baseline->team || run->token.ranks != baseline->token.ranks))
+        if (run->token.config == RIFFLE_CONFIG_GEOMETRY &&
+            (run->team != baseline->team || run->token.ranks != baseline->token.ranks))
             return true;
     }
     return baseline->saw & RIFFLE_SAW_FREE_SHAPE ||
@@ -204,7 +207,9 @@ static void judge_against(const judging *state, const run *standard, riffle_conf
 {
     reference against = {0};
     if (standard) {
-        against = reference_open(standard, &state->experiment, &state->filter, (tolerances){state->description->tolerance, state->description->absolute_tolerance});
+        against =
+            reference_open(standard, &state->experiment, &state->filter,
+                           (tolerances){state->description->tolerance, state->description->absolute_tolerance});
         for (const run *run = state->runs->items; run < state->runs->items + state->runs->count; run++)
             if (run->outcome == RUN_OK && run != state->experiment.fast)
                 reference_learn(&against, run);

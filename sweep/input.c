@@ -37,7 +37,8 @@ void input_take_charge(void)
 
 char *input_share(void)
 {
-    if (file_offset < 0 && (kept < 0 || poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, SILENT_MILLISECONDS) <= 0))
+    if (file_offset < 0 &&
+        (kept < 0 || poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, SILENT_MILLISECONDS) <= 0))
         return format_text("/dev/null");
     object_writer copy = object_begin();
     char bytes[PIECE];

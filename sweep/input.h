@@ -17,7 +17,8 @@ void input_take_charge(void);
 
 input_feed input_open(void);
 
-/* The path of a file with all of it, for other machines. A pipe that stays silent counts as empty. The caller frees it. */
+/* The path of a file with all of it, for other machines. A pipe that stays silent counts as empty. The caller
+ * frees it. */
 char *input_share(void);
 
 /* Passes on what it can without waiting, and returns what to wait for next. */

@@ -40,7 +40,8 @@ static void kill_children(void)
     _Alignas(struct dirent64) char entries[4096];
     int processes = open("/proc", O_RDONLY | O_DIRECTORY);
     for (ssize_t size; (size = getdents64(processes, entries, sizeof entries)) > 0;)
-        for (const struct dirent64 *entry = (void *)entries; (const char *)entry < entries + size; entry = (const void *)((const char *)entry + entry->d_reclen))
+        for (const struct dirent64 *entry = (void *)entries; (const char *)entry < entries + size;
+             entry = (const void *)((const char *)entry + entry->d_reclen))
             if (read_number(entry->d_name) > 0 && parent_of(processes, entry->d_name) == getpid())
                 kill(read_number(entry->d_name), SIGKILL);
     close(processes);
@@ -54,12 +55,14 @@ static bool has_children(void)
     return reaped == 0;
 }
 
-/* Reaps orphans, but leaves the program a zombie, so that its group's number cannot be reused before the group is killed. */
+/* Reaps orphans, but leaves the program a zombie, so that its group's number cannot be reused before the group
+ * is killed. */
 static bool has_exited(pid_t program)
 {
     for (;;) {
         siginfo_t info = {0};
-        if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == program || info.si_pid == 0)
+        if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == program ||
+            info.si_pid == 0)
             return info.si_pid != 0;
         waitpid(info.si_pid, NULL, 0);
     }
@@ -134,7 +137,8 @@ static _Noreturn void keep(const keeper_orders *orders, const sigset_t *mask, pi
     }
     struct rusage usage = {0};
     getrusage(RUSAGE_CHILDREN, &usage);
-    report.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) + (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+    report.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                         (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
     report.peak_memory = (uint64_t)usage.ru_maxrss << 10;
     _exit(write(REPORT, &report, sizeof report) < 0);
 }

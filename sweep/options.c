@@ -16,15 +16,16 @@ enum { DEFAULT_RUNS = 59, MOST_RUNS = 1000000, MOST_JOBS = 1024 };
 #define DEFAULT_OUTPUT_GIB 4.0
 
 static const char run_help[] = "usage: riffle run [options] -- PROGRAM [ARG...]\n"
-    "Reruns PROGRAM under many schedules, and says whether its results change.\n";
+                               "Reruns PROGRAM under many schedules, and says whether its results change.\n";
 static const char run_examples[] = "Examples:\n"
-    "  riffle run -- ./solver mesh.dat\n"
-    "  riffle run --tolerance 1e-6 --fail-fast --junit riffle.xml -- ./solver\n"
-    "  riffle run --slurm --sbatch=--time=60 -- mpirun -n {ranks} ./solver\n";
-static const char blame_help[] = "usage: riffle blame [options] -- PROGRAM [ARG...]\n"
+                                   "  riffle run -- ./solver mesh.dat\n"
+                                   "  riffle run --tolerance 1e-6 --fail-fast --junit riffle.xml -- ./solver\n"
+                                   "  riffle run --slurm --sbatch=--time=60 -- mpirun -n {ranks} ./solver\n";
+static const char blame_help[] =
+    "usage: riffle blame [options] -- PROGRAM [ARG...]\n"
     "Names the regions, kernels, loops and MPI calls that change the result, and why.\n";
 static const char blame_examples[] = "Example:\n"
-    "  make CC='riffle cc --races gcc' && riffle blame -- ./solver mesh.dat\n";
+                                     "  make CC='riffle cc --races gcc' && riffle blame -- ./solver mesh.dat\n";
 static const char options_help[] =
     "  --runs N              runs per configuration (59)\n"
     "  --config LIST         from repeat,geometry,schedule,loop, or 1 to 4 (all)\n"
@@ -236,7 +237,8 @@ static void apply(sweep_options *options, int32_t letter, const char *value)
 static void settle_ranks(sweep_options *options)
 {
     if (!ranks_are_open(options->command) && options->ranks.count > 0)
-        fail("--ranks needs " RANKS_PLACEHOLDER " in the command, as in: mpirun -n " RANKS_PLACEHOLDER " ./app");
+        fail("--ranks needs " RANKS_PLACEHOLDER " in the command, as in: mpirun -n " RANKS_PLACEHOLDER
+             " ./app");
     if (ranks_are_open(options->command) && options->ranks.count == 0)
         add_each(options, "4,1,3,8,2,6,5,7", add_ranks);
 }
@@ -247,7 +249,8 @@ sweep_options options_parse(int32_t count, char **arguments)
                              .most_output = (uint64_t)(DEFAULT_OUTPUT_GIB * (1 << 30)),
                              .policy = RIFFLE_POLICY_FISHER_YATES,
                              .seed = 1,
-                             .tolerance = -1, .absolute_tolerance = -1,
+                             .tolerance = -1,
+                             .absolute_tolerance = -1,
                              .directory = "riffle-out"};
     opterr = 0;
     for (;;) {
@@ -261,7 +264,8 @@ sweep_options options_parse(int32_t count, char **arguments)
             fail("unknown option '%s'; see 'riffle %s --help'", word, *arguments);
         bool is_blame = strcmp(*arguments, "blame") == 0;
         if (letter == 'h')
-            exit(printf("%s\n%s\n%s", is_blame ? blame_help : run_help, options_help, is_blame ? blame_examples : run_examples) < 0);
+            exit(printf("%s\n%s\n%s", is_blame ? blame_help : run_help, options_help,
+                        is_blame ? blame_examples : run_examples) < 0);
         apply(&options, letter, optarg);
     }
     options.command = arguments + optind;

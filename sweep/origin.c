@@ -52,7 +52,8 @@ json_t *origin_make(const sweep_options *options, const json_t *description)
         json_object_del(fixed, free_to_change[i]);
     FOR_EACH(output, options->outputs)
         json_array_append_new(types, json_string(value_type_name(output->type)));
-    json_object_update_new(fixed, json_pack("{so sf so}", "output types", types, "timeout", options->timeout, "standard input", json_text(fingerprint("/proc/self/fd/0"))));
+    json_object_update_new(fixed, json_pack("{so sf so}", "output types", types, "timeout", options->timeout,
+                                            "standard input", json_text(fingerprint("/proc/self/fd/0"))));
     json_t *origin = need(json_pack("{so s{}}", "options", fixed, "files"));
     for (char **word = options->command; *word; word++)
         add_file(origin, *word);
@@ -66,7 +67,8 @@ void origin_note_run(const run *ended)
         add_file(origin, *path);
     const char *key;
     void *next;
-    json_object_foreach_safe(json_object_get(origin, "files"), next, key, print) {
+    json_object_foreach_safe(json_object_get(origin, "files"), next, key, print)
+    {
         char *path = path_of(key);
         bool is_written = false;
         FOR_EACH(output, ended->outputs)
@@ -88,7 +90,9 @@ char *origin_find_change(const json_t *stored, const json_t *now)
             return format_text("its %s differed", strcmp(key, "version") == 0 ? "version of riffle" : key);
     json_object_foreach(json_object_get(stored, "files"), key, value) {
         char *path = path_of(key), *print = fingerprint(path), *shown = printable(path, strlen(path));
-        char *change = print && json_is_string(value) && strcmp(print, json_string_value(value)) == 0 ? NULL : format_text("'%s' has changed", shown);
+        char *change = print && json_is_string(value) && strcmp(print, json_string_value(value)) == 0
+                           ? NULL
+                           : format_text("'%s' has changed", shown);
         free(path);
         free(print);
         free(shown);

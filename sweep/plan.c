@@ -26,12 +26,14 @@ const char *plan_obstacle(riffle_config config, const run *baseline)
         return saw & RIFFLE_SAW_LOOP
                    ? NULL
                    : "no loop that RIFFLE_FOR or `riffle cc --loops` marks made two or more trips";
-    if (config == RIFFLE_CONFIG_GEOMETRY ? can_vary_team(baseline) || saw & RIFFLE_SAW_FREE_SHAPE || baseline->token.ranks
-                                         : baseline->team > 1 || saw & (RIFFLE_SAW_MOVABLE_INDICES | RIFFLE_SAW_MPI_CHOICE))
+    if (config == RIFFLE_CONFIG_GEOMETRY
+            ? can_vary_team(baseline) || saw & RIFFLE_SAW_FREE_SHAPE || baseline->token.ranks
+            : baseline->team > 1 || saw & (RIFFLE_SAW_MOVABLE_INDICES | RIFFLE_SAW_MPI_CHOICE))
         return NULL;
     if (baseline->ranks && !(saw & (RIFFLE_SAW_LAUNCH | RIFFLE_SAW_REGION)))
-        return config == RIFFLE_CONFIG_GEOMETRY ? "the command fixes its number of ranks; write " RANKS_PLACEHOLDER " in its place"
-                                                : "no floating-point reduction or receive from any source was varied";
+        return config == RIFFLE_CONFIG_GEOMETRY
+                   ? "the command fixes its number of ranks; write " RANKS_PLACEHOLDER " in its place"
+                   : "no floating-point reduction or receive from any source was varied";
     if (saw & RIFFLE_SAW_LAUNCH)
         return config == RIFFLE_CONFIG_GEOMETRY
                    ? "no launch accepts another geometry; see RIFFLE_LAUNCH_WITH"
@@ -75,18 +77,22 @@ static uint32_t listed_team(const sweep_options *options, uint32_t index, uint32
 
 riffle_token plan_token(const sweep_options *options, riffle_config config, uint32_t index, const run *baseline)
 {
-    riffle_token token = {.config = config, .team = RIFFLE_BASELINE_TEAM, .ranks = options->ranks.count ? options->ranks.items[0] : 0};
+    riffle_token token = {.config = config,
+                          .team = RIFFLE_BASELINE_TEAM,
+                          .ranks = options->ranks.count ? options->ranks.items[0] : 0};
     if (!baseline || config == RIFFLE_CONFIG_REPEAT)
         return token;
     token.seed = riffle_mix(riffle_mix(options->seed, config), index);
     token.trials_only = baseline->is_trial;
     /* One thing at a time: where both can vary, ranks and teams take turns. */
-    uint32_t turns = options->ranks.count > 1 && (can_vary_team(baseline) || baseline->saw & RIFFLE_SAW_FREE_SHAPE) ? 2 : 1;
+    uint32_t turns =
+        options->ranks.count > 1 && (can_vary_team(baseline) || baseline->saw & RIFFLE_SAW_FREE_SHAPE) ? 2 : 1;
     if (config != RIFFLE_CONFIG_GEOMETRY)
         token.policy = options->policy;
     else if (options->ranks.count > 1 && index % turns == 0)
         token.ranks = options->ranks.items[1 + index / turns % (options->ranks.count - 1)];
     else if (can_vary_team(baseline))
-        token.team = options->teams.count ? listed_team(options, index / turns, options->runs / turns) : default_team(options->seed, index / turns);
+        token.team = options->teams.count ? listed_team(options, index / turns, options->runs / turns)
+                                          : default_team(options->seed, index / turns);
     return token;
 }

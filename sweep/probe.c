@@ -1,8 +1,8 @@
 #include "sweep/probe.h"
 
+#include "sweep/capacity.h"
 #include "sweep/escapes.h"
 #include "sweep/execute.h"
-#include "sweep/capacity.h"
 #include "sweep/origin.h"
 #include "sweep/plan.h"
 #include "sweep/progress.h"
@@ -66,8 +66,8 @@ static uint32_t longest_batch(const sweep_options *options, run *baseline, doubl
         return 1;
     if (trials_leak(options, baseline, timeout)) {
         string_list_add_once(&baseline->notes,
- format_text("many trials in one process: the body of RIFFLE_TRIALS does not "
-                             "reset its state, so each run had a process of its own"));
+                             format_text("many trials in one process: the body of RIFFLE_TRIALS does not "
+                                         "reset its state, so each run had a process of its own"));
         return 1;
     }
     uint64_t fitting = MOST_RECORD_BYTES / (baseline->cost.record_size + 1) + 1;
@@ -136,7 +136,8 @@ double probe_timeout(const sweep_options *options, const probe_result *first, co
         team = tokens[i].team > team ? tokens[i].team : team;
     double usual = fmax(first->baseline_seconds, first->plain_seconds) * team / RIFFLE_BASELINE_TEAM;
     if (tokens->ranks && first->baseline.token.ranks)
-        usual *= fmax((double)tokens->ranks / first->baseline.token.ranks, (double)first->baseline.token.ranks / tokens->ranks);
+        usual *= fmax((double)tokens->ranks / first->baseline.token.ranks,
+                      (double)first->baseline.token.ranks / tokens->ranks);
     return LEAST_TIMEOUT + TIMEOUT_FACTOR * usual;
 }
 
@@ -157,10 +158,12 @@ static json_t *learn(const sweep_options *options, run *baseline, double timeout
     run_controls(options, baseline, timeout);
     char *unnamed = escapes_find_unnamed(began);
     if (unnamed && !baseline->is_trial)
-        string_list_add_once(&baseline->notes, format_text("the file '%s', which changed outside the runs' private "
-                                                  "views; if it is a result, name it with --output",
-                                                  unnamed));
-    json_t *learnt = need(json_pack("{si sb}", "longest_batch", (int)batch, "writes_in_place", unnamed || escapes_were_collected()));
+        string_list_add_once(&baseline->notes,
+                             format_text("the file '%s', which changed outside the runs' private "
+                                         "views; if it is a result, name it with --output",
+                                         unnamed));
+    json_t *learnt = need(json_pack("{si sb}", "longest_batch", (int)batch, "writes_in_place",
+                                    unnamed || escapes_were_collected()));
     free(unnamed);
     run_store(baseline);
     store_keep_json("probe.json", learnt);
@@ -170,8 +173,12 @@ static json_t *learn(const sweep_options *options, run *baseline, double timeout
 static void choose_jobs(probe_result *first, const sweep_options *options)
 {
     uint32_t saw = first->baseline.saw | first->plain.saw, ranks = first->plain.ranks ? first->plain.ranks : 1;
-    uint64_t memory = first->plain.cost.peak_memory > first->baseline.cost.peak_memory ? first->plain.cost.peak_memory : first->baseline.cost.peak_memory;
-    double jobs = options->jobs && !options->uses_slurm ? options->jobs : fmin(floor((double)capacity_cores() / ranks), capacity_in_memory(memory * ranks));
+    uint64_t memory = first->plain.cost.peak_memory > first->baseline.cost.peak_memory
+                          ? first->plain.cost.peak_memory
+                          : first->baseline.cost.peak_memory;
+    double jobs = options->jobs && !options->uses_slurm
+                      ? options->jobs
+                      : fmin(floor((double)capacity_cores() / ranks), capacity_in_memory(memory * ranks));
     if (saw & RIFFLE_SAW_CUDA)
         jobs = fmin(jobs, saw & RIFFLE_SAW_SEVERAL_GPUS || ranks > 1 || jobs < 2 ? 1 : capacity_gpus());
     first->jobs = first->writes_in_place ? 1 : (uint32_t)fmax(1, jobs);
@@ -184,19 +191,24 @@ probe_result probe(const sweep_options *options)
     json_t *learnt = store_read_optional("probe.json");
     probe_result first = {.plain = first_run(options, RIFFLE_CONFIG_REPEAT, options->timeout)};
     const process_cost *plain = &first.plain.cost;
-    if (!learnt && !options->uses_slurm && first.plain.outcome == RUN_OK && plain->seconds > SECONDS_WORTH_A_FORECAST)
+    if (!learnt && !options->uses_slurm && first.plain.outcome == RUN_OK &&
+        plain->seconds > SECONDS_WORTH_A_FORECAST)
         forecast(options, &first.plain);
 
-    double timeout = options->timeout > 0 ? options->timeout : LEAST_BASELINE_TIMEOUT + BASELINE_SLOWDOWN * fmax(plain->seconds, plain->cpu_seconds);
+    double timeout = options->timeout > 0 ? options->timeout
+                                          : LEAST_BASELINE_TIMEOUT +
+                                                BASELINE_SLOWDOWN * fmax(plain->seconds, plain->cpu_seconds);
     first.baseline = first_run(options, RIFFLE_CONFIG_BASELINE, timeout);
     learnt = learnt ? learnt : learn(options, &first.baseline, timeout, began);
 
     first.plain_seconds = plain->seconds;
     first.baseline_seconds = first.baseline.cost.seconds;
-    first.longest_batch = (uint32_t)fmax(1, fmin(LONGEST_BATCH, json_number_value(json_object_get(learnt, "longest_batch"))));
+    first.longest_batch =
+        (uint32_t)fmax(1, fmin(LONGEST_BATCH, json_number_value(json_object_get(learnt, "longest_batch"))));
     first.writes_in_place = json_is_true(json_object_get(learnt, "writes_in_place"));
     first.plain_fills_cores = plain->cpu_seconds > 1.2 * plain->seconds && !(first.plain.saw & RIFFLE_SAW_CUDA);
-    first.team_used_outside_trials = first.baseline.cost.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY);
+    first.team_used_outside_trials =
+        first.baseline.cost.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY);
     choose_jobs(&first, options);
     json_decref(learnt);
     return first;

@@ -82,7 +82,8 @@ static pid_t start(struct pollfd streams[STREAMS], const process_request *reques
     int output[2], errors[2], report[2];
     if (pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || pipe2(report, O_CLOEXEC) != 0)
         fail("cannot make a pipe: %s; try fewer --jobs", strerror(errno));
-    pid_t keeper = keeper_start(&(keeper_orders){request->command, request->environment, input, output[1], errors[1], report[1]});
+    pid_t keeper = keeper_start(
+        &(keeper_orders){request->command, request->environment, input, output[1], errors[1], report[1]});
     if (keeper < 0)
         fail("cannot start a process: %s; try fewer --jobs", strerror(errno));
     swap_keeper(0, keeper);
@@ -107,7 +108,8 @@ static void keep_tail(process_result *result, const char *bytes, size_t size)
 }
 
 /* False where no output arrived in that time. The other streams only end the wait. */
-static bool pump(process_result *result, object_writer *output, struct pollfd streams[STREAMS], int32_t milliseconds)
+static bool pump(process_result *result, object_writer *output, struct pollfd streams[STREAMS],
+                 int32_t milliseconds)
 {
     if (poll(streams, STREAMS, milliseconds) <= 0 || !(streams[OUTPUT].revents | streams[ERRORS].revents))
         return false;
@@ -134,10 +136,12 @@ void process_stop_if_interrupted(void)
     if (!interruption)
         return;
     store_spare_new_sweep();
-    fail_with_status(128 + interruption, "interrupted; the runs that had ended are stored, and --resume goes on from there");
+    fail_with_status(128 + interruption,
+                     "interrupted; the runs that had ended are stored, and --resume goes on from there");
 }
 
-static void watch(process_result *result, const process_request *request, object_writer *output, struct pollfd streams[STREAMS], input_feed *input)
+static void watch(process_result *result, const process_request *request, object_writer *output,
+                  struct pollfd streams[STREAMS], input_feed *input)
 {
     double last_advance = monotonic_seconds();
     while (result->ending == PROCESS_ENDED && !streams[REPORT].revents) {
@@ -147,7 +151,8 @@ static void watch(process_result *result, const process_request *request, object
         process_news news = request->follow(request->context);
         if (news.has_advanced)
             last_advance = monotonic_seconds();
-        if (request->timeout > 0 && monotonic_seconds() - last_advance > request->timeout && !streams[REPORT].revents)
+        if (request->timeout > 0 && monotonic_seconds() - last_advance > request->timeout &&
+            !streams[REPORT].revents)
             result->ending = PROCESS_TIMED_OUT;
         if (result->printed + news.bytes_written > output_limit)
             result->ending = PROCESS_FLOODED;

@@ -7,14 +7,14 @@
 enum { PROCESS_ERROR_TAIL = 1 << 14 };
 
 typedef struct {
-    bool has_advanced; /* which restarts the timeout */
+    bool has_advanced;      /* which restarts the timeout */
     uint64_t bytes_written; /* elsewhere than to its streams */
 } process_news;
 
 typedef struct {
     char *const *command;
     char *const *environment;
-    double timeout; /* 0 for none */
+    double timeout;                        /* 0 for none */
     process_news (*follow)(void *context); /* called every few milliseconds */
     void *context;
 } process_request;
@@ -26,7 +26,7 @@ typedef struct {
     int status; /* as from wait */
     double cpu_seconds;
     uint64_t peak_memory, printed;
-    object_writer output; /* for the caller to end */
+    object_writer output;                /* for the caller to end */
     char errors[PROCESS_ERROR_TAIL + 1]; /* the end of standard error, terminated */
     size_t errors_size;
 } process_result;

@@ -17,7 +17,8 @@ string_list ranks_fill_in(char *const *command, uint32_t ranks)
     for (; *command; command++) {
         char *word = format_text("%s", *command);
         for (const char *found; ranks > 0 && (found = strstr(word, RANKS_PLACEHOLDER));) {
-            char *changed = format_text("%.*s%" PRIu32 "%s", (int32_t)(found - word), word, ranks, found + strlen(RANKS_PLACEHOLDER));
+            char *changed = format_text("%.*s%" PRIu32 "%s", (int32_t)(found - word), word, ranks,
+                                        found + strlen(RANKS_PLACEHOLDER));
             free(word);
             word = changed;
         }

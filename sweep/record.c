@@ -83,7 +83,8 @@ bool record_read_to_next_pass(record_reader *reader)
 {
     /* A program may write faster than this reads, and its timeout must still be checked. */
     record_chunk chunk;
-    for (uint32_t count = 0; (reader->has_ended || count < MOST_CHUNKS_AT_ONCE) && read_chunk(&chunk, reader); count++) {
+    for (uint32_t count = 0; (reader->has_ended || count < MOST_CHUNKS_AT_ONCE) && read_chunk(&chunk, reader);
+         count++) {
         if (chunk.header.kind == RIFFLE_CHUNK_PASS_BEGIN) {
             free(chunk.name);
             reader->in_pass = true;
@@ -186,7 +187,8 @@ static void take_race(run *into, const record_chunk *chunk, const record_reader 
 static void take_binary(run *into, const record_chunk *chunk, const record_reader *reader)
 {
     char path[PATH_MAX] = "";
-    if (chunk->header.payload_size < sizeof path && into->binaries.count < MOST_PROCESS_IDS && read_payload(path, chunk->header.payload_size, chunk, reader))
+    if (chunk->header.payload_size < sizeof path && into->binaries.count < MOST_PROCESS_IDS &&
+        read_payload(path, chunk->header.payload_size, chunk, reader))
         string_list_add_once(&into->binaries, format_text("%s", path));
 }
 
@@ -261,7 +263,8 @@ void record_take_run(run *into, record_reader *reader)
 {
     into->is_trial = reader->passes > 0;
     const chunk_list *chunks = into->is_trial ? &reader->inside : &reader->outside;
-    into->saw = saw_in(chunks) | (record_saw_outside(reader) & (RIFFLE_SAW_RUNTIME | RIFFLE_SAW_CUDA | RIFFLE_SAW_SEVERAL_GPUS));
+    into->saw = saw_in(chunks) |
+                (record_saw_outside(reader) & (RIFFLE_SAW_RUNTIME | RIFFLE_SAW_CUDA | RIFFLE_SAW_SEVERAL_GPUS));
     into->readings = sum_readings(chunks);
     chunk_list values = {0};
     for (size_t i = 0; i < chunks->count; i++) {

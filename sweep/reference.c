@@ -100,7 +100,8 @@ static bool lacks_a_file_of(const run *control, const run *baseline)
     return false;
 }
 
-reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter, tolerances allowed)
+reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter,
+                         tolerances allowed)
 {
     reference opened = {run, filter,
                         experiment->again && (lacks_a_file_of(experiment->again, experiment->baseline) ||
@@ -166,16 +167,19 @@ static void note_echo(echo_evidence *known, uint64_t index, bool holds, bool has
         bit_set_add(&known->seen, index);
 }
 
-static void learn_echo(reference_output *output, uint64_t index, const run *own, text_token a, const run *other, text_token b)
+static void learn_echo(reference_output *output, uint64_t index, const run *own, text_token a, const run *other,
+                       text_token b)
 {
     double expected = text_value(a);
     bool is_team = is_team_of(own, expected) && other->token.config != RIFFLE_CONFIG_REPEAT;
     if (own->token.ranks && expected == own->token.ranks)
-        note_echo(&output->echoes[ECHO_OF_RANKS], index, text_value(b) == other->token.ranks, text_value(b) != expected);
+        note_echo(&output->echoes[ECHO_OF_RANKS], index, text_value(b) == other->token.ranks,
+                  text_value(b) != expected);
     if (!is_team && !is_process_of(own, expected))
         return;
     double found = text_value(b);
-    note_echo(&output->echoes[ECHO_OF_TEAM], index, is_team ? is_team_of(other, found) : is_process_of(other, found), found != expected);
+    note_echo(&output->echoes[ECHO_OF_TEAM], index,
+              is_team ? is_team_of(other, found) : is_process_of(other, found), found != expected);
 }
 
 static void learn_text(reference_output *output, const reference *opened, const run *other,
@@ -224,7 +228,9 @@ bool reference_is_echo(const reference_output *output, uint64_t index)
 uint64_t reference_count_echoes(const reference_output *output)
 {
     uint64_t count = 0;
-    for (uint64_t index = 0; index < 64 * (output->echoes[ECHO_OF_TEAM].seen.count + output->echoes[ECHO_OF_RANKS].seen.count); index++)
+    for (uint64_t index = 0;
+         index < 64 * (output->echoes[ECHO_OF_TEAM].seen.count + output->echoes[ECHO_OF_RANKS].seen.count);
+         index++)
         count += reference_is_echo(output, index);
     return count;
 }

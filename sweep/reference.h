@@ -31,7 +31,7 @@ typedef struct {
     uint32_t most_digits;          /* of a floating-point number in a text */
     double largest_real;
     /* By the index of a number in a text: */
-    bit_set real;            /* floating-point in some run */
+    bit_set real; /* floating-point in some run */
     echo_evidence echoes[ECHO_KINDS];
     bit_set differing; /* in any run since the last comparison_take_differing */
 } reference_output;
@@ -43,7 +43,8 @@ typedef struct {
     reference_output *outputs; /* one for each of the run's */
 } reference;
 
-reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter, tolerances allowed);
+reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter,
+                         tolerances allowed);
 void reference_close(reference *opened);
 
 /* Call it for every run before comparing any. */

@@ -27,9 +27,11 @@ static void list_left_out(sweep_findings *findings, const reference_output *comp
                              format_text("%" PRIu64 " line%s of %s whose presence or wording follows the clock",
                                          compared->clock_lines, plural(compared->clock_lines), name));
     if (echoes > 0)
-        string_list_add_once(
-            ignored, format_text("%" PRIu64 " value%s of %s equal to each run's own thread count%s or process id",
-                                 echoes, plural(echoes), name, findings->baseline->token.ranks ? ", number of ranks" : ""));
+        string_list_add_once(ignored,
+                             format_text("%" PRIu64
+                                         " value%s of %s equal to each run's own thread count%s or process id",
+                                         echoes, plural(echoes), name,
+                                         findings->baseline->token.ranks ? ", number of ranks" : ""));
     if (compared->lines_left_out > 0)
         string_list_add_once(ignored,
                              format_text("%" PRIu64 " line%s of %s, by --ignore or --match",
@@ -97,7 +99,10 @@ static void tell_count_from_order(sweep_findings *findings)
                          *schedule = &findings->configs[RIFFLE_CONFIG_SCHEDULE];
     bool order_was_tested = schedule->runs > 0 && schedule->verdict != VERDICT_UNTESTED;
     if (moves(geometry) && geometry->telling_ranks > 0)
-        LIST_ADD(findings->notes, format_text("%s with the number of ranks, as from %" PRIu32 " to %" PRIu32 "; see --ranks", geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change", findings->baseline->token.ranks, geometry->telling_ranks));
+        LIST_ADD(findings->notes,
+                 format_text("%s with the number of ranks, as from %" PRIu32 " to %" PRIu32 "; see --ranks",
+                             geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change",
+                             findings->baseline->token.ranks, geometry->telling_ranks));
     if (moves(geometry) && geometry->smallest_team > 0)
         LIST_ADD(findings->notes,
                  format_text("%s with the thread count%s; the smallest team that shows it is %" PRIu32,

@@ -14,8 +14,8 @@ static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result
 static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads", "warps", "chunks", "loop"};
 
 /* One for each bit of riffle_saw. */
-static const char *const saw_names[] = {"runtime",    "cuda",  "region",    "free-team",  "fixed-team",
-                                        "team-query", "loop",  "launch",    "free-shape", "movable-indices",
+static const char *const saw_names[] = {"runtime",    "cuda",  "region",     "free-team",  "fixed-team",
+                                        "team-query", "loop",  "launch",     "free-shape", "movable-indices",
                                         "overlap",    "clock", "race-hooks", "mpi-choice", "several-gpus"};
 
 const char *order_kind_name(riffle_order_kind kind)
@@ -137,15 +137,19 @@ static json_t *describe(const run *run)
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &run->token);
     const process_cost *cost = &run->cost;
-    json_t *process = cost->seconds > 0 ? json_pack("{sf sf sI sI si si}", "seconds", cost->seconds, "cpu_seconds", cost->cpu_seconds, "peak_memory", (json_int_t)cost->peak_memory,
-                                "record_size", (json_int_t)cost->record_size, "passes", (int)cost->passes, "saw_outside", (int)cost->saw_outside) : NULL;
-    return need(json_pack("{ss so* si si ss ss* sf sb si so so so so so so so sI ss* sO*}", "token", token, "process", process, "ranks", (int)run->ranks, "index",
-                          (int)run->index, "outcome", outcome_names[run->outcome], "message", run->message,
-                          "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
-                          "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
-                          json_strings(&run->scratch_files), "kernels", kernels, "processes", processes,
-                          "readings", (json_int_t)run->readings, "stderr", unless_empty(&run->errors), "races",
-                          run->races));
+    json_t *process = cost->seconds > 0
+                          ? json_pack("{sf sf sI sI si si}", "seconds", cost->seconds, "cpu_seconds",
+                                      cost->cpu_seconds, "peak_memory", (json_int_t)cost->peak_memory,
+                                      "record_size", (json_int_t)cost->record_size, "passes", (int)cost->passes,
+                                      "saw_outside", (int)cost->saw_outside)
+                          : NULL;
+    return need(json_pack(
+        "{ss so* si si ss ss* sf sb si so so so so so so so sI ss* sO*}", "token", token, "process", process,
+        "ranks", (int)run->ranks, "index", (int)run->index, "outcome", outcome_names[run->outcome], "message",
+        run->message, "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
+        "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
+        json_strings(&run->scratch_files), "kernels", kernels, "processes", processes, "readings",
+        (json_int_t)run->readings, "stderr", unless_empty(&run->errors), "races", run->races));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */
@@ -267,9 +271,12 @@ static bool read_each(run *into, json_t *stored, const char *key, bool (*read)(r
 
 static process_cost read_cost(const json_t *stored)
 {
-    return (process_cost){json_number_value(json_object_get(stored, "seconds")), json_number_value(json_object_get(stored, "cpu_seconds")),
-        (uint64_t)json_integer_value(json_object_get(stored, "peak_memory")), (uint64_t)json_integer_value(json_object_get(stored, "record_size")),
-        (uint32_t)json_integer_value(json_object_get(stored, "passes")), (uint32_t)json_integer_value(json_object_get(stored, "saw_outside"))};
+    return (process_cost){json_number_value(json_object_get(stored, "seconds")),
+                          json_number_value(json_object_get(stored, "cpu_seconds")),
+                          (uint64_t)json_integer_value(json_object_get(stored, "peak_memory")),
+                          (uint64_t)json_integer_value(json_object_get(stored, "record_size")),
+                          (uint32_t)json_integer_value(json_object_get(stored, "passes")),
+                          (uint32_t)json_integer_value(json_object_get(stored, "saw_outside"))};
 }
 
 static run load(const char *path)

@@ -66,9 +66,9 @@ typedef struct {
     char *message; /* why the outcome is not RUN_OK */
     double seconds;
     uint32_t saw;             /* riffle_saw bits */
-    uint32_t team; /* the largest formed */
-    uint32_t ranks; /* 0 without MPI */
-    process_cost cost; /* where the run was the last of its process */
+    uint32_t team;            /* the largest formed */
+    uint32_t ranks;           /* 0 without MPI */
+    process_cost cost;        /* where the run was the last of its process */
     bool is_trial;            /* it was the body of RIFFLE_TRIALS, not a whole process */
     LIST(run_output) outputs; /* sorted by run_output_compare */
     LIST(run_order) orders;

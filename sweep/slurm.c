@@ -30,7 +30,8 @@ static bool is_queued(const char *job)
 {
     static uint32_t failures;
     captured listed = capture((const char *[]){"squeue", "--noheader", "--format=%i", "--jobs", job, NULL});
-    bool is_unknown = !listed.succeeded && !strstr(listed.errors, "Invalid job id"), is = is_unknown || *listed.output;
+    bool is_unknown = !listed.succeeded && !strstr(listed.errors, "Invalid job id"),
+         is = is_unknown || *listed.output;
     failures = is_unknown ? failures + 1 : 0;
     if (failures == MOST_FAILED_QUERIES)
         fail("squeue fails: %s", listed.errors);
@@ -51,7 +52,8 @@ static void await_job(void)
 {
     double pause = FIRST_PAUSE_SECONDS;
     do {
-        for (double until = monotonic_seconds() + pause; monotonic_seconds() < until; usleep(TICK_MICROSECONDS)) {
+        for (double until = monotonic_seconds() + pause; monotonic_seconds() < until;
+             usleep(TICK_MICROSECONDS)) {
             process_stop_if_interrupted();
             progress_tick();
         }
@@ -68,7 +70,8 @@ void slurm_meet_earlier_job(const sweep_options *options)
     char *has_slurm = job ? capture_line((const char *[]){"squeue", "--version", NULL}) : NULL;
     if (has_slurm && is_queued(job)) {
         if (!options->resumes)
-            fail("Slurm's job %s is still writing to '%s'; add --resume to wait for it, or end it with scancel", job, options->directory);
+            fail("Slurm's job %s is still writing to '%s'; add --resume to wait for it, or end it with scancel",
+                 job, options->directory);
         fprintf(stderr, "riffle: waiting for Slurm's job %s\n", job);
         active_job = format_text("%s", job);
         await_job();
@@ -83,7 +86,8 @@ void slurm_meet_earlier_job(const sweep_options *options)
 /* `kind` tells a task's log from its mark of having ended well. */
 static char *task_path(slurm_task task, const char *kind)
 {
-    return store_top_path(STORE_SCRATCH "/0/%u-%" PRIu32 ".%s.%" PRIu32, (uint32_t)task.phase, task.runs, kind, task.index);
+    return store_top_path(STORE_SCRATCH "/0/%u-%" PRIu32 ".%s.%" PRIu32, (uint32_t)task.phase, task.runs, kind,
+                          task.index);
 }
 
 static char *quoted(char *word)
@@ -99,12 +103,15 @@ static char *write_script(slurm_task work)
     static char *input;
     input = input ? input : quoted(input_share());
     work.index = 0;
-    char *log = task_path(work, "log"), *self = quoted(realpath("/proc/self/exe", NULL)), *folder = quoted(getcwd(NULL, 0));
+    char *log = task_path(work, "log"), *self = quoted(realpath("/proc/self/exe", NULL)),
+         *folder = quoted(getcwd(NULL, 0));
     log[strlen(log) - 1] = '\0';
     log = quoted(log);
     char *arguments = shell_line(work.arguments), *path = store_top_path(STORE_SCRATCH "/0/task.sh");
-    char *script = format_text("#!/bin/bash\nexec >%s\"$SLURM_ARRAY_TASK_ID\" 2>&1 <%s\ncd -- %s || exit\n"
-                               "exec %s task %u %" PRIu32 " \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n", log, input, folder, self, (uint32_t)work.phase, work.runs, work.count, arguments);
+    char *script =
+        format_text("#!/bin/bash\nexec >%s\"$SLURM_ARRAY_TASK_ID\" 2>&1 <%s\ncd -- %s || exit\n"
+                    "exec %s task %u %" PRIu32 " \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n",
+                    log, input, folder, self, (uint32_t)work.phase, work.runs, work.count, arguments);
     store_write(path, script, strlen(script));
     free(script);
     free(arguments);
@@ -160,9 +167,11 @@ static char *list_unfinished(slurm_task work, bool is_last_chance)
         if (line && strncmp(line, "riffle: ", strlen("riffle: ")) == 0 && !strstr(line, "interrupted"))
             fail("in a Slurm task: %s", line + strlen("riffle: "));
         if (line && is_last_chance)
-            fail("a Slurm task was lost %d times (%s); the runs that had ended are stored, for --resume", MOST_SUBMISSIONS,
+            fail("a Slurm task was lost %d times (%s); the runs that had ended are stored, for --resume",
+                 MOST_SUBMISSIONS,
                  *line ? line : "it left no message; do the nodes share riffle and the sweep's directory?");
-        char *longer = line ? format_text("%s%s%" PRIu32, indices ? indices : "", indices ? "," : "", work.index) : NULL;
+        char *longer =
+            line ? format_text("%s%s%" PRIu32, indices ? indices : "", indices ? "," : "", work.index) : NULL;
         if (longer) {
             free(indices);
             indices = longer;
@@ -182,7 +191,8 @@ void slurm_carry_out(const sweep_options *options, slurm_task work)
     char *script = write_script(work), *indices = format_text("0-%" PRIu32, work.count - 1);
     for (uint32_t submission = 1; indices; submission++) {
         submit(options, script, indices);
-        fprintf(stderr, "riffle: Slurm's job %s has %s, as task%s %s%s\n", active_job, purposes[work.phase], work.count > 1 ? "s" : "", work.count > 1 ? indices : "0", submission > 1 ? ", again" : "");
+        fprintf(stderr, "riffle: Slurm's job %s has %s, as task%s %s%s\n", active_job, purposes[work.phase],
+                work.count > 1 ? "s" : "", work.count > 1 ? indices : "0", submission > 1 ? ", again" : "");
         free(indices);
         await_job();
         indices = list_unfinished(work, submission == MOST_SUBMISSIONS);
@@ -195,8 +205,10 @@ slurm_task slurm_read_task(int32_t count, char **arguments)
     enum { OWN_WORDS = 5 };
     if (count <= OWN_WORDS)
         fail("`riffle task` is for the job scripts of `riffle run --slurm`");
-    return (slurm_task){(slurm_phase)options_integer("task", arguments[1], PHASE_PROBE, PHASE_FINISH), (uint32_t)options_integer("task", arguments[2], 0, UINT32_MAX),
-                        (uint32_t)options_integer("task", arguments[3], 0, MOST_TASKS), (uint32_t)options_integer("task", arguments[4], 1, MOST_TASKS), arguments + OWN_WORDS};
+    return (slurm_task){(slurm_phase)options_integer("task", arguments[1], PHASE_PROBE, PHASE_FINISH),
+                        (uint32_t)options_integer("task", arguments[2], 0, UINT32_MAX),
+                        (uint32_t)options_integer("task", arguments[3], 0, MOST_TASKS),
+                        (uint32_t)options_integer("task", arguments[4], 1, MOST_TASKS), arguments + OWN_WORDS};
 }
 
 void slurm_mark_done(slurm_task done)

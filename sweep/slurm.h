@@ -1,5 +1,6 @@
-/* Runs a sweep's work as Slurm job arrays. The submitter holds the sweep's directory, which the nodes share; each task
- * is `riffle task`, which joins it and skips the runs that are stored, so that any task may run twice. */
+/* Runs a sweep's work as Slurm job arrays. The submitter holds the sweep's directory, which the nodes share;
+ * each task is `riffle task`, which joins it and skips the runs that are stored, so that any task may run
+ * twice. */
 #ifndef RIFFLE_SWEEP_SLURM_H
 #define RIFFLE_SWEEP_SLURM_H
 
@@ -14,7 +15,8 @@ typedef struct {
     char **arguments; /* the submitter's, from "run" or "blame" on */
 } slurm_task;
 
-/* With the directory claimed: waits for the job of a submitter that was killed, or refuses to go on beside it. */
+/* With the directory claimed: waits for the job of a submitter that was killed, or refuses to go on beside it.
+ */
 void slurm_meet_earlier_job(const sweep_options *options);
 
 /* Returns once every task has ended well. `index` is not used. */

@@ -17,10 +17,11 @@
 
 enum { OPEN_DIRECTORIES = 16, LOCK_TRIES = 20 };
 
-/* They are removed in this order and put in place in the opposite one, so a directory is known for a sweep for as long as
- * it holds any part of one, and holds all of it once it has probe.json. */
-static const char *const sweep_parts[] = {"probe.json", "origin.json", "summary.json", "report.html", "blame.json", "worst-orders",
-                                          "runs",         "objects",     "sweep.json"};
+/* They are removed in this order and put in place in the opposite one, so a directory is known for a sweep for
+ * as long as it holds any part of one, and holds all of it once it has probe.json. */
+static const char *const sweep_parts[] = {"probe.json",  "origin.json", "summary.json",
+                                          "report.html", "blame.json",  "worst-orders",
+                                          "runs",        "objects",     "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
 /* clang-format off */
@@ -188,11 +189,13 @@ json_t *store_turn_to(bool is_uncommitted)
 {
     remove_from_top(SCRATCH);
     /* Ends a commit that was cut short. */
-    if (has_earlier_sweep && !has_part(STAGING "/sweep.json") && !has_part("probe.json") && has_part(STAGING "/probe.json"))
+    if (has_earlier_sweep && !has_part(STAGING "/sweep.json") && !has_part("probe.json") &&
+        has_part(STAGING "/probe.json"))
         move_up_from_staging();
     turn_to(is_uncommitted);
     keeps_staging = true;
-    return has_part(is_uncommitted ? STAGING "/sweep.json" : "sweep.json") ? store_read_optional("origin.json") : NULL;
+    return has_part(is_uncommitted ? STAGING "/sweep.json" : "sweep.json") ? store_read_optional("origin.json")
+                                                                           : NULL;
 }
 
 void store_join(const char *directory)

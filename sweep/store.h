@@ -18,8 +18,8 @@ enum { STORE_FORMAT = 1 };
 /* Refuses a directory that holds anything but a sweep, or that another sweep is using. */
 void store_claim(const char *directory);
 
-/* One of these two follows. The second turns to the sweep that was being made, or else to the one that was committed,
- * and returns its origin.json or NULL. */
+/* One of these two follows. The second turns to the sweep that was being made, or else to the one that was
+ * committed, and returns its origin.json or NULL. */
 void store_begin(json_t *description, const json_t *origin);
 json_t *store_turn_to(bool is_uncommitted);
 

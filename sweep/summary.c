@@ -30,17 +30,18 @@ static double trusted_digits(const config_finding *finding)
 
 static json_t *describe_config(riffle_config config, const config_finding *finding)
 {
-    return need(json_pack(
-        "{ss ss sI sI so sI sI so so sf sI sf ss? ss? ss? so sb}", "name", riffle_config_name(config), "verdict",
-        verdict_name(finding->verdict), "runs", (json_int_t)finding->runs, "distinct",
-        (json_int_t)finding->distinct, "worst", token_of(finding->worst), "values", (json_int_t)finding->values,
-        "values_differing", (json_int_t)finding->values_differing, "max_rel_error",
-        json_magnitude(finding->max_rel_error), "max_abs_error", json_magnitude(finding->max_abs_error),
-        "digits", trusted_digits(finding), "failures", (json_int_t)finding->failures, "confidence",
-        1 - pow(1 - RARE_SHARE, finding->runs), "detail", finding->reason, "first_difference",
-        finding->farthest ? finding->farthest->first : NULL, "first_difference_line",
-        finding->farthest ? finding->farthest->first_line : NULL, "smallest_team",
-        finding->smallest_team ? json_integer(finding->smallest_team) : json_null(), "within_tolerance", finding->verdict == VERDICT_DRIFTS && !finding->exceeds_tolerance));
+    return need(
+        json_pack("{ss ss sI sI so sI sI so so sf sI sf ss? ss? ss? so sb}", "name", riffle_config_name(config),
+                  "verdict", verdict_name(finding->verdict), "runs", (json_int_t)finding->runs, "distinct",
+                  (json_int_t)finding->distinct, "worst", token_of(finding->worst), "values",
+                  (json_int_t)finding->values, "values_differing", (json_int_t)finding->values_differing,
+                  "max_rel_error", json_magnitude(finding->max_rel_error), "max_abs_error",
+                  json_magnitude(finding->max_abs_error), "digits", trusted_digits(finding), "failures",
+                  (json_int_t)finding->failures, "confidence", 1 - pow(1 - RARE_SHARE, finding->runs), "detail",
+                  finding->reason, "first_difference", finding->farthest ? finding->farthest->first : NULL,
+                  "first_difference_line", finding->farthest ? finding->farthest->first_line : NULL,
+                  "smallest_team", finding->smallest_team ? json_integer(finding->smallest_team) : json_null(),
+                  "within_tolerance", finding->verdict == VERDICT_DRIFTS && !finding->exceeds_tolerance));
 }
 
 /* The smallest number of two significant digits that is at least `error`. */
@@ -114,8 +115,7 @@ static sweep_summary assemble(const sweep_description *description, const run_li
     accuracy_summarise(accumulators, sum_series, runs);
     orders_summarise(orders, order_series, runs);
 
-    bool drifts = findings->verdict == VERDICT_DRIFTS,
-         is_tolerated = drifts && !exceeds_tolerance;
+    bool drifts = findings->verdict == VERDICT_DRIFTS, is_tolerated = drifts && !exceeds_tolerance;
     const run *worst = worst_run(findings);
     json_t *token = token_of(worst);
     const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;

@@ -156,9 +156,11 @@ static json_t *describe_kernel(const riffle_site *site, const char *name)
 
 json_t *symbols_describe_site(const riffle_site *site, const char *name)
 {
-    static const char *const kinds[RIFFLE_SITE_KINDS] = {"region", "loop", "kernel", "launch", "loops", "reduction", "receive"};
+    static const char *const kinds[RIFFLE_SITE_KINDS] = {"region", "loop",      "kernel", "launch",
+                                                         "loops",  "reduction", "receive"};
     bool has_address = site->kind == RIFFLE_SITE_REGION || site->kind >= RIFFLE_SITE_REDUCTION;
-    json_t *described = has_address ? describe_region(site)
+    json_t *described =
+        has_address                        ? describe_region(site)
         : site->kind == RIFFLE_SITE_KERNEL ? describe_kernel(site, name)
         : site->line ? json_pack("{so si}", "file", file_for_people(site->place.path), "line", (int)site->line)
                      : describe_lines("", (char[]){""});

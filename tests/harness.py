@@ -3,6 +3,7 @@ import atexit
 import functools
 import json
 import os
+import re
 import runpy
 import shutil
 import struct
@@ -35,6 +36,19 @@ needs_data = unittest.skipUnless((DATA / "spmv").is_dir(), f"needs the third-par
 
 
 needs_scanner = unittest.skipUnless((BUILD / "bin" / "riffle-scan").exists(), "needs libclang")
+
+
+HAS_MPI = bool(shutil.which("mpirun")) and (BUILD / "lib/riffle/libriffle-mpi.so.1").exists()
+# Shared memory alone, for quick starts and so that no rank listens on a network.
+MPI_SETTINGS = dict(
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
+    OMPI_MCA_pml="ob1",
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_oob_tcp_if_include="lo",
+    OMPI_MCA_btl_vader_single_copy_mechanism="none",
+)
 
 
 def needs_tool(name):
@@ -79,11 +93,17 @@ def compiled(source, *flags, compiler="gcc", races=False):
     return binary
 
 
+def code_block(page, language):
+    return re.search(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S).group(1)
+
+
 def hardships():
     return compiled("programs/hardships.c")
 
 
-HOSTILE = os.fsdecode(b"it's \"$(touch hacked)\" `touch hacked` <script>alert(1)\n\\ %j @{x} ]]> &amp; \xff\xc3\xef\xbf\xbe\x1b[2J</script>")
+HOSTILE = os.fsdecode(
+    b'it\'s "$(touch hacked)" `touch hacked` <script>alert(1)\n\\ %j @{x} ]]> &amp; \xff\xc3\xef\xbf\xbe\x1b[2J</script>'
+)
 
 
 def line_of(source, mark):
@@ -164,8 +184,16 @@ class Case(unittest.TestCase):
 
     def begin(self, *arguments, env=None):
         """Starts riffle in a session of its own, and does not wait for it."""
-        sweep = subprocess.Popen([RIFFLE, *map(str, arguments)], cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                 stderr=subprocess.PIPE, text=True, start_new_session=True, env={**os.environ, **(env or {})})
+        sweep = subprocess.Popen(
+            [RIFFLE, *map(str, arguments)],
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            env={**os.environ, **(env or {})},
+        )
         self.addCleanup(lambda: (sweep.kill(), sweep.communicate()))
         return sweep
 

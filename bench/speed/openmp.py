@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Times amplified runs beside the real OpenMP runtime. Usage: openmp.py BUILD [TINY_REGIONS]"""
+import itertools
 import json
 import os
 import statistics
@@ -52,6 +53,12 @@ def cost_of_a_run(runs: int = 500) -> None:
     print(f"One tiny run, the mean of {runs}: {1e3 * alone:.2f} ms alone, {1e3 * swept:.2f} ms in a sweep, report included")
 
 
+def many_runs() -> None:
+    for runs in ("1000", "10000"):
+        cost = measure([RIFFLE, "run", "--config", "schedule", "--runs", runs, "--dir", runs, "--", REGIONS, "3", "800"])
+        print(f"{runs} runs: {cost.megabytes:.0f} MB of memory, {cost.wall:.1f} s")
+
+
 def tracked_terms() -> None:
     subprocess.run(
         [RIFFLE, "replay", schedule_token(1), "--", BUILD / "bench" / "terms"],
@@ -61,11 +68,12 @@ def tracked_terms() -> None:
 
 
 def large_outputs() -> None:
-    for kind, command in (("binary", [LARGE_OUTPUT]), ("text", [LARGE_OUTPUT, "text"])):
+    for kind, size in itertools.product(("binary", "text"), ("100", "1000")):
+        command = [LARGE_OUTPUT, size, *([kind] if kind == "text" else [])]
         cost = measure([RIFFLE, "run", "--config", "schedule", "--runs", "2", "--", *command])
         stored = sum(path.stat().st_size > 0 for path in Path("riffle-out/objects").iterdir())
         summary = json.loads(Path("riffle-out/summary.json").read_text())
-        print(f"100 MB of {kind} output, {summary['verdict']}: {cost.megabytes:.0f} MB of memory, {cost.wall:.1f} s, "
+        print(f"{size} MB of {kind} output, {summary['verdict']}: {cost.megabytes:.0f} MB of memory, {cost.wall:.1f} s, "
               f"{len(list(Path('riffle-out/runs').iterdir()))} runs stored as {stored} files")
 
 
@@ -75,6 +83,7 @@ def main() -> None:
         compare("20 coarse regions", "processor", 20, 50000000, {2: 3, 16: 3, 256: 3})
         compare(f"{TINY_REGIONS} tiny regions", "wall", TINY_REGIONS, 1, {2: 9, 16: 3, 256: 1})
         cost_of_a_run()
+        many_runs()
         large_outputs()
         tracked_terms()
 

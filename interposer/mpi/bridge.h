@@ -1,5 +1,6 @@
-/* The preloaded libraries stand in for some of MPI's calls without knowing its types, which differ between MPIs. They
- * pass each on to libriffle-mpi, which is compiled against one MPI, and is loaded only into programs that use that one. */
+/* The preloaded libraries stand in for some of MPI's calls without knowing its types, which differ between
+ * MPIs. They pass each on to libriffle-mpi, which is compiled against one MPI, and is loaded only into programs
+ * that use that one. */
 #ifndef RIFFLE_MPI_BRIDGE_H
 #define RIFFLE_MPI_BRIDGE_H
 

@@ -1,5 +1,6 @@
-/* MPI's entry points. Each has both names, since Open MPI's Fortran bindings call PMPI_ directly. On x86-64 every
- * argument of these is an integer or a pointer, and passing on more of them than there are does no harm. */
+/* MPI's entry points. Each has both names, since Open MPI's Fortran bindings call PMPI_ directly. On x86-64
+ * every argument of these is an integer or a pointer, and passing on more of them than there are does no harm.
+ */
 #include "interposer/mpi/services.h"
 #include "interposer/runtime/clock.h"
 #include "interposer/runtime/real.h"
@@ -13,7 +14,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
+#define PARAMETERS                                                                                          \
+    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, uintptr_t h, \
+        uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
 
 typedef int any_call(PARAMETERS);
@@ -29,7 +32,8 @@ static int find_library(struct dl_phdr_info *binary, size_t size, void *path)
 {
     (void)size;
     const char *name = basename(binary->dlpi_name);
-    bool is_mpi = strncmp(name, "libmpi.", strlen("libmpi.")) == 0 || strncmp(name, "libmpich.", strlen("libmpich.")) == 0;
+    bool is_mpi = strncmp(name, "libmpi.", strlen("libmpi.")) == 0 ||
+                  strncmp(name, "libmpich.", strlen("libmpich.")) == 0;
     *(const char **)path = is_mpi ? binary->dlpi_name : NULL;
     return is_mpi;
 }
@@ -47,7 +51,8 @@ static riffle_mpi_connect_call *load_backend(void)
     char path[PATH_MAX];
     if (!dladdr(&calls, &self))
         return NULL;
-    snprintf(path, sizeof path, "%.*s" RIFFLE_MPI_LIBRARY, (int32_t)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
+    snprintf(path, sizeof path, "%.*s" RIFFLE_MPI_LIBRARY, (int32_t)(basename(self.dli_fname) - self.dli_fname),
+             self.dli_fname);
     void *backend = dlopen(path, RTLD_NOW);
     return backend ? (riffle_mpi_connect_call *)dlsym(backend, RIFFLE_MPI_SYMBOL) : NULL;
 }
@@ -56,14 +61,17 @@ static void connect_backend(void)
 {
     /* An interpreter may have loaded MPI privately. */
     const char *path = NULL;
-    void *loaded = dl_iterate_phdr(find_library, &path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
+    void *loaded =
+        dl_iterate_phdr(find_library, &path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
     library = loaded ? loaded : library;
     for (size_t i = 0; i < RIFFLE_MPI_CALL_COUNT; i++)
         riffle_mpi_own_services.real[i] = find_real(names[i]);
     riffle_mpi_connect_call *connect = load_backend();
     riffle_run_token();
     if (!connect || !connect(calls, &riffle_mpi_own_services))
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "MPI's own orders, since riffle was not built for this MPI; build it with MPICC=your mpicc");
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "MPI's own orders, since riffle was not built for this MPI; build it with MPICC=your mpicc");
 }
 
 static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
@@ -71,7 +79,8 @@ static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
     pthread_once(&connecting, connect_backend);
     any_call *real = (any_call *)riffle_mpi_own_services.real[call];
     if (!real)
-        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "the program calls %s, but has loaded no MPI that has it", names[call] + 1);
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "the program calls %s, but has loaded no MPI that has it",
+                           names[call] + 1);
     if (is_inside || !calls[call])
         return real(ARGUMENTS);
     is_inside = true;
@@ -81,11 +90,11 @@ static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
     return status;
 }
 
-#define ENTRY(name) \
-    RIFFLE_EXPORT int MPI_##name(PARAMETERS) \
-    { \
+#define ENTRY(name)                                                                \
+    RIFFLE_EXPORT int MPI_##name(PARAMETERS)                                       \
+    {                                                                              \
         return pass_on(RIFFLE_MPI_##name, __builtin_return_address(0), ARGUMENTS); \
-    } \
+    }                                                                              \
     RIFFLE_ALIAS(PMPI_##name, MPI_##name)
 
 RIFFLE_MPI_CALLS(ENTRY)

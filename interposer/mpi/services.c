@@ -26,7 +26,8 @@ static void keep_output_apart(const char *view, uint32_t rank)
 {
     struct stat output;
     char path[PATH_MAX];
-    if (fstat(STDOUT_FILENO, &output) != 0 || !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode) || isatty(STDOUT_FILENO)))
+    if (fstat(STDOUT_FILENO, &output) != 0 ||
+        !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode) || isatty(STDOUT_FILENO)))
         return;
     mkdir(view, 0777);
     snprintf(path, sizeof path, "%s" RIFFLE_VIEW_RANKS, view);
@@ -88,5 +89,11 @@ static int remove_file(const char *path)
     return riffle_view_applies_to(NULL) ? riffle_view_remove(AT_FDCWD, path, 0) : unlink(path);
 }
 
-riffle_mpi_services riffle_mpi_own_services = {.token = riffle_run_token, .started = started, .note = note, .meet = meet,
-    .begin_rounding = riffle_rounding_begin, .end_rounding = riffle_rounding_end, .find_file = find_file, .remove_file = remove_file};
+riffle_mpi_services riffle_mpi_own_services = {.token = riffle_run_token,
+                                               .started = started,
+                                               .note = note,
+                                               .meet = meet,
+                                               .begin_rounding = riffle_rounding_begin,
+                                               .end_rounding = riffle_rounding_end,
+                                               .find_file = find_file,
+                                               .remove_file = remove_file};

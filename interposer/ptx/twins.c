@@ -29,8 +29,11 @@ typedef struct {
     uint32_t searches;
 } writer;
 
+/* Only a malformed statement asks to go back, and ptxas will refuse that one anyway. */
 static void copy_to(writer *state, const char *end)
 {
+    if (end < state->copied)
+        return;
     fwrite(state->copied, 1, (size_t)(end - state->copied), state->out);
     state->copied = end;
 }
@@ -44,7 +47,7 @@ static void insert_after(writer *state, const ptx_token *token, const char *text
 static void replace(writer *state, const ptx_token *token, const char *text)
 {
     copy_to(state, token->start);
-    state->copied += token->length;
+    state->copied = token->start + token->length;
     fputs(text, state->out);
 }
 

@@ -1,4 +1,5 @@
-/* Names the parallelism that riffle can see in a process but cannot vary, and the binaries that it has loaded. */
+/* Names the parallelism that riffle can see in a process but cannot vary, and the binaries that it has loaded.
+ */
 #include "interposer/runtime/real.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
@@ -41,7 +42,8 @@ static void note_if_users(const char *path)
     char own[PATH_MAX] = "";
     if (!*path && readlink("/proc/self/exe", own, sizeof own - 1) > 0)
         path = own;
-    if (strchr(path, '/') && strncmp(path, "/lib", strlen("/lib")) != 0 && strncmp(path, "/usr/lib", strlen("/usr/lib")) != 0 && !strstr(path, "/libriffle-"))
+    if (strchr(path, '/') && strncmp(path, "/lib", strlen("/lib")) != 0 &&
+        strncmp(path, "/usr/lib", strlen("/usr/lib")) != 0 && !strstr(path, "/libriffle-"))
         riffle_record_write(RIFFLE_CHUNK_BINARY, 0, "", path, strlen(path));
 }
 

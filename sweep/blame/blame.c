@@ -135,7 +135,10 @@ static void add_findings(json_t *blame, const sweep_options *options, const prob
     json_t *sites = describe_sites(observed), *culprits = describe_culprits(sites, plan, observed, &found);
     progress_end();
     if (options->ranks.count > 1 && plan->swept[RIFFLE_CONFIG_GEOMETRY].verdict != VERDICT_REPRODUCIBLE)
-        LIST_ADD(found.notes, format_text("the search keeps to %u ranks, so it cannot name what changes only with their number", options->ranks.items[0]));
+        LIST_ADD(
+            found.notes,
+            format_text("the search keeps to %u ranks, so it cannot name what changes only with their number",
+                        options->ranks.items[0]));
     if (found.groups.count == 0 && found.is_confirmed &&
         plan->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
         found.is_confirmed = false;
@@ -167,8 +170,11 @@ static void settle_verdict(json_t *blame, const sweep_options *options, const se
     for (size_t i = 0; i < json_array_size(culprits); i++)
         worst = outcome_farthest(worst, outcome_of(json_array_get(culprits, i)));
     json_object_set_new(blame, "verdict", json_string(verdict_name(worst.verdict)));
-    json_object_set_new(blame, "within_tolerance",
-                        json_boolean(worst.verdict == VERDICT_DRIFTS && (worst.error <= options->tolerance || (options->absolute_tolerance >= 0 && field_flag(summary, "within_tolerance")))));
+    json_object_set_new(
+        blame, "within_tolerance",
+        json_boolean(worst.verdict == VERDICT_DRIFTS &&
+                     (worst.error <= options->tolerance ||
+                      (options->absolute_tolerance >= 0 && field_flag(summary, "within_tolerance")))));
 }
 
 json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary,

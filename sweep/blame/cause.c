@@ -132,11 +132,17 @@ static judgement judge_in_mpi(const evidence *known, const culprit_group *group)
 {
     if (known->site->kind == RIFFLE_SITE_REDUCTION)
         return rounding_goes_as_far(group, known->moved)
-                   ? (judgement){"rounding", "rounding in another direction inside it moves the result as far", "accept the drift with --tolerance, or reduce the cells of a riffle_sum as integers (docs/mpi.md)"}
-                   : (judgement){"logic", "rounding inside it does not move the result as far", "its operation is not associative, or is wrongly declared commutative"};
+                   ? (judgement){"rounding", "rounding in another direction inside it moves the result as far",
+                                 "accept the drift with --tolerance, or gather and merge a riffle_sum from "
+                                 "each rank (docs/mpi.md)"}
+                   : (judgement){"logic", "rounding inside it does not move the result as far",
+                                 "its operation is not associative, or is wrongly declared commutative"};
     if (known->moved.verdict == VERDICT_DRIFTS)
-        return (judgement){"unknown", "only floating-point values move, as when terms are added in the order of their arrival", "store each message by its sender, and combine them in the order of the ranks"};
-    return (judgement){"logic", "more than floating-point values depend on which sender comes first", "name the source, or store each message by its sender"};
+        return (judgement){
+            "unknown", "only floating-point values move, as when terms are added in the order of their arrival",
+            "store each message by its sender, and combine them in the order of the ranks"};
+    return (judgement){"logic", "more than floating-point values depend on which sender comes first",
+                       "name the source, or store each message by its sender"};
 }
 
 static judgement judge(const evidence *known, const culprit_group *group)

@@ -31,7 +31,8 @@ bool search_applies(riffle_config config, riffle_site_kind kind)
 {
     return config == RIFFLE_CONFIG_LOOP
                ? kind == RIFFLE_SITE_LOOP || kind == RIFFLE_SITE_GPU_LOOPS
-               : kind == RIFFLE_SITE_REGION || (config == RIFFLE_CONFIG_SCHEDULE && kind >= RIFFLE_SITE_REDUCTION) ||
+               : kind == RIFFLE_SITE_REGION ||
+                     (config == RIFFLE_CONFIG_SCHEDULE && kind >= RIFFLE_SITE_REDUCTION) ||
                      kind == (config == RIFFLE_CONFIG_SCHEDULE ? RIFFLE_SITE_KERNEL : RIFFLE_SITE_LAUNCH);
 }
 

@@ -1,4 +1,5 @@
-/* The input's two halves, parted by a form feed, are the outputs of two runs. A run never differs from itself. */
+/* The input's two halves, parted by a form feed, are the outputs of two runs. A run never differs from itself.
+ */
 #include "sweep/compare.h"
 #include "tests/fuzz/refusals.h"
 
@@ -9,7 +10,10 @@ static run run_with(const uint8_t *bytes, size_t size, uint32_t team)
     object_writer writer = object_begin();
     object_append(&writer, bytes, size);
     run made = {.token = {.config = RIFFLE_CONFIG_GEOMETRY, .team = team}, .team = team};
-    LIST_ADD(made.outputs, (run_output){.kind = OUTPUT_FILE, .name = format_text("out"), .type = TYPE_UNSTATED, .values = object_end(&writer)});
+    LIST_ADD(made.outputs, (run_output){.kind = OUTPUT_FILE,
+                                        .name = format_text("out"),
+                                        .type = TYPE_UNSTATED,
+                                        .values = object_end(&writer)});
     return made;
 }
 

@@ -1,4 +1,5 @@
-/* The input is a PTX module and, after a zero byte, its cubin. The pass either declines or adds to the module. */
+/* The input is a PTX module and, after a zero byte, its cubin. The pass either declines or adds to the module.
+ */
 #include "interposer/ptx/twins.h"
 #include "tests/fuzz/refusals.h"
 
@@ -10,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     char *text = strndup((const char *)bytes, size), *written = NULL;
     size_t length = strlen(text), skipped = length + (length < size), written_size;
     FILE *out = open_memstream(&written, &written_size);
-    bool has_twins = ptx_twins_write(out, text, (cubin){length < size ? (char *)bytes + skipped : NULL, size - skipped}, size % 2);
+    bool has_twins = ptx_twins_write(
+        out, text, (cubin){length < size ? (char *)bytes + skipped : NULL, size - skipped}, size % 2);
     fclose(out);
     if (has_twins ? written_size <= length : written_size != 0)
         abort();

@@ -12,7 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (riffle_token_parse(&token, (const char *)bytes, size))
         return 0;
     riffle_token_format(text, &token);
-    if (strlen(text) != size || memcmp(text, bytes, size) != 0 || token.team < 1 || token.team > RIFFLE_MAX_TEAM)
+    if (strlen(text) != size || memcmp(text, bytes, size) != 0 || token.team < 1 ||
+        token.team > RIFFLE_MAX_TEAM)
         abort();
     return 0;
 }

@@ -1,4 +1,5 @@
-/* MPI programs, chosen by the first argument. Those that check themselves abort where MPI's rules are broken. */
+/* MPI programs, chosen by the first argument. Those that check themselves abort where MPI's rules are broken.
+ */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,9 +75,11 @@ static void exact(void)
     MPI_Type_vector(2, 1, 2, MPI_DOUBLE, &spaced);
     MPI_Type_commit(&spaced);
     MPI_Op_create(join_digits, 0, &join);
-    double own[] = {rank + 1, -1, 1, 4 - rank, -1, 1}, joined[] = {0, 7, 0, 0, 7, 0}, before = -1, one = rank + 1;
+    double own[] = {rank + 1, -1, 1, 4 - rank, -1, 1}, joined[] = {0, 7, 0, 0, 7, 0}, before = -1,
+           one = rank + 1;
     MPI_Allreduce(own, joined, 2, spaced, join, MPI_COMM_WORLD);
-    require(joined[0] == 1234 && joined[3] == 4321 && joined[1] == 7, "a non-commutative operation left rank order");
+    require(joined[0] == 1234 && joined[3] == 4321 && joined[1] == 7,
+            "a non-commutative operation left rank order");
     MPI_Scan(MPI_IN_PLACE, own, 1, spaced, join, MPI_COMM_WORLD);
     require(own[0] == (double[]){1, 12, 123, 1234}[rank], "a scan is wrong");
     MPI_Exscan(&one, &before, 1, MPI_DOUBLE, MPI_PROD, MPI_COMM_WORLD);
@@ -104,7 +107,8 @@ static int receive_one(int *message, const char *how)
     } else {
         MPI_Recv(message, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &status); /* receive */
     }
-    require(!probed.MPI_SOURCE || probed.MPI_SOURCE == status.MPI_SOURCE, "it got another message than it probed");
+    require(!probed.MPI_SOURCE || probed.MPI_SOURCE == status.MPI_SOURCE,
+            "it got another message than it probed");
     return status.MPI_SOURCE;
 }
 
@@ -149,7 +153,11 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } plain[] = {{"reduce", reduce}, {"allreduce", allreduce}, {"reduce_scatter", reduce_scatter}, {"scan", scan}, {"exact", exact}};
+    } plain[] = {{"reduce", reduce},
+                 {"allreduce", allreduce},
+                 {"reduce_scatter", reduce_scatter},
+                 {"scan", scan},
+                 {"exact", exact}};
     for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
         if (strcmp(arguments[1], plain[i].name) == 0)
             plain[i].run();

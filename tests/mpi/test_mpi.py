@@ -3,12 +3,9 @@ import os
 import shlex
 import unittest
 
-from harness import BUILD, RIFFLE, Case, by_name, compiled, line_of, needs_tool, verdicts
+from harness import HAS_MPI, MPI_SETTINGS, RIFFLE, Case, by_name, compiled, line_of, needs_tool, verdicts
 
-# Shared memory alone, so that no rank listens on a network, and quick starts.
-os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_rmaps_base_oversubscribe="1",
-                  OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,vader", OMPI_MCA_oob_tcp_if_include="lo",
-                  OMPI_MCA_btl_vader_single_copy_mechanism="none")
+os.environ.update(MPI_SETTINGS)
 SOURCE = "mpi/ranks.c"
 
 
@@ -16,8 +13,7 @@ def launch(*arguments, ranks="4"):
     return "mpirun", "-n", ranks, compiled(SOURCE, compiler="mpicc"), *arguments
 
 
-@needs_tool("mpirun")
-@unittest.skipUnless((BUILD / "lib/riffle/libriffle-mpi.so.1").exists(), "needs mpicc")
+@unittest.skipUnless(HAS_MPI, "needs MPI")
 class Mpi(Case):
     def schedules(self, *command, runs=5):
         return self.sweep(*command, runs=runs, options=("--config", "schedule"))
@@ -31,7 +27,9 @@ class Mpi(Case):
 
     def test_exact_and_non_commutative_reductions_stay_right(self):
         self.assert_verdict(self.schedules(*launch("exact")), "reproducible")
-        self.assertEqual((self.store / "runs/schedule-0001/stdout").read_text(), "".join(f"rank {i} passed\n" for i in range(4)))
+        self.assertEqual(
+            (self.store / "runs/schedule-0001/stdout").read_text(), "".join(f"rank {i} passed\n" for i in range(4))
+        )
 
     def test_any_source_varies_replays_and_never_overtakes(self):
         for how in ("recv", "irecv", "iprobe"):
@@ -52,13 +50,20 @@ class Mpi(Case):
     def test_timers_echoes_and_files_raise_no_alarm_at_any_number_of_ranks(self):
         (self.folder / "sum.bin").write_text("the user's own")
         summary = self.sweep(*launch("steady", "whole", ranks="{ranks}"), runs=4, options=("--ranks", "2,1,3"))
-        self.assertEqual(verdicts(summary), {"repeat": "reproducible", "geometry": "reproducible", "schedule": "reproducible", "loop": "untested"})
-        self.assertEqual([(run["ranks"], run["team"]) for run in self.stored_runs("geometry")], [(1, 8), (2, 16), (3, 8), (2, 1)])
+        self.assertEqual(
+            verdicts(summary),
+            {"repeat": "reproducible", "geometry": "reproducible", "schedule": "reproducible", "loop": "untested"},
+        )
+        self.assertEqual(
+            [(run["ranks"], run["team"]) for run in self.stored_runs("geometry")], [(1, 8), (2, 16), (3, 8), (2, 1)]
+        )
         self.assertIn("sum.bin", by_name(self.stored_runs("schedule")[0]["outputs"]))
         self.assertEqual((self.folder / "sum.bin").read_text(), "the user's own")
 
     def test_a_change_with_the_number_of_ranks_is_named_and_replays(self):
-        summary = self.sweep(*launch("steady", "fractions", ranks="{ranks}"), runs=1, options=("--config", "2", "--ranks", "1,3"))
+        summary = self.sweep(
+            *launch("steady", "fractions", ranks="{ranks}"), runs=1, options=("--config", "2", "--ranks", "1,3")
+        )
         self.assert_verdict(summary, "drifts")
         self.assertIn("number of ranks, as from 1 to 3", summary["notes"][0])
         self.assertIn("on 3 ranks", self.start(RIFFLE, *shlex.split(summary["replay"])[1:]).stdout)

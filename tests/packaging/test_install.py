@@ -4,19 +4,9 @@ import re
 import shutil
 import unittest
 
-from harness import BUILD, ROOT, Case, needs_tool
+from harness import BUILD, ROOT, Case, code_block, needs_tool
 
 SMALL_BUILD = ("make", "-s", f"-j{os.cpu_count()}", "CFLAGS=-O0", "NVCC=", "MAKEFLAGS=", "BUILD=build")
-PROJECT = """cmake_minimum_required(VERSION 3.16)
-project(rows C)
-find_package(riffle 0.1 REQUIRED)
-find_package(OpenMP REQUIRED)
-add_executable(rows rows.c)
-target_link_libraries(rows riffle::riffle OpenMP::OpenMP_C)
-enable_testing()
-riffle_add_test(NAME strict COMMAND rows OPTIONS --runs 4)
-riffle_add_test(tolerant rows an-argument OPTIONS --runs 4 --tolerance 1e-4)
-"""
 
 
 @needs_tool("pkg-config")
@@ -31,16 +21,21 @@ class Installing(Case):
         self.succeed(*SMALL_BUILD, "-C", source, "install", "PREFIX=/opt/riffle", f"DESTDIR={self.folder}/stage")
         shutil.copytree(self.folder / "stage/opt/riffle", prefix := self.folder / "moved here")
         self.succeed(*SMALL_BUILD, "-C", source, "uninstall", "PREFIX=/opt/riffle", f"DESTDIR={self.folder}/stage")
-        self.assertEqual([path for path in (self.folder / "stage/opt/riffle").rglob("*") if path.is_file() or "riffle" in path.name], [])
+        self.assertEqual(
+            [path for path in (self.folder / "stage/opt/riffle").rglob("*") if path.is_file() or "riffle" in path.name], []
+        )
         shutil.rmtree(source)
 
-        (self.folder / "rows.c").write_text(re.search("```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S).group(1))
+        (self.folder / "rows.c").write_text(code_block("README.md", "c"))
         env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PATH": f"{prefix}/bin:{os.environ['PATH']}", "MAKEFLAGS": ""}
         self.succeed("bash", "-c", 'eval "gcc -fopenmp rows.c $(pkg-config --cflags --libs riffle)"', env=env)
         self.assertTrue(self.start("riffle", "run", "--runs", 4, "--", "./a.out", env=env).stdout.startswith("drifts"))
-        self.assertEqual(self.succeed("riffle", "--version", env=env), "riffle " + self.succeed("pkg-config", "--modversion", "riffle", env=env))
+        self.assertEqual(
+            self.succeed("riffle", "--version", env=env),
+            "riffle " + self.succeed("pkg-config", "--modversion", "riffle", env=env),
+        )
 
-        (self.folder / "CMakeLists.txt").write_text(PROJECT)
+        (self.folder / "CMakeLists.txt").write_text(code_block("docs/install.md", "cmake"))
         self.succeed("cmake", "-B", "built", f"-DCMAKE_PREFIX_PATH={prefix}")
         self.succeed("cmake", "--build", "built", env=env)
         tested = self.start("ctest", "--test-dir", "built", "--output-on-failure").stdout
@@ -86,7 +81,9 @@ class Parts(Case):
     def test_completion(self):
         def offered(*words):
             script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _riffle; echo "${COMPREPLY[@]}"'
-            return self.start("bash", "-c", script, BUILD / "share/bash-completion/completions/riffle", BUILD / "bin/riffle", *words).stdout.split()
+            return self.start(
+                "bash", "-c", script, BUILD / "share/bash-completion/completions/riffle", BUILD / "bin/riffle", *words
+            ).stdout.split()
 
         self.assertEqual(offered("re"), ["replay", "report"])
         self.assertEqual(offered("run", "--r"), ["--runs", "--ranks", "--resume"])

@@ -55,8 +55,15 @@ class Slurm:
 
     def launch(self, name, *arguments):
         with (self.home / "log").open("a") as log:
-            self.daemons.append(subprocess.Popen([shutil.which(name, path=SEARCHED), *arguments], env={**os.environ, **self.env},
-                                                 stdin=subprocess.DEVNULL, stdout=log, stderr=log))
+            self.daemons.append(
+                subprocess.Popen(
+                    [shutil.which(name, path=SEARCHED), *arguments],
+                    env={**os.environ, **self.env},
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                )
+            )
 
     def await_ready(self, is_ready):
         for _ in range(300):
@@ -67,11 +74,20 @@ class Slurm:
 
     def start(self):
         home = self.home
-        (home / "slurm.conf").write_text(SETTINGS.format(home=home, address=ADDRESS, user=getpass.getuser(), ports=free_ports()))
+        (home / "slurm.conf").write_text(
+            SETTINGS.format(home=home, address=ADDRESS, user=getpass.getuser(), ports=free_ports())
+        )
         (home / "munge.key").write_bytes(os.urandom(128))
         (home / "munge.key").chmod(0o600)
-        self.launch("munged", "--foreground", "--force", f"--socket={home}/munge.socket", f"--key-file={home}/munge.key",
-                    f"--pid-file={home}/munge.pid", f"--seed-file={home}/munge.seed")
+        self.launch(
+            "munged",
+            "--foreground",
+            "--force",
+            f"--socket={home}/munge.socket",
+            f"--key-file={home}/munge.key",
+            f"--pid-file={home}/munge.pid",
+            f"--seed-file={home}/munge.seed",
+        )
         self.await_ready((home / "munge.socket").exists)
         self.launch("slurmctld", "-D")
         self.launch("slurmd", "-D", "-N", "localhost")

@@ -21,13 +21,21 @@ class InCi(Case):
     def junit(self, *command, options=(), **more):
         self.sweep(*command, runs=4, options=("--junit", "out.xml", *options), **more)
         suite = ElementTree.parse(self.folder / "out.xml").find("testsuite")
-        for count, tag in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error"), ("skipped", "*/skipped")):
+        for count, tag in (
+            ("tests", "testcase"),
+            ("failures", "*/failure"),
+            ("errors", "*/error"),
+            ("skipped", "*/skipped"),
+        ):
             self.assertEqual(int(suite.get(count)), len(suite.findall(tag)))
         return {case.get("name"): next(iter(case), None) for case in suite}
 
     def test_junit_has_a_case_for_each_configuration(self):
         cases = self.junit(hardships(), "drifts", options=("--config", "3,4"))
-        self.assertEqual({name: (each.tag, each.get("type")) for name, each in cases.items()}, {"schedule": ("failure", "drifts"), "loop": ("skipped", None)})
+        self.assertEqual(
+            {name: (each.tag, each.get("type")) for name, each in cases.items()},
+            {"schedule": ("failure", "drifts"), "loop": ("skipped", None)},
+        )
         self.assertIn("riffle replay r1-schedule", cases["schedule"].text)
         self.assertIsNone(self.junit(hardships(), "drifts", options=("--tolerance", 1e-9))["schedule"])
 
@@ -49,19 +57,41 @@ class InCi(Case):
 
     def test_fail_fast_stops_at_a_finding_and_only_then(self):
         def runs(*options):
-            return self.sweep(hardships(), "drifts", runs=40, options=("--fail-fast", "--config", "3", *options))["configurations"][0]["runs"]
+            return self.sweep(hardships(), "drifts", runs=40, options=("--fail-fast", "--config", "3", *options))[
+                "configurations"
+            ][0]["runs"]
 
         self.assertEqual((runs(), runs("--tolerance", 1e-9)), (2, 40))
 
     def test_hostile_words_stay_text(self):
         self.store = self.folder / HOSTILE.split("/")[0].replace("it's", "sweep's")
-        done = self.start(RIFFLE, "run", "--runs", 4, "--worst-order", "--junit", "out.xml", "--dir", self.store, "--", hardships(), HOSTILE, errors="surrogateescape")
+        done = self.start(
+            RIFFLE,
+            "run",
+            "--runs",
+            4,
+            "--worst-order",
+            "--junit",
+            "out.xml",
+            "--dir",
+            self.store,
+            "--",
+            hardships(),
+            HOSTILE,
+            errors="surrogateescape",
+        )
         self.assertEqual(done.returncode, 1, done.stderr)
         self.assertNotIn("no figures", done.stderr)
         self.assertNotIn("\x1b", done.stdout)
         self.assertIn("<script>", json.loads((self.store / "summary.json").read_text())["accumulators"][0]["name"])
         self.assertEqual(Tags((self.store / "report.html").read_text()).seen & {"script", "table"}, {"table"})
-        self.assertIn("<script>", ElementTree.parse(self.folder / "out.xml").find(".//failure").get("message"))
-        replayed = self.start("bash", "-c", done.stdout.splitlines()[-1], env={"PATH": f"{RIFFLE.parent}:{os.environ['PATH']}"}, errors="surrogateescape")
+        self.assertIn("<script>", ElementTree.parse(self.folder / "out.xml").find(".//*[@name='geometry']/failure").text)
+        replayed = self.start(
+            "bash",
+            "-c",
+            done.stdout.splitlines()[-1],
+            env={"PATH": f"{RIFFLE.parent}:{os.environ['PATH']}"},
+            errors="surrogateescape",
+        )
         self.assertEqual(replayed.stderr, HOSTILE)
         self.assertEqual(list(self.folder.rglob("hacked")), [])

@@ -26,7 +26,11 @@ def processes_of(program):
 class Resuming(Case):
     def finished_runs(self):
         """The first baseline is stored again once its notes are known."""
-        return {path.parent.name: path.read_text() for path in self.store.glob("**/run.json") if path.parent.name != "baseline-0000"}
+        return {
+            path.parent.name: path.read_text()
+            for path in self.store.glob("**/run.json")
+            if path.parent.name != "baseline-0000"
+        }
 
     def test_killed_at_50_moments_it_loses_no_run_and_gives_the_same_summary(self):
         arguments = ("run", "--json", "--runs", 6, *AMPLIFIED, "--resume", "--", hardships(), "drifts")
@@ -56,7 +60,9 @@ class Resuming(Case):
         sweep.send_signal(signal.SIGINT)
         self.assertIn("--resume", sweep.communicate()[1])
         self.assertEqual((self.store / "summary.json").read_text(), earlier)
-        self.assert_verdict(self.sweep(hardships(), "drifts_slowly", runs=2, options=("--resume",), env={"NAP": "0"}), "drifts")
+        self.assert_verdict(
+            self.sweep(hardships(), "drifts_slowly", runs=2, options=("--resume",), env={"NAP": "0"}), "drifts"
+        )
         self.assertEqual((self.store / "runs/repeat-0000/run.json").read_text(), plain)
 
     def test_a_commit_that_was_cut_short_is_finished(self):
@@ -72,7 +78,12 @@ class Resuming(Case):
         (self.folder / "input").write_text("1")
         command = ("--", "sh", "launch", "input")
         self.riffle("run", "--runs", 2, *command)
-        for more, word in ((("--runs", 3), "runs"), (("--seed", 2), "seed"), (("--timeout", 9), "timeout"), (("--output", "x:f32"), "output")):
+        for more, word in (
+            (("--runs", 3), "runs"),
+            (("--seed", 2), "seed"),
+            (("--timeout", 9), "timeout"),
+            (("--output", "x:f32"), "output"),
+        ):
             self.assert_refused(self.riffle("run", "--resume", "--runs", 2, *more, *command), "cannot resume", word)
         self.assert_refused(self.riffle("run", "--resume", "--runs", 2, *command, "more"), "command")
         for name in ("hidden", "launch", "input"):
@@ -105,7 +116,9 @@ class Limits(Case):
     def test_endless_output_is_stopped_and_not_kept(self):
         for case in ("floods_output", "floods_errors", "floods_file", "floods_results"):
             with self.subTest(case):
-                summary = self.sweep(hardships(), case, runs=9, options=("--config", "2", "--threads", "3", "--max-output", 0.01, "--jobs", 1))
+                summary = self.sweep(
+                    hardships(), case, runs=9, options=("--config", "2", "--threads", "3", "--max-output", 0.01, "--jobs", 1)
+                )
                 self.assertEqual((summary["verdict"], summary["configurations"][0]["runs"]), ("fails", 1))
                 self.assertIn("--max-output", summary["detail"])
                 self.assertLess(sum(path.stat().st_size for path in self.store.glob("objects/*")), 2 << 20)
@@ -113,8 +126,18 @@ class Limits(Case):
     def jobs(self, case, *options, env=None, **limits):
         for name, text in limits.items():
             (self.folder / name.replace("_", ".")).write_text(text)
-        done = self.riffle("run", "--runs", 6, "--config", 3, *options, "--", hardships(), case,
-                           env={"RIFFLE_CGROUP_ROOT": str(self.folder), **(env or {})})
+        done = self.riffle(
+            "run",
+            "--runs",
+            6,
+            "--config",
+            3,
+            *options,
+            "--",
+            hardships(),
+            case,
+            env={"RIFFLE_CGROUP_ROOT": str(self.folder), **(env or {})},
+        )
         return int(re.search(r"(\d+) at a time", done.stderr).group(1))
 
     def test_jobs_respect_the_cgroups_cores_and_memory(self):
@@ -129,7 +152,12 @@ class Limits(Case):
         self.start("gcc", "-shared", "-x", "c", "/dev/null", "-o", "libcuda.so.1")
         (self.folder / "nvidia-smi").write_text('#!/bin/sh\nprintf "%s\\n" $MODELS')
         (self.folder / "nvidia-smi").chmod(0o755)
-        env = {"PATH": f"{self.folder}:{os.environ['PATH']}", "LD_LIBRARY_PATH": str(self.folder), "NAP": "100000", "CUDA_VISIBLE_DEVICES": "2,0"}
+        env = {
+            "PATH": f"{self.folder}:{os.environ['PATH']}",
+            "LD_LIBRARY_PATH": str(self.folder),
+            "NAP": "100000",
+            "CUDA_VISIBLE_DEVICES": "2,0",
+        }
         self.assertEqual(self.jobs("uses_driver", "--jobs", 8, env={**env, "MODELS": "A A B"}), 1)
         self.assertEqual(self.jobs("uses_driver", "--jobs", 8, env={**env, "MODELS": "A A A"}), 2)
         self.assertEqual({path.read_text() for path in self.store.glob("runs/schedule-*/stderr")}, {"2,0", "0,2"})

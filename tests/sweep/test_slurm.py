@@ -4,7 +4,7 @@ import runpy
 import signal
 import unittest
 
-from harness import HOSTILE, RIFFLE, TESTS, Case, hardships
+from harness import HOSTILE, RIFFLE, ROOT, TESTS, Case, hardships
 
 slurm = runpy.run_path(str(TESTS / "sweep" / "one_node_slurm.py"))
 AMPLIFIED = ("--config", "2,3")
@@ -24,7 +24,20 @@ class OnSlurm(Case):
         return super().start(*command, env={**self.cluster.env, **(env or {})}, **options)
 
     def begin_slow_sweep(self):
-        sweep = self.begin("run", "--json", "--runs", 12, *AMPLIFIED, "--slurm", "--jobs", 2, "--", hardships(), "drifts_slowly", env={**self.cluster.env, **SLOW})
+        sweep = self.begin(
+            "run",
+            "--json",
+            "--runs",
+            12,
+            *AMPLIFIED,
+            "--slurm",
+            "--jobs",
+            2,
+            "--",
+            hardships(),
+            "drifts_slowly",
+            env={**self.cluster.env, **SLOW},
+        )
         self.await_true(lambda: list(self.store.glob("runs/geometry-0007/run.json")))
         return sweep, json.loads((self.store / "slurm.json").read_text())["job"]
 
@@ -51,23 +64,39 @@ class OnSlurm(Case):
         sweep, job = self.begin_slow_sweep()
         sweep.send_signal(signal.SIGINT)
         sweep.wait()
-        self.await_true(lambda: set(self.cluster.ask("squeue", "--noheader", "--states=all", "--format=%t", "--jobs", job).split()) == {"CA"})
+        self.await_true(
+            lambda: set(self.cluster.ask("squeue", "--noheader", "--states=all", "--format=%t", "--jobs", job).split())
+            == {"CA"}
+        )
 
     def test_the_job_outlives_a_killed_submitter_and_resume_waits_for_it(self):
         sweep, job = self.begin_slow_sweep()
         sweep.kill()
         self.assert_refused(self.riffle("run", "--", "true"), f"job {job} is still writing")
-        self.assertEqual(self.sweep(hardships(), "drifts_slowly", options=(*AMPLIFIED, "--resume"), env=SLOW), self.local_summary())
+        self.assertEqual(
+            self.sweep(hardships(), "drifts_slowly", options=(*AMPLIFIED, "--resume"), env=SLOW), self.local_summary()
+        )
 
     def test_hostile_words_stay_text_in_the_script(self):
         self.store = self.folder / HOSTILE.split("/")[0].replace("it's", "sweep's")
-        done = self.start(RIFFLE, "blame", "--json", "--runs", 2, "--config", 4, "--slurm", "--dir", self.store, "--", hardships(), HOSTILE)
+        done = self.start(
+            RIFFLE, "blame", "--json", "--runs", 2, "--config", 4, "--slurm", "--dir", self.store, "--", hardships(), HOSTILE
+        )
         self.assertEqual([each["cause"] for each in json.loads(done.stdout)["culprits"]], ["rounding"])
         self.assertEqual((self.store / "runs/loop-0001/stderr").read_text(errors="surrogateescape"), HOSTILE)
         self.assertEqual(list(self.folder.rglob("hacked")), [])
 
+    def test_the_command_in_the_manual(self):
+        (line,) = [
+            each for each in (ROOT / "docs/clusters.md").read_text().splitlines() if each.startswith("riffle run --slurm")
+        ]
+        done = self.riffle(*line.split()[1:-2], hardships(), "drifts")
+        self.assertTrue(done.stdout.startswith("drifts"), done.stderr)
+
     def test_errors_name_their_cause(self):
-        self.assert_refused(self.riffle("run", "--slurm", "--sbatch=--partition=absent", "--", "true"), "sbatch", "partition")
+        self.assert_refused(
+            self.riffle("run", "--slurm", "--sbatch=--partition=absent", "--", "true"), "sbatch", "partition"
+        )
         done = self.riffle("run", "--slurm", "--", "./absent")
         self.assertEqual(done.returncode, 2)
         self.assertIn("in a Slurm task: cannot start './absent'", done.stderr)

@@ -16,10 +16,12 @@ bool backend_is_in_charge(void)
 riffle_policy backend_policy(riffle_treatment treatment)
 {
     const riffle_token *token = services->token();
-    return token->config == RIFFLE_CONFIG_SCHEDULE && treatment == RIFFLE_AMPLIFY ? token->policy : RIFFLE_POLICY_IDENTITY;
+    return token->config == RIFFLE_CONFIG_SCHEDULE && treatment == RIFFLE_AMPLIFY ? token->policy
+                                                                                  : RIFFLE_POLICY_IDENTITY;
 }
 
-/* A launcher gives another node its own environment, and no call can ask a rank that lacks riffle whether it has it. */
+/* A launcher gives another node its own environment, and no call can ask a rank that lacks riffle whether it
+ * has it. */
 static bool is_on_one_node(int32_t ranks)
 {
     static const char *const local_counts[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"};
@@ -32,7 +34,8 @@ static bool is_on_one_node(int32_t ranks)
 static int after_init(int status)
 {
     int rank, ranks;
-    if (status != MPI_SUCCESS || PMPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS || PMPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)
+    if (status != MPI_SUCCESS || PMPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS ||
+        PMPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)
         return status;
     services->started((uint32_t)rank, (uint32_t)ranks);
     all_have_riffle = is_on_one_node(ranks);
@@ -77,18 +80,20 @@ static int delete_file(const char *path, MPI_Info info)
     return services->remove_file(path) == 0 ? MPI_SUCCESS : MPI_ERR_NO_SUCH_FILE;
 }
 
-#define NOTE_ONCE(text) \
+#define NOTE_ONCE(text)                             \
     static atomic_flag is_noted = ATOMIC_FLAG_INIT; \
-    if (!atomic_flag_test_and_set(&is_noted)) \
+    if (!atomic_flag_test_and_set(&is_noted))       \
     services->note(text)
 
-static int start_reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request)
+static int start_reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, int root,
+                        MPI_Comm comm, MPI_Request *request)
 {
     NOTE_ONCE("the order of MPI_Ireduce");
     return REAL(Ireduce)(from, to, count, type, op, root, comm, request);
 }
 
-static int start_allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+static int start_allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm,
+                           MPI_Request *request)
 {
     NOTE_ONCE("the order of MPI_Iallreduce");
     return REAL(Iallreduce)(from, to, count, type, op, comm, request);

@@ -9,7 +9,8 @@
 #define REAL(name) ((__typeof__(PMPI_##name) *)services->real[RIFFLE_MPI_##name])
 
 /* Fails to compile where the function is not of the call's type. */
-#define TAKE_OVER(calls, name, function) ((calls)[RIFFLE_MPI_##name] = (void *)(__typeof__(PMPI_##name) *){function})
+#define TAKE_OVER(calls, name, function) \
+    ((calls)[RIFFLE_MPI_##name] = (void *)(__typeof__(PMPI_##name) *){function})
 
 extern const riffle_mpi_services *services;
 

@@ -1,5 +1,6 @@
-/* MPI_ANY_SOURCE may match any sender that is waiting. Each such call lingers for the sender that the seed favours,
- * and then names the best of those that have come. Naming only the sender keeps its messages in their order. */
+/* MPI_ANY_SOURCE may match any sender that is waiting. Each such call lingers for the sender that the seed
+ * favours, and then names the best of those that have come. Naming only the sender keeps its messages in their
+ * order. */
 #include "interposer/mpi/backend/backend.h"
 
 #include <limits.h>
@@ -75,7 +76,8 @@ static int choose(int source, int tag, MPI_Comm comm, patience how, bool only_pr
         return NOBODY_YET;
     bool is_favourite = false;
     uint32_t naps = 0;
-    while (source = find_best(&is_favourite, tag, comm, policy), !is_favourite && naps++ < (naps_in_vain < NAPS_IN_VAIN ? NAPS_A_CALL : 0))
+    while (source = find_best(&is_favourite, tag, comm, policy),
+           !is_favourite && naps++ < (naps_in_vain < NAPS_IN_VAIN ? NAPS_A_CALL : 0))
         nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
     naps_in_vain += is_favourite ? 0 : naps - 1;
     if (source != MPI_ANY_SOURCE) {
@@ -99,7 +101,8 @@ static int claim(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_S
     return result;
 }
 
-static int receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status *status)
+static int receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                   MPI_Status *status)
 {
     if (source != MPI_ANY_SOURCE || !backend_is_in_charge())
         return REAL(Recv)(to, count, type, choose(source, tag, comm, BLOCKS, false), tag, comm, status);
@@ -108,16 +111,19 @@ static int receive(void *to, int count, MPI_Datatype type, int source, int tag, 
     return result != MPI_SUCCESS ? result : PMPI_Mrecv(to, count, type, &message, status);
 }
 
-static int start_receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request)
+static int start_receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                         MPI_Request *request)
 {
     return REAL(Irecv)(to, count, type, choose(source, tag, comm, MAY_LINGER, false), tag, comm, request);
 }
 
-static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, int target, int sent_tag, void *to, int count, MPI_Datatype type, int source,
-                            int tag, MPI_Comm comm, MPI_Status *status)
+static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, int target, int sent_tag,
+                            void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                            MPI_Status *status)
 {
     if (source != MPI_ANY_SOURCE || !backend_is_in_charge())
-        return REAL(Sendrecv)(from, sent, sent_type, target, sent_tag, to, count, type, source, tag, comm, status);
+        return REAL(Sendrecv)(from, sent, sent_type, target, sent_tag, to, count, type, source, tag, comm,
+                              status);
     MPI_Request sending;
     int result = PMPI_Isend(from, sent, sent_type, target, sent_tag, comm, &sending);
     result = result != MPI_SUCCESS ? result : receive(to, count, type, source, tag, comm, status);
@@ -136,7 +142,8 @@ static int poll_for_message(int source, int tag, MPI_Comm comm, int *has_message
     return source == NOBODY_YET ? MPI_SUCCESS : REAL(Iprobe)(source, tag, comm, has_message, status);
 }
 
-static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message, MPI_Status *status)
+static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
+                         MPI_Status *status)
 {
     source = choose(source, tag, comm, POLLS, false);
     *has_message = false;

@@ -1,6 +1,7 @@
-/* MPI takes every operation for associative, and the predefined ones for commutative too, so a reduction may combine
- * its operands in any tree, and unless its operation says otherwise, in any order. Here the rank that gets a result
- * gathers all the operands, a piece at a time, and combines them in a tree drawn from the seed, the number of ranks and the count. */
+/* MPI takes every operation for associative, and the predefined ones for commutative too, so a reduction may
+ * combine its operands in any tree, and unless its operation says otherwise, in any order. Here the rank that
+ * gets a result gathers all the operands, a piece at a time, and combines them in a tree drawn from the seed,
+ * the number of ranks and the count. */
 #include "interposer/mpi/backend/backend.h"
 
 #include <stdlib.h>
@@ -19,10 +20,23 @@ typedef struct {
 
 static bool is_floating(MPI_Datatype type)
 {
-    const MPI_Datatype floating[] = {MPI_FLOAT, MPI_DOUBLE, MPI_LONG_DOUBLE, MPI_C_FLOAT_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_C_LONG_DOUBLE_COMPLEX,
-        MPI_CXX_FLOAT_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_REAL, MPI_DOUBLE_PRECISION, MPI_COMPLEX, MPI_DOUBLE_COMPLEX,
+    const MPI_Datatype floating[] = {MPI_FLOAT,
+                                     MPI_DOUBLE,
+                                     MPI_LONG_DOUBLE,
+                                     MPI_C_FLOAT_COMPLEX,
+                                     MPI_C_DOUBLE_COMPLEX,
+                                     MPI_C_LONG_DOUBLE_COMPLEX,
+                                     MPI_CXX_FLOAT_COMPLEX,
+                                     MPI_CXX_DOUBLE_COMPLEX,
+                                     MPI_REAL,
+                                     MPI_DOUBLE_PRECISION,
+                                     MPI_COMPLEX,
+                                     MPI_DOUBLE_COMPLEX,
 #ifdef MPI_REAL8
-        MPI_REAL4, MPI_REAL8, MPI_COMPLEX8, MPI_COMPLEX16
+                                     MPI_REAL4,
+                                     MPI_REAL8,
+                                     MPI_COMPLEX8,
+                                     MPI_COMPLEX16
 #endif
     };
     for (size_t i = 0; i < sizeof floating / sizeof(MPI_Datatype); i++)
@@ -35,7 +49,8 @@ static bool is_floating(MPI_Datatype type)
 
 static bool may_round(MPI_Datatype type, MPI_Op op)
 {
-    const MPI_Op exact[] = {MPI_MAX, MPI_MIN, MPI_MAXLOC, MPI_MINLOC, MPI_LAND, MPI_BAND, MPI_LOR, MPI_BOR, MPI_LXOR, MPI_BXOR, MPI_REPLACE, MPI_NO_OP, MPI_OP_NULL};
+    const MPI_Op exact[] = {MPI_MAX, MPI_MIN,  MPI_MAXLOC, MPI_MINLOC,  MPI_LAND,  MPI_BAND,   MPI_LOR,
+                            MPI_BOR, MPI_LXOR, MPI_BXOR,   MPI_REPLACE, MPI_NO_OP, MPI_OP_NULL};
     for (size_t i = 0; i < sizeof exact / sizeof(MPI_Op); i++)
         if (op == exact[i])
             return false;
@@ -48,7 +63,8 @@ static bool plan(reduction *made, int64_t count, MPI_Datatype type, MPI_Op op, M
     int is_between_groups = 1, commutes = 0;
     MPI_Aint start;
     *made = (reduction){.type = type, .op = op, .comm = comm};
-    if (!backend_is_in_charge() || count <= 0 || comm == MPI_COMM_NULL || type == MPI_DATATYPE_NULL || !may_round(type, op))
+    if (!backend_is_in_charge() || count <= 0 || comm == MPI_COMM_NULL || type == MPI_DATATYPE_NULL ||
+        !may_round(type, op))
         return false;
     PMPI_Comm_test_inter(comm, &is_between_groups);
     PMPI_Comm_rank(comm, &made->rank);
@@ -66,18 +82,24 @@ static bool plan(reduction *made, int64_t count, MPI_Datatype type, MPI_Op op, M
 }
 
 /* Combines `count` operands of `length` items in place, and returns the one that then holds the result. */
-static char *combine(const reduction *how, char *gathered, int length, const uint32_t *ranks, uint32_t first, uint32_t count)
+static char *combine(const reduction *how, char *gathered, int length, const uint32_t *ranks, uint32_t first,
+                     uint32_t count)
 {
     if (count == 1)
         return gathered + (MPI_Aint)ranks[first] * length * how->extent;
-    uint32_t left = riffle_policy_is_random(how->shape.policy) ? 1 + (uint32_t)(riffle_mix(how->shape.seed, (uint64_t)first << 32 | count) % (count - 1)) : (count + 1) / 2;
-    char *earlier = combine(how, gathered, length, ranks, first, left), *later = combine(how, gathered, length, ranks, first + left, count - left);
+    uint32_t left =
+        riffle_policy_is_random(how->shape.policy)
+            ? 1 + (uint32_t)(riffle_mix(how->shape.seed, (uint64_t)first << 32 | count) % (count - 1))
+            : (count + 1) / 2;
+    char *earlier = combine(how, gathered, length, ranks, first, left),
+         *later = combine(how, gathered, length, ranks, first + left, count - left);
     PMPI_Reduce_local(earlier, later, length, how->type, how->op);
     return later;
 }
 
 /* Gives `root`, or every rank, the result over as many of the first ranks as it names in `operands`. */
-static int gather_and_combine(const reduction *how, char *to, const char *from, int count, int root, uint32_t operands)
+static int gather_and_combine(const reduction *how, char *to, const char *from, int count, int root,
+                              uint32_t operands)
 {
     MPI_Aint fitting = PIECE_BYTES / how->extent / how->ranks + 1;
     int piece = fitting < count ? (int)fitting : count, status = MPI_SUCCESS;
@@ -94,15 +116,17 @@ static int gather_and_combine(const reduction *how, char *to, const char *from, 
     for (int64_t done = 0; done < count && status == MPI_SUCCESS; done += piece) {
         int length = count - done < piece ? (int)(count - done) : piece;
         const char *own = from + done * how->extent;
-        status = root == EVERY_RANK ? PMPI_Allgather(own, length, how->type, gathered, length, how->type, how->comm)
-                                    : PMPI_Gather(own, length, how->type, gathered, length, how->type, root, how->comm);
+        status = root == EVERY_RANK
+                     ? PMPI_Allgather(own, length, how->type, gathered, length, how->type, how->comm)
+                     : PMPI_Gather(own, length, how->type, gathered, length, how->type, root, how->comm);
         if (!gathers || operands == 0 || status != MPI_SUCCESS)
             continue;
         uint32_t before = services->begin_rounding(how->treatment, (uint64_t)done);
         const char *result = combine(how, gathered, length, ranks, 0, operands);
         services->end_rounding(before);
         /* A copy that knows derived types and device memory, and that no receive can match. */
-        status = PMPI_Gather(result, length, how->type, to + done * how->extent, length, how->type, 0, MPI_COMM_SELF);
+        status = PMPI_Gather(result, length, how->type, to + done * how->extent, length, how->type, 0,
+                             MPI_COMM_SELF);
     }
     free(ranks);
     free(memory);
@@ -143,7 +167,8 @@ static int scatter(const reduction *how, char *to, const char *from, const int *
     return status;
 }
 
-static int reduce_and_scatter(const void *from, void *to, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+static int reduce_and_scatter(const void *from, void *to, const int counts[], MPI_Datatype type, MPI_Op op,
+                              MPI_Comm comm)
 {
     reduction how;
     int ranks = 0;
@@ -152,25 +177,32 @@ static int reduce_and_scatter(const void *from, void *to, const int counts[], MP
         PMPI_Comm_size(comm, &ranks);
     for (int rank = 0; rank < ranks; rank++)
         total += counts[rank];
-    return plan(&how, total, type, op, comm) ? scatter(&how, to, input_of(from, to), counts, 0) : REAL(Reduce_scatter)(from, to, counts, type, op, comm);
+    return plan(&how, total, type, op, comm) ? scatter(&how, to, input_of(from, to), counts, 0)
+                                             : REAL(Reduce_scatter)(from, to, counts, type, op, comm);
 }
 
-static int reduce_and_scatter_evenly(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+static int reduce_and_scatter_evenly(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
+                                     MPI_Comm comm)
 {
     reduction how;
-    return plan(&how, count, type, op, comm) ? scatter(&how, to, input_of(from, to), NULL, count) : REAL(Reduce_scatter_block)(from, to, count, type, op, comm);
+    return plan(&how, count, type, op, comm) ? scatter(&how, to, input_of(from, to), NULL, count)
+                                             : REAL(Reduce_scatter_block)(from, to, count, type, op, comm);
 }
 
 static int scan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
     reduction how;
-    return plan(&how, count, type, op, comm) ? gather_and_combine(&how, to, input_of(from, to), count, EVERY_RANK, (uint32_t)how.rank + 1) : REAL(Scan)(from, to, count, type, op, comm);
+    return plan(&how, count, type, op, comm)
+               ? gather_and_combine(&how, to, input_of(from, to), count, EVERY_RANK, (uint32_t)how.rank + 1)
+               : REAL(Scan)(from, to, count, type, op, comm);
 }
 
 static int scan_exclusively(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
     reduction how;
-    return plan(&how, count, type, op, comm) ? gather_and_combine(&how, to, input_of(from, to), count, EVERY_RANK, (uint32_t)how.rank) : REAL(Exscan)(from, to, count, type, op, comm);
+    return plan(&how, count, type, op, comm)
+               ? gather_and_combine(&how, to, input_of(from, to), count, EVERY_RANK, (uint32_t)how.rank)
+               : REAL(Exscan)(from, to, count, type, op, comm);
 }
 
 void reductions_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])
