@@ -48,7 +48,7 @@ static double memory_in(const char *group)
 /* Over this process's cgroups, of both versions, and all above them. */
 static double least_over_groups(double (*limit_in)(const char *group))
 {
-    const char *mount = getenv("RIFFLE_CGROUP_ROOT") ? getenv("RIFFLE_CGROUP_ROOT") : "/sys/fs/cgroup";
+    const char *given = getenv("RIFFLE_CGROUP_ROOT"), *mount = given ? given : "/sys/fs/cgroup";
     double least = fmin(INFINITY, limit_in(mount));
     char line[4096];
     FILE *groups = fopen("/proc/self/cgroup", "re");

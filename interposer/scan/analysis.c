@@ -74,11 +74,11 @@ static void add_if_shared_sum(scan_results *into, const model *of, const memory_
     bool is_guarded = addition->atomicity || scope_find_directive(addition->within, "atomic") ||
                       scope_find_directive(addition->within, "critical");
     bool is_reduced = region && pragma_lists(region->directive, "reduction", tree_name(addition->lvalue));
+    if (addition->within->call_depth > 0 || (!is_guarded && !is_reduced))
+        return;
     for (const scope *each = addition->within; each; each = each->parent)
         if (is_own_loop(each) && is_judged_by(of, each, addition))
             return;
-    if (addition->within->call_depth > 0 || (!is_guarded && !is_reduced))
-        return;
     judgement found = of_addition((judgement){0}, addition);
     found.obstacle = addition->update ? NULL : format_text("a running sum that is read, %s", found.variable);
     results_add_judgement(&into->accumulators, found);

@@ -83,6 +83,7 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
 
 void compile_with_loops(char **command)
 {
+    const char *compiler = need(*command);
     build_flags flags = flags_read(command, true, NULL);
     char *substitutes = NULL;
     size_t size;
@@ -107,6 +108,6 @@ void compile_with_loops(char **command)
     LIST_ADD(full, NULL);
     if (has_changed)
         setenv(RIFFLE_SUBSTITUTES_VARIABLE, need(substitutes), true);
-    execvp(*command, full.items);
-    fail("cannot start '%s': %s", *command, strerror(errno));
+    execvp(compiler, full.items);
+    fail("cannot start '%s': %s", compiler, strerror(errno));
 }

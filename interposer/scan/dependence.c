@@ -2,7 +2,7 @@
  * polynomial is not negative, from the fact that every loop around an access makes at least one trip. */
 #include "interposer/scan/dependence.h"
 
-enum { MOST_FACTS = 12, NEAR_ITERATIONS = 3, FARTHEST_NEIGHBOUR = 4 };
+enum { MOST_FACTS = 12, NEAR_ITERATIONS = 3, FARTHEST_NEIGHBOUR = 4, LONGEST_GUESSED_DISTANCE = 16 };
 
 /* The least value of some atoms that do not change in the loop. */
 typedef struct {
@@ -111,9 +111,9 @@ static bool stride_keeps_apart(const facts *known, const scope *loop, const memo
     section parts[2];
     if (!section_of(&parts[0], known, loop, a) || !section_of(&parts[1], known, loop, b))
         return false;
-    polynomial *ends[] = {&parts[0].low, &parts[0].high, &parts[1].low, &parts[1].high},
-               strides[COUNT_OF(ends)];
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
+    enum { ENDS = 4 };
+    polynomial *ends[ENDS] = {&parts[0].low, &parts[0].high, &parts[1].low, &parts[1].high}, strides[ENDS];
+    for (size_t i = 0; i < ENDS; i++)
         if (!split_steadily(&strides[i], ends[i], *ends[i], loop) || !polynomial_equals(strides[i], strides[0]))
             return false;
     polynomial reach[] = {polynomial_add(parts[0].high, -1, parts[1].low),
@@ -324,7 +324,7 @@ static bool meets_first(const scope *loop, const memory_access *a, const memory_
                            : 0;
     /* With an unknown number of trips, a long distance may well be meant to exceed it. */
     return distance > 0 &&
-           distance < (polynomial_is_constant(&trips, loop->trips) ? trips : 4 * FARTHEST_NEIGHBOUR) &&
+           distance < (polynomial_is_constant(&trips, loop->trips) ? trips : LONGEST_GUESSED_DISTANCE) &&
            meet_at(polynomial_constant(distance), (polynomial){0}, loop, a, b);
 }
 

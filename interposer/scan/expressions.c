@@ -190,15 +190,14 @@ static value with_selection(value condition, uint32_t selects)
 }
 
 /* Every comparison becomes "d < 0" or "d == 0", perhaps negated, so that equal conditions are one atom. */
-static value compare(machine *m, const char *operator, value a, value b)
+static value compare(machine *m, const char *symbol, value a, value b)
 {
     if (a.target != b.target)
         return machine_operate(m, "compare", a, b);
-    bool is_equality = *operator== '=' || * operator== '!';
-    value gap = {*operator== '>' ? polynomial_add(b.number, -1, a.number)
-                                 : polynomial_add(a.number, -1, b.number),
-                 NULL};
-    gap.number = polynomial_plus(gap.number, !is_equality && operator[1] == '=' ? -1 : 0);
+    bool is_equality = *symbol == '=' || *symbol == '!';
+    value gap = {
+        *symbol == '>' ? polynomial_add(b.number, -1, a.number) : polynomial_add(a.number, -1, b.number), NULL};
+    gap.number = polynomial_plus(gap.number, !is_equality && symbol[1] == '=' ? -1 : 0);
     uint32_t variations = value_variations(gap);
     /* "index < 1", or its opposite. */
     int64_t constant =
@@ -212,23 +211,23 @@ static value compare(machine *m, const char *operator, value a, value b)
                        : is_equality || is_narrow ? variations
                                                   : variations & BY_TEAM_MEMBER;
     value test = with_selection(machine_operate(m, is_equality ? "==" : "<", gap, (value){0}), selects);
-    return *operator== '!' ? with_selection(machine_operate(m, "!", test, (value){0}), selects) : test;
+    return *symbol == '!' ? with_selection(machine_operate(m, "!", test, (value){0}), selects) : test;
 }
 
-static value fold(machine *m, const char *operator, value a, value b)
+static value fold(machine *m, const char *symbol, value a, value b)
 {
     int64_t x, y;
     bool is_known = polynomial_is_constant(&y, b.number),
          are_known = polynomial_is_constant(&x, a.number) && is_known && x >= 0 && y > 0;
-    if (strcmp(operator, "<<") == 0 && is_known && y >= 0 && y < 31)
+    if (strcmp(symbol, "<<") == 0 && is_known && y >= 0 && y < 31)
         return multiply(m, a, (value){polynomial_constant(INT64_C(1) << y), NULL});
-    if (are_known && (*operator== '/' || * operator== '%'))
-        return (value){polynomial_constant(*operator== '/' ? x / y : x % y), NULL};
-    value result = machine_operate(m, operator, a, b);
-    int64_t divisor = !is_known                                         ? 0
-                      : *operator== '/'                                 ? y
-                      : strcmp(operator, ">>") == 0 && y >= 0 && y < 31 ? INT64_C(1) << y
-                                                                        : 0;
+    if (are_known && (*symbol == '/' || *symbol == '%'))
+        return (value){polynomial_constant(*symbol == '/' ? x / y : x % y), NULL};
+    value result = machine_operate(m, symbol, a, b);
+    int64_t divisor = !is_known                                       ? 0
+                      : *symbol == '/'                                ? y
+                      : strcmp(symbol, ">>") == 0 && y >= 0 && y < 31 ? INT64_C(1) << y
+                                                                      : 0;
     /* (8 * blockIdx.x + threadIdx.x) / 8 is the same throughout a block of 8. */
     for (const term *each = a.number.terms; divisor > 0 && each < a.number.terms + a.number.count; each++) {
         atom *quotient = (atom *)polynomial_as_atom(result.number);
@@ -239,12 +238,12 @@ static value fold(machine *m, const char *operator, value a, value b)
     return result;
 }
 
-/* `operator` may be that of a compound assignment. */
-static value calculate(machine *m, const char *operator, const node * left, value a, const node *right, value b)
+/* `symbol` may be that of a compound assignment. */
+static value calculate(machine *m, const char *symbol, const node *left, value a, const node *right, value b)
 {
     static const char *const others[] = {"/", "%", "<<", ">>", "&", "|", "^"};
-    int64_t sign = *operator== '-' ? -1 : 1;
-    bool is_sum = *operator== '+' || * operator== '-',
+    int64_t sign = *symbol == '-' ? -1 : 1;
+    bool is_sum = *symbol == '+' || *symbol == '-',
          is_exact = left->type.kind == IS_INTEGER && (!right || right->type.kind == IS_INTEGER);
     if (is_sum && !a.target != !b.target)
         return a.target ? advance(m, a, left->type.item_size, left->type.item_identity, sign, b)
@@ -252,10 +251,10 @@ static value calculate(machine *m, const char *operator, const node * left, valu
                                   right ? right->type.item_identity : NULL, 1, a);
     if (is_exact && !a.target && is_sum)
         return (value){polynomial_add(a.number, sign, b.number), NULL};
-    if (is_exact && !a.target && *operator== '*')
+    if (is_exact && !a.target && *symbol == '*')
         return multiply(m, a, b);
     for (size_t i = 0; is_exact && i < COUNT_OF(others); i++)
-        if (strncmp(operator, others[i], strlen(others[i])) == 0)
+        if (strncmp(symbol, others[i], strlen(others[i])) == 0)
             return fold(m, others[i], a, b);
     return machine_unknown(m, (type_facts){0}, value_variations(a) | value_variations(b));
 }
@@ -271,22 +270,22 @@ static value evaluate_if(machine *m, const node *whole, value condition, bool ho
 
 static value evaluate_binary(machine *m, const node *operation)
 {
-    const char *operator= operation->name;
+    const char *symbol = operation->name;
     const node *left = kid(operation, 0), *right = kid(operation, 1);
-    if (*operator== ',') {
+    if (*symbol == ',') {
         evaluate_for_effect(m, left);
         return evaluate(m, right);
     }
     value a = evaluate(m, left);
-    if (strcmp(operator, "&&") == 0 || strcmp(operator, "||") == 0) {
+    if (strcmp(symbol, "&&") == 0 || strcmp(symbol, "||") == 0) {
         snapshot skipped = machine_save(m);
-        value b = evaluate_if(m, operation, a, *operator== '&', right);
+        value b = evaluate_if(m, operation, a, *symbol == '&', right);
         machine_join(m, &skipped, a);
-        return with_selection(machine_operate(m, operator, a, b), selected_by(a) | selected_by(b));
+        return with_selection(machine_operate(m, symbol, a, b), selected_by(a) | selected_by(b));
     }
     value b = evaluate(m, right);
-    bool is_comparison = operator[1] == '=' ||(!operator[1] &&(*operator== '<' || * operator== '>'));
-    return is_comparison ? compare(m, operator, a, b) : calculate(m, operator, left, a, right, b);
+    bool is_comparison = symbol[1] == '=' || (!symbol[1] && (*symbol == '<' || *symbol == '>'));
+    return is_comparison ? compare(m, symbol, a, b) : calculate(m, symbol, left, a, right, b);
 }
 
 static value evaluate_choice(machine *m, const node *choice)
@@ -332,6 +331,11 @@ static const node *without_casts(const node *expression)
     return expression;
 }
 
+static char update_kind(const char *symbol)
+{
+    return (char)(*symbol == '-' ? '+' : strchr("+&|^", *symbol) ? *symbol : '\0');
+}
+
 /* Finds `target` as a positive term of a sum, and returns the kind of update that assigning the sum is, or 0.
  * With `m`, evaluates everything else in it. */
 static char find_update(machine *m, uint32_t *variations, const node *sum, const node *target)
@@ -342,10 +346,7 @@ static char find_update(machine *m, uint32_t *variations, const node *sum, const
     } calls[] = {{"fma", '+'}, {"fmaf", '+'}, {"__fmaf_rn", '+'}, {"fmax", '>'}, {"fmaxf", '>'},
                  {"max", '>'}, {"fmin", '<'}, {"fminf", '<'},     {"min", '<'}};
     sum = without_casts(sum);
-    char kind = sum->kind != NODE_BINARY || sum->name[1] ? '\0'
-                : *sum->name == '-'                      ? '+'
-                : strchr("+&|^", *sum->name)             ? *sum->name
-                                                         : '\0';
+    char kind = update_kind(sum->kind == NODE_BINARY && !sum->name[1] ? sum->name : "");
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         if (tree_is(sum, NODE_CALL, calls[i].name) &&
             clang_Location_isInSystemHeader(clang_getCursorLocation(sum->callee)))
@@ -383,17 +384,17 @@ static place target_place(machine *m, const node *target)
 /* `operand` is NULL for ++ and --. */
 static value evaluate_update(machine *m, const node *whole, const node *operand, bool is_used)
 {
-    const char *operator= whole->name +(*whole->name == 'x');
+    const char *symbol = whole->name + (*whole->name == 'x');
     const node *target = kid(whole, 0);
     value change = operand ? evaluate(m, operand) : (value){polynomial_constant(1), NULL};
     place at = target_place(m, target);
-    value before = machine_peek(m, at), after = calculate(m, operator, target, before, operand, change);
+    value before = machine_peek(m, at), after = calculate(m, symbol, target, before, operand, change);
     after =
         target->type.kind == IS_REAL
             ? after
             : convert(m, after, target->type.kind == IS_BOOL ? (type_facts){.kind = IS_INTEGER} : target->type,
                       target->type);
-    char kind = *operator== '-' ? '+' : strchr("+&|^", *operator) ? *operator: '\0';
+    char kind = update_kind(symbol);
     machine_store(m, at, target, after,
                   (memory_access){.reads = true,
                                   .stored = value_variations(change),

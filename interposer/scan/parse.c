@@ -49,9 +49,9 @@ static char *find_toolkit(void)
 
 static bool add_for_cuda(string_list *arguments)
 {
-    static const char *const words[] = {"--cuda-host-only",         "-nocudalib",
-                                        "--no-cuda-version-check",  "-D__CUDA_ARCH__=900",
-                                        "-isystem" STAND_IN_FOLDER, "-includelike_nvcc.h"};
+    static const char *const words[] = {"--cuda-host-only",    "-nocudalib", "--no-cuda-version-check",
+                                        "-D__CUDA_ARCH__=900", "-isystem",   STAND_IN_FOLDER,
+                                        "-includelike_nvcc.h"};
     char *toolkit = find_toolkit();
     for (size_t i = 0; i < COUNT_OF(words); i++)
         add(arguments, words[i]);

@@ -266,8 +266,10 @@ source_set source_read(CXTranslationUnit parsed, const char *main_path)
 static bool says(const char *comment, const char *verb, const char *object)
 {
     const char *remark = strstr(comment, "riffle:");
+    if (!remark)
+        return false;
     string_list words = {0};
-    split_words(&words, remark ? remark + strlen("riffle:") : "");
+    split_words(&words, remark + strlen("riffle:"));
     bool has_verb = words.count > 0 && strcmp(words.items[0], verb) == 0;
     bool is_bare = words.count < 2 || !isalpha((uint8_t)words.items[1][0]);
     string_list_free(&words);

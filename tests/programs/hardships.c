@@ -23,7 +23,8 @@ static void drifts(void)
 
 static void drifts_slowly(void)
 {
-    usleep((useconds_t)atoi(getenv("NAP")));
+    const char *nap = getenv("NAP");
+    usleep(nap ? (useconds_t)atoi(nap) : 0);
     drifts();
 }
 

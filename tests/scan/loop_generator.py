@@ -48,7 +48,8 @@ int main(void)
             double *a = layout == 3 ? r.items : memory[0], *b = layout == 1 ? a : layout == 2 ? a + 3 : memory[1];
             unsigned long digest = (unsigned long)(long)all[f](a, b, memory[2], p, &r, 6, 2 + layout);
             for (int i = 0; i < 1600; i++)
-                digest = digest * 31 + (unsigned long)(long)(g[i / 40][i %% 40] + 3 * memory[i %% 3][i / 4] + r.items[i / 8] - r.sum) + p[i / 40];
+                digest = digest * 31 + (unsigned long)(long)(g[i / 40][i %% 40] + 3 * memory[i %% 3][i / 4] + r.items[i / 8])
+                         + (unsigned long)(long)(p[i / 40] - r.sum);
             printf("f%%u %%d %%lu\\n", f, layout, digest);
         }
     }

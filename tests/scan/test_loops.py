@@ -102,7 +102,8 @@ class Loops(Case):
 
     def test_each_source_gets_its_own_version_of_a_header(self):
         header = HEADER.replace("x[i];", "TERM;")
-        other = '#define TERM (*total + x[i])\n#include "sum.h"\nfloat doubling(void) { float t = 0, x[] = {1, 2, 3}; add_all(&t, x, 3); return t; }'
+        other = '#define TERM (*total + x[i])\n#include "sum.h"\n'
+        other += "float doubling(void) { float t = 0, x[] = {1, 2, 3}; add_all(&t, x, 3); return t; }"
         main = "#define TERM x[i]\nfloat doubling(void);\n" + MAIN.replace("return !arguments", "return doubling() != 11")
         self.build("gcc", "main.c", "other.c", sources={"sum.h": header, "main.c": main, "other.c": other})
         self.assert_verdict(self.sweep("./a.out"), "drifts")

@@ -25,10 +25,13 @@ riffle_policy backend_policy(riffle_treatment treatment)
 static bool is_on_one_node(int32_t ranks)
 {
     static const char *const local_counts[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"};
-    for (size_t i = 0; i < sizeof local_counts / sizeof *local_counts; i++)
-        if (getenv(local_counts[i]))
-            return strtol(getenv(local_counts[i]), NULL, 10) == ranks;
-    return !getenv("SLURM_STEP_NUM_NODES") || strtol(getenv("SLURM_STEP_NUM_NODES"), NULL, 10) == 1;
+    for (size_t i = 0; i < sizeof local_counts / sizeof *local_counts; i++) {
+        const char *count = getenv(local_counts[i]);
+        if (count)
+            return strtol(count, NULL, 10) == ranks;
+    }
+    const char *nodes = getenv("SLURM_STEP_NUM_NODES");
+    return !nodes || strtol(nodes, NULL, 10) == 1;
 }
 
 static int after_init(int status)
