@@ -47,7 +47,7 @@ static void note_if_users(const char *path)
         riffle_record_write(RIFFLE_CHUNK_BINARY, 0, "", path, strlen(path));
 }
 
-static int name_if_beyond(struct dl_phdr_info *binary, size_t size, void *unused)
+static int name_if_beyond(struct dl_phdr_info *binary, size_t size, void *has_hwloc)
 {
     static const char *const libraries[][2] = {
         {"libnvomp", "NVIDIA's OpenMP runtime"},
@@ -67,16 +67,26 @@ static int name_if_beyond(struct dl_phdr_info *binary, size_t size, void *unused
         {"libnvrtc.", "kernels compiled at run time"},
         {"libOpenCL.", "OpenCL kernels"},
     };
-    (void)size, (void)unused;
+    (void)size;
     note_if_users(binary->dlpi_name);
     const char *name = basename(binary->dlpi_name);
+    /* MPI's hwloc loads it only to list devices. */
+    if (*(const bool *)has_hwloc && strstr(name, "libOpenCL."))
+        return 0;
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
         if (strncmp(name, libraries[i][0], strlen(libraries[i][0])) == 0)
             riffle_record_say(RIFFLE_CHUNK_NOTE, "%s (%s), out of riffle's reach", libraries[i][1], name);
     return 0;
 }
 
+static int is_hwloc(struct dl_phdr_info *binary, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(binary->dlpi_name, "/libhwloc") != NULL;
+}
+
 __attribute__((destructor)) static void name_libraries(void)
 {
-    dl_iterate_phdr(name_if_beyond, NULL);
+    bool has_hwloc = dl_iterate_phdr(is_hwloc, NULL);
+    dl_iterate_phdr(name_if_beyond, &has_hwloc);
 }

@@ -21,7 +21,7 @@ static const char mathematics[] = " sqrt rsqrt cbrt rcbrt exp exp2 exp10 expm1 l
                                   "fmaf_rn dadd_rn dmul_rn frcp_rn fsqrt_rn float2int_rn float2int_rd "
                                   "int2float_rn float_as_int int_as_float float_as_uint uint_as_float "
                                   "half2float float2half double_as_longlong longlong_as_double "
-                                  "omp_get_num_threads omp_get_max_threads omp_get_num_procs ";
+                                  "omp_get_num_procs ";
 
 static bool starts_with(const char *name, const char *start)
 {
@@ -234,6 +234,12 @@ static value call_by_name(machine *m, const node *call, bool is_used)
         variations |= value_variations(arguments[i % MOST_ARGUMENTS] = evaluate(m, call->kids.items[i]));
     if (!is_library(call) && !(starts_with(name, "atomic") && arguments[0].target))
         return call_unknown(m, call, arguments, variations);
+    if (word_is_in(name, " omp_get_num_threads omp_get_max_threads ")) {
+        bool is_new;
+        return (value){polynomial_of(atom_of_operation(&is_new, name, (polynomial){0}, (polynomial){0},
+                                                       scope_find_directive(m->within, "parallel"))),
+                       NULL};
+    }
     if (is_mathematics(name) || word_is_in(name, " __assert_fail ")) {
         bool is_clamp = call->kids.count == 2 && call->type.kind == IS_INTEGER;
         return is_clamp ? machine_operate(m, name, arguments[0], arguments[1])
@@ -271,6 +277,13 @@ value evaluate_call(machine *m, const node *call, bool is_used)
     value result;
     if (is_of_container(call) && (call_gives_address(call) || word_is_in(call->name, " size empty data ")))
         return use_container(m, call);
+    if (is_of_container(call) &&
+        word_is_in(call->name, " push_back emplace_back pop_back insert erase resize clear ")) {
+        value container = address_of(m, call->kids.items[0]);
+        if (container.target)
+            machine_store(m, place_at(container, (type_facts){.kind = IS_RECORD}), call->kids.items[0],
+                          (value){0}, (memory_access){.reads = true});
+    }
     if (copies_plainly(m, call, &result))
         return result;
     function *callee =

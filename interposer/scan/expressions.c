@@ -210,6 +210,11 @@ static value compare(machine *m, const char *symbol, value a, value b)
     uint32_t selects = variations & BY_DATA       ? 0
                        : is_equality || is_narrow ? variations
                                                   : variations & BY_TEAM_MEMBER;
+    /* A test of the team's size may keep a branch for teams of one. */
+    const atom *last = gap.number.count > 0 ? gap.number.terms[gap.number.count - 1].factors[0] : NULL;
+    if (last && last->operation && strstr(last->operation, "_threads") &&
+        gap.number.count == 1U + (constant != 0))
+        selects = BY_WORKER;
     value test = with_selection(machine_operate(m, is_equality ? "==" : "<", gap, (value){0}), selects);
     return *symbol == '!' ? with_selection(machine_operate(m, "!", test, (value){0}), selects) : test;
 }

@@ -216,7 +216,9 @@ void execute_loop(machine *m, const node *statement)
     forget_changes(m, statement, &jumps.before, is_shared_out(loop) ? BY_SHARED_ITERATION : 0);
     bool is_counted = index && index->is_register && begin_counting(m, loop, &header, index, first);
     if (!is_counted)
-        loop->obstacle = index ? "bounds or an index that may change as it runs" : "no plain integer index";
+        loop->obstacle = index                                 ? "bounds or an index that may change as it runs"
+                         : strcmp(statement->name, "for") != 0 ? "another form than a counted `for`"
+                                                               : "no plain integer index";
     else if (first_of(statement->kids.items[LOOP_STEP]) != statement->kids.items[LOOP_STEP])
         loop->obstacle = "a second variable that steps";
     if (directive && !is_counted)

@@ -177,6 +177,30 @@ static bool is_always_made(const model *of, const scope *region, const scope *lo
     return rules_is_shared(of, region, made) && !is_guarded(of, region, made);
 }
 
+/* Of a[i][j], where a[i] is a pointer or a vector: the access to a[i]. Otherwise the access itself. */
+static memory_access row_of(const memory_access *made, const scope *loop)
+{
+    const atom *pointer = made->at.target->pointer;
+    memory_access row = *made;
+    if (pointer && pointer->operation && strcmp(pointer->operation, "load") == 0 &&
+        atom_changes_in(pointer, loop))
+        row.at = (place){.target = (object *)pointer->source, .offset = pointer->left, .type = made->at.type};
+    return row;
+}
+
+static bool certainly_meet(const scope *loop, const memory_access *written, const memory_access *other)
+{
+    memory_access rows[] = {row_of(written, loop), row_of(other, loop)};
+    polynomial stride, rest;
+    return (rows[0].at.target == written->at.target ||
+            polynomial_equals(written->at.offset, other->at.offset)) &&
+           (rows[0].at.target == written->at.target ||
+            !(polynomial_variations(written->at.offset) & BY_WORKER)) &&
+           polynomial_split(&stride, &rest, rows[0].at.offset, loop->counter) && stride.count > 0 &&
+           !(value_variations((value){rest, rows[0].at.target}) & (BY_TEAM_MEMBER | BY_UNKNOWN)) &&
+           dependence_is_certain(loop, &rows[0], &rows[1]);
+}
+
 static void check_loop(scan_results *into, const model *of, const scope *loop)
 {
     const scope *region = loop;
@@ -187,15 +211,12 @@ static void check_loop(scan_results *into, const model *of, const scope *loop)
         return;
     region = scope_find_directive(region, "parallel") ? scope_find_directive(region, "parallel") : region;
     FOR_EACH(written, of->accesses) {
-        polynomial stride, rest;
-        if (!written->writes || !scope_is_in(written->within, loop) ||
-            !polynomial_split(&stride, &rest, written->at.offset, loop->counter) || stride.count == 0 ||
-            value_variations((value){rest, written->at.target}) & (BY_TEAM_MEMBER | BY_UNKNOWN) ||
+        if (!written->writes || written->at.target->is_register || !scope_is_in(written->within, loop) ||
             !is_always_made(of, region, loop, written))
             continue;
         FOR_EACH(other, of->accesses) {
-            if (other->at.target != written->at.target || !scope_is_in(other->within, loop) ||
-                !dependence_is_certain(loop, written, other) || !is_always_made(of, region, loop, other))
+            if (other->at.target->is_register || !scope_is_in(other->within, loop) ||
+                !certainly_meet(loop, written, other) || !is_always_made(of, region, loop, other))
                 continue;
             results_add_finding(
                 into, written->lvalue->begin, RULE_LOOP_DEPENDENCE,
@@ -206,11 +227,37 @@ static void check_loop(scan_results *into, const model *of, const scope *loop)
     }
 }
 
+static bool is_bare_in_section(const model *of, const memory_access *made)
+{
+    const scope *section = scope_find_directive(made->within, "section"), *region = region_of(made);
+    for (const scope *each = made->within; section && each != section; each = each->parent)
+        if (each->kind == SCOPE_DIRECTIVE || each->kind == SCOPE_GUARD)
+            return false;
+    FOR_EACH(each, of->events)
+        if (section && scope_is_in(each->within, section) &&
+            (may_be_own_lock(each->node) || strcmp(each->text, "a directive") == 0))
+            return false;
+    return section && region && made->writes && !made->is_locked && !made->at.type.is_volatile &&
+           rules_is_shared(of, region, made) && !*pragma_argument(region->directive, "num_threads");
+}
+
+static void check_section(scan_results *into, const model *of, const memory_access *written)
+{
+    const scope *section = scope_find_directive(written->within, "section");
+    for (const memory_access *other = of->accesses.items; other < written; other++)
+        if (other->at.target == written->at.target && polynomial_equals(other->at.offset, written->at.offset) &&
+            !scope_is_in(other->within, section) && scope_is_in(other->within, section->parent) &&
+            is_bare_in_section(of, other))
+            results_add_finding(into, written->lvalue->begin, RULE_DATA_RACE,
+                                "another section writes `%s` too, at line %u", tree_name(written->lvalue),
+                                other->lvalue->begin.line);
+}
+
 void rules_check_sharing(scan_results *into, const model *of)
 {
     FOR_EACH(each, of->accesses)
         if (each->writes && !each->is_implied)
-            check_write(into, of, each);
+            (is_bare_in_section(of, each) ? check_section : check_write)(into, of, each);
     FOR_EACH(each, of->scopes)
         if ((*each)->counter && (*each)->directive && (*each)->directive->words.count > 0)
             check_loop(into, of, *each);

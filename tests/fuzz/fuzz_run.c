@@ -11,10 +11,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     free(path);
     if (setjmp(refusal))
         return 0;
-    run_list runs = run_load_all();
-    json_decref(races_summarise(&runs));
-    if (runs.count != 1 || runs.items[0].outcome >= RUN_OUTCOMES)
+    run loaded = run_load(RIFFLE_CONFIG_BASELINE, 0);
+    json_decref(races_summarise(&(run_list){&loaded, 1}));
+    if (loaded.outcome >= RUN_OUTCOMES)
         abort();
-    run_list_free(&runs);
+    run_free(&loaded);
     return 0;
 }

@@ -57,6 +57,7 @@ class Mpi(Case):
         self.assertEqual(
             [(run["ranks"], run["team"]) for run in self.stored_runs("geometry")], [(1, 8), (2, 16), (3, 8), (2, 1)]
         )
+        self.assertEqual([each for each in summary["not_tested"] if "out of riffle's reach" in each], [])
         self.assertIn("sum.bin", by_name(self.stored_runs("schedule")[0]["outputs"]))
         self.assertEqual((self.folder / "sum.bin").read_text(), "the user's own")
 

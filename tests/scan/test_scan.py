@@ -45,6 +45,7 @@ class Scan(Case):
 
     def test_openmp_rules(self):
         self.check_rules("openmp_rules.c", "--", "-DINVALID")
+        self.check_rules("class_rules.cpp")
 
     @needs_tool("nvcc")
     def test_cuda_rules_with_no_flags(self):

@@ -57,7 +57,7 @@ double races(const double x[], double *y, const int *bin, int *counts, tally *t,
 double no_races(const double *x, double *y, const int *order, int *counts, omp_lock_t *lock, int n)
 {
     double sum = 0, scratch, last = 0, parts[64];
-    int i, j, found = -1;
+    int i, j, found = -1, team = omp_get_max_threads();
 #pragma omp parallel for private(j, scratch) reduction(+ : sum, counts[ : 8]) lastprivate(last)
     for (i = 0; i < n; i++) {
         double row[4];
@@ -68,6 +68,8 @@ double no_races(const double *x, double *y, const int *order, int *counts, omp_l
         counts[order[i] % 8]++;
         y[order[i]] += x[i];
         own_calls++;
+        if (team < 2)
+            calls++;
         if (order[i] == 7)
             found = i;
     }
@@ -279,4 +281,25 @@ void loops(double *y, int n)
 #pragma GCC ivdep
 #pragma ompx vendor
 #endif
+}
+
+void rows_and_sections(double **rows, int n)
+{
+    int first, second;
+#pragma omp parallel for
+    for (int i = 1; i < n; i++)
+        for (int j = 0; j < n; j++)
+            rows[i][j] = rows[i - 1][j]; /* loop-dependence */
+#pragma omp parallel for
+    for (int i = 1; i < n; i++)
+        for (int j = 1; j < n; j++)
+            rows[i][j] = rows[i][j - 1] + rows[i - 1][0];
+#pragma omp parallel sections
+    {
+#pragma omp section
+        first = second = 1;
+#pragma omp section
+        first = 2; /* data-race */
+    }
+    step(first + second);
 }
