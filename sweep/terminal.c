@@ -99,6 +99,23 @@ void terminal_print_races(const json_t *races)
     json_decref(lines);
 }
 
+/* It may be why nothing ran. Each configuration's own reason would only repeat the verdict. */
+static void print_what_was_out_of_reach(const json_t *summary)
+{
+    json_t *others = json_array(), *note;
+    const json_t *config;
+    size_t i, k;
+    json_array_foreach(json_object_get(summary, "not_tested"), i, note) {
+        bool is_repeated = false;
+        json_array_foreach(json_object_get(summary, "configurations"), k, config)
+            is_repeated |= strstr(json_string_value(note), field_text(config, "detail")) != NULL;
+        if (!is_repeated)
+            json_array_append(others, note);
+    }
+    terminal_print_notes("not tested:", others);
+    json_decref(others);
+}
+
 void terminal_print_summary(const json_t *summary, const char *report_path)
 {
     const json_t *configs = json_object_get(summary, "configurations"), *config;
@@ -121,6 +138,8 @@ void terminal_print_summary(const json_t *summary, const char *report_path)
         terminal_print_notes("note:", json_object_get(summary, "notes"));
         terminal_print_notes("ignored:", json_object_get(summary, "ignored"));
         terminal_print_notes("not tested:", json_object_get(summary, "not_tested"));
+    } else {
+        print_what_was_out_of_reach(summary);
     }
     if (report_path)
         printf("report:     %s\n", report_path);

@@ -80,4 +80,4 @@ class Mpi(Case):
     def test_ranks_on_other_nodes_are_left_to_mpi(self):
         summary = self.schedules("mpirun", "-n", "3", "env", "OMPI_COMM_WORLD_LOCAL_SIZE=2", *launch("reduce")[3:], runs=1)
         self.assert_verdict(summary, "untested")
-        self.assertIn("several nodes", " ".join(summary["not_tested"]))
+        self.assertIn("several nodes", self.riffle("report", self.store).stdout)

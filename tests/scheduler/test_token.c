@@ -10,7 +10,8 @@ static riffle_token token_number(uint32_t i)
                           1 + i * 37 % RIFFLE_MAX_TEAM,
                           riffle_mix(0, i) >> i % 64,
                           i / 20 % 2,
-                          i / 40 % 2};
+                          i / 40 % 2,
+                          i / 80 % 2 * (1 + i * 41 % RIFFLE_MAX_RANKS)};
 }
 
 TEST(a_token_reads_back_as_written)
@@ -21,7 +22,7 @@ TEST(a_token_reads_back_as_written)
         riffle_token_format(text, &written);
         assert_null(riffle_token_parse(&read, text, strlen(text)));
         assert_true(read.config == written.config && read.policy == written.policy &&
-                    read.team == written.team && read.seed == written.seed &&
+                    read.team == written.team && read.ranks == written.ranks && read.seed == written.seed &&
                     read.trials_only == written.trials_only && read.may_overlap == written.may_overlap);
     }
 }
