@@ -8,6 +8,12 @@
 #define RIFFLE_LOOPS_H
 #pragma GCC system_header
 
+/* RIFFLE_FOUND_AHEAD and RIFFLE_FOUND_INDEX would set these off, and break a build with -Werror. */
+#ifdef RIFFLE_FOUND_PARALLEL
+#pragma GCC diagnostic ignored "-Wshadow"
+#pragma GCC diagnostic ignored "-Wmisleading-indentation"
+#endif
+
 #include "interposer/header/found.h"
 
 #ifdef __CUDACC__
@@ -92,6 +98,14 @@ RIFFLE_FOUND_INLINE riffle_found_word riffle_found_next(riffle_found_loop *loop,
 #endif
 }
 
+RIFFLE_FOUND_INLINE riffle_found_word riffle_found_swap(riffle_found_loop *loop, riffle_found_word in_order)
+{
+    if (loop->stage != RIFFLE_FOUND_PERMUTED)
+        return in_order;
+    loop->position = (riffle_found_word)((__INT64_TYPE__)(in_order - loop->first) / (__INT64_TYPE__)loop->step);
+    return riffle_found_next(loop, in_order);
+}
+
 RIFFLE_FOUND_INLINE void riffle_found_end(riffle_found_loop *loop)
 {
 #ifndef __CUDA_ARCH__
@@ -109,8 +123,8 @@ RIFFLE_FOUND_INLINE void riffle_found_touch(riffle_found_word *range, riffle_fou
     range[1] = address + size > range[1] ? address + size : range[1];
 }
 
-#define RIFFLE_FOUND_LOOP(loop)                                                                   \
-    for (riffle_found_loop loop = riffle_found_begin(__LINE__); loop.stage != RIFFLE_FOUND_ENDED; \
+#define RIFFLE_FOUND_LOOP(loop, line)                                                         \
+    for (riffle_found_loop loop = riffle_found_begin(line); loop.stage != RIFFLE_FOUND_ENDED; \
          riffle_found_end(&loop))
 
 /* Before the first iteration, runs the header alone: to count the trips, and to see whether the pointers
@@ -134,6 +148,16 @@ RIFFLE_FOUND_INLINE void riffle_found_touch(riffle_found_word *range, riffle_fou
 
 #define RIFFLE_FOUND_LEAVE(loop, index) \
     (void)(index = loop.stage == RIFFLE_FOUND_PERMUTED ? (__typeof__(index))loop.in_order : index)
+
+/* OpenMP fixes the header of its own loop. So the order is made ahead of the directive, and the body gets an
+ * index of its own. */
+#define RIFFLE_FOUND_AHEAD(loop, ...) \
+    for (int loop##_is_due = (__extension__({__VA_ARGS__}), 1); loop##_is_due; loop##_is_due = 0)
+#define RIFFLE_FOUND_INDEX(loop, index)                                                                        \
+    for (riffle_found_word loop##_index = riffle_found_swap(&loop, (riffle_found_word)index), loop##_runs = 1; \
+         loop##_runs;)                                                                                         \
+        for (__typeof__(index) index = (__typeof__(index))loop##_index; loop##_runs;                           \
+             loop##_runs = 0, (void)index)
 
 #define RIFFLE_FOUND_TOUCH(range, lvalue) \
     riffle_found_touch(riffle_ranges[range], (riffle_found_word)&lvalue, sizeof lvalue)

@@ -15,6 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool has_parallel_loop;
+
 static const char *why_unchanged(const unit *parsed, const scan_results *results, named_source source,
                                  const build_flags *flags)
 {
@@ -75,6 +77,7 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
         if (text || i == 0)
             add_substitute(table, i == 0, parsed.sources.files.items[i]->path, text, size);
         has_changed |= text != NULL;
+        has_parallel_loop |= text && strstr(text, "RIFFLE_FOUND_AHEAD");
         free(text);
     }
     parse_release(&parsed);
@@ -101,6 +104,8 @@ void compile_with_loops(char **command)
             (**word == '-' || **word == '@' || flags_language(&(build_flags){0}, *word))) {
             LIST_ADD(full, format_text("-include"));
             LIST_ADD(full, installed_path("include/riffle_loops.h"));
+            if (has_parallel_loop)
+                LIST_ADD(full, format_text("-DRIFFLE_FOUND_PARALLEL"));
             needs_header = false;
         }
         LIST_ADD(full, *word);

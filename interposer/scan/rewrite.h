@@ -7,7 +7,9 @@
 typedef struct {
     position at;
     const char *index;
-    char *inspector; /* NULL for a loop that stays as it is */
+    char *inspector;         /* NULL for a loop that stays as it is */
+    uint32_t clauses_offset; /* of a `parallel for`: where a clause can go in its directive; else 0 */
+    bool declares_index;
 } planned_loop;
 
 typedef LIST(planned_loop) rewrite_plan;

@@ -5,7 +5,7 @@ import re
 import runpy
 import shutil
 
-from harness import ROOT, TESTS, Case, by_name, needs_clang, needs_gpu, needs_scanner, needs_tool, verdicts
+from harness import ROOT, TESTS, Case, by_name, compiled, needs_clang, needs_gpu, needs_scanner, needs_tool, verdicts
 
 generated_program = runpy.run_path(str(TESTS / "scan" / "loop_generator.py"))["program"]
 
@@ -27,6 +27,29 @@ int main(int count, char **arguments)
     add_all(total, x, 1000);
     printf("%.9g %s:%d\\n", *total, __FILE__, __LINE__);
     return !arguments;
+}
+"""
+PARALLEL = """#include <stdio.h>
+int main(void)
+{
+    float up = 0, down = 0, whole = 0;
+    int i = -7, n = 3000, odd = 0;
+    if (n < 0)
+        return 1;
+#ifdef _OPENMP
+#pragma omp parallel for default(none) shared(n) reduction(+ : up, whole, odd) // a comment
+#endif
+    for (i = 1; i < n; i += 2) {
+        if (i == 3)
+            continue;
+        up += 1.0f / i, whole += i, odd += i % 2;
+    }
+    for (int pass = 0; pass < 2; pass++)
+#pragma omp parallel for
+        for (unsigned k = 900; k > 0; k--)
+#pragma omp atomic
+            down += 1.0f / k;
+    printf("%.9g %.9g %.9g %d %d\\n", up, down, whole, odd, i);
 }
 """
 KERNEL = """#include <stdio.h>
@@ -92,6 +115,26 @@ class Loops(Case):
     @needs_clang
     def test_clang(self):
         self.check_compiler("clang")
+
+    def check_parallel_loops(self, compiler):
+        flags = ("-O2", "-fopenmp", "-Wall", "-Wextra", "-Wshadow")
+        self.assertEqual(self.build(compiler, *flags, "sums.c", sources={"sums.c": PARALLEL}), "")
+        (loop,) = self.sweep("./a.out", options=("--config", "loop"))["configurations"]
+        self.assertEqual((loop["verdict"], loop["values"], loop["values_differing"]), ("drifts", 5, 2))
+        self.assertLess(loop["max_rel_error"], 1e-5)
+
+    def test_the_loop_of_a_parallel_for(self):
+        self.check_parallel_loops("gcc")
+        self.check_parallel_loops("g++")
+
+    @needs_clang
+    def test_the_loop_of_a_parallel_for_with_clang(self):
+        self.check_parallel_loops("clang")
+
+    def test_correct_programs_stay_correct(self):
+        for name in ("gain_offset", "grid_summary", "frame_handoff"):
+            self.build("gcc", "-O2", "-fopenmp", TESTS / "cases" / "openmp" / f"{name}.c", "-lm")
+            self.assertEqual(self.start("./a.out").stdout, self.start(compiled(f"cases/openmp/{name}.c")).stdout)
 
     def test_blame_names_the_loop(self):
         self.build("gcc", "-O2", "main.c")
