@@ -183,7 +183,7 @@ class Case(unittest.TestCase):
         return [value for (value,) in struct.iter_unpack(code, (self.store / "objects" / output["values"]).read_bytes())]
 
     def begin(self, *arguments, env=None):
-        """Starts riffle in a session of its own, and does not wait for it."""
+        """Starts riffle in a process group of its own, and does not wait for it."""
         sweep = subprocess.Popen(
             [RIFFLE, *map(str, arguments)],
             cwd=self.folder,

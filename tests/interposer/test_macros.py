@@ -3,7 +3,7 @@ import os
 import shutil
 from fractions import Fraction
 
-from harness import BUILD, ROOT, TESTS, Case, by_name, compiled, needs_tool, verdicts
+from harness import BUILD, TESTS, Case, by_name, compiled, needs_tool, verdicts
 
 STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 
@@ -27,7 +27,7 @@ class Building(Case):
         self.check_build(marked("-fno-openmp", "-Domp_get_max_threads=rand", *STRICT, compiler="clang"))
 
     def test_disabled_it_needs_no_other_file(self):
-        shutil.copy(ROOT / "interposer" / "riffle.h", self.folder)
+        shutil.copy(BUILD / "include" / "riffle.h", self.folder)
         for compiler in ("gcc", "g++"):
             done = self.start(compiler, "-DRIFFLE_DISABLE", "-I.", "-fopenmp", *STRICT, TESTS / "programs" / "marked.c")
             self.assertEqual((done.returncode, done.stderr), (0, ""))

@@ -41,7 +41,7 @@ static void reads_input(void)
     printf("%s%.17g\n", line, harmonic_sum());
 }
 
-/* A grandchild that has left the run's session, and ignores what can be ignored. */
+/* A grandchild that has detached itself, and ignores what can be ignored. */
 static void leaves_daemon(void)
 {
     if (fork() == 0) {
