@@ -59,6 +59,16 @@ void *list_make_room(void *items, size_t count, size_t item_size)
     return need(count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, item_size));
 }
 
+bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+void string_list_add_copy(string_list *list, const char *string)
+{
+    LIST_ADD(*list, format_text("%s", string));
+}
+
 void string_list_add_once(string_list *list, char *string)
 {
     for (size_t i = 0; i < list->count; i++) {

@@ -40,9 +40,13 @@ __attribute__((returns_nonnull)) void *list_make_room(void *items, size_t count,
 
 typedef LIST(char *) string_list;
 
+void string_list_add_copy(string_list *list, const char *string);
+
 /* Takes the string, and drops it if the list has it already. */
 void string_list_add_once(string_list *list, char *string);
 void string_list_free(string_list *list);
+
+bool starts_with(const char *text, const char *start);
 
 /* The length of the printable UTF-8 character at the start, or 0. */
 size_t character_length(const uint8_t *bytes, size_t size);

@@ -20,11 +20,11 @@ enum { LONGEST_SUBSTITUTE = 48 };
  * opened. */
 static const char *current_source;
 
-static const char *substitute_for(char name[LONGEST_SUBSTITUTE], int32_t directory, const char *path)
+static const char *substitute_for(char name[LONGEST_SUBSTITUTE], const char *path)
 {
     const char *table = getenv(RIFFLE_SUBSTITUTES_VARIABLE), *source = NULL;
     struct stat status;
-    if (!table || syscall(SYS_newfstatat, directory, path, &status, 0) != 0)
+    if (!table || syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0)
         return path;
     for (char *entry = (char *)table, *rest; *entry; entry = rest + 1) {
         bool is_main = strtol(entry, &rest, 10);
@@ -43,15 +43,6 @@ static const char *substitute_for(char name[LONGEST_SUBSTITUTE], int32_t directo
     return path;
 }
 
-static int32_t open_at(int32_t directory, const char *path, int32_t flags, va_list rest)
-{
-    char name[LONGEST_SUBSTITUTE];
-    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
-    return (int32_t)syscall(SYS_openat, directory,
-                            (flags & O_ACCMODE) == O_RDONLY ? substitute_for(name, directory, path) : path,
-                            flags, mode);
-}
-
 EXPORT int riffle_open(const char *path, int flags, ...) __asm__("open");
 EXPORT int riffle_open64(const char *path, int flags, ...) __asm__("open64") __attribute__((alias("open")));
 EXPORT int riffle_stat(const char *path, struct stat *status) __asm__("stat");
@@ -62,13 +53,15 @@ int riffle_open(const char *path, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
-    int32_t opened = open_at(AT_FDCWD, path, flags, rest);
+    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    return opened;
+    char name[LONGEST_SUBSTITUTE];
+    return (int)syscall(SYS_openat, AT_FDCWD,
+                        (flags & O_ACCMODE) == O_RDONLY ? substitute_for(name, path) : path, flags, mode);
 }
 
 int riffle_stat(const char *path, struct stat *status)
 {
     char name[LONGEST_SUBSTITUTE];
-    return (int)syscall(SYS_newfstatat, AT_FDCWD, substitute_for(name, AT_FDCWD, path), status, 0);
+    return (int)syscall(SYS_newfstatat, AT_FDCWD, substitute_for(name, path), status, 0);
 }

@@ -98,7 +98,7 @@ uint32_t capacity_gpus(void)
     string_list_free(&gpus);
     char *names = format_text("%s", visible ? visible : "");
     for (char *rest = names; are_alike && visible && rest;)
-        LIST_ADD(gpus, format_text("%s", strsep(&rest, ",")));
+        string_list_add_copy(&gpus, strsep(&rest, ","));
     for (size_t i = 0; are_alike && !visible && i < count; i++)
         LIST_ADD(gpus, format_text("%zu", i));
     free(names);

@@ -13,7 +13,7 @@ static char *read_processor_name(void)
     FILE *processors = fopen("/proc/cpuinfo", "re");
     while (processors && !name && fgets(line, sizeof line, processors)) {
         const char *colon = strstr(line, ": ");
-        if (colon && strncmp(line, "model name", strlen("model name")) == 0)
+        if (colon && starts_with(line, "model name"))
             name = printable(colon + 2, strcspn(colon + 2, "\n"));
     }
     if (processors)
@@ -65,7 +65,7 @@ static string_list read_strings(const json_t *stored, const char *key)
     string_list list = {0};
     const json_t *array = json_object_get(stored, key);
     for (size_t i = 0; i < json_array_size(array) && json_is_string(json_array_get(array, i)); i++)
-        LIST_ADD(list, format_text("%s", json_string_value(json_array_get(array, i))));
+        string_list_add_copy(&list, json_string_value(json_array_get(array, i)));
     if (!json_is_array(array) || list.count != json_array_size(array))
         fail("sweep.json is damaged: \"%s\" is not a list of strings", key);
     return list;

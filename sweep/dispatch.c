@@ -69,13 +69,13 @@ static void skip_stored(config_queue *queue)
 
 static uint32_t batch_length(riffle_config config)
 {
+    if (config == RIFFLE_CONFIG_GEOMETRY && (first->team_used_outside_trials || options->ranks.count > 1))
+        return 1;
     const config_queue *queue = &queues[config];
     uint32_t left = 0;
     while (left < first->longest_batch && queue->next + left < queue->end &&
            !bit_set_has(&queue->stored, queue->next + left))
         left++;
-    if (config == RIFFLE_CONFIG_GEOMETRY && (first->team_used_outside_trials || options->ranks.count > 1))
-        return 1;
     double length = fmax(ceil((double)options->runs * cores_taken(config) / first->jobs),
                          SHORTEST_SHARE_SECONDS / queue->seconds_per_run);
     /* Under a budget, no batch takes more than a small part of the time that is left. */
@@ -248,8 +248,8 @@ static uint32_t fill_queues(uint32_t begin, uint32_t end)
         }
         skip_stored(queue);
         /* The trials of a batch share the cost of starting their process. */
-        double whole = is_plain ? first->plain_seconds : first->baseline_seconds;
-        double own = is_plain ? first->plain.seconds : baseline->seconds;
+        const run *typical = is_plain ? &first->plain : baseline;
+        double whole = typical->cost.seconds, own = typical->seconds;
         queue->seconds_per_run = own + (whole - own) / fmin(options->runs, first->longest_batch);
         total += queue->is_closed ? 0 : queue->left;
     }

@@ -59,7 +59,7 @@ static string_list copy_environment(void)
 {
     string_list variables = {0};
     for (char **variable = environ; *variable; variable++)
-        LIST_ADD(variables, format_text("%s", *variable));
+        string_list_add_copy(&variables, *variable);
     return variables;
 }
 

@@ -107,7 +107,7 @@ void files_collect(run *into, const char *view)
     char *files = format_text("%s" RIFFLE_VIEW_FILES "/", view);
     FTS *walk = need(fts_open((char *[]){(char *)view, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name));
     for (const FTSENT *entry; (entry = fts_read(walk));) {
-        bool is_written = entry->fts_info == FTS_F && strncmp(entry->fts_path, files, strlen(files)) == 0;
+        bool is_written = entry->fts_info == FTS_F && starts_with(entry->fts_path, files);
         const char *absolute = entry->fts_path + (is_written ? strlen(files) - 1 : 0);
         if (is_written && into && !into->is_trial && !is_unwritten_copy(entry->fts_statp, absolute))
             collect(into, entry, absolute);

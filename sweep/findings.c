@@ -210,9 +210,7 @@ static void judge_against(const judging *state, const run *standard, riffle_conf
         against =
             reference_open(standard, &state->experiment, &state->filter,
                            (tolerances){state->description->tolerance, state->description->absolute_tolerance});
-        for (const run *run = state->runs->items; run < state->runs->items + state->runs->count; run++)
-            if (run->outcome == RUN_OK && run != state->experiment.fast)
-                reference_learn(&against, run);
+        reference_learn(&against, state->runs, state->experiment.fast);
         difference chance = {0};
         if (standard == state->findings->baseline && state->experiment.again)
             chance = comparison_compare(&against, state->experiment.again);
@@ -271,7 +269,7 @@ static void give_up(const judging *state, char *reason)
         findings->configs[config] = untested(format_text("%s", reason));
     findings->verdict = VERDICT_UNTESTED;
     findings->reason = reason;
-    LIST_ADD(findings->not_tested, format_text("%s", reason));
+    string_list_add_copy(&findings->not_tested, reason);
 }
 
 sweep_findings findings_make(const sweep_description *description, const run_list *runs)

@@ -188,10 +188,10 @@ static void apply(sweep_options *options, int32_t letter, const char *value)
         add_output(options, value);
         break;
     case 'i':
-        LIST_ADD(options->ignore, format_text("%s", value));
+        string_list_add_copy(&options->ignore, value);
         break;
     case 'm':
-        LIST_ADD(options->match, format_text("%s", value));
+        string_list_add_copy(&options->match, value);
         break;
     case 'e':
         options->tolerance = read_real("--tolerance", value, true);
@@ -224,7 +224,7 @@ static void apply(sweep_options *options, int32_t letter, const char *value)
         options->junit = value;
         break;
     case 'B':
-        LIST_ADD(options->sbatch, format_text("%s", value));
+        string_list_add_copy(&options->sbatch, value);
         break;
     default:
         options->uses_slurm |= letter == 'S';

@@ -13,7 +13,7 @@ enum { LARGEST_DIGESTED = 64 << 20 };
 static char *fingerprint(const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || strncmp(path, "/sys/", strlen("/sys/")) == 0)
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || starts_with(path, "/sys/"))
         return NULL;
     if (status.st_size > LARGEST_DIGESTED)
         return format_text("%" PRId64 " bytes at %" PRId64, (int64_t)status.st_size, (int64_t)status.st_mtime);

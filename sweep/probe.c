@@ -134,7 +134,7 @@ double probe_timeout(const sweep_options *options, const probe_result *first, co
     uint32_t team = RIFFLE_BASELINE_TEAM;
     for (uint32_t i = 0; i < count; i++)
         team = tokens[i].team > team ? tokens[i].team : team;
-    double usual = fmax(first->baseline_seconds, first->plain_seconds) * team / RIFFLE_BASELINE_TEAM;
+    double usual = fmax(first->baseline.cost.seconds, first->plain.cost.seconds) * team / RIFFLE_BASELINE_TEAM;
     if (tokens->ranks && first->baseline.token.ranks)
         usual *= fmax((double)tokens->ranks / first->baseline.token.ranks,
                       (double)first->baseline.token.ranks / tokens->ranks);
@@ -201,8 +201,6 @@ probe_result probe(const sweep_options *options)
     first.baseline = first_run(options, RIFFLE_CONFIG_BASELINE, timeout);
     learnt = learnt ? learnt : learn(options, &first.baseline, timeout, began);
 
-    first.plain_seconds = plain->seconds;
-    first.baseline_seconds = first.baseline.cost.seconds;
     first.longest_batch =
         (uint32_t)fmax(1, fmin(LONGEST_BATCH, json_number_value(json_object_get(learnt, "longest_batch"))));
     first.writes_in_place = json_is_true(json_object_get(learnt, "writes_in_place"));

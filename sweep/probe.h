@@ -7,7 +7,6 @@
 
 typedef struct {
     run plain, baseline;
-    double plain_seconds, baseline_seconds; /* of the whole process */
     uint32_t jobs;
     uint32_t longest_batch; /* trials in one process */
     bool plain_fills_cores, spreads_gpus;

@@ -11,15 +11,10 @@
 /* The releases that brought the detector whose history has no fixed limit. */
 enum { FIRST_LONG_HISTORY_CLANG = 14, FIRST_LONG_HISTORY_GCC = 13 };
 
-static void add(string_list *command, const char *word)
-{
-    LIST_ADD(*command, format_text("%s", word));
-}
-
 /* Not -Wl, which would split a path at its commas. */
 static void add_for_linker(string_list *command, const char *prefix, const char *word)
 {
-    add(command, "-Xlinker");
+    string_list_add_copy(command, "-Xlinker");
     LIST_ADD(*command, format_text("%s%s", prefix, word));
 }
 
@@ -32,7 +27,7 @@ static void link_shared_detector(string_list *command, const char *compiler)
         char *path = capture_line((const char *[]){compiler, questions[i], NULL});
         bool is_found = path && path[0] == '/' && access(path, R_OK) == 0;
         if (is_found) {
-            add(command, "-shared-libsan");
+            string_list_add_copy(command, "-shared-libsan");
             add_for_linker(command, "-rpath=", dirname(path));
         }
         free(path);
@@ -63,14 +58,14 @@ void race_build_add_flags(string_list *command, const char *compiler, riffle_com
              (int32_t)strcspn(asked.errors, "\n"), asked.errors);
     captured_free(&asked);
 
-    add(command, "-fsanitize=thread");
-    add(command, "-g");
+    string_list_add_copy(command, "-fsanitize=thread");
+    string_list_add_copy(command, "-g");
     /* gcc warns that the detector ignores fences, which riffle makes up for. */
     if (!clang && gcc >= 11)
-        add(command, "-Wno-tsan");
+        string_list_add_copy(command, "-Wno-tsan");
     /* A store that gcc moves out of a loop loses its line. */
     if (!clang)
-        add(command, gcc >= 12 ? "-fno-move-loop-stores" : "-fno-tree-loop-im");
+        string_list_add_copy(command, gcc >= 12 ? "-fno-move-loop-stores" : "-fno-tree-loop-im");
     if (!job.links)
         return;
     if (clang)

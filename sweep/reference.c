@@ -201,7 +201,7 @@ static void learn_text(reference_output *output, const reference *opened, const 
     text_close(&found);
 }
 
-void reference_learn(reference *opened, const run *other)
+static void learn_from(reference *opened, const run *other)
 {
     for (reference_output *output = opened->outputs; output < opened->outputs + opened->run->outputs.count;
          output++) {
@@ -215,6 +215,13 @@ void reference_learn(reference *opened, const run *other)
         else if (other->token.config == RIFFLE_CONFIG_GEOMETRY && !is_team_of(other, opened->run->token.team))
             output->echoes[ECHO_OF_TEAM].refutes_all = true;
     }
+}
+
+void reference_learn(reference *opened, const run_list *runs, const run *fast)
+{
+    FOR_EACH(each, *runs)
+        if (each->outcome == RUN_OK && each != fast)
+            learn_from(opened, each);
 }
 
 bool reference_is_echo(const reference_output *output, uint64_t index)

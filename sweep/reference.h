@@ -47,8 +47,9 @@ reference reference_open(const run *run, const clock_experiment *experiment, con
                          tolerances allowed);
 void reference_close(reference *opened);
 
-/* Call it for every run before comparing any. */
-void reference_learn(reference *opened, const run *other);
+/* Call it before comparing any run. It learns from those that ended well, but for the one with the fast clock.
+ */
+void reference_learn(reference *opened, const run_list *runs, const run *fast);
 
 const run_output *reference_find_twin(const reference *opened, const reference_output *output,
                                       const run *other);

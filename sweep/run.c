@@ -226,14 +226,14 @@ static bool read_order(run *run, json_t *entry)
 static bool read_note(run *run, json_t *entry)
 {
     if (json_is_string(entry))
-        LIST_ADD(run->notes, format_text("%s", json_string_value(entry)));
+        string_list_add_copy(&run->notes, json_string_value(entry));
     return json_is_string(entry);
 }
 
 static bool read_scratch_file(run *run, json_t *entry)
 {
     if (json_is_string(entry))
-        LIST_ADD(run->scratch_files, format_text("%s", json_string_value(entry)));
+        string_list_add_copy(&run->scratch_files, json_string_value(entry));
     return json_is_string(entry);
 }
 

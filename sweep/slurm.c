@@ -150,7 +150,7 @@ static char *last_logged_line(slurm_task task)
 {
     char line[4096] = "", *path = task_path(task, "log");
     FILE *log = fopen(path, "re");
-    while (log && fgets(line, sizeof line, log) && strncmp(line, "riffle: ", strlen("riffle: ")) != 0)
+    while (log && fgets(line, sizeof line, log) && !starts_with(line, "riffle: "))
         continue;
     if (log)
         fclose(log);
@@ -164,7 +164,7 @@ static char *list_unfinished(slurm_task work, bool is_last_chance)
     char *indices = NULL;
     for (work.index = 0; work.index < work.count; work.index++) {
         char *mark = task_path(work, "done"), *line = access(mark, F_OK) == 0 ? NULL : last_logged_line(work);
-        if (line && strncmp(line, "riffle: ", strlen("riffle: ")) == 0 && !strstr(line, "interrupted"))
+        if (line && starts_with(line, "riffle: ") && !strstr(line, "interrupted"))
             fail("in a Slurm task: %s", line + strlen("riffle: "));
         if (line && is_last_chance)
             fail("a Slurm task was lost %d times (%s); the runs that had ended are stored, for --resume",

@@ -64,7 +64,7 @@ static int refuse_if_foreign(const char *path, const struct stat *status, int ki
     const char *inside = path + strlen(top) + (top[1] != '\0');
     bool is_ours = regexec(&own_path_pattern, inside, 0, NULL, 0) == 0 &&
                    !(kind == FTW_SL && walk->level == 1) &&
-                   (has_earlier_sweep || strncmp(inside, "riffle-", strlen("riffle-")) == 0);
+                   (has_earlier_sweep || starts_with(inside, "riffle-"));
     if (!is_ours)
         fail("'%s' holds '%s', which is not part of a sweep; nothing was changed. Choose another --dir",
              shown_name, inside);
@@ -122,7 +122,7 @@ static void claim(const char *directory)
 
 void store_make_top_directory(const char *name)
 {
-    char *path = format_text("%s/%s", top, name);
+    char *path = store_top_path("%s", name);
     make_directory(path);
     free(path);
 }
@@ -219,10 +219,11 @@ bool store_has_earlier_sweep(void)
 
 void store_commit(void)
 {
-    for (size_t i = 0; !is_committed() && i < COUNT_OF(sweep_parts); i++)
-        remove_from_top(sweep_parts[i]);
-    if (!is_committed())
+    if (!is_committed()) {
+        for (size_t i = 0; i < COUNT_OF(sweep_parts); i++)
+            remove_from_top(sweep_parts[i]);
         move_up_from_staging();
+    }
     remove_from_top(STAGING);
     turn_to(false);
 }
@@ -234,14 +235,11 @@ void store_spare_new_sweep(void)
 
 void store_close(void)
 {
-    if (!root) {
-        if (made_top)
-            rmdir(top);
-        return;
+    if (root) {
+        remove_from_top(SCRATCH);
+        if (!keeps_staging)
+            remove_from_top(STAGING);
     }
-    remove_from_top(SCRATCH);
-    if (!keeps_staging)
-        remove_from_top(STAGING);
     if (made_top)
         rmdir(top);
 }

@@ -16,7 +16,7 @@ static json_t *file_for_people(const char *path)
 {
     char *here = getcwd(NULL, 0), *real = path[0] == '/' ? realpath(path, NULL) : NULL;
     path = real ? real : path;
-    if (here && strncmp(path, here, strlen(here)) == 0 && path[strlen(here)] == '/')
+    if (here && starts_with(path, here) && path[strlen(here)] == '/')
         path += strlen(here) + 1;
     json_t *file = json_text(printable(path, strlen(path)));
     free(here);
@@ -67,7 +67,7 @@ static void look_up(const riffle_place *const *places, size_t count)
     string_list command = {0};
     for (const char *const *word = (const char *const[]){"addr2line", "-f", "-C", "-e", places[0]->path, NULL};
          *word; word++)
-        LIST_ADD(command, format_text("%s", *word));
+        string_list_add_copy(&command, *word);
     for (size_t i = 0; i < count; i++)
         if (strcmp(places[i]->path, places[0]->path) == 0)
             LIST_ADD(command, format_text("0x%" PRIx64, places[i]->address));
@@ -146,8 +146,8 @@ static json_t *describe_kernel(const riffle_site *site, const char *name)
         uint64_t address = strtoull(line, &symbol, 16);
         if (strlen(symbol) < strlen(" T ") || !strchr("TtWw", symbol[1]))
             continue;
-        symbol += strlen(strncmp(symbol + 2, " void ", strlen(" void ")) == 0 ? " T void " : " T ");
-        if (strncmp(symbol, name, strlen(name)) == 0 && strchr("(<", symbol[strlen(name)]))
+        symbol += strlen(starts_with(symbol + 2, " void ") ? " T void " : " T ");
+        if (starts_with(symbol, name) && strchr("(<", symbol[strlen(name)]))
             stub.address = address;
     }
     captured_free(&listed);

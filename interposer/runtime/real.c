@@ -26,11 +26,11 @@ void *riffle_real_find(void *_Atomic *cache, const char *name)
 static bool is_infrastructure_name(const char *path)
 {
     static const char *const prefixes[] = {
-        "libriffle-",    "libcuda.",    "libnvidia",   "libnv",       "libgomp",  "libomp",
-        "libiomp",       "libmpi",      "libopen-pal", "libopen-rte", "libpmix",  "libprrte",
-        "libevent",      "libuc",       "libfabric",   "mca_",        "libasan",  "libtsan",
-        "libclang_rt.",  "libjemalloc", "libtcmalloc", "libmca_",     "libhwloc", "libpsm",
-        "libinfinipath", "libibverbs",  "librdmacm",   "libpmi",      "libslurm", "libmunge"};
+        "libriffle-",  "libcuda.",    "libnvidia",   "libnv",       "libgomp",  "libomp",
+        "libiomp",     "libmpi",      "libopen-pal", "libopen-rte", "libprrte", "libevent",
+        "libuc",       "libfabric",   "mca_",        "libasan",     "libtsan",  "libclang_rt.",
+        "libjemalloc", "libtcmalloc", "libmca_",     "libhwloc",    "libpsm",   "libinfinipath",
+        "libibverbs",  "librdmacm",   "libpmi",      "libslurm",    "libmunge"};
     const char *slash = strrchr(path, '/');
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(slash ? slash + 1 : path, prefixes[i], strlen(prefixes[i])) == 0)

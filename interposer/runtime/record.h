@@ -17,13 +17,13 @@ void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *na
 
 /* These two are cheap to repeat: each writes only what is new since riffle_record_forget. */
 void riffle_record_saw(riffle_saw what);
-/* From now on the results of every rank but the first have its number in their names. */
-void riffle_record_join_ranks(uint32_t rank, uint32_t ranks);
-bool riffle_record_has_ranks(void);
-
 void riffle_record_team(uint32_t size);
 void riffle_record_forget(void);
 bool riffle_record_has_seen(riffle_saw what);
+
+/* From now on the results of every rank but the first have its number in their names. */
+void riffle_record_join_ranks(uint32_t rank, uint32_t ranks);
+bool riffle_record_has_ranks(void);
 
 RIFFLE_PRINTF(2) void riffle_record_say(riffle_chunk_kind kind, const char *format, ...);
 

@@ -23,11 +23,6 @@ static const char mathematics[] = " sqrt rsqrt cbrt rcbrt exp exp2 exp10 expm1 l
                                   "half2float float2half double_as_longlong longlong_as_double "
                                   "omp_get_num_procs ";
 
-static bool starts_with(const char *name, const char *start)
-{
-    return strncmp(name, start, strlen(start)) == 0;
-}
-
 static bool is_mathematics(const char *name)
 {
     name += starts_with(name, "__builtin_") ? strlen("__builtin_") : strspn(name, "_");

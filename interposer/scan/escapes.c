@@ -52,19 +52,11 @@ static void note_assignment(const node *made)
         target->variable->first_value = NULL;
 }
 
-static bool declares(const node *within, const variable *local)
-{
-    bool does = within && within->kind == NODE_DECLARE && within->variable == local;
-    for (size_t i = 0; within && !does && i < within->kids.count; i++)
-        does = declares(within->kids.items[i], local);
-    return does;
-}
-
 /* A lambda may run at any later time, so what it assigns outside itself is memory like any other. */
 static void note_captures(const node *lambda, const node *within)
 {
     variable *assigned = within ? tree_assigned(within) : NULL;
-    if (assigned && !declares(lambda, assigned))
+    if (assigned && !tree_find_declaration(lambda, assigned))
         assigned->has_escaped = true;
     for (size_t i = 0; within && i < within->kids.count; i++)
         note_captures(lambda, within->kids.items[i]);

@@ -259,7 +259,7 @@ static value calculate(machine *m, const char *symbol, const node *left, value a
     if (is_exact && !a.target && *symbol == '*')
         return multiply(m, a, b);
     for (size_t i = 0; is_exact && i < COUNT_OF(others); i++)
-        if (strncmp(symbol, others[i], strlen(others[i])) == 0)
+        if (starts_with(symbol, others[i]))
             return fold(m, others[i], a, b);
     return machine_unknown(m, (type_facts){0}, value_variations(a) | value_variations(b));
 }

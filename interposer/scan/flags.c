@@ -85,7 +85,7 @@ static void read_response_file(build_flags *into, const char *name, const char *
 static const char *take_value(char *const **words, const char *option)
 {
     const char *word = **words;
-    if (strncmp(word, option, strlen(option)) != 0)
+    if (!starts_with(word, option))
         return NULL;
     word += strlen(option);
     return *word ? word + (*word == '=') : (*words)[1] ? *++*words : NULL;
@@ -97,7 +97,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
     const char *given;
     for (size_t i = 0; i < COUNT_OF(with_values); i++) {
         if ((given = take_value(words, with_values[i].given))) {
-            LIST_ADD(into->kept, format_text("%s", with_values[i].kept));
+            string_list_add_copy(&into->kept, with_values[i].kept);
             LIST_ADD(into->kept, resolve(given, with_values[i].is_path ? directory : NULL));
             return true;
         }
@@ -108,7 +108,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
     else if ((given = take_value(words, "--options-file")) || (given = take_value(words, "-optf")) ||
              (given = take_value(words, "@")))
         read_response_file(into, given, directory, depth);
-    else if (strncmp(**words, "-stdlib", strlen("-stdlib")) != 0 &&
+    else if (!starts_with(**words, "-stdlib") &&
              ((given = take_value(words, "-std")) || (given = take_value(words, "--std"))))
         into->standard = format_text("%s", given);
     else if ((given = take_value(words, "-x")))
@@ -136,14 +136,13 @@ static void read_words(build_flags *into, char *const *words, const char *direct
 {
     for (; *words; words++) {
         const char *word = *words;
-        into->has_openmp |=
-            strcmp(word, "-fopenmp") == 0 || strncmp(word, "-fopenmp=", strlen("-fopenmp=")) == 0;
+        into->has_openmp |= strcmp(word, "-fopenmp") == 0 || starts_with(word, "-fopenmp=");
         into->breaks_aliasing |= strcmp(word, "-fno-strict-aliasing") == 0;
         into->only_preprocesses |= word_is_in(word, " -E -M -MM --preprocess ");
         if (strcmp(word, "-ansi") == 0)
             into->standard = format_text("c89");
         else if (word_is_in(word, kept_whole))
-            LIST_ADD(into->kept, format_text("%s", word));
+            string_list_add_copy(&into->kept, word);
         else if (word_is_in(word, skipped_with_value))
             words += words[1] != NULL;
         else if (!read_option_with_value(into, &words, directory, depth) && *word != '-' &&
@@ -159,9 +158,7 @@ build_flags flags_read(char *const *words, bool has_compiler, const char *direct
     read.is_cxx_driver = strstr(compiler, "++") || strstr(compiler, "cxx") || strstr(compiler, "CC");
     read_words(&read, words + has_compiler, directory, 0);
     /* Open MPI's wrappers and MPICH's both answer this. */
-    char *wrapped = strncmp(compiler, "mpi", strlen("mpi")) == 0
-                        ? capture_line((const char *[]){*words, "-show", NULL})
-                        : NULL;
+    char *wrapped = starts_with(compiler, "mpi") ? capture_line((const char *[]){*words, "-show", NULL}) : NULL;
     if (wrapped)
         read_text(&read, wrapped, ' ', directory, 0);
     free(wrapped);

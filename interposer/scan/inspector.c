@@ -22,14 +22,6 @@ typedef struct {
 
 static bool print(printer *p, const node *expression, bool is_address);
 
-static const node *find_declaration(const node *within, const variable *named)
-{
-    const node *found = within && within->kind == NODE_DECLARE && within->variable == named ? within : NULL;
-    for (size_t i = 0; within && !found && i < within->kids.count; i++)
-        found = find_declaration(within->kids.items[i], named);
-    return found;
-}
-
 static bool print_variable(printer *p, const variable *named)
 {
     for (const scope *each = p->made->within; each != p->loop->parent; each = each->parent)
@@ -40,7 +32,7 @@ static bool print_variable(printer *p, const variable *named)
         if (each->writes && each->at.target->variable == named && named->type.kind != IS_ARRAY &&
             named->type.kind != IS_RECORD && named->type.kind != IS_REAL && scope_is_in(each->within, p->loop))
             return false;
-    const node *declaration = find_declaration(p->loop->node->kids.items[LOOP_BODY], named);
+    const node *declaration = tree_find_declaration(p->loop->node->kids.items[LOOP_BODY], named);
     for (const scope *call = p->made->within; call != p->loop && !declaration; call = call->parent) {
         const function *callee = call->callee;
         for (size_t i = 0; callee && i < callee->parameters.count; i++)
@@ -48,7 +40,7 @@ static bool print_variable(printer *p, const variable *named)
                 return (!named->has_escaped || named->type.is_reference || named->type.kind == IS_RECORD) &&
                        print(p, call->node->kids.items[i + (size_t)call->node->value],
                              named->type.is_reference);
-        declaration = callee ? find_declaration(callee->body, named) : NULL;
+        declaration = callee ? tree_find_declaration(callee->body, named) : NULL;
     }
     if (!declaration) {
         /* Only a name that the function itself declares, or a C global that it uses, is sure to be in scope

@@ -30,8 +30,8 @@ static const atom *root_of(value condition, bool *holds)
 bool locks_meet_call(machine *m, const node *call, value address, value *result)
 {
     const char *name = call->name;
-    bool is_openmp = strncmp(name, "omp_", strlen("omp_")) == 0 && strstr(name, "_lock"),
-         is_posix = strncmp(name, "pthread_mutex_", strlen("pthread_mutex_")) == 0;
+    bool is_openmp = starts_with(name, "omp_") && strstr(name, "_lock"),
+         is_posix = starts_with(name, "pthread_mutex_");
     bool tries = strstr(name, "_test_") || strstr(name, "_trylock"),
          releases = strstr(name, "_unset_") || strstr(name, "_unlock");
     if ((!is_openmp && !is_posix) || !(tries || releases || strstr(name, is_openmp ? "_set_" : "_lock")))

@@ -100,10 +100,10 @@ static void forget_changes(machine *m, const node *statement, const snapshot *be
     for (size_t i = 0; i < before->count && i < m->registers.count; i++) {
         object *each = m->registers.items[i];
         change how = UNTOUCHED;
-        for (size_t part = statement->kind == NODE_LOOP ? LOOP_TEST : 0; part < statement->kids.count; part++)
-            how = how > change_to(each->variable, statement->kids.items[part])
-                      ? how
-                      : change_to(each->variable, statement->kids.items[part]);
+        for (size_t part = statement->kind == NODE_LOOP ? LOOP_TEST : 0; part < statement->kids.count; part++) {
+            change in_part = change_to(each->variable, statement->kids.items[part]);
+            how = in_part > how ? in_part : how;
+        }
         value first = before->registers[i].current;
         each->assigned_at = before->registers[i].assigned_at;
         if (how == UNTOUCHED || each->variable->type.is_reference) {

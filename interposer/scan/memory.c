@@ -43,6 +43,11 @@ uint32_t value_variations(value of)
            (of.target && of.target->pointer ? of.target->pointer->variations : 0);
 }
 
+uint32_t address_variations(const memory_access *made)
+{
+    return value_variations((value){made->at.offset, made->at.target});
+}
+
 scope *machine_open(machine *m, scope_kind kind, const node *at)
 {
     scope *opened = polynomial_allocate(sizeof *opened);

@@ -114,6 +114,7 @@ bool atom_changes_in(const atom *unknown, const scope *loop);
 bool polynomial_changes_in(polynomial p, const scope *loop);
 
 uint32_t value_variations(value of);
+uint32_t address_variations(const memory_access *made);
 bool variable_is_per_thread(const model *of, const variable *named);
 
 #endif

@@ -26,11 +26,6 @@ static const char like_nvcc[] = "#pragma clang system_header\n" PLAIN_INDEX(uint
 static struct CXUnsavedFile stand_ins[] = {{STAND_IN_FOLDER "/texture_fetch_functions.h", "", 0},
                                            {STAND_IN_FOLDER "/like_nvcc.h", like_nvcc, sizeof like_nvcc - 1}};
 
-static void add(string_list *arguments, const char *word)
-{
-    LIST_ADD(*arguments, format_text("%s", word));
-}
-
 static char *find_toolkit(void)
 {
     char *nvcc = capture_line((const char *[]){"sh", "-c", "command -v nvcc", NULL}),
@@ -54,7 +49,7 @@ static bool add_for_cuda(string_list *arguments)
                                         "-includelike_nvcc.h"};
     char *toolkit = find_toolkit();
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        add(arguments, words[i]);
+        string_list_add_copy(arguments, words[i]);
     if (!toolkit)
         return false;
     LIST_ADD(*arguments, format_text("--cuda-path=%s", toolkit));
@@ -70,18 +65,18 @@ static string_list list_arguments(named_source source, const build_flags *flags,
     static char *gcc_headers; /* for omp.h, which clang has only with its own runtime */
     string_list arguments = {0};
     LIST_ADD(arguments, format_text("-x%s", source.language));
-    add(&arguments, "-Wno-everything");
-    add(&arguments, "-ferror-limit=0");
-    add(&arguments, "-fno-spell-checking");
+    string_list_add_copy(&arguments, "-Wno-everything");
+    string_list_add_copy(&arguments, "-ferror-limit=0");
+    string_list_add_copy(&arguments, "-fno-spell-checking");
     FOR_EACH(word, flags->kept)
-        add(&arguments, *word);
+        string_list_add_copy(&arguments, *word);
     if (flags->standard && !strstr(flags->standard, "++") == (strcmp(source.language, "c") == 0))
         LIST_ADD(arguments, format_text("-std=%s", flags->standard));
     if (flags->has_openmp)
-        add(&arguments, "-D_OPENMP=201511");
+        string_list_add_copy(&arguments, "-D_OPENMP=201511");
     if (!sees_marks)
-        add(&arguments, "-DRIFFLE_DISABLE=1");
-    add(&arguments, "-isystem");
+        string_list_add_copy(&arguments, "-DRIFFLE_DISABLE=1");
+    string_list_add_copy(&arguments, "-isystem");
     LIST_ADD(arguments, installed_path("include"));
     gcc_headers =
         gcc_headers ? gcc_headers : capture_line((const char *[]){"gcc", "-print-file-name=include", NULL});

@@ -103,8 +103,9 @@ loop_verdict reordering_judge(const model *of, const scope *loop)
                                                    : format_text("%s", loop->obstacle)};
     if (loop->node->begin.file && source_has_remark(loop->node->begin, "reorderable", NULL))
         return verdict;
-    if (find_effect(of, loop))
-        return (loop_verdict){.obstacle = format_text("%s", find_effect(of, loop))};
+    const char *effect = find_effect(of, loop);
+    if (effect)
+        return (loop_verdict){.obstacle = format_text("%s", effect)};
     uint64_t pairs = 0;
     FOR_EACH(each, of->accesses) {
         if (verdict.obstacle || !each->writes || !is_during(each->time, loop))

@@ -28,8 +28,7 @@ static bool may_move_between_threads(const model *of, const scope *loop)
     FOR_EACH(each, of->accesses) {
         const variable *named = each->at.target->variable;
         if (scope_is_in(each->within, loop) && !each->update &&
-            ((named && variable_is_per_thread(of, named)) ||
-             value_variations((value){each->at.offset, each->at.target}) & BY_TEAM_MEMBER))
+            ((named && variable_is_per_thread(of, named)) || address_variations(each) & BY_TEAM_MEMBER))
             return false;
     }
     return loop->node->kids.items[LOOP_START];

@@ -153,7 +153,7 @@ static bool computes(const node *tree)
 {
     bool does = tree && (tree->kind == NODE_LOOP ||
                          (tree->kind == NODE_CALL && strncmp(tree->name, "op", 2) != 0 &&
-                          strncmp(tree->name, "omp_", strlen("omp_")) != 0 && tree->type.kind != IS_RECORD) ||
+                          !starts_with(tree->name, "omp_") && tree->type.kind != IS_RECORD) ||
                          (tree->kind == NODE_BINARY && tree->type.kind == IS_REAL));
     for (size_t i = 0; tree && !does && i < tree->kids.count; i++)
         does = computes(tree->kids.items[i]);
@@ -239,7 +239,7 @@ bool rules_repeats_loop(const model *of, const scope *region)
         polynomial stride, rest;
         if (!scope_is_in(each->within, loop))
             continue;
-        if (value_variations((value){each->at.offset, each->at.target}) & (BY_TEAM_MEMBER | BY_UNKNOWN) ||
+        if (address_variations(each) & (BY_TEAM_MEMBER | BY_UNKNOWN) ||
             (each->stored & BY_TEAM_MEMBER && !(each->stored & BY_DATA)))
             return false;
         synchronises |= each->is_locked;

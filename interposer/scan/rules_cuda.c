@@ -27,11 +27,6 @@ static level level_of(const model *of, bool is_grid)
     return made;
 }
 
-static uint32_t address_variations(const memory_access *made)
-{
-    return value_variations((value){made->at.offset, made->at.target});
-}
-
 static uint32_t selected_in(const scope *within)
 {
     uint32_t selects = 0;

@@ -62,7 +62,7 @@ static bool may_be_own_lock(const node *effect)
     static const char *const hints[] = {
         "lock", "mutex", "acquire", "sem_", "compare_and_swap", "compare_exchange", "test_and_set", "wait"};
     for (size_t i = 0; effect && i < COUNT_OF(hints); i++)
-        if (effect->kind == NODE_CALL && strncmp(effect->name, "omp_", strlen("omp_")) != 0 &&
+        if (effect->kind == NODE_CALL && !starts_with(effect->name, "omp_") &&
             strcasestr(effect->name, hints[i]) && !strcasestr(effect->name, "block") &&
             !strcasestr(effect->name, "clock"))
             return true;

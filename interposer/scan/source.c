@@ -76,7 +76,7 @@ static void note_unseen_code(source_file *file, const source_set *sources, const
         uint32_t condition = range.begin;
         /* The range of an #else starts there, so its condition is that of the #if before it. */
         if (memmem(file->text + condition, end_of_directive(file, condition + 1) - condition, "el", 2))
-            while (condition > 0 && strncmp(file->text + condition, "#if", strlen("#if")) != 0)
+            while (condition > 0 && !starts_with(file->text + condition, "#if"))
                 condition--;
         if (memmem(file->text + condition, end_of_directive(file, condition + 1) - condition, "__", 2))
             LIST_ADD(file->unseen, range);

@@ -147,21 +147,13 @@ static bool is_openmp(const pragma *directive)
     return directive->words.count > 1 && strcmp(directive->words.items[0], "omp") == 0;
 }
 
-static bool is_any(const char *word, const char *const *choices)
-{
-    while (*choices && strcmp(word, *choices) != 0)
-        choices++;
-    return *choices;
-}
-
 static bool stands_alone(const pragma *directive)
 {
-    static const char *const words[] = {
-        "barrier",       "flush",   "taskwait", "taskyield", "cancel", "cancellation",
-        "threadprivate", "declare", "depobj",   "scan",      NULL};
+    static const char words[] =
+        " barrier flush taskwait taskyield cancel cancellation threadprivate declare depobj scan ";
     const char *first = directive->words.items[1];
-    return is_any(first, words) || (strcmp(first, "ordered") == 0 &&
-                                    (pragma_has(directive, "depend") || pragma_has(directive, "doacross")));
+    return word_is_in(first, words) || (strcmp(first, "ordered") == 0 &&
+                                        (pragma_has(directive, "depend") || pragma_has(directive, "doacross")));
 }
 
 static bool takes_loop(const pragma *directive)
@@ -176,8 +168,8 @@ static bool takes_loop(const pragma *directive)
 
 static bool ends_with_barrier(const pragma *directive)
 {
-    static const char *const words[] = {"parallel", "for", "sections", "single", "barrier", "scan", NULL};
-    return is_any(directive->words.items[1], words) && !pragma_has(directive, "nowait");
+    return word_is_in(directive->words.items[1], " parallel for sections single barrier scan ") &&
+           !pragma_has(directive, "nowait");
 }
 
 static void execute_bare(machine *m, const node *statement);
@@ -207,7 +199,7 @@ static void execute_under(machine *m, const node *statement, const pragma *direc
         return;
     }
     bool is_alone = !is_foreign && stands_alone(directive);
-    if (is_foreign || !is_any(directive->words.items[1], (const char *[]){"atomic", "critical", NULL}))
+    if (is_foreign || !word_is_in(directive->words.items[1], " atomic critical "))
         machine_note(m, EVENT_OTHER, statement, "a directive");
     scope *opened = machine_open(m, SCOPE_DIRECTIVE, is_alone ? NULL : statement);
     opened->directive = directive;

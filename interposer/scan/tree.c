@@ -63,7 +63,7 @@ static variable *variable_of(unit *within, CXCursor declaration)
     key.is_static = key.is_cuda_shared || clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
     key.is_external = clang_getCursorLinkage(declaration) == CXLinkage_External;
     key.is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
-    if (strncmp(key.name, TREE_INDEX_PREFIX, strlen(TREE_INDEX_PREFIX)) == 0) {
+    if (starts_with(key.name, TREE_INDEX_PREFIX)) {
         key.cuda_index = key.name + strlen(TREE_INDEX_PREFIX);
         key.stored_variations = strstr(key.name, "Idx") ? BY_UNKNOWN : 0;
     }
@@ -113,6 +113,14 @@ variable *tree_assigned(const node *expression)
         (expression->kind == NODE_UNARY && (strstr(expression->name, "++") || strstr(expression->name, "--")));
     return assigns && expression->kids.items[0]->kind == NODE_VARIABLE ? expression->kids.items[0]->variable
                                                                        : NULL;
+}
+
+const node *tree_find_declaration(const node *within, const variable *named)
+{
+    const node *found = within && within->kind == NODE_DECLARE && within->variable == named ? within : NULL;
+    for (size_t i = 0; within && !found && i < within->kids.count; i++)
+        found = tree_find_declaration(within->kids.items[i], named);
+    return found;
 }
 
 const char *tree_name(const node *lvalue)

@@ -148,6 +148,9 @@ bool tree_are_same(const node *a, const node *b);
 /* The variable that a statement assigns or steps directly, or NULL. */
 variable *tree_assigned(const node *expression);
 
+/* The statement inside `within` that declares the variable, or NULL. */
+const node *tree_find_declaration(const node *within, const variable *named);
+
 /* The name that people would call an lvalue by: that of its array, pointer or member. */
 const char *tree_name(const node *lvalue);
 

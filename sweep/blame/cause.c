@@ -87,8 +87,7 @@ static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
 static judgement judge_on_gpu(const evidence *known, const culprit_group *group)
 {
     bool is_certain = !group->is_suspect || bit_set_size(&group->sites) == 1;
-    if (is_certain && known->site->kind == RIFFLE_SITE_KERNEL && !known->site->has_atomics &&
-        !group->is_suspect)
+    if (known->site->kind == RIFFLE_SITE_KERNEL && !known->site->has_atomics && !group->is_suspect)
         return (judgement){"race", "it has no atomics, yet the order of its threads moves the result",
                            for_gpu_race};
     if (is_certain && known->moved.verdict == VERDICT_DRIFTS && known->moved.has_sums &&

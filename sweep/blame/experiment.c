@@ -72,10 +72,9 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
     static clock_experiment controls;
     controls = timers_find_controls(&stored);
     against = reference_open(&stored.items[0], &controls, &filter, (tolerances){-1, -1});
+    reference_learn(&against, &stored, controls.fast);
     observed.races = json_array();
     for (const run *each = stored.items; each < stored.items + stored.count; each++) {
-        if (each->outcome == RUN_OK && each != controls.fast)
-            reference_learn(&against, each);
         needs_overlap |= each->token.may_overlap && each->outcome == RUN_OK;
         races_merge(observed.races, each);
     }

@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     /* By turns, the second is the run with the fast clock. */
     clock_experiment experiment = {.baseline = &first, .again = &first, .fast = size % 2 ? &second : NULL};
     reference against = reference_open(&first, &experiment, &filter, (tolerances){-1, -1});
-    reference_learn(&against, &second);
+    reference_learn(&against, &(run_list){&second, 1}, NULL);
     difference same = comparison_compare(&against, &first), other = comparison_compare(&against, &second);
     if (same.verdict != VERDICT_REPRODUCIBLE || (other.verdict != VERDICT_REPRODUCIBLE && !other.example))
         abort();
@@ -36,8 +36,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     reference_close(&against);
     run_free(&first);
     run_free(&second);
-    json_t *none = json_object();
-    object_drop_all_but(none);
-    json_decref(none);
+    fuzz_drop_objects();
     return 0;
 }

@@ -30,8 +30,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         run_free(&taken);
     }
     record_remove(&reader);
-    json_t *none = json_object();
-    object_drop_all_but(none);
-    json_decref(none);
+    fuzz_drop_objects();
     return 0;
 }

@@ -26,3 +26,10 @@ void fuzz_open_store(void)
     store_begin(json_object(), json_object());
     atexit(store_close);
 }
+
+void fuzz_drop_objects(void)
+{
+    json_t *none = json_object();
+    object_drop_all_but(none);
+    json_decref(none);
+}

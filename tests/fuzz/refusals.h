@@ -10,6 +10,7 @@ extern jmp_buf refusal;
 
 /* Opens an empty sweep in a temporary folder, once. */
 void fuzz_open_store(void);
+void fuzz_drop_objects(void);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
