@@ -73,7 +73,7 @@ $(call objects,$(wildcard interposer/races/*.c)): PRELOAD_FLAGS := -O2 -fno-sani
 
 $(call objects,plots/assets.c): $(wildcard plots/*.gp plots/*.css)
 
-$(call objects,interposer/ptx/twins.c): $(wildcard interposer/ptx/*.ptx)
+$(call objects,interposer/ptx/snippets.c): $(wildcard interposer/ptx/*.ptx)
 
 $(RIFFLE): $(call objects,$(COMMAND))
 	@mkdir -p $(@D)

@@ -20,6 +20,7 @@
 
 enum {
     RIFFLE_EXACT_UNIT_EXPONENT = -1074,
+    RIFFLE_EXACT_FLOAT_POSITION = -149 - RIFFLE_EXACT_UNIT_EXPONENT, /* of a subnormal float's lowest bit */
     RIFFLE_EXACT_DIGITS = (1024 + 1074 + 31) / 32,
 
     RIFFLE_PLANE_POSITIVE = 0,
@@ -102,8 +103,7 @@ RIFFLE_INLINE void riffle_exact_add_as(riffle_exact *sums, uint64_t slots, uint6
         return;
     }
 
-    /* The lowest bit of a subnormal float weighs 2^-149. */
-    uint32_t position = is_float ? (uint32_t)(-149 - RIFFLE_EXACT_UNIT_EXPONENT) : 0;
+    uint32_t position = is_float ? (uint32_t)RIFFLE_EXACT_FLOAT_POSITION : 0;
     if (exponent != 0) {
         significand |= UINT64_C(1) << fraction_bits;
         position += exponent - 1;

@@ -8,7 +8,7 @@
 #define RIFFLE_RECORD_VARIABLE "RIFFLE_RECORD"
 #define RIFFLE_FAST_CLOCK_VARIABLE "RIFFLE_FAST_CLOCK"
 #define RIFFLE_SELECTION_VARIABLE "RIFFLE_SELECTION" /* a file that holds a riffle_selection */
-#define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS"     /* "CHECK SLOT NAME" */
+#define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS"     /* "CHECK SLOT STANDS_IN NAME" */
 #define RIFFLE_KEPT_TERMS_NAME "riffle's kept terms"
 #define RIFFLE_VIEW_VARIABLE "RIFFLE_VIEW"
 #define RIFFLE_VIEW_FILES "/files" /* the part of that folder which holds what the run wrote */
@@ -23,7 +23,8 @@ enum {
     RIFFLE_CHUNK_LONGEST_NAME = 1023,
     RIFFLE_LONGEST_ORDER = 1 << 16,
     RIFFLE_TRACED_SITES = 16,
-    RIFFLE_MOST_KEPT_TERMS = 1 << 25
+    RIFFLE_MOST_KEPT_TERMS = 1 << 25,
+    RIFFLE_SCALED_LAUNCHES = 1 << 15
 };
 
 typedef enum {
@@ -43,8 +44,9 @@ typedef enum {
     RIFFLE_CHUNK_KERNEL,   /* detail: riffle_amplified bits; name: the kernel */
     RIFFLE_CHUNK_SITE, /* only under a selection; name: the function or kernel, if known; payload: riffle_site
                         */
-    RIFFLE_CHUNK_WATCHED, /* payload: the id of a region whose code has the race detector's hooks */
-    RIFFLE_CHUNK_RACE,    /* payload: riffle_race */
+    RIFFLE_CHUNK_WATCHED,       /* payload: the id of a region whose code has the race detector's hooks */
+    RIFFLE_CHUNK_RACE,          /* payload: riffle_race */
+    RIFFLE_CHUNK_EXACT_ATOMICS, /* payload: riffle_exact_atomics */
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
@@ -105,15 +107,22 @@ typedef enum {
     RIFFLE_SITE_LOOP,
     RIFFLE_SITE_KERNEL,
     RIFFLE_SITE_LAUNCH,
-    RIFFLE_SITE_GPU_LOOPS,
+    RIFFLE_SITE_GPU_LOOP,
     RIFFLE_SITE_REDUCTION, /* these two are calls of MPI */
     RIFFLE_SITE_RECEIVE,
     RIFFLE_SITE_KINDS
 } riffle_site_kind;
 
+typedef enum {
+    RIFFLE_SITE_FLOAT_ATOMICS = 1 << 0, /* which its twin can make exact */
+    RIFFLE_SITE_MAY_DECIDE = 1 << 1,    /* by the order of its threads, even with no race and no rounding */
+    RIFFLE_SITE_HAS_TWIN = 1 << 2,      /* a marked launch whose indices are its kernel's site's */
+    RIFFLE_SITE_ONLY_SUMS = 1 << 3      /* a loop that passes nothing else between its iterations */
+} riffle_site_trait;
+
 typedef struct {
     uint64_t id; /* the same in every run */
-    uint32_t kind, has_atomics;
+    uint32_t kind, traits;
     uint32_t line;      /* where it is set, the place's path is a source file */
     riffle_place place; /* of a region's body; a kernel has only the path */
     uint64_t caller;    /* in the same binary, where that is needed to name the function */
@@ -129,11 +138,39 @@ typedef enum {
     RIFFLE_ROUND_AT_RANDOM /* up or down, for each thread and visit */
 } riffle_treatment;
 
+/* For each launch, hashed to a place, and for floats and doubles: the top 16 bits of the largest magnitude that
+ * its atomic additions met. */
+typedef struct {
+    uint16_t tops[RIFFLE_SCALED_LAUNCHES][2];
+} riffle_scales;
+
+static inline void riffle_scales_raise(riffle_scales *scales, const riffle_scales *to)
+{
+    for (uint32_t place = 0; place < RIFFLE_SCALED_LAUNCHES; place++)
+        for (uint32_t type = 0; type < 2; type++)
+            if (to->tops[place][type] > scales->tops[place][type])
+                scales->tops[place][type] = to->tops[place][type];
+}
+
+typedef struct {
+    uint64_t terms_digest; /* of the terms as the program gave them, in any order */
+    uint64_t is_inexact;   /* some sum outgrew its scale, or had none */
+    riffle_scales met;
+} riffle_exact_atomics;
+
+/* Where `exact_count` is not 0, a riffle_scales follows the sites. */
 typedef struct {
     uint32_t listed, others; /* treatments */
-    uint32_t count;
-    uint64_t sites[]; /* sorted */
+    uint32_t count, exact_count;
+    uint64_t
+        sites[]; /* the listed ones, and then the kernels whose float atomics are made exact; each sorted */
 } riffle_selection;
+
+static inline uint64_t riffle_selection_size(const riffle_selection *head)
+{
+    return sizeof *head + ((uint64_t)head->count + head->exact_count) * sizeof *head->sites +
+           (head->exact_count ? sizeof(riffle_scales) : 0);
+}
 
 static inline int riffle_compare_site_ids(const void *first, const void *second)
 {

@@ -45,8 +45,9 @@ typedef int riffle_acc;
 #include "interposer/header/runtime.h"
 
 #ifdef __CUDACC__
-#include "interposer/header/device.cuh"
 #include "interposer/header/launch.cuh"
+#include "interposer/header/loops.cuh"
+#include "interposer/header/terms.cuh"
 #endif
 
 #include "interposer/header/marks.h"
@@ -75,10 +76,11 @@ typedef int riffle_acc;
     for (riffle_loop riffle_loop_##index = riffle_loop_begin(                                              \
              (uint64_t)(__typeof__((begin) + (end)))(begin), (uint64_t)(__typeof__((begin) + (end)))(end), \
              (int64_t)(step), (__typeof__((begin) + (end)))-1 < 1, __LINE__, __FILE__, __func__);          \
-         riffle_loop_##index.is_open; riffle_loop_end(&riffle_loop_##index))                               \
+         riffle_loop_goes_on(&riffle_loop_##index);)                                                       \
         for (__typeof__((begin) + (end)) index = 0;                                                        \
-             riffle_loop_##index.position < riffle_loop_##index.order.n &&                                 \
-             (index = (__typeof__(index))riffle_loop_next(&riffle_loop_##index), (void)index, 1);)
+             riffle_loop_##index.at < riffle_loop_##index.length &&                                        \
+             (index = (__typeof__(index))riffle_loop_index(&riffle_loop_##index), (void)index, 1);         \
+             riffle_loop_##index.at++)
 
 /* In place of blockIdx and threadIdx. A kernel must not mix either with its raw counterpart. */
 #define RIFFLE_BLOCK_IDX riffle_block_index()

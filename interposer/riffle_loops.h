@@ -21,8 +21,8 @@
 #ifdef RIFFLE_DISABLE
 #define riffle_acc riffle_found_acc
 #endif
-#include "interposer/header/device.cuh"
 #include "interposer/header/launch.cuh"
+#include "interposer/header/loops.cuh"
 #undef riffle_acc
 #define RIFFLE_FOUND_INLINE static __host__ __device__ __forceinline__
 #elif defined(__cplusplus)
@@ -78,7 +78,8 @@ RIFFLE_FOUND_INLINE void riffle_found_plan(riffle_found_loop *loop, int is_safe,
     if (!is_safe)
         return;
 #ifdef __CUDA_ARCH__
-    riffle_order order = riffle_gpu_loop_order(loop->trips, loop->line);
+    riffle_order order =
+        riffle_gpu_loop_order(loop->trips, riffle_loop_place{file, function, loop->line, true});
     memcpy(loop->order, &order, sizeof order);
     loop->stage = order.policy == RIFFLE_POLICY_IDENTITY ? RIFFLE_FOUND_IN_ORDER : RIFFLE_FOUND_PERMUTED;
 #else

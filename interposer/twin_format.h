@@ -24,7 +24,13 @@ typedef enum {
     RIFFLE_TRAIT_LAUNCHES = 1 << 6,
     RIFFLE_TRAIT_USES_MACROS = 1 << 7,
     RIFFLE_TRAIT_CALLS_OUT = 1 << 8,
-    RIFFLE_TRAIT_ATOMICS = 1 << 9,
+    RIFFLE_TRAIT_SEES_ORDER = 1 << 9,     /* through what an atomic returns, a clock, printf or the like */
+    RIFFLE_TRAIT_FLOAT_ATOMICS = 1 << 10, /* additions that its twin can make exact */
+    /* Folds: integer atomics whose results go unused. Those of one kind commute. */
+    RIFFLE_TRAIT_ADDS = 1 << 11,
+    RIFFLE_TRAIT_MINS = 1 << 12,
+    RIFFLE_TRAIT_MAXES = 1 << 13,
+    RIFFLE_TRAIT_ORS = 1 << 14,
     /* With any of these there is no twin. */
     RIFFLE_TRAIT_NOT_UNDERSTOOD = 1 << 16,
     RIFFLE_TRAIT_CALLS_BY_POINTER = 1 << 17, /* perhaps to a function that reads an index */
@@ -33,15 +39,17 @@ typedef enum {
     RIFFLE_TRAIT_CALLS_UNKNOWN_CODE = 1 << 20 /* found at run time */
 } riffle_trait;
 
+#define RIFFLE_TRAITS_OF_FOLDS (RIFFLE_TRAIT_ADDS | RIFFLE_TRAIT_MINS | RIFFLE_TRAIT_MAXES | RIFFLE_TRAIT_ORS)
 #define RIFFLE_TRAITS_WITHOUT_TWIN UINT32_C(0xFFFF0000)
 
 enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
 
-/* The twin's last parameter. interposer/ptx/prologue.ptx shows how each field is used. */
+/* The twin's last parameter. interposer/ptx/prologue.ptx and exact_add.ptx show how each field is used. */
 /* clang-format off */
 #define RIFFLE_TWIN_WORDS(X) \
     X(uint64_t, outer_table, ) X(uint64_t, inner_table, ) X(uint64_t, arrivals, ) X(uint64_t, log, ) \
-    X(uint64_t, last_started, ) X(uint32_t, blocks, ) X(uint32_t, stride_y, ) X(uint32_t, stride_z, ) \
+    X(uint64_t, last_started, ) X(uint64_t, tally, ) X(uint16_t, grains, [2]) \
+    X(uint32_t, blocks, ) X(uint32_t, stride_y, ) X(uint32_t, stride_z, ) \
     X(uint32_t, keeps_y_and_z, ) X(uint32_t, direction, ) X(uint32_t, origin, ) \
     X(uint32_t, rotate_before, ) X(uint32_t, rotate_after, ) X(uint32_t, inner_bits, ) \
     X(uint32_t, inner_mask, ) X(uint32_t, grid_x_magic, ) X(uint32_t, grid_x_shift, ) \
@@ -59,5 +67,10 @@ enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
 typedef struct {
     RIFFLE_TWIN_WORDS(RIFFLE_DECLARE_WORD)
 } riffle_twin_words;
+
+/* What a launch's exact atomics have met: the bits of floats, and then of doubles. */
+typedef struct {
+    uint64_t largest[2], terms_digest[2];
+} riffle_twin_tally;
 
 #endif

@@ -134,8 +134,7 @@ static phrase position_of(const json_t *place)
 phrase phrase_site(const json_t *site)
 {
     const char *kind = field_text(site, "kind"), *function = field_text(site, "function");
-    phrase what = field_is(site, "kind", "loops")    ? phrase_make("%s", function)
-                  : field_is(site, "kind", "kernel") ? phrase_make("the kernel %s", function)
+    phrase what = field_is(site, "kind", "kernel") ? phrase_make("the kernel %s", function)
                   : field_is(site, "kind", "reduction") || field_is(site, "kind", "receive")
                       ? phrase_make("the MPI %s in %s", kind, function)
                   : field_is(site, "kind", "launch") ? phrase_make("the launch of %s", function)

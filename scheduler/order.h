@@ -14,6 +14,14 @@
 #define RIFFLE_LADDER_TILE (UINT32_C(1) << RIFFLE_LADDER_TOP)
 #define RIFFLE_LADDER_ENTRIES (RIFFLE_LADDER_TILE << 1)
 
+/* On the GPU, a table of each size up to this follows the ladder, with its cycles already walked. */
+#define RIFFLE_LONGEST_WALKED 2048U
+
+RIFFLE_INLINE uint32_t riffle_walked_table(uint32_t n)
+{
+    return RIFFLE_LADDER_ENTRIES + n * (n - 1) / 2;
+}
+
 typedef struct {
     const uint32_t *table;
     uint64_t n;

@@ -59,4 +59,11 @@ RIFFLE_INLINE uint64_t riffle_mix(uint64_t parent, uint64_t child)
     return bits ^ (bits >> 31);
 }
 
+RIFFLE_INLINE uint64_t riffle_mix_text(uint64_t parent, const char *text)
+{
+    for (; *text; text++)
+        parent = riffle_mix(parent, (uint8_t)*text);
+    return parent;
+}
+
 #endif

@@ -51,6 +51,14 @@ static __global__ void riffle_shuffle_trace_kernel(riffle_shuffle_job job)
     riffle_shuffle_trace_step(job);
 }
 
+static __global__ void riffle_shuffle_walk_kernel(uint32_t *ladder)
+{
+    uint32_t n = blockIdx.x + 2;
+    riffle_order order = riffle_order_make(ladder, RIFFLE_POLICY_FISHER_YATES, 0, n);
+    for (uint32_t position = threadIdx.x; position < n; position += blockDim.x)
+        ladder[riffle_walked_table(n) + position] = riffle_order_walk(&order, position);
+}
+
 static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStream_t stream)
 {
     if (job.n == 0)
@@ -80,6 +88,14 @@ static inline cudaError_t riffle_ladder_fill_gpu(uint32_t *ladder, uint32_t *scr
     riffle_shuffle_job job = {
         ladder, scratch, scratch + RIFFLE_LADDER_ENTRIES, {seed, 0, policy}, RIFFLE_LADDER_ENTRIES, 1};
     return riffle_shuffle_enqueue(job, stream);
+}
+
+/* Puts the walked tables behind a filled ladder, where its scratch may have been. */
+static inline cudaError_t riffle_ladder_walk_gpu(uint32_t *ladder, cudaStream_t stream)
+{
+    void *arguments[] = {&ladder};
+    return cudaLaunchKernel((const void *)riffle_shuffle_walk_kernel, RIFFLE_LONGEST_WALKED - 1, 256, arguments,
+                            0, stream);
 }
 
 #endif

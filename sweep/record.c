@@ -184,6 +184,18 @@ static void take_race(run *into, const record_chunk *chunk, const record_reader 
     races_add(into->races, &race);
 }
 
+static void take_exact_atomics(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    riffle_exact_atomics *more = need(malloc(sizeof *more));
+    if (read_payload(more, sizeof *more, chunk, reader)) {
+        into->exact_atomics = into->exact_atomics ? into->exact_atomics : need(calloc(1, sizeof *more));
+        into->exact_atomics->terms_digest += more->terms_digest;
+        into->exact_atomics->is_inexact |= more->is_inexact;
+        riffle_scales_raise(&into->exact_atomics->met, &more->met);
+    }
+    free(more);
+}
+
 static void take_binary(run *into, const record_chunk *chunk, const record_reader *reader)
 {
     char path[PATH_MAX] = "";
@@ -289,6 +301,8 @@ void record_take_run(run *into, record_reader *reader)
             take_race(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_WATCHED && read_payload(&site, sizeof site, chunk, reader))
             LIST_ADD(into->watched, site);
+        else if (kind == RIFFLE_CHUNK_EXACT_ATOMICS)
+            take_exact_atomics(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_ORDER)
             take_order(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_RESULT || kind == RIFFLE_CHUNK_CHECKED || kind == RIFFLE_CHUNK_SUMS)

@@ -82,9 +82,10 @@ typedef struct {
     json_t *races; /* see sweep/races.h; may be NULL */
 
     string_list binaries; /* never stored */
-    LIST(run_site) sites; /* these two only under a selection, and never stored */
+    LIST(run_site) sites; /* these three only under a selection, and never stored */
     LIST(uint64_t) watched;
-    uint32_t *order_items; /* until it is stored: the items of all its orders */
+    riffle_exact_atomics *exact_atomics; /* of all its processes; may be NULL */
+    uint32_t *order_items;               /* until it is stored: the items of all its orders */
 } run;
 
 typedef LIST(run) run_list;

@@ -157,7 +157,7 @@ static json_t *describe_kernel(const riffle_site *site, const char *name)
 json_t *symbols_describe_site(const riffle_site *site, const char *name)
 {
     static const char *const kinds[RIFFLE_SITE_KINDS] = {"region", "loop",      "kernel", "launch",
-                                                         "loops",  "reduction", "receive"};
+                                                         "loop",   "reduction", "receive"};
     bool has_address = site->kind == RIFFLE_SITE_REGION || site->kind >= RIFFLE_SITE_REDUCTION;
     json_t *described =
         has_address                        ? describe_region(site)

@@ -2,6 +2,7 @@
 
 #include "accumulators/worst.h"
 #include "common/json_values.h"
+#include "interposer/header/runtime.h"
 #include "plots/phrases.h"
 #include "sweep/execute.h"
 #include "sweep/plan.h"
@@ -9,7 +10,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Each costs up to five more runs. */
+/* Each costs up to six more runs. */
 enum { MOST_SUMS = 16, TOKENS_TRIED = 2 };
 
 typedef struct {
@@ -42,10 +43,12 @@ static double read_checked_value(const run *ended, const wanted_slot *wanted)
     return is_read ? (double)value_read(&bits, type) : NAN;
 }
 
-static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token)
+/* With `stands_in`, kernels add RIFFLE_STAND_IN in place of each term of the slot. */
+static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool stands_in)
 {
-    char *wish = format_text("%.0f %.0f %s", field_number(wanted->sum, "worst_check"),
-                             field_number(wanted->sum, "worst_slot"), field_text(wanted->sum, "name"));
+    char *wish =
+        format_text("%.0f %.0f %d %s", field_number(wanted->sum, "worst_check"),
+                    field_number(wanted->sum, "worst_slot"), stands_in, field_text(wanted->sum, "name"));
     token.may_overlap = wanted->first->baseline.token.may_overlap;
     run ended =
         execute(&(execution_request){.command = wanted->options->command,
@@ -72,13 +75,15 @@ static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token)
 }
 
 /* Whether this configuration changes the order in which the terms join one running sum. */
-static bool is_reordered_by(riffle_config config, const wanted_slot *wanted, const kept_slot *baseline)
+static bool is_reordered_by(riffle_config config, const wanted_slot *wanted, const kept_slot *baseline,
+                            bool is_always_chain)
 {
-    bool is_chain = baseline->is_chain && !plan_obstacle(config, &wanted->first->baseline), has_moved = false;
+    bool is_chain = (baseline->is_chain || is_always_chain) && !plan_obstacle(config, &wanted->first->baseline);
+    bool has_moved = false;
     for (uint32_t index = 0; is_chain && index < TOKENS_TRIED; index++) {
         kept_slot other =
-            keep_terms(wanted, plan_token(wanted->options, config, index, &wanted->first->baseline));
-        is_chain = other.is_chain;
+            keep_terms(wanted, plan_token(wanted->options, config, index, &wanted->first->baseline), false);
+        is_chain = other.is_chain || is_always_chain;
         has_moved |= is_chain && (other.count != baseline->count ||
                                   memcmp(other.terms, baseline->terms, other.count * sizeof(double)) != 0);
         free(other.terms);
@@ -86,29 +91,42 @@ static bool is_reordered_by(riffle_config config, const wanted_slot *wanted, con
     return is_chain && has_moved;
 }
 
+/* A kernel's terms are kept in another order than its atomics take, so their running sum tells nothing. That of
+ * equal terms does. */
+static bool is_chain_in_kernels(const wanted_slot *wanted)
+{
+    if (!(wanted->first->baseline.saw & RIFFLE_SAW_CUDA))
+        return false;
+    kept_slot probe = keep_terms(wanted, wanted->first->baseline.token, true);
+    bool is_chain =
+        probe.is_chain && probe.count > 0 && (float)probe.terms[probe.count - 1] == (float)RIFFLE_STAND_IN;
+    free(probe.terms);
+    return is_chain;
+}
+
 static json_t *describe_reach(const wanted_slot *wanted, const kept_slot *baseline)
 {
-    bool by_threads = is_reordered_by(RIFFLE_CONFIG_SCHEDULE, wanted, baseline);
-    bool by_loop = !by_threads && is_reordered_by(RIFFLE_CONFIG_LOOP, wanted, baseline);
+    bool in_kernels = is_chain_in_kernels(wanted);
+    bool by_threads = is_reordered_by(RIFFLE_CONFIG_SCHEDULE, wanted, baseline, in_kernels);
+    bool by_loop = !by_threads && is_reordered_by(RIFFLE_CONFIG_LOOP, wanted, baseline, in_kernels);
     return json_pack(
         "{sb ss}", "worst_order_reachable", by_threads, "worst_order_reach",
         by_threads
             ? "threads add these terms to one sum as they come, so it can take any order in which they can come"
         : by_loop ? "one marked loop adds these terms: this binary keeps their order, and only a rewrite of "
                     "the loop could take this one"
-        : baseline->is_chain ? "the program adds these terms in a fixed order, and cannot take this one"
-                             : "the program adds these terms in groups, as a reduction or a tree does, and "
-                               "cannot take this order");
+        : baseline->is_chain || in_kernels
+            ? "the program adds these terms in a fixed order, and cannot take this one"
+            : "the program adds these terms in groups, as a reduction or a tree does, and "
+              "cannot take this order");
 }
 
-static const char *why_unusable(const kept_slot *kept, const wanted_slot *wanted)
+static const char *why_unusable(const kept_slot *kept)
 {
     if (kept->count == RIFFLE_MOST_KEPT_TERMS)
         return "it has over 33 million terms";
-    if (kept->count == 0 || (wanted->first->baseline.saw & RIFFLE_SAW_CUDA &&
-                             (double)kept->count < field_number(wanted->sum, "terms")))
-        return wanted->first->baseline.saw & RIFFLE_SAW_CUDA ? "terms that a kernel adds are not kept"
-                                                             : "its worst slot had no terms in another run";
+    if (kept->count == 0)
+        return "its worst slot had no terms in another run";
     for (size_t i = 0; i < kept->count; i++)
         if (!isfinite(kept->terms[i]))
             return "a term is not finite";
@@ -132,9 +150,9 @@ static char *write_terms(const kept_slot *kept, size_t number)
 
 static json_t *find_worst(const wanted_slot *wanted, size_t number)
 {
-    kept_slot kept = number < MOST_SUMS ? keep_terms(wanted, wanted->first->baseline.token) : (kept_slot){0};
-    const char *obstacle =
-        number < MOST_SUMS ? why_unusable(&kept, wanted) : "only the first 16 sums are searched";
+    kept_slot kept =
+        number < MOST_SUMS ? keep_terms(wanted, wanted->first->baseline.token, false) : (kept_slot){0};
+    const char *obstacle = number < MOST_SUMS ? why_unusable(&kept) : "only the first 16 sums are searched";
     json_t *found = obstacle ? json_pack("{ss}", "obstacle", obstacle) : describe_reach(wanted, &kept);
     double error;
     if (!obstacle) {

@@ -4,7 +4,7 @@ include tests/cuda/cuda.mk
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
-GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive spmv-marked spmv-disabled)) \
+GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive racing sums spmv-marked spmv-disabled)) \
                 $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/runtime/geometry.c
 SOURCES = $(shell find $(SOURCE_FOLDERS) -path tests/cases -prune -o -path tests/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
@@ -15,7 +15,7 @@ test: test-programs
 	@$(RUN_TESTS) $(UNIT_TESTS) $(END_TO_END_TESTS)
 
 gpu-test: examples $(GPU_PROGRAMS)
-	@$(RUN_TESTS) tests/gpu/test_gpu.py tests/cuda/test_gpu_twins.py tests/bench/test_gpu_study.py
+	@$(RUN_TESTS) $(wildcard tests/*/test_gpu*.py)
 
 unit-test: $(UNIT_TESTS)
 	@$(RUN_TESTS) $^
@@ -33,6 +33,11 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtested.a
 $(BUILD)/tests/gpu/correct $(BUILD)/tests/gpu/sensitive: CC_OPTIONS := --no-ptx
 $(BUILD)/tests/gpu/correct: tests/gpu/correct_elsewhere.cu
 $(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+	@mkdir -p $(@D)
+	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
+
+# Only the PTX pass knows what a kernel's atomics do.
+$(BUILD)/tests/gpu/racing: tests/gpu/sensitive.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 

@@ -24,21 +24,20 @@ static void time_shuffles()
         pool(&memory, &bookkeeping);
     thrust::mr::allocator<char, decltype(pool)> pooled(&pool);
     thrust::default_random_engine engine;
-    printf("A shuffle, microseconds\n  items  riffle  shuffle_copy, pooled  thrust::shuffle\n");
-    for (uint32_t bits : {12, 16, 18, 20, 22, 24, 26}) {
-        uint32_t n = 1U << bits;
+    printf("A shuffle, microseconds\n    items  riffle  shuffle_copy, pooled  thrust::shuffle\n");
+    for (uint32_t n : {1 << 12, 87000, 1 << 18, 700000, 1 << 20, 1 << 22, 1 << 24, 1 << 26}) {
         thrust::device_vector<uint32_t> items(n), copy(n), scratch(2 * (size_t)n);
         thrust::sequence(items.begin(), items.end());
         double ours = median_microseconds([&] {
             check(riffle_shuffle_fill_gpu(copy.data().get(), scratch.data().get(),
                                           {1, 0, RIFFLE_POLICY_FISHER_YATES}, n, 0));
-            check(cudaDeviceSynchronize());
+            check(cudaStreamSynchronize(0));
         });
         double copying = median_microseconds([&] {
             thrust::shuffle_copy(thrust::cuda::par(pooled), items.begin(), items.end(), copy.begin(), engine);
         });
         double in_place = median_microseconds([&] { thrust::shuffle(items.begin(), items.end(), engine); });
-        printf("  2^%-3u %7.0f %21.0f %16.0f\n", bits, ours, copying, in_place);
+        printf("%9u %7.0f %21.0f %16.0f\n", n, ours, copying, in_place);
     }
 }
 
@@ -89,7 +88,7 @@ int main()
     time_shuffles();
 
     riffle_acc acc = RIFFLE_ACC("bins", BINS);
-    for (int32_t trips : {1024, 700}) {
+    for (int32_t trips : {1024, 700, 5000}) {
         time_loop<false>("a product", sums, terms, trips);
         time_loop<true>("a cosine", sums, terms, trips);
     }

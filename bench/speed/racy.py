@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tokens import schedule_token
@@ -16,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[1]).resolve()
 ITEMS = sys.argv[2] if len(sys.argv) > 2 else "4000000"
 RIFFLE = str(BUILD / "bin" / "riffle")
-RUNS, TIMED_RUNS, SECONDS_FOR_A_HANG = 30, 5, 60
+RUNS, TIMED_RUNS, SECONDS_FOR_A_HANG = 30, 3, 60
 # Passive waiting, so that Archer is not charged for spinning on a machine with fewer cores than threads.
 TEAM = {"OMP_NUM_THREADS": "8", "OMP_WAIT_POLICY": "passive", "KMP_BLOCKTIME": "0"}
 
@@ -45,9 +46,9 @@ def differing(command: list[str], env: dict[str, str]) -> str:
     return f"{RUNS - max(map(outputs.count, outputs))} of {RUNS} differ"
 
 
-def blamed(program: str) -> str:
+def blamed(program: str, *options: str) -> str:
     done = subprocess.run(
-        [RIFFLE, "blame", "--json", "--runs", str(RUNS), "--config", "2,3", "--", program],
+        [RIFFLE, "blame", "--json", *options, "--config", "2,3", "--", program],
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )
@@ -99,7 +100,7 @@ def on_cpu() -> None:
             row(
                 source.stem + (", corrected" if is_corrected else ""),
                 differing([plain], TEAM),
-                blamed(ours[0]),
+                blamed(ours[0], "--runs", str(RUNS)),
                 "race" if "data race" in run([watched], archer)[0] else "nothing",
                 f"{seconds(replays[0], TEAM) / alone:.1f}",
                 f"{seconds([watched, ITEMS], archer) / alone:.1f}",
@@ -116,20 +117,28 @@ def sanitized(program: str) -> str:
     return ", ".join(found) or "nothing"
 
 
+def findings_on_gpu(program: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        sweep = [RIFFLE, "run", "--runs", str(RUNS), "--config", "1,3", "--dir", folder, "--", program]
+        has_found = subprocess.run(sweep, stdin=subprocess.DEVNULL, capture_output=True).returncode != 0
+        plain, amplified = ([path.read_text() for path in Path(folder).glob(f"runs/{config}-*/stdout")]
+                            for config in ("repeat", "schedule"))
+        usual = statistics.mode(plain)
+        return [*(f"{sum(each != usual for each in outputs)} of {len(outputs)}" for outputs in (plain, amplified)),
+                blamed(program, "--runs", "4", "--dir", folder) if has_found else "reproducible", sanitized(program)]
+
+
 def on_gpu() -> None:
-    row("Program", "Plain reruns", "riffle", "compute-sanitizer", "riffle's time", "racecheck's time")
-    for source in sorted(ROOT.glob("bench/racy/*.cu")):
-        for suffix in ("", "-corrected"):
-            program = str(BUILD / "bench" / "racy" / (source.stem + suffix))
-            alone = seconds([program], {}, True)
-            row(
-                source.stem + suffix.replace("-", ", "),
-                differing([program], {}),
-                blamed(program),
-                sanitized(program),
-                f"{seconds([RIFFLE, 'replay', schedule_token(1), '--', program], {}, True) / alone:.1f}",
-                f"{seconds(['compute-sanitizer', '--tool', 'racecheck', program], {}, True) / alone:.1f}",
-            )
+    row("Program", "Plain reruns", "Amplified", "riffle", "compute-sanitizer", "riffle's time", "racecheck's time")
+    programs = [str(BUILD / "bench" / "racy" / (source.stem + suffix))
+                for source in sorted(ROOT.glob("bench/racy/*.cu")) for suffix in ("", "-corrected")]
+    # Starting CUDA takes most of the time, and a GPU runs one process's kernels at a time.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        findings = list(pool.map(findings_on_gpu, programs))
+    for program, found in zip(programs, findings):
+        alone, amplified, checked = (seconds([*prefix, program], {}, True) for prefix in (
+            [], [RIFFLE, "replay", schedule_token(1), "--"], ["compute-sanitizer", "--tool", "racecheck"]))
+        row(Path(program).name.replace("-", ", "), *found, f"{amplified / alone:.1f}", f"{checked / alone:.1f}")
 
 
 def main() -> None:

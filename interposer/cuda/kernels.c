@@ -116,8 +116,7 @@ riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle)
     if (riffle_driver.cuFuncGetName(&name, key.function) != 0)
         return NULL;
     key.name = name_for_people(name);
-    for (const char *letter = key.name; *letter; letter++)
-        key.site = riffle_mix(key.site, (uint8_t)*letter);
+    key.site = riffle_mix_text(0, key.name);
     find_twin(&key, context, name);
     riffle_kernel *kernel = memcpy(riffle_record_need(malloc(sizeof key)), &key, sizeof key);
     riffle_record_need(tsearch(kernel, &known_kernels, compare_kernels));
@@ -139,4 +138,18 @@ const char *riffle_kernel_obstacle(const riffle_kernel *kernel)
            : traits & RIFFLE_TRAIT_NOT_UNDERSTOOD
                ? "it has an instruction that riffle does not know"
                : "the device link dropped its twin; try -Xnvlink --ignore-host-info";
+}
+
+uint32_t riffle_kernel_site_traits(const riffle_kernel *kernel)
+{
+    uint32_t traits = kernel->traits, folds = traits & RIFFLE_TRAITS_OF_FOLDS;
+    bool has_floats = traits & RIFFLE_TRAIT_FLOAT_ATOMICS;
+    bool is_opaque =
+        !kernel->is_known || traits & (RIFFLE_TRAIT_TOOLKIT | RIFFLE_TRAIT_LAUNCHES |
+                                       (RIFFLE_TRAITS_WITHOUT_TWIN & ~RIFFLE_TRAIT_LEFT_TO_MACROS));
+    /* Two kinds of fold might meet at one address, where they do not commute. */
+    bool may_decide =
+        is_opaque || traits & RIFFLE_TRAIT_SEES_ORDER || (folds & (folds - 1)) || (has_floats && !kernel->twin);
+    return (has_floats && kernel->twin ? RIFFLE_SITE_FLOAT_ATOMICS : 0) |
+           (may_decide ? RIFFLE_SITE_MAY_DECIDE : 0);
 }

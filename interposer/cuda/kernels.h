@@ -18,6 +18,7 @@ typedef struct {
     bool is_known; /* `riffle cc` has seen it */
     riffle_parameter *parameters;
     uint32_t parameter_count;
+    uint16_t last_grains[2]; /* see exact_atomics.h */
     uint64_t epoch;
     uint32_t reported; /* what this run's record has of it */
 } riffle_kernel;
@@ -27,6 +28,9 @@ riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle);
 
 /* Why it has no twin, or NULL where it has one or needs none. */
 const char *riffle_kernel_obstacle(const riffle_kernel *kernel);
+
+/* riffle_site_trait bits. */
+uint32_t riffle_kernel_site_traits(const riffle_kernel *kernel);
 
 /* Safe without the lock. */
 void riffle_kernels_forget(void);

@@ -1,5 +1,6 @@
 #include "interposer/cuda/launches.h"
 
+#include "interposer/cuda/exact_atomics.h"
 #include "interposer/cuda/hooks.h"
 #include "interposer/runtime/gpu.h"
 #include "interposer/runtime/launch.h"
@@ -27,7 +28,7 @@ static bool is_held(const riffle_kernel *kernel, uint64_t earlier_launches)
     if (earlier_launches == 0 && riffle_selection_is_active()) {
         riffle_site site = {.id = kernel->site,
                             .kind = RIFFLE_SITE_KERNEL,
-                            .has_atomics = (kernel->traits & RIFFLE_TRAIT_ATOMICS) != 0,
+                            .traits = riffle_kernel_site_traits(kernel),
                             .place = riffle_place_of(NULL)};
         riffle_record_write(RIFFLE_CHUNK_SITE, 0, kernel->name, &site, sizeof site);
     }
@@ -108,6 +109,8 @@ static bool prepare(riffle_twin_launch *launch)
 {
     riffle_context *context = riffle_context_prepare();
     riffle_kernel *kernel = launch->kernel = context ? riffle_kernels_find(context, launch->handle) : NULL;
+    if (kernel)
+        riffle_launch_describe(riffle_kernel_site_traits(kernel));
     if (!kernel || !kernel->twin)
         return kernel && give_up(kernel, riffle_kernel_obstacle(kernel));
     const riffle_token *token = riffle_run_token();
@@ -134,6 +137,7 @@ static bool prepare(riffle_twin_launch *launch)
                              earlier,
                              context->ladder};
     launch->amplified = riffle_words_fill(&launch->words, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
+    riffle_exact_atomics_prepare(&launch->words, context, kernel, earlier);
     riffle_context_name_launch(context, &launch->words, kernel->name);
     if (earlier == 0)
         riffle_context_add_log(context, &launch->words, kernel->name);
@@ -188,12 +192,9 @@ void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken)
 }
 
 /* A captured launch gets its twin when its graph is instantiated. */
-static bool runs_now(riffle_hooked real, void *stream)
+static bool runs_now(void *stream)
 {
     uint32_t capture = 0;
-    uintptr_t own_stream = DRIVER_PER_THREAD_STREAM;
-    if (!stream && real.has_stream_per_thread)
-        memcpy(&stream, &own_stream, sizeof stream);
     return riffle_driver_is_usable() && riffle_driver.cuStreamIsCapturing(stream, &capture) == 0 &&
            capture == 0;
 }
@@ -206,11 +207,16 @@ typedef uint32_t launch_call(riffle_hooked real, const void *how, void *function
 static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked real, void *stream,
                                       launch_call *call, const void *how)
 {
-    if (runs_now(real, stream) && riffle_twin_prepare(launch)) {
+    uintptr_t own_stream = DRIVER_PER_THREAD_STREAM;
+    if (!stream && real.has_stream_per_thread)
+        memcpy(&stream, &own_stream, sizeof stream);
+    if (runs_now(stream) && riffle_twin_prepare(launch)) {
         bool was_taken = call(real, how, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
         riffle_twin_finish(launch, was_taken);
-        if (was_taken)
+        if (was_taken) {
+            riffle_exact_atomics_follow(&launch->words, stream);
             return 0;
+        }
     }
     return call(real, how, launch->handle, launch->arguments, launch->extra);
 }

@@ -85,8 +85,10 @@ static inline const char *riffle_cuda_copy(void *to, const void *from, uint64_t 
 static inline const char *riffle_cuda_fill_ladder(uint32_t *ladder, uint32_t *scratch, riffle_policy policy,
                                                   uint64_t seed)
 {
-    return riffle_cuda_aside(
-        [=](cudaStream_t stream) { return riffle_ladder_fill_gpu(ladder, scratch, policy, seed, stream); });
+    return riffle_cuda_aside([=](cudaStream_t stream) {
+        cudaError_t status = riffle_ladder_fill_gpu(ladder, scratch, policy, seed, stream);
+        return status == cudaSuccess ? riffle_ladder_walk_gpu(ladder, stream) : status;
+    });
 }
 
 static inline const char *riffle_cuda_publish(const riffle_gpu_schedule *schedule)

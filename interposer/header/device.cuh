@@ -1,4 +1,4 @@
-/* What marked kernels do on the GPU: map their indices, start in turn, log their arrival, and add terms.
+/* What marked kernels do on the GPU: map their indices, start in turn, and log their arrival.
  *
  * A thread may evaluate an index macro any number of times, in any branch, so every effect is idempotent: it
  * waits until a moment rather than for a time, and only an item's first arrival is logged. */
@@ -23,10 +23,17 @@ static __constant__ riffle_gpu_schedule riffle_schedule;
 #define RIFFLE_GPU_NOTE(flag) \
     riffle_gpu_note(&riffle_schedule.board->notes.flag, &riffle_schedule.host_notes->flag)
 
+/* The PTX pass knows that a function whose name starts like this one's does not touch the program's results. */
+static __device__ __noinline__ void riffle_gpu_note_flag(uint32_t *filter, uint32_t *on_host)
+{
+    if (!*(volatile uint32_t *)filter && atomicExch(filter, 1) == 0)
+        *(volatile uint32_t *)on_host = 1;
+}
+
 static __device__ inline void riffle_gpu_note(uint32_t *filter, uint32_t *on_host)
 {
-    if (!*filter && !*(volatile uint32_t *)filter && atomicExch(filter, 1) == 0)
-        *(volatile uint32_t *)on_host = 1;
+    if (!*filter)
+        riffle_gpu_note_flag(filter, on_host);
 }
 
 static __device__ inline uint64_t riffle_gpu_clock_ns(void)
@@ -68,7 +75,8 @@ static __device__ inline uint64_t riffle_gpu_permute(const riffle_gpu_launch *la
                                                      uint64_t index, uint64_t n)
 {
     uint64_t key = riffle_mix(launch ? launch->key : riffle_schedule.seed, stream);
-    riffle_order order = riffle_order_make(riffle_schedule.ladder, riffle_schedule.index_policy, key, n);
+    riffle_policy policy = launch && launch->is_held ? RIFFLE_POLICY_IDENTITY : riffle_schedule.index_policy;
+    riffle_order order = riffle_order_make(riffle_schedule.ladder, policy, key, n);
     return riffle_order_at(&order, index);
 }
 
@@ -186,35 +194,6 @@ static __device__ __forceinline__ uint3 riffle_thread_index(void)
     RIFFLE_READ_MARKED(raw.y, tid.y);
     RIFFLE_READ_MARKED(raw.z, tid.z);
     return riffle_macros_map() ? riffle_gpu_map_thread() : raw;
-}
-
-/* Writes to the host can cross, so whoever raises the maximum rewrites it until it stands. */
-static __device__ __noinline__ void riffle_gpu_note_loop(uint64_t summary)
-{
-    volatile uint64_t *longest = &riffle_schedule.board->notes.longest_loop;
-    if (*longest >= summary || atomicMax((unsigned long long *)longest, summary) >= summary)
-        return;
-    for (uint64_t written = 0; written != *longest; __threadfence_system())
-        *(volatile uint64_t *)&riffle_schedule.host_notes->longest_loop = written = *longest;
-}
-
-static __device__ inline riffle_order riffle_gpu_loop_order(uint64_t trips, uint32_t line)
-{
-    uint64_t summary = riffle_loop_summary(trips, line);
-    if (riffle_schedule.board->notes.longest_loop < summary)
-        riffle_gpu_note_loop(summary);
-    return riffle_order_make(riffle_schedule.ladder, riffle_schedule.loop_policy,
-                             riffle_loop_key(riffle_schedule.seed, trips, line), trips);
-}
-
-static __device__ inline void riffle_gpu_acc_add(riffle_acc acc, int64_t slot, uint64_t bits, uint32_t is_float)
-{
-    if (riffle_schedule.board && riffle_schedule.device != acc.device)
-        RIFFLE_GPU_NOTE(has_foreign_term);
-    else if (acc.gpu->id == acc.id)
-        riffle_exact_add(&acc.gpu->sums, acc.slots, slot, bits, is_float);
-    else if (riffle_schedule.board)
-        RIFFLE_GPU_NOTE(has_stale_term);
 }
 
 #endif

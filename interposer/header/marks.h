@@ -4,10 +4,17 @@
 
 #include "interposer/header/runtime.h"
 
+/* A loop runs in stretches. On the host, one holds all its trips. */
 typedef struct {
     riffle_order order;
-    uint64_t begin, step, position;
-    uint32_t is_open;
+    uint64_t begin, step;
+#ifdef __CUDA_ARCH__
+    uint64_t planned;
+    riffle_stretch stretch;
+    int32_t at, length;
+#else
+    uint64_t at, length;
+#endif
 } riffle_loop;
 
 /* The bounds come widened to 64 bits, signed or not as the index is. A step of zero makes no trip. */
@@ -22,12 +29,14 @@ RIFFLE_INLINE uint64_t riffle_loop_trips(uint64_t begin, uint64_t end, int64_t s
 RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed,
                                             uint32_t line, const char *file, const char *function)
 {
-    uint64_t trips = riffle_loop_trips(begin, end, step, is_signed);
-    riffle_loop loop = {{NULL, trips, 0, 0, RIFFLE_POLICY_IDENTITY}, begin, (uint64_t)step, 0, 1};
+    riffle_loop loop;
+    memset(&loop, 0, sizeof loop);
+    loop.begin = begin;
+    loop.step = (uint64_t)step;
+    uint64_t trips = loop.order.n = riffle_loop_trips(begin, end, step, is_signed);
 #ifdef __CUDA_ARCH__
-    (void)file, (void)function;
     if (riffle_schedule.board && trips > 1)
-        loop.order = riffle_gpu_loop_order(trips, line);
+        loop.order = riffle_gpu_loop_order(trips, riffle_loop_place{file, function, line, false});
 #else
     const riffle_runtime *runtime = riffle_runtime_find();
     if (runtime && trips > 1)
@@ -36,37 +45,54 @@ RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_
     return loop;
 }
 
-RIFFLE_INLINE void riffle_loop_end(riffle_loop *loop)
+/* Moves to the next stretch. False after the last, or after a break has left one unfinished. */
+RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop)
 {
-    loop->is_open = 0;
-#ifndef __CUDA_ARCH__
+#ifdef __CUDA_ARCH__
+    if (loop->at < loop->length || loop->planned == loop->order.n)
+        return 0;
+    loop->stretch = riffle_gpu_stretch_from(&loop->order, loop->planned);
+    loop->at = 0;
+    loop->length = (int32_t)loop->stretch.length;
+    loop->planned += loop->stretch.length;
+    return 1;
+#else
+    if (loop->length < loop->order.n) {
+        loop->length = loop->order.n;
+        return 1;
+    }
     const riffle_runtime *runtime = riffle_runtime_find();
     if (runtime && *runtime->wants_loop_ends && loop->order.n > 1)
         runtime->loop_end();
+    return 0;
 #endif
 }
 
-RIFFLE_INLINE uint64_t riffle_loop_next(riffle_loop *loop)
+RIFFLE_INLINE uint64_t riffle_loop_index(const riffle_loop *loop)
 {
-    return loop->begin + loop->step * riffle_order_at(&loop->order, loop->position++);
+#ifdef __CUDA_ARCH__
+    return loop->begin + loop->step * riffle_gpu_stretch_at(&loop->stretch, loop->at);
+#else
+    return loop->begin + loop->step * riffle_order_at(&loop->order, loop->at);
+#endif
 }
 
 static inline riffle_acc riffle_acc_begin(const char *name, int64_t slots, const char *file, uint32_t line)
 {
-    riffle_acc acc = {riffle_runtime_find(), NULL, NULL, 0, 0, 0};
+    riffle_acc acc = {riffle_runtime_find(), NULL, NULL, NULL, 0, 0, 0};
     if (acc.runtime)
         acc.runtime->acc_begin(&acc, name, slots, file, line);
     return acc;
 }
 
-RIFFLE_INLINE void riffle_acc_add_bits(riffle_acc acc, int64_t slot, uint64_t bits, uint32_t is_float)
+RIFFLE_INLINE uint64_t riffle_acc_add_bits(riffle_acc acc, int64_t slot, uint64_t bits, uint32_t is_float)
 {
 #ifdef __CUDA_ARCH__
-    if (acc.gpu)
-        riffle_gpu_acc_add(acc, slot, bits, is_float);
+    return acc.gpu ? riffle_gpu_acc_add(acc, slot, bits, is_float) : bits;
 #else
     if (acc.runtime)
         acc.runtime->acc_add(acc.host, acc.id, slot, bits, is_float);
+    return bits;
 #endif
 }
 
@@ -74,7 +100,8 @@ RIFFLE_INLINE float riffle_acc_add_float(riffle_acc acc, int64_t slot, float ter
 {
     uint32_t bits;
     memcpy(&bits, &term, sizeof bits);
-    riffle_acc_add_bits(acc, slot, bits, 1);
+    bits = (uint32_t)riffle_acc_add_bits(acc, slot, bits, 1);
+    memcpy(&term, &bits, sizeof term);
     return term;
 }
 
@@ -82,7 +109,8 @@ RIFFLE_INLINE double riffle_acc_add_double(riffle_acc acc, int64_t slot, double 
 {
     uint64_t bits;
     memcpy(&bits, &term, sizeof bits);
-    riffle_acc_add_bits(acc, slot, bits, 0);
+    bits = riffle_acc_add_bits(acc, slot, bits, 0);
+    memcpy(&term, &bits, sizeof term);
     return term;
 }
 
@@ -136,10 +164,9 @@ template <typename Term> RIFFLE_INLINE Term riffle_track(riffle_acc acc, int64_t
     static_assert(std::is_arithmetic<Term>::value && sizeof(Term) <= sizeof(double),
                   "RIFFLE_TERM takes a float or a double");
     if (std::is_same<Term, float>::value)
-        riffle_acc_add_float(acc, slot, (float)term);
-    else
-        riffle_acc_add_double(acc, slot, (double)term);
-    return term;
+        return (Term)riffle_acc_add_float(acc, slot, (float)term);
+    double yielded = riffle_acc_add_double(acc, slot, (double)term);
+    return std::is_floating_point<Term>::value ? (Term)yielded : term;
 }
 
 template <typename Value> static constexpr uint32_t riffle_type_of(const Value *)

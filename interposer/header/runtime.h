@@ -20,20 +20,48 @@ enum {
     RIFFLE_WARP = 32,
     RIFFLE_GPU_LAUNCH_SLOTS = 64,
     RIFFLE_GPU_ARRIVAL_WORDS = 1 << 18,
+    RIFFLE_GPU_LOOP_SITES = 256,
     RIFFLE_LOOP_LINE_BITS = 32
 };
+
+/* On the GPU, normal floats go to joint planes, which follow the others: one for each sign and digit. A cell
+ * holds a value in its low bits, which reach into the next digit, and above them a count of terms. */
+enum {
+    RIFFLE_JOINT_FIRST_DIGIT = RIFFLE_EXACT_FLOAT_POSITION / 32,
+    RIFFLE_JOINT_DIGITS = (RIFFLE_EXACT_FLOAT_POSITION + 253) / 32 + 1 - RIFFLE_JOINT_FIRST_DIGIT,
+    RIFFLE_JOINT_PLANES = 2 * RIFFLE_JOINT_DIGITS,
+    RIFFLE_JOINT_VALUE_BITS = 56
+};
+
+/* The plane of a joint cell's lowest 32 bits. */
+RIFFLE_INLINE uint32_t riffle_joint_digit(uint32_t joint)
+{
+    return joint / RIFFLE_JOINT_DIGITS * RIFFLE_PLANE_NEGATIVE + joint % RIFFLE_JOINT_DIGITS +
+           RIFFLE_JOINT_FIRST_DIGIT;
+}
 
 typedef struct riffle_runtime riffle_runtime;
 
 typedef struct {
     uint64_t id; /* zero once the accumulator has been checked */
+    uint32_t joint_used[RIFFLE_JOINT_PLANES];
     riffle_exact sums;
 } riffle_gpu_sums;
+
+/* Equal terms give one running sum in every order, and another where they are added in groups. */
+#define RIFFLE_STAND_IN 0.1
+
+/* The terms of one slot follow it, as doubles. */
+typedef struct {
+    uint64_t slot, room, count;
+    uint64_t stands_in; /* each is replaced by RIFFLE_STAND_IN */
+} riffle_gpu_kept;
 
 typedef struct {
     const riffle_runtime *runtime; /* NULL outside riffle */
     struct riffle_sums *host;
     riffle_gpu_sums *gpu;
+    riffle_gpu_kept *kept; /* on the GPU, under --worst-order */
     uint64_t slots, id;
     int32_t device;
 } riffle_acc;
@@ -49,20 +77,34 @@ typedef struct {
     uint64_t shape;     /* riffle_shape_key, so that no other launch takes these words for its own */
     uint64_t start_ns;  /* the GPU's clock when the first thread arrived */
     uint32_t window_ns; /* block starts are spread over this long */
-    uint32_t moves_lanes;
+    uint32_t moves_lanes, is_held;
     riffle_gpu_log blocks, warps;
 } riffle_gpu_launch;
+
+typedef struct {
+    const char *file, *function;
+    uint32_t line;
+    uint32_t is_found; /* by `riffle cc --loops` */
+} riffle_loop_place;
+
+typedef struct {
+    uint64_t id;
+    uint32_t line, is_found;
+    char file[384], function[112];
+} riffle_gpu_loop_site;
 
 /* What kernels have seen. One copy, in device memory, filters the writes to another, in host memory, which
  * stays readable after a fault or a device reset. */
 typedef struct {
     uint64_t longest_loop; /* trips << RIFFLE_LOOP_LINE_BITS | line */
     uint32_t has_movable_indices, has_stale_term, has_foreign_term;
+    riffle_gpu_loop_site loops[RIFFLE_GPU_LOOP_SITES];
     uint32_t arrivals[RIFFLE_GPU_ARRIVAL_WORDS];
 } riffle_gpu_notes;
 
 typedef struct {
     riffle_gpu_launch launches[RIFFLE_GPU_LAUNCH_SLOTS];
+    uint64_t loop_ids[RIFFLE_GPU_LOOP_SITES], loop_answers[RIFFLE_GPU_LOOP_SITES];
     riffle_gpu_notes notes;
 } riffle_gpu_board;
 
@@ -74,6 +116,8 @@ typedef struct {
     uint64_t seed;
     riffle_policy index_policy, loop_policy;
     int32_t device;
+    uint32_t listed_count, amplifies_listed, amplifies_others;
+    const uint64_t *listed; /* the sites that `riffle blame` has chosen; NULL in any other run */
 } riffle_gpu_schedule;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "interposer/ptx/legality.h"
 
+#include "interposer/ptx/atomics.h"
+
 #include <stdlib.h>
 
 /* Instructions that one thread carries out alone, and those that a warp or four carry out together. */
@@ -20,6 +22,8 @@ static const char of_a_warpgroup[] = " setmaxnreg tcgen05 wgmma ";
 
 static const char lane_registers[] =
     " %laneid %lanemask_eq %lanemask_ge %lanemask_gt %lanemask_le %lanemask_lt ";
+static const char timing_registers[] =
+    " %clock %clock_hi %clock64 %globaltimer %globaltimer_lo %globaltimer_hi %smid %warpid %gridid ";
 static const char cluster_registers[] = " %clusterid %cluster_ctaid %cluster_ctarank ";
 
 enum {
@@ -71,6 +75,12 @@ static bool maps_for_macros(const ptx_function *function)
     return ptx_contains(function->name, "riffle_gpu_map_");
 }
 
+/* riffle.h's own bookkeeping, which the program's results do not depend on. */
+static bool takes_notes(const ptx_function *function)
+{
+    return ptx_contains(function->name, "riffle_gpu_note");
+}
+
 bool ptx_is_called_as_twin(const ptx_function *function)
 {
     enum {
@@ -92,9 +102,21 @@ static uint32_t traits_of_opcode(const ptx_token *opcode)
     /* Code written for warps in lockstep marks its shared memory volatile. */
     if (ptx_contains(opcode, ".volatile") && !ptx_contains(opcode, ".global"))
         return RIFFLE_TRAIT_KEEPS_LANES;
-    if (ptx_naps_before(opcode))
-        return RIFFLE_TRAIT_SYNCHRONISES | RIFFLE_TRAIT_ATOMICS;
-    return ptx_naps_after(opcode) ? RIFFLE_TRAIT_SYNCHRONISES : 0;
+    return ptx_naps_before(opcode) || ptx_naps_after(opcode) ? RIFFLE_TRAIT_SYNCHRONISES : 0;
+}
+
+static uint32_t traits_of_order(const ptx_function *function, const ptx_statement *statement)
+{
+    const ptx_token *opcode = statement->opcode;
+    if (ptx_is_among(opcode, " atom red "))
+        return ptx_atomic_traits(function, statement);
+    bool is_atomic_access = ptx_is_among(opcode, " ld st ") &&
+                            (ptx_contains(opcode, ".relaxed") || ptx_contains(opcode, ".acquire") ||
+                             ptx_contains(opcode, ".release"));
+    return is_atomic_access || ptx_is_among(opcode, " activemask multimem sured ") ||
+                   ptx_starts_with(opcode, "cp.reduce")
+               ? RIFFLE_TRAIT_SEES_ORDER
+               : 0;
 }
 
 static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcode)
@@ -107,6 +129,7 @@ static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcod
         return RIFFLE_TRAIT_NOT_UNDERSTOOD;
     return ptx_is_among(token, lane_registers)      ? RIFFLE_TRAIT_KEEPS_LANES
            : ptx_is_among(token, cluster_registers) ? RIFFLE_TRAIT_KEEPS_BLOCKS
+           : ptx_is_among(token, timing_registers)  ? RIFFLE_TRAIT_SEES_ORDER
                                                     : 0;
 }
 
@@ -114,17 +137,21 @@ static uint32_t own_traits(const ptx_module *module, const ptx_function *functio
 {
     if (maps_for_macros(function))
         return RIFFLE_TRAIT_USES_MACROS;
+    if (takes_notes(function))
+        return 0;
     if (ptx_is_foreign(function))
         return RIFFLE_TRAIT_CALLS_OUT;
     if (!ptx_is_defined(function))
         return !is_cudas_own(function->name)            ? RIFFLE_TRAIT_NOT_UNDERSTOOD
                : ptx_contains(function->name, "Launch") ? RIFFLE_TRAIT_LAUNCHES
-                                                        : 0;
+               : ptx_is(function->name, "vprintf") || ptx_contains(function->name, "malloc")
+                   ? RIFFLE_TRAIT_SEES_ORDER
+                   : 0;
     uint32_t traits = 0;
     for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);) {
         if (*statement.opcode->start == '.')
             continue;
-        traits |= traits_of_opcode(statement.opcode);
+        traits |= traits_of_opcode(statement.opcode) | traits_of_order(function, &statement);
         for (const ptx_token *token = statement.opcode + 1; token < statement.end; token++)
             traits |= traits_of_operand(token, statement.opcode);
         if (ptx_callee(&statement) && !ptx_module_find(module, ptx_callee(&statement)))
@@ -150,7 +177,7 @@ static bool inherit(const ptx_module *module, ptx_function *function, uint32_t b
 {
     uint32_t before = function->traits;
     for (ptx_statement statement = {0};
-         !maps_for_macros(function) && ptx_next_statement(&statement, function);) {
+         !maps_for_macros(function) && !takes_notes(function) && ptx_next_statement(&statement, function);) {
         const ptx_function *callee =
             ptx_callee(&statement) ? ptx_module_find(module, ptx_callee(&statement)) : NULL;
         function->traits |= callee ? callee->traits : 0;

@@ -1,21 +1,19 @@
 #include "interposer/ptx/twins.h"
 
 #include "interposer/ptx/legality.h"
-#include "scheduler/embed.h"
+#include "interposer/ptx/snippets.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-RIFFLE_EMBED(ptx_prologue, "interposer/ptx/prologue.ptx");
-RIFFLE_EMBED(ptx_nap, "interposer/ptx/nap.ptx");
-
 #define SHOWN(token) (int32_t)(token)->length, (token)->start
 
 /* A twin keeps these in registers, and hands them to the twins that it calls. */
-#define EACH_MAPPED(before, between)                                                                     \
-    before "tid_x" between before "tid_y" between before "tid_z" between before "ctaid_x" between before \
-           "ctaid_y" between before "ctaid_z" between before "naps"
+#define EACH_MAPPED(before, between)                                                                          \
+    before "tid_x" between before "tid_y" between before "tid_z" between before "ctaid_x" between before      \
+           "ctaid_y" between before "ctaid_z" between before "naps" between before "tally_low" between before \
+           "tally_high" between before "grains"
 
 /* Every block can have this many without costing occupancy, and they are handed out in eights. */
 enum { FREE_REGISTERS = 32, REGISTER_STEP = 8, MOST_REGISTERS = 255, OLDEST_VERSION = 62 };
@@ -49,31 +47,6 @@ static void replace(writer *state, const ptx_token *token, const char *text)
     copy_to(state, token->start);
     state->copied = token->start + token->length;
     fputs(text, state->out);
-}
-
-static size_t offset_of_word(const char *name, size_t length)
-{
-#define OFFSET_IF_NAMED(type, word, shape)         \
-    if (ptx_is(&(ptx_token){name, length}, #word)) \
-        return offsetof(riffle_twin_words, word);
-    RIFFLE_TWIN_WORDS(OFFSET_IF_NAMED)
-    abort();
-}
-
-/* Without its comments and indentation, and with each <name> as an offset. */
-static void write_template(FILE *out, const char *text)
-{
-    fputc('\n', out);
-    while (*(text += strspn(text, " \n"))) {
-        size_t line = strcspn(text, "\n"), plain = strcspn(text, "<\n"), named = strcspn(text, ">\n");
-        if (*text != '/' && plain == line)
-            fprintf(out, "%.*s\n", (int32_t)line, text);
-        else if (*text != '/')
-            fprintf(out, "%.*s%zu%.*s\n", (int32_t)plain, text,
-                    offset_of_word(text + plain + 1, named - plain - 1), (int32_t)(line - named - 1),
-                    text + named + 1);
-        text += line;
-    }
 }
 
 /* Puts `text` first in the list at `list`, or makes a list of it where there is none. */
@@ -121,8 +94,12 @@ static void rewrite_statement(writer *state, const ptx_statement *statement)
                         : ptx_is(opcode - 2, "!") ? opcode - 3
                                                   : opcode)
                            ->start);
-        write_template(state->out, ptx_nap);
+        ptx_write_nap(state->out);
     }
+    ptx_float_add add;
+    bool is_float_add = ptx_read_float_add(&add, statement);
+    if (is_float_add)
+        ptx_write_exact_add(state->out, &add);
     if (called && ptx_is_called_as_twin(called))
         rewrite_call(state, statement, callee);
     else if (ptx_index_name(last))
@@ -131,9 +108,11 @@ static void rewrite_statement(writer *state, const ptx_statement *statement)
         replace(state, last, "1");
     else
         rename_debug_symbols(state, opcode, statement->end);
+    if (is_float_add)
+        insert_after(state, statement->end, PTX_END_OF_EXACT_ADD);
     if (ptx_naps_after(opcode)) {
         insert_after(state, statement->end, "");
-        write_template(state->out, ptx_nap);
+        ptx_write_nap(state->out);
     }
 }
 
@@ -152,7 +131,7 @@ static void write_body(writer *state, const ptx_function *function)
     insert_after(state, function->body,
                  "\n.reg .pred %riffle_may_nap;\n.reg .b32 " EACH_MAPPED("%riffle_", ", ") ";\n");
     if (ptx_is_kernel(function))
-        write_template(state->out, ptx_prologue);
+        ptx_write_prologue(state->out);
     else
         write_taking_of_mapped(state->out);
     const ptx_token *done = function->body;

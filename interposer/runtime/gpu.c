@@ -1,6 +1,6 @@
 #include "interposer/runtime/gpu.h"
 
-#include "interposer/cuda/context.h"
+#include "interposer/cuda/exact_atomics.h"
 #include "interposer/runtime/loops.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
@@ -11,9 +11,6 @@
 #include <sys/mman.h>
 
 enum { MOST_GPUS = 64 };
-
-/* One policy serves them all, so they are one site. */
-static const char gpu_loops_name[] = "the marked loops of all kernels";
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static const riffle_gpu_backend **backends;
@@ -94,6 +91,17 @@ static bool record_arrivals(uint32_t *arrivals, riffle_gpu_log log, uint32_t cou
     return true;
 }
 
+static void record_loop_sites(const riffle_gpu_notes *notes)
+{
+    for (const riffle_gpu_loop_site *loop = notes->loops; loop < notes->loops + RIFFLE_GPU_LOOP_SITES; loop++) {
+        if (loop->id == 0)
+            continue;
+        riffle_site site = {.id = loop->id, .kind = RIFFLE_SITE_GPU_LOOP, .line = loop->line};
+        site.traits = loop->is_found ? RIFFLE_SITE_ONLY_SUMS : 0;
+        riffle_selection_record(site, loop->file, loop->function);
+    }
+}
+
 static void collect(riffle_gpu *gpu)
 {
     riffle_gpu_notes *notes = gpu->notes;
@@ -107,8 +115,7 @@ static void collect(riffle_gpu *gpu)
     if (notes->has_movable_indices)
         riffle_record_saw(RIFFLE_SAW_MOVABLE_INDICES);
     riffle_loops_note(notes->longest_loop);
-    if (notes->longest_loop)
-        riffle_selection_meet(RIFFLE_SITE_GPU_LOOPS, "", 0, gpu_loops_name);
+    record_loop_sites(notes);
 
     for (uint32_t i = 0; i < gpu->traced_count; i++) {
         const riffle_traced_launch *launch = &gpu->traced[i];
@@ -136,7 +143,24 @@ void riffle_gpu_collect(void)
         if (gpus[device])
             collect(gpus[device]);
     riffle_context_collect();
+    riffle_exact_atomics_collect();
     riffle_gpu_unlock();
+}
+
+static void send_selection(riffle_gpu_schedule *schedule, const riffle_gpu_backend *backend)
+{
+    const riffle_selection *selection = riffle_selection_get();
+    if (!selection)
+        return;
+    const char *action = "send the chosen sites to the GPU";
+    uint64_t size = selection->count * sizeof *selection->sites;
+    void *listed;
+    riffle_gpu_require(backend, backend->allocate(&listed, size + 1), action);
+    riffle_gpu_require(backend, backend->copy(listed, selection->sites, size), action);
+    schedule->listed = listed;
+    schedule->listed_count = selection->count;
+    schedule->amplifies_listed = selection->listed == RIFFLE_AMPLIFY;
+    schedule->amplifies_others = selection->others == RIFFLE_AMPLIFY;
 }
 
 static riffle_gpu *open_gpu(const riffle_gpu_backend *backend, int32_t device)
@@ -148,6 +172,7 @@ static riffle_gpu *open_gpu(const riffle_gpu_backend *backend, int32_t device)
     riffle_gpu_require(backend, backend->allocate(&board, sizeof(riffle_gpu_board)), "start on the GPU");
     riffle_gpu_require(backend, backend->map(&mapped, notes, sizeof *gpu->notes), "share memory with the GPU");
     gpu->schedule = (riffle_gpu_schedule){.board = board, .host_notes = mapped, .device = device};
+    send_selection(&gpu->schedule, backend);
     if (device > 0)
         riffle_record_saw(RIFFLE_SAW_SEVERAL_GPUS);
     has_used_gpu = true;
@@ -160,12 +185,10 @@ static void begin_run(riffle_gpu *gpu, const riffle_gpu_backend *backend)
     riffle_gpu_schedule *schedule = &gpu->schedule;
     schedule->seed = token->seed;
     schedule->index_policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
-    uint64_t loops = riffle_selection_name(RIFFLE_SITE_GPU_LOOPS, "", 0, gpu_loops_name);
-    schedule->loop_policy = riffle_selection_treatment(loops) == RIFFLE_AMPLIFY
-                                ? riffle_run_policy(RIFFLE_CONFIG_LOOP)
-                                : RIFFLE_POLICY_IDENTITY;
+    schedule->loop_policy = riffle_run_policy(RIFFLE_CONFIG_LOOP);
     if (riffle_policy_is_random(schedule->index_policy) || riffle_policy_is_random(schedule->loop_policy)) {
-        void *ladder = gpu->ladder; /* followed by twice its size of scratch */
+        void *ladder =
+            gpu->ladder; /* followed by twice its size of scratch, and then by the walked tables in its place */
         if (!ladder)
             riffle_gpu_require(backend, backend->allocate(&ladder, 3 * sizeof(uint32_t[RIFFLE_LADDER_ENTRIES])),
                                "make room on the GPU for the permutations");

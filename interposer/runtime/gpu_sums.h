@@ -2,13 +2,13 @@
 #ifndef RIFFLE_RUNTIME_GPU_SUMS_H
 #define RIFFLE_RUNTIME_GPU_SUMS_H
 
-#include "interposer/header/runtime.h"
+#include "interposer/runtime/kept_terms.h"
 
 #include <stdbool.h>
 
-void riffle_gpu_sums_begin(riffle_acc *acc, const char *name);
+void riffle_gpu_sums_begin(riffle_acc *acc, const char *name, const riffle_kept_terms *kept);
 
 /* Waits for the GPU and merges its half into the host's. True if it had any term. */
-bool riffle_gpu_sums_end(riffle_exact *on_host, const riffle_acc *acc);
+bool riffle_gpu_sums_end(riffle_exact *on_host, riffle_kept_terms *kept, const riffle_acc *acc);
 
 #endif

@@ -1,6 +1,5 @@
 #include "interposer/runtime/kept_terms.h"
 
-#include "interposer/header/runtime.h"
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 
@@ -9,6 +8,7 @@
 
 struct riffle_kept_terms {
     uint64_t check, slot, count;
+    bool is_likely_wanted, stands_in;
     double *terms;
     pthread_mutex_t adding;
 };
@@ -25,17 +25,40 @@ bool riffle_kept_terms_are_wanted(void)
     return wish;
 }
 
+/* Counts within the run. */
+typedef struct {
+    _Atomic uint64_t epoch, count;
+} counter;
+
+static uint64_t count_one(counter *so_far)
+{
+    if (atomic_exchange(&so_far->epoch, riffle_run_epoch()) != riffle_run_epoch())
+        so_far->count = 0;
+    return so_far->count++;
+}
+
 riffle_kept_terms *riffle_kept_terms_begin(const char *name)
 {
+    static counter begun;
     if (!wish)
         return NULL;
     char *rest;
     uint64_t check = strtoull(wish, &rest, 10), slot = strtoull(rest, &rest, 10);
+    bool stands_in = strtoull(rest, &rest, 10);
     if (!*rest || strcmp(rest + 1, name) != 0)
         return NULL;
     riffle_kept_terms *kept = riffle_record_need(malloc(sizeof *kept));
-    *kept = (riffle_kept_terms){check, slot, 0, NULL, PTHREAD_MUTEX_INITIALIZER};
+    *kept = (riffle_kept_terms){
+        check, slot, 0, count_one(&begun) == check, stands_in, NULL, PTHREAD_MUTEX_INITIALIZER};
     return kept;
+}
+
+/* Room on the GPU is dear, so it goes by the order in which the sums of this name begin. */
+riffle_gpu_kept riffle_kept_terms_of_kernels(const riffle_kept_terms *kept)
+{
+    if (!kept || !kept->is_likely_wanted)
+        return (riffle_gpu_kept){0};
+    return (riffle_gpu_kept){.slot = kept->slot, .room = RIFFLE_MOST_KEPT_TERMS, .stands_in = kept->stands_in};
 }
 
 void riffle_kept_terms_add(riffle_kept_terms *kept, uint64_t slot, uint64_t bits, bool is_float)
@@ -59,12 +82,10 @@ void riffle_kept_terms_add(riffle_kept_terms *kept, uint64_t slot, uint64_t bits
 
 void riffle_kept_terms_end(riffle_kept_terms *kept)
 {
-    static _Atomic uint64_t epoch, checks;
+    static counter checked;
     if (!kept)
         return;
-    if (atomic_exchange(&epoch, riffle_run_epoch()) != riffle_run_epoch())
-        checks = 0;
-    if (checks++ == kept->check)
+    if (count_one(&checked) == kept->check)
         riffle_record_write(RIFFLE_CHUNK_RESULT, RIFFLE_TYPE_FLOAT + sizeof(double), RIFFLE_KEPT_TERMS_NAME,
                             kept->terms, kept->count * sizeof(double));
     free(kept->terms);

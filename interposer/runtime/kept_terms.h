@@ -2,8 +2,9 @@
 #ifndef RIFFLE_RUNTIME_KEPT_TERMS_H
 #define RIFFLE_RUNTIME_KEPT_TERMS_H
 
+#include "interposer/header/runtime.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 typedef struct riffle_kept_terms riffle_kept_terms;
 
@@ -12,6 +13,9 @@ bool riffle_kept_terms_are_wanted(void);
 /* NULL unless this run keeps terms of a sum of this name. */
 riffle_kept_terms *riffle_kept_terms_begin(const char *name);
 void riffle_kept_terms_add(riffle_kept_terms *kept, uint64_t slot, uint64_t bits, bool is_float);
+
+/* What kernels are to keep. It has no room where that is nothing. Accepts NULL. */
+riffle_gpu_kept riffle_kept_terms_of_kernels(const riffle_kept_terms *kept);
 
 /* Frees them, having recorded them if this is the wanted check. Accepts NULL. */
 void riffle_kept_terms_end(riffle_kept_terms *kept);

@@ -20,14 +20,21 @@ static _Thread_local bool can_see_launch_error;
 
 static _Thread_local bool is_open;
 static _Thread_local riffle_traced_launch *open_trace;
+static _Thread_local riffle_site open_site; /* only under a selection */
 
 bool riffle_launch_is_open(void)
 {
     return is_open;
 }
 
+void riffle_launch_describe(uint32_t traits)
+{
+    open_site.traits = traits;
+}
+
 void riffle_launch_supersede(void)
 {
+    open_site.traits |= RIFFLE_SITE_HAS_TWIN;
     if (open_trace)
         open_trace->blocks.start = open_trace->warps.start = 0;
 }
@@ -40,10 +47,7 @@ static const char *base_name(const char *path)
 
 static uint64_t site_of(const riffle_launch *launch)
 {
-    uint64_t site = riffle_mix(riffle_shape_key(&launch->shape), launch->line);
-    for (const char *letter = base_name(launch->file); *letter; letter++)
-        site = riffle_mix(site, (uint8_t)*letter);
-    return site;
+    return riffle_mix_text(riffle_mix(riffle_shape_key(&launch->shape), launch->line), base_name(launch->file));
 }
 
 static riffle_gpu_log reserve_log(uint32_t *count, riffle_gpu *gpu, uint64_t items)
@@ -103,6 +107,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     riffle_gpu_lock();
     is_open = true;
     can_see_launch_error = false;
+    open_site = (riffle_site){.kind = RIFFLE_SITE_LAUNCH, .line = launch->line};
     uint64_t given_blocks = riffle_geometry_volume(launch->shape.grid);
     if (given_blocks == 0 || riffle_geometry_volume(launch->shape.block) == 0)
         return;
@@ -113,8 +118,9 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
     if (launch->accepts & RIFFLE_ACCEPTS_OTHER_SHAPES)
         riffle_record_saw(RIFFLE_SAW_FREE_SHAPE);
-    bool is_amplified =
-        riffle_selection_meet(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name) == RIFFLE_AMPLIFY;
+    if (riffle_selection_is_active())
+        open_site.id = riffle_selection_name(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name);
+    bool is_amplified = riffle_selection_treatment(open_site.id) == RIFFLE_AMPLIFY;
     /* A site keeps one shape for the whole run, as it would on another machine. */
     if (token->config == RIFFLE_CONFIG_GEOMETRY && is_amplified)
         launch->shape =
@@ -127,7 +133,8 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     if (!obstacle) {
         riffle_gpu_launch words = {.key = riffle_mix(riffle_mix(token->seed, site), visit),
                                    .shape = riffle_shape_key(&launch->shape),
-                                   .moves_lanes = (launch->accepts & RIFFLE_ANY_LANE) != 0};
+                                   .moves_lanes = (launch->accepts & RIFFLE_ANY_LANE) != 0,
+                                   .is_held = !is_amplified};
         if (token->config == RIFFLE_CONFIG_SCHEDULE && is_amplified &&
             riffle_launch_is_delayed(visit, words.key >> 8))
             words.window_ns = windows_ns[words.key % (sizeof windows_ns / sizeof *windows_ns)];
@@ -136,6 +143,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
         riffle_gpu_launch *slot = &gpu->schedule.board->launches[riffle_slot_of_shared(launch->shape.shared)];
         riffle_gpu_require(backend, backend->announce(slot, &words, launch->stream), "prepare a launch");
     }
+    open_site.traits = RIFFLE_SITE_MAY_DECIDE;
     can_see_launch_error = !backend->pending_error();
 }
 
@@ -149,6 +157,8 @@ void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *ba
                  launch->kernel ? "" : ", whose limits stay unknown until its template arguments are given");
         riffle_gpu_require(backend, error, action);
     }
+    if (open_site.id)
+        riffle_selection_record(open_site, launch->file, launch->name);
     is_open = false;
     open_trace = NULL;
     riffle_gpu_unlock();

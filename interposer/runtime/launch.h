@@ -14,6 +14,9 @@ void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *ba
 /* Whether this thread is between those two. */
 bool riffle_launch_is_open(void);
 
+/* Gives the riffle_site_trait bits of the kernel that is being launched. */
+void riffle_launch_describe(uint32_t traits);
+
 /* The kernel's twin was launched, so the macros are plain and log nothing. */
 void riffle_launch_supersede(void);
 

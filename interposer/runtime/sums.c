@@ -79,7 +79,7 @@ void riffle_sums_begin(riffle_acc *acc, const char *name, int64_t slots, const c
     acc->host = sums;
     acc->slots = sums->slots;
     acc->id = sums->id;
-    riffle_gpu_sums_begin(acc, name);
+    riffle_gpu_sums_begin(acc, name, sums->kept);
 }
 
 static void require_slots_in_range(const struct riffle_sums *sums)
@@ -147,7 +147,7 @@ void riffle_sums_check(const riffle_acc *acc, const void *values, uint32_t type,
 
     riffle_term_cache_flush(sums->exact);
     /* CUDA's float atomicAdd flushes subnormals, whatever the flags. */
-    bool has_gpu_terms = riffle_gpu_sums_end(sums->exact, acc);
+    bool has_gpu_terms = riffle_gpu_sums_end(sums->exact, sums->kept, acc);
     require_slots_in_range(sums);
     record_values(RIFFLE_CHUNK_CHECKED, sums->name, values, type, sums->slots, file, line);
     riffle_packed *packed = riffle_record_need(

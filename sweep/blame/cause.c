@@ -6,8 +6,9 @@
 
 /* Both distances are the largest of a few samples, so "as far" allows this much less. */
 #define ROUNDING_SLACK 16.0
+#define CONFIDENCE_FOR_A_RACE 0.95
 
-enum { TOKENS_PER_CONFIG = 3, ROUNDING_RUNS = 12, CONFIDENCE_RUNS = 8 };
+enum { TOKENS_PER_CONFIG = 3, ROUNDING_RUNS = 12, CONFIDENCE_RUNS = 8, EXACT_TOKENS = 8 };
 
 typedef struct {
     const char *cause, *evidence, *remedy;
@@ -18,6 +19,9 @@ typedef struct {
     bool depends_on[RIFFLE_CONFIG_COUNT];
     outcome moved;
     bool leaves_bound, has_race, is_race_free;
+    bool was_shown_exact; /* its float atomics were, when it moved the result */
+    uint32_t group_traits;
+    double confidence;
 } evidence;
 
 static const char for_rounding[] =
@@ -40,13 +44,14 @@ static void measure(evidence *known, const search_plan *plan, const search_resul
     for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT && !group->is_suspect;
          config++) {
         for (uint32_t index = 0;
-             plan->configs[config] && search_applies(config, known->site->kind) && index < TOKENS_PER_CONFIG;
+             plan->configs[config] && search_applies(config, known->site) && index < TOKENS_PER_CONFIG;
              index++) {
             riffle_token token = experiment_token(config, index);
             if (token.team > RIFFLE_BASELINE_TEAM &&
-                search_has_moved(found, experiment_run(&(experiment){.token = token})))
+                search_has_moved(found, experiment_run(&(experiment){.token = token, .exact = found->exact})))
                 continue;
-            outcome result = experiment_run(&(experiment){.token = token, .sites = group->sites});
+            outcome result =
+                experiment_run(&(experiment){.token = token, .sites = group->sites, .exact = group->exact});
             if (!search_has_moved(found, result) || search_is_broken(plan, token, result))
                 continue;
             known->depends_on[config] = true;
@@ -72,7 +77,8 @@ static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
             RIFFLE_ROUND_UP + index < RIFFLE_ROUND_AT_RANDOM ? RIFFLE_ROUND_UP + index : RIFFLE_ROUND_AT_RANDOM;
         outcome result = experiment_run(&(experiment){.token = experiment_token(RIFFLE_CONFIG_BASELINE, index),
                                                       .sites = group->sites,
-                                                      .treatment = treatment});
+                                                      .treatment = treatment,
+                                                      .exact = group->exact});
         if (result.verdict <= scheduled.verdict || result.verdict == VERDICT_DIVERGES)
             farthest = outcome_farthest(farthest, result);
         if (goes_as_far(farthest, scheduled))
@@ -84,20 +90,78 @@ static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
     return false;
 }
 
-static judgement judge_on_gpu(const evidence *known, const culprit_group *group)
+/* The farthest that the group's own schedules go while its float atomics are exact. */
+static outcome amplify_exactly(const search_result *found, const culprit_group *group)
 {
-    bool is_certain = !group->is_suspect || bit_set_size(&group->sites) == 1;
-    if (known->site->kind == RIFFLE_SITE_KERNEL && !known->site->has_atomics && !group->is_suspect)
-        return (judgement){"race", "it has no atomics, yet the order of its threads moves the result",
-                           for_gpu_race};
-    if (is_certain && known->moved.verdict == VERDICT_DRIFTS && known->moved.has_sums &&
-        !known->moved.leaves_bound)
+    const bit_set *float_kernels = experiments_float_kernels();
+    experiment wanted = {group->token, group->sites, .exact = bit_set_copy(&found->exact)};
+    for (size_t i = 0; i < 64 * float_kernels->count; i++)
+        if (bit_set_has(float_kernels, i) && bit_set_has(&group->sites, i))
+            bit_set_add(&wanted.exact, i);
+    outcome farthest = {0};
+    uint32_t tested = 0;
+    for (uint32_t index = 0; bit_set_size(float_kernels) > 0 && index <= EXACT_TOKENS; index++) {
+        outcome result = experiment_run(&wanted);
+        tested += result.verdict != VERDICT_UNTESTED;
+        farthest = result.verdict == VERDICT_UNTESTED ? farthest : outcome_farthest(farthest, result);
+        wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
+    }
+    free(wanted.exact.items);
+    return 2 * tested > EXACT_TOKENS ? farthest : (outcome){.verdict = VERDICT_UNTESTED};
+}
+
+/* No cause where the kernel's instructions, and its runs with exact atomics, leave it open. */
+static judgement judge_by_atomics(const evidence *known, const search_result *found, const culprit_group *group)
+{
+    bool can_only_race =
+        !(known->group_traits & RIFFLE_SITE_MAY_DECIDE) && known->confidence >= CONFIDENCE_FOR_A_RACE;
+    if (!(known->group_traits & RIFFLE_SITE_FLOAT_ATOMICS))
+        return (judgement){
+            can_only_race ? "race" : NULL,
+            "it has no atomic whose order could matter, yet the order of its threads moves the result",
+            for_gpu_race};
+    outcome exact = amplify_exactly(found, group);
+    if (search_has_moved(found, exact) || known->was_shown_exact)
+        return (judgement){can_only_race ? "race" : NULL,
+                           "the result still moves when its float atomics are made exact", for_gpu_race};
+    if (exact.has_other_terms)
+        return (judgement){"unknown",
+                           "the terms that it adds change with the schedule, though only small ones do",
+                           "to decide, record those terms with RIFFLE_RESULT, and blame again"};
+    return (judgement){exact.verdict == VERDICT_REPRODUCIBLE ? "rounding" : NULL,
+                       "its float atomics add the same terms in every schedule, and once they are made exact "
+                       "the result stays put",
+                       for_rounding};
+}
+
+static judgement judge_on_gpu(const evidence *known, const search_result *found, const culprit_group *group)
+{
+    judgement judged = known->depends_on[RIFFLE_CONFIG_SCHEDULE] && !group->is_suspect
+                           ? judge_by_atomics(known, found, group)
+                           : (judgement){0};
+    if (judged.cause)
+        return judged;
+    bool only_drifts =
+        known->moved.verdict == VERDICT_DRIFTS && (!group->is_suspect || bit_set_size(&group->sites) == 1);
+    if (only_drifts && known->site->traits & RIFFLE_SITE_ONLY_SUMS)
+        return (judgement){"rounding",
+                           "only floating-point values move, and only sums pass between its iterations",
+                           for_rounding};
+    if (only_drifts && known->moved.has_sums && known->moved.keeps_bound)
         return (judgement){"rounding",
                            "only floating-point values move, and the tracked sums keep their bounds",
                            for_rounding};
+    const char *why =
+        group->is_suspect ? "no schedule of it steadies the result, or moves it farther"
+        : known->site->kind != RIFFLE_SITE_GPU_LOOP && known->group_traits & RIFFLE_SITE_MAY_DECIDE
+            ? "its threads can tell who came first, as from what an atomic returns, so it may be logic or a "
+              "race"
+            : "the rounding direction cannot be changed inside a kernel";
     return (judgement){
-        "unknown", "the rounding direction cannot be changed inside a kernel",
-        "to decide, track its sums with RIFFLE_ACC and RIFFLE_TERM: a lost update leaves their bound"};
+        "unknown", why,
+        known->moved.verdict == VERDICT_DRIFTS
+            ? "to decide, track its sums with RIFFLE_ACC and RIFFLE_TERM: a lost update leaves their bound"
+            : "to decide, sort what it gathers and break its ties by index, and blame again"};
 }
 
 static judgement judge_on_host(const evidence *known, const culprit_group *group)
@@ -144,7 +208,7 @@ static judgement judge_in_mpi(const evidence *known, const culprit_group *group)
                        "name the source, or store each message by its sender"};
 }
 
-static judgement judge(const evidence *known, const culprit_group *group)
+static judgement judge(const evidence *known, const search_result *found, const culprit_group *group)
 {
     bool is_on_host = known->site->kind == RIFFLE_SITE_REGION || known->site->kind == RIFFLE_SITE_LOOP;
     if (known->site->kind >= RIFFLE_SITE_REDUCTION)
@@ -154,23 +218,26 @@ static judgement judge(const evidence *known, const culprit_group *group)
     if (known->leaves_bound && !group->is_suspect)
         return (judgement){"race", "a tracked sum leaves the bound that rounding allows, so an update is lost",
                            is_on_host ? for_race : for_gpu_race};
-    return is_on_host ? judge_on_host(known, group) : judge_on_gpu(known, group);
+    return is_on_host ? judge_on_host(known, group) : judge_on_gpu(known, found, group);
 }
 
 /* Fisher's exact test, of runs with the group amplified against as many with it held, none of which moved. */
 static double measure_confidence(const observations *observed, const search_result *found,
                                  const culprit_group *group)
 {
-    if (group->is_suspect)
-        return 1.0 / (double)bit_set_size(&group->sites);
+    if (group->confidence > 0)
+        return group->confidence;
     if (!observed->is_noisy)
         return 1;
     double chance = 1;
     for (uint32_t attempt = 0, hits = 0; attempt < CONFIDENCE_RUNS; attempt++) {
-        if (search_has_moved(found, experiment_run(&(experiment){.token = group->token, .attempt = attempt})))
-            return 0;
         if (search_has_moved(found, experiment_run(&(experiment){
-                                        .token = group->token, .sites = group->sites, .attempt = attempt}))) {
+                                        .token = group->token, .attempt = attempt, .exact = found->exact})))
+            return 0;
+        if (search_has_moved(found, experiment_run(&(experiment){.token = group->token,
+                                                                 .sites = group->sites,
+                                                                 .attempt = attempt,
+                                                                 .exact = group->exact}))) {
             chance *= (double)(CONFIDENCE_RUNS - hits) / (2 * CONFIDENCE_RUNS - hits);
             hits++;
         }
@@ -182,7 +249,7 @@ json_t *cause_find(const search_plan *plan, const observations *observed, const 
                    const culprit_group *group, size_t site)
 {
     riffle_site facts = observed->sites.items[site].facts;
-    evidence known = {.site = &facts};
+    evidence known = {.site = &facts, .was_shown_exact = bit_set_has(&group->exact, site)};
     measure(&known, plan, found, group);
     json_t *races = json_array(), *depends_on = json_array();
     for (size_t i = 0; i < json_array_size(observed->races); i++)
@@ -195,12 +262,16 @@ json_t *cause_find(const search_plan *plan, const observations *observed, const 
         if (known.depends_on[config])
             json_array_append_new(depends_on, json_string(riffle_config_name(config)));
 
-    judgement judged = judge(&known, group);
+    for (size_t i = 0; i < observed->sites.count; i++)
+        known.group_traits |= bit_set_has(&group->sites, i) ? observed->sites.items[i].facts.traits : 0;
+    known.confidence = measure_confidence(observed, found, group);
+
+    judgement judged = judge(&known, found, group);
     char token[RIFFLE_TOKEN_SIZE];
     riffle_token_format(token, &group->token);
     return need(json_pack("{ss ss ss so ss so ss? ss so sf}", "cause", judged.cause, "evidence",
                           judged.evidence, "remedy", judged.remedy, "depends_on", depends_on, "verdict",
                           verdict_name(known.moved.verdict), "max_rel_error", json_magnitude(known.moved.error),
                           "example", known.moved.example, "token", token, "races", races, "confidence",
-                          measure_confidence(observed, found, group)));
+                          known.confidence));
 }

@@ -23,11 +23,22 @@ typedef struct {
     run ended;
 } job;
 
+typedef struct {
+    riffle_digest name;
+    run ended;
+    reference against;
+} exact_baseline;
+
+enum { MEASURING_TOKENS = 2, SCALING_ATTEMPTS = 3 };
+
 static const sweep_options *options;
 static const probe_result *first;
 static run_list stored;
 static line_filter filter;
+static clock_experiment controls;
 static reference against;
+static LIST(exact_baseline *) exact_baselines;
+static riffle_scales scales;
 static observations observed;
 static LIST(memory) memories;
 static bool needs_overlap, baseline_keeps_bound;
@@ -36,6 +47,8 @@ outcome outcome_farthest(outcome a, outcome b)
 {
     outcome farther = b.verdict > a.verdict || (b.verdict == a.verdict && b.error > a.error) ? b : a;
     farther.error = fmax(a.error, b.error);
+    farther.has_other_terms = a.has_other_terms || b.has_other_terms;
+    farther.keeps_bound = farther.has_sums && (a.keeps_bound || !a.has_sums) && (b.keeps_bound || !b.has_sums);
     farther.leaves_bound = a.leaves_bound || b.leaves_bound;
     return farther;
 }
@@ -69,7 +82,6 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
     first = probed;
     stored = run_load_all();
     filter = line_filter_make(&options->ignore, &options->match);
-    static clock_experiment controls;
     controls = timers_find_controls(&stored);
     against = reference_open(&stored.items[0], &controls, &filter, (tolerances){-1, -1});
     reference_learn(&against, &stored, controls.fast);
@@ -87,17 +99,28 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
     return &observed;
 }
 
+/* Returns the end of the list. */
+static uint64_t *list_ids(uint64_t *ids, const bit_set *sites)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < observed.sites.count; i++)
+        if (bit_set_has(sites, i))
+            ids[count++] = observed.sites.items[i].facts.id;
+    qsort(ids, count, sizeof *ids, riffle_compare_site_ids);
+    return ids + count;
+}
+
 static char *write_selection(const experiment *wanted)
 {
-    riffle_selection *selection = need(calloc(1, sizeof *selection + observed.sites.count * sizeof(uint64_t)));
-    selection->listed = wanted->treatment;
-    selection->others = wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD;
-    for (size_t i = 0; i < observed.sites.count; i++)
-        if (bit_set_has(&wanted->sites, i))
-            selection->sites[selection->count++] = observed.sites.items[i].facts.id;
-    qsort(selection->sites, selection->count, sizeof(uint64_t), riffle_compare_site_ids);
+    riffle_selection head = {wanted->treatment, wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD,
+                             (uint32_t)bit_set_size(&wanted->sites), (uint32_t)bit_set_size(&wanted->exact)};
+    riffle_selection *selection = need(malloc(riffle_selection_size(&head)));
+    *selection = head;
+    uint64_t *end = list_ids(list_ids(selection->sites, &wanted->sites), &wanted->exact);
+    if (head.exact_count > 0)
+        memcpy(end, &scales, sizeof scales);
     char *path = store_scratch_path();
-    store_write(path, selection, sizeof *selection + selection->count * sizeof(uint64_t));
+    store_write(path, selection, riffle_selection_size(&head));
     free(selection);
     return path;
 }
@@ -145,19 +168,6 @@ static void observe(const run *ended)
     races_merge(observed.races, ended);
 }
 
-static outcome judge(const run *ended)
-{
-    if (ended->outcome != RUN_OK)
-        return (outcome){.verdict = run_has_failed(ended) ? VERDICT_FAILS : VERDICT_UNTESTED,
-                         .example = format_text("%s", ended->message)};
-    difference found = comparison_compare(&against, ended);
-    outcome result = {.verdict = found.verdict, .error = found.max_rel_error, .example = found.example};
-    result.leaves_bound = !keeps_bound(ended, &result.has_sums) && baseline_keeps_bound;
-    found.example = NULL;
-    difference_free(&found);
-    return result;
-}
-
 static riffle_digest name_of(const experiment *wanted)
 {
     riffle_digest name = {0};
@@ -167,9 +177,101 @@ static riffle_digest name_of(const experiment *wanted)
     riffle_digest_add(&name, (uint32_t[]){wanted->treatment, wanted->is_whole, wanted->attempt},
                       sizeof(uint32_t[3]));
     for (uint64_t i = 0; i < observed.sites.count; i++)
-        if (bit_set_has(&wanted->sites, i))
-            riffle_digest_add(&name, &i, sizeof i);
+        if (bit_set_has(&wanted->sites, i) || bit_set_has(&wanted->exact, i))
+            riffle_digest_add(&name,
+                              (uint64_t[]){i, bit_set_has(&wanted->sites, i), bit_set_has(&wanted->exact, i)},
+                              sizeof(uint64_t[3]));
     return name;
+}
+
+static run run_at_once(const experiment *wanted)
+{
+    job work = {.wanted = wanted};
+    perform(&work);
+    observe(&work.ended);
+    return work.ended;
+}
+
+static bool is_exact(const run *ended)
+{
+    return ended->outcome == RUN_OK && ended->exact_atomics && !ended->exact_atomics->is_inexact;
+}
+
+/* NULL where that baseline fails, or is not exact. */
+static reference *open_exact_baseline(const bit_set *exact)
+{
+    experiment held = {.token = experiment_token(RIFFLE_CONFIG_BASELINE, 0), .exact = *exact};
+    riffle_digest name = name_of(&held);
+    FOR_EACH(known, exact_baselines)
+        if (memcmp(&(*known)->name, &name, sizeof name) == 0)
+            return is_exact(&(*known)->ended) ? &(*known)->against : NULL;
+    exact_baseline *added = need(malloc(sizeof *added));
+    *added = (exact_baseline){.name = name, .ended = run_at_once(&held)};
+    LIST_ADD(exact_baselines, added);
+    if (!is_exact(&added->ended))
+        return NULL;
+    added->against = reference_open(&added->ended, &controls, &filter, (tolerances){-1, -1});
+    reference_learn(&added->against, &stored, controls.fast);
+    return &added->against;
+}
+
+static outcome judge(const experiment *wanted, const run *ended)
+{
+    bool wants_exact = bit_set_size(&wanted->exact) > 0;
+    reference *baseline = wants_exact ? open_exact_baseline(&wanted->exact) : &against;
+    if (!baseline || (wants_exact && ended->outcome == RUN_OK && !is_exact(ended)))
+        return (outcome){.verdict = VERDICT_UNTESTED, .example = "a sum outgrew the scale that keeps it exact"};
+    if (ended->outcome != RUN_OK)
+        return (outcome){.verdict = run_has_failed(ended) ? VERDICT_FAILS : VERDICT_UNTESTED,
+                         .example = format_text("%s", ended->message)};
+    difference found = comparison_compare(baseline, ended);
+    outcome result = {found.verdict, found.max_rel_error, found.example, .digest = found.digest};
+    result.keeps_bound = keeps_bound(ended, &result.has_sums);
+    result.leaves_bound = !result.keeps_bound && baseline_keeps_bound && !wants_exact;
+    result.has_other_terms =
+        wants_exact && ended->exact_atomics->terms_digest != baseline->run->exact_atomics->terms_digest;
+    found.example = NULL;
+    difference_free(&found);
+    return result;
+}
+
+/* Adds what a run with these scales meets to `met`. True if it stayed within them. */
+static bool meet_scales(riffle_scales *met, const experiment *wanted)
+{
+    run ended = run_at_once(wanted);
+    bool has_kept = is_exact(&ended);
+    if (ended.exact_atomics)
+        riffle_scales_raise(met, &ended.exact_atomics->met);
+    run_free(&ended);
+    return has_kept;
+}
+
+const bit_set *experiments_float_kernels(void)
+{
+    static bit_set kernels;
+    static riffle_scales met;
+    static bool has_measured;
+    for (size_t i = 0; !has_measured && i < observed.sites.count; i++)
+        if (observed.sites.items[i].facts.kind == RIFFLE_SITE_KERNEL &&
+            observed.sites.items[i].facts.traits & RIFFLE_SITE_FLOAT_ATOMICS)
+            bit_set_add(&kernels, i);
+    bool is_done = has_measured || bit_set_size(&kernels) == 0;
+    has_measured = true;
+    if (is_done)
+        return &kernels;
+    /* With no scale yet, these runs round as the program does. */
+    experiment held = {.token = experiment_token(RIFFLE_CONFIG_BASELINE, 0), .exact = kernels};
+    meet_scales(&met, &held);
+    for (uint32_t index = 0; index < MEASURING_TOKENS; index++)
+        meet_scales(&met,
+                    &(experiment){experiment_token(RIFFLE_CONFIG_SCHEDULE, index), kernels, .exact = kernels});
+    for (uint32_t attempt = 0; attempt < SCALING_ATTEMPTS; attempt++) {
+        scales = met;
+        if (meet_scales(&met, &held))
+            return &kernels;
+    }
+    kernels.count = 0;
+    return &kernels;
 }
 
 static const outcome *recall(const experiment *wanted)
@@ -208,7 +310,7 @@ void experiments_run_ahead(const experiment *wanted, size_t count)
         if (!jobs[i].wanted)
             continue;
         observe(&jobs[i].ended);
-        LIST_ADD(memories, (memory){name_of(&wanted[i]), judge(&jobs[i].ended)});
+        LIST_ADD(memories, (memory){name_of(&wanted[i]), judge(&wanted[i], &jobs[i].ended)});
         run_free(&jobs[i].ended);
     }
     free(jobs);
@@ -217,7 +319,7 @@ void experiments_run_ahead(const experiment *wanted, size_t count)
 outcome experiment_run(const experiment *wanted)
 {
     if (!recall(wanted) && find_stored(wanted))
-        LIST_ADD(memories, (memory){name_of(wanted), judge(find_stored(wanted))});
+        LIST_ADD(memories, (memory){name_of(wanted), judge(wanted, find_stored(wanted))});
     experiments_run_ahead(wanted, 1);
     return *(const outcome *)need((void *)recall(wanted));
 }

@@ -13,13 +13,17 @@ typedef struct {
     riffle_treatment treatment; /* the others are held; or where this is RIFFLE_HOLD, amplified */
     bool is_whole;              /* with no selection at all, as in a sweep */
     uint32_t attempt;           /* tells reruns of one experiment apart */
+    bit_set exact; /* kernels whose float atomics do not round; it is compared with a baseline like it */
 } experiment;
 
 typedef struct {
     verdict verdict;
     double error; /* the largest relative one */
     const char *example;
-    bool has_sums, leaves_bound; /* the second, where the baseline kept it */
+    bool has_sums, keeps_bound;
+    bool leaves_bound;    /* which the baseline kept */
+    riffle_digest digest; /* equal for equal results */
+    bool has_other_terms; /* its exact atomics were given other terms than the baseline's */
 } outcome;
 
 typedef struct {
@@ -38,6 +42,10 @@ outcome experiment_run(const experiment *wanted);
 
 /* Runs several side by side, for experiment_run to remember. */
 void experiments_run_ahead(const experiment *wanted, size_t count);
+
+/* The kernels that can be made exact. The first call measures their sums, and finds none if those will not stay
+ * within a scale. */
+const bit_set *experiments_float_kernels(void);
 
 /* The token of a sweep's run, able to finish if the sweep's could. */
 riffle_token experiment_token(riffle_config config, uint32_t index);

@@ -6,34 +6,24 @@
  * The program is told the larger of the two sizes, so they take that one. */
 #include "sweep/blame/search.h"
 
+#include "sweep/blame/noise.h"
+
 #include <inttypes.h>
 
 /* Whole runs are only a sample, so a mixed run counts as broken only this far past them. */
 #define BROKEN_FACTOR 1000.0
 #define NOISE_FACTOR 16.0
 
-/* Where runs of one schedule differ, a set is cleared only after this many runs. */
-enum { NOISY_ATTEMPTS = 4 };
-
-typedef LIST(size_t) index_list;
-
-typedef struct {
-    const search_plan *plan;
-    const observations *observed;
-    search_result found;
-    bit_set tied;
-    riffle_token token;
-} searching;
-
 typedef enum { KEPT, MOVED, BROKEN } effect;
 
-bool search_applies(riffle_config config, riffle_site_kind kind)
+bool search_applies(riffle_config config, const riffle_site *site)
 {
-    return config == RIFFLE_CONFIG_LOOP
-               ? kind == RIFFLE_SITE_LOOP || kind == RIFFLE_SITE_GPU_LOOPS
-               : kind == RIFFLE_SITE_REGION ||
-                     (config == RIFFLE_CONFIG_SCHEDULE && kind >= RIFFLE_SITE_REDUCTION) ||
-                     kind == (config == RIFFLE_CONFIG_SCHEDULE ? RIFFLE_SITE_KERNEL : RIFFLE_SITE_LAUNCH);
+    bool is_loop = site->kind == RIFFLE_SITE_LOOP || site->kind == RIFFLE_SITE_GPU_LOOP;
+    if (config == RIFFLE_CONFIG_LOOP)
+        return is_loop;
+    if (config == RIFFLE_CONFIG_SCHEDULE)
+        return !is_loop && !(site->traits & RIFFLE_SITE_HAS_TWIN);
+    return site->kind == RIFFLE_SITE_REGION || site->kind == RIFFLE_SITE_LAUNCH;
 }
 
 bool search_has_moved(const search_result *found, outcome result)
@@ -60,7 +50,8 @@ static effect try_with(searching *state, const bit_set *sites, riffle_treatment 
     outcome unused;
     result = result ? result : &unused;
     for (uint32_t attempt = 0; attempt < (state->observed->is_noisy ? NOISY_ATTEMPTS : 1); attempt++) {
-        *result = experiment_run(&(experiment){state->token, *sites, treatment, false, attempt});
+        *result =
+            experiment_run(&(experiment){state->token, *sites, treatment, false, attempt, state->found.exact});
         if (search_has_moved(&state->found, *result))
             return search_is_broken(state->plan, state->token, *result) ? BROKEN : MOVED;
     }
@@ -82,51 +73,6 @@ static bool is_whole_again(searching *state, const bit_set *sites)
     return amplify(state, sites) != BROKEN;
 }
 
-static bit_set with_first(const bit_set *sites, const index_list *more, size_t count)
-{
-    bit_set joined = bit_set_copy(sites);
-    for (size_t i = 0; i < count; i++)
-        bit_set_add(&joined, more->items[i]);
-    return joined;
-}
-
-static bool holds_with_first(searching *state, const bit_set *sites, const index_list *more, size_t count,
-                             bool (*holds)(searching *, const bit_set *))
-{
-    bit_set tried = with_first(sites, more, count);
-    bool result = holds(state, &tried);
-    free(tried.items);
-    return result;
-}
-
-/* The sites that are still in question, apart from `taken`. */
-static index_list free_sites(const searching *state, const bit_set *taken)
-{
-    index_list sites = {0};
-    for (size_t i = 0; i < state->observed->sites.count; i++)
-        if (search_applies(state->token.config, state->observed->sites.items[i].facts.kind) &&
-            !bit_set_has(&state->found.culprits, i) && !bit_set_has(&state->tied, i) && !bit_set_has(taken, i))
-            LIST_ADD(sites, i);
-    return sites;
-}
-
-/* Adds as few free sites as make `holds` true: each is the last of the shortest prefix that does. False, with
- * nothing added, where all of them together do not. */
-static bool grow(searching *state, bit_set *chosen, bool (*holds)(searching *, const bit_set *))
-{
-    index_list candidates = free_sites(state, chosen);
-    bool can = candidates.count > 0 && holds_with_first(state, chosen, &candidates, candidates.count, holds);
-    for (size_t enough = candidates.count; can && enough > 0 && !holds(state, chosen); enough--) {
-        for (size_t too_few = 0; enough - too_few > 1;) {
-            size_t middle = too_few + (enough - too_few) / 2;
-            *(holds_with_first(state, chosen, &candidates, middle, holds) ? &enough : &too_few) = middle;
-        }
-        bit_set_add(chosen, candidates.items[enough - 1]);
-    }
-    free(candidates.items);
-    return can;
-}
-
 static bool is_larger_team(const searching *state)
 {
     return state->token.team > RIFFLE_BASELINE_TEAM;
@@ -141,12 +87,11 @@ static bit_set held_sites(const searching *state)
 }
 
 /* Takes the sites. */
-static void accuse(searching *state, bit_set sites, bool is_tied)
+static void accuse(searching *state, bit_set sites)
 {
-    culprit_group group = {.sites = sites, .token = state->token, .is_tied = is_tied};
+    culprit_group group = {.sites = sites, .token = state->token, .exact = state->found.exact};
     try_with(state, &sites, RIFFLE_AMPLIFY, &group.shown);
-    bit_set_add_all(&state->found.culprits, &sites);
-    LIST_ADD(state->found.groups, group);
+    bisect_accuse(state, group);
 }
 
 /* The result has moved under this token. False where nothing new could be learnt of why. */
@@ -154,10 +99,10 @@ static bool explain(searching *state)
 {
     bit_set base = is_larger_team(state) ? bit_set_copy(&state->tied) : (bit_set){0},
             chosen = bit_set_copy(&base);
-    bool is_found = moves(state, &base) || grow(state, &chosen, moves), has_learnt = false;
+    bool is_found = moves(state, &base) || bisect_grow(state, &chosen, moves), has_learnt = false;
     if (is_found && amplify(state, &chosen) == BROKEN) {
         if (is_larger_team(state))
-            grow(state, &chosen, is_whole_again);
+            bisect_grow(state, &chosen, is_whole_again);
         uint64_t before = bit_set_size(&state->tied);
         bit_set_add_all(&state->tied, &chosen);
         has_learnt = bit_set_size(&state->tied) > before;
@@ -169,9 +114,8 @@ static bool explain(searching *state)
                 bit_set_add(&guilty, i);
         outcome shown;
         try_with(state, &chosen, RIFFLE_AMPLIFY, &shown);
-        LIST_ADD(state->found.groups,
-                 (culprit_group){guilty, state->token, shown, is_base && bit_set_size(&base) > 1, false});
-        bit_set_add_all(&state->found.culprits, &guilty);
+        bisect_accuse(state, (culprit_group){guilty, state->token, shown, is_base && bit_set_size(&base) > 1,
+                                             .exact = state->found.exact});
         has_learnt = true;
     }
     free(base.items);
@@ -189,8 +133,8 @@ static void find_other_partners(searching *state, size_t first_group)
             for (bool has_more = bit_set_has(&group, i); has_more;) {
                 bit_set chosen = {0};
                 bit_set_add(&chosen, i);
-                has_more = !moves(state, &chosen) && grow(state, &chosen, moves);
-                has_more ? accuse(state, chosen, false) : free(chosen.items);
+                has_more = !moves(state, &chosen) && bisect_grow(state, &chosen, moves);
+                has_more ? accuse(state, chosen) : free(chosen.items);
             }
         }
     }
@@ -208,7 +152,7 @@ static void clear_amplified(searching *state, const bit_set *held)
 {
     state->found.confirmations++;
     for (size_t i = 0; i < state->observed->sites.count; i++)
-        if (search_applies(state->token.config, state->observed->sites.items[i].facts.kind) &&
+        if (search_applies(state->token.config, &state->observed->sites.items[i].facts) &&
             !bit_set_has(held, i))
             bit_set_add(&state->found.cleared, i);
 }
@@ -237,8 +181,8 @@ static void examine_token(searching *state)
     for (bool goes_on = true; goes_on && !(is_larger_team(state) && has_tied_culprit(state));) {
         bit_set held = held_sites(state);
         /* There are many tokens, so where runs are noisy each needs only one here. */
-        outcome shown =
-            experiment_run(&(experiment){.token = state->token, .sites = held, .treatment = RIFFLE_HOLD});
+        outcome shown = experiment_run(&(experiment){
+            .token = state->token, .sites = held, .treatment = RIFFLE_HOLD, .exact = state->found.exact});
         goes_on = search_has_moved(&state->found, shown);
         if (!goes_on && shown.verdict != VERDICT_UNTESTED)
             clear_amplified(state, &held);
@@ -257,8 +201,10 @@ static void run_ahead(searching *state, riffle_config config, uint32_t index)
     for (uint32_t next = index; next < state->plan->runs && next < index + state->plan->jobs; next++) {
         state->token = experiment_token(config, next);
         if (!(is_larger_team(state) && has_tied_culprit(state)))
-            wanted[count++] =
-                (experiment){.token = state->token, .sites = held_sites(state), .treatment = RIFFLE_HOLD};
+            wanted[count++] = (experiment){.token = state->token,
+                                           .sites = held_sites(state),
+                                           .treatment = RIFFLE_HOLD,
+                                           .exact = state->found.exact};
     }
     experiments_run_ahead(wanted, count);
     while (count > 0)
@@ -266,50 +212,16 @@ static void run_ahead(searching *state, riffle_config config, uint32_t index)
     free(wanted);
 }
 
-/* No switch stills the order in which a GPU does concurrent atomics, so only elimination is left. */
-static void suspect_hardware_order(searching *state)
-{
-    for (uint32_t pass = 0; pass < 3; pass++) {
-        bit_set suspects = {0};
-        for (size_t i = 0; i < state->observed->sites.count; i++) {
-            const riffle_site *site = &state->observed->sites.items[i].facts;
-            if (site->kind == (pass < 2 ? RIFFLE_SITE_KERNEL : RIFFLE_SITE_LAUNCH) &&
-                (pass > 0 || site->has_atomics) && !bit_set_has(&state->found.culprits, i))
-                bit_set_add(&suspects, i);
-        }
-        if (bit_set_size(&suspects) > 0) {
-            LIST_ADD(state->found.groups, (culprit_group){suspects, experiment_token(RIFFLE_CONFIG_SCHEDULE, 0),
-                                                          state->found.noise, false, true});
-            bit_set_add_all(&state->found.culprits, &suspects);
-            return;
-        }
-    }
-}
-
-static void measure_noise(searching *state)
-{
-    for (uint32_t attempt = 0; attempt < (state->observed->is_noisy ? 2 * NOISY_ATTEMPTS : 1); attempt++) {
-        outcome held = experiment_run(
-            &(experiment){.token = experiment_token(RIFFLE_CONFIG_BASELINE, 0), .attempt = attempt});
-        if (held.verdict != VERDICT_UNTESTED)
-            state->found.noise = outcome_farthest(state->found.noise, held);
-    }
-    if (state->found.noise.verdict == VERDICT_REPRODUCIBLE)
-        return;
-    state->found.is_confirmed = false;
-    LIST_ADD(
-        state->found.notes,
-        format_text(
-            "the result moves even with every site held (%s), so only sites that move it farther can be traced",
-            state->found.noise.example));
-}
-
 search_result search(const search_plan *plan, const observations *observed)
 {
     static const riffle_config in_turn[] = {RIFFLE_CONFIG_SCHEDULE, RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP};
     searching state = {.plan = plan, .observed = observed, .found.is_confirmed = true};
-    measure_noise(&state);
-    for (uint32_t index = 0; index < plan->runs; index += index ? plan->jobs : 1) {
+    noise_measure(&state);
+    /* Nothing but a failure goes farther than noise that diverges. */
+    bool can_go_farther = state.found.noise.verdict < VERDICT_DIVERGES ||
+                          plan->swept[RIFFLE_CONFIG_SCHEDULE].verdict == VERDICT_FAILS ||
+                          plan->swept[RIFFLE_CONFIG_GEOMETRY].verdict == VERDICT_FAILS;
+    for (uint32_t index = 0; index < (can_go_farther ? plan->runs : 1); index += index ? plan->jobs : 1) {
         if (index > 0 && monotonic_seconds() > plan->deadline) {
             LIST_ADD(state.found.notes,
                      format_text("the budget ran out after %" PRIu32 " schedules a configuration", index));
@@ -326,8 +238,7 @@ search_result search(const search_plan *plan, const observations *observed)
             }
         }
     }
-    if (state.found.noise.verdict != VERDICT_REPRODUCIBLE)
-        suspect_hardware_order(&state);
+    noise_explain(&state);
     free(state.tied.items);
     return state.found;
 }

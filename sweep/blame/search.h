@@ -9,13 +9,16 @@ typedef struct {
     bit_set sites;
     riffle_token token;
     outcome shown;
-    bool is_tied;    /* they break unless they share one team size, so some may be innocent */
-    bool is_suspect; /* the result moves even when they are held, and only they could be why */
+    bool is_tied;      /* they break unless they share one team size, so some may be innocent */
+    bool is_suspect;   /* the result moves even when they are held, and only they could be why */
+    bit_set exact;     /* as in the experiment that showed it */
+    double confidence; /* 0 where it has yet to be measured */
 } culprit_group;
 
 typedef struct {
     LIST(culprit_group) groups;
     bit_set culprits, cleared;
+    bit_set exact;          /* the kernels that are held with exact float atomics */
     outcome noise;          /* the farthest run with every site held */
     uint32_t confirmations; /* runs that kept the result, with culprits held and the rest amplified */
     bool is_confirmed;      /* and none moved it that could not be explained */
@@ -32,7 +35,7 @@ typedef struct {
 search_result search(const search_plan *plan, const observations *observed);
 
 /* Whether this configuration varies anything at such a site. */
-bool search_applies(riffle_config config, riffle_site_kind kind);
+bool search_applies(riffle_config config, const riffle_site *site);
 
 /* Whether the result went farther than it does with every site held. */
 bool search_has_moved(const search_result *found, outcome result);

@@ -4,22 +4,24 @@ UNMARKED := $(BUILD)/tests/cuda
 SAMPLE_CASES := $(patsubst tests/cases/cuda/%.cu,$(UNMARKED)/%,$(wildcard tests/cases/cuda/*.cu))
 PLAIN_NVCC = $(NVCC) -arch=$(CUDA_ARCH) $(NVCCFLAGS)
 UNMARKED_PROGRAMS := $(if $(NVCC),$(SAMPLE_CASES) $(addprefix $(UNMARKED)/,ordinary ordinary-plain launches launches-plain \
-                         launches-jit linked linked-plain half-linked mixed))
+                         launches-jit linked linked-plain half-linked mixed culprits $(if $(SCANNER),found_loops)))
 RIFFLE_CC_PARTS := $(call objects,$(wildcard interposer/ptx/*.c)) | all
 
 $(UNMARKED)/%: tests/cases/cuda/%.cu $(RIFFLE_CC_PARTS)
 	@mkdir -p $(@D)
-	$(RIFFLE) cc $(PLAIN_NVCC) $< -o $@
+	$(RIFFLE) cc $(PLAIN_NVCC) -g $< -o $@
 
 $(UNMARKED)/%: tests/cuda/%.cu tests/cuda/unmarked.cuh $(RIFFLE_CC_PARTS)
 	@mkdir -p $(@D)
-	$(RIFFLE) cc $(PLAIN_NVCC) $(MORE_FLAGS) $(filter %.cu,$^) -o $@
+	$(RIFFLE) cc $(CC_OPTIONS) $(PLAIN_NVCC) $(MORE_FLAGS) $(filter %.cu,$^) -o $@
 
 $(UNMARKED)/%-plain: tests/cuda/%.cu tests/cuda/unmarked.cuh
 	@mkdir -p $(@D)
 	$(PLAIN_NVCC) $(MORE_FLAGS) $(filter %.cu,$^) -o $@
 
 $(UNMARKED)/mixed: $(HEADER)
+$(UNMARKED)/found_loops: $(SCANNER)
+$(UNMARKED)/found_loops: private CC_OPTIONS := --loops
 $(UNMARKED)/linked $(UNMARKED)/linked-plain: tests/cuda/linked_elsewhere.cu
 $(UNMARKED)/linked $(UNMARKED)/linked-plain: MORE_FLAGS := -rdc=true
 

@@ -5,7 +5,7 @@ import re
 import runpy
 import shutil
 
-from harness import ROOT, TESTS, Case, by_name, compiled, needs_clang, needs_gpu, needs_scanner, needs_tool, verdicts
+from harness import ROOT, TESTS, Case, by_name, compiled, needs_clang, needs_scanner, needs_tool, verdicts
 
 generated_program = runpy.run_path(str(TESTS / "scan" / "loop_generator.py"))["program"]
 
@@ -52,24 +52,7 @@ int main(void)
     printf("%.9g %.9g %.9g %d %d\\n", up, down, whole, odd, i);
 }
 """
-KERNEL = """#include <stdio.h>
-template <typename Real> __global__ void sums(Real *y, int n)
-{
-    Real sum = 0;
-    for (int i = 0; i < n; i++)
-        sum += Real(1) / (i + 1 + threadIdx.x);
-    y[threadIdx.x] = sum;
-}
-int main()
-{
-    float *y;
-    cudaMallocManaged(&y, 32 * sizeof *y);
-    sums<<<1, 32>>>(y, 1000);
-    cudaDeviceSynchronize();
-    for (int i = 0; i < 32; i++)
-        printf("%.9g\\n", y[i]);
-}
-"""
+KERNEL = (TESTS / "cuda" / "found_loops.cu").read_text()
 
 
 def without_marks(source):
@@ -211,9 +194,3 @@ class Loops(Case):
                 "riffle_schedule", (self.folder / "sums.ptx").read_text().split(".entry _Z4sums")[1].split("\n}")[0]
             )
         self.assertEqual(self.build("nvcc", "-arch=sm_90", "sums.cu", sources={"sums.cu": KERNEL}), "")
-
-    @needs_gpu
-    def test_a_kernel_drifts_on_the_gpu(self):
-        self.build("nvcc", "-arch=native", "sums.cu", sources={"sums.cu": KERNEL})
-        configurations = by_name(self.sweep("./a.out", runs=4)["configurations"])
-        self.assertEqual([configurations[name]["verdict"] for name in ("schedule", "loop")], ["reproducible", "drifts"])

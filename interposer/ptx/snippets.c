@@ -1,0 +1,80 @@
+#include "interposer/ptx/snippets.h"
+
+#include "interposer/twin_format.h"
+#include "scheduler/embed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+RIFFLE_EMBED(ptx_prologue, "interposer/ptx/prologue.ptx");
+RIFFLE_EMBED(ptx_nap, "interposer/ptx/nap.ptx");
+RIFFLE_EMBED(ptx_exact_add, "interposer/ptx/exact_add.ptx");
+
+/* What a snippet's <name> stands for: a text or, where that has no start, a number. A list ends with no name.
+ */
+typedef struct {
+    const char *name;
+    ptx_token text;
+    size_t number;
+} blank;
+
+static void fill_in(FILE *out, const ptx_token *name, const blank *blanks)
+{
+    while (blanks->name && !ptx_is(name, blanks->name))
+        blanks++;
+    if (!blanks->name)
+        abort();
+    if (blanks->text.start)
+        fwrite(blanks->text.start, 1, blanks->text.length, out);
+    else
+        fprintf(out, "%zu", blanks->number);
+}
+
+/* Without its comments and indentation. */
+static void write_snippet(FILE *out, const char *text, const blank *blanks)
+{
+    fputc('\n', out);
+    while (*(text += strspn(text, " \n"))) {
+        const char *end = text + strcspn(text, "\n");
+        for (const char *rest = text; *text != '/' && rest <= end; rest++) {
+            if (*rest != '<') {
+                fputc(*rest, out);
+                continue;
+            }
+            ptx_token name = {rest + 1, strcspn(rest + 1, ">")};
+            fill_in(out, &name, blanks);
+            rest += name.length + 1;
+        }
+        text = end;
+    }
+}
+
+void ptx_write_prologue(FILE *out)
+{
+#define OFFSET_OF_WORD(type, word, shape) {#word, .number = offsetof(riffle_twin_words, word)},
+    static const blank offsets[] = {RIFFLE_TWIN_WORDS(OFFSET_OF_WORD){0}};
+    write_snippet(out, ptx_prologue, offsets);
+}
+
+void ptx_write_nap(FILE *out)
+{
+    write_snippet(out, ptx_nap, &(blank){0});
+}
+
+void ptx_write_exact_add(FILE *out, const ptx_float_add *add)
+{
+    static const char unused[] = "%riffle_a";
+    size_t type = add->is_double;
+    const blank blanks[] = {
+        {"bits", .number = 32 << type},
+        {"grain_at", .number = 16 * type},
+        {"largest_at", .number = offsetof(riffle_twin_tally, largest) + type * sizeof(uint64_t)},
+        {"digest_at", .number = offsetof(riffle_twin_tally, terms_digest) + type * sizeof(uint64_t)},
+        {"qualifiers", .text = add->qualifiers},
+        {"space", .text = add->space},
+        {"address", .text = add->address},
+        {"term", .text = add->term},
+        {"result", .text = add->result.length ? add->result : (ptx_token){unused, strlen(unused)}},
+        {0}};
+    write_snippet(out, ptx_exact_add, blanks);
+}

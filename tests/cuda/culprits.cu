@@ -1,0 +1,139 @@
+/* Unmarked programs for `riffle blame`. The argument picks one. */
+#include "unmarked.cuh"
+
+#include <random>
+#include <string>
+
+enum { BLOCKS = 64, THREADS = 256, ITEMS = BLOCKS * THREADS, BINS = 8 };
+
+static __device__ uint32_t own_item(void)
+{
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+static __device__ float weight_of(uint32_t item)
+{
+    return 0.01f + (float)(item * 613 % 2003) / 2003;
+}
+
+template <typename Real> static void print_all(const Real *on_gpu, size_t count)
+{
+    std::vector<Real> values(count);
+    CHECK(cudaMemcpy(values.data(), on_gpu, count * sizeof(Real), cudaMemcpyDeviceToHost));
+    for (Real value : values)
+        printf("%.17e\n", (double)value);
+}
+
+static __device__ __noinline__ void deposit(float *bin, float weight)
+{
+    atomicAdd(bin, weight);
+}
+
+__global__ void fill_bins(float *bins)
+{
+    __shared__ float near[BINS];
+    if (threadIdx.x < BINS)
+        near[threadIdx.x] = 0;
+    __syncthreads();
+    deposit(&near[own_item() % BINS], weight_of(own_item()));
+    __syncthreads();
+    if (threadIdx.x < BINS)
+        deposit(&bins[threadIdx.x], near[threadIdx.x]);
+}
+
+__global__ void add_wide(double *total)
+{
+    atomicAdd(total + own_item() % BINS, 1.0 / (3 + own_item()));
+}
+
+__global__ void add_unread(float *total)
+{
+    atomicAdd(total, weight_of(own_item()));
+}
+
+__global__ void count_items(uint32_t *counts)
+{
+    atomicAdd(&counts[own_item() % BINS], own_item());
+}
+
+__global__ void mirror(float *sums)
+{
+    __shared__ float tile[THREADS];
+    float sum = 0;
+    for (uint32_t pass = 0; pass < 8; pass++) {
+        tile[threadIdx.x] = weight_of(own_item() * 8 + pass);
+        __syncthreads();
+        sum += tile[THREADS - 1 - threadIdx.x];
+    }
+    atomicAdd(&sums[own_item() % BINS], sum);
+}
+
+static void sums(bool has_race)
+{
+    float *bins = zeros<float>(2 * BINS), start[BINS] = {0.3f, 1e-3f, 77.7f};
+    double *wide = zeros<double>(BINS);
+    uint32_t *counts = zeros<uint32_t>(BINS);
+    CHECK(cudaMemcpy(bins, start, sizeof start, cudaMemcpyHostToDevice));
+    add_unread<<<BLOCKS, THREADS>>>(zeros<float>(1));
+    fill_bins<<<BLOCKS, THREADS>>>(bins);
+    count_items<<<BLOCKS, THREADS>>>(counts);
+    add_wide<<<BLOCKS, THREADS>>>(wide);
+    if (has_race)
+        mirror<<<BLOCKS, THREADS>>>(bins + BINS);
+    print_all(bins, 2 * BINS);
+    print_all(wide, BINS);
+    print_digest("counts", counts, BINS);
+}
+
+__global__ void relax(float *field, float *residual)
+{
+    float gap = weight_of(own_item()) - field[own_item()];
+    field[own_item()] += gap / 2;
+    atomicAdd(residual, gap * gap);
+}
+
+/* Its sums shrink by twelve orders of magnitude. */
+static void solver(void)
+{
+    enum { STEPS = 20 };
+    float *field = zeros<float>(ITEMS), *residuals = zeros<float>(STEPS);
+    for (uint32_t step = 0; step < STEPS; step++)
+        relax<<<BLOCKS, THREADS>>>(field, residuals + step);
+    print_all(residuals, STEPS);
+}
+
+__global__ void add_unguarded(uint32_t *total)
+{
+    if (threadIdx.x == 0)
+        *total += blockIdx.x * blockIdx.x + 1;
+}
+
+__global__ void enqueue(uint32_t *queue)
+{
+    queue[1 + atomicAdd(queue, 1)] = own_item();
+}
+
+__global__ void greet(void)
+{
+    printf("block %c\n", 'a' + blockIdx.x);
+}
+
+int main(int count, char **arguments)
+{
+    std::string name = count > 1 ? arguments[1] : "";
+    uint32_t *words = zeros<uint32_t>(1 + ITEMS);
+    if (name == "sums" || name == "sums-and-race")
+        sums(name != "sums");
+    else if (name == "solver")
+        solver();
+    else if (name == "unguarded")
+        add_unguarded<<<BLOCKS, 32>>>(words);
+    else if (name == "queue")
+        enqueue<<<BLOCKS, THREADS>>>(words);
+    else if (name == "greetings")
+        greet<<<8, 1>>>();
+    else if (name == "dice")
+        count_items<<<BLOCKS, THREADS>>>(words), printf("%u\n", std::random_device()());
+    print_digest("words", words, 1 + ITEMS);
+    return 0;
+}
