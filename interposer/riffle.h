@@ -73,10 +73,11 @@ typedef int riffle_acc;
 /* Declares `index` and visits begin, begin + step, … short of end, each once, in a permuted order. The bounds
  * are evaluated once. Equal trip counts get equal orders, so the body may hold a barrier. */
 #define RIFFLE_FOR_STEP(index, begin, end, step)                                                           \
+    RIFFLE_WITH_ROOM(riffle_room_##index)                                                                  \
     for (riffle_loop riffle_loop_##index = riffle_loop_begin(                                              \
              (uint64_t)(__typeof__((begin) + (end)))(begin), (uint64_t)(__typeof__((begin) + (end)))(end), \
              (int64_t)(step), (__typeof__((begin) + (end)))-1 < 1, __LINE__, __FILE__, __func__);          \
-         riffle_loop_goes_on(&riffle_loop_##index);)                                                       \
+         RIFFLE_LOOP_GOES_ON(&riffle_loop_##index, riffle_room_##index);)                                  \
         for (__typeof__((begin) + (end)) index = 0;                                                        \
              riffle_loop_##index.at < riffle_loop_##index.length &&                                        \
              (index = (__typeof__(index))riffle_loop_index(&riffle_loop_##index), (void)index, 1);         \

@@ -78,10 +78,11 @@ RIFFLE_FOUND_INLINE void riffle_found_plan(riffle_found_loop *loop, int is_safe,
     if (!is_safe)
         return;
 #ifdef __CUDA_ARCH__
-    riffle_order order =
-        riffle_gpu_loop_order(loop->trips, riffle_loop_place{file, function, loop->line, true});
+    if (!riffle_gpu_meet_loop(loop->trips, riffle_loop_place{file, function, loop->line, true}))
+        return;
+    riffle_order order = riffle_gpu_loop_order(loop->trips, loop->line);
     memcpy(loop->order, &order, sizeof order);
-    loop->stage = order.policy == RIFFLE_POLICY_IDENTITY ? RIFFLE_FOUND_IN_ORDER : RIFFLE_FOUND_PERMUTED;
+    loop->stage = RIFFLE_FOUND_PERMUTED;
 #else
     riffle_found_calls->plan(loop, file, function);
 #endif

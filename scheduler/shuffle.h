@@ -35,20 +35,44 @@ RIFFLE_INLINE uint32_t riffle_shuffle_target(riffle_shuffle shuffle, uint32_t st
     return riffle_draw_below(shuffle.seed, shuffle.stream, step, choices);
 }
 
-/* The final value of item `step`. head[p] starts a list, continued in next[] and ended by 0, of the steps that
- * target p, in any order. The value at p is whatever the latest earlier swap (the lowest higher step) left. */
-RIFFLE_INLINE uint32_t riffle_shuffle_trace(const uint32_t *head, const uint32_t *next, uint32_t step,
-                                            uint32_t target)
+/* Each has an entry for every item. `head` and `latest` start as zeros. */
+typedef struct {
+    uint32_t *head, *next; /* head[p] starts a list, ended by 0, of the steps that target p, in any order */
+    uint32_t *latest;      /* the lowest of those steps but p itself, inverted */
+} riffle_shuffle_links;
+
+/* Enters a step other than 0. On the GPU, any number of threads may do so at once. */
+RIFFLE_INLINE void riffle_shuffle_link(riffle_shuffle_links links, uint32_t step, uint32_t target)
 {
-    for (;;) {
-        uint32_t latest = UINT32_MAX;
-        for (uint32_t other = head[target]; other != 0; other = next[other])
-            if (other > step && other < latest)
-                latest = other;
-        if (latest == UINT32_MAX)
-            return target;
-        step = target = latest;
-    }
+#ifdef __CUDA_ARCH__
+    uint32_t before = links.next[step] = atomicExch(&links.head[target], step);
+#else
+    uint32_t before = links.next[step] = links.head[target];
+    links.head[target] = step;
+#endif
+    if (step == target || (target < before && before < step))
+        return;
+#ifdef __CUDA_ARCH__
+    atomicMax(&links.latest[target], ~step);
+#else
+    links.latest[target] = links.latest[target] > ~step ? links.latest[target] : ~step;
+#endif
+}
+
+/* The final value of item `step`. The value at a place is whatever the latest earlier swap, which is the lowest
+ * higher step, left there. */
+RIFFLE_INLINE uint32_t riffle_shuffle_trace(riffle_shuffle_links links, uint32_t step, uint32_t target)
+{
+    /* Neighbouring threads read this one together. */
+    uint32_t after_own = step ? links.next[step] : 0, source = UINT32_MAX;
+    for (uint32_t other = links.head[target]; other != 0; other = other == step ? after_own : links.next[other])
+        if (other > step && other < source)
+            source = other;
+    if (source == UINT32_MAX)
+        return target;
+    for (uint32_t inverted; (inverted = links.latest[source]) != 0;)
+        source = ~inverted;
+    return source;
 }
 
 /* The sequential algorithm, for any policy and any n from 0 up. */

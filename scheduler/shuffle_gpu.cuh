@@ -16,11 +16,15 @@ static __device__ inline bool riffle_shuffle_locate(riffle_shuffle_job *job, uin
         uint32_t level = riffle_floor_log2(*step), first = 1U << level;
         job->shuffle = riffle_ladder_shuffle(job->shuffle.policy, job->shuffle.seed, level);
         job->items += first;
-        job->head += first;
-        job->next += first;
+        job->scratch += first;
         *step -= first;
     }
     return true;
+}
+
+static __device__ inline riffle_shuffle_links riffle_shuffle_links_of(riffle_shuffle_job job)
+{
+    return {job.scratch, job.scratch + 2 * (size_t)job.n, job.scratch + job.n};
 }
 
 static __device__ inline void riffle_shuffle_link_step(riffle_shuffle_job job)
@@ -31,14 +35,14 @@ static __device__ inline void riffle_shuffle_link_step(riffle_shuffle_job job)
     uint32_t target = riffle_shuffle_target(job.shuffle, step);
     job.items[step] = target;
     if (step != 0)
-        job.next[step] = atomicExch(&job.head[target], step);
+        riffle_shuffle_link(riffle_shuffle_links_of(job), step, target);
 }
 
 static __device__ inline void riffle_shuffle_trace_step(riffle_shuffle_job job)
 {
     uint32_t step;
     if (riffle_shuffle_locate(&job, &step))
-        job.items[step] = riffle_shuffle_trace(job.head, job.next, step, job.items[step]);
+        job.items[step] = riffle_shuffle_trace(riffle_shuffle_links_of(job), step, job.items[step]);
 }
 
 static __global__ void riffle_shuffle_link_kernel(riffle_shuffle_job job)
@@ -65,7 +69,8 @@ static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStr
         return cudaSuccess;
     void *arguments[] = {&job};
     dim3 block(256), grid((job.n - 1) / block.x + 1);
-    cudaError_t status = cudaMemsetAsync(job.head, 0, job.n * sizeof *job.head, stream);
+    cudaError_t status =
+        cudaMemsetAsync(job.scratch, 0, RIFFLE_ZEROED_PARTS * sizeof(uint32_t) * job.n, stream);
     if (status == cudaSuccess)
         status = cudaLaunchKernel((const void *)riffle_shuffle_link_kernel, grid, block, arguments, 0, stream);
     if (status == cudaSuccess)
@@ -73,20 +78,19 @@ static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStr
     return status;
 }
 
-/* Fills `items` as riffle_shuffle_fill would, for a random policy. `scratch` holds 2n entries. */
+/* Fills `items` as riffle_shuffle_fill would, for a random policy. */
 static inline cudaError_t riffle_shuffle_fill_gpu(uint32_t *items, uint32_t *scratch, riffle_shuffle shuffle,
                                                   uint32_t n, cudaStream_t stream)
 {
-    riffle_shuffle_job job = {items, scratch, scratch + n, shuffle, n, 0};
+    riffle_shuffle_job job = {items, scratch, shuffle, n, 0};
     return riffle_shuffle_enqueue(job, stream);
 }
 
-/* Fills every level of a ladder. `scratch` holds 2 * RIFFLE_LADDER_ENTRIES entries. */
+/* Fills every level of a ladder. */
 static inline cudaError_t riffle_ladder_fill_gpu(uint32_t *ladder, uint32_t *scratch, riffle_policy policy,
                                                  uint64_t seed, cudaStream_t stream)
 {
-    riffle_shuffle_job job = {
-        ladder, scratch, scratch + RIFFLE_LADDER_ENTRIES, {seed, 0, policy}, RIFFLE_LADDER_ENTRIES, 1};
+    riffle_shuffle_job job = {ladder, scratch, {seed, 0, policy}, RIFFLE_LADDER_ENTRIES, 1};
     return riffle_shuffle_enqueue(job, stream);
 }
 

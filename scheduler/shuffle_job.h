@@ -4,8 +4,14 @@
 
 #include "scheduler/order.h"
 
+enum { RIFFLE_SCRATCH_PARTS = 3, RIFFLE_ZEROED_PARTS = 2 };
+
+/* A ladder and its scratch. */
+#define RIFFLE_LADDER_ROOM ((1 + RIFFLE_SCRATCH_PARTS) * sizeof(uint32_t[RIFFLE_LADDER_ENTRIES]))
+
 typedef struct {
-    uint32_t *items, *head, *next;
+    uint32_t *items;
+    uint32_t *scratch; /* RIFFLE_SCRATCH_PARTS times n entries; the first RIFFLE_ZEROED_PARTS start as zeros */
     riffle_shuffle shuffle;
     uint32_t n;
     uint32_t is_ladder; /* shuffle every level of a ladder at once, not one table */

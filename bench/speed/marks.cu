@@ -26,7 +26,7 @@ static void time_shuffles()
     thrust::default_random_engine engine;
     printf("A shuffle, microseconds\n    items  riffle  shuffle_copy, pooled  thrust::shuffle\n");
     for (uint32_t n : {1 << 12, 87000, 1 << 18, 700000, 1 << 20, 1 << 22, 1 << 24, 1 << 26}) {
-        thrust::device_vector<uint32_t> items(n), copy(n), scratch(2 * (size_t)n);
+        thrust::device_vector<uint32_t> items(n), copy(n), scratch(RIFFLE_SCRATCH_PARTS * (size_t)n);
         thrust::sequence(items.begin(), items.end());
         double ours = median_microseconds([&] {
             check(riffle_shuffle_fill_gpu(copy.data().get(), scratch.data().get(),

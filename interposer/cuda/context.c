@@ -46,8 +46,9 @@ static void load_shuffle_kernels(riffle_context *context)
     snprintf(path, sizeof path, "%.*sshuffle.fatbin", (int32_t)(basename(self.dli_fname) - self.dli_fname),
              self.dli_fname);
     if (riffle_driver.cuModuleLoad(&module, path) != 0 ||
-        riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[1], module, "riffle_shuffle_traces") != 0 ||
-        riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[0], module, "riffle_shuffle_links") != 0)
+        riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[1], module, "riffle_shuffle_tracing") !=
+            0 ||
+        riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[0], module, "riffle_shuffle_linking") != 0)
         context->shuffle_kernels[0] = NULL;
 }
 
@@ -57,14 +58,14 @@ static riffle_context *open_context(uint64_t id)
     riffle_context *context = riffle_record_need(calloc(1, sizeof *context));
     void *logs = mmap(NULL, sizeof *context->logs, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int32_t device = 0, multiprocessors = 0;
-    size_t tables = 3 * sizeof(uint32_t[RIFFLE_LADDER_ENTRIES]); /* the ladder, and twice as much scratch */
+    size_t tables = RIFFLE_LADDER_ROOM;
     if (logs == MAP_FAILED || riffle_driver.cuCtxGetDevice(&device) != 0 ||
         riffle_driver.cuDeviceGetAttribute(&multiprocessors, DRIVER_MULTIPROCESSORS, device) != 0 ||
         riffle_driver.cuStreamCreate(&context->stream, DRIVER_STREAM_NON_BLOCKING) != 0 ||
         riffle_driver.cuMemAlloc_v2(&context->ladder, tables + sizeof(uint32_t[RIFFLE_LOGGED_KERNELS])) != 0 ||
         riffle_driver.cuMemHostRegister_v2(logs, sizeof *context->logs, DRIVER_REGISTER_MAPPED) != 0 ||
         riffle_driver.cuMemHostGetDevicePointer_v2(&context->mapped_logs, logs, 0) != 0)
-        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not get 25 MB on the GPU for the permutations");
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not get 34 MB on the GPU for the permutations");
     context->id = id;
     context->logs = logs;
     context->counters = context->ladder + tables;
@@ -100,13 +101,14 @@ static uint32_t fill_ladder(const riffle_context *context, riffle_policy policy)
     }
     riffle_shuffle_job job = {on_gpu(context->ladder),
                               on_gpu(context->ladder + size),
-                              on_gpu(context->ladder + 2 * size),
+
                               {riffle_run_token()->seed, 0, policy},
                               RIFFLE_LADDER_ENTRIES,
                               1};
     driver_config config = {
         {{RIFFLE_LADDER_ENTRIES / SHUFFLE_BLOCK, 1, 1}, {SHUFFLE_BLOCK, 1, 1}, 0}, context->stream, NULL, 0};
-    status = riffle_driver.cuMemsetD32Async(context->ladder + size, 0, RIFFLE_LADDER_ENTRIES, context->stream);
+    status = riffle_driver.cuMemsetD32Async(context->ladder + size, 0,
+                                            RIFFLE_ZEROED_PARTS * size / sizeof(uint32_t), context->stream);
     for (uint32_t i = 0; i < 2; i++)
         status |= riffle_driver.cuLaunchKernelEx(&config, context->shuffle_kernels[i], (void *[]){&job}, NULL);
     return status;

@@ -10,12 +10,14 @@ static __device__ __noinline__ void riffle_gpu_note_loop(uint64_t summary)
     volatile uint64_t *longest = &riffle_schedule.board->notes.longest_loop;
     if (*longest >= summary || atomicMax((unsigned long long *)longest, summary) >= summary)
         return;
+#pragma unroll 1
     for (uint64_t written = 0; written != *longest; __threadfence_system())
         *(volatile uint64_t *)&riffle_schedule.host_notes->longest_loop = written = *longest;
 }
 
 static __device__ __forceinline__ void riffle_gpu_copy_text(char *to, const char *from, uint32_t size)
 {
+#pragma unroll 1
     for (uint32_t i = 0; i + 1 < size && from[i]; i++)
         to[i] = from[i];
 }
@@ -23,6 +25,7 @@ static __device__ __forceinline__ void riffle_gpu_copy_text(char *to, const char
 /* The first thread to claim a place for the loop describes it to the host. */
 static __device__ __forceinline__ void riffle_gpu_describe_loop(uint64_t id, riffle_loop_place place)
 {
+#pragma unroll 1
     for (uint32_t i = 0; i < RIFFLE_GPU_LOOP_SITES; i++) {
         unsigned long long *claim = (unsigned long long *)&riffle_schedule.board->loop_ids[i];
         uint64_t owner = *(volatile unsigned long long *)claim;
@@ -50,6 +53,7 @@ static __device__ __noinline__ bool riffle_gpu_note_loop_site(const char *file, 
         return answer & 1;
     uint64_t id = riffle_mix_text(line, file);
     bool is_listed = false;
+#pragma unroll 1
     for (uint32_t i = 0; i < riffle_schedule.listed_count; i++)
         is_listed |= riffle_schedule.listed[i] == id;
     riffle_gpu_describe_loop(id, riffle_loop_place{file, function, line, is_found});
@@ -58,44 +62,80 @@ static __device__ __noinline__ bool riffle_gpu_note_loop_site(const char *file, 
     return is_amplified;
 }
 
-static __device__ inline riffle_order riffle_gpu_loop_order(uint64_t trips, riffle_loop_place place)
+/* Tells the host of the loop. False where it keeps its order in this run. */
+static __device__ inline bool riffle_gpu_meet_loop(uint64_t trips, riffle_loop_place place)
 {
+    if (!riffle_schedule.board || trips < 2)
+        return false;
     uint64_t summary = riffle_loop_summary(trips, place.line);
     if (riffle_schedule.board->notes.longest_loop < summary)
         riffle_gpu_note_loop(summary);
     bool is_amplified = !riffle_schedule.listed ||
                         riffle_gpu_note_loop_site(place.file, place.function, place.line, place.is_found);
-    return riffle_order_make(riffle_schedule.ladder,
-                             is_amplified ? riffle_schedule.loop_policy : RIFFLE_POLICY_IDENTITY,
-                             riffle_loop_key(riffle_schedule.seed, trips, place.line), trips);
+    return is_amplified && riffle_schedule.loop_policy != RIFFLE_POLICY_IDENTITY;
 }
 
-/* Successive positions of an order that are read with no branch, so that the compiler can unroll them. */
+static __device__ inline riffle_order riffle_gpu_loop_order(uint64_t trips, uint32_t line)
+{
+    return riffle_order_make(riffle_schedule.ladder, riffle_schedule.loop_policy,
+                             riffle_loop_key(riffle_schedule.seed, trips, line), trips);
+}
+
+enum { RIFFLE_COUNTED_STRETCH = 256, RIFFLE_WALKED_STRETCH = 32 };
+
+#define RIFFLE_COUNT_4(n) (n), (n) + 1, (n) + 2, (n) + 3
+#define RIFFLE_COUNT_16(n) \
+    RIFFLE_COUNT_4(n), RIFFLE_COUNT_4((n) + 4), RIFFLE_COUNT_4((n) + 8), RIFFLE_COUNT_4((n) + 12)
+#define RIFFLE_COUNT_64(n) \
+    RIFFLE_COUNT_16(n), RIFFLE_COUNT_16((n) + 16), RIFFLE_COUNT_16((n) + 32), RIFFLE_COUNT_16((n) + 48)
+
+static __device__ const uint32_t riffle_counting[RIFFLE_COUNTED_STRETCH] = {
+    RIFFLE_COUNT_64(0), RIFFLE_COUNT_64(64), RIFFLE_COUNT_64(128), RIFFLE_COUNT_64(192)};
+
+/* Successive positions of an order. They are read with no branch, so the compiler can unroll them. */
 typedef struct {
-    const uint32_t *entries; /* NULL where the indices just count up */
-    uint64_t first;
-    uint32_t length, rotation, n;
+    const uint32_t *entries;
+    int32_t length;
+    uint32_t rotation, wrapped_rotation; /* an entry takes the one that gives the lower index */
+    uint32_t high_word;
 } riffle_stretch;
 
-static __device__ inline riffle_stretch riffle_gpu_stretch_from(const riffle_order *order, uint64_t position)
-{
-    uint64_t left = order->n - position;
-    uint32_t n = (uint32_t)order->n;
-    if (order->policy == RIFFLE_POLICY_IDENTITY)
-        return {NULL, position, (uint32_t)(left < INT32_MAX ? left : INT32_MAX), 0, 0};
-    bool is_level = order->n <= RIFFLE_LADDER_TILE && (n & (n - 1)) == 0;
-    if (order->policy == RIFFLE_POLICY_REVERSE || !(is_level || order->n <= RIFFLE_LONGEST_WALKED))
-        return {NULL, riffle_order_at(order, position), 1, 0, 0};
-    const uint32_t *table = is_level ? order->table : riffle_schedule.ladder + riffle_walked_table(n);
-    uint32_t start = riffle_reduce_once((uint32_t)(position + order->rotate_before), n);
-    return {table + start, 0, min((uint32_t)left, n - start), (uint32_t)order->rotate_after, n};
-}
-
-/* With no entries, the rotation changes nothing. */
 static __device__ inline uint64_t riffle_gpu_stretch_at(const riffle_stretch *stretch, int32_t at)
 {
-    uint32_t entry = stretch->entries ? __ldg(&stretch->entries[at]) : (uint32_t)at;
-    return stretch->first + min(entry + stretch->rotation, entry + (stretch->rotation - stretch->n));
+    uint32_t entry = stretch->entries[at];
+    return (uint64_t)stretch->high_word << 32 |
+           min(entry + stretch->rotation, entry + stretch->wrapped_rotation);
+}
+
+static __device__ inline riffle_stretch riffle_gpu_count_from(uint64_t index, uint64_t left)
+{
+    int32_t length = (int32_t)(left < RIFFLE_COUNTED_STRETCH ? left : (uint64_t)RIFFLE_COUNTED_STRETCH);
+    return {riffle_counting, length, (uint32_t)index, (uint32_t)index, (uint32_t)(index >> 32)};
+}
+
+/* Makes the order anew each time, which spares the loop's body the registers. `room` holds
+ * RIFFLE_WALKED_STRETCH. */
+static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t trips, uint64_t position,
+                                                                      uint32_t line, uint32_t *room)
+{
+    riffle_order order = riffle_gpu_loop_order(trips, line);
+    if (trips > UINT32_MAX)
+        return riffle_gpu_count_from(riffle_order_at(&order, position), 1);
+    uint32_t n = (uint32_t)trips, left = n - (uint32_t)position, rotation = (uint32_t)order.rotate_after;
+    bool is_in_table = order.policy != RIFFLE_POLICY_REVERSE && n <= RIFFLE_LADDER_TILE;
+    if (is_in_table && (n <= RIFFLE_LONGEST_WALKED || (n & (n - 1)) == 0)) {
+        const uint32_t *table = n & (n - 1) ? riffle_schedule.ladder + riffle_walked_table(n) : order.table;
+        uint32_t start = riffle_reduce_once((uint32_t)(position + order.rotate_before), n);
+        return {table + start, (int32_t)min(left, n - start), rotation, rotation - n, 0};
+    }
+    uint32_t length = min(left, RIFFLE_WALKED_STRETCH);
+#pragma unroll 1
+    for (uint32_t i = 0; is_in_table && i < length; i++)
+        room[i] = riffle_order_walk(&order, (uint32_t)position + i);
+#pragma unroll 1
+    for (uint32_t i = 0; !is_in_table && i < length; i++)
+        room[i] = (uint32_t)riffle_order_at(&order, position + i);
+    return {room, (int32_t)length, 0, 0, 0};
 }
 
 #endif

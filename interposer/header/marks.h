@@ -4,19 +4,6 @@
 
 #include "interposer/header/runtime.h"
 
-/* A loop runs in stretches. On the host, one holds all its trips. */
-typedef struct {
-    riffle_order order;
-    uint64_t begin, step;
-#ifdef __CUDA_ARCH__
-    uint64_t planned;
-    riffle_stretch stretch;
-    int32_t at, length;
-#else
-    uint64_t at, length;
-#endif
-} riffle_loop;
-
 /* The bounds come widened to 64 bits, signed or not as the index is. A step of zero makes no trip. */
 RIFFLE_INLINE uint64_t riffle_loop_trips(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed)
 {
@@ -26,37 +13,71 @@ RIFFLE_INLINE uint64_t riffle_loop_trips(uint64_t begin, uint64_t end, int64_t s
     return (high - low - 1) / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step) + 1;
 }
 
+/* A loop runs in stretches, and `at` counts up to `length` in each. riffle_loop_goes_on moves to the next, and
+ * is false after the last, or where a break has left one unfinished. */
+#ifdef __CUDA_ARCH__
+
+typedef struct {
+    uint64_t begin, step, trips, planned;
+    riffle_stretch stretch;
+    int32_t at, length;
+    uint32_t line, is_permuted;
+} riffle_loop;
+
+/* Apart from the loop, which then stays in registers. */
+#define RIFFLE_WITH_ROOM(room) \
+    for (uint32_t room[RIFFLE_WALKED_STRETCH], room##_is_due = 1; room##_is_due; room##_is_due = 0)
+#define RIFFLE_LOOP_GOES_ON(loop, room) riffle_loop_goes_on(loop, room)
+
 RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed,
                                             uint32_t line, const char *file, const char *function)
 {
-    riffle_loop loop;
-    memset(&loop, 0, sizeof loop);
-    loop.begin = begin;
-    loop.step = (uint64_t)step;
-    uint64_t trips = loop.order.n = riffle_loop_trips(begin, end, step, is_signed);
-#ifdef __CUDA_ARCH__
-    if (riffle_schedule.board && trips > 1)
-        loop.order = riffle_gpu_loop_order(trips, riffle_loop_place{file, function, line, false});
+    uint64_t trips = riffle_loop_trips(begin, end, step, is_signed);
+    bool is_permuted = riffle_gpu_meet_loop(trips, riffle_loop_place{file, function, line, false});
+    return {begin, (uint64_t)step, trips, 0, {}, 0, 0, line, is_permuted};
+}
+
+RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop, uint32_t *room)
+{
+    if (loop->at < loop->length || loop->planned == loop->trips)
+        return 0;
+    loop->stretch = loop->is_permuted ? riffle_gpu_note_stretch(loop->trips, loop->planned, loop->line, room)
+                                      : riffle_gpu_count_from(loop->planned, loop->trips - loop->planned);
+    loop->at = 0;
+    loop->length = loop->stretch.length;
+    loop->planned += (uint32_t)loop->length;
+    return 1;
+}
+
+RIFFLE_INLINE uint64_t riffle_loop_index(const riffle_loop *loop)
+{
+    return loop->begin + loop->step * riffle_gpu_stretch_at(&loop->stretch, loop->at);
+}
+
 #else
+
+/* One stretch holds all the trips. */
+typedef struct {
+    riffle_order order;
+    uint64_t begin, step, at, length;
+} riffle_loop;
+
+#define RIFFLE_WITH_ROOM(room)
+#define RIFFLE_LOOP_GOES_ON(loop, room) riffle_loop_goes_on(loop)
+
+RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed,
+                                            uint32_t line, const char *file, const char *function)
+{
+    uint64_t trips = riffle_loop_trips(begin, end, step, is_signed);
+    riffle_loop loop = {{NULL, trips, 0, 0, RIFFLE_POLICY_IDENTITY}, begin, (uint64_t)step, 0, 0};
     const riffle_runtime *runtime = riffle_runtime_find();
     if (runtime && trips > 1)
         loop.order = runtime->loop_order(trips, line, file, function);
-#endif
     return loop;
 }
 
-/* Moves to the next stretch. False after the last, or after a break has left one unfinished. */
 RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop)
 {
-#ifdef __CUDA_ARCH__
-    if (loop->at < loop->length || loop->planned == loop->order.n)
-        return 0;
-    loop->stretch = riffle_gpu_stretch_from(&loop->order, loop->planned);
-    loop->at = 0;
-    loop->length = (int32_t)loop->stretch.length;
-    loop->planned += loop->stretch.length;
-    return 1;
-#else
     if (loop->length < loop->order.n) {
         loop->length = loop->order.n;
         return 1;
@@ -65,17 +86,14 @@ RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop)
     if (runtime && *runtime->wants_loop_ends && loop->order.n > 1)
         runtime->loop_end();
     return 0;
-#endif
 }
 
 RIFFLE_INLINE uint64_t riffle_loop_index(const riffle_loop *loop)
 {
-#ifdef __CUDA_ARCH__
-    return loop->begin + loop->step * riffle_gpu_stretch_at(&loop->stretch, loop->at);
-#else
     return loop->begin + loop->step * riffle_order_at(&loop->order, loop->at);
-#endif
 }
+
+#endif
 
 static inline riffle_acc riffle_acc_begin(const char *name, int64_t slots, const char *file, uint32_t line)
 {
@@ -88,7 +106,7 @@ static inline riffle_acc riffle_acc_begin(const char *name, int64_t slots, const
 RIFFLE_INLINE uint64_t riffle_acc_add_bits(riffle_acc acc, int64_t slot, uint64_t bits, uint32_t is_float)
 {
 #ifdef __CUDA_ARCH__
-    return acc.gpu ? riffle_gpu_acc_add(acc, slot, bits, is_float) : bits;
+    return acc.gpu ? riffle_gpu_note_term(acc, slot, bits, is_float) : bits;
 #else
     if (acc.runtime)
         acc.runtime->acc_add(acc.host, acc.id, slot, bits, is_float);

@@ -4,16 +4,6 @@
 
 #include "interposer/header/device.cuh"
 
-/* The PTX pass knows this register's name: what the atomic returns does not reach the program's results. */
-static __device__ inline uint64_t riffle_gpu_fetch_add(uint64_t *cell, uint64_t by)
-{
-    uint64_t before;
-    asm volatile("{ .reg .b64 riffle_own; atom.global.add.u64 riffle_own, [%1], %2; mov.u64 %0, riffle_own; }"
-                 : "=l"(before)
-                 : "l"(__cvta_generic_to_global(cell)), "l"(by));
-    return before;
-}
-
 /* One atomic adds the value and counts it. Whoever carries out of either field makes up for it in the planes.
  */
 static __device__ inline void riffle_gpu_add_normal_float(riffle_acc acc, uint64_t slot, uint32_t bits)
@@ -23,8 +13,8 @@ static __device__ inline void riffle_gpu_add_normal_float(riffle_acc acc, uint64
     uint32_t joint = (bits >> 31) * RIFFLE_JOINT_DIGITS + position / 32 - RIFFLE_JOINT_FIRST_DIGIT;
     uint64_t value = (uint64_t)((bits & 0x7FFFFF) | 0x800000) << position % 32;
     riffle_exact *sums = &acc.gpu->sums;
-    uint64_t before = riffle_gpu_fetch_add(
-        riffle_exact_plane(sums, acc.slots, RIFFLE_PLANE_COUNT + joint) + slot, one_term + value);
+    uint64_t *cell = riffle_exact_plane(sums, acc.slots, RIFFLE_PLANE_COUNT + joint) + slot;
+    uint64_t before = atomicAdd((unsigned long long *)cell, one_term + value);
     riffle_exact_raise(&acc.gpu->joint_used[joint]);
     uint32_t carry = (uint32_t)((before % one_term + value) / one_term);
     int64_t terms =
@@ -38,8 +28,7 @@ static __device__ inline void riffle_gpu_add_normal_float(riffle_acc acc, uint64
     riffle_exact_raise(&sums->plane_used[RIFFLE_PLANE_TERMS]);
 }
 
-static __device__ __noinline__ uint64_t riffle_gpu_note_term(riffle_gpu_kept *kept, uint64_t bits,
-                                                             uint32_t is_float)
+static __device__ inline uint64_t riffle_gpu_keep_term(riffle_gpu_kept *kept, uint64_t bits, uint32_t is_float)
 {
     if (kept->stands_in)
         bits = is_float ? __float_as_uint((float)RIFFLE_STAND_IN)
@@ -51,10 +40,12 @@ static __device__ __noinline__ uint64_t riffle_gpu_note_term(riffle_gpu_kept *ke
     return bits;
 }
 
-/* Returns the bits that the program is to add: the term's own, but in one probe of --worst-order. */
-static __device__ inline uint64_t riffle_gpu_acc_add(riffle_acc acc, int64_t slot, uint64_t bits,
-                                                     uint32_t is_float)
+/* Returns the bits that the program is to add: the term's own, but in one probe of --worst-order. Inlined
+ * into an unrolled loop, it would take so many registers that a large block could not start. */
+static __device__ __noinline__ uint64_t riffle_gpu_note_term(riffle_acc acc, int64_t slot, uint64_t bits,
+                                                             uint32_t is_float)
 {
+    __builtin_assume(__isGlobal(acc.gpu));
     if (riffle_schedule.board && riffle_schedule.device != acc.device) {
         RIFFLE_GPU_NOTE(has_foreign_term);
         return bits;
@@ -65,7 +56,7 @@ static __device__ inline uint64_t riffle_gpu_acc_add(riffle_acc acc, int64_t slo
         return bits;
     }
     if (acc.kept && (uint64_t)slot == acc.kept->slot)
-        bits = riffle_gpu_note_term(acc.kept, bits, is_float);
+        bits = riffle_gpu_keep_term(acc.kept, bits, is_float);
     if (is_float && (uint64_t)slot < acc.slots && ((uint32_t)bits >> 23 & 0xFF) - 1 < 0xFE)
         riffle_gpu_add_normal_float(acc, (uint64_t)slot, (uint32_t)bits);
     else

@@ -67,8 +67,6 @@ static uint32_t kind_of_fold(const ptx_token *opcode)
 
 uint32_t ptx_atomic_traits(const ptx_function *function, const ptx_statement *atomic)
 {
-    if (ptx_is(atomic->opcode + 1, "riffle_own"))
-        return 0;
     ptx_float_add add;
     return (ptx_read_float_add(&add, atomic) ? RIFFLE_TRAIT_FLOAT_ATOMICS : kind_of_fold(atomic->opcode)) |
            (is_result_used(function, atomic) ? RIFFLE_TRAIT_SEES_ORDER : 0);

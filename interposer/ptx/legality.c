@@ -176,14 +176,17 @@ static uint32_t traits_behind_pointers(const ptx_module *module, bool is_relocat
 static bool inherit(const ptx_module *module, ptx_function *function, uint32_t behind_pointers)
 {
     uint32_t before = function->traits;
+    bool had_marks = function->has_marks;
+    function->has_marks |= maps_for_macros(function) || takes_notes(function);
     for (ptx_statement statement = {0};
          !maps_for_macros(function) && !takes_notes(function) && ptx_next_statement(&statement, function);) {
         const ptx_function *callee =
             ptx_callee(&statement) ? ptx_module_find(module, ptx_callee(&statement)) : NULL;
         function->traits |= callee ? callee->traits : 0;
+        function->has_marks |= callee && callee->has_marks;
     }
     function->traits |= function->traits & HAS_POINTER_CALL ? behind_pointers : 0;
-    return function->traits != before;
+    return function->traits != before || function->has_marks != had_marks;
 }
 
 /* An upper bound, for which each parameter is aligned to 16 bytes or to what it asks. */

@@ -19,6 +19,7 @@ typedef struct {
     const ptx_token *directives; /* just past its parameters */
     const ptx_token *body, *end; /* its braces; for a declaration, both are the semicolon */
     bool is_address_taken;
+    bool has_marks; /* it reaches code of riffle.h or of `riffle cc --loops` */
     uint32_t traits;
     uint32_t visit; /* scratch for a search */
 } ptx_function;

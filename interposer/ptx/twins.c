@@ -18,6 +18,10 @@
 /* Every block can have this many without costing occupancy, and they are handed out in eights. */
 enum { FREE_REGISTERS = 32, REGISTER_STEP = 8, MOST_REGISTERS = 255, OLDEST_VERSION = 62 };
 
+/* A block of 1,024 threads can have the first for each, and one of 512 twice that. Marks add up to the second.
+ */
+enum { REGISTERS_OF_A_FULL_BLOCK = 64, REGISTERS_OF_MARKS = 48 };
+
 typedef struct {
     FILE *out;
     const ptx_module *module;
@@ -161,6 +165,31 @@ static bool makes_calls(const ptx_function *function)
     return false;
 }
 
+/* The limit that keeps a marked kernel's largest blocks able to start, or 0 where it needs or may have none. */
+static uint32_t limit_against_marks(const writer *state, const ptx_function *kernel)
+{
+    if (!kernel->has_marks || state->is_relocatable || has_directive(kernel, ".maxntid") ||
+        has_directive(kernel, ".reqntid") || has_directive(kernel, ".maxnreg"))
+        return 0;
+    uint32_t used = cubin_registers(state->assembled, kernel->name);
+    uint32_t limit =
+        used > 2 * REGISTERS_OF_A_FULL_BLOCK ? 2 * REGISTERS_OF_A_FULL_BLOCK : REGISTERS_OF_A_FULL_BLOCK;
+    return used > limit && used <= limit + REGISTERS_OF_MARKS ? limit : 0;
+}
+
+static void write_originals(writer *state)
+{
+    for (const ptx_token *token = state->module->tokens; token->length > 0; token++) {
+        const ptx_function *kernel = ptx_is(token, ".entry") ? ptx_module_find(state->module, token + 1) : NULL;
+        if (kernel && kernel->keyword == token && ptx_is_defined(kernel) &&
+            limit_against_marks(state, kernel)) {
+            insert_after(state, kernel->directives - 1, "");
+            fprintf(state->out, "\n.maxnreg %" PRIu32, limit_against_marks(state, kernel));
+        }
+    }
+    copy_to(state, state->module->end_of_code);
+}
+
 /* A twin is held to its kernel's registers, so that the same blocks fit. But where callees are assembled apart,
  * the linker refuses a kernel whose limit they exceed, so there a twin has no limit at all. */
 static void write_limits(writer *state, const ptx_function *kernel)
@@ -173,7 +202,8 @@ static void write_limits(writer *state, const ptx_function *kernel)
                     replace(state, token + 1, "");
         return;
     }
-    uint32_t used = cubin_registers(state->assembled, kernel->name);
+    uint32_t used = limit_against_marks(state, kernel);
+    used = used ? used : cubin_registers(state->assembled, kernel->name);
     uint32_t limit = (used + REGISTER_STEP - 1) / REGISTER_STEP * REGISTER_STEP;
     if (used > 0 && limit < MOST_REGISTERS && !has_directive(kernel, ".maxnreg") &&
         !has_directive(kernel, ".minnctapersm"))
@@ -273,8 +303,9 @@ bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_reloc
                      module.version >= OLDEST_VERSION && !strstr(text, RIFFLE_TWIN_SUFFIX);
     if (is_usable) {
         ptx_legality_decide(&module, is_relocatable);
-        fwrite(text, 1, (size_t)(module.end_of_code - text), out);
-        write_twins(&(writer){out, &module, assembled, is_relocatable, NULL, 0});
+        writer state = {out, &module, assembled, is_relocatable, text, 0};
+        write_originals(&state);
+        write_twins(&state);
         fputs(module.end_of_code, out);
     }
     ptx_module_free(&module);

@@ -5,6 +5,7 @@
 #include "interposer/runtime/record.h"
 #include "interposer/runtime/run.h"
 #include "interposer/runtime/selection.h"
+#include "scheduler/shuffle_job.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -187,10 +188,9 @@ static void begin_run(riffle_gpu *gpu, const riffle_gpu_backend *backend)
     schedule->index_policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
     schedule->loop_policy = riffle_run_policy(RIFFLE_CONFIG_LOOP);
     if (riffle_policy_is_random(schedule->index_policy) || riffle_policy_is_random(schedule->loop_policy)) {
-        void *ladder =
-            gpu->ladder; /* followed by twice its size of scratch, and then by the walked tables in its place */
+        void *ladder = gpu->ladder;
         if (!ladder)
-            riffle_gpu_require(backend, backend->allocate(&ladder, 3 * sizeof(uint32_t[RIFFLE_LADDER_ENTRIES])),
+            riffle_gpu_require(backend, backend->allocate(&ladder, RIFFLE_LADDER_ROOM),
                                "make room on the GPU for the permutations");
         schedule->ladder = gpu->ladder = ladder;
         riffle_gpu_require(

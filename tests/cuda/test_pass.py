@@ -10,6 +10,7 @@ from harness import ROOT, TESTS, Case, compiled
 Prologue = runpy.run_path(str(TESTS / "cuda" / "ptx_machine.py"))["Prologue"]
 FISHER_YATES, SATTOLO, REVERSE = 1, 2, 3
 READS, SYNCHRONISES, KEEPS_LANES, KEEPS_WARPGROUPS, KEEPS_BLOCKS, TOOLKIT = (1 << bit for bit in range(6))
+SEES_ORDER, FLOAT_ATOMICS, ADDS, MINS = (1 << bit for bit in range(9, 13))
 NOT_UNDERSTOOD, BY_POINTER, NO_ROOM = (1 << bit for bit in range(16, 19))
 HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
 
@@ -61,6 +62,23 @@ class Tokens(Case):
             self.assertEqual((traits(ptx), "k$riffle1(" in ptx), (expected, expected != NOT_UNDERSTOOD), body)
         self.assertEqual(traits(rewritten("mov.u32 a, %tid.x;", name="_ZN3cub4scanEv")), TOOLKIT)
         self.assertEqual(traits(rewritten("ret;", parameters=".param .b8 large[4000]")), NO_ROOM)
+
+    def test_what_can_depend_on_the_order_of_threads(self):
+        for body, expected in (
+            ("atom.global.add.u32 r, [p], 1;", ADDS),
+            ("red.shared.min.s32 [p], v; red.global.add.u64 [q], v;", MINS | ADDS),
+            ("atom.global.add.u32 r, [p], 1; st.global.u32 [q], r;", ADDS | SEES_ORDER),
+            ("atom.global.exch.b32 r, [p], v;", SEES_ORDER),
+            ("atom.global.add.f32 r, [p+4], v; red.add.f64 [p], v;", FLOAT_ATOMICS),
+            ("@p red.global.add.f32 [p], v;", SEES_ORDER),
+            ("red.global.add.v2.f32 [p], {v, w};", SEES_ORDER),
+            ("atom.global.add.noftz.f16 r, [p], v;", SEES_ORDER),
+            ("ld.acquire.gpu.u32 r, [p];", SEES_ORDER),
+            ("mov.u64 r, %clock64;", SEES_ORDER),
+        ):
+            ptx = rewritten(body)
+            self.assertEqual((traits(ptx) & ~SYNCHRONISES, "$riffle_added" in ptx), (expected, expected == FLOAT_ATOMICS), body)
+        self.assertEqual(traits(rewritten("call.uni vprintf, (a);", ".extern .func vprintf(.param .b64 a);")), SEES_ORDER)
 
     def test_traits_come_through_calls(self):
         functions = ".func g; .func f() { call g; } .func g { mov.u32 a, %tid.x; vote.sync.all.pred p, q, -1; call f, (); }"

@@ -123,6 +123,23 @@ class Wrapper(Case):
         limit = max(32, -(-int(re.search(r"Used (\d+) registers", done.stderr).group(1)) // 8) * 8)
         self.assertIn(f".maxnreg {limit}\n", (self.folder / "o.cubin.riffle.ptx").read_text())
 
+    def test_marks_do_not_take_the_registers_that_a_full_block_needs(self):
+        (self.folder / "k.cu").write_text((ROOT / "bench" / "cutcp" / "cuda.cu").read_text())
+        done = self.riffle("cc", "nvcc", f"-I{ROOT}", "-arch=sm_90", "-Xptxas", "-v", "-cubin", "k.cu", env={"RIFFLE_KEEP_PTX": "1"})
+        as_written, held = map(int, re.findall(r"gather[^\n]*'.*?Used (\d+) registers", done.stderr, re.S))
+        self.assertTrue(held <= 64 < as_written, done.stderr)
+
+    def test_exact_additions_assemble_in_every_form(self):
+        forms = ("red.global.add.f32 [%0+4], 0f3F800000;", "red.relaxed.cta.shared::cta.add.f64 [%0], 0d3FF0000000000000;",
+                 "atom.add.acq_rel.sys.f32 _, [%0+-4], 0f3F800000;")
+        (self.folder / "k.cu").write_text(
+            "__global__ void k(float *a, double *b) { __shared__ float s; a[1] = atomicAdd(a, 1.0f) + atomicAdd(&s, a[2]);"
+            " atomicAdd_system(b, b[1]);" + "".join(f'asm volatile("{form}" :: "l"(a));' for form in forms) + "}")
+        for flags in ((), ("-G",), ("-dc",)):
+            self.nvcc("-arch=sm_90", *flags, "-cubin", "k.cu", env={"RIFFLE_KEEP_PTX": "1"})
+            self.assertGreaterEqual((self.folder / "k.cubin.riffle.ptx").read_text().count("$riffle_added:"), 5)
+            self.assertIn(b".text._Z1kPfPd$riffle1", (self.folder / "k.cubin").read_bytes())
+
     def test_riffles_declarations_agree_with_the_toolkit(self):
         done = self.start("nvcc", "-std=c++17", f"-I{ROOT}", "-c", TESTS / "cuda" / "driver_layout.cu")
         self.assertEqual(done.returncode, 0, done.stderr)

@@ -107,7 +107,7 @@ int main(void)
 {
     uint32_t *items, *scratch;
     check(cudaMalloc(&items, sizeof(uint32_t) << 24));
-    check(cudaMalloc(&scratch, sizeof(uint32_t) << 25));
+    check(cudaMalloc(&scratch, RIFFLE_SCRATCH_PARTS * sizeof(uint32_t) << 24));
     compare_philox(items);
     compare_shuffles(items, scratch);
     compare_ladders(items, scratch);

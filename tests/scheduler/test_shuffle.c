@@ -131,20 +131,18 @@ TEST(the_parallel_form_equals_the_sequential_one)
     for (uint32_t trial = 0; trial < 400; trial++) {
         uint32_t n = trial < 398 ? trial / 2 : 100003;
         riffle_shuffle shuffle = {trial, 3, trial % 2 ? RIFFLE_POLICY_SATTOLO : RIFFLE_POLICY_FISHER_YATES};
-        uint32_t *expected = calloc(4 * (size_t)n + 1, sizeof *expected), *arrival = expected + n;
-        uint32_t *head = arrival + n, *next = head + n;
+        uint32_t *expected = calloc(5 * (size_t)n + 1, sizeof *expected), *arrival = expected + n;
+        riffle_shuffle_links links = {arrival + n, arrival + 2 * (size_t)n, arrival + 3 * (size_t)n};
         riffle_shuffle_fill(expected, shuffle, n);
         /* GPU threads link in any order. */
         fisher_yates(arrival, trial, n);
         for (uint32_t i = 0; i < n; i++) {
             uint32_t step = arrival[i], target = riffle_shuffle_target(shuffle, step);
-            if (step != 0) {
-                next[step] = head[target];
-                head[target] = step;
-            }
+            if (step != 0)
+                riffle_shuffle_link(links, step, target);
         }
         for (uint32_t step = 0; step < n; step++)
-            assert_int_equal(riffle_shuffle_trace(head, next, step, riffle_shuffle_target(shuffle, step)),
+            assert_int_equal(riffle_shuffle_trace(links, step, riffle_shuffle_target(shuffle, step)),
                              expected[step]);
         free(expected);
     }
