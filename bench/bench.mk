@@ -6,6 +6,9 @@ EXAMPLES := $(EXAMPLE_NAMES:%=$(BUILD)/bench/%-omp) \
 BENCH_COMMON := $(call objects,$(wildcard bench/common/*.c))
 CUDA_COMPILE = $(RIFFLE) cc $(CC_OPTIONS) $(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) -Xcompiler -Wall,-Wextra
 
+# What `riffle cc nvcc` adds to a program must suit the runtime, so a program is stale when these change.
+PTX_PASS := $(wildcard interposer/ptx/*) interposer/twin_format.h
+
 # Some problems hold marked loops.
 $(call objects,$(wildcard bench/*/problem.c)): CPPFLAGS += -isystem $(BUILD)/include
 $(call objects,$(wildcard bench/*/problem.c)): | $(HEADER)
@@ -18,14 +21,17 @@ examples: all $(EXAMPLES)
 $(BUILD)/bench/%-omp: bench/%/openmp.c bench/%/problem.h $$(call objects,$$(wildcard bench/$$*/problem.c)) \
         $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
-	$(RIFFLE) cc $(COMPILE) -fopenmp $(filter %.c %.o,$^) -lm -o $@
+	$(RIFFLE) cc $(COMPILE) $(EXAMPLE_FLAGS) -fopenmp $(filter %.c %.o,$^) -lm -o $@
+
+# This changes no value, and lets gcc vectorise a loop that has conditions. clang warns where it cannot.
+$(BUILD)/bench/lbm-omp: EXAMPLE_FLAGS := -fno-trapping-math -Wno-pass-failed
 
 $(BUILD)/bench/%-cuda: bench/%/cuda.cu bench/%/problem.h $$(call objects,$$(wildcard bench/$$*/problem.c)) \
-        $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+        $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
-$(BUILD)/bench/block-order: bench/block_order.cu $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+$(BUILD)/bench/block-order: bench/block_order.cu $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
@@ -42,7 +48,7 @@ $(BUILD)/bench/regions $(BUILD)/bench/large-output:
 	@mkdir -p $(@D)
 	$(COMPILE) -fopenmp $< -o $@
 
-$(BUILD)/bench/kernels: bench/speed/kernels.cu $(BENCH_COMMON) $(call objects,$(wildcard interposer/ptx/*.c)) | all
+$(BUILD)/bench/kernels: bench/speed/kernels.cu $(BENCH_COMMON) $(PTX_PASS) | all
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $< $(BENCH_COMMON) -o $@
 
@@ -61,7 +67,7 @@ $(BUILD)/bench/terms: bench/speed/terms.c $(BENCH_COMMON) $(HEADER) | all
 
 RACY_NAMES := $(if $(NVCC),$(patsubst bench/racy/%.cu,%,$(wildcard bench/racy/*.cu)))
 RACY_PROGRAMS := $(RACY_NAMES:%=$(BUILD)/bench/racy/%) $(RACY_NAMES:%=$(BUILD)/bench/racy/%-corrected)
-RACY_PARTS := $(wildcard bench/racy/*.cuh) $(call objects,bench/racy/graph.c) $(BENCH_COMMON)
+RACY_PARTS := $(wildcard bench/racy/*.cuh) $(call objects,bench/racy/graph.c) $(BENCH_COMMON) $(PTX_PASS)
 
 $(RACY_PROGRAMS): $(BUILD)/bench/racy/%: bench/racy/$$(subst -corrected,,$$*).cu $(RACY_PARTS) | all
 	@mkdir -p $(@D)

@@ -117,7 +117,8 @@ typedef enum {
     RIFFLE_SITE_FLOAT_ATOMICS = 1 << 0, /* which its twin can make exact */
     RIFFLE_SITE_MAY_DECIDE = 1 << 1,    /* by the order of its threads, even with no race and no rounding */
     RIFFLE_SITE_HAS_TWIN = 1 << 2,      /* a marked launch whose indices are its kernel's site's */
-    RIFFLE_SITE_ONLY_SUMS = 1 << 3      /* a loop that passes nothing else between its iterations */
+    RIFFLE_SITE_LATE_STORES = 1 << 3,   /* its twin may make a store after a later atomic */
+    RIFFLE_SITE_ONLY_SUMS = 1 << 4      /* a loop that passes nothing else between its iterations */
 } riffle_site_trait;
 
 typedef struct {
@@ -162,6 +163,7 @@ typedef struct {
 typedef struct {
     uint32_t listed, others; /* treatments */
     uint32_t count, exact_count;
+    uint64_t keeps_stores_in_place;
     uint64_t
         sites[]; /* the listed ones, and then the kernels whose float atomics are made exact; each sorted */
 } riffle_selection;

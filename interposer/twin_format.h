@@ -31,6 +31,8 @@ typedef enum {
     RIFFLE_TRAIT_MINS = 1 << 12,
     RIFFLE_TRAIT_MAXES = 1 << 13,
     RIFFLE_TRAIT_ORS = 1 << 14,
+    RIFFLE_TRAIT_LATE_STORES = 1 << 21, /* an unfenced store that its twin can make after the next atomic */
+    RIFFLE_TRAIT_BLOCK_SCOPE = 1 << 22, /* an atomic on global memory that is atomic only within its block */
     /* With any of these there is no twin. */
     RIFFLE_TRAIT_NOT_UNDERSTOOD = 1 << 16,
     RIFFLE_TRAIT_CALLS_BY_POINTER = 1 << 17, /* perhaps to a function that reads an index */
@@ -40,11 +42,11 @@ typedef enum {
 } riffle_trait;
 
 #define RIFFLE_TRAITS_OF_FOLDS (RIFFLE_TRAIT_ADDS | RIFFLE_TRAIT_MINS | RIFFLE_TRAIT_MAXES | RIFFLE_TRAIT_ORS)
-#define RIFFLE_TRAITS_WITHOUT_TWIN UINT32_C(0xFFFF0000)
+#define RIFFLE_TRAITS_WITHOUT_TWIN UINT32_C(0x1F0000)
 
 enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
 
-/* The twin's last parameter. interposer/ptx/prologue.ptx and exact_add.ptx show how each field is used. */
+/* The twin's last parameter. The snippets in interposer/ptx/ show how each field is used. */
 /* clang-format off */
 #define RIFFLE_TWIN_WORDS(X) \
     X(uint64_t, outer_table, ) X(uint64_t, inner_table, ) X(uint64_t, arrivals, ) X(uint64_t, log, ) \
@@ -57,7 +59,7 @@ enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
     X(uint32_t, block_y_magic, ) X(uint32_t, full_warps, ) X(uint32_t, moves_lanes, ) \
     X(uint32_t, attended_blocks, ) X(uint32_t, first_wave, ) X(uint32_t, turn_step, ) \
     X(uint32_t, turn_origin, ) X(uint32_t, window_ns, ) X(uint32_t, warp_step_ns, ) \
-    X(uint32_t, nap_seed, ) X(uint32_t, log_shift, ) X(uint32_t, log_length, ) \
+    X(uint32_t, nap_seed, ) X(uint32_t, late_stores, ) X(uint32_t, log_shift, ) X(uint32_t, log_length, ) \
     X(uint32_t, launch_name, ) X(uint8_t, warps, [RIFFLE_WARP_TABLES][RIFFLE_MOST_WARPS]) \
     X(uint8_t, lanes, [2][32])
 /* clang-format on */

@@ -14,7 +14,7 @@ RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
 test: test-programs
 	@$(RUN_TESTS) $(UNIT_TESTS) $(END_TO_END_TESTS)
 
-gpu-test: examples $(GPU_PROGRAMS)
+gpu-test: examples $(GPU_PROGRAMS) $(RACY_PROGRAMS)
 	@$(RUN_TESTS) $(wildcard tests/*/test_gpu*.py)
 
 unit-test: $(UNIT_TESTS)
@@ -32,17 +32,17 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtested.a
 # These two test the macros' own mapping, and compare it with the raw indices.
 $(BUILD)/tests/gpu/correct $(BUILD)/tests/gpu/sensitive: CC_OPTIONS := --no-ptx
 $(BUILD)/tests/gpu/correct: tests/gpu/correct_elsewhere.cu
-$(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+$(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
 # Only the PTX pass knows what a kernel's atomics do.
-$(BUILD)/tests/gpu/racing: tests/gpu/sensitive.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+$(BUILD)/tests/gpu/racing: tests/gpu/sensitive.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
 $(BUILD)/tests/gpu/spmv-marked $(BUILD)/tests/gpu/spmv-disabled: bench/spmv/cuda.cu \
-        $(call objects,bench/spmv/problem.c) $(BENCH_COMMON) $(HEADER) | $(RIFFLE) $(PRELOADS)
+        $(call objects,bench/spmv/problem.c) $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) -fmad=false $(if $(filter %-disabled,$@),-DRIFFLE_DISABLE) $(filter %.cu %.o,$^) -o $@
 

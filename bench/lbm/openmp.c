@@ -12,7 +12,7 @@ int main(int count, char **arguments)
     RIFFLE_TRIALS {
         float *grids[] = {lbm_first_grid(&problem), lbm_first_grid(&problem)};
         for (int32_t step = 0; step < problem.steps; step++) {
-#pragma omp parallel for firstprivate(problem)
+#pragma omp parallel for simd firstprivate(problem)
             for (int32_t cell = 0; cell < problem.cells; cell++)
                 collide_and_stream(grids[1 - step % 2], grids[step % 2], &problem, cell);
         }

@@ -51,8 +51,9 @@ SHARED_MATH float velocity_of(float u[3], float f[POPULATIONS], const float *gri
         u[1] += signed_by(direction(i, 1), f[i]);
         u[2] += signed_by(direction(i, 2), f[i]);
     }
-    for (int32_t axis = 0; axis < 3; axis++)
-        u[axis] /= density;
+    u[0] /= density;
+    u[1] /= density;
+    u[2] /= density;
     return density;
 }
 

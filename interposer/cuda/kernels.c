@@ -151,5 +151,6 @@ uint32_t riffle_kernel_site_traits(const riffle_kernel *kernel)
     bool may_decide =
         is_opaque || traits & RIFFLE_TRAIT_SEES_ORDER || (folds & (folds - 1)) || (has_floats && !kernel->twin);
     return (has_floats && kernel->twin ? RIFFLE_SITE_FLOAT_ATOMICS : 0) |
-           (may_decide ? RIFFLE_SITE_MAY_DECIDE : 0);
+           (may_decide ? RIFFLE_SITE_MAY_DECIDE : 0) |
+           (kernel->twin && traits & RIFFLE_TRAIT_LATE_STORES ? RIFFLE_SITE_LATE_STORES : 0);
 }

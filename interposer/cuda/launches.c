@@ -135,7 +135,8 @@ static bool prepare(riffle_twin_launch *launch)
                              token->policy,
                              riffle_mix(riffle_mix(token->seed, kernel->site), earlier),
                              earlier,
-                             context->ladder};
+                             context->ladder,
+                             riffle_selection_is_active() && riffle_selection_get()->keeps_stores_in_place};
     launch->amplified = riffle_words_fill(&launch->words, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
     riffle_exact_atomics_prepare(&launch->words, context, kernel, earlier);
     riffle_context_name_launch(context, &launch->words, kernel->name);
@@ -175,6 +176,11 @@ static void report(riffle_kernel *kernel, uint32_t amplified, bool has_many_bloc
         riffle_record_say(
             RIFFLE_CHUNK_NOTE,
             "the block indices of %s: it runs in clusters, so its blocks only start in other orders",
+            kernel->name);
+    if (kernel->traits & RIFFLE_TRAIT_BLOCK_SCOPE)
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "whether block scope is enough for the atomics of %s: today's GPUs make them atomic for all blocks",
             kernel->name);
     if (kernel->traits & RIFFLE_TRAIT_LAUNCHES)
         riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernels that %s launches from the GPU", kernel->name);

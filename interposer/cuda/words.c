@@ -91,6 +91,7 @@ static void add_delays(riffle_twin_words *words, const riffle_twin_plan *plan, b
     /* Blocks that were moved start in physical order. Any others take their turns from the key. */
     words->turn_step = blocks_move ? UINT32_MAX / words->first_wave : (uint32_t)plan->key | 1;
     words->turn_origin = blocks_move || words->blocks == 1 ? 0 : (uint32_t)(plan->key >> 32);
+    words->late_stores = plan->keeps_stores_in_place ? 0 : UINT32_MAX;
     words->nap_seed = ((uint32_t)(choices >> 32) & 0xFFE00000) | 1;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t key;
     uint64_t earlier_launches; /* of this kernel */
     uint64_t ladder;           /* its address on the GPU */
+    bool keeps_stores_in_place;
 } riffle_twin_plan;
 
 /* A kernel's first 32 launches are, and one in 32 after that: a million short launches must not take minutes.

@@ -81,7 +81,7 @@ static __device__ inline riffle_order riffle_gpu_loop_order(uint64_t trips, uint
                              riffle_loop_key(riffle_schedule.seed, trips, line), trips);
 }
 
-enum { RIFFLE_COUNTED_STRETCH = 256, RIFFLE_WALKED_STRETCH = 32 };
+enum { RIFFLE_COUNTED_STRETCH = 256, RIFFLE_WALKED_STRETCH = RIFFLE_WARP };
 
 #define RIFFLE_COUNT_4(n) (n), (n) + 1, (n) + 2, (n) + 3
 #define RIFFLE_COUNT_16(n) \
@@ -113,6 +113,23 @@ static __device__ inline riffle_stretch riffle_gpu_count_from(uint64_t index, ui
     return {riffle_counting, length, (uint32_t)index, (uint32_t)index, (uint32_t)(index >> 32)};
 }
 
+/* Where a whole warp wants the same stretch, each lane walks to one entry of it. */
+static __device__ inline bool riffle_gpu_walk_together(uint32_t *room, const riffle_order *order,
+                                                       uint32_t position, uint32_t line)
+{
+    uint32_t n = (uint32_t)order->n, lane;
+    if (__activemask() != ~0U ||
+        !__all_sync(~0U, (__shfl_sync(~0U, position, 0) == position) & (__shfl_sync(~0U, n, 0) == n) &
+                             (__shfl_sync(~0U, line, 0) == line)))
+        return false;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    uint32_t own = (uint32_t)riffle_order_at(order, position + min(lane, n - 1 - position));
+#pragma unroll 8
+    for (uint32_t i = 0; i < RIFFLE_WALKED_STRETCH; i++)
+        room[i] = __shfl_sync(~0U, own, (int32_t)i);
+    return true;
+}
+
 /* Makes the order anew each time, which spares the loop's body the registers. `room` holds
  * RIFFLE_WALKED_STRETCH. */
 static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t trips, uint64_t position,
@@ -129,11 +146,9 @@ static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t t
         return {table + start, (int32_t)min(left, n - start), rotation, rotation - n, 0};
     }
     uint32_t length = min(left, RIFFLE_WALKED_STRETCH);
+    bool is_filled = riffle_gpu_walk_together(room, &order, (uint32_t)position, line);
 #pragma unroll 1
-    for (uint32_t i = 0; is_in_table && i < length; i++)
-        room[i] = riffle_order_walk(&order, (uint32_t)position + i);
-#pragma unroll 1
-    for (uint32_t i = 0; !is_in_table && i < length; i++)
+    for (uint32_t i = 0; !is_filled && i < length; i++)
         room[i] = (uint32_t)riffle_order_at(&order, position + i);
     return {room, (int32_t)length, 0, 0, 0};
 }

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static ptx_token span(const ptx_token *first, const ptx_token *last)
-{
-    return (ptx_token){first->start, (size_t)(last->start - first->start) + last->length};
-}
-
 static ptx_token state_space(const ptx_token *opcode)
 {
     static const char *const spaces[] = {".global", ".shared::cluster", ".shared"};
@@ -22,21 +17,18 @@ bool ptx_read_float_add(ptx_float_add *add, const ptx_statement *statement)
 {
     const ptx_token *opcode = statement->opcode;
     if (!ptx_is_among(opcode, " atom red ") || !ptx_contains(opcode, ".add") || ptx_contains(opcode, ".v") ||
-        !(ptx_contains(opcode, ".f32") || ptx_contains(opcode, ".f64")) || ptx_is(opcode - 2, "@") ||
-        ptx_is(opcode - 2, "!"))
+        !(ptx_contains(opcode, ".f32") || ptx_contains(opcode, ".f64")) || ptx_is_guarded(statement))
         return false;
     bool returns = ptx_is_among(opcode, " atom ");
-    const ptx_token *open = opcode + (returns ? 3 : 1), *close = open;
-    while (close < statement->end && !ptx_is(close, "]"))
-        close++;
+    const ptx_token *open = ptx_find(statement, "["), *close = ptx_find(statement, "]");
     /* A cache policy would be one more operand. */
-    if (statement->end - close != 3 || !ptx_is(open, "["))
+    if (!open || !close || close < open || statement->end - close != 3)
         return false;
     size_t name = strcspn(opcode->start, ".");
     *add = (ptx_float_add){returns && !ptx_is(opcode + 1, "_") ? opcode[1] : (ptx_token){"", 0},
                            {opcode->start + name, opcode->length - name},
                            state_space(opcode),
-                           span(open, close),
+                           ptx_span(open, close),
                            close[2],
                            ptx_contains(opcode, ".f64")};
     return true;
@@ -48,8 +40,7 @@ static bool is_result_used(const ptx_function *function, const ptx_statement *at
     if (!ptx_is_among(atomic->opcode, " atom ") || ptx_is(result, "_"))
         return false;
     for (const ptx_token *token = function->body; token < function->end; token++)
-        if (token != result && token->length == result->length &&
-            memcmp(token->start, result->start, result->length) == 0)
+        if (token != result && ptx_are_same(token, result))
             return true;
     return false;
 }
@@ -69,5 +60,8 @@ uint32_t ptx_atomic_traits(const ptx_function *function, const ptx_statement *at
 {
     ptx_float_add add;
     return (ptx_read_float_add(&add, atomic) ? RIFFLE_TRAIT_FLOAT_ATOMICS : kind_of_fold(atomic->opcode)) |
-           (is_result_used(function, atomic) ? RIFFLE_TRAIT_SEES_ORDER : 0);
+           (is_result_used(function, atomic) ? RIFFLE_TRAIT_SEES_ORDER : 0) |
+           (ptx_contains(atomic->opcode, ".global") && ptx_contains(atomic->opcode, ".cta")
+                ? RIFFLE_TRAIT_BLOCK_SCOPE
+                : 0);
 }

@@ -236,3 +236,26 @@ const ptx_token *ptx_callee(const ptx_statement *statement)
     const ptx_token *operand = statement->opcode + 1;
     return ptx_is(operand, "(") ? after(skip_list(operand)) : operand;
 }
+
+const ptx_token *ptx_find(const ptx_statement *statement, const char *text)
+{
+    for (const ptx_token *token = statement->opcode; token < statement->end; token++)
+        if (ptx_is(token, text))
+            return token;
+    return NULL;
+}
+
+bool ptx_is_guarded(const ptx_statement *statement)
+{
+    return ptx_is(statement->opcode - 2, "@") || ptx_is(statement->opcode - 2, "!");
+}
+
+ptx_token ptx_span(const ptx_token *first, const ptx_token *last)
+{
+    return (ptx_token){first->start, (size_t)(last->start - first->start) + last->length};
+}
+
+bool ptx_are_same(const ptx_token *a, const ptx_token *b)
+{
+    return compare_tokens(a, b) == 0;
+}

@@ -49,6 +49,14 @@ bool ptx_next_statement(ptx_statement *statement, const ptx_function *function);
 /* What a call calls: a name or a register. NULL for any other statement. */
 const ptx_token *ptx_callee(const ptx_statement *statement);
 
+/* The statement's first such token, or NULL. */
+const ptx_token *ptx_find(const ptx_statement *statement, const char *text);
+bool ptx_is_guarded(const ptx_statement *statement);
+
+/* The source from one token to another, as one. */
+ptx_token ptx_span(const ptx_token *first, const ptx_token *last);
+
+bool ptx_are_same(const ptx_token *a, const ptx_token *b);
 bool ptx_is(const ptx_token *token, const char *text);
 bool ptx_starts_with(const ptx_token *token, const char *text);
 bool ptx_contains(const ptx_token *token, const char *text);

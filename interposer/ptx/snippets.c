@@ -9,6 +9,8 @@
 RIFFLE_EMBED(ptx_prologue, "interposer/ptx/prologue.ptx");
 RIFFLE_EMBED(ptx_nap, "interposer/ptx/nap.ptx");
 RIFFLE_EMBED(ptx_exact_add, "interposer/ptx/exact_add.ptx");
+RIFFLE_EMBED(ptx_store_early, "interposer/ptx/store_early.ptx");
+RIFFLE_EMBED(ptx_store_late, "interposer/ptx/store_late.ptx");
 
 /* What a snippet's <name> stands for: a text or, where that has no start, a number. A list ends with no name.
  */
@@ -17,6 +19,11 @@ typedef struct {
     ptx_token text;
     size_t number;
 } blank;
+
+static ptx_token token_of(const char *text)
+{
+    return (ptx_token){text, strlen(text)};
+}
 
 static void fill_in(FILE *out, const ptx_token *name, const blank *blanks)
 {
@@ -63,7 +70,6 @@ void ptx_write_nap(FILE *out)
 
 void ptx_write_exact_add(FILE *out, const ptx_float_add *add)
 {
-    static const char unused[] = "%riffle_a";
     size_t type = add->is_double;
     const blank blanks[] = {
         {"bits", .number = 32 << type},
@@ -74,7 +80,25 @@ void ptx_write_exact_add(FILE *out, const ptx_float_add *add)
         {"space", .text = add->space},
         {"address", .text = add->address},
         {"term", .text = add->term},
-        {"result", .text = add->result.length ? add->result : (ptx_token){unused, strlen(unused)}},
+        {"result", .text = add->result.length ? add->result : token_of("%riffle_a")},
         {0}};
     write_snippet(out, ptx_exact_add, blanks);
+}
+
+void ptx_write_store_early(FILE *out, const ptx_late_store *late, uint32_t number)
+{
+    const blank blanks[] = {{"store", .text = late->store},
+                            {"stored", .text = late->stored.base},
+                            {"stored_offset", .text = late->stored.offset},
+                            {"updated", .text = late->updated.base},
+                            {"updated_offset", .text = late->updated.offset},
+                            {"to_generic", .text = token_of(late->updated.is_global ? "cvta.global" : "mov")},
+                            {"bit", .number = UINT32_C(1) << number % 32},
+                            {0}};
+    write_snippet(out, ptx_store_early, blanks);
+}
+
+void ptx_write_store_late(FILE *out, const ptx_late_store *late)
+{
+    write_snippet(out, ptx_store_late, (blank[]){{"store", .text = late->store}, {0}});
 }

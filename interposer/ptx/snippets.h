@@ -3,6 +3,7 @@
 #define RIFFLE_PTX_SNIPPETS_H
 
 #include "interposer/ptx/atomics.h"
+#include "interposer/ptx/late_stores.h"
 
 #include <stdio.h>
 
@@ -12,5 +13,9 @@ void ptx_write_nap(FILE *out);
 /* The addition itself must follow, and then this. */
 void ptx_write_exact_add(FILE *out, const ptx_float_add *add);
 #define PTX_END_OF_EXACT_ADD "\n$riffle_added:\n}"
+
+/* These go round the atomic. `number` counts the kernel's late stores. */
+void ptx_write_store_early(FILE *out, const ptx_late_store *late, uint32_t number);
+void ptx_write_store_late(FILE *out, const ptx_late_store *late);
 
 #endif

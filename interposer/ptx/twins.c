@@ -28,7 +28,8 @@ typedef struct {
     cubin assembled;
     bool is_relocatable;
     const char *copied; /* the source is written up to here */
-    uint32_t searches;
+    uint32_t searches, late_stores;
+    ptx_late_store late; /* taken out, and waiting for its atomic */
 } writer;
 
 /* Only a malformed statement asks to go back, and ptxas will refuse that one anyway. */
@@ -120,6 +121,23 @@ static void rewrite_statement(writer *state, const ptx_statement *statement)
     }
 }
 
+static void rewrite_with_late_store(writer *state, const ptx_function *function, const ptx_statement *statement)
+{
+    ptx_late_store found;
+    if (ptx_read_late_store(&found, function, statement)) {
+        state->late = found;
+        replace(state, &found.store, "");
+    } else if (statement->opcode == state->late.atomic) {
+        copy_to(state, statement->opcode->start);
+        ptx_write_store_early(state->out, &state->late, state->late_stores++);
+        rewrite_statement(state, statement);
+        insert_after(state, statement->end, "");
+        ptx_write_store_late(state->out, &state->late);
+    } else {
+        rewrite_statement(state, statement);
+    }
+}
+
 static void write_taking_of_mapped(FILE *out)
 {
     for (const char *name = EACH_MAPPED("", " "); *name; name += strspn(name, " ")) {
@@ -132,18 +150,20 @@ static void write_taking_of_mapped(FILE *out)
 
 static void write_body(writer *state, const ptx_function *function)
 {
-    insert_after(state, function->body,
-                 "\n.reg .pred %riffle_may_nap;\n.reg .b32 " EACH_MAPPED("%riffle_", ", ") ";\n");
+    insert_after(
+        state, function->body,
+        "\n.reg .pred %riffle_may_nap;\n.reg .b32 %riffle_late_stores, " EACH_MAPPED("%riffle_", ", ") ";\n");
     if (ptx_is_kernel(function))
         ptx_write_prologue(state->out);
     else
         write_taking_of_mapped(state->out);
     const ptx_token *done = function->body;
+    state->late.atomic = NULL;
     for (ptx_statement statement = {0};
          !(function->traits & RIFFLE_TRAIT_TOOLKIT) && ptx_next_statement(&statement, function);
          done = statement.end) {
         rename_debug_symbols(state, done, statement.opcode);
-        rewrite_statement(state, &statement);
+        rewrite_with_late_store(state, function, &statement);
     }
     rename_debug_symbols(state, done, function->end);
     insert_after(state, function->end, "\n");
@@ -303,7 +323,7 @@ bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_reloc
                      module.version >= OLDEST_VERSION && !strstr(text, RIFFLE_TWIN_SUFFIX);
     if (is_usable) {
         ptx_legality_decide(&module, is_relocatable);
-        writer state = {out, &module, assembled, is_relocatable, text, 0};
+        writer state = {out, &module, assembled, is_relocatable, .copied = text};
         write_originals(&state);
         write_twins(&state);
         fputs(module.end_of_code, out);

@@ -8,7 +8,7 @@
 #define ROUNDING_SLACK 16.0
 #define CONFIDENCE_FOR_A_RACE 0.95
 
-enum { TOKENS_PER_CONFIG = 3, ROUNDING_RUNS = 12, CONFIDENCE_RUNS = 8, EXACT_TOKENS = 8 };
+enum { TOKENS_PER_CONFIG = 3, ROUNDING_RUNS = 12, CONFIDENCE_RUNS = 8, DECIDING_TOKENS = 8 };
 
 typedef struct {
     const char *cause, *evidence, *remedy;
@@ -100,19 +100,38 @@ static outcome amplify_exactly(const search_result *found, const culprit_group *
             bit_set_add(&wanted.exact, i);
     outcome farthest = {0};
     uint32_t tested = 0;
-    for (uint32_t index = 0; bit_set_size(float_kernels) > 0 && index <= EXACT_TOKENS; index++) {
+    for (uint32_t index = 0; bit_set_size(float_kernels) > 0 && index <= DECIDING_TOKENS; index++) {
         outcome result = experiment_run(&wanted);
         tested += result.verdict != VERDICT_UNTESTED;
         farthest = result.verdict == VERDICT_UNTESTED ? farthest : outcome_farthest(farthest, result);
         wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
     }
     free(wanted.exact.items);
-    return 2 * tested > EXACT_TOKENS ? farthest : (outcome){.verdict = VERDICT_UNTESTED};
+    return 2 * tested > DECIDING_TOKENS ? farthest : (outcome){.verdict = VERDICT_UNTESTED};
+}
+
+/* The schedules that moved the result no longer do, and nor do others. */
+static bool needs_late_stores(const search_result *found, const culprit_group *group)
+{
+    experiment wanted = {group->token, group->sites, .exact = group->exact, .keeps_stores_in_place = true};
+    for (uint32_t index = 0; index <= DECIDING_TOKENS; index++) {
+        if (experiment_run(&wanted).verdict != VERDICT_REPRODUCIBLE ||
+            found->noise.verdict != VERDICT_REPRODUCIBLE)
+            return false;
+        wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
+    }
+    return true;
 }
 
 /* No cause where the kernel's instructions, and its runs with exact atomics, leave it open. */
 static judgement judge_by_atomics(const evidence *known, const search_result *found, const culprit_group *group)
 {
+    if (known->site->traits & RIFFLE_SITE_LATE_STORES && known->confidence >= CONFIDENCE_FOR_A_RACE &&
+        needs_late_stores(found, group))
+        return (judgement){"race",
+                           "the result moves only when a store is seen after the atomic that follows it, which "
+                           "no fence forbids",
+                           "put __threadfence() between the store and the atomic that announces it"};
     bool can_only_race =
         !(known->group_traits & RIFFLE_SITE_MAY_DECIDE) && known->confidence >= CONFIDENCE_FOR_A_RACE;
     if (!(known->group_traits & RIFFLE_SITE_FLOAT_ATOMICS))
@@ -151,6 +170,12 @@ static judgement judge_on_gpu(const evidence *known, const search_result *found,
         return (judgement){"rounding",
                            "only floating-point values move, and the tracked sums keep their bounds",
                            for_rounding};
+    if (group->is_suspect && !(known->group_traits & (RIFFLE_SITE_MAY_DECIDE | RIFFLE_SITE_FLOAT_ATOMICS)))
+        return (judgement){
+            "unknown",
+            "it has no atomic whose order could matter, so either a kernel races in every run, or "
+            "the host or a library brings in randomness",
+            "to decide, run compute-sanitizer --tool racecheck, which sees races in shared memory"};
     const char *why =
         group->is_suspect ? "no schedule of it steadies the result, or moves it farther"
         : known->site->kind != RIFFLE_SITE_GPU_LOOP && known->group_traits & RIFFLE_SITE_MAY_DECIDE

@@ -113,7 +113,8 @@ static uint64_t *list_ids(uint64_t *ids, const bit_set *sites)
 static char *write_selection(const experiment *wanted)
 {
     riffle_selection head = {wanted->treatment, wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD,
-                             (uint32_t)bit_set_size(&wanted->sites), (uint32_t)bit_set_size(&wanted->exact)};
+                             (uint32_t)bit_set_size(&wanted->sites), (uint32_t)bit_set_size(&wanted->exact),
+                             wanted->keeps_stores_in_place};
     riffle_selection *selection = need(malloc(riffle_selection_size(&head)));
     *selection = head;
     uint64_t *end = list_ids(list_ids(selection->sites, &wanted->sites), &wanted->exact);
@@ -174,8 +175,10 @@ static riffle_digest name_of(const experiment *wanted)
     char token[RIFFLE_TOKEN_SIZE] = {0};
     riffle_token_format(token, &wanted->token);
     riffle_digest_add(&name, token, sizeof token);
-    riffle_digest_add(&name, (uint32_t[]){wanted->treatment, wanted->is_whole, wanted->attempt},
-                      sizeof(uint32_t[3]));
+    riffle_digest_add(
+        &name,
+        (uint32_t[]){wanted->treatment, wanted->is_whole, wanted->attempt, wanted->keeps_stores_in_place},
+        sizeof(uint32_t[4]));
     for (uint64_t i = 0; i < observed.sites.count; i++)
         if (bit_set_has(&wanted->sites, i) || bit_set_has(&wanted->exact, i))
             riffle_digest_add(&name,

@@ -14,6 +14,7 @@ typedef struct {
     bool is_whole;              /* with no selection at all, as in a sweep */
     uint32_t attempt;           /* tells reruns of one experiment apart */
     bit_set exact; /* kernels whose float atomics do not round; it is compared with a baseline like it */
+    bool keeps_stores_in_place; /* as a fence before each atomic would */
 } experiment;
 
 typedef struct {

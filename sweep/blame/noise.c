@@ -89,23 +89,36 @@ static int32_t count_alike(const outcome *sample, outcome like)
     return count;
 }
 
-/* Seeded delays steady a race, or upset one that mostly goes one way. They leave the host's randomness as it
+/* Alike sets do so once in 12,870 times. */
+static bool all_go_farther(const outcome *farther, const outcome *nearer)
+{
+    for (uint32_t i = 0; i < SAMPLED_RUNS * SAMPLED_RUNS; i++) {
+        outcome a = farther[i / SAMPLED_RUNS], b = nearer[i % SAMPLED_RUNS];
+        if (a.verdict == VERDICT_UNTESTED || b.verdict == VERDICT_UNTESTED || !(a.error > b.error))
+            return false;
+    }
+    return true;
+}
+
+/* Seeded delays steady a race, or make it worse. They leave the host's randomness as it
  * is. */
 static bool shifts_results(searching *state, const bit_set *sites)
 {
+    if (bit_set_size(sites) == 0)
+        return false;
     outcome held[SAMPLED_RUNS], amplified[SAMPLED_RUNS];
-    for (uint32_t attempt = 0; attempt < SAMPLED_RUNS && bit_set_size(sites) > 0; attempt++) {
+    for (uint32_t attempt = 0; attempt < SAMPLED_RUNS; attempt++) {
         held[attempt] = run_held(state, attempt);
         amplified[attempt] = experiment_run(
             &(experiment){state->token, *sites, .attempt = attempt, .exact = state->found.exact});
     }
-    for (uint32_t i = 0; i < 2 * SAMPLED_RUNS && bit_set_size(sites) > 0; i++) {
+    for (uint32_t i = 0; i < 2 * SAMPLED_RUNS; i++) {
         outcome each = i < SAMPLED_RUNS ? held[i] : amplified[i - SAMPLED_RUNS];
         if (each.verdict != VERDICT_UNTESTED &&
             abs(count_alike(held, each) - count_alike(amplified, each)) >= TELLING_SHIFT)
             return true;
     }
-    return false;
+    return all_go_farther(amplified, held);
 }
 
 static bool accuse_by_shift(searching *state)
@@ -135,18 +148,16 @@ static bit_set sites_on_gpu(const searching *state, bool only_if_order_matters)
     return sites;
 }
 
-/* Only elimination is left. */
+/* Only elimination is left. Where no kernel's instructions explain the noise, the host is one more suspect. */
 static void suspect_by_instructions(searching *state)
 {
     bit_set suspects = sites_on_gpu(state, true);
-    if (bit_set_size(&suspects) == 0)
-        LIST_ADD(state->found.notes,
-                 format_text("no kernel's schedule steadies it, and none has atomics whose order matters: "
-                             "suspect random numbers on the host, a library's kernel, or else a race"));
-    else
-        bisect_accuse(state,
-                      (culprit_group){suspects, experiment_token(RIFFLE_CONFIG_SCHEDULE, 0), state->found.noise,
-                                      .is_suspect = true, .confidence = 1.0 / (double)bit_set_size(&suspects)});
+    bool is_explained = bit_set_size(&suspects) > 0;
+    suspects = is_explained ? suspects : sites_on_gpu(state, false);
+    bisect_accuse(state,
+                  (culprit_group){suspects, experiment_token(RIFFLE_CONFIG_SCHEDULE, 0), state->found.noise,
+                                  .is_suspect = true,
+                                  .confidence = 1.0 / (double)(bit_set_size(&suspects) + !is_explained)});
 }
 
 void noise_explain(searching *state)

@@ -50,8 +50,8 @@ static effect try_with(searching *state, const bit_set *sites, riffle_treatment 
     outcome unused;
     result = result ? result : &unused;
     for (uint32_t attempt = 0; attempt < (state->observed->is_noisy ? NOISY_ATTEMPTS : 1); attempt++) {
-        *result =
-            experiment_run(&(experiment){state->token, *sites, treatment, false, attempt, state->found.exact});
+        *result = experiment_run(
+            &(experiment){state->token, *sites, treatment, .attempt = attempt, .exact = state->found.exact});
         if (search_has_moved(&state->found, *result))
             return search_is_broken(state->plan, state->token, *result) ? BROKEN : MOVED;
     }

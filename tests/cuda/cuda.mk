@@ -5,7 +5,7 @@ SAMPLE_CASES := $(patsubst tests/cases/cuda/%.cu,$(UNMARKED)/%,$(wildcard tests/
 PLAIN_NVCC = $(NVCC) -arch=$(CUDA_ARCH) $(NVCCFLAGS)
 UNMARKED_PROGRAMS := $(if $(NVCC),$(SAMPLE_CASES) $(addprefix $(UNMARKED)/,ordinary ordinary-plain launches launches-plain \
                          launches-jit linked linked-plain half-linked mixed culprits $(if $(SCANNER),found_loops)))
-RIFFLE_CC_PARTS := $(call objects,$(wildcard interposer/ptx/*.c)) | all
+RIFFLE_CC_PARTS := $(PTX_PASS) | all
 
 $(UNMARKED)/%: tests/cases/cuda/%.cu $(RIFFLE_CC_PARTS)
 	@mkdir -p $(@D)

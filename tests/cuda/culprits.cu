@@ -113,6 +113,13 @@ __global__ void enqueue(uint32_t *queue)
     queue[1 + atomicAdd(queue, 1)] = own_item();
 }
 
+/* Each thread's store must come before its atomic where the two pointers are one. */
+__global__ void set_then_add(uint32_t *set, uint32_t *added)
+{
+    set[own_item()] = own_item();
+    atomicAdd(&added[own_item()], 7);
+}
+
 __global__ void greet(void)
 {
     printf("block %c\n", 'a' + blockIdx.x);
@@ -130,6 +137,9 @@ int main(int count, char **arguments)
         add_unguarded<<<BLOCKS, 32>>>(words);
     else if (name == "queue")
         enqueue<<<BLOCKS, THREADS>>>(words);
+    else if (name == "harmless-stores")
+        for (uint32_t *added : {zeros<uint32_t>(ITEMS), words})
+            set_then_add<<<BLOCKS, THREADS>>>(words, added);
     else if (name == "greetings")
         greet<<<8, 1>>>();
     else if (name == "dice")

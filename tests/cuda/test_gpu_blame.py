@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import BUILD, TESTS, Case, by_name, line_of, needs_gpu, verdicts
 
-PROGRAMS, MARKED = BUILD / "tests" / "cuda", BUILD / "tests" / "gpu"
+PROGRAMS, MARKED, RACY = BUILD / "tests" / "cuda", BUILD / "tests" / "gpu", BUILD / "bench" / "racy"
 
 
 class Blaming(Case):
@@ -66,8 +66,26 @@ class UnderTheGpusOwnOrder(Blaming):
         self.check({"greet": "unknown"}, PROGRAMS / "culprits", "greetings")
 
     def test_the_hosts_randomness_is_no_race(self):
-        found = self.blame(PROGRAMS / "culprits", "dice", runs=2, options=("--config", "3"))
-        self.assertEqual(([each["cause"] for each in found["culprits"]], found["confirmed"]), ([], False))
+        found = self.check({"count_items": "unknown"}, PROGRAMS / "culprits", "dice")
+        self.assertEqual((found["culprits"][0]["confidence"], found["confirmed"]), (0.5, False))
+
+
+@needs_gpu
+class RacySuite(Blaming):
+    def test_a_missing_fence_is_named(self):
+        found = self.check({"add_up": "race"}, RACY / "missing_fence")
+        self.assertIn("__threadfence", found["culprits"][0]["remedy"])
+
+    def test_a_fence_keeps_the_store_in_place(self):
+        self.assert_verdict(self.sweep(RACY / "missing_fence-corrected", options=("--config", "3")), "reproducible")
+
+    def test_stores_beside_atomics_that_announce_nothing(self):
+        self.assert_verdict(self.sweep(PROGRAMS / "culprits", "harmless-stores", options=("--config", "3")), "reproducible")
+
+    def test_block_scope_is_listed_as_not_tested(self):
+        listed = [" ".join(self.sweep(RACY / name, runs=1, options=("--config", "3"))["not_tested"])
+                  for name in ("transpose", "transpose-corrected")]
+        self.assertEqual(["block scope" in each for each in listed], [True, False])
 
 
 @needs_gpu

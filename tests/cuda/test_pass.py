@@ -11,6 +11,7 @@ Prologue = runpy.run_path(str(TESTS / "cuda" / "ptx_machine.py"))["Prologue"]
 FISHER_YATES, SATTOLO, REVERSE = 1, 2, 3
 READS, SYNCHRONISES, KEEPS_LANES, KEEPS_WARPGROUPS, KEEPS_BLOCKS, TOOLKIT = (1 << bit for bit in range(6))
 SEES_ORDER, FLOAT_ATOMICS, ADDS, MINS = (1 << bit for bit in range(9, 13))
+LATE_STORES = 1 << 21
 NOT_UNDERSTOOD, BY_POINTER, NO_ROOM = (1 << bit for bit in range(16, 19))
 HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
 
@@ -79,6 +80,24 @@ class Tokens(Case):
             ptx = rewritten(body)
             self.assertEqual((traits(ptx) & ~SYNCHRONISES, "$riffle_added" in ptx), (expected, expected == FLOAT_ATOMICS), body)
         self.assertEqual(traits(rewritten("call.uni vprintf, (a);", ".extern .func vprintf(.param .b64 a);")), SEES_ORDER)
+
+    def test_a_store_may_pass_an_atomic_only_where_nothing_orders_them(self):
+        store, atomic = "st.global.u32 [p+8], v;", "atom.global.inc.u32 r, [q+-4], n;"
+        for body, is_late in (
+            (f"{store} {atomic}", True),
+            (f"{store} $L__tmp1: add.u32 n, n, v; red.add.u32 [q], n;", True),
+            (f"{store} membar.gl; {atomic}", False),
+            (f"{store} bar.sync 0; {atomic}", False),
+            (f"{store} atom.release.gpu.global.inc.u32 r, [q], n;", False),
+            (f"{store} ld.global.u32 n, [q]; {atomic}", False),
+            (f"{store} add.u32 v, v, 1; {atomic}", False),
+            (f"{store} atom.global.inc.u32 v, [q], n;", False),
+            (f"{store} L: {atomic}", False),
+            (f"{store} @a {atomic}", False),
+            (f"@a {store} {atomic}", False),
+        ):
+            ptx = rewritten(body)
+            self.assertEqual((bool(traits(ptx) & LATE_STORES), ptx.count(store)), (is_late, 3 if is_late else 2), body)
 
     def test_traits_come_through_calls(self):
         functions = ".func g; .func f() { call g; } .func g { mov.u32 a, %tid.x; vote.sync.all.pred p, q, -1; call f, (); }"

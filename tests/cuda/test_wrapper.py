@@ -129,12 +129,13 @@ class Wrapper(Case):
         as_written, held = map(int, re.findall(r"gather[^\n]*'.*?Used (\d+) registers", done.stderr, re.S))
         self.assertTrue(held <= 64 < as_written, done.stderr)
 
-    def test_exact_additions_assemble_in_every_form(self):
+    def test_exact_additions_and_late_stores_assemble_in_every_form(self):
         forms = ("red.global.add.f32 [%0+4], 0f3F800000;", "red.relaxed.cta.shared::cta.add.f64 [%0], 0d3FF0000000000000;",
                  "atom.add.acq_rel.sys.f32 _, [%0+-4], 0f3F800000;")
         (self.folder / "k.cu").write_text(
+            "__device__ unsigned tickets;"
             "__global__ void k(float *a, double *b) { __shared__ float s; a[1] = atomicAdd(a, 1.0f) + atomicAdd(&s, a[2]);"
-            " atomicAdd_system(b, b[1]);" + "".join(f'asm volatile("{form}" :: "l"(a));' for form in forms) + "}")
+            " atomicAdd_system(b, b[1]); b[9] = 1; atomicInc(&tickets, 3);" + "".join(f'asm volatile("{form}" :: "l"(a));' for form in forms) + "}")
         for flags in ((), ("-G",), ("-dc",)):
             self.nvcc("-arch=sm_90", *flags, "-cubin", "k.cu", env={"RIFFLE_KEEP_PTX": "1"})
             self.assertGreaterEqual((self.folder / "k.cubin.riffle.ptx").read_text().count("$riffle_added:"), 5)

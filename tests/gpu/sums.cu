@@ -135,20 +135,24 @@ static __host__ __device__ void list_order(int32_t *visited, int32_t trips, int3
 
 static __global__ void list_order_on_gpu(int32_t *visited, int32_t trips, int32_t stop)
 {
-    list_order(visited, trips, stop);
+    list_order(visited + threadIdx.x * (trips + 1), trips, stop);
 }
 
+/* A full warp, and a partial one. */
 static void loop_orders(void)
 {
+    const int32_t THREADS = 35;
     for (int32_t trips : {0, 1, 2, 3, 7, 700, 1024, 2047, 2048, 2049, 4096, 5000, (1 << 20) + 3}) {
         for (int32_t stop : {trips, trips / 2, trips - 1}) {
             std::vector<int32_t> expected(trips + 1), found(trips + 1);
-            int32_t *visited = device_zeros<int32_t>(trips + 1);
+            int32_t *visited = device_zeros<int32_t>(THREADS * (trips + 1));
             list_order(expected.data(), trips, stop);
-            RIFFLE_LAUNCH(list_order_on_gpu, 1, 1, 0, 0, visited, trips, stop);
-            to_host(found.data(), visited, found.size());
-            if (found != expected)
-                die("a loop of %d trips, left after %d, differs between host and GPU", trips, stop);
+            RIFFLE_LAUNCH(list_order_on_gpu, 1, THREADS, 0, 0, visited, trips, stop);
+            for (int32_t thread : {0, 17, THREADS - 1}) {
+                to_host(found.data(), visited + thread * (trips + 1), found.size());
+                if (found != expected)
+                    die("a loop of %d trips, left after %d, differs between host and GPU", trips, stop);
+            }
         }
     }
     puts("passed");

@@ -1,0 +1,23 @@
+/* With no fence between them, other threads may see a store after a later atomic to another address. */
+#ifndef RIFFLE_PTX_LATE_STORES_H
+#define RIFFLE_PTX_LATE_STORES_H
+
+#include "interposer/ptx/module.h"
+
+/* Each part is a span of the source. */
+typedef struct {
+    ptx_token base, offset;
+    bool is_global; /* or else generic */
+} ptx_address;
+
+typedef struct {
+    ptx_token store; /* the whole statement */
+    ptx_address stored, updated;
+    const ptx_token *atomic; /* its opcode */
+} ptx_late_store;
+
+/* True where the statement is a store to global memory, and only arithmetic lies between it and such an atomic.
+ */
+bool ptx_read_late_store(ptx_late_store *late, const ptx_function *function, const ptx_statement *store);
+
+#endif
