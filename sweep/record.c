@@ -283,6 +283,7 @@ void record_take_run(run *into, record_reader *reader)
         const record_chunk *chunk = &chunks->items[i];
         uint32_t kind = chunk->header.kind;
         uint64_t site;
+        riffle_footprint footprint;
         if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
             into->team = chunk->header.detail;
         else if (kind == RIFFLE_CHUNK_PROCESS && into->processes.count < MOST_PROCESS_IDS)
@@ -301,6 +302,8 @@ void record_take_run(run *into, record_reader *reader)
             take_race(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_WATCHED && read_payload(&site, sizeof site, chunk, reader))
             LIST_ADD(into->watched, site);
+        else if (kind == RIFFLE_CHUNK_FOOTPRINT && read_payload(&footprint, sizeof footprint, chunk, reader))
+            LIST_ADD(into->footprints, footprint);
         else if (kind == RIFFLE_CHUNK_EXACT_ATOMICS)
             take_exact_atomics(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_ORDER)

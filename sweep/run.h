@@ -82,8 +82,9 @@ typedef struct {
     json_t *races; /* see sweep/races.h; may be NULL */
 
     string_list binaries; /* never stored */
-    LIST(run_site) sites; /* these three only under a selection, and never stored */
+    LIST(run_site) sites; /* these four only under a selection, and never stored */
     LIST(uint64_t) watched;
+    LIST(riffle_footprint) footprints;
     riffle_exact_atomics *exact_atomics; /* of all its processes; may be NULL */
     uint32_t *order_items;               /* until it is stored: the items of all its orders */
 } run;

@@ -60,6 +60,7 @@ typedef struct {
     X(cuCtxGetCurrent, void **) \
     X(cuCtxGetId, void *, uint64_t *) \
     X(cuCtxGetDevice, int32_t *) \
+    X(cuCtxSynchronize, void) \
     X(cuDeviceGetAttribute, int32_t *, uint32_t, int32_t) \
     X(cuThreadExchangeStreamCaptureMode, uint32_t *) \
     X(cuStreamCreate, void **, uint32_t) \
@@ -68,6 +69,8 @@ typedef struct {
     X(cuMemAlloc_v2, uint64_t *, size_t) \
     X(cuMemHostRegister_v2, void *, size_t, uint32_t) \
     X(cuMemHostGetDevicePointer_v2, uint64_t *, void *, uint32_t) \
+    X(cuMemGetAddressRange_v2, uint64_t *, size_t *, uint64_t) \
+    X(cuMemcpyDtoH_v2, void *, uint64_t, size_t) \
     X(cuMemsetD32Async, uint64_t, uint32_t, size_t, void *) \
     X(cuMemcpyHtoDAsync_v2, uint64_t, const void *, size_t, void *) \
     X(cuMemcpyDtoHAsync_v2, void *, uint64_t, size_t, void *) \

@@ -1,6 +1,7 @@
 #include "interposer/cuda/launches.h"
 
 #include "interposer/cuda/exact_atomics.h"
+#include "interposer/cuda/footprints.h"
 #include "interposer/cuda/hooks.h"
 #include "interposer/runtime/gpu.h"
 #include "interposer/runtime/launch.h"
@@ -217,7 +218,11 @@ static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked 
     if (!stream && real.has_stream_per_thread)
         memcpy(&stream, &own_stream, sizeof stream);
     if (runs_now(stream) && riffle_twin_prepare(launch)) {
+        riffle_footprint footprint;
+        bool has_footprint = riffle_footprint_begin(&footprint, launch);
         bool was_taken = call(real, how, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
+        if (has_footprint && was_taken)
+            riffle_footprint_end(&footprint, launch);
         riffle_twin_finish(launch, was_taken);
         if (was_taken) {
             riffle_exact_atomics_follow(&launch->words, stream);

@@ -3,6 +3,7 @@
 #include "interposer/ptx/atomics.h"
 #include "interposer/ptx/late_stores.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 /* Instructions that one thread carries out alone, and those that a warp or four carry out together. */
@@ -136,6 +137,33 @@ static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcod
                                                     : 0;
 }
 
+static bool may_name_variable(const ptx_token *token)
+{
+    return (isalpha((unsigned char)*token->start) || (*token->start == '_' && token->length > 1)) &&
+           !ptx_starts_with(token, "__local_depot") && !ptx_starts_with(token, "__cudart_") &&
+           !ptx_contains(token, "_param_");
+}
+
+/* Any 64 bits from global memory may be a pointer. */
+static bool reaches_farther(const ptx_statement *statement)
+{
+    const ptx_token *opcode = statement->opcode;
+    bool is_wide = ptx_contains(opcode, ".u64") || ptx_contains(opcode, ".b64") || ptx_contains(opcode, ".s64");
+    if (ptx_is_among(opcode, " tex tld4 txq suld sust suq ") || ptx_contains(opcode, ".tensor") ||
+        ptx_contains(opcode, ".const"))
+        return true;
+    if (ptx_contains(opcode, ".param") || ptx_contains(opcode, ".shared") || ptx_contains(opcode, ".local"))
+        return false;
+    if (ptx_is_among(opcode, " ld ldu ") && is_wide)
+        return true;
+    bool takes_address =
+        ptx_is_among(opcode, " ld ldu st atom red cvta ") || (ptx_is_among(opcode, " mov ") && is_wide);
+    for (const ptx_token *token = opcode + 1; takes_address && token < statement->end; token++)
+        if (may_name_variable(token))
+            return true;
+    return false;
+}
+
 static uint32_t own_traits(const ptx_module *module, const ptx_function *function)
 {
     if (maps_for_macros(function))
@@ -154,7 +182,8 @@ static uint32_t own_traits(const ptx_module *module, const ptx_function *functio
     for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);) {
         if (*statement.opcode->start == '.')
             continue;
-        traits |= traits_of_opcode(statement.opcode) | traits_of_order(function, &statement);
+        traits |= traits_of_opcode(statement.opcode) | traits_of_order(function, &statement) |
+                  (reaches_farther(&statement) ? RIFFLE_TRAIT_REACHES_FARTHER : 0);
         for (const ptx_token *token = statement.opcode + 1; token < statement.end; token++)
             traits |= traits_of_operand(token, statement.opcode);
         if (ptx_callee(&statement) && !ptx_module_find(module, ptx_callee(&statement)))

@@ -18,7 +18,7 @@ typedef struct {
     const riffle_site *site;
     bool depends_on[RIFFLE_CONFIG_COUNT];
     outcome moved;
-    bool leaves_bound, has_race, is_race_free;
+    bool leaves_bound, has_race, is_race_free, is_unsteady;
     bool was_shown_exact; /* its float atomics were, when it moved the result */
     uint32_t group_traits;
     double confidence;
@@ -240,6 +240,12 @@ static judgement judge(const evidence *known, const search_result *found, const 
         return judge_in_mpi(known, group);
     if (known->has_race)
         return (judgement){"race", "two threads touch the same memory with nothing to order them", for_race};
+    if (known->is_unsteady)
+        return (judgement){
+            "race",
+            "it has no atomic whose order could matter, yet from the same arguments and memory it "
+            "does not always compute the same values",
+            for_gpu_race};
     if (known->leaves_bound && !group->is_suspect)
         return (judgement){"race", "a tracked sum leaves the bound that rounding allows, so an update is lost",
                            is_on_host ? for_race : for_gpu_race};
@@ -274,7 +280,9 @@ json_t *cause_find(const search_plan *plan, const observations *observed, const 
                    const culprit_group *group, size_t site)
 {
     riffle_site facts = observed->sites.items[site].facts;
-    evidence known = {.site = &facts, .was_shown_exact = bit_set_has(&group->exact, site)};
+    evidence known = {.site = &facts,
+                      .is_unsteady = bit_set_has(&found->unsteady, site),
+                      .was_shown_exact = bit_set_has(&group->exact, site)};
     measure(&known, plan, found, group);
     json_t *races = json_array(), *depends_on = json_array();
     for (size_t i = 0; i < json_array_size(observed->races); i++)

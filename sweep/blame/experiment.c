@@ -112,9 +112,12 @@ static uint64_t *list_ids(uint64_t *ids, const bit_set *sites)
 
 static char *write_selection(const experiment *wanted)
 {
-    riffle_selection head = {wanted->treatment, wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD,
-                             (uint32_t)bit_set_size(&wanted->sites), (uint32_t)bit_set_size(&wanted->exact),
-                             wanted->keeps_stores_in_place};
+    riffle_selection head = {wanted->treatment,
+                             wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD,
+                             (uint32_t)bit_set_size(&wanted->sites),
+                             (uint32_t)bit_set_size(&wanted->exact),
+                             wanted->keeps_stores_in_place,
+                             wanted->takes_footprints};
     riffle_selection *selection = need(malloc(riffle_selection_size(&head)));
     *selection = head;
     uint64_t *end = list_ids(list_ids(selection->sites, &wanted->sites), &wanted->exact);
@@ -275,6 +278,32 @@ const bit_set *experiments_float_kernels(void)
     }
     kernels.count = 0;
     return &kernels;
+}
+
+static void add_unsteady(bit_set *kernels, const run *one, const run *other)
+{
+    for (size_t i = 0; i < one->footprints.count && i < other->footprints.count; i++) {
+        riffle_footprint a = one->footprints.items[i], b = other->footprints.items[i];
+        size_t site = index_of(a.site);
+        if (a.site == b.site && a.given == b.given && a.left != b.left && site < observed.sites.count &&
+            (!(observed.sites.items[site].facts.traits & RIFFLE_SITE_FLOAT_ATOMICS) ||
+             (is_exact(one) && is_exact(other))))
+            bit_set_add(kernels, site);
+    }
+}
+
+bit_set experiments_unsteady_kernels(const bit_set *exact, uint32_t runs)
+{
+    experiment held = {experiment_token(RIFFLE_CONFIG_BASELINE, 0), .exact = *exact, .takes_footprints = true};
+    bit_set kernels = {0};
+    run earliest = run_at_once(&held);
+    for (uint32_t done = 1; done < runs && earliest.footprints.count > 0; done++) {
+        run later = run_at_once(&held);
+        add_unsteady(&kernels, &earliest, &later);
+        run_free(&later);
+    }
+    run_free(&earliest);
+    return kernels;
 }
 
 static const outcome *recall(const experiment *wanted)

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t attempt;           /* tells reruns of one experiment apart */
     bit_set exact; /* kernels whose float atomics do not round; it is compared with a baseline like it */
     bool keeps_stores_in_place; /* as a fence before each atomic would */
+    bool takes_footprints;
 } experiment;
 
 typedef struct {
@@ -47,6 +48,9 @@ void experiments_run_ahead(const experiment *wanted, size_t count);
 /* The kernels that can be made exact. The first call measures their sums, and finds none if those will not stay
  * within a scale. */
 const bit_set *experiments_float_kernels(void);
+
+/* The kernels that, given the same arguments and memory, leave other memory in one of that many held runs. */
+bit_set experiments_unsteady_kernels(const bit_set *exact, uint32_t runs);
 
 /* The token of a sweep's run, able to finish if the sweep's could. */
 riffle_token experiment_token(riffle_config config, uint32_t index);

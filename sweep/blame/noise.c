@@ -2,7 +2,7 @@
 
 /* Two sets of 8 runs that are alike differ by 6 in how often they give one result at most once in 200 times. */
 enum { SAMPLED_RUNS = 2 * NOISY_ATTEMPTS, TELLING_SHIFT = 6, SHIFTING_TOKENS = 3 };
-#define SHIFT_CONFIDENCE 0.99
+#define INFERRED_CONFIDENCE 0.99
 
 static outcome run_held(const searching *state, uint32_t attempt)
 {
@@ -127,12 +127,29 @@ static bool accuse_by_shift(searching *state)
     for (uint32_t index = 0; state->plan->configs[RIFFLE_CONFIG_SCHEDULE] && index < SHIFTING_TOKENS; index++) {
         state->token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
         if (bisect_grow(state, &chosen, shifts_results)) {
-            bisect_accuse(state, (culprit_group){chosen, state->token, state->found.noise,
-                                                 .exact = state->found.exact, .confidence = SHIFT_CONFIDENCE});
+            bisect_accuse(state,
+                          (culprit_group){chosen, state->token, state->found.noise, .exact = state->found.exact,
+                                          .confidence = INFERRED_CONFIDENCE});
             return true;
         }
     }
     return false;
+}
+
+static bool accuse_by_footprints(searching *state)
+{
+    state->found.unsteady = experiments_unsteady_kernels(&state->found.exact, SAMPLED_RUNS);
+    for (size_t i = 0; i < state->observed->sites.count; i++) {
+        if (!bit_set_has(&state->found.unsteady, i) || bit_set_has(&state->found.culprits, i))
+            continue;
+        culprit_group group = {.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, 0),
+                               .shown = state->found.noise,
+                               .exact = state->found.exact,
+                               .confidence = INFERRED_CONFIDENCE};
+        bit_set_add(&group.sites, i);
+        bisect_accuse(state, group);
+    }
+    return bit_set_size(&state->found.unsteady) > 0;
 }
 
 static bit_set sites_on_gpu(const searching *state, bool only_if_order_matters)
@@ -165,7 +182,7 @@ void noise_explain(searching *state)
     if (state->found.noise.verdict == VERDICT_REPRODUCIBLE)
         return;
     bit_set on_gpu = sites_on_gpu(state, false);
-    if (bit_set_size(&on_gpu) > 0 && !accuse_by_shift(state))
+    if (bit_set_size(&on_gpu) > 0 && !accuse_by_footprints(state) && !accuse_by_shift(state))
         suspect_by_instructions(state);
     /* A site that moves it less would have gone unseen. */
     state->found.cleared.count = 0;

@@ -19,6 +19,7 @@ typedef struct {
     LIST(culprit_group) groups;
     bit_set culprits, cleared;
     bit_set exact;          /* the kernels that are held with exact float atomics */
+    bit_set unsteady;       /* those that leave other memory from the same, even when held */
     outcome noise;          /* the farthest run with every site held */
     uint32_t confirmations; /* runs that kept the result, with culprits held and the rest amplified */
     bool is_confirmed;      /* and none moved it that could not be explained */

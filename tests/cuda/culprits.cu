@@ -108,6 +108,61 @@ __global__ void add_unguarded(uint32_t *total)
         *total += blockIdx.x * blockIdx.x + 1;
 }
 
+/* No argument leads to these. */
+__device__ uint32_t hidden_total;
+__constant__ uint32_t hidden_seed;
+
+__global__ void add_unguarded_to_hidden(void)
+{
+    if (threadIdx.x == 0)
+        hidden_total += blockIdx.x * blockIdx.x + 1;
+}
+
+__global__ void reveal(uint32_t *words)
+{
+    words[own_item()] = hidden_total + hidden_seed;
+}
+
+__global__ void scramble(uint32_t *words, uint32_t seed)
+{
+    words[own_item()] = words[own_item()] * 3 + seed;
+}
+
+struct pair_of_arrays {
+    uint32_t *from, *to;
+};
+
+__global__ void mirror_words(pair_of_arrays arrays)
+{
+    __shared__ uint32_t tile[THREADS];
+    for (uint32_t pass = 0; pass < 8; pass++) {
+        tile[threadIdx.x] = arrays.from[own_item()] + own_item() * pass;
+        __syncthreads();
+        arrays.to[own_item()] += tile[THREADS - 1 - threadIdx.x] * (pass + 1);
+    }
+}
+
+static void race_among_others(uint32_t *words)
+{
+    uint32_t *managed;
+    CHECK(cudaMallocManaged(&managed, ITEMS * sizeof *managed));
+    for (uint32_t i = 0; i < ITEMS; i++)
+        managed[i] = i;
+    scramble<<<BLOCKS, THREADS>>>(managed, 1);
+    mirror_words<<<BLOCKS, THREADS>>>({managed, words + 1});
+    scramble<<<BLOCKS, THREADS>>>(words, 2);
+}
+
+/* The host's dice reach the kernels through a constant, through memory, and as an argument. */
+static void seeded(uint32_t *words)
+{
+    uint32_t seed = std::random_device()();
+    CHECK(cudaMemcpyToSymbol(hidden_seed, &seed, sizeof seed));
+    reveal<<<BLOCKS, THREADS>>>(words);
+    scramble<<<BLOCKS, THREADS>>>(words, 1);
+    scramble<<<BLOCKS, THREADS>>>(zeros<uint32_t>(ITEMS), seed);
+}
+
 __global__ void enqueue(uint32_t *queue)
 {
     queue[1 + atomicAdd(queue, 1)] = own_item();
@@ -135,6 +190,12 @@ int main(int count, char **arguments)
         solver();
     else if (name == "unguarded")
         add_unguarded<<<BLOCKS, 32>>>(words);
+    else if (name == "hidden")
+        add_unguarded_to_hidden<<<BLOCKS, 32>>>(), reveal<<<BLOCKS, THREADS>>>(words);
+    else if (name == "race-among-others")
+        race_among_others(words);
+    else if (name == "seeded")
+        seeded(words);
     else if (name == "queue")
         enqueue<<<BLOCKS, THREADS>>>(words);
     else if (name == "harmless-stores")

@@ -35,7 +35,7 @@ SAME_PLACE(driver_node, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern);
 
 template <typename... Parameters> constexpr size_t parameter_bytes(CUresult (*)(Parameters...))
 {
-    return (sizeof(Parameters) + ...);
+    return (sizeof(Parameters) + ... + 0);
 }
 
 #define SAME_CALL(name, ...) SAME(parameter_bytes((CUresult(*)(__VA_ARGS__)) nullptr), parameter_bytes(name));

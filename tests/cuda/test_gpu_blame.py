@@ -12,7 +12,8 @@ PROGRAMS, MARKED, RACY = BUILD / "tests" / "cuda", BUILD / "tests" / "gpu", BUIL
 class Blaming(Case):
     def check(self, expected, *command, config="3"):
         found = self.blame(*command, runs=4, options=("--config", config))
-        self.assertEqual({each["function"]: each["cause"] for each in found["culprits"]}, expected, json.dumps(found, indent=1))
+        causes = {each["function"]: each["cause"] for each in found["culprits"]}
+        self.assertEqual(causes, expected, json.dumps(found, indent=1))
         return found
 
     def lines(self, sites):
@@ -48,16 +49,27 @@ class SampleCases(Blaming):
 class UnderTheGpusOwnOrder(Blaming):
     def test_only_the_sums_that_reach_the_result_are_named(self):
         found = self.check({"fill_bins": "rounding", "add_wide": "rounding"}, PROGRAMS / "culprits", "sums")
-        self.assertEqual(({each["function"] for each in found["cleared"]}, found["confirmed"]), ({"add_unread", "count_items"}, True))
+        self.assertEqual({each["function"] for each in found["cleared"]}, {"add_unread", "count_items"})
+        self.assertTrue(found["confirmed"])
 
     def test_a_race_is_told_from_the_rounding_around_it(self):
-        self.check({"fill_bins": "rounding", "add_wide": "rounding", "mirror": "race"}, PROGRAMS / "culprits", "sums-and-race")
+        causes = {"fill_bins": "rounding", "add_wide": "rounding", "mirror": "race"}
+        self.check(causes, PROGRAMS / "culprits", "sums-and-race")
 
     def test_sums_that_shrink_from_launch_to_launch(self):
         self.check({"relax": "rounding"}, PROGRAMS / "culprits", "solver")
 
     def test_a_race_that_shows_unaided(self):
         self.check({"add_unguarded": "race"}, PROGRAMS / "culprits", "unguarded")
+
+    def test_a_race_in_memory_that_no_argument_points_to(self):
+        self.check({"add_unguarded_to_hidden": "race"}, PROGRAMS / "culprits", "hidden")
+
+    def test_a_race_that_no_schedule_steadies(self):
+        self.check({"mirror_words": "race"}, PROGRAMS / "culprits", "race-among-others")
+
+    def test_kernels_that_the_host_seeds_are_no_race(self):
+        self.check({"reveal": "unknown", "scramble": "unknown"}, PROGRAMS / "culprits", "seeded")
 
     def test_a_queue_is_no_race(self):
         self.check({"enqueue": "unknown"}, PROGRAMS / "culprits", "queue")
@@ -75,6 +87,9 @@ class RacySuite(Blaming):
     def test_a_missing_fence_is_named(self):
         found = self.check({"add_up": "race"}, RACY / "missing_fence")
         self.assertIn("__threadfence", found["culprits"][0]["remedy"])
+
+    def test_a_race_within_a_block_is_named(self):
+        self.check({"mirror": "race"}, RACY / "block_race")
 
     def test_a_fence_keeps_the_store_in_place(self):
         self.assert_verdict(self.sweep(RACY / "missing_fence-corrected", options=("--config", "3")), "reproducible")

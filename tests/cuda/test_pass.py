@@ -11,7 +11,7 @@ Prologue = runpy.run_path(str(TESTS / "cuda" / "ptx_machine.py"))["Prologue"]
 FISHER_YATES, SATTOLO, REVERSE = 1, 2, 3
 READS, SYNCHRONISES, KEEPS_LANES, KEEPS_WARPGROUPS, KEEPS_BLOCKS, TOOLKIT = (1 << bit for bit in range(6))
 SEES_ORDER, FLOAT_ATOMICS, ADDS, MINS = (1 << bit for bit in range(9, 13))
-LATE_STORES = 1 << 21
+LATE_STORES, REACHES_FARTHER = 1 << 21, 1 << 23
 NOT_UNDERSTOOD, BY_POINTER, NO_ROOM = (1 << bit for bit in range(16, 19))
 HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
 
@@ -28,8 +28,10 @@ def rewritten(body, before="", name="k", parameters=""):
     ).stdout.decode()
 
 
-def traits(ptx):
-    return int.from_bytes(bytes(map(int, re.search(r"about\[\] = \{(.*?)\}", ptx).group(1).split(", ")[:4])), "little")
+def traits(ptx, ignored=REACHES_FARTHER):
+    """Most examples have bare register names, which look like global variables."""
+    about = re.search(r"about\[\] = \{(.*?)\}", ptx).group(1).split(", ")
+    return int.from_bytes(bytes(map(int, about[:4])), "little") & ~ignored
 
 
 def each_index(size):
@@ -78,7 +80,8 @@ class Tokens(Case):
             ("mov.u64 r, %clock64;", SEES_ORDER),
         ):
             ptx = rewritten(body)
-            self.assertEqual((traits(ptx) & ~SYNCHRONISES, "$riffle_added" in ptx), (expected, expected == FLOAT_ATOMICS), body)
+            self.assertEqual(traits(ptx) & ~SYNCHRONISES, expected, body)
+            self.assertEqual("$riffle_added" in ptx, expected == FLOAT_ATOMICS, body)
         self.assertEqual(traits(rewritten("call.uni vprintf, (a);", ".extern .func vprintf(.param .b64 a);")), SEES_ORDER)
 
     def test_a_store_may_pass_an_atomic_only_where_nothing_orders_them(self):
@@ -98,6 +101,18 @@ class Tokens(Case):
         ):
             ptx = rewritten(body)
             self.assertEqual((bool(traits(ptx) & LATE_STORES), ptx.count(store)), (is_late, 3 if is_late else 2), body)
+
+    def test_what_reaches_memory_that_no_argument_points_to(self):
+        for body, expected in (
+            ("ld.param.u64 %rd1, [k_param_0]; ld.global.f64 %fd1, [%rd1+8]; st.global.u64 [%rd1], %rd2;", False),
+            ("mov.u64 %SPL, __local_depot0; mov.u32 %r1, tile; ld.shared.u64 %rd1, [tile+8];", False),
+            ("mov.u64 %rd1, table;", True),
+            ("st.global.u32 [table+4], %r1;", True),
+            ("ld.const.f32 %f1, [%rd1];", True),
+            ("ld.global.nc.v2.u64 {%rd1, %rd2}, [%rd3];", True),
+            ("tex.1d.v4.f32.s32 {%f1, %f2, %f3, %f4}, [%rd1, {%r1}];", True),
+        ):
+            self.assertEqual(bool(traits(rewritten(body), 0) & REACHES_FARTHER), expected, body)
 
     def test_traits_come_through_calls(self):
         functions = ".func g; .func f() { call g; } .func g { mov.u32 a, %tid.x; vote.sync.all.pred p, q, -1; call f, (); }"
@@ -136,6 +151,7 @@ class Arithmetic(Case):
             return (
                 *(tuple(registers[f"%riffle_{name}_{axis}"] for axis in "xyz") for name in ("ctaid", "tid")),
                 registers["waited"],
+                registers["%riffle_late_stores"],
             )
         return run
 
@@ -174,3 +190,10 @@ class Arithmetic(Case):
         run = self.mapping((500, 1, 1), (1024, 1, 1))
         waits = [run((block, 0, 0), (1023, 0, 0))[2] for block in (0, 50, 99, 100)]
         self.assertTrue(0 == waits[3] < waits[0] < waits[1] < waits[2] < 120000, waits)
+
+    def test_each_store_is_late_in_about_half_of_the_first_wave(self):
+        run = self.mapping((500, 1, 1), (32, 1, 1))
+        drawn = [run((block, 0, 0))[3] for block in range(100)]
+        for store in range(32):
+            self.assertTrue(20 < sum(bits >> store & 1 for bits in drawn) < 75, store)
+        self.assertEqual(run((101, 0, 0))[3], 0)

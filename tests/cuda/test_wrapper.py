@@ -125,7 +125,8 @@ class Wrapper(Case):
 
     def test_marks_do_not_take_the_registers_that_a_full_block_needs(self):
         (self.folder / "k.cu").write_text((ROOT / "bench" / "cutcp" / "cuda.cu").read_text())
-        done = self.riffle("cc", "nvcc", f"-I{ROOT}", "-arch=sm_90", "-Xptxas", "-v", "-cubin", "k.cu", env={"RIFFLE_KEEP_PTX": "1"})
+        done = self.riffle("cc", "nvcc", f"-I{ROOT}", "-arch=sm_90", "-Xptxas", "-v", "-cubin", "k.cu",
+                           env={"RIFFLE_KEEP_PTX": "1"})
         as_written, held = map(int, re.findall(r"gather[^\n]*'.*?Used (\d+) registers", done.stderr, re.S))
         self.assertTrue(held <= 64 < as_written, done.stderr)
 
@@ -135,7 +136,8 @@ class Wrapper(Case):
         (self.folder / "k.cu").write_text(
             "__device__ unsigned tickets;"
             "__global__ void k(float *a, double *b) { __shared__ float s; a[1] = atomicAdd(a, 1.0f) + atomicAdd(&s, a[2]);"
-            " atomicAdd_system(b, b[1]); b[9] = 1; atomicInc(&tickets, 3);" + "".join(f'asm volatile("{form}" :: "l"(a));' for form in forms) + "}")
+            " atomicAdd_system(b, b[1]); b[9] = 1; atomicInc(&tickets, 3);"
+            + "".join(f'asm volatile("{form}" :: "l"(a));' for form in forms) + "}")
         for flags in ((), ("-G",), ("-dc",)):
             self.nvcc("-arch=sm_90", *flags, "-cubin", "k.cu", env={"RIFFLE_KEEP_PTX": "1"})
             self.assertGreaterEqual((self.folder / "k.cubin.riffle.ptx").read_text().count("$riffle_added:"), 5)

@@ -24,7 +24,8 @@ class Sums(Case):
     def test_floats_of_every_size_are_tracked_as_on_the_host(self):
         self.sweep(SUMS, "both-sides", runs=1, options=("--config", "schedule"))
         outputs = by_name(self.stored_runs("schedule")[0]["outputs"])
-        on_gpu, on_host = (totals((self.store / "objects" / outputs[name]["exact"]).read_bytes()) for name in ("gpu", "host"))
+        on_gpu, on_host = (totals((self.store / "objects" / outputs[name]["exact"]).read_bytes())
+                           for name in ("gpu", "host"))
         self.assertEqual(on_gpu, on_host)
         self.assertEqual(sum(terms for _, _, terms in on_gpu), 2 ** 20)
 
@@ -43,7 +44,8 @@ class Sums(Case):
 class WorstOrder(Case):
     def test_atomics_can_take_it_and_sums_by_warps_cannot(self):
         sums = by_name(self.sweep(SUMS, "atomics", runs=4, options=("--worst-order", "--config", "3"))["accumulators"])
-        self.assertEqual({name: each["worst_order_reachable"] for name, each in sums.items()}, {"atomic": True, "warps": False})
+        self.assertEqual({name: each["worst_order_reachable"] for name, each in sums.items()},
+                         {"atomic": True, "warps": False})
         atomic = sums["atomic"]
         terms, total = [float(line) for line in (self.store / atomic["worst_order_file"]).read_text().split()], 0
         for term in terms:

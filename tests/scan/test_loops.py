@@ -5,7 +5,7 @@ import re
 import runpy
 import shutil
 
-from harness import ROOT, TESTS, Case, by_name, compiled, needs_clang, needs_scanner, needs_tool, verdicts
+from harness import ROOT, TESTS, Case, compiled, needs_clang, needs_scanner, needs_tool, verdicts
 
 generated_program = runpy.run_path(str(TESTS / "scan" / "loop_generator.py"))["program"]
 
