@@ -16,18 +16,25 @@ static bool orders_earlier_accesses(const ptx_token *opcode)
            ptx_contains(opcode, ".mmio");
 }
 
-/* No guard, brace or branch target may come between. The labels of debug information are none. */
-static bool follows_directly(const ptx_statement *next, const ptx_token *end_before)
+/* In another scope, the store's registers may be others. */
+static bool is_in_same_scope(const ptx_statement *next, const ptx_token *end_before)
 {
-    const ptx_token *token = end_before + 1;
-    while (ptx_starts_with(token, "$L__tmp") && ptx_is(token + 1, ":"))
-        token += 2;
-    return token == next->opcode;
+    for (const ptx_token *token = end_before; token < next->opcode; token++)
+        if (ptx_is(token, "{") || ptx_is(token, "}"))
+            return false;
+    return true;
+}
+
+static bool may_be_passed(const ptx_token *opcode)
+{
+    return ptx_starts_with(opcode, "ld.param") || ptx_starts_with(opcode, "ld.shared") ||
+           ptx_is_among(opcode, " abs add and bra cvt cvta div exit fma mad max min mov mul neg not or rem ret "
+                                "selp setp shl shr sub xor ");
 }
 
 static bool overwrites_operand(const ptx_statement *writer, const ptx_statement *store)
 {
-    if (ptx_is_among(writer->opcode, " red "))
+    if (ptx_is_among(writer->opcode, " red ret exit "))
         return false;
     const ptx_token *result = writer->opcode + 1;
     for (const ptx_token *token = store->opcode + 1; token < store->end; token++)
@@ -40,21 +47,29 @@ bool ptx_read_late_store(ptx_late_store *late, const ptx_function *function, con
 {
     if (!ptx_is_kernel(function) || !ptx_is_among(store->opcode, " st ") ||
         !ptx_contains(store->opcode, ".global") || orders_earlier_accesses(store->opcode) ||
-        ptx_is_guarded(store) || !read_address(&late->stored, store))
+        !read_address(&late->stored, store))
         return false;
     late->store = ptx_span(store->opcode, store->end);
     for (ptx_statement next = *store;;) {
         const ptx_token *end_before = next.end;
-        if (!ptx_next_statement(&next, function) || !follows_directly(&next, end_before) ||
+        if (!ptx_next_statement(&next, function) || !is_in_same_scope(&next, end_before) ||
             overwrites_operand(&next, store))
             return false;
         late->atomic = next.opcode;
         if (ptx_is_among(next.opcode, " atom red "))
             return !orders_earlier_accesses(next.opcode) && !ptx_contains(next.opcode, ".shared") &&
-                   read_address(&late->updated, &next);
-        if (!ptx_starts_with(next.opcode, "ld.param") &&
-            !ptx_is_among(next.opcode,
-                          " add and cvt cvta mad max min mov mul neg not or selp setp shl shr sub xor "))
+                   !ptx_is_guarded(&next) && read_address(&late->updated, &next);
+        if (!may_be_passed(next.opcode))
             return false;
     }
+}
+
+bool ptx_may_miss_atomic(const ptx_late_store *late, const ptx_statement *statement)
+{
+    if (!late->atomic || statement->opcode > late->atomic || !ptx_is_among(statement->opcode, " bra exit ret "))
+        return false;
+    for (const ptx_token *token = statement->end; token < late->atomic; token++)
+        if (ptx_are_same(token, statement->opcode + 1) && ptx_is(token + 1, ":"))
+            return false;
+    return true;
 }

@@ -245,9 +245,15 @@ const ptx_token *ptx_find(const ptx_statement *statement, const char *text)
     return NULL;
 }
 
+const ptx_token *ptx_first_token(const ptx_statement *statement)
+{
+    const ptx_token *opcode = statement->opcode;
+    return ptx_is(opcode - 2, "@") ? opcode - 2 : ptx_is(opcode - 2, "!") ? opcode - 3 : opcode;
+}
+
 bool ptx_is_guarded(const ptx_statement *statement)
 {
-    return ptx_is(statement->opcode - 2, "@") || ptx_is(statement->opcode - 2, "!");
+    return ptx_first_token(statement) != statement->opcode;
 }
 
 ptx_token ptx_span(const ptx_token *first, const ptx_token *last)

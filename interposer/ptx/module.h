@@ -51,6 +51,9 @@ const ptx_token *ptx_callee(const ptx_statement *statement);
 
 /* The statement's first such token, or NULL. */
 const ptx_token *ptx_find(const ptx_statement *statement, const char *text);
+
+/* The start of its guard, or else its opcode. */
+const ptx_token *ptx_first_token(const ptx_statement *statement);
 bool ptx_is_guarded(const ptx_statement *statement);
 
 /* The source from one token to another, as one. */

@@ -11,6 +11,7 @@ RIFFLE_EMBED(ptx_nap, "interposer/ptx/nap.ptx");
 RIFFLE_EMBED(ptx_exact_add, "interposer/ptx/exact_add.ptx");
 RIFFLE_EMBED(ptx_store_early, "interposer/ptx/store_early.ptx");
 RIFFLE_EMBED(ptx_store_late, "interposer/ptx/store_late.ptx");
+RIFFLE_EMBED(ptx_store_on_leaving, "interposer/ptx/store_on_leaving.ptx");
 
 /* What a snippet's <name> stands for: a text or, where that has no start, a number. A list ends with no name.
  */
@@ -85,7 +86,7 @@ void ptx_write_exact_add(FILE *out, const ptx_float_add *add)
     write_snippet(out, ptx_exact_add, blanks);
 }
 
-void ptx_write_store_early(FILE *out, const ptx_late_store *late, uint32_t number)
+void ptx_write_store_early(FILE *out, const ptx_late_store *late)
 {
     const blank blanks[] = {{"store", .text = late->store},
                             {"stored", .text = late->stored.base},
@@ -93,7 +94,6 @@ void ptx_write_store_early(FILE *out, const ptx_late_store *late, uint32_t numbe
                             {"updated", .text = late->updated.base},
                             {"updated_offset", .text = late->updated.offset},
                             {"to_generic", .text = token_of(late->updated.is_global ? "cvta.global" : "mov")},
-                            {"bit", .number = UINT32_C(1) << number % 32},
                             {0}};
     write_snippet(out, ptx_store_early, blanks);
 }
@@ -101,4 +101,12 @@ void ptx_write_store_early(FILE *out, const ptx_late_store *late, uint32_t numbe
 void ptx_write_store_late(FILE *out, const ptx_late_store *late)
 {
     write_snippet(out, ptx_store_late, (blank[]){{"store", .text = late->store}, {0}});
+}
+
+void ptx_write_store_on_leaving(FILE *out, const ptx_late_store *late, const ptx_statement *branch)
+{
+    const ptx_token *first = ptx_first_token(branch);
+    ptx_token guard = {first->start, (size_t)(branch->opcode->start - first->start)};
+    write_snippet(out, ptx_store_on_leaving,
+                  (blank[]){{"store", .text = late->store}, {"guard", .text = guard}, {0}});
 }

@@ -14,8 +14,9 @@ void ptx_write_nap(FILE *out);
 void ptx_write_exact_add(FILE *out, const ptx_float_add *add);
 #define PTX_END_OF_EXACT_ADD "\n$riffle_added:\n}"
 
-/* These go round the atomic. `number` counts the kernel's late stores. */
-void ptx_write_store_early(FILE *out, const ptx_late_store *late, uint32_t number);
+/* These go round the atomic. */
+void ptx_write_store_early(FILE *out, const ptx_late_store *late);
 void ptx_write_store_late(FILE *out, const ptx_late_store *late);
+void ptx_write_store_on_leaving(FILE *out, const ptx_late_store *late, const ptx_statement *branch);
 
 #endif

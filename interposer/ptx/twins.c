@@ -95,10 +95,7 @@ static void rewrite_statement(writer *state, const ptx_statement *statement)
     const ptx_token *opcode = statement->opcode, *callee = ptx_callee(statement), *last = statement->end - 1;
     const ptx_function *called = callee ? ptx_module_find(state->module, callee) : NULL;
     if (ptx_naps_before(opcode)) {
-        copy_to(state, (ptx_is(opcode - 2, "@")   ? opcode - 2
-                        : ptx_is(opcode - 2, "!") ? opcode - 3
-                                                  : opcode)
-                           ->start);
+        copy_to(state, ptx_first_token(statement)->start);
         ptx_write_nap(state->out);
     }
     ptx_float_add add;
@@ -126,10 +123,15 @@ static void rewrite_with_late_store(writer *state, const ptx_function *function,
     ptx_late_store found;
     if (ptx_read_late_store(&found, function, statement)) {
         state->late = found;
-        replace(state, &found.store, "");
+        replace(state, &found.store, "mov.u32 %riffle_held, ");
+        fprintf(state->out, "%" PRIu32 ";", UINT32_C(1) << state->late_stores++ % 32);
+    } else if (ptx_may_miss_atomic(&state->late, statement)) {
+        copy_to(state, ptx_first_token(statement)->start);
+        ptx_write_store_on_leaving(state->out, &state->late, statement);
+        rewrite_statement(state, statement);
     } else if (statement->opcode == state->late.atomic) {
         copy_to(state, statement->opcode->start);
-        ptx_write_store_early(state->out, &state->late, state->late_stores++);
+        ptx_write_store_early(state->out, &state->late);
         rewrite_statement(state, statement);
         insert_after(state, statement->end, "");
         ptx_write_store_late(state->out, &state->late);
@@ -152,7 +154,7 @@ static void write_body(writer *state, const ptx_function *function)
 {
     insert_after(
         state, function->body,
-        "\n.reg .pred %riffle_may_nap;\n.reg .b32 %riffle_late_stores, " EACH_MAPPED("%riffle_", ", ") ";\n");
+        "\n.reg .pred %riffle_may_nap;\n.reg .b32 %riffle_late_stores, %riffle_held, " EACH_MAPPED("%riffle_", ", ") ";\n");
     if (ptx_is_kernel(function))
         ptx_write_prologue(state->out);
     else

@@ -175,6 +175,47 @@ __global__ void set_then_add(uint32_t *set, uint32_t *added)
     atomicAdd(&added[own_item()], 7);
 }
 
+/* Some threads only store, some only add, and some do both or neither. */
+__global__ void set_or_add(uint32_t *set, uint32_t *added, uint32_t rounds)
+{
+    for (uint32_t round = 0; round < rounds; round++) {
+        uint32_t item = round * ITEMS + own_item();
+        if (item % 3 != 0)
+            set[item] = item;
+        if (item % 5 != 0)
+            atomicAdd(&added[item], 7);
+    }
+}
+
+static void harmless_stores(uint32_t *words)
+{
+    enum { ROUNDS = 7 };
+    uint32_t *set = zeros<uint32_t>(ROUNDS * ITEMS);
+    for (uint32_t *added : {zeros<uint32_t>(ITEMS), words})
+        set_then_add<<<BLOCKS, THREADS>>>(words, added);
+    set_or_add<<<BLOCKS, THREADS>>>(set, zeros<uint32_t>(ROUNDS * ITEMS), ROUNDS);
+    std::vector<uint32_t> values(ROUNDS * ITEMS);
+    CHECK(cudaMemcpy(values.data(), set, values.size() * sizeof *set, cudaMemcpyDeviceToHost));
+    for (uint32_t item = 0; item < values.size(); item++)
+        if (values[item] != (item % 3 != 0 ? item : 0))
+            exit(1);
+}
+
+/* The store and the unfenced ticket lie in different branches. */
+__global__ void take_tickets(uint32_t *words, uint32_t *partial, uint32_t *tickets, uint32_t least_blocks)
+{
+    __shared__ bool is_last;
+    if (threadIdx.x == 0)
+        partial[blockIdx.x] = blockIdx.x + 1;
+    if (gridDim.x < least_blocks)
+        return;
+    if (threadIdx.x % 1024 == least_blocks / 1024)
+        is_last = atomicInc(tickets, gridDim.x) == gridDim.x - 1;
+    __syncthreads();
+    if (is_last && threadIdx.x < gridDim.x)
+        words[threadIdx.x] = partial[threadIdx.x];
+}
+
 __global__ void greet(void)
 {
     printf("block %c\n", 'a' + blockIdx.x);
@@ -199,8 +240,9 @@ int main(int count, char **arguments)
     else if (name == "queue")
         enqueue<<<BLOCKS, THREADS>>>(words);
     else if (name == "harmless-stores")
-        for (uint32_t *added : {zeros<uint32_t>(ITEMS), words})
-            set_then_add<<<BLOCKS, THREADS>>>(words, added);
+        harmless_stores(words);
+    else if (name == "tickets")
+        take_tickets<<<BLOCKS, THREADS>>>(words, zeros<uint32_t>(BLOCKS), zeros<uint32_t>(1), 2);
     else if (name == "greetings")
         greet<<<8, 1>>>();
     else if (name == "dice")

@@ -88,6 +88,9 @@ class RacySuite(Blaming):
         found = self.check({"add_up": "race"}, RACY / "missing_fence")
         self.assertIn("__threadfence", found["culprits"][0]["remedy"])
 
+    def test_a_fence_that_is_missing_between_two_branches(self):
+        self.check({"take_tickets": "race"}, PROGRAMS / "culprits", "tickets")
+
     def test_a_race_within_a_block_is_named(self):
         self.check({"mirror": "race"}, RACY / "block_race")
 

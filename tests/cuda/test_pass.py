@@ -86,21 +86,25 @@ class Tokens(Case):
 
     def test_a_store_may_pass_an_atomic_only_where_nothing_orders_them(self):
         store, atomic = "st.global.u32 [p+8], v;", "atom.global.inc.u32 r, [q+-4], n;"
-        for body, is_late in (
-            (f"{store} {atomic}", True),
-            (f"{store} $L__tmp1: add.u32 n, n, v; red.add.u32 [q], n;", True),
-            (f"{store} membar.gl; {atomic}", False),
-            (f"{store} bar.sync 0; {atomic}", False),
-            (f"{store} atom.release.gpu.global.inc.u32 r, [q], n;", False),
-            (f"{store} ld.global.u32 n, [q]; {atomic}", False),
-            (f"{store} add.u32 v, v, 1; {atomic}", False),
-            (f"{store} atom.global.inc.u32 v, [q], n;", False),
-            (f"{store} L: {atomic}", False),
-            (f"{store} @a {atomic}", False),
-            (f"@a {store} {atomic}", False),
+        # The twin has a store before the atomic, one behind it, and one on each way out.
+        for body, copies in (
+            (f"{store} {atomic}", 2),
+            (f"{store} $L__tmp1: add.u32 n, n, v; red.add.u32 [q], n;", 2),
+            (f"@a {store} {atomic}", 2),
+            (f"{store} @a bra L; ld.shared.u32 n, [s]; L: {atomic}", 2),
+            (f"{store} L: @!a bra M; {atomic} M: @a bra L; ret;", 3),
+            (f"{store} L: @a bra L; @b ret; {atomic}", 4),
+            (f"{store} membar.gl; {atomic}", 1),
+            (f"{store} bar.sync 0; {atomic}", 1),
+            (f"{store} atom.release.gpu.global.inc.u32 r, [q], n;", 1),
+            (f"{store} ld.global.u32 n, [q]; {atomic}", 1),
+            (f"{store} add.u32 v, v, 1; {atomic}", 1),
+            (f"{store} atom.global.inc.u32 v, [q], n;", 1),
+            (f"{store} {{ .reg .b32 v; {atomic} }}", 1),
+            (f"{store} @a {atomic}", 1),
         ):
             ptx = rewritten(body)
-            self.assertEqual((bool(traits(ptx) & LATE_STORES), ptx.count(store)), (is_late, 3 if is_late else 2), body)
+            self.assertEqual((bool(traits(ptx) & LATE_STORES), ptx.count(store) - 1), (copies > 1, copies), body)
 
     def test_what_reaches_memory_that_no_argument_points_to(self):
         for body, expected in (
