@@ -31,7 +31,7 @@ typedef enum {
     RIFFLE_TRAIT_MINS = 1 << 12,
     RIFFLE_TRAIT_MAXES = 1 << 13,
     RIFFLE_TRAIT_ORS = 1 << 14,
-    RIFFLE_TRAIT_LATE_STORES = 1 << 21,     /* an unfenced store that its twin can make after the next atomic */
+    RIFFLE_TRAIT_LATE_STORES = 1 << 21, /* an unfenced store that its twin can make after the next atomic */
     RIFFLE_TRAIT_BLOCK_SCOPE = 1 << 22, /* an atomic on global memory that is atomic only within its block */
     RIFFLE_TRAIT_REACHES_FARTHER = 1 << 23, /* than its arguments point: globals, textures, pointers */
     /* With any of these there is no twin. */

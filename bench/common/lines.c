@@ -54,6 +54,9 @@ bool lines_next(line_reader *in, char comment)
         in->rest = in->line + (in->line_number++ == 0 && strncmp(in->line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
         if (strlen(in->line) != (size_t)length)
             lines_refuse(in, "this is not plain text; is the file compressed, or saved as UTF-16?");
+        const char *after_return = strchr(in->line, '\r');
+        if (after_return && after_return[strspn(after_return, BLANKS)])
+            lines_refuse(in, "a line ends in a carriage return alone; save the file with LF or CRLF");
         in->rest += strspn(in->rest, BLANKS);
         if (*in->rest && *in->rest != comment)
             return true;

@@ -16,8 +16,8 @@ typedef struct {
     const ptx_token *atomic; /* its opcode */
 } ptx_late_store;
 
-/* True where the statement is a store to global memory, and only arithmetic, branches and loads of shared memory
- * lie between it and such an atomic. */
+/* True where the statement is a store to global memory, and only arithmetic, branches and loads of shared
+ * memory lie between it and such an atomic. */
 bool ptx_read_late_store(ptx_late_store *late, const ptx_function *function, const ptx_statement *store);
 
 /* Whether the statement lies between the two, and may leave for somewhere else. */

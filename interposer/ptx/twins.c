@@ -152,9 +152,9 @@ static void write_taking_of_mapped(FILE *out)
 
 static void write_body(writer *state, const ptx_function *function)
 {
-    insert_after(
-        state, function->body,
-        "\n.reg .pred %riffle_may_nap;\n.reg .b32 %riffle_late_stores, %riffle_held, " EACH_MAPPED("%riffle_", ", ") ";\n");
+    insert_after(state, function->body,
+                 "\n.reg .pred %riffle_may_nap;\n.reg .b32 %riffle_late_stores, %riffle_held, " EACH_MAPPED(
+                     "%riffle_", ", ") ";\n");
     if (ptx_is_kernel(function))
         ptx_write_prologue(state->out);
     else

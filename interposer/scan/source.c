@@ -51,9 +51,11 @@ static void split_words(string_list *words, const char *text)
 
 static uint32_t end_of_directive(const source_file *file, uint32_t offset)
 {
-    for (; offset < file->size; offset++)
-        if (file->text[offset] == '\n' && file->text[offset - 1 - (file->text[offset - 1] == '\r')] != '\\')
+    for (; offset < file->size; offset++) {
+        char here = file->text[offset], before = file->text[offset - 1];
+        if ((here == '\r' || (here == '\n' && before != '\r')) && before != '\\')
             break;
+    }
     return offset;
 }
 

@@ -43,6 +43,13 @@ class Scan(Case):
         self.assertEqual({(each["line"], each["rule"]) for each in found["findings"]}, expected)
         self.assertEqual(found["not_analysed"], [])
 
+    def test_every_line_end_that_compilers_take(self):
+        continued = RACE.replace("parallel for", "parallel \\\n for")
+        for line_end in ("\n", "\r\n", "\r"):
+            with self.subTest(repr(line_end)):
+                found = self.scan(self.write("race.c", continued.replace("\n", line_end)))
+                self.assertEqual([(each["line"], each["rule"]) for each in found["findings"]], [(6, "data-race")])
+
     def test_openmp_rules(self):
         self.check_rules("openmp_rules.c", "--", "-DINVALID")
         self.check_rules("class_rules.cpp")
