@@ -83,7 +83,7 @@ static bool is_reordered_by(riffle_config config, const wanted_slot *wanted, con
     for (uint32_t index = 0; is_chain && index < TOKENS_TRIED; index++) {
         kept_slot other =
             keep_terms(wanted, plan_token(wanted->options, config, index, &wanted->first->baseline), false);
-        is_chain = other.is_chain || is_always_chain;
+        is_chain = baseline->terms && other.terms && (other.is_chain || is_always_chain);
         has_moved |= is_chain && (other.count != baseline->count ||
                                   memcmp(other.terms, baseline->terms, other.count * sizeof(double)) != 0);
         free(other.terms);

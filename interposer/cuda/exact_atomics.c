@@ -36,7 +36,8 @@ static tallies *tallies_of(const riffle_context *context)
         riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not get 1 MB on the GPU to watch its atomics");
     found->context_id = context->id;
     found->next = all_tallies;
-    return all_tallies = found;
+    all_tallies = found;
+    return found;
 }
 
 /* Its last place is a normal number, since an atomic may flush any other; and it is finite when doubled. */

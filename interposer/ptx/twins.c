@@ -129,7 +129,7 @@ static void rewrite_with_late_store(writer *state, const ptx_function *function,
         copy_to(state, ptx_first_token(statement)->start);
         ptx_write_store_on_leaving(state->out, &state->late, statement);
         rewrite_statement(state, statement);
-    } else if (statement->opcode == state->late.atomic) {
+    } else if (state->late.atomic && statement->opcode == state->late.atomic) {
         copy_to(state, statement->opcode->start);
         ptx_write_store_early(state->out, &state->late);
         rewrite_statement(state, statement);

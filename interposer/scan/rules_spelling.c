@@ -84,6 +84,9 @@ static void check_pragma(scan_results *into, const pragma *directive)
              i++)
             if (pragma_find(directive, words[i], i) == i)
                 check_word(into, directive, i);
+    } else if (!isascii((uint8_t)*words[0]) && pragma_has(directive, "omp")) {
+        results_add_finding(into, directive->at, RULE_UNKNOWN_PRAGMA,
+                            "gcc ignores this directive: a character before `omp` is no plain space");
     } else if (count > 1 && word_is_in(words[1], directives) && strcmp(words[0], "ompx") != 0 &&
                (distance(words[0], strlen(words[0]), "omp", strlen("omp")) < 2 ||
                 strcasecmp(words[0], "openmp") == 0)) {

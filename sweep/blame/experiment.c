@@ -231,7 +231,10 @@ static outcome judge(const experiment *wanted, const run *ended)
         return (outcome){.verdict = run_has_failed(ended) ? VERDICT_FAILS : VERDICT_UNTESTED,
                          .example = format_text("%s", ended->message)};
     difference found = comparison_compare(baseline, ended);
-    outcome result = {found.verdict, found.max_rel_error, found.example, .digest = found.digest};
+    outcome result = {.verdict = found.verdict,
+                      .error = found.max_rel_error,
+                      .example = found.example,
+                      .digest = found.digest};
     result.keeps_bound = keeps_bound(ended, &result.has_sums);
     result.leaves_bound = !result.keeps_bound && baseline_keeps_bound && !wants_exact;
     result.has_other_terms =

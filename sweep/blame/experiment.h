@@ -19,12 +19,12 @@ typedef struct {
 } experiment;
 
 typedef struct {
-    verdict verdict;
     double error; /* the largest relative one */
     const char *example;
+    riffle_digest digest; /* equal for equal results */
+    verdict verdict;
     bool has_sums, keeps_bound;
     bool leaves_bound;    /* which the baseline kept */
-    riffle_digest digest; /* equal for equal results */
     bool has_other_terms; /* its exact atomics were given other terms than the baseline's */
 } outcome;
 

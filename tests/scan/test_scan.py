@@ -50,6 +50,11 @@ class Scan(Case):
                 found = self.scan(self.write("race.c", continued.replace("\n", line_end)))
                 self.assertEqual([(each["line"], each["rule"]) for each in found["findings"]], [(6, "data-race")])
 
+    def test_a_pasted_no_break_space_hides_a_directive(self):
+        (self.folder / "pasted.c").write_bytes(RACE.replace("pragma omp", "pragma\u00a0omp").encode())
+        self.assertEqual([(each["line"], each["rule"]) for each in self.scan("pasted.c")["findings"]],
+                         [(3, "unknown-pragma")])
+
     def test_openmp_rules(self):
         self.check_rules("openmp_rules.c", "--", "-DINVALID")
         self.check_rules("class_rules.cpp")
