@@ -135,9 +135,10 @@ def on_gpu() -> None:
     # Starting CUDA takes most of the time, and a GPU runs one process's kernels at a time.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         findings = list(pool.map(findings_on_gpu, programs))
+    prefixes: list[list[str]] = [
+        [], [RIFFLE, "replay", schedule_token(1), "--"], ["compute-sanitizer", "--tool", "racecheck"]]
     for program, found in zip(programs, findings):
-        alone, amplified, checked = (seconds([*prefix, program], {}, True) for prefix in (
-            [], [RIFFLE, "replay", schedule_token(1), "--"], ["compute-sanitizer", "--tool", "racecheck"]))
+        alone, amplified, checked = (seconds([*prefix, program], {}, True) for prefix in prefixes)
         row(Path(program).name.replace("-", ", "), *found, f"{amplified / alone:.1f}", f"{checked / alone:.1f}")
 
 
