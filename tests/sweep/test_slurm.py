@@ -2,6 +2,7 @@
 import json
 import runpy
 import signal
+import time
 import unittest
 
 from harness import HOSTILE, RIFFLE, ROOT, TESTS, Case, hardships
@@ -55,6 +56,8 @@ class OnSlurm(Case):
         self.cluster.ask("scancel", "--signal=KILL", "--full", f"{job}_0")
         self.cluster.ask("scontrol", "requeue", f"{job}_1")
         self.await_true(lambda: self.cluster.ask("squeue", "--noheader", "--format=%t", "--jobs", f"{job}_1") == "PD")
+        # slurmd refuses a launch in the second in which it revoked the job's credential.
+        time.sleep(2)
         self.cluster.ask("scontrol", "update", f"job={job}_1", "StartTime=now")
         output, errors = sweep.communicate(timeout=200)
         self.assertIn("as tasks 0, again", errors)

@@ -134,7 +134,10 @@ class StoredFormat(Case):
                           json.loads((FIXTURE / "summary.json").read_text()))
 
     def test_its_tokens_give_the_bits_that_they_gave(self):
-        program = compiled("fixtures/format_1.c", "-ffp-contract=off")
+        # A region's schedule depends on its address, so it is put where the swept binary had it.
+        script = self.folder / "region.ld"
+        script.write_text("SECTIONS { .region 0x13a0 : { *(.text.main._omp_fn.0) } } INSERT BEFORE .text;\n")
+        program = compiled("fixtures/format_1.c", "-ffp-contract=off", "-ffunction-sections", f"-Wl,-T,{script}")
         runs = self.stored_runs("geometry") + self.stored_runs("schedule") + self.stored_runs("loop")
         self.assertEqual(len(runs), 9)
         for run in runs:

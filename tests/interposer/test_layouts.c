@@ -1,0 +1,52 @@
+/* Users' binaries keep these layouts. A change needs a new name beside the old, and never new numbers here. */
+#include "interposer/header/found.h"
+#include "interposer/header/runtime.h"
+#include "interposer/twin_format.h"
+#include "tests/unit.h"
+
+#define ASSERT_LAYOUT(type, size, field, offset)         \
+    do {                                                 \
+        assert_int_equal(sizeof(type), size);            \
+        assert_int_equal(offsetof(type, field), offset); \
+    } while (0)
+
+TEST(marked_programs_keep_their_layouts)
+{
+    assert_string_equal(RIFFLE_RUNTIME_SYMBOL, "riffle_runtime_1");
+    ASSERT_LAYOUT(riffle_runtime, 112, launch_end, 104);
+    ASSERT_LAYOUT(riffle_gpu_backend, 112, announce, 104);
+    ASSERT_LAYOUT(riffle_order, 40, policy, 32);
+    ASSERT_LAYOUT(riffle_acc, 56, slots, 32);
+    ASSERT_LAYOUT(riffle_gpu_sums, 648, sums, 80);
+    ASSERT_LAYOUT(riffle_gpu_kept, 32, stands_in, 24);
+    ASSERT_LAYOUT(riffle_gpu_launch, 56, warps, 44);
+    ASSERT_LAYOUT(riffle_gpu_notes, 1179672, arrivals, 131096);
+    ASSERT_LAYOUT(riffle_gpu_board, 1187352, notes, 7680);
+    ASSERT_LAYOUT(riffle_gpu_schedule, 64, listed, 56);
+    ASSERT_LAYOUT(riffle_launch, 72, accepts, 68);
+    ASSERT_LAYOUT(riffle_launch_limits, 24, is_captured, 20);
+}
+
+TEST(rewritten_loops_keep_their_layouts)
+{
+    assert_string_equal(RIFFLE_FOUND_SYMBOL, "riffle_found_runtime_1");
+    ASSERT_LAYOUT(riffle_found_loop, 88, order, 48);
+    ASSERT_LAYOUT(riffle_found_runtime, 32, prepare_gpu, 24);
+}
+
+TEST(twins_keep_their_layouts)
+{
+    assert_string_equal(RIFFLE_TWIN_SUFFIX, "$riffle1");
+    ASSERT_LAYOUT(riffle_twin_words, 488, lanes, 424);
+    ASSERT_LAYOUT(riffle_twin_tally, 32, terms_digest, 16);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(marked_programs_keep_their_layouts),
+        cmocka_unit_test(rewritten_loops_keep_their_layouts),
+        cmocka_unit_test(twins_keep_their_layouts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
