@@ -87,13 +87,13 @@ def on_cpu() -> None:
         "OMP_TOOL_LIBRARIES": str(libraries / "libarcher.so"),
         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:atexit_sleep_ms=0",
     }
+    # Archer needs LLVM's runtime, which also has the entry points that gcc calls.
+    with_llvm = ["-Wl,--no-as-needed", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lomp"]
     row("Program", "Plain reruns", "riffle", "Archer", "riffle's time", "Archer's time", "with gcc", "Archer's, with gcc")
     for source in sorted(set(ROOT.glob("bench/racy/*.c")) - {ROOT / "bench/racy/graph.c"}):
         for is_corrected in (False, True):
             plain = built(["clang"], source, is_corrected, "plain")
             watched = built(["clang", "-fsanitize=thread"], source, is_corrected, "archer")
-            # Archer needs LLVM's runtime, which also has the entry points that gcc calls.
-            with_llvm = ["-Wl,--no-as-needed", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lomp"]
             watched_gcc = built(["gcc", "-fsanitize=thread", *with_llvm], source, is_corrected, "archer-gcc")
             ours = [
                 built([RIFFLE, "cc", "--races", name], source, is_corrected, f"with-{name}") for name in ("clang", "gcc")

@@ -112,15 +112,14 @@ static uint32_t traits_of_order(const ptx_function *function, const ptx_statemen
     const ptx_token *opcode = statement->opcode;
     if (ptx_is_among(opcode, " atom red "))
         return ptx_atomic_traits(function, statement);
-    ptx_late_store late;
-    uint32_t may_be_late = ptx_read_late_store(&late, function, statement) ? RIFFLE_TRAIT_LATE_STORES : 0;
     bool is_atomic_access = ptx_is_among(opcode, " ld st ") &&
                             (ptx_contains(opcode, ".relaxed") || ptx_contains(opcode, ".acquire") ||
                              ptx_contains(opcode, ".release"));
-    return is_atomic_access || ptx_is_among(opcode, " activemask multimem sured ") ||
-                   ptx_starts_with(opcode, "cp.reduce")
-               ? RIFFLE_TRAIT_SEES_ORDER | may_be_late
-               : may_be_late;
+    bool sees_order = is_atomic_access || ptx_is_among(opcode, " activemask multimem sured ") ||
+                      ptx_starts_with(opcode, "cp.reduce");
+    ptx_late_store late;
+    return (sees_order ? RIFFLE_TRAIT_SEES_ORDER : 0) |
+           (ptx_read_late_store(&late, function, statement) ? RIFFLE_TRAIT_LATE_STORES : 0);
 }
 
 static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcode)

@@ -113,10 +113,11 @@ static outcome amplify_exactly(const search_result *found, const culprit_group *
 /* The schedules that moved the result no longer do, and nor do others. */
 static bool needs_late_stores(const search_result *found, const culprit_group *group)
 {
+    if (found->noise.verdict != VERDICT_REPRODUCIBLE)
+        return false;
     experiment wanted = {group->token, group->sites, .exact = group->exact, .keeps_stores_in_place = true};
     for (uint32_t index = 0; index <= DECIDING_TOKENS; index++) {
-        if (experiment_run(&wanted).verdict != VERDICT_REPRODUCIBLE ||
-            found->noise.verdict != VERDICT_REPRODUCIBLE)
+        if (experiment_run(&wanted).verdict != VERDICT_REPRODUCIBLE)
             return false;
         wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
     }
