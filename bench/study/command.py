@@ -56,9 +56,8 @@ def choose(options: argparse.Namespace, scratch: Path) -> list[programs.Program]
         return [
             each._replace(command=each.command + ["-s"]) if options.small and each.name != "spmv" else each for each in found
         ]
-    found = programs.of_parboil(options.parboil, options.backend, options.data) if options.parboil else []
-    found += programs.of_shoc(options.shoc) if options.shoc and options.backend == "cuda" else []
-    found = [each for each in found if each.name.split("/")[0] in options.only]
+    found = programs.of_parboil(options.parboil, options.backend, options.data, options.only) if options.parboil else []
+    found += programs.of_shoc(options.shoc, options.backend, options.only) if options.shoc else []
     if not found:
         raise programs.Missing(f"that installation has no built {options.backend} program that riffle knows")
     return found

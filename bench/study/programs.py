@@ -1,7 +1,7 @@
 """Which programs there are, and how each is called."""
 import zipfile
 from pathlib import Path
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, Sequence
 
 OURS = ("cutcp", "lbm", "mri-q", "mri-gridding", "sgemm", "spmv", "stencil", "md", "reduction", "neuralnet", "jacobi",
         "heat3d", "black-scholes", "bilateral", "filter-bank", "relaxation")
@@ -26,6 +26,7 @@ FILES = {
     "stencil": Files(("128x128x32.bin",), "small", operands=("128", "128", "32", "100")),
 }
 SHOC_NAMES = {"md": "MD", "reduction": "Reduction", "neuralnet": "NeuralNet"}
+SHOC_RATE_ROW = "\t.*\t.*\t"
 
 
 class Program(NamedTuple):
@@ -39,10 +40,15 @@ class Missing(Exception):
     pass
 
 
-def input_option(paths: list[Path]) -> list[str]:
+def require(paths: list[Path]) -> None:
     for path in paths:
         if not path.is_file():
             raise Missing(f"{path} does not exist")
+
+
+def input_option(paths: list[Path]) -> list[str]:
+    require(paths)
+    for path in paths:
         if "," in str(path):
             raise Missing(f"{path} has a comma, which separates the programs' inputs")
     return ["-i", ",".join(map(str, paths))]
@@ -68,9 +74,11 @@ def ours(name: str, binary: Path, data: Optional[Path], scratch: Path) -> Progra
     return Program(name, [str(binary), *input_option([data / name / file for file in FILES[name].inputs])])
 
 
-def of_parboil(root: Path, backend: str, data: Optional[Path]) -> list[Program]:
+def of_parboil(root: Path, backend: str, data: Optional[Path], only: Sequence[str]) -> list[Program]:
     found = []
     for name, files in FILES.items():
+        if name not in only:
+            continue
         for binary in sorted(root.glob(f"benchmarks/{name}/build/{backend}*/{name}")):
             inputs = [data / name / file if data else root / "datasets" / name / files.data_set / "input" / Path(file).name
                       for file in files.inputs]
@@ -84,7 +92,16 @@ def of_parboil(root: Path, backend: str, data: Optional[Path]) -> list[Program]:
     return found
 
 
-def of_shoc(root: Path) -> list[Program]:
-    """SHOC's programs look for their data beside themselves."""
-    return [Program(f"{name}/shoc", [str(binary), "-s", "1", "-n", "1"], folder=binary.parent)
-            for name, theirs in SHOC_NAMES.items() for binary in root.glob(f"bin/Serial/CUDA/{theirs}")]
+def of_shoc(root: Path, backend: str, only: Sequence[str]) -> list[Program]:
+    """SHOC installs the network's data in bin, and NeuralNet looks for it in the working directory."""
+    if backend != "cuda":
+        raise Missing("SHOC has only CUDA programs: add --backend cuda")
+    top, found = root / "bin", []
+    for name, theirs in SHOC_NAMES.items():
+        binary = top / "Serial" / "CUDA" / theirs
+        if name not in only or not binary.is_file():
+            continue
+        if name == "neuralnet":
+            require([top / "nn_data" / file for file in NETWORK_FILES])
+        found.append(Program(f"{name}/shoc", [str(binary), "-s", "1", "-n", "1"], ("--ignore", SHOC_RATE_ROW), top))
+    return found

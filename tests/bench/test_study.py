@@ -3,7 +3,7 @@ import json
 import struct
 import zipfile
 
-from harness import DATA, Case, needs_data
+from harness import DATA, Case, compiled, needs_data
 from study import SWEEP, Study, program
 
 ATOM = "ATOM      1  OH2 TIP3 {}    5       3.668  10.082  15.904 -0.834 1.7682\n"
@@ -44,9 +44,28 @@ class OnCpu(Study):
         (built / "stencil").chmod(0o755)
         command = (SWEEP, "--no-build", "--parboil", ".", "--runs", 2, "--dir", "study", "--json")
         self.assert_refused(self.start(*command), "128x128x32.bin does not exist")
+        self.assert_refused(self.start(*command, "--only", "lbm"), "no built omp program")
         (inputs / "128x128x32.bin").write_bytes(struct.pack("<f", 0.5) * (128 * 128 * 32))
         (result,) = json.loads(self.start(*command).stdout)
         self.assertEqual((result["program"], result["verdict"]), ("stencil/omp_base_default", "reproducible"))
+
+    def test_a_shoc_installation_finds_its_data_and_its_rates_are_no_result(self):
+        built, digits = self.folder / "bin/Serial/CUDA/NeuralNet", self.folder / "bin/nn_data"
+        built.parent.mkdir(parents=True)
+        built.write_text(
+            f'#!/bin/sh\ncat nn_data/test_data_y || exit 1\n{compiled("cases/openmp/gain_offset.c")}\n'
+            'printf "Rate\\t50 sets\\tsets/s\\t%s\\t\\n" $(od -An -N4 -tu4 /dev/urandom)\n'
+        )
+        built.chmod(0o755)
+        command = (SWEEP, "--no-build", "--shoc", ".", "--runs", 2, "--dir", "study", "--json")
+        self.assert_refused(self.start(*command), "SHOC has only CUDA programs")
+        command += ("--backend", "cuda")
+        self.assert_refused(self.start(*command), "bin/nn_data/training_data_x does not exist")
+        digits.mkdir()
+        for name in ("training_data_x", "training_data_y", "test_data_x", "test_data_y"):
+            (digits / name).write_text("7\n")
+        (result,) = json.loads(self.start(*command).stdout)
+        self.assertEqual((result["program"], result["verdict"]), ("neuralnet/shoc", "reproducible"))
 
 
 class Readers(Case):
