@@ -33,14 +33,16 @@ LIBRARIES := -ljansson -lmpfr -lgmp -lm
 
 SOURCE_FOLDERS := accumulators bench common entropy interposer plots scheduler sweep tests
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-RUNTIME := $(wildcard interposer/runtime/*.c interposer/files/*.c interposer/cuda/*.c interposer/mpi/*.c) \
+sources = $(sort $(foreach folder,$(1),$(wildcard $(folder)/*.c)))
+RUNTIME := $(call sources,$(addprefix interposer/preload/,base clock files threads gpu mpi cuda marks entry)) \
            scheduler/token.c scheduler/ladder.c accumulators/packed.c
 CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
-AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(wildcard interposer/openmp/*.c))
-WATCH := $(RUNTIME) $(addprefix interposer/openmp/,region.c microtask.c watch.c)
-COMMAND := $(wildcard common/*.c sweep/*.c sweep/blame/*.c plots/*.c entropy/*.c accumulators/*.c interposer/ptx/*.c) scheduler/token.c \
-           interposer/compiler.c
-HEADER_PARTS := accumulators/exact.h accumulators/sum.h $(wildcard interposer/header/* scheduler/*.h scheduler/*.cuh)
+AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(call sources,interposer/preload/openmp))
+WATCH := $(RUNTIME) $(addprefix interposer/preload/openmp/,region.c microtask.c watch.c)
+BUILD_HOOKS := $(addprefix interposer/compile/cc/,build_hook.c build_sources.c)
+COMMAND := $(call sources,common sweep/* sweep/search/blame plots entropy accumulators interposer/ptx) scheduler/token.c \
+           $(filter-out $(BUILD_HOOKS),$(call sources,interposer/compile/cc))
+HEADER_PARTS := accumulators/exact.h accumulators/sum.h $(wildcard interposer/include/* interposer/abi/* scheduler/*.h scheduler/*.cuh)
 
 RIFFLE := $(BUILD)/bin/riffle
 HEADER := $(BUILD)/include/riffle.h
@@ -79,22 +81,22 @@ $(RIFFLE): $(call objects,$(COMMAND))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBRARIES) -o $@
 
-$(call objects,$(wildcard interposer/scan/*.c)): CPPFLAGS += -isystem $(LLVM_PREFIX)/include
+$(call objects,$(wildcard interposer/compile/scan/*.c)): CPPFLAGS += -isystem $(LLVM_PREFIX)/include
 
-$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/scan/*.c common/*.c))
+$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c common/*.c))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang -ljansson -lm -o $@
 
 $(BUILD)/lib/riffle/libriffle-amplify.so.$(ABI): $(call objects,$(AMPLIFY))
 $(BUILD)/lib/riffle/libriffle-watch.so.$(ABI): $(call objects,$(WATCH))
-$(BUILD)/lib/riffle/libriffle-build.so.$(ABI): $(call objects,interposer/build_hook.c interposer/build_sources.c)
+$(BUILD)/lib/riffle/libriffle-build.so.$(ABI): $(call objects,$(BUILD_HOOKS))
 $(PRELOADS):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED) -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
 
-$(call objects,$(wildcard interposer/mpi/backend/*.c)): CPPFLAGS += $(MPI_FLAGS)
+$(call objects,$(wildcard interposer/preload/mpi/backend/*.c)): CPPFLAGS += $(MPI_FLAGS)
 
-$(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI): $(call objects,$(wildcard interposer/mpi/backend/*.c))
+$(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI): $(call objects,$(wildcard interposer/preload/mpi/backend/*.c))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED) $^ -ldl -o $@
 
@@ -109,7 +111,7 @@ $(BUILD)/lib/riffle/shuffle.fatbin: scheduler/shuffle_module.cu $(wildcard sched
 	@mkdir -p $(@D)
 	$(NVCC) -I. -arch=$(CUDA_ARCH) -fatbin $< -o $@
 
-$(HEADER) $(LOOPS_HEADER): $(BUILD)/include/%: interposer/%  $(HEADER_PARTS) scripts/amalgamate.awk
+$(HEADER) $(LOOPS_HEADER): $(BUILD)/include/%: interposer/include/% $(HEADER_PARTS) scripts/amalgamate.awk
 	@mkdir -p $(@D)
 	awk -f scripts/amalgamate.awk $< > $@
 
@@ -117,4 +119,4 @@ clean:
 	rm -rf $(BUILD)
 
 include packaging/packaging.mk bench/bench.mk tests/tests.mk
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(shell find $(BUILD)/obj -name "*.d" 2>/dev/null)

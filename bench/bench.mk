@@ -7,7 +7,7 @@ BENCH_COMMON := $(call objects,$(wildcard bench/common/*.c))
 CUDA_COMPILE = $(RIFFLE) cc $(CC_OPTIONS) $(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) -Xcompiler -Wall,-Wextra
 
 # What `riffle cc nvcc` adds to a program must suit the runtime, so a program is stale when these change.
-PTX_PASS := $(wildcard interposer/ptx/*) interposer/twin_format.h
+PTX_PASS := $(wildcard interposer/ptx/*) interposer/abi/twin_format.h
 
 # Some problems hold marked loops.
 $(call objects,$(wildcard bench/*/problem.c)): CPPFLAGS += -isystem $(BUILD)/include

@@ -1,6 +1,6 @@
 #include "interposer/ptx/atomics.h"
 
-#include "interposer/twin_format.h"
+#include "interposer/abi/twin_format.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef RIFFLE_PTX_LEGALITY_H
 #define RIFFLE_PTX_LEGALITY_H
 
+#include "interposer/abi/twin_format.h"
 #include "interposer/ptx/module.h"
-#include "interposer/twin_format.h"
 
 /* Sets every function's traits. `is_relocatable` where other files may be linked with this one. */
 void ptx_legality_decide(const ptx_module *module, bool is_relocatable);

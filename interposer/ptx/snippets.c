@@ -1,6 +1,6 @@
 #include "interposer/ptx/snippets.h"
 
-#include "interposer/twin_format.h"
+#include "interposer/abi/twin_format.h"
 #include "scheduler/embed.h"
 
 #include <stdlib.h>

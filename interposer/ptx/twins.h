@@ -1,4 +1,5 @@
-/* The PTX pass: adds the twins of interposer/twin_format.h to a module, and changes nothing that was there. */
+/* The PTX pass: adds the twins of interposer/abi/twin_format.h to a module, and changes nothing that was there.
+ */
 #ifndef RIFFLE_PTX_TWINS_H
 #define RIFFLE_PTX_TWINS_H
 

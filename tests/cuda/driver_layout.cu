@@ -1,5 +1,5 @@
 /* Compiles only if riffle's own declarations of the driver's interface agree with the toolkit's. */
-#include "interposer/cuda/driver.h"
+#include "interposer/preload/cuda/driver.h"
 
 #include <cuda.h>
 

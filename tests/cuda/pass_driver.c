@@ -2,7 +2,7 @@
  *   rewrite [relocatable]                 PTX on standard input, to PTX with twins
  *   words POLICY KEY TRAITS GRID BLOCK    a twin's parameter, and then the ladder, which lies at address 4096
  */
-#include "interposer/cuda/words.h"
+#include "interposer/preload/cuda/words.h"
 #include "interposer/ptx/twins.h"
 #include "scheduler/ladder.h"
 

@@ -1,6 +1,6 @@
 /* The input's two halves, parted by a form feed, are the outputs of two runs. A run never differs from itself.
  */
-#include "sweep/compare.h"
+#include "sweep/compare/compare.h"
 #include "tests/fuzz/refusals.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* The input is what a program has written to its record. It is read, stored, loaded again and summed up. */
-#include "sweep/accuracy.h"
-#include "sweep/record.h"
+#include "sweep/execute/record.h"
+#include "sweep/judge/accuracy.h"
 #include "tests/fuzz/refusals.h"
 
 #include <unistd.h>

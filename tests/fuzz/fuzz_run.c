@@ -1,5 +1,5 @@
 /* The input is a stored run.json. */
-#include "sweep/races.h"
+#include "sweep/judge/races.h"
 #include "tests/fuzz/refusals.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -1,6 +1,6 @@
 #include "tests/fuzz/refusals.h"
 
-#include "sweep/store.h"
+#include "sweep/store/store.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Users' binaries keep these layouts. A change needs a new name beside the old, and never new numbers here. */
-#include "interposer/header/found.h"
-#include "interposer/header/runtime.h"
-#include "interposer/twin_format.h"
+#include "interposer/abi/found.h"
+#include "interposer/abi/runtime.h"
+#include "interposer/abi/twin_format.h"
 #include "tests/unit.h"
 
 #define ASSERT_LAYOUT(type, size, field, offset)         \

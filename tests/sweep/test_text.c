@@ -1,6 +1,6 @@
 #include "scheduler/philox.h"
-#include "sweep/text.h"
-#include "sweep/value_type.h"
+#include "sweep/formats/text.h"
+#include "sweep/model/value_type.h"
 #include "tests/unit.h"
 
 #include <ctype.h>

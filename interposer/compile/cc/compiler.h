@@ -1,0 +1,24 @@
+/* What `riffle cc` reads from a compiler's command line. */
+#ifndef RIFFLE_CC_COMPILER_H
+#define RIFFLE_CC_COMPILER_H
+
+#include <inttypes.h>
+#include <stdbool.h>
+
+/* Holds the path of the riffle command, during a build whose kernels get twins. */
+#define RIFFLE_BUILD_VARIABLE "RIFFLE_CC"
+
+/* Holds an entry for each source of a build under --loops, and after it one for each of its rewritten headers:
+ * whether it is a source, its device and inode, and the process and descriptor that have its new text, or -1.
+ */
+#define RIFFLE_SUBSTITUTES_VARIABLE "RIFFLE_SUBSTITUTES"
+#define RIFFLE_SUBSTITUTE_FORMAT "%" PRId32 " %" PRIu64 " %" PRIu64 " %" PRId32 " %" PRId32 ";"
+
+typedef struct {
+    bool has_input, links, makes_library;
+} riffle_compiler_job;
+
+/* `command` is a compiler and its arguments, ended by NULL. */
+riffle_compiler_job riffle_compiler_read(char *const *command);
+
+#endif

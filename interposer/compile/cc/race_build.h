@@ -1,0 +1,11 @@
+/* What `riffle cc --races` adds to a compiler's command line. */
+#ifndef RIFFLE_CC_RACE_BUILD_H
+#define RIFFLE_CC_RACE_BUILD_H
+
+#include "common/support.h"
+#include "interposer/compile/cc/compiler.h"
+
+/* Fails for a compiler that has no ThreadSanitizer. */
+void race_build_add_flags(string_list *command, const char *compiler, riffle_compiler_job job);
+
+#endif

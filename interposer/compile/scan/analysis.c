@@ -1,0 +1,145 @@
+#include "interposer/compile/scan/analysis.h"
+
+#include "interposer/compile/scan/inspector.h"
+#include "interposer/compile/scan/rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_sum(const memory_access *made)
+{
+    return made->is_addition && made->at.type.kind == IS_REAL && made->lvalue->begin.file;
+}
+
+/* A loop in a callee is judged when that is the root, for all of its callers at once. */
+static bool is_own_loop(const scope *candidate)
+{
+    return candidate->kind == SCOPE_LOOP && candidate->call_depth == 0 && candidate->node->begin.file;
+}
+
+static judgement of_addition(judgement given, const memory_access *addition)
+{
+    const char *name = tree_name(addition->lvalue);
+    given.at = location_of(addition->lvalue->begin);
+    given.variable = printable(name, strlen(name));
+    return given;
+}
+
+/* Where no loop carries it, as in y[i] += x[i], the innermost one speaks for it. */
+static bool is_judged_by(const model *of, const scope *loop, const memory_access *addition)
+{
+    if (reordering_carries(of, loop, addition))
+        return true;
+    for (const scope *each = addition->within; each; each = each->parent)
+        if (each->kind == SCOPE_LOOP &&
+            (reordering_carries(of, each, addition) || (each != loop && scope_is_in(each, loop))))
+            return false;
+    return !addition->at.target->is_register && !scope_is_in(addition->at.target->home, loop);
+}
+
+static judgement judgement_of(const scope *loop, const loop_verdict *verdict, bool has_inspector)
+{
+    const access_pair *alias = verdict->obstacle ? NULL : verdict->aliases.items;
+    char *reason = alias ? format_text("possible aliasing of %s and %s", tree_name(alias->written->lvalue),
+                                       tree_name(alias->other->lvalue))
+                         : verdict->obstacle;
+    return (judgement){location_of(loop->node->begin), NULL, reason ? printable(reason, strlen(reason)) : NULL,
+                       loop->node->begin.line, alias && has_inspector};
+}
+
+/* A loop that carries no sum gives the same results in any order, so it is not worth rewriting. */
+static void judge_loop(scan_results *into, rewrite_plan *plan, const model *of, const scope *loop)
+{
+    loop_verdict verdict = reordering_judge(of, loop);
+    char *inspector = verdict.obstacle ? NULL : inspector_write(of, loop, &verdict);
+    judgement whole = judgement_of(loop, &verdict, inspector);
+    results_add_judgement(&into->loops, whole);
+    bool carries_sum = source_has_remark(loop->node->begin, "reorderable", NULL);
+    FOR_EACH(each, of->accesses) {
+        if (!is_sum(each) || !scope_is_in(each->within, loop) || !is_judged_by(of, loop, each))
+            continue;
+        carries_sum |= reordering_carries(of, loop, each);
+        results_add_judgement(&into->accumulators, of_addition(whole, each));
+    }
+    if (plan)
+        rewrite_add_loop(plan, of, loop, carries_sum ? inspector : NULL);
+    free(inspector);
+    loop_verdict_free(&verdict);
+}
+
+/* Threads reorder these, with or without a loop. */
+static void add_if_shared_sum(scan_results *into, const model *of, const memory_access *addition)
+{
+    const scope *region = scope_find_directive(addition->within, "parallel");
+    bool is_guarded = addition->atomicity || scope_find_directive(addition->within, "atomic") ||
+                      scope_find_directive(addition->within, "critical");
+    bool is_reduced = region && pragma_lists(region->directive, "reduction", tree_name(addition->lvalue));
+    if (addition->within->call_depth > 0 || (!is_guarded && !is_reduced))
+        return;
+    for (const scope *each = addition->within; each; each = each->parent)
+        if (is_own_loop(each) && is_judged_by(of, each, addition))
+            return;
+    judgement found = of_addition((judgement){0}, addition);
+    found.obstacle = addition->update ? NULL : format_text("a running sum that is read, %s", found.variable);
+    results_add_judgement(&into->accumulators, found);
+}
+
+static bool has_instance(const unit *parsed, const function *pattern)
+{
+    FOR_EACH(each, parsed->functions)
+        if (!(*each)->is_template && (*each)->body && (*each)->body->begin.file == pattern->body->begin.file &&
+            (*each)->body->begin.offset == pattern->body->begin.offset)
+            return true;
+    return false;
+}
+
+static void add_unanalysed(scan_results *into, position at, const char *name, const char *error)
+{
+    unanalysed skipped = {location_of(at), printable(name, strlen(name)), printable(error, strlen(error))};
+    FOR_EACH(other, into->not_analysed)
+        if (location_compare(&other->at, &skipped.at) == 0 ||
+            (!*name && !*other->function && strcmp(other->at.file, skipped.at.file) == 0))
+            return;
+    LIST_ADD(into->not_analysed, skipped);
+}
+
+static void list_errors(scan_results *into, const unit *parsed)
+{
+    FOR_EACH(error, parsed->errors) {
+        const function *owner = NULL;
+        FOR_EACH(each, parsed->functions)
+            owner = error->at.file == (*each)->begin.file && error->at.offset >= (*each)->begin.offset &&
+                            error->at.offset <= (*each)->end
+                        ? *each
+                        : owner;
+        if (!owner || owner->error == error->message)
+            add_unanalysed(into, error->at, owner ? owner->name : "", error->message);
+    }
+}
+
+void analysis_run(scan_results *into, rewrite_plan *plan, unit *parsed, bool has_strict_aliasing)
+{
+    list_errors(into, parsed);
+    for (size_t i = 0; !plan && i < parsed->sources.files.count; i++)
+        rules_check_spelling(into, parsed->sources.files.items[i]);
+    for (size_t i = 0; i < parsed->functions.count; i++) {
+        function *root = parsed->functions.items[i];
+        if (root->error == tree_uses_broken_declaration && root->begin.file)
+            add_unanalysed(into, root->begin, root->name, root->error);
+        if (!root->body || root->error || (root->is_template && has_instance(parsed, root)))
+            continue;
+        into->functions++;
+        const model *made = model_make(parsed, root, has_strict_aliasing);
+        FOR_EACH(each, made->scopes)
+            if (is_own_loop(*each))
+                judge_loop(into, plan, made, *each);
+        if (plan)
+            continue;
+        FOR_EACH(each, made->accesses)
+            if (is_sum(each))
+                add_if_shared_sum(into, made, each);
+        rules_check_constructs(into, made);
+        rules_check_sharing(into, made);
+        rules_check_cuda(into, made);
+    }
+}

@@ -1,0 +1,118 @@
+/* The compiler gets its own command line, with the user's own file names, so its messages, debug information
+ * and dependency files name those. libriffle-build.so hands it the new text when it opens one of them. */
+#include "interposer/compile/scan/compile.h"
+
+#include "common/installed.h"
+#include "interposer/compile/cc/compiler.h"
+#include "interposer/compile/scan/analysis.h"
+#include "interposer/compile/scan/parse.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool has_parallel_loop;
+
+static const char *why_unchanged(const unit *parsed, const scan_results *results, named_source source,
+                                 const build_flags *flags)
+{
+    if (flags->standard && strcmp(source.language, "c") == 0 &&
+        word_is_in(flags->standard, " c89 c90 gnu89 gnu90 iso9899:1990 "))
+        return "--loops needs C99 or later";
+    FOR_EACH(each, results->not_analysed)
+        if (!*each->function)
+            return format_text("libclang finds an error at %s:%u: %s", each->at.file, each->at.line,
+                               each->error);
+    FOR_EACH(file, parsed->sources.files)
+        FOR_EACH(each, (*file)->pragmas)
+            if (each->words.count > 1 &&
+                (strcmp(each->words.items[0], "acc") == 0 ||
+                 (strcmp(each->words.items[0], "omp") == 0 && pragma_has(each, "target"))))
+                return "it offloads code with directives";
+    return NULL;
+}
+
+static void add_substitute(FILE *table, bool is_main, const char *path, const char *text, size_t size)
+{
+    struct stat status;
+    int32_t copy = text ? memfd_create("riffle-loops", 0) : -1;
+    if (stat(path, &status) != 0 || (text && (copy < 0 || write(copy, text, size) != (ssize_t)size)))
+        fail("cannot prepare the rewritten %s: %s", path, strerror(errno));
+    fprintf(table, RIFFLE_SUBSTITUTE_FORMAT, (int32_t)is_main, (uint64_t)status.st_dev, (uint64_t)status.st_ino,
+            (int32_t)getpid(), copy);
+}
+
+/* Returns whether anything in it was rewritten. */
+static bool rewrite_source(FILE *table, named_source source, const build_flags *flags)
+{
+    unit parsed;
+    scan_results results = {0};
+    rewrite_plan plan = {0};
+    /* A missing file is for the compiler to report. */
+    if (access(source.path, R_OK) != 0)
+        return false;
+    const char *problem = parse_unit(&parsed, source, flags, true);
+    if (!problem) {
+        analysis_run(&results, &plan, &parsed, !flags->breaks_aliasing);
+        problem = why_unchanged(&parsed, &results, source, flags);
+    }
+    if (problem) {
+        fprintf(stderr, "%s: warning: riffle leaves its loops unchanged: %s\n", source.path, problem);
+        add_substitute(table, true, source.path, NULL, 0);
+        return false;
+    }
+    FOR_EACH(each, results.not_analysed)
+        fprintf(stderr,
+                "%s:%u:%u: warning: riffle leaves the loops of '%s' unchanged: libclang finds an error: %s\n",
+                each->at.file, each->at.line, each->at.column, each->function, each->error);
+    bool has_changed = false;
+    for (size_t i = 0; i < parsed.sources.files.count; i++) {
+        size_t size = 0;
+        char *text =
+            rewrite_file(&size, &plan, parsed.sources.files.items[i], strcmp(source.language, "cuda") == 0);
+        if (text || i == 0)
+            add_substitute(table, i == 0, parsed.sources.files.items[i]->path, text, size);
+        has_changed |= text != NULL;
+        has_parallel_loop |= text && strstr(text, "RIFFLE_FOUND_AHEAD");
+        free(text);
+    }
+    parse_release(&parsed);
+    return has_changed;
+}
+
+void compile_with_loops(char **command)
+{
+    const char *compiler = need(*command);
+    build_flags flags = flags_read(command, true, NULL);
+    char *substitutes = NULL;
+    size_t size;
+    FILE *table = need(open_memstream(&substitutes, &size));
+    bool has_changed = false;
+    for (size_t i = 0; !flags.only_preprocesses && i < flags.sources.count; i++)
+        has_changed |= rewrite_source(table, flags.sources.items[i], &flags);
+    fclose(table);
+
+    string_list full = {0};
+    bool needs_header = has_changed;
+    for (char **word = command; *word; word++) {
+        /* After a launcher and its compiler, but before the user's own -include, which may have loops. */
+        if (needs_header && word > command &&
+            (**word == '-' || **word == '@' || flags_language(&(build_flags){0}, *word))) {
+            LIST_ADD(full, format_text("-include"));
+            LIST_ADD(full, installed_path("include/riffle_loops.h"));
+            if (has_parallel_loop)
+                LIST_ADD(full, format_text("-DRIFFLE_FOUND_PARALLEL"));
+            needs_header = false;
+        }
+        LIST_ADD(full, *word);
+    }
+    LIST_ADD(full, NULL);
+    if (has_changed)
+        setenv(RIFFLE_SUBSTITUTES_VARIABLE, need(substitutes), true);
+    execvp(compiler, full.items);
+    fail("cannot start '%s': %s", compiler, strerror(errno));
+}

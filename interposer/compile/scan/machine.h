@@ -1,0 +1,124 @@
+/* The evaluator that makes a model, shared by its parts: memory, expressions, calls, statements and loops. */
+#ifndef RIFFLE_SCAN_MACHINE_H
+#define RIFFLE_SCAN_MACHINE_H
+
+#include "interposer/compile/scan/model.h"
+
+enum { MOST_LOCKS = 8 };
+
+typedef struct {
+    value address;
+    const node *taken_at;
+    const atom *condition; /* under which it was taken, or NULL */
+    bool if_true;
+    uint32_t time;
+} held_lock;
+
+typedef struct {
+    held_lock items[MOST_LOCKS];
+    uint32_t count;
+} lock_set;
+
+/* What differs between the paths through a function, beside its registers. */
+typedef struct {
+    bool has_left;
+    lock_set locks;
+} path_state;
+
+typedef struct {
+    path_state path;
+    size_t count;
+    struct {
+        value current;
+        uint32_t assigned_at;
+    } * registers;
+} snapshot;
+
+/* Where break and continue go. */
+typedef struct jump_target {
+    struct jump_target *outer;
+    scope *loop; /* NULL for a switch */
+    const node *statement;
+    snapshot before;
+    lock_set locks_at_break;
+} jump_target;
+
+typedef struct {
+    function *function;
+    const scope *call;
+    value self, result;
+    uint32_t returns;
+    jump_target *jumps;
+} frame;
+
+typedef struct {
+    model *model;
+    uint32_t evaluation, time, phase, steps;
+    const scope *within;
+    frame *frame;
+    path_state path;
+    LIST(object *) registers;
+    const pragma *loop_directive; /* for the loops that come next */
+    uint32_t loops_to_associate;
+} machine;
+
+/* memory.c */
+scope *machine_open(machine *m, scope_kind kind, const node *at);
+void machine_close(machine *m, scope *opened);
+void machine_note(machine *m, event_kind kind, const node *at, const char *text);
+const scope *machine_innermost_loop(const machine *m);
+bool machine_is_parallel(const machine *m);
+
+/* A value of which only these variations are known. */
+value machine_unknown(machine *m, type_facts type, uint32_t variations);
+value machine_operate(machine *m, const char *operation, value left, value right);
+value machine_pointer_from(atom *address);
+object *machine_storage(machine *m, variable *of);
+object *machine_declare(machine *m, variable *of);
+value machine_load(machine *m, place from, const node *lvalue);
+
+/* Logs the write, as `how` describes it. */
+void machine_store(machine *m, place to, const node *lvalue, value stored, memory_access how);
+
+/* What is there, with no access logged. */
+value machine_peek(machine *m, place from);
+snapshot machine_save(const machine *m);
+void machine_restore(machine *m, const snapshot *saved);
+
+/* Joins the present path with another that parted from it at a condition. */
+void machine_join(machine *m, const snapshot *other, value condition);
+value machine_either(machine *m, value a, value b, uint32_t variations);
+
+/* expressions.c */
+value evaluate(machine *m, const node *expression);
+void evaluate_for_effect(machine *m, const node *expression);
+place evaluate_place(machine *m, const node *lvalue);
+place place_at(value pointer, type_facts type);
+scope *machine_guard(machine *m, const node *at, value condition);
+
+/* calls.c. A call that returns a reference gives its address. */
+value evaluate_call(machine *m, const node *call, bool is_used);
+bool call_gives_address(const node *call);
+value evaluate_body(machine *m, frame *called);
+
+/* locks.c */
+bool locks_meet_call(machine *m, const node *call, value address, value *result);
+void locks_assume(machine *m, value condition, bool holds);
+
+/* The locks taken since that time are held only where the condition went this way. */
+void locks_note_condition(machine *m, value condition, bool holds, uint32_t since);
+void locks_join(lock_set *into, const lock_set *other);
+
+/* Notes each lock taken since that time as kept, and forgets it. */
+void locks_check_released(machine *m, const node *at, uint32_t since);
+
+/* statements.c */
+void execute(machine *m, const node *statement);
+void execute_declaration(machine *m, variable *declared, const node *initialiser);
+
+/* loops.c */
+void execute_loop(machine *m, const node *loop);
+void execute_switch(machine *m, const node *statement);
+void execute_case(machine *m, const node *label);
+
+#endif

@@ -1,0 +1,118 @@
+/* riffle-scan, behind `riffle scan` and `riffle cc --loops`. It stands apart because libclang is large, and
+ * optional. */
+#include "interposer/compile/scan/analysis.h"
+#include "interposer/compile/scan/compile.h"
+#include "interposer/compile/scan/output.h"
+#include "interposer/compile/scan/parse.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "usage: riffle scan [options] FILE... [-- FLAG...]\n"
+    "Lists the floating-point accumulators in C, C++ and CUDA source, says which of\n"
+    "their loops can be reordered, and finds common mistakes.\n"
+    "\n"
+    "  --json     print JSON\n"
+    "  --sarif    print SARIF 2.1.0\n"
+    "  -p DIR     take flags from DIR/compile_commands.json; with no FILE, scan all of it\n"
+    "\n"
+    "With no FLAG, compile_commands.json is looked for above each file, and in build/.\n"
+    "The comment `riffle: ignore RULE` silences a finding on its line or the next, and\n"
+    "`riffle: reorderable` vouches for a loop.\n"
+    "\n"
+    "Exit status: 0 no finding; 1 findings; 2 a file could not be analysed.\n"
+    "\n"
+    "Example: riffle scan src/*.c -- -Iinclude -DDOUBLE\n";
+
+typedef struct {
+    string_list files;
+    char **flags; /* NULL where there is no -- */
+    const char *database;
+    void (*print)(const scan_results *all);
+} scan_options;
+
+static scan_options read_options(char **words)
+{
+    scan_options options = {.print = output_text};
+    for (; *words && !options.flags; words++) {
+        if (strcmp(*words, "--") == 0)
+            options.flags = words + 1;
+        else if (word_is_in(*words, " --json --sarif "))
+            options.print = strcmp(*words, "--json") == 0 ? output_json : output_sarif;
+        else if (word_is_in(*words, " --help -h "))
+            exit(fputs(help, stdout) < 0);
+        else if (strcmp(*words, "-p") == 0 && words[1])
+            options.database = *++words;
+        else if (**words == '-')
+            fail("%s '%s'; compiler flags go after --. See 'riffle scan --help'",
+                 strcmp(*words, "-p") == 0 ? "no folder after" : "unknown option", *words);
+        else
+            LIST_ADD(options.files, *words);
+    }
+    if (options.files.count == 0 && options.database)
+        options.files = flags_list_database(options.database);
+    if (options.files.count == 0)
+        fail("no file to scan; usage: riffle scan [options] FILE... [-- FLAG...]");
+    return options;
+}
+
+static bool is_in_header(const unit *parsed, const function *defined)
+{
+    const source_file *file = defined->begin.file;
+    const char *extension = file ? strrchr(file->path, '.') : NULL;
+    return file != parsed->sources.files.items[0] && (!extension || strchr(extension, 'h'));
+}
+
+/* Returns NULL, or why nothing in it could be analysed. */
+static char *scan_file(scan_results *into, char *path, const scan_options *options)
+{
+    build_flags flags = {0};
+    if (options->flags)
+        flags = flags_read(options->flags, false, NULL);
+    else
+        flags_look_up(&flags, path, options->database);
+    flags.has_openmp = true;
+    named_source source = {path, flags_language(&flags, path)};
+    if (!source.language)
+        return format_text(
+            "it is not named as C, C++ or CUDA source; if it is one, add `-- -x c`, `c++` or `cu`");
+    unit parsed;
+    char *problem = parse_unit(&parsed, source, &flags, false);
+    if (problem)
+        return problem;
+    analysis_run(into, NULL, &parsed, !flags.breaks_aliasing);
+    bool has_good_function = false;
+    FOR_EACH(each, parsed.functions)
+        has_good_function |= (*each)->body && !(*each)->error && !is_in_header(&parsed, *each);
+    const compile_error *first = parsed.errors.items;
+    if (first && !has_good_function)
+        problem = format_text("%s:%u:%u: error: %s", first->at.file->path, first->at.line, first->at.column,
+                              first->message);
+    parse_release(&parsed);
+    return problem;
+}
+
+int main(int count, char **arguments)
+{
+    if (count > 2 && strcmp(arguments[1], "--compile") == 0)
+        compile_with_loops(arguments + 2);
+    scan_options options = read_options(arguments + 1);
+    scan_results results = {0};
+    size_t failures = 0;
+    FOR_EACH(path, options.files) {
+        char *problem = scan_file(&results, *path, &options),
+             *line = problem ? format_text("cannot analyse %s: %s", *path, problem) : NULL;
+        if (line)
+            fprintf(stderr, "riffle: %s\n", printable(line, strlen(line)));
+        failures += problem != NULL;
+    }
+    results_sort(&results);
+    if (failures < options.files.count || results.findings.count > 0)
+        options.print(&results);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail("cannot write to standard output: %s", strerror(errno));
+    return failures ? EXIT_ERROR : results.findings.count ? EXIT_FINDING : EXIT_SUCCESS;
+}

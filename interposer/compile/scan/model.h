@@ -1,0 +1,120 @@
+/* What one function does, as found by evaluating it on unknowns with its callees expanded: every access to
+ * memory, with its address as a polynomial, and the loops, conditions and directives around it. The dependence
+ * analysis and the rules read only this. */
+#ifndef RIFFLE_SCAN_MODEL_H
+#define RIFFLE_SCAN_MODEL_H
+
+#include "interposer/compile/scan/polynomial.h"
+#include "interposer/compile/scan/tree.h"
+
+typedef struct object object;
+
+/* A pointer is an object and an offset in bytes. Any other value has no target. */
+typedef struct {
+    polynomial number;
+    object *target;
+} value;
+
+/* A variable's storage, or whatever an unknown pointer points into. */
+struct object {
+    variable *variable;
+    const atom *pointer;
+    const scope *home; /* where it is declared or allocated; NULL for what outlives the function */
+    bool is_argument, is_fresh, is_restricted;
+    bool is_register; /* a scalar that no pointer reaches, so that its value is followed */
+    value current;
+    uint32_t assigned_at; /* a time by which it has certainly been assigned, or 0 */
+    uint32_t stores;
+};
+
+typedef enum { SCOPE_CALL, SCOPE_LOOP, SCOPE_GUARD, SCOPE_DIRECTIVE } scope_kind;
+
+struct scope {
+    scope_kind kind;
+    const scope *parent;
+    const node *node;
+    uint32_t began, ended; /* times */
+    uint32_t call_depth;
+    const function *callee;       /* of a call that is expanded */
+    uint32_t variations, selects; /* of a guard's condition, or of a loop's trip count */
+    bool is_plain_bound;          /* a guard that is a linear inequality, or the same in every iteration */
+    bool is_match;                /* a guard that looks for a value, which just one thread may find */
+    const pragma *directive;      /* of a loop: the one that it is associated with */
+    /* Of a counted loop, whose index is first + step × counter: */
+    const atom *counter;
+    const object *index;
+    polynomial first, step, trips;
+    const node *bound;
+    const char *comparison; /* as if the index stood on the left */
+    const char *obstacle;   /* to reordering any loop */
+};
+
+typedef enum { NOT_ATOMIC, ATOMIC_IN_BLOCK, ATOMIC_ON_DEVICE, ATOMIC_IN_SYSTEM } atomicity;
+
+enum { MOST_DIMENSIONS = 4 };
+
+typedef struct {
+    object *target;
+    polynomial offset;
+    type_facts type;
+    polynomial subscripts[MOST_DIMENSIONS]; /* where it is an item of a true array of arrays */
+    int64_t strides[MOST_DIMENSIONS];
+    uint32_t dimensions;
+} place;
+
+typedef struct {
+    place at;
+    const node *lvalue;
+    const scope *within;
+    uint32_t time, assigned_at;
+    uint32_t phase; /* counts barriers */
+    bool reads, writes;
+    char update; /* for one whose order cannot matter, its kind: + & | ^ < > */
+    atomicity atomicity;
+    uint32_t stored; /* the variations of the value written, or of what is added */
+    bool is_locked, stores_constant, is_addition;
+    bool is_implied; /* by a counted loop, for its index */
+} memory_access;
+
+typedef enum { EVENT_BARRIER, EVENT_UNKNOWN_CALL, EVENT_LIBRARY_CALL, EVENT_OTHER, EVENT_LOCK_KEPT } event_kind;
+
+/* Something that no loop around it can be reordered over. */
+typedef struct {
+    event_kind kind;
+    const node *node, *cause;
+    const scope *within;
+    uint32_t time;
+    const char *text; /* completes "it has …" */
+} event;
+
+typedef struct {
+    unit *unit;
+    const function *function;
+    bool has_strict_aliasing;
+    LIST(memory_access) accesses;
+    LIST(event) events;
+    LIST(scope *) scopes;  /* as they begin */
+    bool hands_locks_over; /* it releases one that its own path has not taken */
+    uint32_t indices_read; /* variations */
+} model;
+
+/* Valid until the next call. */
+const model *model_make(unit *within, function *root, bool has_strict_aliasing);
+
+/* Whether `inner` is `outer` or lies in it. */
+bool scope_is_in(const scope *inner, const scope *outer);
+
+bool scope_is_under_match(const scope *inner);
+
+/* The innermost directive around it, itself included, that has the word; or NULL. */
+const scope *scope_find_directive(const scope *inner, const char *word);
+
+/* Whether it changes from one iteration of the loop to another, or within one. */
+bool atom_changes_in(const atom *unknown, const scope *loop);
+bool polynomial_changes_in(polynomial p, const scope *loop);
+
+uint32_t value_variations(value of);
+uint32_t address_variations(const memory_access *made);
+bool variable_is_per_thread(const model *of, const variable *named);
+
+#endif

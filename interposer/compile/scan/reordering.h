@@ -1,0 +1,23 @@
+/* Whether a loop's iterations may run in any order: whether nothing but its accumulators passes between them.
+ */
+#ifndef RIFFLE_SCAN_REORDERING_H
+#define RIFFLE_SCAN_REORDERING_H
+
+#include "interposer/compile/scan/model.h"
+
+typedef struct {
+    const memory_access *written, *other;
+} access_pair;
+
+typedef struct {
+    char *obstacle;            /* completes "it has …"; or NULL */
+    LIST(access_pair) aliases; /* with no obstacle, the loop is reorderable wherever these do not overlap */
+} loop_verdict;
+
+loop_verdict reordering_judge(const model *of, const scope *loop);
+void loop_verdict_free(loop_verdict *verdict);
+
+/* Whether several of the loop's iterations may add to one place through this access. */
+bool reordering_carries(const model *of, const scope *loop, const memory_access *addition);
+
+#endif

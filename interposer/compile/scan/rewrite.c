@@ -1,0 +1,188 @@
+#include "interposer/compile/scan/rewrite.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    uint32_t offset;
+    size_t order;
+    char *text;
+} insertion;
+
+typedef LIST(insertion) insertion_list;
+
+/* Another order gives each thread other iterations. That is safe only in a region of the loop's own, where no
+ * thread keeps data by iteration. */
+static bool may_move_between_threads(const model *of, const scope *loop)
+{
+    const pragma *directive = loop->directive;
+    if (directive->words.count < 3 || strcmp(directive->words.items[1], "parallel") != 0 ||
+        strcmp(directive->words.items[2], "for") != 0 || pragma_has(directive, "collapse") ||
+        pragma_has(directive, "ordered") || pragma_has(directive, "linear"))
+        return false;
+    FOR_EACH(other, directive->at.file->pragmas)
+        if ((other->next_offset == loop->node->begin.offset) != (other == directive))
+            return false;
+    FOR_EACH(each, of->accesses) {
+        const variable *named = each->at.target->variable;
+        if (scope_is_in(each->within, loop) && !each->update &&
+            ((named && variable_is_per_thread(of, named)) || address_variations(each) & BY_TEAM_MEMBER))
+            return false;
+    }
+    return loop->node->kids.items[LOOP_START];
+}
+
+/* Just after its `for`, or 0 where a macro has written the directive. */
+static uint32_t find_room_for_clause(const pragma *directive, uint32_t end)
+{
+    const char *text = directive->at.file->text, *start = text + directive->at.offset;
+    const char *word = *start == '#' ? memmem(start, end - directive->at.offset, "for", strlen("for")) : NULL;
+    return word && !memchr(start, '/', (size_t)(word - start)) ? (uint32_t)(word - text + strlen("for")) : 0;
+}
+
+void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, const char *inspector)
+{
+    position at = loop->node->begin;
+    uint32_t clauses_offset = inspector && loop->directive && may_move_between_threads(of, loop)
+                                  ? find_room_for_clause(loop->directive, at.offset)
+                                  : 0;
+    /* A constant expression can hold no call. */
+    if ((loop->directive && !clauses_offset) || of->function->is_constexpr || of->function->is_template ||
+        scope_find_directive(loop, "simd"))
+        inspector = NULL;
+    FOR_EACH(other, *plan) {
+        if (other->at.file == at.file && other->at.offset == at.offset) {
+            if (!inspector || !other->inspector || strcmp(inspector, other->inspector) != 0)
+                other->inspector = NULL;
+            return;
+        }
+    }
+    LIST_ADD(*plan, (planned_loop){at, inspector ? loop->index->variable->name : NULL,
+                                   inspector ? format_text("%s", inspector) : NULL, clauses_offset,
+                                   tree_is(loop->node->kids.items[LOOP_START], NODE_BLOCK, NULL)});
+}
+
+/* Finds the indices of the header's two semicolons and its closing parenthesis, unless a macro hides one. */
+static bool split_header(size_t marks[3], const source_file *file, size_t keyword)
+{
+    const token *tokens = file->tokens.items;
+    if (keyword + 1 >= file->tokens.count || strcmp(tokens[keyword].text, "for") != 0 ||
+        *tokens[keyword + 1].text != '(')
+        return false;
+    uint32_t depth = 0, found = 0;
+    for (size_t i = keyword + 1; i < file->tokens.count; i++) {
+        char first = *tokens[i].text;
+        depth += (uint32_t)((first == '(' || first == '{') - (first == ')' || first == '}'));
+        if (depth == 1 && first == ';' && found < 2)
+            marks[found++] = i;
+        if (depth == 0) {
+            marks[2] = i;
+            return found == 2 && marks[1] > marks[0] + 1 && i > marks[1] + 1 &&
+                   !memchr(file->text + tokens[keyword].offset, '#', tokens[i].offset - tokens[keyword].offset);
+        }
+    }
+    return false;
+}
+
+static char *join_tokens(const source_file *file, size_t after, size_t before)
+{
+    char *joined = format_text("%s", "");
+    for (size_t i = after + 1; i < before; i++) {
+        char *longer = format_text("%s %s", joined, file->tokens.items[i].text);
+        free(joined);
+        joined = longer;
+    }
+    return joined;
+}
+
+static void insert(insertion_list *all, uint32_t offset, char *text)
+{
+    LIST_ADD(*all, (insertion){offset, all->count, text});
+}
+
+/* The directive's own line can take only a clause, so the rest follows the code before it. */
+static void rewrite_parallel_loop(insertion_list *all, const planned_loop *loop, const size_t marks[3],
+                                  const char *name, const char *entry)
+{
+    const source_file *file = loop->at.file;
+    size_t keyword = source_token_at(file, loop->at.offset);
+    const token *before = &file->tokens.items[keyword - 1];
+    char *start = join_tokens(file, keyword + 1, marks[0]), *test = join_tokens(file, marks[0], marks[1]);
+    char *own_index = loop->declares_index ? format_text("%s", "")
+                                           : format_text("__typeof__(%s) %s;", loop->index, loop->index);
+    insert(all, before->offset + (uint32_t)strlen(before->text),
+           format_text(" RIFFLE_FOUND_LOOP(%s, %" PRIu32
+                       ") RIFFLE_FOUND_AHEAD(%s, %s for (%s; (%s) && %s;) break;) ",
+                       name, loop->at.line, name, own_index, start, test, entry));
+    insert(all, loop->clauses_offset, format_text(" firstprivate(%s) ", name));
+    insert(all, file->tokens.items[marks[2]].offset + 1,
+           format_text(" RIFFLE_FOUND_INDEX(%s, %s) ", name, loop->index));
+    free(own_index);
+    free(start);
+    free(test);
+}
+
+static void rewrite_loop(insertion_list *all, const planned_loop *loop)
+{
+    const source_file *file = loop->at.file;
+    const token *tokens = file->tokens.items;
+    size_t marks[3];
+    if (!split_header(marks, file, source_token_at(file, loop->at.offset)))
+        return;
+    char *test = join_tokens(file, marks[0], marks[1]), *step = join_tokens(file, marks[1], marks[2]);
+    char *name = format_text("riffle_loop_%" PRIu32, loop->at.offset);
+    char *entry = format_text("RIFFLE_FOUND_ENTER(%s, %s, (%s), (%s), %s)", name, loop->index, test, step,
+                              loop->inspector);
+    if (!loop->clauses_offset) {
+        insert(all, loop->at.offset, format_text("RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line));
+        insert(all, tokens[marks[0]].offset + 1, format_text("("));
+        insert(all, tokens[marks[1]].offset, format_text(") && %s", entry));
+        insert(all, tokens[marks[1]].offset + 1,
+               format_text(" RIFFLE_FOUND_LEAVE(%s, %s), ", name, loop->index));
+    } else if (!memmem(file->text + loop->at.offset, tokens[marks[2]].offset - loop->at.offset, "omp_",
+                       strlen("omp_"))) {
+        rewrite_parallel_loop(all, loop, marks, name, entry);
+    }
+    free(entry);
+    free(name);
+    free(test);
+    free(step);
+}
+
+static int by_offset(const void *first, const void *second)
+{
+    const insertion *a = first, *b = second;
+    return a->offset != b->offset ? (a->offset < b->offset ? -1 : 1)
+                                  : (a->order > b->order) - (a->order < b->order);
+}
+
+char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda)
+{
+    insertion_list all = {0};
+    FOR_EACH(loop, *plan)
+        if (loop->at.file == file && loop->inspector)
+            rewrite_loop(&all, loop);
+    for (size_t i = 1; is_cuda && i < file->tokens.count; i++)
+        if (strcmp(file->tokens.items[i].text, "<<<") == 0 &&
+            strcmp(file->tokens.items[i - 1].text, "operator") != 0)
+            insert(&all, file->tokens.items[i].offset + (uint32_t)strlen("<<<"),
+                   format_text("RIFFLE_FOUND_LAUNCH "));
+    if (all.count == 0)
+        return NULL;
+    qsort(all.items, all.count, sizeof *all.items, by_offset);
+    char *text = NULL;
+    FILE *out = need(open_memstream(&text, size));
+    uint32_t copied = 0;
+    FOR_EACH(each, all) {
+        fwrite(file->text + copied, 1, each->offset - copied, out);
+        fputs(each->text, out);
+        free(each->text);
+        copied = each->offset;
+    }
+    fwrite(file->text + copied, 1, file->size - copied, out);
+    fclose(out);
+    free(all.items);
+    return need(text);
+}

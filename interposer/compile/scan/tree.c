@@ -1,0 +1,531 @@
+#include "interposer/compile/scan/tree.h"
+
+#include "interposer/compile/scan/escapes.h"
+#include "interposer/compile/scan/types.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef LIST(CXCursor) cursor_list;
+
+typedef struct {
+    unit *unit;
+    function *function;
+} builder;
+
+const char tree_uses_broken_declaration[] = "it uses a declaration that has an error";
+
+static node *build(const builder *state, CXCursor cursor);
+
+static enum CXChildVisitResult collect(CXCursor cursor, CXCursor parent, CXClientData list)
+{
+    (void)parent;
+    LIST_ADD(*(cursor_list *)list, cursor);
+    return CXChildVisit_Continue;
+}
+
+static cursor_list children_of(CXCursor cursor)
+{
+    cursor_list children = {0};
+    clang_visitChildren(cursor, collect, &children);
+    return children;
+}
+
+static bool has_child(CXCursor cursor, enum CXCursorKind kind)
+{
+    cursor_list children = children_of(cursor);
+    bool has = false;
+    for (size_t i = 0; i < children.count; i++)
+        has |= clang_getCursorKind(children.items[i]) == kind;
+    free(children.items);
+    return has;
+}
+
+static int compare_variables(const void *first, const void *second)
+{
+    const variable *a = first, *b = second;
+    return (a->cursor.data[0] > b->cursor.data[0]) - (a->cursor.data[0] < b->cursor.data[0]);
+}
+
+static variable *variable_of(unit *within, CXCursor declaration)
+{
+    variable key = {.cursor = clang_getCanonicalCursor(declaration)},
+             **found = tfind(&key, &within->variables, compare_variables);
+    if (found)
+        return *found;
+    key.name = source_take_string(clang_getCursorSpelling(declaration));
+    key.type = types_describe(clang_getCursorType(declaration));
+    if (clang_getCursorKind(declaration) == CXCursor_ParmDecl && key.type.kind == IS_ARRAY &&
+        !key.type.is_reference)
+        key.type.kind = IS_POINTER, key.type.size = sizeof(void *), key.type.is_plain = true;
+    key.is_cuda_shared = has_child(declaration, CXCursor_CUDASharedAttr);
+    key.is_static = key.is_cuda_shared || clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
+    key.is_external = clang_getCursorLinkage(declaration) == CXLinkage_External;
+    key.is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
+    if (starts_with(key.name, TREE_INDEX_PREFIX)) {
+        key.cuda_index = key.name + strlen(TREE_INDEX_PREFIX);
+        key.stored_variations = strstr(key.name, "Idx") ? BY_UNKNOWN : 0;
+    }
+    variable *made = memcpy(need(malloc(sizeof key)), &key, sizeof key);
+    need(tsearch(made, &within->variables, compare_variables));
+    return made;
+}
+
+const node *tree_bare(const node *expression)
+{
+    while (expression->kind == NODE_CAST) {
+        const node *inner = expression->kids.items[0];
+        bool keeps_value = inner->type.kind == expression->type.kind
+                               ? inner->type.size <= expression->type.size || inner->type.kind != IS_INTEGER
+                               : inner->type.kind == IS_ARRAY;
+        if (!keeps_value || (inner->type.kind == IS_REAL && inner->type.size > expression->type.size))
+            break;
+        expression = inner;
+    }
+    return expression;
+}
+
+bool tree_is(const node *candidate, node_kind kind, const char *name)
+{
+    return candidate && candidate->kind == kind && (!name || strcmp(candidate->name, name) == 0);
+}
+
+bool tree_are_same(const node *a, const node *b)
+{
+    a = tree_bare(a), b = tree_bare(b);
+    bool has_effect = a->kind == NODE_ASSIGN || a->kind > NODE_CALL || a->kind == NODE_LITERAL ||
+                      tree_assigned(a) || (a->kind == NODE_UNARY && strlen(a->name) > 1) ||
+                      (a->kind == NODE_CALL && strcmp(a->name, "operator[]") != 0);
+    if (has_effect || !tree_is(b, a->kind, a->name) || a->variable != b->variable || a->value != b->value ||
+        a->kids.count != b->kids.count)
+        return false;
+    for (size_t i = 0; i < a->kids.count; i++)
+        if (!tree_are_same(a->kids.items[i], b->kids.items[i]))
+            return false;
+    return true;
+}
+
+variable *tree_assigned(const node *expression)
+{
+    bool assigns =
+        expression->kind == NODE_ASSIGN ||
+        (expression->kind == NODE_UNARY && (strstr(expression->name, "++") || strstr(expression->name, "--")));
+    return assigns && expression->kids.items[0]->kind == NODE_VARIABLE ? expression->kids.items[0]->variable
+                                                                       : NULL;
+}
+
+const node *tree_find_declaration(const node *within, const variable *named)
+{
+    const node *found = within && within->kind == NODE_DECLARE && within->variable == named ? within : NULL;
+    for (size_t i = 0; within && !found && i < within->kids.count; i++)
+        found = tree_find_declaration(within->kids.items[i], named);
+    return found;
+}
+
+const char *tree_name(const node *lvalue)
+{
+    while (lvalue->kind != NODE_VARIABLE && lvalue->kind != NODE_MEMBER && lvalue->kids.count > 0 &&
+           lvalue->kids.items[0])
+        lvalue = lvalue->kids.items[0];
+    return lvalue->variable ? lvalue->variable->name : lvalue->kind == NODE_MEMBER ? lvalue->name : "a value";
+}
+
+static bool is_code(CXCursor cursor)
+{
+    enum CXCursorKind kind = clang_getCursorKind(cursor);
+    return clang_isExpression(kind) || clang_isStatement(kind) || kind == CXCursor_VarDecl;
+}
+
+static void add_kids(const builder *state, node *made, CXCursor cursor)
+{
+    cursor_list children = children_of(cursor);
+    for (size_t i = 0; i < children.count; i++)
+        if (is_code(children.items[i]))
+            LIST_ADD(made->kids, build(state, children.items[i]));
+    free(children.items);
+}
+
+static void read_reference(const builder *state, node *made, CXCursor declaration)
+{
+    enum CXCursorKind kind = clang_getCursorKind(declaration);
+    made->kind = kind == CXCursor_UnexposedDecl ? NODE_OPAQUE : NODE_LITERAL;
+    made->kids.count = 0;
+    if (kind == CXCursor_EnumConstantDecl) {
+        made->kind = NODE_CONSTANT;
+        made->value = clang_getEnumConstantDeclValue(declaration);
+    } else if (kind == CXCursor_VarDecl || kind == CXCursor_ParmDecl) {
+        variable *named = variable_of(state->unit, declaration);
+        bool is_constant = named->is_static && named->type.is_const && named->type.kind == IS_INTEGER &&
+                           types_evaluate(&made->value, declaration);
+        made->kind = is_constant ? NODE_CONSTANT : NODE_VARIABLE;
+        made->variable = is_constant ? NULL : named;
+        made->type = named->type;
+    }
+}
+
+static bool read_index(node *made, const char *owner, const char *axis)
+{
+    static const char *const owners[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
+    for (size_t i = 0; i < COUNT_OF(owners); i++) {
+        if (strcmp(owner, owners[i]) != 0 || !*axis || !strchr("xyz", axis[strlen(axis) - 1]))
+            continue;
+        char letter = axis[strlen(axis) - 1];
+        *made = (node){.kind = NODE_INDEX,
+                       .name = format_text("%s.%c", owner, letter),
+                       .begin = made->begin,
+                       .end = made->end,
+                       .value = (i == 0   ? BY_THREAD_X
+                                 : i == 1 ? BY_BLOCK_X
+                                          : 0)
+                                << (letter - 'x'),
+                       .type = {.kind = IS_INTEGER, .size = sizeof(uint32_t), .is_plain = true}};
+        return true;
+    }
+    return false;
+}
+
+static void read_member(const builder *state, node *made, CXCursor cursor)
+{
+    CXCursor member = clang_getCursorReferenced(cursor);
+    made->name = source_take_string(clang_getCursorSpelling(clang_Cursor_isNull(member) ? cursor : member));
+    const node *whole = made->kids.count > 0 ? tree_bare(made->kids.items[0]) : NULL;
+    if (whole && whole->variable && whole->variable->cuda_index &&
+        read_index(made, whole->variable->cuda_index, made->name))
+        return;
+    if (clang_getCursorKind(member) == CXCursor_VarDecl) {
+        read_reference(state, made, member);
+        return;
+    }
+    if (!whole) {
+        node *self = need(calloc(1, sizeof *self));
+        *self = (node){.kind = NODE_THIS,
+                       .name = "this",
+                       .type = {.kind = IS_POINTER, .size = sizeof(void *), .is_plain = true},
+                       .begin = made->begin};
+        LIST_ADD(made->kids, self);
+    }
+    bool is_field = clang_getCursorKind(member) == CXCursor_FieldDecl;
+    int64_t bits = is_field && !clang_Cursor_isBitField(member) ? clang_Cursor_getOffsetOfField(member) : -1;
+    /* A base class, or an anonymous struct or union, adds an offset of its own, which libclang does not give.
+     */
+    bool is_direct = is_field && !clang_Cursor_isAnonymousRecordDecl(clang_getCursorSemanticParent(member));
+    made->value = bits >= 0 && is_direct ? bits / 8 : -1;
+    made->type.is_reference = is_field && types_describe(clang_getCursorType(member)).is_reference;
+}
+
+static int64_t volume_of(const node *shape)
+{
+    for (; shape->kids.count == 1 && shape->kind != NODE_UNARY; shape = shape->kids.items[0])
+        continue;
+    if (shape->kind == NODE_CONSTANT)
+        return shape->value;
+    if (shape->kind == NODE_VARIABLE && shape->variable->first_value)
+        return volume_of(shape->variable->first_value);
+    int64_t volume = shape->kind == NODE_CALL && shape->kids.count > 0 && strcmp(shape->name, "dim3") == 0;
+    for (size_t i = 0; volume && i < shape->kids.count; i++)
+        volume *= shape->kids.items[i]->kind == NODE_LITERAL && i > 0 ? 1 : volume_of(shape->kids.items[i]);
+    return volume;
+}
+
+/* The children are the callee, a launch's configuration and the arguments, though an operator's come in the
+ * order written and a constructor has no callee. */
+static void read_call(const builder *state, node *made, CXCursor cursor)
+{
+    made->callee = clang_getCursorReferenced(cursor);
+    made->name = source_take_string(clang_getCursorSpelling(cursor));
+    int32_t count = clang_Cursor_getNumArguments(cursor);
+    cursor_list children = children_of(cursor);
+    bool is_method = clang_getCursorKind(made->callee) == CXCursor_CXXMethod ||
+                     clang_getCursorKind(made->callee) == CXCursor_ConversionFunction;
+    node *first =
+        children.count > 0 && is_code(children.items[0]) &&
+                (count < 1 || !clang_equalRanges(clang_getCursorExtent(children.items[0]),
+                                                 clang_getCursorExtent(clang_Cursor_getArgument(cursor, 0))))
+            ? build(state, children.items[0])
+            : NULL;
+    if (first && first->kind == NODE_MEMBER && is_method)
+        LIST_ADD(made->kids, first->kids.items[0]);
+    made->value = is_method && !clang_CXXMethod_isStatic(made->callee);
+    if (!*made->name && children.count > 0)
+        made->name = source_take_string(clang_getCursorSpelling(children.items[0]));
+    for (int32_t i = 0; i < count; i++)
+        LIST_ADD(made->kids, build(state, clang_Cursor_getArgument(cursor, (uint32_t)i)));
+    for (size_t i = 1; i < children.count && i < 3; i++) {
+        char *name = source_take_string(clang_getCursorSpelling(children.items[i]));
+        if (strstr(name, "ConfigureCall") || strstr(name, "PushCallConfiguration")) {
+            const node *shape = build(state, children.items[i]);
+            LIST_ADD(state->unit->launches, (kernel_launch){made->name, volume_of(shape->kids.items[0]),
+                                                            volume_of(shape->kids.items[1])});
+            made->callee = clang_getNullCursor();
+        }
+        free(name);
+    }
+    free(children.items);
+}
+
+static bool is_test(const node *part)
+{
+    return part->kind == NODE_BINARY && strchr("<>!=&", *part->name);
+}
+
+/* libclang leaves out the parts that a loop lacks. Where it is unclear which, they all count as the test. */
+static void arrange_loop(node *made)
+{
+    node *parts[LOOP_PARTS] = {0}, **kids = made->kids.items;
+    size_t count = made->kids.count;
+    bool is_do = strcmp(made->name, "do") == 0, is_for = strcmp(made->name, "for") == 0;
+    parts[LOOP_BODY] = is_do ? *kids++ : kids[count - 1];
+    count--;
+    if (is_for && count > 0 && (count == 3 || kids[0]->kind == NODE_BLOCK || (count == 2 && is_test(kids[1]))))
+        parts[LOOP_START] = *kids++, count--;
+    if (is_for && count == 2 && (parts[LOOP_START] || is_test(kids[0])))
+        parts[LOOP_STEP] = kids[--count];
+    parts[LOOP_TEST] = count == 1 ? kids[0] : NULL;
+    if (count > 1) {
+        parts[LOOP_TEST] = need(calloc(1, sizeof(node)));
+        *parts[LOOP_TEST] = (node){.kind = NODE_LIST, .name = "", .begin = made->begin};
+        for (size_t i = 0; i < count; i++)
+            LIST_ADD(parts[LOOP_TEST]->kids, kids[i]);
+    }
+    made->kids.count = 0;
+    for (size_t i = 0; i < LOOP_PARTS; i++)
+        LIST_ADD(made->kids, parts[i]);
+}
+
+static void read_declaration(const builder *state, node *made, CXCursor cursor)
+{
+    made->variable = variable_of(state->unit, cursor);
+    CXCursor initialiser = clang_Cursor_getVarDeclInitializer(cursor);
+    if (!clang_Cursor_isNull(initialiser))
+        LIST_ADD(made->kids, build(state, initialiser));
+    made->variable->first_value = made->kids.count ? made->kids.items[0] : NULL;
+    const node *copied = made;
+    while (copied->kids.count == 1 && (copied == made || copied->kind == NODE_CAST ||
+                                       clang_getCursorKind(copied->callee) == CXCursor_Constructor))
+        copied = copied->kids.items[0];
+    if (copied->kind == NODE_VARIABLE && copied->variable->cuda_index)
+        made->variable->cuda_index = copied->variable->cuda_index;
+    if (clang_isInvalidDeclaration(cursor))
+        made->kind = NODE_OPAQUE;
+}
+
+static const struct {
+    enum CXCursorKind cursor;
+    node_kind kind;
+    const char *name;
+} kinds[] = {
+    {CXCursor_IntegerLiteral, NODE_CONSTANT, ""},
+    {CXCursor_CharacterLiteral, NODE_CONSTANT, ""},
+    {CXCursor_CXXBoolLiteralExpr, NODE_CONSTANT, ""},
+    {CXCursor_UnaryExpr, NODE_CONSTANT, ""},
+    {CXCursor_FloatingLiteral, NODE_LITERAL, ""},
+    {CXCursor_ImaginaryLiteral, NODE_LITERAL, ""},
+    {CXCursor_StringLiteral, NODE_LITERAL, ""},
+    {CXCursor_CXXNullPtrLiteralExpr, NODE_LITERAL, ""},
+    {CXCursor_GNUNullExpr, NODE_LITERAL, ""},
+    {CXCursor_DeclRefExpr, NODE_VARIABLE, ""},
+    {CXCursor_CXXThisExpr, NODE_THIS, "this"},
+    {CXCursor_MemberRefExpr, NODE_MEMBER, ""},
+    {CXCursor_ArraySubscriptExpr, NODE_SUBSCRIPT, ""},
+    {CXCursor_UnaryOperator, NODE_UNARY, ""},
+    {CXCursor_BinaryOperator, NODE_BINARY, ""},
+    {CXCursor_CompoundAssignOperator, NODE_ASSIGN, ""},
+    {CXCursor_ConditionalOperator, NODE_CHOICE, ""},
+    {CXCursor_ParenExpr, NODE_CAST, "("},
+    {CXCursor_UnexposedExpr, NODE_CAST, "implicit"},
+    {CXCursor_CStyleCastExpr, NODE_CAST, ""},
+    {CXCursor_CXXStaticCastExpr, NODE_CAST, ""},
+    {CXCursor_CXXReinterpretCastExpr, NODE_CAST, ""},
+    {CXCursor_CXXConstCastExpr, NODE_CAST, ""},
+    {CXCursor_CXXFunctionalCastExpr, NODE_CAST, ""},
+    {CXCursor_CallExpr, NODE_CALL, ""},
+    {CXCursor_CXXNewExpr, NODE_LIST, "new"},
+    {CXCursor_InitListExpr, NODE_LIST, ""},
+    {CXCursor_CompoundLiteralExpr, NODE_LIST, ""},
+    {CXCursor_StmtExpr, NODE_LIST, ""},
+    {CXCursor_LambdaExpr, NODE_LAMBDA, ""},
+    {CXCursor_CompoundStmt, NODE_BLOCK, "{"},
+    {CXCursor_DeclStmt, NODE_BLOCK, "declarations"},
+    {CXCursor_NullStmt, NODE_BLOCK, ";"},
+    {CXCursor_UnexposedStmt, NODE_BLOCK, "attributed"},
+    {CXCursor_CXXTryStmt, NODE_BLOCK, "try"},
+    {CXCursor_VarDecl, NODE_DECLARE, ""},
+    {CXCursor_IfStmt, NODE_IF, ""},
+    {CXCursor_ForStmt, NODE_LOOP, "for"},
+    {CXCursor_WhileStmt, NODE_LOOP, "while"},
+    {CXCursor_DoStmt, NODE_LOOP, "do"},
+    {CXCursor_CXXForRangeStmt, NODE_LOOP, "range"},
+    {CXCursor_SwitchStmt, NODE_SWITCH, ""},
+    {CXCursor_CaseStmt, NODE_CASE, ""},
+    {CXCursor_DefaultStmt, NODE_CASE, ""},
+    {CXCursor_BreakStmt, NODE_JUMP, "break"},
+    {CXCursor_ContinueStmt, NODE_JUMP, "continue"},
+    {CXCursor_ReturnStmt, NODE_JUMP, "return"},
+    {CXCursor_GotoStmt, NODE_JUMP, "goto"},
+    {CXCursor_IndirectGotoStmt, NODE_JUMP, "goto"},
+    {CXCursor_LabelStmt, NODE_JUMP, "label"},
+};
+
+/* Returns the node that stands for the cast, which may be its operand. */
+static node *settle_cast(node *made, CXCursor cursor)
+{
+    node *last = made->kids.count > 0 ? made->kids.items[made->kids.count - 1] : NULL;
+    bool is_implicit = strcmp(made->name, "implicit") == 0;
+    if (!last) {
+        made->kind = NODE_LITERAL;
+        return made;
+    }
+    if (*made->name == '(')
+        return last;
+    /* libclang exposes neither va_arg nor the atomic builtins, nor an expression that has an error. */
+    cursor_list children = children_of(cursor);
+    char *type = source_take_string(
+        clang_getTypeSpelling(clang_getCanonicalType(clang_getCursorType(children.items[children.count - 1]))));
+    if (is_implicit && (made->kids.count > 1 || strstr(type, "__va_list_tag")))
+        made->kind = NODE_OPAQUE;
+    else
+        made->kids.items[0] = last, made->kids.count = 1;
+    free(type);
+    free(children.items);
+    return made;
+}
+
+static node *build(const builder *state, CXCursor cursor)
+{
+    CXSourceRange extent = clang_getCursorExtent(cursor);
+    node *made = need(calloc(1, sizeof *made));
+    *made = (node){.kind = NODE_OPAQUE,
+                   .name = "",
+                   .type = types_describe(clang_getCursorType(cursor)),
+                   .begin = source_locate(&state->unit->sources, clang_getRangeStart(extent)),
+                   .end = source_locate(&state->unit->sources, clang_getRangeEnd(extent)).offset};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].cursor == clang_getCursorKind(cursor))
+            made->kind = kinds[i].kind, made->name = kinds[i].name;
+
+    if ((made->kind == NODE_VARIABLE || made->kind == NODE_MEMBER) &&
+        !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(clang_getCursorReferenced(cursor))))
+        LIST_ADD(state->unit->instances, clang_getCursorReferenced(cursor));
+    if (state->function && made->kind < NODE_BLOCK &&
+        clang_isInvalidDeclaration(clang_getCursorReferenced(cursor)))
+        state->function->error = tree_uses_broken_declaration;
+    if (made->kind == NODE_CONSTANT && !types_evaluate(&made->value, cursor))
+        made->kind = NODE_LITERAL;
+    else if (made->kind == NODE_VARIABLE)
+        read_reference(state, made, clang_getCursorReferenced(cursor));
+    else if (made->kind == NODE_CALL)
+        read_call(state, made, cursor);
+    else if (made->kind == NODE_DECLARE)
+        read_declaration(state, made, cursor);
+    else if (made->kind > NODE_LITERAL)
+        add_kids(state, made, cursor);
+
+    if (made->kind == NODE_UNARY || made->kind == NODE_BINARY || made->kind == NODE_ASSIGN) {
+        const char *name =
+            made->kids.count == (made->kind == NODE_UNARY ? 1U : 2U) ? types_operator(cursor, made) : NULL;
+        made->kind = !name ? NODE_OPAQUE : strcmp(name, "=") == 0 ? NODE_ASSIGN : made->kind;
+        made->name = name ? name : "";
+    } else if (made->kind == NODE_MEMBER) {
+        read_member(state, made, cursor);
+    } else if (made->kind == NODE_LOOP && made->kids.count > 0) {
+        arrange_loop(made);
+    } else if (made->kind == NODE_CAST && settle_cast(made, cursor) != made) {
+        return made->kids.items[made->kids.count - 1];
+    } else if (made->kind == NODE_LOOP || (made->kind == NODE_CHOICE && made->kids.count != 3) ||
+               ((made->kind == NODE_SUBSCRIPT || made->kind == NODE_SWITCH) && made->kids.count != 2)) {
+        made->kind = NODE_OPAQUE;
+    }
+    /* libclang gives a parameter written as an array that type, and so too every pointer computed from it. */
+    for (size_t i = 0; made->type.kind == IS_ARRAY && made->kind >= NODE_UNARY && made->kind <= NODE_CAST &&
+                       i < made->kids.count;
+         i++)
+        if (made->kids.items[i]->type.kind == IS_POINTER && !tree_is(made, NODE_UNARY, "*"))
+            made->type = made->kids.items[i]->type;
+    if (state->function && tree_is(made, NODE_JUMP, "label"))
+        state->function->has_goto = true;
+    escapes_note(made);
+    return made;
+}
+
+static bool has_keyword_before(const function *made, const char *keyword)
+{
+    const source_file *file = made->begin.file;
+    for (size_t i = file ? source_token_at(file, made->begin.offset) : 0;
+         file && i < file->tokens.count && file->tokens.items[i].offset < made->body->begin.offset; i++)
+        if (strcasestr(file->tokens.items[i].text, keyword))
+            return true;
+    return false;
+}
+
+static function *read_function(unit *into, CXCursor definition)
+{
+    CXSourceRange extent = clang_getCursorExtent(definition);
+    function *made = need(calloc(1, sizeof *made));
+    *made = (function){.cursor = definition,
+                       .name = source_take_string(clang_getCursorSpelling(definition)),
+                       .begin = source_locate(&into->sources, clang_getRangeStart(extent)),
+                       .end = source_locate(&into->sources, clang_getRangeEnd(extent)).offset,
+                       .is_kernel = has_child(definition, CXCursor_CUDAGlobalAttr)};
+    cursor_list children = children_of(definition);
+    for (size_t i = 0; i < children.count; i++) {
+        enum CXCursorKind kind = clang_getCursorKind(children.items[i]);
+        if (kind == CXCursor_ParmDecl)
+            LIST_ADD(made->parameters, variable_of(into, children.items[i]));
+        else if (kind == CXCursor_CompoundStmt || kind == CXCursor_CXXTryStmt)
+            made->body = build(&(builder){into, made}, children.items[i]);
+    }
+    free(children.items);
+    FOR_EACH(error, into->errors)
+        if ((!made->error || made->error == tree_uses_broken_declaration) &&
+            error->at.file == made->begin.file && error->at.offset >= made->begin.offset &&
+            error->at.offset <= made->end)
+            made->error = error->message;
+    for (CXCursor outer = definition; clang_isDeclaration(clang_getCursorKind(outer));
+         outer = clang_getCursorSemanticParent(outer))
+        made->is_template |= clang_getTemplateCursorKind(outer) != CXCursor_NoDeclFound;
+    made->is_constexpr =
+        made->body && (has_keyword_before(made, "constexpr") || has_keyword_before(made, "consteval"));
+    LIST_ADD(into->functions, made);
+    return made;
+}
+
+function *tree_find_function(unit *within, CXCursor callee)
+{
+    CXCursor definition = clang_getCursorDefinition(callee);
+    enum CXCursorKind kind = clang_getCursorKind(definition);
+    if (kind != CXCursor_FunctionDecl && (kind != CXCursor_CXXMethod || clang_CXXMethod_isVirtual(definition)))
+        return NULL;
+    function *found = NULL;
+    for (size_t i = 0; !found && i < within->functions.count; i++)
+        found = clang_equalCursors(within->functions.items[i]->cursor, definition) ? within->functions.items[i]
+                                                                                   : NULL;
+    if (!found && source_locate(&within->sources, clang_getCursorLocation(definition)).file)
+        found = read_function(within, definition);
+    return found && found->body && !found->error ? found : NULL;
+}
+
+static enum CXChildVisitResult visit_declaration(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    unit *into = data;
+    enum CXCursorKind kind = clang_getCursorKind(cursor);
+    if (!clang_isDeclaration(kind) || !source_locate(&into->sources, clang_getCursorLocation(cursor)).file)
+        return CXChildVisit_Continue;
+    bool is_function = kind == CXCursor_FunctionDecl || kind == CXCursor_CXXMethod ||
+                       kind == CXCursor_FunctionTemplate || kind == CXCursor_Constructor ||
+                       kind == CXCursor_Destructor;
+    if (is_function && clang_isCursorDefinition(cursor))
+        read_function(into, cursor);
+    /* For the addresses that its initialiser takes. */
+    if (kind == CXCursor_VarDecl)
+        build(&(builder){into, NULL}, cursor);
+    return is_function || kind == CXCursor_VarDecl ? CXChildVisit_Continue : CXChildVisit_Recurse;
+}
+
+void tree_read_unit(unit *into)
+{
+    clang_visitChildren(clang_getTranslationUnitCursor(into->sources.parsed), visit_declaration, into);
+    for (size_t i = 0; i < into->instances.count; i++)
+        tree_find_function(into, into->instances.items[i]);
+}

@@ -1,0 +1,222 @@
+/* The functions behind the macros for loops, sums, results and trials. */
+#ifndef RIFFLE_HEADER_MARKS_H
+#define RIFFLE_HEADER_MARKS_H
+
+#include "interposer/abi/runtime.h"
+
+/* The bounds come widened to 64 bits, signed or not as the index is. A step of zero makes no trip. */
+RIFFLE_INLINE uint64_t riffle_loop_trips(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed)
+{
+    uint64_t low = step > 0 ? begin : end, high = step > 0 ? end : begin;
+    if (step == 0 || (is_signed ? (int64_t)low >= (int64_t)high : low >= high))
+        return 0;
+    return (high - low - 1) / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step) + 1;
+}
+
+/* A loop runs in stretches, and `at` counts up to `length` in each. riffle_loop_goes_on moves to the next, and
+ * is false after the last, or where a break has left one unfinished. */
+#ifdef __CUDA_ARCH__
+
+typedef struct {
+    uint64_t begin, step, trips, planned;
+    riffle_stretch stretch;
+    int32_t at, length;
+    uint32_t line, is_permuted;
+} riffle_loop;
+
+/* Apart from the loop, which then stays in registers. */
+#define RIFFLE_WITH_ROOM(room) \
+    for (uint32_t room[RIFFLE_WALKED_STRETCH], room##_is_due = 1; room##_is_due; room##_is_due = 0)
+#define RIFFLE_LOOP_GOES_ON(loop, room) riffle_loop_goes_on(loop, room)
+
+RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed,
+                                            uint32_t line, const char *file, const char *function)
+{
+    uint64_t trips = riffle_loop_trips(begin, end, step, is_signed);
+    bool is_permuted = riffle_gpu_meet_loop(trips, riffle_loop_place{file, function, line, false});
+    return {begin, (uint64_t)step, trips, 0, {}, 0, 0, line, is_permuted};
+}
+
+RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop, uint32_t *room)
+{
+    if (loop->at < loop->length || loop->planned == loop->trips)
+        return 0;
+    loop->stretch = loop->is_permuted ? riffle_gpu_note_stretch(loop->trips, loop->planned, loop->line, room)
+                                      : riffle_gpu_count_from(loop->planned, loop->trips - loop->planned);
+    loop->at = 0;
+    loop->length = loop->stretch.length;
+    loop->planned += (uint32_t)loop->length;
+    return 1;
+}
+
+RIFFLE_INLINE uint64_t riffle_loop_index(const riffle_loop *loop)
+{
+    return loop->begin + loop->step * riffle_gpu_stretch_at(&loop->stretch, loop->at);
+}
+
+#else
+
+/* One stretch holds all the trips. */
+typedef struct {
+    riffle_order order;
+    uint64_t begin, step, at, length;
+} riffle_loop;
+
+#define RIFFLE_WITH_ROOM(room)
+#define RIFFLE_LOOP_GOES_ON(loop, room) riffle_loop_goes_on(loop)
+
+RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed,
+                                            uint32_t line, const char *file, const char *function)
+{
+    uint64_t trips = riffle_loop_trips(begin, end, step, is_signed);
+    riffle_loop loop = {{NULL, trips, 0, 0, RIFFLE_POLICY_IDENTITY}, begin, (uint64_t)step, 0, 0};
+    const riffle_runtime *runtime = riffle_runtime_find();
+    if (runtime && trips > 1)
+        loop.order = runtime->loop_order(trips, line, file, function);
+    return loop;
+}
+
+RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop)
+{
+    if (loop->length < loop->order.n) {
+        loop->length = loop->order.n;
+        return 1;
+    }
+    const riffle_runtime *runtime = riffle_runtime_find();
+    if (runtime && *runtime->wants_loop_ends && loop->order.n > 1)
+        runtime->loop_end();
+    return 0;
+}
+
+RIFFLE_INLINE uint64_t riffle_loop_index(const riffle_loop *loop)
+{
+    return loop->begin + loop->step * riffle_order_at(&loop->order, loop->at);
+}
+
+#endif
+
+static inline riffle_acc riffle_acc_begin(const char *name, int64_t slots, const char *file, uint32_t line)
+{
+    riffle_acc acc = {riffle_runtime_find(), NULL, NULL, NULL, 0, 0, 0};
+    if (acc.runtime)
+        acc.runtime->acc_begin(&acc, name, slots, file, line);
+    return acc;
+}
+
+RIFFLE_INLINE uint64_t riffle_acc_add_bits(riffle_acc acc, int64_t slot, uint64_t bits, uint32_t is_float)
+{
+#ifdef __CUDA_ARCH__
+    return acc.gpu ? riffle_gpu_note_term(acc, slot, bits, is_float) : bits;
+#else
+    if (acc.runtime)
+        acc.runtime->acc_add(acc.host, acc.id, slot, bits, is_float);
+    return bits;
+#endif
+}
+
+RIFFLE_INLINE float riffle_acc_add_float(riffle_acc acc, int64_t slot, float term)
+{
+    uint32_t bits;
+    memcpy(&bits, &term, sizeof bits);
+    bits = (uint32_t)riffle_acc_add_bits(acc, slot, bits, 1);
+    memcpy(&term, &bits, sizeof term);
+    return term;
+}
+
+RIFFLE_INLINE double riffle_acc_add_double(riffle_acc acc, int64_t slot, double term)
+{
+    uint64_t bits;
+    memcpy(&bits, &term, sizeof bits);
+    bits = riffle_acc_add_bits(acc, slot, bits, 0);
+    memcpy(&term, &bits, sizeof term);
+    return term;
+}
+
+static inline void riffle_acc_check(riffle_acc acc, const void *values, uint32_t type, const char *file,
+                                    uint32_t line)
+{
+    if (acc.runtime)
+        acc.runtime->acc_check(&acc, values, type, file, line);
+}
+
+static inline void riffle_result_add(const char *name, const void *values, uint32_t type, int64_t count,
+                                     const char *file, uint32_t line)
+{
+    const riffle_runtime *runtime = riffle_runtime_find();
+    if (runtime)
+        runtime->result_add(name, values, type, count, file, line);
+}
+
+typedef struct {
+    const riffle_runtime *runtime; /* NULL where the body just runs once */
+    uint32_t pass;
+} riffle_trials;
+
+static inline riffle_trials riffle_trials_begin(void)
+{
+    const riffle_runtime *runtime = riffle_runtime_find();
+    riffle_trials trials = {runtime && runtime->trials_begin() ? runtime : NULL, 0};
+    return trials;
+}
+
+static inline uint32_t riffle_trials_next(riffle_trials *trials)
+{
+    uint32_t pass = trials->pass++;
+    return trials->runtime ? trials->runtime->trials_next(pass) : pass == 0;
+}
+
+static inline void riffle_trials_end(const riffle_trials *trials)
+{
+    if (trials->runtime)
+        trials->runtime->trials_end();
+}
+
+/* A term keeps its own type. An integer one, such as a starting value of 0, is recorded as a double. */
+#ifdef __cplusplus
+
+#include <type_traits>
+
+extern "C++" {
+template <typename Term> RIFFLE_INLINE Term riffle_track(riffle_acc acc, int64_t slot, Term term)
+{
+    static_assert(std::is_arithmetic<Term>::value && sizeof(Term) <= sizeof(double),
+                  "RIFFLE_TERM takes a float or a double");
+    if (std::is_same<Term, float>::value)
+        return (Term)riffle_acc_add_float(acc, slot, (float)term);
+    double yielded = riffle_acc_add_double(acc, slot, (double)term);
+    return std::is_floating_point<Term>::value ? (Term)yielded : term;
+}
+
+template <typename Value> static constexpr uint32_t riffle_type_of(const Value *)
+{
+    static_assert(std::is_arithmetic<Value>::value && sizeof(Value) <= sizeof(double),
+                  "riffle records a pointer to floats, doubles or integers");
+    return sizeof(Value) + (std::is_floating_point<Value>::value ? RIFFLE_TYPE_FLOAT
+                            : std::is_signed<Value>::value       ? RIFFLE_TYPE_SIGNED
+                                                                 : RIFFLE_TYPE_UNSIGNED);
+}
+}
+
+#define RIFFLE_TRACK(acc, slot, term) riffle_track(acc, slot, term)
+#define RIFFLE_TYPE_OF(values) riffle_type_of((decltype(&*(values)))nullptr)
+
+#else
+
+/* clang-format off */
+#define RIFFLE_TRACK(acc, slot, term) \
+    ((__typeof__((term) + 0))__extension__ _Generic((term) + 0, \
+        float: riffle_acc_add_float, double: riffle_acc_add_double, \
+        int: riffle_acc_add_double, unsigned: riffle_acc_add_double, \
+        long: riffle_acc_add_double, unsigned long: riffle_acc_add_double)(acc, slot, term))
+
+#define RIFFLE_TYPE_OF(values) \
+    ((uint32_t)sizeof *(values) + __extension__ _Generic(*(values), \
+        float: RIFFLE_TYPE_FLOAT, double: RIFFLE_TYPE_FLOAT, char: RIFFLE_TYPE_SIGNED, \
+        signed char: RIFFLE_TYPE_SIGNED, short: RIFFLE_TYPE_SIGNED, int: RIFFLE_TYPE_SIGNED, \
+        long: RIFFLE_TYPE_SIGNED, long long: RIFFLE_TYPE_SIGNED, _Bool: RIFFLE_TYPE_UNSIGNED, \
+        unsigned char: RIFFLE_TYPE_UNSIGNED, unsigned short: RIFFLE_TYPE_UNSIGNED, unsigned: RIFFLE_TYPE_UNSIGNED, \
+        unsigned long: RIFFLE_TYPE_UNSIGNED, unsigned long long: RIFFLE_TYPE_UNSIGNED))
+/* clang-format on */
+
+#endif
+#endif

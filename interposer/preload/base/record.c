@@ -1,0 +1,157 @@
+#include "interposer/preload/base/record.h"
+
+#include "interposer/preload/threads/detector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { EXIT_FAULT = 1, EXIT_MISUSE = 2, EXIT_UNTESTED = 3 };
+
+static char record_path[PATH_MAX];
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic uint32_t seen, largest_team;
+static uint32_t own_rank, rank_count;
+
+void riffle_record_open(void)
+{
+    const char *path = getenv(RIFFLE_RECORD_VARIABLE);
+    snprintf(record_path, sizeof record_path, "%s", path ? path : "");
+}
+
+/* A thread that the child lacks may have held the lock. The child's clock readings are its own to report. */
+void riffle_record_after_fork(void)
+{
+    pthread_mutex_init(&writing, NULL);
+    seen &= ~(uint32_t)RIFFLE_SAW_CLOCK;
+}
+
+static _Noreturn void give_up(void)
+{
+    dprintf(STDERR_FILENO, "\n" RIFFLE_RECORD_FAILURE "%s\n", strerror(errno));
+    _exit(EXIT_MISUSE);
+}
+
+static void write_parts(int file, struct iovec *parts, int32_t count)
+{
+    while (count > 0) {
+        ssize_t written = writev(file, parts, count);
+        if (written < 0 && errno != EINTR)
+            give_up();
+        size_t left = written < 0 ? 0 : (size_t)written;
+        for (; count > 0 && left >= parts->iov_len; parts++, count--)
+            left -= parts->iov_len;
+        if (count > 0)
+            *parts = (struct iovec){(char *)parts->iov_base + left, parts->iov_len - left};
+    }
+}
+
+void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *name, const void *payload,
+                         size_t size)
+{
+    if (!record_path[0])
+        return;
+    char with_rank[RIFFLE_CHUNK_LONGEST_NAME + 1];
+    if (own_rank > 0 && kind >= RIFFLE_CHUNK_RESULT && kind <= RIFFLE_CHUNK_SUMS) {
+        snprintf(with_rank, sizeof with_rank, "%.1000s of rank %u", name, own_rank);
+        name = with_rank;
+    }
+    riffle_chunk chunk = {RIFFLE_CHUNK_MAGIC, kind, detail, (uint32_t)strnlen(name, RIFFLE_CHUNK_LONGEST_NAME),
+                          size};
+    struct iovec parts[] = {{&chunk, sizeof chunk}, {(void *)name, chunk.name_size}, {(void *)payload, size}};
+    int callers_errno = errno;
+
+    /* Opened each time, because a program may close or reuse any descriptor. */
+    pthread_mutex_lock(&writing);
+    int file = open(record_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file < 0)
+        give_up();
+    write_parts(file, parts, 3);
+    if (close(file) != 0)
+        give_up();
+    pthread_mutex_unlock(&writing);
+    errno = callers_errno;
+}
+
+void riffle_record_saw(riffle_saw what)
+{
+    if (!(seen & what) && !(atomic_fetch_or(&seen, what) & what))
+        riffle_record_write(RIFFLE_CHUNK_SAW, what, "", NULL, 0);
+}
+
+bool riffle_record_has_seen(riffle_saw what)
+{
+    return seen & what;
+}
+
+void riffle_record_join_ranks(uint32_t rank, uint32_t ranks)
+{
+    own_rank = rank;
+    rank_count = ranks;
+    riffle_record_write(RIFFLE_CHUNK_RANKS, ranks, "", NULL, 0);
+}
+
+bool riffle_record_has_ranks(void)
+{
+    return rank_count > 0;
+}
+
+void riffle_record_team(uint32_t size)
+{
+    if (size > largest_team) {
+        largest_team = size;
+        riffle_record_write(RIFFLE_CHUNK_TEAM, size, "", NULL, 0);
+    }
+}
+
+void riffle_record_forget(void)
+{
+    seen = 0;
+    largest_team = 0;
+}
+
+void riffle_record_say(riffle_chunk_kind kind, const char *format, ...)
+{
+    char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    riffle_record_write(kind, 0, message, NULL, 0);
+}
+
+void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...)
+{
+    /* Several threads may hit the same trouble. The first ends the process for all of them. */
+    static atomic_flag stopping = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&stopping))
+        pause();
+
+    char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    riffle_record_write(kind, 0, message, NULL, 0);
+    /* Not fflush alone: a thread that will never run again may hold the stream. */
+    if (ftrylockfile(stdout) == 0)
+        fflush(stdout);
+    dprintf(STDERR_FILENO, "riffle: %s\n", message);
+    riffle_detector_look_away(false);
+    _exit(kind == RIFFLE_CHUNK_FAULT ? EXIT_FAULT : kind == RIFFLE_CHUNK_MISUSE ? EXIT_MISUSE : EXIT_UNTESTED);
+}
+
+void *riffle_record_need(void *memory)
+{
+    if (!memory)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle's runtime ran out of memory");
+    return memory;
+}

@@ -1,0 +1,75 @@
+#include "interposer/preload/base/selection.h"
+
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/sites.h"
+#include "scheduler/philox.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static riffle_selection *selection;
+
+void riffle_selection_load(void)
+{
+    const char *path = getenv(RIFFLE_SELECTION_VARIABLE);
+    if (!path)
+        return;
+    riffle_selection head;
+    FILE *file = fopen(path, "rbe");
+    if (!file || fread(&head, sizeof head, 1, file) != 1)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle's runtime cannot read %s", path);
+    size_t rest = riffle_selection_size(&head) - sizeof head;
+    selection = riffle_record_need(malloc(sizeof head + rest));
+    *selection = head;
+    if (fread(selection->sites, 1, rest, file) != rest)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "%s is cut short", path);
+    fclose(file);
+}
+
+const riffle_selection *riffle_selection_get(void)
+{
+    return selection;
+}
+
+bool riffle_selection_is_active(void)
+{
+    return selection;
+}
+
+riffle_treatment riffle_selection_treatment(uint64_t site)
+{
+    if (!selection)
+        return RIFFLE_AMPLIFY;
+    bool is_listed = bsearch(&site, selection->sites, selection->count, sizeof site, riffle_compare_site_ids);
+    return (riffle_treatment)(is_listed ? selection->listed : selection->others);
+}
+
+const riffle_scales *riffle_selection_scales(uint64_t kernel)
+{
+    const uint64_t *exact = selection ? selection->sites + selection->count : NULL;
+    if (!exact || !bsearch(&kernel, exact, selection->exact_count, sizeof kernel, riffle_compare_site_ids))
+        return NULL;
+    return (const riffle_scales *)(exact + selection->exact_count);
+}
+
+uint64_t riffle_selection_name(riffle_site_kind kind, const char *file, uint32_t line, const char *name)
+{
+    return riffle_mix_text(riffle_mix_text(riffle_mix(kind, line), file), name);
+}
+
+void riffle_selection_record(riffle_site site, const char *file, const char *name)
+{
+    if (!selection || riffle_sites_visit(site.id) > 0)
+        return;
+    snprintf(site.place.path, sizeof site.place.path, "%s", file);
+    riffle_record_write(RIFFLE_CHUNK_SITE, 0, name, &site, sizeof site);
+}
+
+riffle_treatment riffle_selection_meet(riffle_site_kind kind, const char *file, uint32_t line, const char *name)
+{
+    if (!selection)
+        return RIFFLE_AMPLIFY;
+    uint64_t id = riffle_selection_name(kind, file, line, name);
+    riffle_selection_record((riffle_site){.id = id, .kind = kind, .line = line}, file, name);
+    return riffle_selection_treatment(id);
+}

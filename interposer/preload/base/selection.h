@@ -1,0 +1,27 @@
+/* Under `riffle blame`, what this run does at each site. In any other run every site is amplified. */
+#ifndef RIFFLE_BASE_SELECTION_H
+#define RIFFLE_BASE_SELECTION_H
+
+#include "interposer/abi/record_format.h"
+
+#include <stdbool.h>
+
+void riffle_selection_load(void);
+bool riffle_selection_is_active(void);
+const riffle_selection *riffle_selection_get(void);
+riffle_treatment riffle_selection_treatment(uint64_t site);
+
+/* The same for a site that the source names. Records it the first time that a run meets it. */
+riffle_treatment riffle_selection_meet(riffle_site_kind kind, const char *file, uint32_t line,
+                                       const char *name);
+
+/* NULL unless this kernel's float atomics are to be exact. */
+const riffle_scales *riffle_selection_scales(uint64_t kernel);
+
+/* Records a site of that file, unless the run has met it before. */
+void riffle_selection_record(riffle_site site, const char *file, const char *name);
+
+/* The id of a site that the source names. */
+uint64_t riffle_selection_name(riffle_site_kind kind, const char *file, uint32_t line, const char *name);
+
+#endif

@@ -1,0 +1,171 @@
+#include "interposer/preload/cuda/context.h"
+
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/gpu/gpu.h"
+#include "scheduler/ladder.h"
+#include "scheduler/shuffle_job.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { SHUFFLE_BLOCK = 256, NAMED_LAUNCHES = 1 << 12, WATCH_MICROSECONDS = 250000 };
+
+static riffle_context *_Atomic contexts;
+static const char *_Atomic launch_names[NAMED_LAUNCHES];
+
+/* A run that hangs is killed, so it says beforehand which kernel has been the last to start for a while. */
+static void *watch_launches(void *argument)
+{
+    const volatile uint32_t *last_started = &((const riffle_context *)argument)->logs->last_started;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (uint32_t before = 0, told = 0;; usleep(WATCH_MICROSECONDS)) {
+        uint32_t now = *last_started, stalled = now == before ? now : 0;
+        if (stalled != told)
+            riffle_record_say(RIFFLE_CHUNK_LAST_KERNEL, "%s",
+                              stalled ? launch_names[stalled % NAMED_LAUNCHES] : "");
+        told = stalled;
+        before = now;
+    }
+    return NULL;
+}
+
+/* They are there where riffle itself was built with nvcc. */
+static void load_shuffle_kernels(riffle_context *context)
+{
+    Dl_info self;
+    char path[4096];
+    void *module;
+    if (!dladdr((void *)load_shuffle_kernels, &self))
+        return;
+    snprintf(path, sizeof path, "%.*sshuffle.fatbin", (int32_t)(basename(self.dli_fname) - self.dli_fname),
+             self.dli_fname);
+    if (riffle_driver.cuModuleLoad(&module, path) != 0 ||
+        riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[1], module, "riffle_shuffle_tracing") !=
+            0 ||
+        riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[0], module, "riffle_shuffle_linking") != 0)
+        context->shuffle_kernels[0] = NULL;
+}
+
+/* Every configuration takes the same memory, so a program that prints what is free prints the same. */
+static riffle_context *open_context(uint64_t id)
+{
+    riffle_context *context = riffle_record_need(calloc(1, sizeof *context));
+    void *logs = mmap(NULL, sizeof *context->logs, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int32_t device = 0, multiprocessors = 0;
+    size_t tables = RIFFLE_LADDER_ROOM;
+    if (logs == MAP_FAILED || riffle_driver.cuCtxGetDevice(&device) != 0 ||
+        riffle_driver.cuDeviceGetAttribute(&multiprocessors, DRIVER_MULTIPROCESSORS, device) != 0 ||
+        riffle_driver.cuStreamCreate(&context->stream, DRIVER_STREAM_NON_BLOCKING) != 0 ||
+        riffle_driver.cuMemAlloc_v2(&context->ladder, tables + sizeof(uint32_t[RIFFLE_LOGGED_KERNELS])) != 0 ||
+        riffle_driver.cuMemHostRegister_v2(logs, sizeof *context->logs, DRIVER_REGISTER_MAPPED) != 0 ||
+        riffle_driver.cuMemHostGetDevicePointer_v2(&context->mapped_logs, logs, 0) != 0)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not get 34 MB on the GPU for the permutations");
+    context->id = id;
+    context->logs = logs;
+    context->counters = context->ladder + tables;
+    context->multiprocessors = (uint32_t)multiprocessors;
+    load_shuffle_kernels(context);
+    if (device > 0)
+        riffle_record_saw(RIFFLE_SAW_SEVERAL_GPUS);
+    context->next = contexts;
+    pthread_t watcher;
+    if (getenv(RIFFLE_RECORD_VARIABLE) && pthread_create(&watcher, NULL, watch_launches, context) == 0)
+        pthread_detach(watcher);
+    contexts = context;
+    return context;
+}
+
+static uint32_t *on_gpu(uint64_t address)
+{
+    uint32_t *pointer;
+    memcpy(&pointer, &address, sizeof pointer);
+    return pointer;
+}
+
+static uint32_t fill_ladder(const riffle_context *context, riffle_policy policy)
+{
+    uint64_t size = sizeof(uint32_t[RIFFLE_LADDER_ENTRIES]);
+    uint32_t status = 0;
+    if (!context->shuffle_kernels[0]) {
+        for (uint32_t level = 0; level <= RIFFLE_LADDER_TOP; level++)
+            status |= riffle_driver.cuMemcpyHtoDAsync_v2(context->ladder + (sizeof(uint32_t) << level),
+                                                         riffle_ladder_order(0, UINT64_C(1) << level).table,
+                                                         sizeof(uint32_t) << level, context->stream);
+        return status;
+    }
+    riffle_shuffle_job job = {on_gpu(context->ladder),
+                              on_gpu(context->ladder + size),
+
+                              {riffle_run_token()->seed, 0, policy},
+                              RIFFLE_LADDER_ENTRIES,
+                              1};
+    driver_config config = {
+        {{RIFFLE_LADDER_ENTRIES / SHUFFLE_BLOCK, 1, 1}, {SHUFFLE_BLOCK, 1, 1}, 0}, context->stream, NULL, 0};
+    status = riffle_driver.cuMemsetD32Async(context->ladder + size, 0,
+                                            RIFFLE_ZEROED_PARTS * size / sizeof(uint32_t), context->stream);
+    for (uint32_t i = 0; i < 2; i++)
+        status |= riffle_driver.cuLaunchKernelEx(&config, context->shuffle_kernels[i], (void *[]){&job}, NULL);
+    return status;
+}
+
+/* The schedule changes only between trials, which wait for the GPU, so no kernel is reading the ladder. */
+static bool begin_run(riffle_context *context)
+{
+    riffle_policy policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
+    memset(context->logs->arrivals, 0, context->logs_used * sizeof *context->logs->arrivals);
+    context->logs_used = context->logs_recorded = 0;
+    if ((riffle_policy_is_random(policy) && fill_ladder(context, policy) != 0) ||
+        riffle_driver.cuMemsetD32Async(context->counters, 0, RIFFLE_LOGGED_KERNELS, context->stream) != 0 ||
+        riffle_driver.cuStreamSynchronize(context->stream) != 0)
+        return false;
+    context->epoch = riffle_run_epoch();
+    return true;
+}
+
+/* A context that is reset comes back with a new id. */
+riffle_context *riffle_context_prepare(void)
+{
+    void *handle = NULL;
+    uint64_t id;
+    if (riffle_driver.cuCtxGetCurrent(&handle) != 0 || !handle || riffle_driver.cuCtxGetId(handle, &id) != 0)
+        return NULL;
+    riffle_context *context = contexts;
+    while (context && context->id != id)
+        context = context->next;
+    context = context ? context : open_context(id);
+    return context->epoch == riffle_run_epoch() || begin_run(context) ? context : NULL;
+}
+
+void riffle_context_add_log(riffle_context *context, riffle_twin_words *words, const char *kernel)
+{
+    uint32_t index = context->logs_used;
+    if (index == RIFFLE_LOGGED_KERNELS ||
+        !riffle_words_add_log(words, context->counters + index * sizeof(uint32_t),
+                              context->mapped_logs + offsetof(riffle_context_logs, arrivals) +
+                                  index * sizeof *context->logs->arrivals))
+        return;
+    snprintf(context->logged[index].site, RIFFLE_SITE_SIZE, "%s", kernel);
+    context->logged[context->logs_used++].length = words->log_length;
+}
+
+void riffle_context_name_launch(const riffle_context *context, riffle_twin_words *words, const char *kernel)
+{
+    static uint32_t launches;
+    words->last_started = context->mapped_logs + offsetof(riffle_context_logs, last_started);
+    words->launch_name = ++launches;
+    launch_names[launches % NAMED_LAUNCHES] = kernel;
+}
+
+void riffle_context_collect(void)
+{
+    for (riffle_context *context = contexts; context; context = context->next)
+        for (uint32_t *next = &context->logs_recorded; *next < context->logs_used; ++*next)
+            riffle_gpu_record_log(context->logs->arrivals[*next], context->logged[*next].length,
+                                  RIFFLE_ORDER_BLOCKS, context->logged[*next].site);
+}

@@ -1,0 +1,187 @@
+#include "interposer/preload/cuda/hooks.h"
+
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/clock/clock.h"
+#include "interposer/preload/cuda/kernels.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+/* Each function comes in a few forms, by version and by default stream, and one process may use several. */
+enum { FORMS = 6 };
+
+#define SPREAD(...) __VA_ARGS__
+#define FORM(name, form, parameters, arguments)           \
+    static uint32_t name##_##form parameters              \
+    {                                                     \
+        return name(name##_real[form], SPREAD arguments); \
+    }
+#define HOOK(name, parameters, arguments)    \
+    static riffle_hooked name##_real[FORMS]; \
+    FORM(name, 0, parameters, arguments)     \
+    FORM(name, 1, parameters, arguments)     \
+    FORM(name, 2, parameters, arguments)     \
+    FORM(name, 3, parameters, arguments)     \
+    FORM(name, 4, parameters, arguments)     \
+    FORM(name, 5, parameters, arguments)     \
+    static void *const name##_forms[FORMS] = {name##_0, name##_1, name##_2, name##_3, name##_4, name##_5};
+
+#define SHAPE_PARAMETERS \
+    uint32_t gx, uint32_t gy, uint32_t gz, uint32_t bx, uint32_t by, uint32_t bz, uint32_t shared
+#define SHAPE ((driver_shape){{gx, gy, gz}, {bx, by, bz}, shared})
+
+static void *wrap(const char *name, void *function, bool has_stream_per_thread);
+
+static uint32_t find_procedure(riffle_hooked real, const char *name, void **found, int32_t version,
+                               uint64_t flags, void *outcome)
+{
+    enum { FIRST_WITH_WHOLE_NODES = 12000 };
+    uint32_t status = ((uint32_t(*)(const char *, void **, int32_t, uint64_t, void *))real.function)(
+        name, found, version, flags, outcome);
+    if (status == 0 && *found &&
+        (version >= FIRST_WITH_WHOLE_NODES || strcmp(name, "cuGraphExecKernelNodeSetParams") != 0))
+        *found = wrap(name, *found, flags & DRIVER_PER_THREAD_FLAG);
+    return status;
+}
+
+static uint32_t read_events(riffle_hooked real, float *milliseconds, void *start, void *end)
+{
+    uint32_t status = ((uint32_t(*)(float *, void *, void *))real.function)(milliseconds, start, end);
+    if (status == 0 && riffle_clock_is_held()) {
+        int64_t began = riffle_clock_read(RIFFLE_CLOCK_MONOTONIC);
+        *milliseconds = (float)(riffle_clock_read(RIFFLE_CLOCK_MONOTONIC) - began) / 1e6F;
+    }
+    return status;
+}
+
+static uint32_t launch_cooperative(riffle_hooked real, void *function, driver_shape shape, void *stream,
+                                   void **arguments)
+{
+    return riffle_hook_launch(real, function, shape, stream, arguments, NULL);
+}
+
+static uint32_t ask_if_done(riffle_hooked real, void *work)
+{
+    riffle_clock_note_chance();
+    return ((uint32_t(*)(void *))real.function)(work);
+}
+
+/* The handles of unloaded kernels may be used again. */
+static uint32_t unload(riffle_hooked real, void *code)
+{
+    riffle_kernels_forget();
+    return ((uint32_t(*)(void *))real.function)(code);
+}
+
+HOOK(find_procedure, (const char *name, void **found, int32_t version, uint64_t flags, void *outcome),
+     (name, found, version, flags, outcome))
+HOOK(read_events, (float *milliseconds, void *start, void *end), (milliseconds, start, end))
+HOOK(ask_if_done, (void *work), (work))
+HOOK(unload, (void *code), (code))
+HOOK(riffle_hook_launch, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra),
+     (function, SHAPE, stream, arguments, extra))
+HOOK(launch_cooperative, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments),
+     (function, SHAPE, stream, arguments))
+HOOK(riffle_hook_launch_ex, (const driver_config *config, void *function, void **arguments, void **extra),
+     (config, function, arguments, extra))
+HOOK(riffle_hook_take_graph, (void *first, void *graph, void *third, void *fourth, void *fifth),
+     (first, graph, third, fourth, fifth))
+HOOK(riffle_hook_set_node, (void *runnable, void *node, const driver_node *given), (runnable, node, given))
+
+#define HOOKED(name, hook)              \
+    {                                   \
+        name, hook##_real, hook##_forms \
+    }
+
+static const struct {
+    const char *name;
+    riffle_hooked *real;
+    void *const *forms;
+} hooks[] = {
+    HOOKED("cuGetProcAddress", find_procedure),
+    HOOKED("cuEventElapsedTime", read_events),
+    HOOKED("cuEventQuery", ask_if_done),
+    HOOKED("cuStreamQuery", ask_if_done),
+    HOOKED("cuModuleUnload", unload),
+    HOOKED("cuLibraryUnload", unload),
+    HOOKED("cuLaunchKernel", riffle_hook_launch),
+    HOOKED("cuLaunchCooperativeKernel", launch_cooperative),
+    HOOKED("cuLaunchKernelEx", riffle_hook_launch_ex),
+    HOOKED("cuGraphInstantiate", riffle_hook_take_graph),
+    HOOKED("cuGraphInstantiateWithFlags", riffle_hook_take_graph),
+    HOOKED("cuGraphInstantiateWithParams", riffle_hook_take_graph),
+    HOOKED("cuGraphExecUpdate", riffle_hook_take_graph),
+    HOOKED("cuGraphExecKernelNodeSetParams", riffle_hook_set_node),
+};
+
+/* A name may end in _v2 or _ptsz. */
+static void *wrap(const char *name, void *function, bool has_stream_per_thread)
+{
+    static pthread_mutex_t wrapping = PTHREAD_MUTEX_INITIALIZER;
+    void *wrapped = function;
+    size_t length = strcspn(name, "_");
+    pthread_mutex_lock(&wrapping);
+    for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
+        bool is_named = strncmp(name, hooks[i].name, length) == 0 && !hooks[i].name[length];
+        for (size_t form = 0; is_named && wrapped == function && form < FORMS; form++) {
+            riffle_hooked *real = &hooks[i].real[form];
+            if (!real->function)
+                *real = (riffle_hooked){function, has_stream_per_thread};
+            if (real->function == function)
+                wrapped = hooks[i].forms[form];
+        }
+    }
+    pthread_mutex_unlock(&wrapping);
+    return wrapped;
+}
+
+static void *find_real_dlsym(void)
+{
+    static void *_Atomic real;
+    if (!real)
+        real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    return real;
+}
+
+void *riffle_hooks_real_dlsym(void *library, const char *name)
+{
+    return ((void *(*)(void *, const char *))find_real_dlsym())(library, name);
+}
+
+static void *find_in_driver(void *library, const char *name)
+{
+    void *function = riffle_hooks_real_dlsym(library, name);
+    bool is_old_form = strcmp(name, "cuGraphExecKernelNodeSetParams") == 0;
+    return function && !is_old_form ? wrap(name, function, strstr(name, "_ptsz")) : function;
+}
+
+__attribute__((used)) static void *choose_dlsym(void *library, const char *name)
+{
+    bool is_drivers = library != RTLD_NEXT && library != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'u' &&
+                      name[2] >= 'A' && name[2] <= 'Z';
+    return is_drivers ? (void *)find_in_driver : find_real_dlsym();
+}
+
+/* dlsym searches from its caller, whom it knows by the return address, so it must be reached by a jump. */
+__asm__(".pushsection .text\n.globl dlsym\n.type dlsym, @function\ndlsym:\n.cfi_startproc\n"
+        "endbr64\npush %rdi\n.cfi_adjust_cfa_offset 8\npush %rsi\n.cfi_adjust_cfa_offset 8\npush "
+        "%rsi\n.cfi_adjust_cfa_offset 8\n"
+        "call choose_dlsym\n"
+        "pop %rsi\npop %rsi\npop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
+        ".cfi_endproc\n.size dlsym, . - dlsym\n.popsection");
+
+/* For programs that are linked to the driver itself. */
+#define LINKED(name, parameters, arguments)                                  \
+    RIFFLE_EXPORT uint32_t name parameters                                   \
+    {                                                                        \
+        static __typeof__(name) *_Atomic hook;                               \
+        if (!hook)                                                           \
+            hook = find_in_driver(dlopen("libcuda.so.1", RTLD_LAZY), #name); \
+        return hook arguments;                                               \
+    }
+
+LINKED(cuLaunchKernel, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra),
+       (function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra))
+LINKED(cuLaunchKernelEx, (const driver_config *config, void *function, void **arguments, void **extra),
+       (config, function, arguments, extra))

@@ -1,0 +1,38 @@
+/* Finds a kernel's twin, or why it has none. Hold riffle_gpu_lock throughout. */
+#ifndef RIFFLE_CUDA_KERNELS_H
+#define RIFFLE_CUDA_KERNELS_H
+
+#include "interposer/preload/cuda/context.h"
+
+typedef struct {
+    size_t offset, size;
+} riffle_parameter;
+
+typedef struct {
+    void *handle; /* as the program gives it: a function, or a kernel of no one context */
+    uint64_t context_id, unloads;
+    void *function, *twin; /* the second is NULL where there is none */
+    char *name;            /* for people */
+    uint64_t site;         /* a hash of its name */
+    uint32_t traits;
+    bool is_known; /* `riffle cc` has seen it */
+    riffle_parameter *parameters;
+    uint32_t parameter_count;
+    uint16_t last_grains[2]; /* see exact_atomics.h */
+    uint64_t epoch;
+    uint32_t reported; /* what this run's record has of it */
+} riffle_kernel;
+
+/* NULL for a handle that the driver does not know. */
+riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle);
+
+/* Why it has no twin, or NULL where it has one or needs none. */
+const char *riffle_kernel_obstacle(const riffle_kernel *kernel);
+
+/* riffle_site_trait bits. */
+uint32_t riffle_kernel_site_traits(const riffle_kernel *kernel);
+
+/* Safe without the lock. */
+void riffle_kernels_forget(void);
+
+#endif

@@ -1,0 +1,273 @@
+#include "interposer/preload/cuda/launches.h"
+
+#include "interposer/preload/base/places.h"
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/selection.h"
+#include "interposer/preload/base/sites.h"
+#include "interposer/preload/cuda/exact_atomics.h"
+#include "interposer/preload/cuda/footprints.h"
+#include "interposer/preload/cuda/hooks.h"
+#include "interposer/preload/gpu/gpu.h"
+#include "interposer/preload/marks/launch.h"
+
+enum { REPORTED_AT_ALL = 1 << 8, REPORTED_OBSTACLE = 1 << 9, MOST_THREADS = 1024 };
+
+/* RIFFLE_AMPLIFY narrows what a schedule changes, to find out which part matters or what it costs. */
+static uint32_t allowed_parts(void)
+{
+    static const char *const names[] = RIFFLE_AMPLIFIED_NAMES;
+    const char *chosen = getenv("RIFFLE_AMPLIFY");
+    uint32_t parts = 0;
+    for (uint32_t i = 0; i < sizeof names / sizeof *names; i++)
+        parts |= (uint32_t)(!chosen || strstr(chosen, names[i])) << i;
+    return riffle_run_token()->config == RIFFLE_CONFIG_SCHEDULE ? parts : 0;
+}
+
+static bool is_held(const riffle_kernel *kernel, uint64_t earlier_launches)
+{
+    if (earlier_launches == 0 && riffle_selection_is_active()) {
+        riffle_site site = {.id = kernel->site,
+                            .kind = RIFFLE_SITE_KERNEL,
+                            .traits = riffle_kernel_site_traits(kernel),
+                            .place = riffle_place_of(NULL)};
+        riffle_record_write(RIFFLE_CHUNK_SITE, 0, kernel->name, &site, sizeof site);
+    }
+    return riffle_selection_treatment(kernel->site) != RIFFLE_AMPLIFY;
+}
+
+/* True the first time in a run that any of these is said of the kernel. */
+static bool is_news(riffle_kernel *kernel, uint32_t what)
+{
+    uint32_t before = kernel->epoch == riffle_run_epoch() ? kernel->reported : 0;
+    kernel->epoch = riffle_run_epoch();
+    kernel->reported = before | what;
+    return what & ~before;
+}
+
+static bool give_up(riffle_kernel *kernel, const char *obstacle)
+{
+    if (obstacle && !riffle_launch_is_open() && is_news(kernel, REPORTED_OBSTACLE))
+        riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernel %s: %s", kernel->name, obstacle);
+    return false;
+}
+
+static int32_t attribute_of(void *function, uint32_t attribute)
+{
+    int32_t value = 0;
+    riffle_driver.cuFuncGetAttribute(&value, attribute, function);
+    return value;
+}
+
+/* The program may have changed these on its kernel at any time. */
+static void copy_attributes(const riffle_kernel *kernel)
+{
+    static const uint32_t settable[] = {DRIVER_MOST_DYNAMIC_SHARED, DRIVER_SHARED_CARVEOUT,
+                                        DRIVER_CLUSTER_WIDTH,       DRIVER_CLUSTER_HEIGHT,
+                                        DRIVER_CLUSTER_DEPTH,       DRIVER_LARGE_CLUSTERS};
+    for (size_t i = 0; i < sizeof settable / sizeof *settable; i++) {
+        int32_t value = attribute_of(kernel->function, settable[i]);
+        if (value != attribute_of(kernel->twin, settable[i]))
+            riffle_driver.cuFuncSetAttribute(kernel->twin, settable[i], value);
+    }
+}
+
+static uint32_t resident_blocks(void *function, const driver_shape *shape, const riffle_context *context)
+{
+    int32_t blocks = 0;
+    riffle_driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, function, (int32_t)(shape->block[0] * shape->block[1] * shape->block[2]), shape->shared);
+    return (uint32_t)blocks * context->multiprocessors;
+}
+
+static bool is_plausible(const driver_shape *shape)
+{
+    for (uint32_t i = 0; i < 3; i++)
+        if (shape->grid[i] == 0 || shape->grid[i] > (i ? UINT16_MAX : INT32_MAX) || shape->block[i] == 0 ||
+            shape->block[i] > MOST_THREADS)
+            return false;
+    return shape->block[0] * shape->block[1] * shape->block[2] <= MOST_THREADS;
+}
+
+/* Arguments come as a list of pointers, or in `extra` as one buffer. */
+static bool list_arguments(riffle_twin_launch *launch)
+{
+    const riffle_kernel *kernel = launch->kernel;
+    char *buffer = NULL;
+    for (void **entry = launch->extra; entry && entry[0]; entry += 2)
+        buffer = (uintptr_t)entry[0] == DRIVER_EXTRA_BUFFER ? entry[1] : buffer;
+    if (kernel->parameter_count > 0 && !launch->arguments && !buffer)
+        return false;
+    launch->twin_arguments = riffle_record_need(calloc(kernel->parameter_count + 1, sizeof(void *)));
+    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+        launch->twin_arguments[i] =
+            launch->arguments ? launch->arguments[i] : buffer + kernel->parameters[i].offset;
+    launch->twin_arguments[kernel->parameter_count] = &launch->words;
+    return true;
+}
+
+static bool prepare(riffle_twin_launch *launch)
+{
+    riffle_context *context = riffle_context_prepare();
+    riffle_kernel *kernel = launch->kernel = context ? riffle_kernels_find(context, launch->handle) : NULL;
+    if (kernel)
+        riffle_launch_describe(riffle_kernel_site_traits(kernel));
+    if (!kernel || !kernel->twin)
+        return kernel && give_up(kernel, riffle_kernel_obstacle(kernel));
+    const riffle_token *token = riffle_run_token();
+    uint64_t earlier = riffle_sites_visit(kernel->site);
+    /* A plain rerun needs the twin only to log one order. */
+    if (token->config == RIFFLE_CONFIG_REPEAT && earlier > 0)
+        return false;
+
+    copy_attributes(kernel);
+    const uint32_t *grid = launch->shape.grid;
+    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+    uint32_t resident = resident_blocks(kernel->twin, &launch->shape, context),
+             resident_before = resident_blocks(kernel->function, &launch->shape, context);
+    /* Blocks that all fitted at once may be waiting for each other. */
+    if (resident_before > 0 && (resident == 0 || (resident < blocks && blocks <= resident_before)))
+        return give_up(kernel, "with riffle's registers added, its blocks would no longer fit");
+    riffle_twin_plan plan = {launch->shape,
+                             kernel->traits,
+                             launch->is_clustered || attribute_of(kernel->function, DRIVER_CLUSTER_WIDTH) > 0,
+                             resident,
+                             is_held(kernel, earlier) ? 0 : allowed_parts(),
+                             token->policy,
+                             riffle_mix(riffle_mix(token->seed, kernel->site), earlier),
+                             earlier,
+                             context->ladder,
+                             riffle_selection_is_active() && riffle_selection_get()->keeps_stores_in_place};
+    launch->amplified = riffle_words_fill(&launch->words, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
+    riffle_exact_atomics_prepare(&launch->words, context, kernel, earlier);
+    riffle_context_name_launch(context, &launch->words, kernel->name);
+    if (earlier == 0)
+        riffle_context_add_log(context, &launch->words, kernel->name);
+    return list_arguments(launch);
+}
+
+/* In relaxed mode, riffle's own calls are legal even while the program captures a graph. */
+bool riffle_twin_prepare(riffle_twin_launch *launch)
+{
+    uint32_t mode = DRIVER_CAPTURE_RELAXED;
+    if (!launch->handle || !is_plausible(&launch->shape))
+        return false;
+    riffle_gpu_lock();
+    riffle_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    bool is_prepared = prepare(launch);
+    riffle_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    riffle_gpu_unlock();
+    return is_prepared;
+}
+
+static void report(riffle_kernel *kernel, uint32_t amplified, bool has_many_blocks)
+{
+    riffle_launch_supersede();
+    riffle_record_saw(RIFFLE_SAW_LAUNCH);
+    if (amplified)
+        riffle_record_saw(RIFFLE_SAW_MOVABLE_INDICES);
+    if (!is_news(kernel, amplified | REPORTED_AT_ALL))
+        return;
+    riffle_record_write(RIFFLE_CHUNK_KERNEL, amplified, kernel->name, NULL, 0);
+    if (kernel->traits & RIFFLE_TRAIT_TOOLKIT)
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "the indices of CUB's and Thrust's own kernels, whose blocks only start in other orders");
+    else if (has_many_blocks && !(amplified & RIFFLE_AMPLIFIED_BLOCKS) && !getenv("RIFFLE_AMPLIFY"))
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "the block indices of %s: it runs in clusters, so its blocks only start in other orders",
+            kernel->name);
+    if (kernel->traits & RIFFLE_TRAIT_BLOCK_SCOPE)
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "whether block scope is enough for the atomics of %s: today's GPUs make them atomic for all blocks",
+            kernel->name);
+    if (kernel->traits & RIFFLE_TRAIT_LAUNCHES)
+        riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernels that %s launches from the GPU", kernel->name);
+}
+
+void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken)
+{
+    free(launch->twin_arguments);
+    riffle_gpu_lock();
+    if (was_taken)
+        report(launch->kernel, launch->amplified, launch->words.blocks > 1);
+    else
+        give_up(launch->kernel, "the driver refused a launch of it");
+    riffle_gpu_unlock();
+}
+
+/* A captured launch gets its twin when its graph is instantiated. */
+static bool runs_now(void *stream)
+{
+    uint32_t capture = 0;
+    return riffle_driver_is_usable() && riffle_driver.cuStreamIsCapturing(stream, &capture) == 0 &&
+           capture == 0;
+}
+
+typedef uint32_t launch_call(riffle_hooked real, const void *how, void *function, void **arguments,
+                             void **extra);
+
+/* Where the twin is refused the kernel is tried as it is, so the program meets just the errors that it would
+ * have. */
+static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked real, void *stream,
+                                      launch_call *call, const void *how)
+{
+    uintptr_t own_stream = DRIVER_PER_THREAD_STREAM;
+    if (!stream && real.has_stream_per_thread)
+        memcpy(&stream, &own_stream, sizeof stream);
+    if (runs_now(stream) && riffle_twin_prepare(launch)) {
+        riffle_footprint footprint;
+        bool has_footprint = riffle_footprint_begin(&footprint, launch);
+        bool was_taken = call(real, how, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
+        if (has_footprint && was_taken)
+            riffle_footprint_end(&footprint, launch);
+        riffle_twin_finish(launch, was_taken);
+        if (was_taken) {
+            riffle_exact_atomics_follow(&launch->words, stream);
+            return 0;
+        }
+    }
+    return call(real, how, launch->handle, launch->arguments, launch->extra);
+}
+
+/* The cooperative form has no last parameter, and takes no harm from one. */
+static uint32_t call_plainly(riffle_hooked real, const void *how, void *function, void **arguments,
+                             void **extra)
+{
+    const driver_config *config = how;
+    const uint32_t *grid = config->shape.grid, *block = config->shape.block;
+    uint32_t (*launch)(void *, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *,
+                       void **, void **) = real.function;
+    return launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], config->shape.shared,
+                  config->stream, arguments, extra);
+}
+
+static uint32_t call_with_config(riffle_hooked real, const void *how, void *function, void **arguments,
+                                 void **extra)
+{
+    return ((uint32_t(*)(const driver_config *, void *, void **, void **))real.function)(how, function,
+                                                                                         arguments, extra);
+}
+
+uint32_t riffle_hook_launch(riffle_hooked real, void *function, driver_shape shape, void *stream,
+                            void **arguments, void **extra)
+{
+    riffle_twin_launch launch = {.handle = function, .shape = shape, .arguments = arguments, .extra = extra};
+    return launch_twin_or_kernel(&launch, real, stream, call_plainly,
+                                 &(driver_config){.shape = shape, .stream = stream});
+}
+
+uint32_t riffle_hook_launch_ex(riffle_hooked real, const driver_config *config, void *function,
+                               void **arguments, void **extra)
+{
+    if (!config)
+        return call_with_config(real, config, function, arguments, extra);
+    riffle_twin_launch launch = {
+        .handle = function, .shape = config->shape, .arguments = arguments, .extra = extra};
+    for (uint32_t i = 0; config->attributes && i < config->attribute_count; i++)
+        launch.is_clustered |=
+            config->attributes[i].id == DRIVER_LAUNCH_CLUSTER && riffle_is_cluster(config->attributes[i].value);
+    return launch_twin_or_kernel(&launch, real, config->stream, call_with_config, config);
+}

@@ -1,0 +1,165 @@
+#include "interposer/preload/marks/launch.h"
+
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/selection.h"
+#include "interposer/preload/base/sites.h"
+#include "interposer/preload/cuda/words.h"
+#include "interposer/preload/gpu/gpu.h"
+#include "interposer/preload/marks/geometry.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Most launches spread their blocks over longer than a short block runs, so that a later block really sees an
+ * earlier one's work. One in four keeps them close, since a lost update needs overlap. */
+static const uint32_t windows_ns[] = {120000, 120000, 120000, 4000};
+
+/* An error that the program has yet to collect would hide, or pass for, this launch's own. */
+static _Thread_local bool can_see_launch_error;
+
+static _Thread_local bool is_open;
+static _Thread_local riffle_traced_launch *open_trace;
+static _Thread_local riffle_site open_site; /* only under a selection */
+
+bool riffle_launch_is_open(void)
+{
+    return is_open;
+}
+
+void riffle_launch_describe(uint32_t traits)
+{
+    open_site.traits = traits;
+}
+
+void riffle_launch_supersede(void)
+{
+    open_site.traits |= RIFFLE_SITE_HAS_TWIN;
+    if (open_trace)
+        open_trace->blocks.start = open_trace->warps.start = 0;
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static uint64_t site_of(const riffle_launch *launch)
+{
+    return riffle_mix_text(riffle_mix(riffle_shape_key(&launch->shape), launch->line), base_name(launch->file));
+}
+
+static riffle_gpu_log reserve_log(uint32_t *count, riffle_gpu *gpu, uint64_t items)
+{
+    uint64_t stride = (items - 1) / RIFFLE_LONGEST_ORDER + 1;
+    *count = (uint32_t)((items - 1) / stride + 1);
+    if (items < 2 || stride > UINT32_MAX || gpu->arrival_words_used + 1 + *count > RIFFLE_GPU_ARRIVAL_WORDS)
+        return (riffle_gpu_log){0, 0};
+    riffle_gpu_log log = {gpu->arrival_words_used, (uint32_t)stride};
+    gpu->arrival_words_used += 1 + *count;
+    return log;
+}
+
+static void trace(riffle_gpu_launch *words, riffle_gpu *gpu, const riffle_launch *launch, uint64_t given_blocks)
+{
+    riffle_traced_launch *traced = open_trace = &gpu->traced[gpu->traced_count++];
+    snprintf(traced->site, sizeof traced->site, "%.128s (%.64s:%" PRIu32 ", %" PRIu64 " block%s)", launch->name,
+             base_name(launch->file), launch->line, given_blocks, given_blocks == 1 ? "" : "s");
+    traced->moves_lanes = words->moves_lanes;
+    uint64_t unit = words->moves_lanes ? 1 : RIFFLE_WARP;
+    uint64_t warps = (riffle_geometry_volume(launch->shape.block) + unit - 1) / unit;
+    words->blocks = traced->blocks =
+        reserve_log(&traced->block_count, gpu, riffle_geometry_volume(launch->shape.grid));
+    words->warps = traced->warps = reserve_log(&traced->warp_count, gpu, warps);
+}
+
+/* A stream's launches follow one another, so each stream can rewrite one slot. Returns NULL, having added the
+ * slot to the launch's shape, or why it can have none. */
+static const char *assign_slot(riffle_launch *launch, riffle_gpu *gpu, const riffle_gpu_backend *backend,
+                               const riffle_launch_limits *limits)
+{
+    if (limits->is_captured)
+        return "it is launched from a graph";
+    uint32_t slot = 0;
+    while (slot < gpu->slots_used && gpu->slot_streams[slot] != limits->stream_id)
+        slot++;
+    if (slot == RIFFLE_GPU_LAUNCH_SLOTS)
+        return "the run uses too many streams";
+
+    uint64_t shared = riffle_shared_with_slot(launch->shape.shared, slot);
+    uint32_t threads = (uint32_t)riffle_geometry_volume(launch->shape.block);
+    /* A kernel whose blocks wait for each other must keep as many of them resident. */
+    if (limits->most_threads && (shared > limits->most_shared ||
+                                 backend->resident_blocks(launch->kernel, threads, shared) <
+                                     backend->resident_blocks(launch->kernel, threads, launch->shape.shared)))
+        return "it has no shared memory to spare";
+
+    gpu->slot_streams[slot] = limits->stream_id;
+    gpu->slots_used += slot == gpu->slots_used;
+    launch->shape.shared = shared;
+    return NULL;
+}
+
+void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backend)
+{
+    const riffle_token *token = riffle_run_token();
+    riffle_gpu_lock();
+    is_open = true;
+    can_see_launch_error = false;
+    open_site = (riffle_site){.kind = RIFFLE_SITE_LAUNCH, .line = launch->line};
+    uint64_t given_blocks = riffle_geometry_volume(launch->shape.grid);
+    if (given_blocks == 0 || riffle_geometry_volume(launch->shape.block) == 0)
+        return;
+
+    riffle_launch_limits limits = backend->inspect(launch);
+    riffle_gpu *gpu = riffle_gpu_prepare(backend, !limits.is_captured);
+    uint64_t site = site_of(launch), visit = riffle_sites_visit(site);
+    riffle_record_saw(RIFFLE_SAW_LAUNCH);
+    if (launch->accepts & RIFFLE_ACCEPTS_OTHER_SHAPES)
+        riffle_record_saw(RIFFLE_SAW_FREE_SHAPE);
+    if (riffle_selection_is_active())
+        open_site.id = riffle_selection_name(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name);
+    bool is_amplified = riffle_selection_treatment(open_site.id) == RIFFLE_AMPLIFY;
+    /* A site keeps one shape for the whole run, as it would on another machine. */
+    if (token->config == RIFFLE_CONFIG_GEOMETRY && is_amplified)
+        launch->shape =
+            riffle_geometry_vary(&launch->shape, launch->accepts, &limits, riffle_mix(token->seed, site));
+
+    const char *obstacle = assign_slot(launch, gpu, backend, &limits);
+    if (obstacle && visit == 0)
+        riffle_record_say(RIFFLE_CHUNK_NOTE, "staggered starts and lanes of %s (%s:%" PRIu32 "): %s",
+                          launch->name, base_name(launch->file), launch->line, obstacle);
+    if (!obstacle) {
+        riffle_gpu_launch words = {.key = riffle_mix(riffle_mix(token->seed, site), visit),
+                                   .shape = riffle_shape_key(&launch->shape),
+                                   .moves_lanes = (launch->accepts & RIFFLE_ANY_LANE) != 0,
+                                   .is_held = !is_amplified};
+        if (token->config == RIFFLE_CONFIG_SCHEDULE && is_amplified &&
+            riffle_launch_is_delayed(visit, words.key >> 8))
+            words.window_ns = windows_ns[words.key % (sizeof windows_ns / sizeof *windows_ns)];
+        if (visit == 0 && gpu->traced_count < RIFFLE_TRACED_SITES)
+            trace(&words, gpu, launch, given_blocks);
+        riffle_gpu_launch *slot = &gpu->schedule.board->launches[riffle_slot_of_shared(launch->shape.shared)];
+        riffle_gpu_require(backend, backend->announce(slot, &words, launch->stream), "prepare a launch");
+    }
+    open_site.traits = RIFFLE_SITE_MAY_DECIDE;
+    can_see_launch_error = !backend->pending_error();
+}
+
+void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *backend)
+{
+    const char *error = can_see_launch_error ? backend->pending_error() : NULL;
+    if (error) {
+        char action[512];
+        snprintf(action, sizeof action, "launch %.128s (%.128s:%" PRIu32 ")%s", launch->name,
+                 base_name(launch->file), launch->line,
+                 launch->kernel ? "" : ", whose limits stay unknown until its template arguments are given");
+        riffle_gpu_require(backend, error, action);
+    }
+    if (open_site.id)
+        riffle_selection_record(open_site, launch->file, launch->name);
+    is_open = false;
+    open_trace = NULL;
+    riffle_gpu_unlock();
+}

@@ -1,0 +1,96 @@
+#include "interposer/preload/marks/loops.h"
+
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/rounding.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/selection.h"
+#include "interposer/preload/base/trace.h"
+#include "interposer/preload/threads/detector.h"
+#include "scheduler/ladder.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum { CACHED_SITES = 16 };
+
+static _Atomic uint64_t longest;
+
+uint32_t riffle_loops_want_ends;
+
+/* Of the loop that changed the rounding direction: how many marked loops are open in it, itself included. */
+static _Thread_local struct {
+    uint32_t depth, before;
+    uint64_t visits;
+} rounded;
+
+static riffle_order order_of(uint64_t trips, uint32_t line)
+{
+    const riffle_token *token = riffle_run_token();
+    if (token->config != RIFFLE_CONFIG_LOOP)
+        return riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);
+    bool before = riffle_detector_look_away(true);
+    riffle_order order = riffle_ladder_order(riffle_loop_key(token->seed, trips, line), trips);
+    riffle_detector_look_away(before);
+    return order;
+}
+
+void riffle_loops_note(uint64_t summary)
+{
+    for (uint64_t known = longest; known < summary;)
+        if (atomic_compare_exchange_weak(&longest, &known, summary))
+            riffle_record_saw(RIFFLE_SAW_LOOP);
+}
+
+/* An inner loop begins too often to look its site up each time. */
+static riffle_treatment treatment_of(uint32_t line, const char *file, const char *function)
+{
+    static _Thread_local struct {
+        const char *file;
+        uint64_t epoch;
+        uint32_t line;
+        riffle_treatment treatment;
+    } cache[CACHED_SITES];
+    __typeof__(*cache) *entry = &cache[line % CACHED_SITES];
+    if (entry->file != file || entry->line != line || entry->epoch != riffle_run_epoch())
+        *entry = (__typeof__(*cache)){file, riffle_run_epoch(), line,
+                                      riffle_selection_meet(RIFFLE_SITE_LOOP, file, line, function)};
+    return entry->treatment;
+}
+
+riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file, const char *function)
+{
+    riffle_order order = order_of(trips, line);
+    riffle_loops_note(riffle_loop_summary(trips, line));
+    if (!riffle_selection_is_active())
+        return order;
+    riffle_treatment treatment = treatment_of(line, file, function);
+    if (rounded.depth > 0) {
+        rounded.depth++;
+    } else if (treatment >= RIFFLE_ROUND_UP) {
+        riffle_loops_want_ends = true;
+        rounded.depth = 1;
+        rounded.before = riffle_rounding_begin(treatment, rounded.visits++);
+    }
+    return treatment == RIFFLE_AMPLIFY ? order : riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);
+}
+
+void riffle_loops_end(void)
+{
+    if (rounded.depth > 0 && --rounded.depth == 0)
+        riffle_rounding_end(rounded.before);
+}
+
+void riffle_loops_record(void)
+{
+    uint64_t summary = atomic_exchange(&longest, 0), trips = summary >> RIFFLE_LOOP_LINE_BITS;
+    if (trips == 0 || riffle_run_token()->config != RIFFLE_CONFIG_LOOP)
+        return;
+    riffle_order order = order_of(trips, (uint32_t)summary);
+    riffle_trace *trace = riffle_trace_open();
+    for (uint64_t position = 0; position < trips && position < RIFFLE_LONGEST_ORDER; position++)
+        riffle_trace_add(trace, riffle_order_at(&order, position));
+    char site[64];
+    snprintf(site, sizeof site, "the longest marked loop, at line %" PRIu32, (uint32_t)summary);
+    riffle_trace_close(trace, RIFFLE_ORDER_LOOP, site);
+}

@@ -1,0 +1,19 @@
+/* Orders for RIFFLE_FOR on the host, and the record of the run's longest marked loop on host or GPU. */
+#ifndef RIFFLE_MARKS_LOOPS_H
+#define RIFFLE_MARKS_LOOPS_H
+
+#include "interposer/abi/runtime.h"
+
+riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file, const char *function);
+
+/* Set once a loop has changed the rounding direction, which its end must put back. */
+extern uint32_t riffle_loops_want_ends;
+void riffle_loops_end(void);
+
+/* Takes a riffle_loop_summary. */
+void riffle_loops_note(uint64_t summary);
+
+/* Records the order of the longest loop noted since the last call. */
+void riffle_loops_record(void);
+
+#endif

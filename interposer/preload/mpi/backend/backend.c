@@ -1,0 +1,138 @@
+/* Start-up, files, and the calls that are only named as not tested. */
+#include "interposer/preload/mpi/backend/backend.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+const riffle_mpi_services *services;
+static bool is_in_charge, all_have_riffle;
+
+bool backend_is_in_charge(void)
+{
+    return is_in_charge;
+}
+
+riffle_policy backend_policy(riffle_treatment treatment)
+{
+    const riffle_token *token = services->token();
+    return token->config == RIFFLE_CONFIG_SCHEDULE && treatment == RIFFLE_AMPLIFY ? token->policy
+                                                                                  : RIFFLE_POLICY_IDENTITY;
+}
+
+/* A launcher gives another node its own environment, and no call can ask a rank that lacks riffle whether it
+ * has it. */
+static bool is_on_one_node(int32_t ranks)
+{
+    static const char *const local_counts[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"};
+    for (size_t i = 0; i < sizeof local_counts / sizeof *local_counts; i++) {
+        const char *count = getenv(local_counts[i]);
+        if (count)
+            return strtol(count, NULL, 10) == ranks;
+    }
+    const char *nodes = getenv("SLURM_STEP_NUM_NODES");
+    return !nodes || strtol(nodes, NULL, 10) == 1;
+}
+
+static int after_init(int status)
+{
+    int rank, ranks;
+    if (status != MPI_SUCCESS || PMPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS ||
+        PMPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)
+        return status;
+    services->started((uint32_t)rank, (uint32_t)ranks);
+    all_have_riffle = is_on_one_node(ranks);
+    if (!all_have_riffle)
+        services->note("MPI's own orders, since the ranks are on several nodes");
+    is_in_charge = all_have_riffle && services->token()->config != RIFFLE_CONFIG_REPEAT;
+    return status;
+}
+
+static int init(int *count, char ***arguments)
+{
+    return after_init(REAL(Init)(count, arguments));
+}
+
+static int init_thread(int *count, char ***arguments, int required, int *provided)
+{
+    return after_init(REAL(Init_thread)(count, arguments, required, provided));
+}
+
+/* The first rank copies the user's file into the view, before any other looks for it there. */
+static int open_file(MPI_Comm comm, const char *path, int mode, MPI_Info info, MPI_File *file)
+{
+    int rank = 0;
+    bool writes = !(mode & MPI_MODE_RDONLY);
+    if (!all_have_riffle)
+        return REAL(File_open)(comm, path, mode, info, file);
+    if (writes) {
+        if (PMPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank == 0)
+            free(services->find_file(path, true));
+        PMPI_Barrier(comm);
+    }
+    char *found = services->find_file(path, writes);
+    int status = REAL(File_open)(comm, found, mode, info, file);
+    free(found);
+    return status;
+}
+
+static int delete_file(const char *path, MPI_Info info)
+{
+    if (!all_have_riffle)
+        return REAL(File_delete)(path, info);
+    return services->remove_file(path) == 0 ? MPI_SUCCESS : MPI_ERR_NO_SUCH_FILE;
+}
+
+#define NOTE_ONCE(text)                             \
+    static atomic_flag is_noted = ATOMIC_FLAG_INIT; \
+    if (!atomic_flag_test_and_set(&is_noted))       \
+    services->note(text)
+
+static int start_reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, int root,
+                        MPI_Comm comm, MPI_Request *request)
+{
+    NOTE_ONCE("the order of MPI_Ireduce");
+    return REAL(Ireduce)(from, to, count, type, op, root, comm, request);
+}
+
+static int start_allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm,
+                           MPI_Request *request)
+{
+    NOTE_ONCE("the order of MPI_Iallreduce");
+    return REAL(Iallreduce)(from, to, count, type, op, comm, request);
+}
+
+static int wait_for_any(int count, MPI_Request requests[], int *index, MPI_Status *status)
+{
+    NOTE_ONCE("which request MPI_Waitany returns");
+    return REAL(Waitany)(count, requests, index, status);
+}
+
+static int wait_for_some(int count, MPI_Request requests[], int *ended, int indices[], MPI_Status statuses[])
+{
+    NOTE_ONCE("which requests MPI_Waitsome returns");
+    return REAL(Waitsome)(count, requests, ended, indices, statuses);
+}
+
+__attribute__((visibility("default"))) riffle_mpi_connect_call riffle_mpi_connect;
+
+bool riffle_mpi_connect(void *calls[RIFFLE_MPI_CALL_COUNT], const riffle_mpi_services *given)
+{
+    /* Built for Open MPI, this library does not even load beside another. */
+#ifndef OPEN_MPI
+    if (dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world"))
+        return false;
+#endif
+    services = given;
+    TAKE_OVER(calls, Init, init);
+    TAKE_OVER(calls, Init_thread, init_thread);
+    TAKE_OVER(calls, File_open, open_file);
+    TAKE_OVER(calls, File_delete, delete_file);
+    TAKE_OVER(calls, Ireduce, start_reduce);
+    TAKE_OVER(calls, Iallreduce, start_allreduce);
+    TAKE_OVER(calls, Waitany, wait_for_any);
+    TAKE_OVER(calls, Waitsome, wait_for_some);
+    reductions_take_over(calls);
+    receives_take_over(calls);
+    return true;
+}

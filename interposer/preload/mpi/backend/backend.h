@@ -1,0 +1,26 @@
+/* What the parts of libriffle-mpi share. */
+#ifndef RIFFLE_BACKEND_BACKEND_H
+#define RIFFLE_BACKEND_BACKEND_H
+
+#include "interposer/preload/mpi/bridge.h"
+
+#include <mpi.h>
+
+#define REAL(name) ((__typeof__(PMPI_##name) *)services->real[RIFFLE_MPI_##name])
+
+/* Fails to compile where the function is not of the call's type. */
+#define TAKE_OVER(calls, name, function) \
+    ((calls)[RIFFLE_MPI_##name] = (void *)(__typeof__(PMPI_##name) *){function})
+
+extern const riffle_mpi_services *services;
+
+/* False in a plain rerun, and where some rank may be running without riffle. */
+bool backend_is_in_charge(void);
+
+/* The run's own, or the identity where this site is not amplified. */
+riffle_policy backend_policy(riffle_treatment treatment);
+
+void reductions_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
+void receives_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
+
+#endif

@@ -1,0 +1,162 @@
+/* MPI_ANY_SOURCE may match any sender that is waiting. Each such call lingers for the sender that the seed
+ * favours, and then names the best of those that have come. Naming only the sender keeps its messages in their
+ * order. */
+#include "interposer/preload/mpi/backend/backend.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <time.h>
+
+/* In naps of 100 µs: up to 50 ms a call, until a rank has spent 2 s on senders that never came. */
+enum { NAP_NANOSECONDS = 100000, NAPS_A_CALL = 500, NAPS_IN_VAIN = 20000 };
+
+static _Atomic uint32_t naps_in_vain;
+static _Atomic uint64_t choices;
+static _Atomic int last_chosen;
+
+/* Programs expect a receive to get the message that they have just probed. */
+static _Thread_local struct {
+    MPI_Comm comm;
+    int source;
+    bool is_pending;
+} probed;
+
+/* The lowest goes first. Held senders take turns, so that none starves. */
+static uint64_t precedence(int source, int senders, riffle_policy policy)
+{
+    if (riffle_policy_is_random(policy))
+        return riffle_mix(riffle_mix(services->token()->seed, choices), (uint64_t)source);
+    int after_last = (source + senders - last_chosen % senders - 1) % senders;
+    return (uint64_t)(policy == RIFFLE_POLICY_REVERSE ? (2 * senders - after_last - 2) % senders : after_last);
+}
+
+static bool is_waiting(int source, int tag, MPI_Comm comm)
+{
+    int has_message = 0;
+    REAL(Iprobe)(source, tag, comm, &has_message, MPI_STATUS_IGNORE);
+    return has_message;
+}
+
+/* MPI_ANY_SOURCE where none has come. */
+static int find_best(bool *is_favourite, int tag, MPI_Comm comm, riffle_policy policy)
+{
+    int is_between_groups, senders, self = -1, best = MPI_ANY_SOURCE;
+    PMPI_Comm_test_inter(comm, &is_between_groups);
+    (is_between_groups ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &senders);
+    if (!is_between_groups)
+        PMPI_Comm_rank(comm, &self);
+    uint64_t of_best = UINT64_MAX, of_absent = UINT64_MAX;
+    for (int source = 0; source < senders; source++) {
+        uint64_t own = precedence(source, senders, policy);
+        if (own < of_best && is_waiting(source, tag, comm))
+            of_best = own, best = source;
+        else if (own < of_absent && source != self)
+            of_absent = own;
+    }
+    *is_favourite = of_best < of_absent;
+    return best;
+}
+
+enum { NOBODY_YET = INT_MIN };
+
+typedef enum { BLOCKS, MAY_LINGER, POLLS } patience;
+
+static int choose(int source, int tag, MPI_Comm comm, patience how, bool only_probes)
+{
+    bool was_probed = probed.is_pending && probed.comm == comm;
+    probed.is_pending &= !was_probed || only_probes;
+    if (source != MPI_ANY_SOURCE || !backend_is_in_charge() || comm == MPI_COMM_NULL)
+        return source;
+    riffle_policy policy = backend_policy(services->meet(RIFFLE_SITE_RECEIVE));
+    if (was_probed && is_waiting(probed.source, tag, comm))
+        return probed.source;
+    if (how == BLOCKS && REAL(Probe)(source, tag, comm, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+        return source;
+    if (how == POLLS && !is_waiting(source, tag, comm))
+        return NOBODY_YET;
+    bool is_favourite = false;
+    uint32_t naps = 0;
+    while (source = find_best(&is_favourite, tag, comm, policy),
+           !is_favourite && naps++ < (naps_in_vain < NAPS_IN_VAIN ? NAPS_A_CALL : 0))
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    naps_in_vain += is_favourite ? 0 : naps - 1;
+    if (source != MPI_ANY_SOURCE) {
+        choices++;
+        last_chosen = source;
+        probed.comm = comm, probed.source = source, probed.is_pending = only_probes;
+    }
+    return source;
+}
+
+/* Another thread may take the chosen message first, so this claims it in the step that finds it. */
+static int claim(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+{
+    int has_message = 0, result = MPI_SUCCESS;
+    while (!has_message && result == MPI_SUCCESS) {
+        int chosen = choose(source, tag, comm, BLOCKS, false);
+        if (chosen == source)
+            return REAL(Mprobe)(source, tag, comm, message, status);
+        result = REAL(Improbe)(chosen, tag, comm, &has_message, message, status);
+    }
+    return result;
+}
+
+static int receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                   MPI_Status *status)
+{
+    if (source != MPI_ANY_SOURCE || !backend_is_in_charge())
+        return REAL(Recv)(to, count, type, choose(source, tag, comm, BLOCKS, false), tag, comm, status);
+    MPI_Message message;
+    int result = claim(source, tag, comm, &message, MPI_STATUS_IGNORE);
+    return result != MPI_SUCCESS ? result : PMPI_Mrecv(to, count, type, &message, status);
+}
+
+static int start_receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                         MPI_Request *request)
+{
+    return REAL(Irecv)(to, count, type, choose(source, tag, comm, MAY_LINGER, false), tag, comm, request);
+}
+
+static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, int target, int sent_tag,
+                            void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                            MPI_Status *status)
+{
+    if (source != MPI_ANY_SOURCE || !backend_is_in_charge())
+        return REAL(Sendrecv)(from, sent, sent_type, target, sent_tag, to, count, type, source, tag, comm,
+                              status);
+    MPI_Request sending;
+    int result = PMPI_Isend(from, sent, sent_type, target, sent_tag, comm, &sending);
+    result = result != MPI_SUCCESS ? result : receive(to, count, type, source, tag, comm, status);
+    return result != MPI_SUCCESS ? result : PMPI_Wait(&sending, MPI_STATUS_IGNORE);
+}
+
+static int probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
+{
+    return REAL(Probe)(choose(source, tag, comm, BLOCKS, true), tag, comm, status);
+}
+
+static int poll_for_message(int source, int tag, MPI_Comm comm, int *has_message, MPI_Status *status)
+{
+    source = choose(source, tag, comm, POLLS, true);
+    *has_message = false;
+    return source == NOBODY_YET ? MPI_SUCCESS : REAL(Iprobe)(source, tag, comm, has_message, status);
+}
+
+static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
+                         MPI_Status *status)
+{
+    source = choose(source, tag, comm, POLLS, false);
+    *has_message = false;
+    return source == NOBODY_YET ? MPI_SUCCESS : REAL(Improbe)(source, tag, comm, has_message, message, status);
+}
+
+void receives_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])
+{
+    TAKE_OVER(calls, Recv, receive);
+    TAKE_OVER(calls, Irecv, start_receive);
+    TAKE_OVER(calls, Sendrecv, send_and_receive);
+    TAKE_OVER(calls, Probe, probe);
+    TAKE_OVER(calls, Iprobe, poll_for_message);
+    TAKE_OVER(calls, Mprobe, claim);
+    TAKE_OVER(calls, Improbe, poll_to_claim);
+}

@@ -1,0 +1,109 @@
+/* MPI's entry points. Each has both names, since Open MPI's Fortran bindings call PMPI_ directly. On x86-64
+ * every argument of these is an integer or a pointer, and passing on more of them than there are does no harm.
+ */
+#include "interposer/preload/base/real.h"
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/clock/clock.h"
+#include "interposer/preload/mpi/services.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PARAMETERS                                                                                          \
+    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, uintptr_t h, \
+        uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
+
+typedef int any_call(PARAMETERS);
+
+#define NAME_OF(name) "PMPI_" #name,
+static const char *const names[] = {RIFFLE_MPI_CALLS(NAME_OF)};
+
+static pthread_once_t connecting = PTHREAD_ONCE_INIT;
+static void *library = RTLD_NEXT, *calls[RIFFLE_MPI_CALL_COUNT];
+static _Thread_local bool is_inside;
+
+static int find_library(struct dl_phdr_info *binary, size_t size, void *path)
+{
+    (void)size;
+    const char *name = basename(binary->dlpi_name);
+    bool is_mpi = strncmp(name, "libmpi.", strlen("libmpi.")) == 0 ||
+                  strncmp(name, "libmpich.", strlen("libmpich.")) == 0;
+    *(const char **)path = is_mpi ? binary->dlpi_name : NULL;
+    return is_mpi;
+}
+
+/* A library of stubs for serial builds has no profiling names. */
+static void *find_real(const char *profiling_name)
+{
+    void *found = dlsym(library, profiling_name);
+    return found ? found : dlsym(library, profiling_name + 1);
+}
+
+static riffle_mpi_connect_call *load_backend(void)
+{
+    Dl_info self;
+    char path[PATH_MAX];
+    if (!dladdr(&calls, &self))
+        return NULL;
+    snprintf(path, sizeof path, "%.*s" RIFFLE_MPI_LIBRARY, (int32_t)(basename(self.dli_fname) - self.dli_fname),
+             self.dli_fname);
+    void *backend = dlopen(path, RTLD_NOW);
+    return backend ? (riffle_mpi_connect_call *)dlsym(backend, RIFFLE_MPI_SYMBOL) : NULL;
+}
+
+static void connect_backend(void)
+{
+    /* An interpreter may have loaded MPI privately. */
+    const char *path = NULL;
+    void *loaded =
+        dl_iterate_phdr(find_library, &path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
+    library = loaded ? loaded : library;
+    for (size_t i = 0; i < RIFFLE_MPI_CALL_COUNT; i++)
+        riffle_mpi_own_services.real[i] = find_real(names[i]);
+    riffle_mpi_connect_call *connect = load_backend();
+    riffle_run_token();
+    if (!connect || !connect(calls, &riffle_mpi_own_services))
+        riffle_record_say(
+            RIFFLE_CHUNK_NOTE,
+            "MPI's own orders, since riffle was not built for this MPI; build it with MPICC=your mpicc");
+}
+
+static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
+{
+    pthread_once(&connecting, connect_backend);
+    any_call *real = (any_call *)riffle_mpi_own_services.real[call];
+    if (!real)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "the program calls %s, but has loaded no MPI that has it",
+                           names[call] + 1);
+    if (is_inside || !calls[call])
+        return real(ARGUMENTS);
+    is_inside = true;
+    riffle_mpi_caller = caller;
+    int32_t status = ((any_call *)calls[call])(ARGUMENTS);
+    is_inside = false;
+    return status;
+}
+
+#define ENTRY(name)                                                                \
+    RIFFLE_EXPORT int MPI_##name(PARAMETERS)                                       \
+    {                                                                              \
+        return pass_on(RIFFLE_MPI_##name, __builtin_return_address(0), ARGUMENTS); \
+    }                                                                              \
+    RIFFLE_ALIAS(PMPI_##name, MPI_##name)
+
+RIFFLE_MPI_CALLS(ENTRY)
+
+RIFFLE_EXPORT double MPI_Wtime(void)
+{
+    if (riffle_clock_is_held())
+        return (double)riffle_clock_read(RIFFLE_CLOCK_MONOTONIC) / RIFFLE_BILLION;
+    pthread_once(&connecting, connect_backend);
+    return ((double (*)(void))find_real("PMPI_Wtime"))();
+}
+RIFFLE_ALIAS(PMPI_Wtime, MPI_Wtime)

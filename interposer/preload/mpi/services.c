@@ -1,0 +1,99 @@
+#include "interposer/preload/mpi/services.h"
+
+#include "interposer/preload/base/places.h"
+#include "interposer/preload/base/real.h"
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/rounding.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/selection.h"
+#include "interposer/preload/base/sites.h"
+#include "interposer/preload/files/view.h"
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { DEEPEST_BINDING = 16 };
+
+_Thread_local const void *riffle_mpi_caller;
+
+/* The launcher would mix the ranks' lines as they come. */
+static void keep_output_apart(const char *view, uint32_t rank)
+{
+    struct stat output;
+    char path[PATH_MAX];
+    if (fstat(STDOUT_FILENO, &output) != 0 ||
+        !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode) || isatty(STDOUT_FILENO)))
+        return;
+    mkdir(view, 0777);
+    snprintf(path, sizeof path, "%s" RIFFLE_VIEW_RANKS, view);
+    mkdir(path, 0777);
+    snprintf(path, sizeof path, "%s" RIFFLE_VIEW_RANKS "/%" PRIu32, view, rank);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (file >= 0) {
+        dup2(file, STDOUT_FILENO);
+        close(file);
+    }
+}
+
+static void started(uint32_t rank, uint32_t ranks)
+{
+    const char *view = getenv(RIFFLE_VIEW_VARIABLE);
+    riffle_record_join_ranks(rank, ranks);
+    if (view && rank > 0)
+        keep_output_apart(view, rank);
+}
+
+static void note(const char *out_of_reach)
+{
+    riffle_record_say(RIFFLE_CHUNK_NOTE, "%s", out_of_reach);
+}
+
+/* Fortran's bindings lie between the program and here. */
+static const char *find_caller(void)
+{
+    void *frames[DEEPEST_BINDING];
+    int32_t count = riffle_is_infrastructure(riffle_mpi_caller) ? backtrace(frames, DEEPEST_BINDING) : 0;
+    for (int32_t i = 0; i < count; i++)
+        if (!riffle_is_infrastructure(frames[i]))
+            return frames[i];
+    return riffle_mpi_caller;
+}
+
+static riffle_treatment meet(riffle_site_kind kind)
+{
+    riffle_record_saw(RIFFLE_SAW_MPI_CHOICE);
+    if (!riffle_selection_is_active())
+        return RIFFLE_AMPLIFY;
+    riffle_site site = {.kind = kind, .place = riffle_place_of(find_caller() - 1)};
+    site.id = riffle_selection_name(kind, site.place.path, (uint32_t)site.place.address, "");
+    if (riffle_sites_visit(site.id) == 0)
+        riffle_record_write(RIFFLE_CHUNK_SITE, 0, "", &site, sizeof site);
+    return riffle_selection_treatment(site.id);
+}
+
+static char *find_file(const char *path, bool writes)
+{
+    riffle_view_entry entry;
+    uint32_t intent = RIFFLE_VIEW_FOLLOWS | (writes ? RIFFLE_VIEW_CHANGES | RIFFLE_VIEW_CREATES : 0);
+    const char *found = riffle_view_applies_to(NULL) ? riffle_view_find(&entry, AT_FDCWD, path, intent) : NULL;
+    return riffle_record_need(strdup(found ? found : path));
+}
+
+static int remove_file(const char *path)
+{
+    return riffle_view_applies_to(NULL) ? riffle_view_remove(AT_FDCWD, path, 0) : unlink(path);
+}
+
+riffle_mpi_services riffle_mpi_own_services = {.token = riffle_run_token,
+                                               .started = started,
+                                               .note = note,
+                                               .meet = meet,
+                                               .begin_rounding = riffle_rounding_begin,
+                                               .end_rounding = riffle_rounding_end,
+                                               .find_file = find_file,
+                                               .remove_file = remove_file};

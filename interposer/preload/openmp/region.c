@@ -1,0 +1,94 @@
+#include "interposer/preload/openmp/region.h"
+
+#include "interposer/preload/base/places.h"
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/selection.h"
+#include "interposer/preload/base/sites.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CACHED_BODIES = 64 };
+
+/* Both numbers are the same in every process. */
+typedef struct {
+    riffle_region_body *body;
+    uint64_t offset; /* in its binary */
+    uint64_t id;
+} known_body;
+
+static const char *base_name(const Dl_info *binary)
+{
+    const char *path = binary->dli_fname ? binary->dli_fname : "", *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* dladdr is too slow to call every time. */
+static known_body look_up(riffle_region_body *body)
+{
+    static _Thread_local known_body cache[CACHED_BODIES];
+    known_body *known = &cache[(uintptr_t)body / 16 % CACHED_BODIES];
+    if (known->body != body) {
+        Dl_info binary = {0};
+        dladdr((void *)body, &binary);
+        uint64_t offset = (uintptr_t)body - (uintptr_t)binary.dli_fbase;
+        *known = (known_body){
+            body, offset, riffle_selection_name(RIFFLE_SITE_REGION, base_name(&binary), (uint32_t)offset, "")};
+    }
+    return *known;
+}
+
+static void record_site(const riffle_region *region, const void *caller)
+{
+    riffle_site site = {
+        .id = region->id, .kind = RIFFLE_SITE_REGION, .place = riffle_place_of((void *)region->body)};
+    if (caller)
+        site.caller = site.place.address + ((uintptr_t)caller - 1 - (uintptr_t)region->body);
+    riffle_record_write(RIFFLE_CHUNK_SITE, 0, "", &site, sizeof site);
+}
+
+static bool may_trace_another_site(void)
+{
+    static _Atomic uint64_t epoch, traced;
+    if (atomic_exchange(&epoch, riffle_run_epoch()) != riffle_run_epoch())
+        traced = 0;
+    return traced++ < RIFFLE_TRACED_SITES;
+}
+
+riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
+{
+    known_body known = look_up(body);
+    uint64_t visit = riffle_sites_visit(known.id);
+    riffle_region region = {.body = body,
+                            .id = known.id,
+                            .visit = visit,
+                            .stream = riffle_mix(riffle_mix(0, known.offset), visit),
+                            .treatment = riffle_selection_treatment(known.id)};
+    if (region.treatment == RIFFLE_AMPLIFY)
+        region.policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
+    if (visit == 0 && riffle_selection_is_active())
+        record_site(&region, caller);
+    riffle_record_saw(RIFFLE_SAW_REGION);
+    if (visit == 0 && may_trace_another_site()) {
+        region.threads = riffle_trace_open();
+        region.chunks = riffle_trace_open();
+    }
+    return region;
+}
+
+void riffle_region_end(riffle_region *region)
+{
+    if (!region->threads)
+        return;
+    Dl_info binary = {0};
+    dladdr((void *)region->body, &binary);
+    char site[256];
+    snprintf(site, sizeof site, "the region at %.200s+0x%" PRIx64, base_name(&binary),
+             look_up(region->body).offset);
+    riffle_trace_close(region->threads, RIFFLE_ORDER_THREADS, site);
+    riffle_trace_close(region->chunks, RIFFLE_ORDER_CHUNKS, site);
+}

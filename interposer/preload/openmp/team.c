@@ -1,0 +1,249 @@
+#include "interposer/preload/openmp/team.h"
+
+#include "interposer/preload/base/real.h"
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/rounding.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/selection.h"
+#include "interposer/preload/openmp/switches.h"
+#include "interposer/preload/openmp/tasks.h"
+#include "interposer/preload/openmp/worksharing.h"
+#include "interposer/preload/threads/detector.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct {
+    riffle_team team;
+    const riffle_parallel *parallel;
+} running_team;
+
+static pthread_once_t starting = PTHREAD_ONCE_INIT;
+static riffle_omp_settings initial_settings;
+static _Atomic uint32_t last_member_id, helpers_in_use;
+static _Thread_local riffle_member *innermost;
+
+static void note_overlap(void)
+{
+    riffle_record_saw(RIFFLE_SAW_OVERLAP);
+}
+
+static void stop_for_deadlock(const char *who_waits)
+{
+    riffle_record_stop(RIFFLE_CHUNK_FAULT, "deadlock: %s", who_waits);
+}
+
+static void stop_for_exhaustion(const char *what)
+{
+    riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not form a team: %s", what);
+}
+
+static void start(void)
+{
+    initial_settings = riffle_settings_from_environment();
+    /* Only then may a team be smaller than omp_get_max_threads says. */
+    initial_settings.is_dynamic |=
+        riffle_selection_is_active() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
+    riffle_core_configure(
+        &(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
+                                .may_overlap = riffle_run_token()->may_overlap,
+                                .must_not_stop_in = riffle_is_infrastructure,
+                                .never_samples = riffle_detector_is_present(),
+                                .on_crossing = riffle_detector_is_present() ? riffle_detector_look_away : NULL,
+                                .on_overlap = note_overlap,
+                                .on_deadlock = stop_for_deadlock,
+                                .on_exhaustion = stop_for_exhaustion});
+}
+
+uint32_t riffle_team_new_id(void)
+{
+    uint32_t id = ++last_member_id;
+    return id ? id : ++last_member_id;
+}
+
+riffle_member *riffle_member_self(void)
+{
+    static _Thread_local riffle_team alone;
+    static _Thread_local riffle_member initial;
+    if (!innermost) {
+        pthread_once(&starting, start);
+        alone.size = 1;
+        initial = (riffle_member){.team = &alone, .id = riffle_team_new_id(), .settings = initial_settings};
+        innermost = &initial;
+    }
+    return innermost;
+}
+
+uint32_t riffle_team_largest_default(void)
+{
+    uint32_t team = riffle_run_token()->team;
+    return riffle_selection_is_active() && team < RIFFLE_BASELINE_TEAM ? RIFFLE_BASELINE_TEAM : team;
+}
+
+uint32_t riffle_member_default_team(const riffle_member *member)
+{
+    return member->settings.team_size ? member->settings.team_size : riffle_team_largest_default();
+}
+
+riffle_member *riffle_team_enter(void)
+{
+    riffle_member *self = riffle_member_self();
+    riffle_core_enter();
+    return self;
+}
+
+void riffle_team_leave(riffle_member *const *self)
+{
+    (void)self;
+    riffle_core_leave();
+}
+
+riffle_shuffle riffle_team_shuffle(riffle_team *team)
+{
+    return (riffle_shuffle){riffle_run_token()->seed, riffle_mix(team->region.stream, team->streams_used++),
+                            team->region.policy};
+}
+
+static uint32_t choose_size(const riffle_member *self, uint32_t requested, const riffle_region *region)
+{
+    if (requested == 1 || self->team->active_level >= self->settings.max_active_levels)
+        return 1;
+    riffle_record_saw(requested || self->settings.team_size ? RIFFLE_SAW_FIXED_TEAM : RIFFLE_SAW_FREE_TEAM);
+    uint32_t size = requested ? requested : riffle_member_default_team(self);
+    /* A program may ask for the number that it was told, which is then not its own choice. */
+    bool is_default = size == riffle_team_largest_default() && (!(requested || self->settings.team_size) ||
+                                                                riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY));
+    if (is_default)
+        size = region->treatment == RIFFLE_AMPLIFY ? riffle_run_token()->team : RIFFLE_BASELINE_TEAM;
+    uint32_t busy = helpers_in_use, limit = self->settings.thread_limit;
+    uint32_t available = busy < limit ? limit - busy : 1;
+    return size < available ? size : available;
+}
+
+static bool has_team_ended(const void *argument)
+{
+    const riffle_team *team = argument;
+    return team->members_ended == team->size && team->unfinished_tasks == 0;
+}
+
+static void run_member(void *argument, uint32_t number)
+{
+    running_team *running = argument;
+    const riffle_parallel *parallel = running->parallel;
+    riffle_member *outer = innermost, member = {.team = &running->team,
+                                                .number = number,
+                                                .id = riffle_team_new_id(),
+                                                .settings = running->team.parent->settings};
+    innermost = &member;
+    riffle_trace_add(running->team.region.threads, number);
+    riffle_detector_acquire(&running->team.fork_point);
+    riffle_switches_forget_fences();
+    const riffle_region *region = &running->team.region;
+    uint32_t rounding = riffle_rounding_begin(region->treatment, region->stream + number);
+    if (parallel->prologue)
+        parallel->prologue(&member, parallel->prologue_argument);
+    riffle_core_leave();
+    parallel->body(parallel->data);
+    riffle_core_enter();
+    member.team->members_ended++;
+    if (member.team->may_get_tasks)
+        riffle_tasks_run_until(&member, has_team_ended, member.team, NULL, "at the end of a parallel region");
+    riffle_tasks_end_implicit(&member);
+    riffle_rounding_end(rounding);
+    riffle_detector_release(&running->team.join_point);
+    innermost = outer;
+}
+
+void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
+{
+    riffle_region region = riffle_region_begin(parallel->site, self->forks_from);
+    self->forks_from = NULL;
+    uint32_t size = choose_size(self, parallel->requested_size, &region);
+    running_team running = {{.parent = self,
+                             .size = size,
+                             .level = self->team->level + 1,
+                             .active_level = self->team->active_level + (size > 1),
+                             .region = region},
+                            parallel};
+    riffle_record_team(size);
+    helpers_in_use += size - 1;
+    riffle_switches_begin(&running.team);
+    riffle_detector_release(&running.team.fork_point);
+    riffle_core_fork(run_member, &running, riffle_team_shuffle(&running.team), size);
+    riffle_detector_acquire(&running.team.join_point);
+    riffle_switches_end(&running.team);
+    helpers_in_use -= size - 1;
+    riffle_region_end(&running.team.region);
+    riffle_worksharing_free_all(&running.team);
+    free(running.team.ready_tasks);
+}
+
+typedef struct {
+    riffle_member member;
+    riffle_team team;
+    riffle_member *outer;
+} serial_team;
+
+void riffle_team_begin_serial(riffle_member *self)
+{
+    serial_team *serial = riffle_record_need(malloc(sizeof *serial));
+    *serial = (serial_team){
+        {.team = &serial->team, .id = riffle_team_new_id(), .settings = self->settings},
+        {.parent = self, .size = 1, .level = self->team->level + 1, .active_level = self->team->active_level},
+        self};
+    innermost = &serial->member;
+}
+
+void riffle_team_end_serial(riffle_member *self)
+{
+    serial_team *serial = (serial_team *)self;
+    riffle_tasks_end_implicit(self);
+    innermost = serial->outer;
+    free(serial);
+}
+
+typedef struct {
+    const riffle_team *team;
+    uint32_t passed;
+} barrier;
+
+static bool is_open(const void *argument)
+{
+    const barrier *met = argument;
+    return met->team->barriers_passed != met->passed || met->team->is_cancelled ||
+           (met->team->arrived == met->team->size && met->team->unfinished_tasks == 0);
+}
+
+bool riffle_team_barrier(riffle_member *self)
+{
+    riffle_team *team = self->team;
+    if (team->size == 1) {
+        team->is_worksharing_cancelled = false;
+        return team->is_cancelled;
+    }
+    barrier met = {team, team->barriers_passed};
+    team->arrived++;
+    riffle_detector_release(&team->barrier_points[met.passed % 2]);
+    riffle_tasks_run_until(self, is_open, &met, NULL, "at a barrier");
+    riffle_detector_acquire(&team->barrier_points[met.passed % 2]);
+    riffle_switches_forget_fences();
+    /* The first to find it open lets everyone through. */
+    if (team->barriers_passed != met.passed || team->is_cancelled)
+        return team->barriers_passed == met.passed;
+    team->arrived = 0;
+    team->is_worksharing_cancelled = false;
+    team->barriers_passed++;
+    riffle_core_reorder(riffle_team_shuffle(team));
+    return false;
+}
+
+bool riffle_team_take_single(riffle_member *self)
+{
+    self->team->may_get_tasks = true;
+    riffle_core_offer();
+    if (self->singles_met++ != self->team->singles_taken)
+        return false;
+    self->team->singles_taken++;
+    return true;
+}

@@ -1,0 +1,97 @@
+/* Teams of the serial core's threads, and what they do together. No name here belongs to one compiler. */
+#ifndef RIFFLE_OPENMP_TEAM_H
+#define RIFFLE_OPENMP_TEAM_H
+
+#include "interposer/preload/openmp/region.h"
+#include "interposer/preload/openmp/settings.h"
+#include "scheduler/core.h"
+
+typedef struct riffle_member riffle_member;
+typedef struct riffle_worksharing riffle_worksharing;
+typedef struct riffle_task riffle_task;
+typedef struct riffle_task_group riffle_task_group;
+
+typedef struct {
+    const riffle_member *parent; /* NULL outside every region */
+    uint32_t size, level, active_level;
+    riffle_region region;
+    uint64_t streams_used;
+    uint32_t arrived;
+    uint32_t barriers_passed;
+    uint64_t singles_taken;
+    void *broadcast;
+    riffle_worksharing *first_worksharing; /* the oldest that a member has yet to reach or leave */
+    uint64_t worksharings_freed;
+    riffle_task **ready_tasks;
+    uint32_t ready_count, ready_capacity;
+    uint64_t unfinished_tasks, task_draws;
+    bool may_get_tasks; /* so members wait for each other at the end, and help */
+    uint32_t members_ended;
+    bool is_cancelled, is_worksharing_cancelled; /* the second lasts until the next barrier */
+    bool is_lively, is_watched; /* it has switches at memory accesses; its hooks have been noted */
+    uint64_t access_draws;
+    /* For the race detector. A thread may reach the next barrier before another has left this one. */
+    uint8_t fork_point, join_point, barrier_points[2];
+} riffle_team;
+
+/* One thread's part in one team: OpenMP's implicit task. */
+struct riffle_member {
+    riffle_team *team;
+    uint32_t number;
+    uint32_t id; /* unique in the process, and never 0 */
+    riffle_omp_settings settings;
+    uint64_t singles_met, worksharings_met;
+    riffle_worksharing *worksharing;
+    uint64_t chunks_taken, current_chunk;
+    riffle_worksharing *doacross;
+    riffle_task *task;        /* the one it is running; NULL until its implicit task first needs one */
+    riffle_task_group *group; /* the innermost of that task */
+    uint32_t next_team_size;  /* clang announces num_threads ahead of the region */
+    const void *forks_from;   /* the code that starts its next region, where the compiler hides its name */
+};
+
+/* The calling thread's innermost member. Its own fields may be used without entering the core. */
+riffle_member *riffle_member_self(void);
+
+/* The run's team size or, where some regions keep the baseline's, the larger of the two. */
+uint32_t riffle_team_largest_default(void);
+
+/* The most that a region with no num_threads clause would ask for. */
+uint32_t riffle_member_default_team(const riffle_member *member);
+
+/* Holds the baton from here to the end of the enclosing block. */
+#define RIFFLE_IN_CORE                                                                     \
+    __attribute__((cleanup(riffle_team_leave))) riffle_member *self = riffle_team_enter(); \
+    (void)self
+riffle_member *riffle_team_enter(void);
+void riffle_team_leave(riffle_member *const *self);
+
+typedef struct {
+    riffle_region_body *site; /* the compiler's own function, which names the region */
+    riffle_region_body *body;
+    void *data;
+    uint32_t requested_size;                                     /* 0 for the default */
+    void (*prologue)(riffle_member *self, const void *argument); /* if set, each member runs it first */
+    const void *prologue_argument;
+} riffle_parallel;
+
+/* The rest are called in the core. */
+void riffle_team_run(riffle_member *self, const riffle_parallel *parallel);
+
+/* True where it ended because the region was cancelled. */
+bool riffle_team_barrier(riffle_member *self);
+
+/* A region of one thread whose body the caller runs itself, between these two. */
+void riffle_team_begin_serial(riffle_member *self);
+void riffle_team_end_serial(riffle_member *self);
+
+/* A new value for riffle_member.id. */
+uint32_t riffle_team_new_id(void);
+
+/* True for the one member that gets to run this single construct. */
+bool riffle_team_take_single(riffle_member *self);
+
+/* A fresh stream of the region, under the run's policy for schedules. */
+riffle_shuffle riffle_team_shuffle(riffle_team *team);
+
+#endif

@@ -1,0 +1,175 @@
+#include "interposer/preload/openmp/worksharing.h"
+
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/threads/detector.h"
+#include "scheduler/ladder.h"
+
+#include <stdlib.h>
+
+struct riffle_worksharing {
+    riffle_worksharing *next;
+    riffle_loop_plan plan;
+    uint64_t chunk_count, chunks_dealt, iterations_dealt;
+    riffle_order early_chunks; /* all but the final one */
+    riffle_trace *trace;
+    _Atomic uint32_t ordered_turn;
+    uint32_t members_done;
+    max_align_t scratch[];
+};
+
+static riffle_loop_schedule settle_schedule(const riffle_member *self, const riffle_loop_plan *plan)
+{
+    riffle_loop_schedule schedule = plan->schedule;
+    if (schedule.kind == RIFFLE_SCHEDULE_RUNTIME)
+        schedule = self->settings.schedule;
+    schedule.is_monotonic |= plan->schedule.is_monotonic || plan->is_ordered || self->doacross;
+    if (schedule.kind == RIFFLE_SCHEDULE_AUTO)
+        schedule = (riffle_loop_schedule){RIFFLE_SCHEDULE_STATIC, 0, true};
+    if (schedule.kind != RIFFLE_SCHEDULE_STATIC && schedule.chunk == 0)
+        schedule.chunk = 1;
+    return schedule;
+}
+
+static riffle_worksharing *create(const riffle_member *self, const riffle_loop_plan *plan)
+{
+    riffle_worksharing *work = riffle_record_need(calloc(1, sizeof *work + plan->scratch_size));
+    work->plan = *plan;
+    work->plan.schedule = settle_schedule(self, plan);
+    const riffle_loop_schedule *schedule = &work->plan.schedule;
+    if (plan->trips > 0)
+        work->chunk_count = schedule->chunk ? (plan->trips - 1) / schedule->chunk + 1 : self->team->size;
+
+    riffle_shuffle shuffle = riffle_team_shuffle(self->team);
+    uint64_t early = work->chunk_count ? work->chunk_count - 1 : 0;
+    bool is_shuffled = schedule->kind == RIFFLE_SCHEDULE_DYNAMIC && !schedule->is_monotonic &&
+                       shuffle.policy != RIFFLE_POLICY_IDENTITY && self->team->size > 1;
+    work->early_chunks = is_shuffled ? riffle_ladder_order(riffle_mix(shuffle.seed, shuffle.stream), early)
+                                     : riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, early);
+    work->trace = self->worksharings_met == 0 ? self->team->region.chunks : NULL;
+    return work;
+}
+
+riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_loop_plan *plan)
+{
+    /* After nowait a member may be several constructs ahead. */
+    riffle_worksharing **link = &self->team->first_worksharing;
+    for (uint64_t passed = self->team->worksharings_freed; passed < self->worksharings_met; passed++)
+        link = &(*link)->next;
+    if (!*link)
+        *link = create(self, plan);
+    self->worksharings_met++;
+    return *link;
+}
+
+const riffle_loop_plan *riffle_worksharing_plan(const riffle_worksharing *work)
+{
+    return &work->plan;
+}
+
+void *riffle_worksharing_scratch(riffle_worksharing *work)
+{
+    return work->scratch;
+}
+
+void riffle_worksharing_leave(riffle_member *self, riffle_worksharing *work)
+{
+    riffle_team *team = self->team;
+    work->members_done++;
+    while ((work = team->first_worksharing) && work->members_done == team->size) {
+        team->first_worksharing = work->next;
+        team->worksharings_freed++;
+        free(work);
+    }
+}
+
+void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan)
+{
+    self->worksharing = riffle_worksharing_join(self, plan);
+    self->chunks_taken = 0;
+    return self->worksharing->scratch;
+}
+
+typedef struct {
+    uint64_t number, first, trips;
+} chunk;
+
+static chunk numbered_chunk(const riffle_worksharing *work, uint64_t number)
+{
+    if (number >= work->chunk_count)
+        return (chunk){0, 0, 0};
+    uint64_t size = work->plan.schedule.chunk, first = number * size, left = work->plan.trips - first;
+    return (chunk){number, first, size < left ? size : left};
+}
+
+/* The split that gcc inlines, so that loops which it hands to the runtime get the same assignment. */
+static chunk deal_static(const riffle_worksharing *work, const riffle_member *self)
+{
+    uint64_t size = self->team->size, number = self->number;
+    if (work->plan.schedule.chunk)
+        return numbered_chunk(work, self->chunks_taken * size + number);
+    uint64_t share = work->plan.trips / size, extra = work->plan.trips % size;
+    uint64_t trips = self->chunks_taken ? 0 : share + (number < extra);
+    return (chunk){number, number * share + (number < extra ? number : extra), trips};
+}
+
+static chunk deal_dynamic(riffle_worksharing *work)
+{
+    uint64_t place = work->chunks_dealt++;
+    return numbered_chunk(work,
+                          place < work->early_chunks.n ? riffle_order_at(&work->early_chunks, place) : place);
+}
+
+static chunk deal_guided(riffle_worksharing *work, uint64_t team_size)
+{
+    uint64_t first = work->iterations_dealt, left = work->plan.trips - first;
+    uint64_t trips = left / team_size + (left % team_size != 0);
+    if (trips < work->plan.schedule.chunk)
+        trips = work->plan.schedule.chunk < left ? work->plan.schedule.chunk : left;
+    work->iterations_dealt += trips;
+    return (chunk){work->chunks_dealt++, first, trips};
+}
+
+void riffle_worksharing_await_turn(riffle_member *self)
+{
+    if (!self->worksharing || !self->worksharing->plan.is_ordered)
+        return;
+    riffle_core_wait(&self->worksharing->ordered_turn, (uint32_t)self->current_chunk,
+                     "to enter an ordered block");
+    riffle_detector_acquire(&self->worksharing->ordered_turn);
+}
+
+bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end)
+{
+    riffle_worksharing *work = self->worksharing;
+    if (work->plan.is_ordered && self->chunks_taken > 0) {
+        riffle_worksharing_await_turn(self);
+        riffle_detector_release(&work->ordered_turn);
+        work->ordered_turn++;
+    }
+    riffle_core_offer();
+    riffle_schedule_kind kind = work->plan.schedule.kind;
+    chunk dealt = kind == RIFFLE_SCHEDULE_STATIC    ? deal_static(work, self)
+                  : kind == RIFFLE_SCHEDULE_DYNAMIC ? deal_dynamic(work)
+                                                    : deal_guided(work, self->team->size);
+    if (dealt.trips == 0)
+        return false;
+    riffle_trace_add(work->trace, dealt.first);
+    self->chunks_taken++;
+    self->current_chunk = dealt.number;
+    *first = work->plan.first + work->plan.step * dealt.first;
+    *end = *first + work->plan.step * dealt.trips;
+    return true;
+}
+
+void riffle_worksharing_end(riffle_member *self)
+{
+    if (self->worksharing)
+        riffle_worksharing_leave(self, self->worksharing);
+    self->worksharing = NULL;
+}
+
+void riffle_worksharing_free_all(riffle_team *team)
+{
+    for (riffle_worksharing *work; (work = team->first_worksharing); free(work))
+        team->first_worksharing = work->next;
+}

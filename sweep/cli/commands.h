@@ -1,0 +1,16 @@
+/* Each command gets its arguments from its own name on, and returns the exit status. */
+#ifndef RIFFLE_CLI_COMMANDS_H
+#define RIFFLE_CLI_COMMANDS_H
+
+#include <stdint.h>
+
+int32_t command_sweep(int32_t count, char **arguments); /* run and blame */
+int32_t command_task(int32_t count, char **arguments);
+int32_t command_report(int32_t count, char **arguments);
+int32_t command_replay(int32_t count, char **arguments);
+int32_t command_cc(int32_t count, char **arguments);
+int32_t command_scan(int32_t count, char **arguments);
+int32_t command_cc_step(int32_t count, char **arguments);
+int32_t command_entropy(int32_t count, char **arguments);
+
+#endif

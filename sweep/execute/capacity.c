@@ -1,0 +1,118 @@
+#include "sweep/execute/capacity.h"
+
+#include "common/capture.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Other schedules may take somewhat more than the first runs did. */
+#define MEMORY_SHARE 0.8
+
+static string_list gpus;
+
+/* The number after `label` in a small file, and the one after that; NaN where there is none, as for "max". */
+static double read_number(double *next, const char *folder, const char *name, const char *label)
+{
+    char text[1 << 13] = "", *path = format_text("%s/%s", folder, name), *end;
+    FILE *file = fopen(path, "re");
+    const char *found = file && fread(text, 1, sizeof text - 1, file) > 0 ? strstr(text, label) : NULL;
+    double number = found ? strtod(found += strlen(label), &end) : NAN;
+    if (found && next)
+        *next = strtod(end, NULL);
+    if (file)
+        fclose(file);
+    free(path);
+    return found && end > found && number >= 0 ? number : NAN;
+}
+
+static double cores_in(const char *group)
+{
+    double period = 0, quota = read_number(&period, group, "cpu.max", "");
+    return isnan(quota) ? read_number(NULL, group, "cpu.cfs_quota_us", "") /
+                              read_number(NULL, group, "cpu.cfs_period_us", "")
+                        : quota / period;
+}
+
+/* Its usage counts cached files, which give way. */
+static double memory_in(const char *group)
+{
+    double limit =
+        fmin(read_number(NULL, group, "memory.max", ""), read_number(NULL, group, "memory.limit_in_bytes", ""));
+    return limit - fmax(0, fmax(read_number(NULL, group, "memory.stat", "anon "),
+                                read_number(NULL, group, "memory.stat", "total_rss ")));
+}
+
+/* Over this process's cgroups, of both versions, and all above them. */
+static double least_over_groups(double (*limit_in)(const char *group))
+{
+    const char *given = getenv("RIFFLE_CGROUP_ROOT"), *mount = given ? given : "/sys/fs/cgroup";
+    double least = fmin(INFINITY, limit_in(mount));
+    char line[4096];
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    while (groups && fgets(line, sizeof line, groups)) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":");
+        char *group =
+            rest ? format_text("%s/%s%.*s/", mount, controllers, (int32_t)strcspn(rest, "\n"), rest) : NULL;
+        for (char *slash; group && (slash = strrchr(group + strlen(mount), '/'));) {
+            *slash = '\0';
+            least = fmin(least, limit_in(group));
+        }
+        free(group);
+    }
+    if (groups)
+        fclose(groups);
+    return least;
+}
+
+uint32_t capacity_cores(void)
+{
+    cpu_set_t cores;
+    const char *allotted = getenv("SLURM_CPUS_ON_NODE");
+    double count = fmin(sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE,
+                        least_over_groups(cores_in));
+    return (uint32_t)fmax(1, allotted ? fmin(count, strtod(allotted, NULL)) : count);
+}
+
+uint32_t capacity_in_memory(uint64_t bytes_each)
+{
+    double room =
+        fmin(1024 * read_number(NULL, "/proc", "meminfo", "MemAvailable:"), least_over_groups(memory_in));
+    return (uint32_t)fmax(1, fmin(UINT32_MAX, MEMORY_SHARE * room / (double)(bytes_each + 1)));
+}
+
+/* Two models may round differently, which would pass for a finding. */
+uint32_t capacity_gpus(void)
+{
+    captured listed =
+        capture((const char *[]){"nvidia-smi", "--query-gpu=name", "--format=csv,noheader", NULL});
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    size_t length = strcspn(listed.output, "\n") + 1, count = 0;
+    bool are_alike = listed.succeeded;
+    for (char *line = listed.output; are_alike && strchr(line, '\n'); line += length, count++)
+        are_alike = strncmp(line, listed.output, length) == 0;
+    string_list_free(&gpus);
+    char *names = format_text("%s", visible ? visible : "");
+    for (char *rest = names; are_alike && visible && rest;)
+        string_list_add_copy(&gpus, strsep(&rest, ","));
+    for (size_t i = 0; are_alike && !visible && i < count; i++)
+        LIST_ADD(gpus, format_text("%zu", i));
+    free(names);
+    captured_free(&listed);
+    return gpus.count > 1 ? (uint32_t)gpus.count : 1;
+}
+
+char *capacity_gpus_from(uint32_t first)
+{
+    char *list = format_text("%s", gpus.items[first % gpus.count]);
+    for (size_t i = 1; i < gpus.count; i++) {
+        char *longer = format_text("%s,%s", list, gpus.items[(first + i) % gpus.count]);
+        free(list);
+        list = longer;
+    }
+    return list;
+}

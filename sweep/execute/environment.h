@@ -1,0 +1,26 @@
+/* The environment that puts a program under a schedule. */
+#ifndef RIFFLE_EXECUTE_ENVIRONMENT_H
+#define RIFFLE_EXECUTE_ENVIRONMENT_H
+
+#include "common/installed.h"
+#include "common/support.h"
+#include "scheduler/token.h"
+
+/* All zeros under `riffle replay`. */
+typedef struct {
+    const char *record, *view; /* paths */
+    bool has_fast_clock;
+    const char *selection, *kept_terms, *gpus;
+} run_surroundings;
+
+/* This process's environment, changed for these tokens and ended by a NULL. */
+string_list environment_make(const riffle_token *tokens, size_t count, run_surroundings surroundings);
+
+/* The same, for a build in which nvcc's steps add twins to kernels. */
+string_list environment_for_build(bool adds_twins);
+
+/* Programs started from now on get the same addresses each time, where the system allows, so that tokens
+ * replay. */
+void environment_fix_addresses(void);
+
+#endif

@@ -1,0 +1,19 @@
+/* The files that a run writes, which land in its private view: see interposer/preload/files/view.h. */
+#ifndef RIFFLE_EXECUTE_FILES_H
+#define RIFFLE_EXECUTE_FILES_H
+
+#include "sweep/cli/options.h"
+#include "sweep/store/run.h"
+
+/* Call once, for the names and types that --output gives. */
+void files_expect(const sweep_options *options);
+
+/* Moves the view's files into the store as the run's outputs, and removes the view. `into` may be NULL. */
+void files_collect(run *into, const char *view);
+
+uint64_t files_size(const char *view);
+
+/* In the order of the ranks, where mpirun would mix them as they come. */
+void files_append_rank_outputs(object_writer *output, const char *view, uint32_t ranks);
+
+#endif

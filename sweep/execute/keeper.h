@@ -1,0 +1,27 @@
+/* Each run has a keeper: a process between riffle and the program, which adopts whatever the program leaves
+ * behind and ends it. It does so too when it gets SIGTERM, as it does when riffle dies, even of SIGKILL. */
+#ifndef RIFFLE_EXECUTE_KEEPER_H
+#define RIFFLE_EXECUTE_KEEPER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Written once no process of the run is left. */
+typedef struct {
+    int32_t status;      /* as from wait */
+    int32_t start_error; /* errno, where the program could not start */
+    bool was_stopped;
+    double cpu_seconds;
+    uint64_t peak_memory; /* of its largest process, in bytes */
+} keeper_report;
+
+typedef struct {
+    char *const *command, *const *environment;
+    int input, output, errors, report;
+} keeper_orders;
+
+/* Returns as fork does in the parent. Safe from several threads; the calling one must outlive the keeper. */
+pid_t keeper_start(const keeper_orders *orders);
+
+#endif

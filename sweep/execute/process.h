@@ -1,0 +1,47 @@
+/* Runs one process to its end, and leaves none of its descendants behind. */
+#ifndef RIFFLE_EXECUTE_PROCESS_H
+#define RIFFLE_EXECUTE_PROCESS_H
+
+#include "sweep/store/store.h"
+
+enum { PROCESS_ERROR_TAIL = 1 << 14 };
+
+typedef struct {
+    bool has_advanced;      /* which restarts the timeout */
+    uint64_t bytes_written; /* elsewhere than to its streams */
+} process_news;
+
+typedef struct {
+    char *const *command;
+    char *const *environment;
+    double timeout;                        /* 0 for none */
+    process_news (*follow)(void *context); /* called every few milliseconds */
+    void *context;
+} process_request;
+
+typedef enum { PROCESS_ENDED, PROCESS_TIMED_OUT, PROCESS_FLOODED } process_ending;
+
+typedef struct {
+    process_ending ending;
+    int status; /* as from wait */
+    double cpu_seconds;
+    uint64_t peak_memory, printed;
+    object_writer output;                /* for the caller to end */
+    char errors[PROCESS_ERROR_TAIL + 1]; /* the end of standard error, terminated */
+    size_t errors_size;
+} process_result;
+
+/* Call once. From then on a signal or an error ends every running process before riffle exits. */
+void process_take_charge(uint64_t most_output);
+void process_stop_if_interrupted(void);
+
+/* A run that puts out more bytes is taken to be stuck, before it fills the disk. */
+uint64_t process_output_limit(void);
+
+/* Safe from several threads. Fails where the program cannot start. */
+void process_run(process_result *result, const process_request *request);
+
+/* Why a program did not start, in words for the user. */
+_Noreturn void process_fail_to_start(const char *program, int32_t error);
+
+#endif

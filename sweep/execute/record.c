@@ -1,0 +1,322 @@
+#include "sweep/execute/record.h"
+
+#include "entropy/code.h"
+#include "sweep/judge/races.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_PROCESS_IDS = 256, MOST_RACES = 1024, MOST_CHUNKS_AT_ONCE = 1 << 16 };
+
+record_reader record_create(void)
+{
+    record_reader reader = {.path = store_scratch_path()};
+    reader.file = open(reader.path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (reader.file < 0)
+        fail("cannot write %s: %s", reader.path, strerror(errno));
+    return reader;
+}
+
+static void clear(chunk_list *chunks)
+{
+    for (size_t i = 0; i < chunks->count; i++)
+        free(chunks->items[i].name);
+    free(chunks->items);
+    *chunks = (chunk_list){0};
+}
+
+void record_remove(record_reader *reader)
+{
+    close(reader->file);
+    unlink(reader->path);
+    free(reader->path);
+    clear(&reader->outside);
+    clear(&reader->inside);
+}
+
+void record_drop_results(record_reader *reader)
+{
+    FOR_EACH(chunk, *(reader->passes > 0 ? &reader->inside : &reader->outside))
+        if (chunk->header.kind >= RIFFLE_CHUNK_RESULT && chunk->header.kind <= RIFFLE_CHUNK_SUMS)
+            chunk->header.kind = RIFFLE_CHUNK_KINDS;
+}
+
+static bool is_sound(const riffle_chunk *chunk)
+{
+    if (chunk->magic != RIFFLE_CHUNK_MAGIC || chunk->kind >= RIFFLE_CHUNK_KINDS ||
+        chunk->name_size > RIFFLE_CHUNK_LONGEST_NAME)
+        return false;
+    if (chunk->kind == RIFFLE_CHUNK_RESULT)
+        return value_type_name(chunk->detail);
+    if (chunk->kind == RIFFLE_CHUNK_CHECKED || chunk->kind == RIFFLE_CHUNK_SUMS)
+        return value_type_is_float(chunk->detail);
+    return chunk->kind != RIFFLE_CHUNK_ORDER || (chunk->detail < RIFFLE_ORDER_KINDS &&
+                                                 chunk->payload_size <= sizeof(uint32_t[RIFFLE_LONGEST_ORDER]));
+}
+
+/* False at the end of the file, and before a chunk that is still being written. */
+static bool read_chunk(record_chunk *chunk, record_reader *reader)
+{
+    struct stat status;
+    char name[RIFFLE_CHUNK_LONGEST_NAME];
+    riffle_chunk *header = &chunk->header;
+    if (pread(reader->file, header, sizeof *header, (off_t)reader->offset) != sizeof *header)
+        return false;
+    if (!is_sound(header))
+        fail("the run's record is damaged; did the program write to a file descriptor that it does not own?");
+    chunk->payload_offset = reader->offset + sizeof *header + header->name_size;
+    if (pread(reader->file, name, header->name_size, (off_t)(reader->offset + sizeof *header)) !=
+            header->name_size ||
+        fstat(reader->file, &status) != 0 ||
+        header->payload_size > (uint64_t)status.st_size - chunk->payload_offset)
+        return false;
+    chunk->name = printable(name, header->name_size);
+    reader->offset = chunk->payload_offset + header->payload_size;
+    return true;
+}
+
+bool record_read_to_next_pass(record_reader *reader)
+{
+    /* A program may write faster than this reads, and its timeout must still be checked. */
+    record_chunk chunk;
+    for (uint32_t count = 0; (reader->has_ended || count < MOST_CHUNKS_AT_ONCE) && read_chunk(&chunk, reader);
+         count++) {
+        if (chunk.header.kind == RIFFLE_CHUNK_PASS_BEGIN) {
+            free(chunk.name);
+            reader->in_pass = true;
+            reader->passes++;
+            return true;
+        }
+        chunk_list *chunks = reader->in_pass ? &reader->inside : &reader->outside;
+        LIST_ADD(*chunks, chunk);
+        reader->in_pass &= chunk.header.kind != RIFFLE_CHUNK_PASS_END;
+    }
+    return false;
+}
+
+static const char *message_in(const chunk_list *chunks, riffle_chunk_kind kind)
+{
+    for (size_t i = 0; i < chunks->count; i++)
+        if (chunks->items[i].header.kind == kind)
+            return chunks->items[i].name;
+    return NULL;
+}
+
+const char *record_message(const record_reader *reader, riffle_chunk_kind kind)
+{
+    const char *inside = message_in(&reader->inside, kind);
+    return inside ? inside : message_in(&reader->outside, kind);
+}
+
+const char *record_last_kernel(const record_reader *reader)
+{
+    const chunk_list *chunks = reader->in_pass ? &reader->inside : &reader->outside;
+    for (size_t i = chunks->count; i-- > 0;)
+        if (chunks->items[i].header.kind == RIFFLE_CHUNK_LAST_KERNEL)
+            return chunks->items[i].name;
+    return "";
+}
+
+static uint32_t saw_in(const chunk_list *chunks)
+{
+    uint32_t saw = 0;
+    for (size_t i = 0; i < chunks->count; i++)
+        if (chunks->items[i].header.kind == RIFFLE_CHUNK_SAW)
+            saw |= chunks->items[i].header.detail;
+    return saw;
+}
+
+uint32_t record_saw_outside(const record_reader *reader)
+{
+    return saw_in(&reader->outside);
+}
+
+/* A site that several processes pass keeps its first order. Two kernels that overlap in one log leave no order.
+ */
+static void take_order(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < into->orders.count; start += into->orders.items[i++].n)
+        if (into->orders.items[i].kind == chunk->header.detail &&
+            strcmp(into->orders.items[i].site, chunk->name) == 0)
+            return;
+    uint32_t n = (uint32_t)(chunk->header.payload_size / sizeof(uint32_t)), fault;
+    into->order_items = need(reallocarray(into->order_items, start + n + 1, sizeof(uint32_t)));
+    uint32_t *items = into->order_items + start;
+    if (pread(reader->file, items, n * sizeof *items, (off_t)chunk->payload_offset) > 0 &&
+        riffle_code_check(&fault, items, n) == RIFFLE_CODE_OK)
+        LIST_ADD(into->orders,
+                 (run_order){(riffle_order_kind)chunk->header.detail, format_text("%s", chunk->name), n});
+}
+
+static bool read_payload(void *payload, size_t size, const record_chunk *chunk, const record_reader *reader)
+{
+    return chunk->header.payload_size == size &&
+           pread(reader->file, payload, size, (off_t)chunk->payload_offset) == (ssize_t)size;
+}
+
+static void terminate_path(riffle_place *place)
+{
+    place->path[sizeof place->path - 1] = '\0';
+}
+
+static void take_site(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    riffle_site site;
+    if (!read_payload(&site, sizeof site, chunk, reader) || site.kind >= RIFFLE_SITE_KINDS)
+        return;
+    terminate_path(&site.place);
+    LIST_ADD(into->sites, (run_site){site, format_text("%s", chunk->name)});
+}
+
+static void take_race(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    riffle_race race;
+    if (!read_payload(&race, sizeof race, chunk, reader) || json_array_size(into->races) == MOST_RACES)
+        return;
+    terminate_path(&race.accesses[0].place);
+    terminate_path(&race.accesses[1].place);
+    into->races = into->races ? into->races : json_array();
+    races_add(into->races, &race);
+}
+
+static void take_exact_atomics(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    riffle_exact_atomics *more = need(malloc(sizeof *more));
+    if (read_payload(more, sizeof *more, chunk, reader)) {
+        into->exact_atomics = into->exact_atomics ? into->exact_atomics : need(calloc(1, sizeof *more));
+        into->exact_atomics->terms_digest += more->terms_digest;
+        into->exact_atomics->is_inexact |= more->is_inexact;
+        riffle_scales_raise(&into->exact_atomics->met, &more->met);
+    }
+    free(more);
+}
+
+static void take_binary(run *into, const record_chunk *chunk, const record_reader *reader)
+{
+    char path[PATH_MAX] = "";
+    if (chunk->header.payload_size < sizeof path && into->binaries.count < MOST_PROCESS_IDS &&
+        read_payload(path, chunk->header.payload_size, chunk, reader))
+        string_list_add_once(&into->binaries, format_text("%s", path));
+}
+
+static run_output output_of(const record_chunk *chunk)
+{
+    return (run_output){.kind = chunk->header.kind == RIFFLE_CHUNK_RESULT ? OUTPUT_RESULT : OUTPUT_SUM,
+                        .name = chunk->name,
+                        .type = chunk->header.detail};
+}
+
+static int compare_by_output(const void *first, const void *second)
+{
+    const record_chunk *a = first, *b = second;
+    run_output a_output = output_of(a), b_output = output_of(b);
+    int32_t by_output = run_output_compare(&a_output, &b_output);
+    return by_output ? by_output
+                     : (a->payload_offset > b->payload_offset) - (a->payload_offset < b->payload_offset);
+}
+
+static object_name join_payloads(const record_reader *reader, const record_chunk *chunks, size_t count,
+                                 riffle_chunk_kind kind)
+{
+    object_writer writer = object_begin();
+    for (size_t i = 0; i < count; i++)
+        if (chunks[i].header.kind == kind)
+            object_append_file(&writer, reader->file, chunks[i].payload_offset, chunks[i].header.payload_size,
+                               reader->path);
+    return object_end(&writer);
+}
+
+static void take_outputs(run *into, chunk_list values, const record_reader *reader)
+{
+    if (values.count > 1)
+        qsort(values.items, values.count, sizeof *values.items, compare_by_output);
+    for (size_t first = 0, end = 0; first < values.count; first = end) {
+        run_output output = output_of(&values.items[first]);
+        for (; end < values.count; end++) {
+            run_output next = output_of(&values.items[end]);
+            if (run_output_compare(&output, &next) != 0)
+                break;
+        }
+        bool is_sum = output.kind == OUTPUT_SUM;
+        output.name = format_text("%s", output.name);
+        output.values = join_payloads(reader, values.items + first, end - first,
+                                      is_sum ? RIFFLE_CHUNK_CHECKED : RIFFLE_CHUNK_RESULT);
+        if (is_sum)
+            output.exact = join_payloads(reader, values.items + first, end - first, RIFFLE_CHUNK_SUMS);
+        LIST_ADD(into->outputs, output);
+    }
+}
+
+static double read_seconds(const record_chunk *chunk, const record_reader *reader)
+{
+    double seconds;
+    return read_payload(&seconds, sizeof seconds, chunk, reader) && isfinite(seconds) ? seconds : 0;
+}
+
+/* Known only where every process that read the clock has vouched for its readings. */
+static uint32_t sum_readings(const chunk_list *chunks)
+{
+    uint32_t sum = 0, unvouched = 0;
+    for (size_t i = 0; i < chunks->count; i++) {
+        const riffle_chunk *header = &chunks->items[i].header;
+        unvouched += header->kind == RIFFLE_CHUNK_SAW && header->detail == RIFFLE_SAW_CLOCK;
+        unvouched -= header->kind == RIFFLE_CHUNK_READINGS;
+        sum += header->kind == RIFFLE_CHUNK_READINGS ? header->detail : 0;
+    }
+    return unvouched ? 0 : sum;
+}
+
+void record_take_run(run *into, record_reader *reader)
+{
+    into->is_trial = reader->passes > 0;
+    const chunk_list *chunks = into->is_trial ? &reader->inside : &reader->outside;
+    into->saw = saw_in(chunks) |
+                (record_saw_outside(reader) & (RIFFLE_SAW_RUNTIME | RIFFLE_SAW_CUDA | RIFFLE_SAW_SEVERAL_GPUS));
+    into->readings = sum_readings(chunks);
+    chunk_list values = {0};
+    for (size_t i = 0; i < chunks->count; i++) {
+        const record_chunk *chunk = &chunks->items[i];
+        uint32_t kind = chunk->header.kind;
+        uint64_t site;
+        riffle_footprint footprint;
+        if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
+            into->team = chunk->header.detail;
+        else if (kind == RIFFLE_CHUNK_PROCESS && into->processes.count < MOST_PROCESS_IDS)
+            LIST_ADD(into->processes, chunk->header.detail);
+        else if (kind == RIFFLE_CHUNK_RANKS)
+            into->ranks = chunk->header.detail;
+        else if (kind == RIFFLE_CHUNK_PASS_END)
+            into->seconds += read_seconds(chunk, reader);
+        else if (kind == RIFFLE_CHUNK_KERNEL)
+            kernel_list_add(&into->kernels, chunk->name, chunk->header.detail);
+        else if (kind == RIFFLE_CHUNK_NOTE)
+            string_list_add_once(&into->notes, format_text("%s", chunk->name));
+        else if (kind == RIFFLE_CHUNK_SITE)
+            take_site(into, chunk, reader);
+        else if (kind == RIFFLE_CHUNK_RACE)
+            take_race(into, chunk, reader);
+        else if (kind == RIFFLE_CHUNK_WATCHED && read_payload(&site, sizeof site, chunk, reader))
+            LIST_ADD(into->watched, site);
+        else if (kind == RIFFLE_CHUNK_FOOTPRINT && read_payload(&footprint, sizeof footprint, chunk, reader))
+            LIST_ADD(into->footprints, footprint);
+        else if (kind == RIFFLE_CHUNK_EXACT_ATOMICS)
+            take_exact_atomics(into, chunk, reader);
+        else if (kind == RIFFLE_CHUNK_ORDER)
+            take_order(into, chunk, reader);
+        else if (kind == RIFFLE_CHUNK_RESULT || kind == RIFFLE_CHUNK_CHECKED || kind == RIFFLE_CHUNK_SUMS)
+            LIST_ADD(values, *chunk);
+    }
+    FOR_EACH(chunk, reader->outside)
+        if (chunk->header.kind == RIFFLE_CHUNK_BINARY)
+            take_binary(into, chunk, reader);
+    /* Which rank's timer goes where may depend on the schedule. */
+    into->readings = into->ranks ? 0 : into->readings;
+    take_outputs(into, values, reader);
+    free(values.items);
+    clear(&reader->inside);
+}

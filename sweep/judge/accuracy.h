@@ -1,0 +1,10 @@
+/* How far each tracked sum lies from its exact value, over all the runs that ended well. */
+#ifndef RIFFLE_JUDGE_ACCURACY_H
+#define RIFFLE_JUDGE_ACCURACY_H
+
+#include "sweep/store/run.h"
+
+/* Appends one entry a sum to each array: the summary's, and one with each run's error in the worst slot. */
+void accuracy_summarise(json_t *accumulators, json_t *series, const run_list *runs);
+
+#endif

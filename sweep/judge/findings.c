@@ -1,0 +1,317 @@
+#include "sweep/judge/findings.h"
+
+#include "entropy/measure.h"
+#include "sweep/judge/remarks.h"
+#include "sweep/search/plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct {
+    const sweep_description *description;
+    const run_list *runs;
+    const run *plain; /* the first plain run */
+    line_filter filter;
+    sweep_findings *findings;
+    clock_experiment experiment;
+} judging;
+
+static const run *find_run(const run_list *runs, riffle_config config, bool must_be_ok)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        if (runs->items[i].token.config == config && (!must_be_ok || runs->items[i].outcome == RUN_OK))
+            return &runs->items[i];
+    return NULL;
+}
+
+static bool is_farther(const difference *a, const difference *b)
+{
+    if (a->verdict != b->verdict)
+        return a->verdict > b->verdict;
+    return a->max_rel_error != b->max_rel_error ? a->max_rel_error > b->max_rel_error
+                                                : a->max_abs_error > b->max_abs_error;
+}
+
+static const difference *difference_of(const judging *state, const run *run)
+{
+    return &state->findings->differences[run - state->runs->items];
+}
+
+static difference judge_run(const run *run, reference *against)
+{
+    if (run->outcome == RUN_OK)
+        return comparison_compare(against, run);
+    difference result = {.verdict = run_has_failed(run) ? VERDICT_FAILS : VERDICT_UNTESTED};
+    result.example = against && run->token.ranks != against->run->token.ranks
+                         ? format_text("with %" PRIu32 " ranks: %s", run->token.ranks, run->message)
+                     : run->token.config == RIFFLE_CONFIG_GEOMETRY && run->team > 0
+                         ? format_text("with a team of %" PRIu32 ": %s", run->token.team, run->message)
+                         : format_text("%s", run->message);
+    /* Failures count as one result for each outcome: their messages quote addresses and the like. */
+    riffle_digest_add(&result.digest, &run->outcome, sizeof run->outcome);
+    return result;
+}
+
+static config_finding untested(char *reason)
+{
+    return (config_finding){.verdict = VERDICT_UNTESTED, .reason = reason};
+}
+
+static uint64_t count_values(const reference *against)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < against->run->outputs.count; i++)
+        count += against->outputs[i].values - reference_count_echoes(&against->outputs[i]);
+    return count;
+}
+
+/* Why the reference run has no result, or NULL. */
+static const char *why_nothing_is_compared(const reference *against)
+{
+    uint64_t values = 0, words = 0, results = 0, timers = 0;
+    for (const reference_output *each = against->outputs; each < against->outputs + against->run->outputs.count;
+         each++) {
+        uint64_t echoes = reference_count_echoes(each),
+                 aside = echoes > each->team_sized ? echoes : each->team_sized;
+        values += each->values - echoes;
+        words += each->words;
+        results += each->values - aside + each->telling_words;
+        timers += each->timer_count + each->clock_lines;
+    }
+    if (timers > 0 && results == 0)
+        return "nothing to compare: the program prints only timings; print a result or a checksum too";
+    if (values + words > 0)
+        return NULL;
+    return against->run->is_trial
+               ? "nothing to compare: RIFFLE_TRIALS recorded nothing; use RIFFLE_CHECK or RIFFLE_RESULT in it"
+               : "nothing to compare: no output is left, no file was written and no result was recorded";
+}
+
+/* A program may ask for the team size only to print it, and then use its own. */
+static bool geometry_varied(const judging *state)
+{
+    const run *baseline = state->findings->baseline;
+    for (size_t i = 0; i < state->runs->count; i++) {
+        const run *run = &state->runs->items[i];
+        if (run->token.config == RIFFLE_CONFIG_GEOMETRY &&
+            (run->team != baseline->team || run->token.ranks != baseline->token.ranks))
+            return true;
+    }
+    return baseline->saw & RIFFLE_SAW_FREE_SHAPE ||
+           (baseline->saw & RIFFLE_SAW_FREE_TEAM && baseline->saw & RIFFLE_SAW_FIXED_TEAM);
+}
+
+static uint32_t smallest_team(const judging *state, verdict shown)
+{
+    uint32_t smallest = 0;
+    for (const run *run = state->runs->items; run < state->runs->items + state->runs->count; run++)
+        if (run->token.config == RIFFLE_CONFIG_GEOMETRY && run->token.team != RIFFLE_BASELINE_TEAM &&
+            difference_of(state, run)->verdict == shown && (smallest == 0 || run->token.team < smallest))
+            smallest = run->token.team;
+    return shown == VERDICT_REPRODUCIBLE ? 0 : smallest;
+}
+
+static config_finding tally(const judging *state, riffle_config config, reference *against)
+{
+    config_finding finding = {.values = count_values(against)};
+    LIST(riffle_digest) digests = {0};
+    const run *farthest = NULL;
+    for (size_t i = 0; i < state->runs->count; i++) {
+        const run *run = &state->runs->items[i];
+        if (run->token.config != config)
+            continue;
+        difference *result = &state->findings->differences[i];
+        *result = judge_run(run, against);
+        if (result->verdict == VERDICT_UNTESTED) {
+            string_list_add_once(&state->findings->not_tested,
+                                 format_text("some %s runs: %s", riffle_config_name(config), run->message));
+            continue;
+        }
+        LIST_ADD(digests, result->digest);
+        finding.exceeds_tolerance |= result->exceeds_tolerance;
+        finding.failures += result->verdict == VERDICT_FAILS;
+        finding.max_rel_error = fmax(finding.max_rel_error, result->max_rel_error);
+        finding.max_abs_error = fmax(finding.max_abs_error, result->max_abs_error);
+        /* Among equals, the smallest team is the easiest to debug. */
+        if (!farthest || is_farther(result, difference_of(state, farthest)) ||
+            (!is_farther(difference_of(state, farthest), result) && run->token.team < farthest->token.team))
+            farthest = run;
+    }
+    finding.runs = (uint32_t)digests.count;
+    finding.distinct = riffle_count_distinct(NULL, digests.items, digests.count);
+    finding.values_differing = comparison_take_differing(against);
+    free(digests.items);
+    if (farthest) {
+        const difference *worst = difference_of(state, farthest);
+        finding.verdict = worst->verdict;
+        finding.farthest = worst;
+        finding.is_near_zero = worst->is_near_zero;
+        finding.smallest_team = config == RIFFLE_CONFIG_GEOMETRY ? smallest_team(state, worst->verdict) : 0;
+        finding.telling_ranks = farthest->token.ranks != against->run->token.ranks ? farthest->token.ranks : 0;
+        finding.reason = worst->example ? format_text("%s", worst->example) : NULL;
+        finding.worst = config == RIFFLE_CONFIG_REPEAT ? NULL : farthest;
+    }
+    return finding;
+}
+
+/* Why runs that all agree still prove nothing, or NULL. */
+static const char *why_agreement_is_empty(const judging *state, riffle_config config,
+                                          const config_finding *finding, const reference *against)
+{
+    if (finding->runs < (config == RIFFLE_CONFIG_REPEAT ? 2 : 1)) {
+        if (config == RIFFLE_CONFIG_REPEAT && state->description->runs == 1)
+            return "one plain run has nothing to be compared with";
+        return find_run(state->runs, config, false) && config != RIFFLE_CONFIG_REPEAT
+                   ? "none of its runs could be completed"
+               : state->description->has_budget ? "the budget ran out first"
+                                                : "the sweep stopped first";
+    }
+    if (why_nothing_is_compared(against))
+        return why_nothing_is_compared(against);
+    if (config == RIFFLE_CONFIG_GEOMETRY && !geometry_varied(state))
+        return "no run had another team size than the baseline";
+    return NULL;
+}
+
+static config_finding judge_config(const judging *state, riffle_config config, reference *against)
+{
+    const run *baseline = state->findings->baseline;
+    if (config == RIFFLE_CONFIG_REPEAT && !against)
+        return untested(format_text("when run plainly: %s", state->plain->message));
+    if (config != RIFFLE_CONFIG_REPEAT && baseline->outcome == RUN_UNTESTED)
+        return untested(format_text("%s", baseline->message));
+    /* A baseline that failed early may not have shown all that there is to vary, but it has failed. */
+    const char *obstacle = plan_obstacle(config, baseline);
+    if (!against && (!obstacle || config != RIFFLE_CONFIG_LOOP))
+        return (config_finding){.verdict = VERDICT_FAILS,
+                                .reason = format_text("the baseline, with a team of %d in order: %s",
+                                                      RIFFLE_BASELINE_TEAM, baseline->message),
+                                .worst = baseline};
+    if (obstacle)
+        return untested(format_text("%s", obstacle));
+
+    config_finding finding = tally(state, config, against);
+    const char *emptiness = finding.verdict == VERDICT_REPRODUCIBLE
+                                ? why_agreement_is_empty(state, config, &finding, against)
+                                : NULL;
+    if (emptiness) {
+        finding.verdict = VERDICT_UNTESTED;
+        finding.reason = format_text("%s", emptiness);
+        finding.worst = NULL;
+    }
+    return finding;
+}
+
+/* Judges configurations first … last, which share a reference run. */
+static void judge_against(const judging *state, const run *standard, riffle_config first, riffle_config last)
+{
+    reference against = {0};
+    if (standard) {
+        against =
+            reference_open(standard, &state->experiment, &state->filter,
+                           (tolerances){state->description->tolerance, state->description->absolute_tolerance});
+        reference_learn(&against, state->runs, state->experiment.fast);
+        difference chance = {0};
+        if (standard == state->findings->baseline && state->experiment.again)
+            chance = comparison_compare(&against, state->experiment.again);
+        comparison_take_differing(&against);
+        if (first != RIFFLE_CONFIG_REPEAT || state->findings->baseline->outcome != RUN_OK)
+            remarks_add_for_reference(state->findings, state->description, &against, chance.verdict);
+        difference_free(&chance);
+    }
+    for (riffle_config config = first; config <= last; config++)
+        if (state->description->configs[config])
+            state->findings->configs[config] = judge_config(state, config, standard ? &against : NULL);
+    if (standard)
+        reference_close(&against);
+}
+
+static bool outranks(const judging *state, const config_finding *a, const config_finding *b)
+{
+    if (a->verdict != b->verdict)
+        return b->verdict == VERDICT_UNTESTED || (a->verdict != VERDICT_UNTESTED && a->verdict > b->verdict);
+    if (!a->worst || !b->worst)
+        return a->worst;
+    return is_farther(difference_of(state, a->worst), difference_of(state, b->worst));
+}
+
+static void reach_verdict(const judging *state)
+{
+    sweep_findings *findings = state->findings;
+    const config_finding *deciding = NULL, *first_untested = NULL;
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
+        const config_finding *finding = &findings->configs[config];
+        if (!state->description->configs[config])
+            continue;
+        if (!deciding || outranks(state, finding, deciding))
+            deciding = finding;
+        if (finding->verdict != VERDICT_UNTESTED)
+            continue;
+        if (!first_untested || config <= RIFFLE_CONFIG_SCHEDULE)
+            first_untested = finding;
+        LIST_ADD(findings->not_tested, format_text("%s: %s", riffle_config_name(config), finding->reason));
+    }
+    findings->verdict = deciding ? deciding->verdict : VERDICT_UNTESTED;
+    findings->deciding = deciding ? (riffle_config)(deciding - findings->configs) : RIFFLE_CONFIG_REPEAT;
+    /* Agreeing plain reruns prove nothing, and they decide only where no amplified configuration did. */
+    if (findings->verdict == VERDICT_REPRODUCIBLE && findings->deciding == RIFFLE_CONFIG_REPEAT)
+        findings->verdict = VERDICT_UNTESTED;
+    if (findings->verdict == VERDICT_UNTESTED)
+        findings->reason = format_text(
+            "%s", first_untested ? first_untested->reason
+                                 : "nothing was amplified, and plain reruns that agree prove nothing");
+}
+
+static void give_up(const judging *state, char *reason)
+{
+    sweep_findings *findings = state->findings;
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        findings->configs[config] = untested(format_text("%s", reason));
+    findings->verdict = VERDICT_UNTESTED;
+    findings->reason = reason;
+    string_list_add_copy(&findings->not_tested, reason);
+}
+
+sweep_findings findings_make(const sweep_description *description, const run_list *runs)
+{
+    sweep_findings findings = {.baseline = find_run(runs, RIFFLE_CONFIG_BASELINE, false),
+                               .differences = need(calloc(runs->count + 1, sizeof(difference)))};
+    judging state = {description,
+                     runs,
+                     find_run(runs, RIFFLE_CONFIG_REPEAT, false),
+                     line_filter_make(&description->ignore, &description->match),
+                     &findings,
+                     timers_find_controls(runs)};
+    if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain)
+        fail("the sweep is damaged: runs/%s-0000/run.json is missing", state.plain ? "baseline" : "repeat");
+
+    bool baseline_works = findings.baseline->outcome == RUN_OK;
+    if (!baseline_works && state.plain->outcome != RUN_OK) {
+        give_up(&state,
+                format_text(run_has_failed(state.plain) ? "the program fails when run plainly: %s" : "%s",
+                            state.plain->message));
+    } else {
+        if (description->configs[RIFFLE_CONFIG_REPEAT])
+            judge_against(&state, find_run(runs, RIFFLE_CONFIG_REPEAT, true), RIFFLE_CONFIG_REPEAT,
+                          RIFFLE_CONFIG_REPEAT);
+        judge_against(&state, baseline_works ? findings.baseline : NULL, RIFFLE_CONFIG_GEOMETRY,
+                      RIFFLE_CONFIG_LOOP);
+        reach_verdict(&state);
+        remarks_add_for_runs(&findings, description, runs);
+    }
+    line_filter_free(&state.filter);
+    return findings;
+}
+
+void findings_free(sweep_findings *findings, const run_list *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        difference_free(&findings->differences[i]);
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        free(findings->configs[config].reason);
+    free(findings->differences);
+    free(findings->reason);
+    string_list_free(&findings->ignored);
+    string_list_free(&findings->not_tested);
+    string_list_free(&findings->notes);
+}

@@ -1,0 +1,38 @@
+/* Judges each configuration of a stored sweep. */
+#ifndef RIFFLE_JUDGE_FINDINGS_H
+#define RIFFLE_JUDGE_FINDINGS_H
+
+#include "sweep/compare/compare.h"
+#include "sweep/store/description.h"
+
+typedef struct {
+    verdict verdict;
+    char *reason; /* why it is untested, or its worst example */
+    uint32_t runs, failures;
+    size_t distinct;
+    uint64_t values, values_differing;
+    double max_rel_error, max_abs_error;
+    bool exceeds_tolerance;
+    uint32_t telling_ranks; /* a number of ranks that gives the verdict, where that varies; else 0 */
+    bool is_near_zero;      /* the value with the largest relative error is */
+    uint32_t smallest_team; /* that gives the verdict, where teams vary; else 0 */
+    const difference *farthest;
+    const run *worst; /* the farthest run, if it can be replayed */
+} config_finding;
+
+typedef struct {
+    verdict verdict;
+    riffle_config deciding; /* the configuration that the verdict comes from */
+    char *reason;           /* why the sweep is untested */
+    config_finding configs[RIFFLE_CONFIG_COUNT];
+    const run *baseline;
+    difference *differences; /* one for each run */
+    bool has_own_chance;     /* two runs of one schedule differ */
+    uint32_t printed_digits; /* the most that any floating-point result shows */
+    string_list ignored, not_tested, notes;
+} sweep_findings;
+
+sweep_findings findings_make(const sweep_description *description, const run_list *runs);
+void findings_free(sweep_findings *findings, const run_list *runs);
+
+#endif

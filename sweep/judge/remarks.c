@@ -1,0 +1,154 @@
+#include "sweep/judge/remarks.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void list_left_out(sweep_findings *findings, const reference_output *compared)
+{
+    string_list *ignored = &findings->ignored;
+    const char *name = compared->output->name;
+    uint64_t echoes = reference_count_echoes(compared);
+    if (compared->is_left_out)
+        string_list_add_once(ignored,
+                             format_text("files whose names change from run to run, such as '%s'", name));
+    if (compared->timer_count > 0)
+        string_list_add_once(
+            ignored, format_text("%" PRIu64 " value%s of %s that follow%s the clock%s%s", compared->timer_count,
+                                 plural(compared->timer_count), name, compared->timer_count == 1 ? "s" : "",
+                                 compared->first_timer_line ? ", as in: " : "",
+                                 compared->first_timer_line ? compared->first_timer_line : ""));
+    if (compared->clock_lines > 0)
+        string_list_add_once(ignored,
+                             format_text("%" PRIu64 " line%s of %s whose presence or wording follows the clock",
+                                         compared->clock_lines, plural(compared->clock_lines), name));
+    if (echoes > 0)
+        string_list_add_once(ignored,
+                             format_text("%" PRIu64
+                                         " value%s of %s equal to each run's own thread count%s or process id",
+                                         echoes, plural(echoes), name,
+                                         findings->baseline->token.ranks ? ", number of ranks" : ""));
+    if (compared->lines_left_out > 0)
+        string_list_add_once(ignored,
+                             format_text("%" PRIu64 " line%s of %s, by --ignore or --match",
+                                         compared->lines_left_out, plural(compared->lines_left_out), name));
+    if (compared->output->type == TYPE_UNSTATED && compared->type != TYPE_TEXT && !compared->is_left_out)
+        string_list_add_once(
+            &findings->not_tested,
+            format_text("the type of %s, which was guessed to be %s; state it with --output FILE:TYPE", name,
+                        value_type_name(compared->type)));
+}
+
+static void list_unwritten(sweep_findings *findings, const string_list *named, const run *run)
+{
+    for (size_t i = 0; i < named->count && !run->is_trial; i++) {
+        bool is_written = false;
+        for (size_t k = 0; k < run->outputs.count; k++)
+            is_written |= run->outputs.items[k].kind == OUTPUT_FILE &&
+                          strcmp(run->outputs.items[k].name, named->items[i]) == 0;
+        if (!is_written)
+            string_list_add_once(
+                &findings->not_tested,
+                format_text("the file '%s', which the program did not write", named->items[i]));
+    }
+}
+
+void remarks_add_for_reference(sweep_findings *findings, const sweep_description *description,
+                               const reference *against, verdict same_schedule)
+{
+    const run *run = against->run;
+    if (run->is_trial)
+        string_list_add_once(&findings->ignored,
+                             format_text("all but what RIFFLE_TRIALS records, printed output included"));
+    else if (run->errors.text[0])
+        string_list_add_once(&findings->ignored, format_text("standard error"));
+    for (size_t i = 0; i < run->scratch_files.count; i++)
+        string_list_add_once(&findings->ignored,
+                             format_text("scratch files such as '%s'", run->scratch_files.items[i]));
+    findings->printed_digits = 0;
+    for (const reference_output *each = against->outputs; each < against->outputs + run->outputs.count;
+         each++) {
+        list_left_out(findings, each);
+        uint32_t digits = each->type != TYPE_TEXT && each->values > 0 ? DBL_DECIMAL_DIG : each->most_digits;
+        findings->printed_digits = digits > findings->printed_digits ? digits : findings->printed_digits;
+    }
+    list_unwritten(findings, &description->outputs, run);
+    findings->has_own_chance = same_schedule != VERDICT_REPRODUCIBLE;
+    if (same_schedule == VERDICT_DIVERGES && run->saw & RIFFLE_SAW_CUDA)
+        LIST_ADD(findings->notes,
+                 format_text("two runs in the hardware's own order differ already: a race, a random seed, or a "
+                             "count of how often the GPU was polled; see --ignore"));
+    else if (findings->has_own_chance && !(run->saw & RIFFLE_SAW_CUDA))
+        LIST_ADD(findings->notes,
+                 format_text("two runs of one schedule differ, so something else varies too: a random seed, "
+                             "a cycle counter or the program's own threads; see --ignore"));
+}
+
+static bool moves(const config_finding *finding)
+{
+    return finding->verdict != VERDICT_REPRODUCIBLE && finding->verdict != VERDICT_UNTESTED;
+}
+
+static void tell_count_from_order(sweep_findings *findings)
+{
+    const config_finding *geometry = &findings->configs[RIFFLE_CONFIG_GEOMETRY],
+                         *schedule = &findings->configs[RIFFLE_CONFIG_SCHEDULE];
+    bool order_was_tested = schedule->runs > 0 && schedule->verdict != VERDICT_UNTESTED;
+    if (moves(geometry) && geometry->telling_ranks > 0)
+        LIST_ADD(findings->notes,
+                 format_text("%s with the number of ranks, as from %" PRIu32 " to %" PRIu32 "; see --ranks",
+                             geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change",
+                             findings->baseline->token.ranks, geometry->telling_ranks));
+    if (moves(geometry) && geometry->smallest_team > 0)
+        LIST_ADD(findings->notes,
+                 format_text("%s with the thread count%s; the smallest team that shows it is %" PRIu32,
+                             geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change",
+                             !order_was_tested ? ""
+                             : moves(schedule) ? " and with the order"
+                                               : ", not with the order",
+                             geometry->smallest_team));
+    else if (moves(schedule) && geometry->runs > 0 && geometry->verdict == VERDICT_REPRODUCIBLE &&
+             findings->baseline->team > 0)
+        LIST_ADD(findings->notes, format_text("results change with the order, not with the thread count"));
+}
+
+static void qualify_figures(sweep_findings *findings)
+{
+    const config_finding *deciding = &findings->configs[findings->deciding];
+    if (findings->verdict == VERDICT_DRIFTS && deciding->is_near_zero)
+        LIST_ADD(findings->notes, format_text("the largest relative error is of a value near zero, so it means "
+                                              "little; the largest absolute error is %.2g",
+                                              deciding->max_abs_error));
+    uint32_t digits = findings->printed_digits;
+    if (findings->verdict == VERDICT_REPRODUCIBLE && digits > 0 && digits < DBL_DECIMAL_DIG)
+        LIST_ADD(
+            findings->notes,
+            format_text("at most %" PRIu32 " digit%s printed, too few to show a last-bit change in %s", digits,
+                        digits == 1 ? " is" : "s are",
+                        digits < FLT_DECIMAL_DIG ? "a float (%.9g) or a double (%.17g)" : "a double (%.17g)"));
+}
+
+void remarks_add_for_runs(sweep_findings *findings, const sweep_description *description, const run_list *runs)
+{
+    uint32_t overlapped = 0;
+    for (const run *run = runs->items; run < runs->items + runs->count; run++) {
+        overlapped += (run->saw & RIFFLE_SAW_OVERLAP) != 0;
+        for (size_t k = 0; k < run->notes.count; k++)
+            string_list_add_once(&findings->not_tested, format_text("%s", run->notes.items[k]));
+    }
+    if (overlapped > 0)
+        LIST_ADD(findings->not_tested,
+                 format_text("exact replay of %" PRIu32
+                             " runs: a thread spun or blocked outside OpenMP, so others were let past it",
+                             overlapped));
+    if (findings->baseline->saw & RIFFLE_SAW_FIXED_TEAM && findings->baseline->saw & RIFFLE_SAW_FREE_TEAM &&
+        description->configs[RIFFLE_CONFIG_GEOMETRY])
+        LIST_ADD(findings->not_tested, format_text("geometry of the regions that fix their own team size"));
+    if (!findings->has_own_chance)
+        tell_count_from_order(findings);
+    qualify_figures(findings);
+}

@@ -1,0 +1,188 @@
+#include "sweep/judge/summary.h"
+
+#include "common/json_values.h"
+#include "common/version.h"
+#include "plots/phrases.h"
+#include "sweep/judge/accuracy.h"
+#include "sweep/judge/findings.h"
+#include "sweep/judge/kernels.h"
+#include "sweep/judge/orders.h"
+#include "sweep/judge/races.h"
+
+/* Confidence is quoted for an effect that one schedule in twenty shows. */
+#define RARE_SHARE 0.05
+
+static json_t *token_of(const run *run)
+{
+    char token[RIFFLE_TOKEN_SIZE];
+    if (!run)
+        return json_null();
+    riffle_token_format(token, &run->token);
+    return json_string(token);
+}
+
+static double trusted_digits(const config_finding *finding)
+{
+    if (finding->verdict == VERDICT_REPRODUCIBLE || finding->verdict == VERDICT_DRIFTS)
+        return fmax(0, fmin(DBL_DECIMAL_DIG, round(-10 * log10(finding->max_rel_error)) / 10));
+    return 0;
+}
+
+static json_t *describe_config(riffle_config config, const config_finding *finding)
+{
+    return need(
+        json_pack("{ss ss sI sI so sI sI so so sf sI sf ss? ss? ss? so sb}", "name", riffle_config_name(config),
+                  "verdict", verdict_name(finding->verdict), "runs", (json_int_t)finding->runs, "distinct",
+                  (json_int_t)finding->distinct, "worst", token_of(finding->worst), "values",
+                  (json_int_t)finding->values, "values_differing", (json_int_t)finding->values_differing,
+                  "max_rel_error", json_magnitude(finding->max_rel_error), "max_abs_error",
+                  json_magnitude(finding->max_abs_error), "digits", trusted_digits(finding), "failures",
+                  (json_int_t)finding->failures, "confidence", 1 - pow(1 - RARE_SHARE, finding->runs), "detail",
+                  finding->reason, "first_difference", finding->farthest ? finding->farthest->first : NULL,
+                  "first_difference_line", finding->farthest ? finding->farthest->first_line : NULL,
+                  "smallest_team", finding->smallest_team ? json_integer(finding->smallest_team) : json_null(),
+                  "within_tolerance", finding->verdict == VERDICT_DRIFTS && !finding->exceeds_tolerance));
+}
+
+/* The smallest number of two significant digits that is at least `error`. */
+static double covering_tolerance(double error)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.1e", error);
+    if (strtod(text, NULL) < error)
+        snprintf(text, sizeof text, "%.1e", strtod(text, NULL) + pow(10, floor(log10(error)) - 1));
+    return strtod(text, NULL);
+}
+
+/* Where only plain reruns moved, the best token on offer is the farthest amplified run. */
+static const run *worst_run(const sweep_findings *findings)
+{
+    const config_finding *best = &findings->configs[findings->deciding];
+    if (best->worst)
+        return best->worst;
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++) {
+        const config_finding *finding = &findings->configs[config];
+        if (finding->worst && (!best->worst || finding->verdict > best->verdict))
+            best = finding;
+    }
+    return best->worst;
+}
+
+static json_t *describe_runs(const run_list *runs, const sweep_findings *findings)
+{
+    json_t *described = json_array();
+    for (size_t i = 0; i < runs->count; i++) {
+        const run *run = &runs->items[i];
+        double error = findings->differences[i].max_rel_error;
+        json_array_append_new(
+            described, json_pack("{ss si so}", "configuration", riffle_config_name(run->token.config), "index",
+                                 (int)run->index, "rel_error",
+                                 run->outcome == RUN_OK && isfinite(error) ? json_real(error) : json_null()));
+    }
+    return described;
+}
+
+static void verify_objects(const run_list *runs)
+{
+    json_t *verified = json_object();
+    for (size_t i = 0; i < runs->count; i++) {
+        for (size_t k = 0; k < 2 * runs->items[i].outputs.count; k++) {
+            const run_output *output = &runs->items[i].outputs.items[k / 2];
+            const object_name *name = k % 2 ? &output->exact : &output->values;
+            if (name->text[0] && !json_object_get(verified, name->text)) {
+                object_verify(name);
+                json_object_set_new(verified, name->text, json_true());
+            }
+        }
+    }
+    json_decref(verified);
+}
+
+static sweep_summary assemble(const sweep_description *description, const run_list *runs,
+                              const sweep_findings *findings)
+{
+    json_t *configs = json_array();
+    double largest_error = 0;
+    bool exceeds_tolerance = false;
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
+        if (description->configs[config])
+            json_array_append_new(configs, describe_config(config, &findings->configs[config]));
+        exceeds_tolerance |= findings->configs[config].exceeds_tolerance;
+        largest_error = fmax(largest_error, findings->configs[config].max_rel_error);
+    }
+    json_t *accumulators = json_array(), *orders = json_array(), *sum_series = json_array(),
+           *order_series = json_array();
+    accuracy_summarise(accumulators, sum_series, runs);
+    orders_summarise(orders, order_series, runs);
+
+    bool drifts = findings->verdict == VERDICT_DRIFTS, is_tolerated = drifts && !exceeds_tolerance;
+    const run *worst = worst_run(findings);
+    json_t *token = token_of(worst);
+    const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;
+    json_t *summary = need(json_pack(
+        "{si ss ss? so so sb so sb so so so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
+        verdict_name(findings->verdict), "detail", detail, "worst", token, "replay",
+        json_text(worst ? format_text("riffle replay %s -- %s", json_string_value(token), description->command)
+                        : NULL),
+        "uses_gpu", (findings->baseline->saw & RIFFLE_SAW_CUDA) != 0, "covering_tolerance",
+        drifts && isfinite(largest_error) ? json_magnitude(covering_tolerance(largest_error)) : json_null(),
+        "within_tolerance", is_tolerated, "configurations", configs, "accumulators", accumulators, "orders",
+        orders, "kernels", kernels_summarise(runs, orders), "ignored", json_strings(&findings->ignored),
+        "not_tested", json_strings(&findings->not_tested), "notes", json_strings(&findings->notes), "sweep",
+        description->stored));
+    json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
+                               "orders", order_series);
+    /* The date is for the report alone, so that equal sweeps have equal summaries. */
+    json_object_set(series, "started", json_object_get(description->stored, "started"));
+    json_object_del(description->stored, "started");
+    json_object_set_new(summary, "races", races_summarise(runs));
+    return (sweep_summary){summary, series};
+}
+
+/* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
+ * was asked for: with its chance values, two sweeps of one seed would disagree. Moves those to the end, and
+ * returns the rest. */
+static run_list keep_measured(run_list *runs, bool keeps_plain)
+{
+    size_t kept = runs->count;
+    for (size_t i = runs->count; i-- > 0;) {
+        run each = runs->items[i];
+        if (each.token.config == RIFFLE_CONFIG_BASELINE
+                ? each.index == BASELINE_ITSELF
+                : keeps_plain || each.token.config != RIFFLE_CONFIG_REPEAT)
+            continue;
+        memmove(runs->items + i, runs->items + i + 1, (--kept - i) * sizeof each);
+        runs->items[kept] = each;
+    }
+    return (run_list){runs->items, kept};
+}
+
+sweep_summary summary_make(json_t *stored, bool verifies)
+{
+    sweep_description description = description_read(stored);
+    run_list runs = run_load_all();
+    if (verifies)
+        verify_objects(&runs);
+    run_list measured = keep_measured(&runs, description.configs[RIFFLE_CONFIG_REPEAT]);
+    sweep_findings findings = findings_make(&description, &runs);
+    sweep_summary made = assemble(&description, &measured, &findings);
+
+    findings_free(&findings, &runs);
+    run_list_free(&runs);
+    description_free(&description);
+    return made;
+}
+
+int32_t summary_exit_status(const json_t *judged)
+{
+    if (field_is(judged, "verdict", "untested"))
+        return EXIT_UNTESTED;
+    return field_is(judged, "verdict", "reproducible") || field_flag(judged, "within_tolerance") ? EXIT_SUCCESS
+                                                                                                 : EXIT_FINDING;
+}
+
+void summary_free(sweep_summary *summary)
+{
+    json_decref(summary->summary);
+    json_decref(summary->series);
+}

@@ -1,0 +1,199 @@
+#include "sweep/search/blame/blame.h"
+
+#include "common/json_values.h"
+#include "common/version.h"
+#include "plots/phrases.h"
+#include "sweep/execute/progress.h"
+#include "sweep/judge/races.h"
+#include "sweep/search/blame/cause.h"
+#include "sweep/symbols/symbols.h"
+
+static verdict verdict_of(const json_t *judged)
+{
+    verdict found = VERDICT_REPRODUCIBLE;
+    while (found < VERDICT_UNTESTED && !field_is(judged, "verdict", verdict_name(found)))
+        found++;
+    return found;
+}
+
+static outcome outcome_of(const json_t *judged)
+{
+    return (outcome){.verdict = verdict_of(judged), .error = field_number(judged, "max_rel_error")};
+}
+
+/* Where the sweep stopped early, a configuration that has not moved yet still may. */
+static search_plan plan_search(const sweep_options *options, const probe_result *first, const json_t *summary,
+                               double deadline)
+{
+    search_plan plan = {.runs = options->runs, .jobs = first->jobs, .deadline = deadline};
+    const json_t *judged;
+    size_t i;
+    json_array_foreach(json_object_get(summary, "configurations"), i, judged) {
+        for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
+            if (!field_is(judged, "name", riffle_config_name(config)) || verdict_of(judged) == VERDICT_UNTESTED)
+                continue;
+            plan.swept[config] = outcome_of(judged);
+            plan.configs[config] = config != RIFFLE_CONFIG_REPEAT;
+        }
+    }
+    return plan;
+}
+
+static json_t *describe_sites(const observations *observed)
+{
+    LIST(const riffle_place *) places = {0};
+    for (size_t i = 0; i < observed->sites.count; i++)
+        if (observed->sites.items[i].facts.kind == RIFFLE_SITE_REGION)
+            LIST_ADD(places, &observed->sites.items[i].facts.place);
+    symbols_prepare(places.items, places.count);
+    free(places.items);
+    json_t *sites = json_array();
+    for (size_t i = 0; i < observed->sites.count; i++)
+        json_array_append_new(
+            sites, symbols_describe_site(&observed->sites.items[i].facts, observed->sites.items[i].name));
+    return sites;
+}
+
+/* A template or an inlined function may put several sites on one line. */
+static bool lists_line(const json_t *list, const json_t *site)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *other = json_array_get(list, i);
+        const char *key = field_number(site, "line") > 0 ? "file" : "function";
+        if (field_number(other, "line") == field_number(site, "line") &&
+            field_is(other, key, field_text(site, key)) && field_is(other, "kind", field_text(site, "kind")) &&
+            (field_number(site, "line") > 0 || other == site))
+            return true;
+    }
+    return false;
+}
+
+static json_t *describe_partners(const json_t *sites, const search_result *found, size_t site)
+{
+    json_t *partners = json_array();
+    for (const culprit_group *group = found->groups.items; group < found->groups.items + found->groups.count;
+         group++)
+        for (size_t i = 0; !group->is_suspect && bit_set_has(&group->sites, site) && i < json_array_size(sites);
+             i++)
+            if (i != site && bit_set_has(&group->sites, i) && !lists_line(partners, json_array_get(sites, i)))
+                json_array_append(partners, json_array_get(sites, i));
+    return partners;
+}
+
+static json_t *describe_culprits(const json_t *sites, const search_plan *plan, const observations *observed,
+                                 const search_result *found)
+{
+    json_t *culprits = json_array();
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        const culprit_group *group = found->groups.items;
+        if (!bit_set_has(&found->culprits, i) || lists_line(culprits, json_array_get(sites, i)))
+            continue;
+        while (!bit_set_has(&group->sites, i))
+            group++;
+        json_t *culprit = json_deep_copy(json_array_get(sites, i));
+        json_object_update_new(culprit, cause_find(plan, observed, found, group, i));
+        json_object_set_new(culprit, "together_with", describe_partners(sites, found, i));
+        json_object_set_new(culprit, "tied", json_boolean(group->is_tied));
+        json_array_append_new(culprits, culprit);
+    }
+    return culprits;
+}
+
+static json_t *describe_cleared(const json_t *sites, const search_result *found, const json_t *culprits)
+{
+    json_t *cleared = json_array();
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        json_t *site = json_array_get(sites, i);
+        if (bit_set_has(&found->cleared, i) && !bit_set_has(&found->culprits, i) &&
+            !lists_line(culprits, site) && !lists_line(cleared, site))
+            json_array_append(cleared, site);
+    }
+    return cleared;
+}
+
+static json_t *describe_other_races(const observations *observed, const search_result *found)
+{
+    json_t *others = json_array();
+    for (size_t i = 0; i < json_array_size(observed->races); i++) {
+        bool is_a_culprits = false;
+        for (size_t site = 0; site < observed->sites.count; site++)
+            is_a_culprits |=
+                bit_set_has(&found->culprits, site) &&
+                races_is_in(json_array_get(observed->races, i), observed->sites.items[site].facts.id);
+        if (!is_a_culprits)
+            json_array_append_new(others, races_publish(json_array_get(observed->races, i)));
+    }
+    return others;
+}
+
+static void add_findings(json_t *blame, const sweep_options *options, const probe_result *first,
+                         const search_plan *plan)
+{
+    const observations *observed = experiments_begin(options, first);
+    progress_begin(0);
+    search_result found = search(plan, observed);
+    json_t *sites = describe_sites(observed), *culprits = describe_culprits(sites, plan, observed, &found);
+    progress_end();
+    if (options->ranks.count > 1 && plan->swept[RIFFLE_CONFIG_GEOMETRY].verdict != VERDICT_REPRODUCIBLE)
+        LIST_ADD(
+            found.notes,
+            format_text("the search keeps to %u ranks, so it cannot name what changes only with their number",
+                        options->ranks.items[0]));
+    if (found.groups.count == 0 && found.is_confirmed &&
+        plan->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
+        found.is_confirmed = false;
+        LIST_ADD(found.notes,
+                 format_text("plain reruns differ, but no amplified site does. %s",
+                             first->baseline.saw & RIFFLE_SAW_RACE_HOOKS
+                                 ? "Suspect code that was built without --races, or the OpenMP runtime itself"
+                                 : "That is the mark of a lost update: rebuild with `riffle cc --races`"));
+    }
+    json_object_update_new(blame,
+                           json_pack("{so so so sb si sI}", "culprits", culprits, "cleared",
+                                     describe_cleared(sites, &found, culprits), "races",
+                                     describe_other_races(observed, &found), "confirmed",
+                                     found.is_confirmed && found.confirmations > 0, "confirming_runs",
+                                     (int)found.confirmations, "runs",
+                                     json_integer_value(json_object_get(blame, "runs")) + observed->runs));
+    json_object_set_new(blame, "notes", json_strings(&found.notes));
+    json_decref(sites);
+}
+
+/* The search may have gone farther than the short sweep before it. */
+static void settle_verdict(json_t *blame, const sweep_options *options, const search_plan *plan,
+                           const json_t *summary)
+{
+    outcome worst = {.verdict = verdict_of(summary)};
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        worst = outcome_farthest(worst, plan->swept[config]);
+    const json_t *culprits = json_object_get(blame, "culprits");
+    for (size_t i = 0; i < json_array_size(culprits); i++)
+        worst = outcome_farthest(worst, outcome_of(json_array_get(culprits, i)));
+    json_object_set_new(blame, "verdict", json_string(verdict_name(worst.verdict)));
+    json_object_set_new(
+        blame, "within_tolerance",
+        json_boolean(worst.verdict == VERDICT_DRIFTS &&
+                     (worst.error <= options->tolerance ||
+                      (options->absolute_tolerance >= 0 && field_flag(summary, "within_tolerance")))));
+}
+
+json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary,
+                   double deadline)
+{
+    json_t *blame = need(json_pack(
+        "{si sO sO s[] s[] sO sb si sI s[] sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
+        json_object_get(summary, "verdict"), "detail", json_object_get(summary, "detail"), "culprits",
+        "cleared", "races", json_object_get(summary, "races"), "confirmed", false, "confirming_runs", 0, "runs",
+        (json_int_t)run_count_stored(), "notes", "not_tested", json_object_get(summary, "not_tested")));
+    search_plan plan = plan_search(options, first, summary, deadline);
+    if (verdict_of(summary) == VERDICT_REPRODUCIBLE)
+        plan.runs = 1;
+    if (first->baseline.outcome != RUN_OK && verdict_of(summary) != VERDICT_UNTESTED)
+        json_array_append_new(
+            json_object_get(blame, "notes"),
+            json_string("the program fails with every site held, so no site can be told from another"));
+    else if (verdict_of(summary) != VERDICT_UNTESTED)
+        add_findings(blame, options, first, &plan);
+    settle_verdict(blame, options, &plan, summary);
+    return blame;
+}

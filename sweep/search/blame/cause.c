@@ -1,0 +1,311 @@
+#include "sweep/search/blame/cause.h"
+
+#include "common/json_values.h"
+#include "plots/phrases.h"
+#include "sweep/judge/races.h"
+
+/* Both distances are the largest of a few samples, so "as far" allows this much less. */
+#define ROUNDING_SLACK 16.0
+#define CONFIDENCE_FOR_A_RACE 0.95
+
+enum { TOKENS_PER_CONFIG = 3, ROUNDING_RUNS = 12, CONFIDENCE_RUNS = 8, DECIDING_TOKENS = 8 };
+
+typedef struct {
+    const char *cause, *evidence, *remedy;
+} judgement;
+
+typedef struct {
+    const riffle_site *site;
+    bool depends_on[RIFFLE_CONFIG_COUNT];
+    outcome moved;
+    bool leaves_bound, has_race, is_race_free, is_unsteady;
+    bool was_shown_exact; /* its float atomics were, when it moved the result */
+    uint32_t group_traits;
+    double confidence;
+} evidence;
+
+static const char for_rounding[] =
+    "accept the drift with --tolerance, or make the sum exact with riffle_sum (docs/blame.md)";
+static const char for_race[] =
+    "guard the accesses with a reduction, an atomic or a barrier, or make the variable private";
+static const char for_gpu_race[] =
+    "add the missing barrier, fence or atomic, or split the kernel where blocks depend on each other";
+static const char for_logic[] =
+    "break ties by index, seed random streams by item and not by thread, and write results in a fixed order";
+static const char to_rule_out_race[] = "to decide, rebuild with `riffle cc --races` and blame again";
+
+/* Amplifies the group alone, in each configuration that can vary it. */
+static void measure(evidence *known, const search_plan *plan, const search_result *found,
+                    const culprit_group *group)
+{
+    known->moved = group->shown;
+    known->depends_on[group->token.config] = true;
+    known->leaves_bound = group->token.config == RIFFLE_CONFIG_SCHEDULE && group->shown.leaves_bound;
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT && !group->is_suspect;
+         config++) {
+        for (uint32_t index = 0;
+             plan->configs[config] && search_applies(config, known->site) && index < TOKENS_PER_CONFIG;
+             index++) {
+            riffle_token token = experiment_token(config, index);
+            if (token.team > RIFFLE_BASELINE_TEAM &&
+                search_has_moved(found, experiment_run(&(experiment){.token = token, .exact = found->exact})))
+                continue;
+            outcome result =
+                experiment_run(&(experiment){.token = token, .sites = group->sites, .exact = group->exact});
+            if (!search_has_moved(found, result) || search_is_broken(plan, token, result))
+                continue;
+            known->depends_on[config] = true;
+            known->leaves_bound |= config == RIFFLE_CONFIG_SCHEDULE && result.leaves_bound;
+            known->moved = outcome_farthest(known->moved, result);
+        }
+    }
+}
+
+/* Past 1, a relative error says only that no digit is left. */
+static bool goes_as_far(outcome rounded, outcome scheduled)
+{
+    return rounded.verdict >= scheduled.verdict &&
+           ROUNDING_SLACK * fmin(1, rounded.error) >= fmin(1, scheduled.error);
+}
+
+/* Keeps the baseline's schedule, and rounds in other directions inside the group. */
+static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
+{
+    outcome farthest = {0};
+    for (uint32_t index = 0; index < ROUNDING_RUNS; index++) {
+        riffle_treatment treatment =
+            RIFFLE_ROUND_UP + index < RIFFLE_ROUND_AT_RANDOM ? RIFFLE_ROUND_UP + index : RIFFLE_ROUND_AT_RANDOM;
+        outcome result = experiment_run(&(experiment){.token = experiment_token(RIFFLE_CONFIG_BASELINE, index),
+                                                      .sites = group->sites,
+                                                      .treatment = treatment,
+                                                      .exact = group->exact});
+        if (result.verdict <= scheduled.verdict || result.verdict == VERDICT_DIVERGES)
+            farthest = outcome_farthest(farthest, result);
+        if (goes_as_far(farthest, scheduled))
+            return true;
+        /* Neither up nor down changed a thing, so no mix of them will. */
+        if (index >= 2 && farthest.verdict == VERDICT_REPRODUCIBLE)
+            break;
+    }
+    return false;
+}
+
+/* The farthest that the group's own schedules go while its float atomics are exact. */
+static outcome amplify_exactly(const search_result *found, const culprit_group *group)
+{
+    const bit_set *float_kernels = experiments_float_kernels();
+    experiment wanted = {group->token, group->sites, .exact = bit_set_copy(&found->exact)};
+    for (size_t i = 0; i < 64 * float_kernels->count; i++)
+        if (bit_set_has(float_kernels, i) && bit_set_has(&group->sites, i))
+            bit_set_add(&wanted.exact, i);
+    outcome farthest = {0};
+    uint32_t tested = 0;
+    for (uint32_t index = 0; bit_set_size(float_kernels) > 0 && index <= DECIDING_TOKENS; index++) {
+        outcome result = experiment_run(&wanted);
+        tested += result.verdict != VERDICT_UNTESTED;
+        farthest = result.verdict == VERDICT_UNTESTED ? farthest : outcome_farthest(farthest, result);
+        wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
+    }
+    free(wanted.exact.items);
+    return 2 * tested > DECIDING_TOKENS ? farthest : (outcome){.verdict = VERDICT_UNTESTED};
+}
+
+/* The schedules that moved the result no longer do, and nor do others. */
+static bool needs_late_stores(const search_result *found, const culprit_group *group)
+{
+    if (found->noise.verdict != VERDICT_REPRODUCIBLE)
+        return false;
+    experiment wanted = {group->token, group->sites, .exact = group->exact, .keeps_stores_in_place = true};
+    for (uint32_t index = 0; index <= DECIDING_TOKENS; index++) {
+        if (experiment_run(&wanted).verdict != VERDICT_REPRODUCIBLE)
+            return false;
+        wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
+    }
+    return true;
+}
+
+/* No cause where the kernel's instructions, and its runs with exact atomics, leave it open. */
+static judgement judge_by_atomics(const evidence *known, const search_result *found, const culprit_group *group)
+{
+    if (known->site->traits & RIFFLE_SITE_LATE_STORES && known->confidence >= CONFIDENCE_FOR_A_RACE &&
+        needs_late_stores(found, group))
+        return (judgement){"race",
+                           "the result moves only when a store is seen after the atomic that follows it, which "
+                           "no fence forbids",
+                           "put __threadfence() between the store and the atomic that announces it"};
+    bool can_only_race =
+        !(known->group_traits & RIFFLE_SITE_MAY_DECIDE) && known->confidence >= CONFIDENCE_FOR_A_RACE;
+    if (!(known->group_traits & RIFFLE_SITE_FLOAT_ATOMICS))
+        return (judgement){
+            can_only_race ? "race" : NULL,
+            "it has no atomic whose order could matter, yet the order of its threads moves the result",
+            for_gpu_race};
+    outcome exact = amplify_exactly(found, group);
+    if (search_has_moved(found, exact) || known->was_shown_exact)
+        return (judgement){can_only_race ? "race" : NULL,
+                           "the result still moves when its float atomics are made exact", for_gpu_race};
+    if (exact.has_other_terms)
+        return (judgement){"unknown",
+                           "the terms that it adds change with the schedule, though only small ones do",
+                           "to decide, record those terms with RIFFLE_RESULT, and blame again"};
+    return (judgement){exact.verdict == VERDICT_REPRODUCIBLE ? "rounding" : NULL,
+                       "its float atomics add the same terms in every schedule, and once they are made exact "
+                       "the result stays put",
+                       for_rounding};
+}
+
+static judgement judge_on_gpu(const evidence *known, const search_result *found, const culprit_group *group)
+{
+    judgement judged = known->depends_on[RIFFLE_CONFIG_SCHEDULE] && !group->is_suspect
+                           ? judge_by_atomics(known, found, group)
+                           : (judgement){0};
+    if (judged.cause)
+        return judged;
+    bool only_drifts =
+        known->moved.verdict == VERDICT_DRIFTS && (!group->is_suspect || bit_set_size(&group->sites) == 1);
+    if (only_drifts && known->site->traits & RIFFLE_SITE_ONLY_SUMS)
+        return (judgement){"rounding",
+                           "only floating-point values move, and only sums pass between its iterations",
+                           for_rounding};
+    if (only_drifts && known->moved.has_sums && known->moved.keeps_bound)
+        return (judgement){"rounding",
+                           "only floating-point values move, and the tracked sums keep their bounds",
+                           for_rounding};
+    if (group->is_suspect && !(known->group_traits & (RIFFLE_SITE_MAY_DECIDE | RIFFLE_SITE_FLOAT_ATOMICS)))
+        return (judgement){
+            "unknown",
+            "it has no atomic whose order could matter, so either a kernel races in every run, or "
+            "the host or a library brings in randomness",
+            "to decide, run compute-sanitizer --tool racecheck, which sees races in shared memory"};
+    const char *why =
+        group->is_suspect ? "no schedule of it steadies the result, or moves it farther"
+        : known->site->kind != RIFFLE_SITE_GPU_LOOP && known->group_traits & RIFFLE_SITE_MAY_DECIDE
+            ? "its threads can tell who came first, as from what an atomic returns, so it may be logic or a "
+              "race"
+            : "the rounding direction cannot be changed inside a kernel";
+    return (judgement){
+        "unknown", why,
+        known->moved.verdict == VERDICT_DRIFTS
+            ? "to decide, track its sums with RIFFLE_ACC and RIFFLE_TERM: a lost update leaves their bound"
+            : "to decide, sort what it gathers and break its ties by index, and blame again"};
+}
+
+static judgement judge_on_host(const evidence *known, const culprit_group *group)
+{
+    bool is_rounding = rounding_goes_as_far(group, known->moved);
+    if (!known->is_race_free)
+        return (judgement){
+            "unknown",
+            is_rounding ? "it looks like rounding, which moves the result as far; but so would an unguarded sum"
+                        : "it is not rounding, which does not move the result as far: a race, or logic",
+            to_rule_out_race};
+    if (is_rounding)
+        return (judgement){
+            "rounding", "it has no race, and rounding in another direction inside it moves the result as far",
+            for_rounding};
+    if (known->moved.verdict == VERDICT_FAILS && strstr(known->moved.example, "deadlock"))
+        return (judgement){
+            "logic", "it has no race, and its threads wait for each other for ever",
+            "release each lock on every path, and take locks in one order; `riffle scan` looks for the first"};
+    if (known->moved.verdict == VERDICT_FAILS && !known->depends_on[RIFFLE_CONFIG_SCHEDULE])
+        return (judgement){"logic", "it has no race, and fails at some team sizes",
+                           "size per-thread storage by omp_get_max_threads, and assume no team size"};
+    return (judgement){
+        "logic", "it has no race, and rounding inside it does not move the result as far",
+        known->site->kind == RIFFLE_SITE_LOOP
+            ? "its iterations depend on their order: break ties by index, or leave the loop unmarked"
+            : for_logic};
+}
+
+static judgement judge_in_mpi(const evidence *known, const culprit_group *group)
+{
+    if (known->site->kind == RIFFLE_SITE_REDUCTION)
+        return rounding_goes_as_far(group, known->moved)
+                   ? (judgement){"rounding", "rounding in another direction inside it moves the result as far",
+                                 "accept the drift with --tolerance, or gather and merge a riffle_sum from "
+                                 "each rank (docs/mpi.md)"}
+                   : (judgement){"logic", "rounding inside it does not move the result as far",
+                                 "its operation is not associative, or is wrongly declared commutative"};
+    if (known->moved.verdict == VERDICT_DRIFTS)
+        return (judgement){
+            "unknown", "only floating-point values move, as when terms are added in the order of their arrival",
+            "store each message by its sender, and combine them in the order of the ranks"};
+    return (judgement){"logic", "more than floating-point values depend on which sender comes first",
+                       "name the source, or store each message by its sender"};
+}
+
+static judgement judge(const evidence *known, const search_result *found, const culprit_group *group)
+{
+    bool is_on_host = known->site->kind == RIFFLE_SITE_REGION || known->site->kind == RIFFLE_SITE_LOOP;
+    if (known->site->kind >= RIFFLE_SITE_REDUCTION)
+        return judge_in_mpi(known, group);
+    if (known->has_race)
+        return (judgement){"race", "two threads touch the same memory with nothing to order them", for_race};
+    if (known->is_unsteady)
+        return (judgement){
+            "race",
+            "it has no atomic whose order could matter, yet from the same arguments and memory it "
+            "does not always compute the same values",
+            for_gpu_race};
+    if (known->leaves_bound && !group->is_suspect)
+        return (judgement){"race", "a tracked sum leaves the bound that rounding allows, so an update is lost",
+                           is_on_host ? for_race : for_gpu_race};
+    return is_on_host ? judge_on_host(known, group) : judge_on_gpu(known, found, group);
+}
+
+/* Fisher's exact test, of runs with the group amplified against as many with it held, none of which moved. */
+static double measure_confidence(const observations *observed, const search_result *found,
+                                 const culprit_group *group)
+{
+    if (group->confidence > 0)
+        return group->confidence;
+    if (!observed->is_noisy)
+        return 1;
+    double chance = 1;
+    for (uint32_t attempt = 0, hits = 0; attempt < CONFIDENCE_RUNS; attempt++) {
+        if (search_has_moved(found, experiment_run(&(experiment){
+                                        .token = group->token, .attempt = attempt, .exact = found->exact})))
+            return 0;
+        if (search_has_moved(found, experiment_run(&(experiment){.token = group->token,
+                                                                 .sites = group->sites,
+                                                                 .attempt = attempt,
+                                                                 .exact = group->exact}))) {
+            chance *= (double)(CONFIDENCE_RUNS - hits) / (2 * CONFIDENCE_RUNS - hits);
+            hits++;
+        }
+    }
+    return 1 - chance;
+}
+
+json_t *cause_find(const search_plan *plan, const observations *observed, const search_result *found,
+                   const culprit_group *group, size_t site)
+{
+    riffle_site facts = observed->sites.items[site].facts;
+    evidence known = {.site = &facts,
+                      .is_unsteady = bit_set_has(&found->unsteady, site),
+                      .was_shown_exact = bit_set_has(&group->exact, site)};
+    measure(&known, plan, found, group);
+    json_t *races = json_array(), *depends_on = json_array();
+    for (size_t i = 0; i < json_array_size(observed->races); i++)
+        if (races_is_in(json_array_get(observed->races, i), facts.id))
+            json_array_append_new(races, races_publish(json_array_get(observed->races, i)));
+    known.has_race = json_array_size(races) > 0;
+    known.is_race_free =
+        !known.has_race && (facts.kind == RIFFLE_SITE_LOOP || bit_set_has(&observed->watched, site));
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)
+        if (known.depends_on[config])
+            json_array_append_new(depends_on, json_string(riffle_config_name(config)));
+
+    for (size_t i = 0; i < observed->sites.count; i++)
+        known.group_traits |= bit_set_has(&group->sites, i) ? observed->sites.items[i].facts.traits : 0;
+    known.confidence = measure_confidence(observed, found, group);
+
+    judgement judged = judge(&known, found, group);
+    char token[RIFFLE_TOKEN_SIZE];
+    riffle_token_format(token, &group->token);
+    return need(json_pack("{ss ss ss so ss so ss? ss so sf}", "cause", judged.cause, "evidence",
+                          judged.evidence, "remedy", judged.remedy, "depends_on", depends_on, "verdict",
+                          verdict_name(known.moved.verdict), "max_rel_error", json_magnitude(known.moved.error),
+                          "example", known.moved.example, "token", token, "races", races, "confidence",
+                          known.confidence));
+}

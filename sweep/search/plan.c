@@ -1,0 +1,98 @@
+#include "sweep/search/plan.h"
+
+#include "scheduler/shuffle.h"
+#include "sweep/execute/ranks.h"
+
+enum { LARGEST_DEFAULT_TEAM = 256 };
+
+/* Real machines' sizes and awkward ones, mixed so that even a short sweep spans the range. */
+static const uint32_t first_teams[] = {16, 1,  3,  64, 2,  4,  256, 7,  32, 12, 5,  128, 6,   9,  24,
+                                       48, 10, 96, 13, 17, 20, 28,  33, 40, 56, 72, 112, 192, 11, 14};
+
+static bool can_vary_team(const run *baseline)
+{
+    return baseline->saw & RIFFLE_SAW_FREE_TEAM ||
+           (baseline->saw & RIFFLE_SAW_REGION && baseline->saw & RIFFLE_SAW_TEAM_QUERY);
+}
+
+const char *plan_obstacle(riffle_config config, const run *baseline)
+{
+    uint32_t saw = baseline->saw;
+    if (config == RIFFLE_CONFIG_REPEAT)
+        return NULL;
+    if (!(saw & RIFFLE_SAW_RUNTIME))
+        return "riffle's library was not loaded; is the program statically linked?";
+    if (config == RIFFLE_CONFIG_LOOP)
+        return saw & RIFFLE_SAW_LOOP
+                   ? NULL
+                   : "no loop that RIFFLE_FOR or `riffle cc --loops` marks made two or more trips";
+    if (config == RIFFLE_CONFIG_GEOMETRY
+            ? can_vary_team(baseline) || saw & RIFFLE_SAW_FREE_SHAPE || baseline->token.ranks
+            : baseline->team > 1 || saw & (RIFFLE_SAW_MOVABLE_INDICES | RIFFLE_SAW_MPI_CHOICE))
+        return NULL;
+    if (baseline->ranks && !(saw & (RIFFLE_SAW_LAUNCH | RIFFLE_SAW_REGION)))
+        return config == RIFFLE_CONFIG_GEOMETRY
+                   ? "the command fixes its number of ranks; write " RANKS_PLACEHOLDER " in its place"
+                   : "no floating-point reduction or receive from any source was varied";
+    if (saw & RIFFLE_SAW_LAUNCH)
+        return config == RIFFLE_CONFIG_GEOMETRY
+                   ? "no launch accepts another geometry; see RIFFLE_LAUNCH_WITH"
+                   : "no kernel had several blocks, warps or lanes that riffle could move";
+    if (saw & RIFFLE_SAW_REGION)
+        return config == RIFFLE_CONFIG_GEOMETRY ? "the program fixes its own team sizes"
+                                                : "every parallel region has one thread";
+    return saw & RIFFLE_SAW_CUDA ? "no kernel was launched that `riffle cc nvcc` had built"
+                                 : "no OpenMP region or CUDA kernel ran";
+}
+
+static bool is_first_team(uint32_t team)
+{
+    for (size_t i = 0; i < COUNT_OF(first_teams); i++)
+        if (first_teams[i] == team)
+            return true;
+    return false;
+}
+
+/* A team gives the same bits each time, so every size comes once before any comes twice. */
+static uint32_t default_team(uint64_t seed, uint32_t index)
+{
+    index %= LARGEST_DEFAULT_TEAM - 1;
+    if (index < COUNT_OF(first_teams))
+        return first_teams[index];
+    uint32_t shuffled[LARGEST_DEFAULT_TEAM], *team = shuffled;
+    riffle_shuffle_fill(shuffled, (riffle_shuffle){seed, 0, RIFFLE_POLICY_FISHER_YATES}, LARGEST_DEFAULT_TEAM);
+    for (uint32_t place = COUNT_OF(first_teams);; team++)
+        if (*team + 1 != RIFFLE_BASELINE_TEAM && !is_first_team(*team + 1) && place++ == index)
+            return *team + 1;
+}
+
+/* A list that outnumbers the runs is sampled evenly, both ends included. */
+static uint32_t listed_team(const sweep_options *options, uint32_t index, uint32_t runs)
+{
+    size_t count = options->teams.count;
+    if (count <= runs || runs <= 1)
+        return options->teams.items[index % count];
+    return options->teams.items[index % runs * (count - 1) / (runs - 1)];
+}
+
+riffle_token plan_token(const sweep_options *options, riffle_config config, uint32_t index, const run *baseline)
+{
+    riffle_token token = {.config = config,
+                          .team = RIFFLE_BASELINE_TEAM,
+                          .ranks = options->ranks.count ? options->ranks.items[0] : 0};
+    if (!baseline || config == RIFFLE_CONFIG_REPEAT)
+        return token;
+    token.seed = riffle_mix(riffle_mix(options->seed, config), index);
+    token.trials_only = baseline->is_trial;
+    /* One thing at a time: where both can vary, ranks and teams take turns. */
+    uint32_t turns =
+        options->ranks.count > 1 && (can_vary_team(baseline) || baseline->saw & RIFFLE_SAW_FREE_SHAPE) ? 2 : 1;
+    if (config != RIFFLE_CONFIG_GEOMETRY)
+        token.policy = options->policy;
+    else if (options->ranks.count > 1 && index % turns == 0)
+        token.ranks = options->ranks.items[1 + index / turns % (options->ranks.count - 1)];
+    else if (can_vary_team(baseline))
+        token.team = options->teams.count ? listed_team(options, index / turns, options->runs / turns)
+                                          : default_team(options->seed, index / turns);
+    return token;
+}

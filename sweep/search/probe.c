@@ -1,0 +1,214 @@
+#include "sweep/search/probe.h"
+
+#include "sweep/execute/capacity.h"
+#include "sweep/execute/escapes.h"
+#include "sweep/execute/execute.h"
+#include "sweep/execute/progress.h"
+#include "sweep/search/plan.h"
+#include "sweep/store/origin.h"
+
+#include <math.h>
+#include <unistd.h>
+
+/* The tokens of a batch share one environment variable, which Linux limits to 128 KiB. */
+enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
+
+/* One thread at a time costs a factor of the cores, and tiny regions cost up to 50 times more than native ones.
+ */
+#define BASELINE_SLOWDOWN 60.0
+#define LEAST_BASELINE_TIMEOUT 5.0
+
+/* Generous, since a false hang is a false alarm, and a true one is paid for only once a configuration. */
+#define LEAST_TIMEOUT 5.0
+#define TIMEOUT_FACTOR 10.0
+
+#define SECONDS_WORTH_A_FORECAST 3.0
+
+/* A timeout or a kill counts only if it happens twice. The second time, threads that spin may be overtaken. */
+static execution execute_twice_if_stopped(const sweep_options *options, riffle_token token, double timeout)
+{
+    execution_request request = {.command = options->command, .tokens = &token, .count = 1, .timeout = timeout};
+    execution done = execute(&request);
+    if (done.last.outcome != RUN_TIMED_OUT && done.last.outcome != RUN_KILLED)
+        return done;
+    token.may_overlap = done.last.outcome == RUN_TIMED_OUT && done.last.team > 1;
+    run_free(&done.last);
+    return execute(&request);
+}
+
+static bool has_same_outputs(const run *a, const run *b)
+{
+    for (size_t i = 0; i < a->outputs.count; i++) {
+        const run_output *output = &a->outputs.items[i], *twin = run_find_output(b, output);
+        if (!twin || !run_outputs_are_same(output, twin))
+            return false;
+    }
+    return a->outputs.count == b->outputs.count;
+}
+
+/* State that leaks from one trial into the next would pass for a finding. On the CPU, where a schedule gives
+ * the same bits every time, running the baseline twice in one process shows it. */
+static bool trials_leak(const sweep_options *options, const run *baseline, double timeout)
+{
+    if (baseline->saw & RIFFLE_SAW_CUDA)
+        return false;
+    riffle_token twice[] = {baseline->token, baseline->token};
+    execution control = execute(
+        &(execution_request){.command = options->command, .tokens = twice, .count = 2, .timeout = timeout});
+    bool leaks = control.last.outcome != RUN_OK || !has_same_outputs(baseline, &control.last);
+    run_free(&control.last);
+    return leaks;
+}
+
+static uint32_t longest_batch(const sweep_options *options, run *baseline, double timeout)
+{
+    if (baseline->cost.passes != 1 || baseline->outcome != RUN_OK)
+        return 1;
+    if (trials_leak(options, baseline, timeout)) {
+        string_list_add_once(&baseline->notes,
+                             format_text("many trials in one process: the body of RIFFLE_TRIALS does not "
+                                         "reset its state, so each run had a process of its own"));
+        return 1;
+    }
+    uint64_t fitting = MOST_RECORD_BYTES / (baseline->cost.record_size + 1) + 1;
+    return fitting < LONGEST_BATCH ? (uint32_t)fitting : LONGEST_BATCH;
+}
+
+/* The experiment of sweep/compare/timers.h. A long program is spared it unless it has read the clock or left
+ * files. */
+static void run_controls(const sweep_options *options, const run *first, double timeout)
+{
+    bool reads_clock = first->saw & RIFFLE_SAW_CLOCK;
+    if (first->outcome != RUN_OK ||
+        (!reads_clock &&
+         (first->is_trial || (first->outputs.count == 1 && first->cost.seconds > SECONDS_WORTH_A_FORECAST))))
+        return;
+    for (uint32_t index = BASELINE_AGAIN; index <= (reads_clock ? BASELINE_FAST_CLOCK : BASELINE_AGAIN);
+         index++) {
+        if (run_is_stored(RIFFLE_CONFIG_BASELINE, index))
+            continue;
+        execution control = execute(&(execution_request){.command = options->command,
+                                                         .tokens = &first->token,
+                                                         .count = 1,
+                                                         .first_index = index,
+                                                         .timeout = timeout});
+        run_store(&control.last);
+        run_free(&control.last);
+    }
+}
+
+/* Files carry the kernel's coarse time, so wait for a tick that no earlier write can share. */
+static struct timespec start_of_file_times(void)
+{
+    struct timespec began, now;
+    clock_gettime(CLOCK_REALTIME, &began);
+    do {
+        usleep(1000);
+        clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    } while (now.tv_sec == began.tv_sec ? now.tv_nsec <= began.tv_nsec : now.tv_sec == began.tv_sec - 1);
+    return began;
+}
+
+/* The plan is not known yet, but a long program's user should not have to sit through the baseline to hear
+ * this. */
+static void forecast(const sweep_options *options, const run *plain)
+{
+    double serial = fmax(plain->cost.seconds, plain->cost.cpu_seconds), total = 0;
+    uint32_t jobs = plain->saw & RIFFLE_SAW_CUDA ? 1 : options->jobs ? options->jobs : capacity_cores();
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        total += options->configs[config] ? options->runs * serial / jobs : 0;
+    char first[32], all[32];
+    format_duration(first, plain->cost.seconds);
+    format_duration(all, total);
+    progress_end();
+    fprintf(stderr,
+            "riffle: the first run took %s, so all the configurations will take about %s; see --budget\n",
+            first, all);
+    progress_begin(0);
+}
+
+double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens,
+                     uint32_t count)
+{
+    if (options->timeout > 0)
+        return options->timeout;
+    uint32_t team = RIFFLE_BASELINE_TEAM;
+    for (uint32_t i = 0; i < count; i++)
+        team = tokens[i].team > team ? tokens[i].team : team;
+    double usual = fmax(first->baseline.cost.seconds, first->plain.cost.seconds) * team / RIFFLE_BASELINE_TEAM;
+    if (tokens->ranks && first->baseline.token.ranks)
+        usual *= fmax((double)tokens->ranks / first->baseline.token.ranks,
+                      (double)first->baseline.token.ranks / tokens->ranks);
+    return LEAST_TIMEOUT + TIMEOUT_FACTOR * usual;
+}
+
+/* Each run is stored as it ends, and is taken from there if the probe has to start again. */
+static run first_run(const sweep_options *options, riffle_config config, double timeout)
+{
+    if (run_is_stored(config, 0))
+        return run_load(config, 0);
+    run ended = execute_twice_if_stopped(options, plan_token(options, config, 0, NULL), timeout).last;
+    origin_note_run(&ended);
+    run_store(&ended);
+    return ended;
+}
+
+static json_t *learn(const sweep_options *options, run *baseline, double timeout, struct timespec began)
+{
+    uint32_t batch = longest_batch(options, baseline, timeout);
+    run_controls(options, baseline, timeout);
+    char *unnamed = escapes_find_unnamed(began);
+    if (unnamed && !baseline->is_trial)
+        string_list_add_once(&baseline->notes,
+                             format_text("the file '%s', which changed outside the runs' private "
+                                         "views; if it is a result, name it with --output",
+                                         unnamed));
+    json_t *learnt = need(json_pack("{si sb}", "longest_batch", (int)batch, "writes_in_place",
+                                    unnamed || escapes_were_collected()));
+    free(unnamed);
+    run_store(baseline);
+    store_keep_json("probe.json", learnt);
+    return learnt;
+}
+
+static void choose_jobs(probe_result *first, const sweep_options *options)
+{
+    uint32_t saw = first->baseline.saw | first->plain.saw, ranks = first->plain.ranks ? first->plain.ranks : 1;
+    uint64_t memory = first->plain.cost.peak_memory > first->baseline.cost.peak_memory
+                          ? first->plain.cost.peak_memory
+                          : first->baseline.cost.peak_memory;
+    double jobs = options->jobs && !options->uses_slurm
+                      ? options->jobs
+                      : fmin(floor((double)capacity_cores() / ranks), capacity_in_memory(memory * ranks));
+    if (saw & RIFFLE_SAW_CUDA)
+        jobs = fmin(jobs, saw & RIFFLE_SAW_SEVERAL_GPUS || ranks > 1 || jobs < 2 ? 1 : capacity_gpus());
+    first->jobs = first->writes_in_place ? 1 : (uint32_t)fmax(1, jobs);
+    first->spreads_gpus = saw & RIFFLE_SAW_CUDA && first->jobs > 1;
+}
+
+probe_result probe(const sweep_options *options)
+{
+    struct timespec began = start_of_file_times();
+    json_t *learnt = store_read_optional("probe.json");
+    probe_result first = {.plain = first_run(options, RIFFLE_CONFIG_REPEAT, options->timeout)};
+    const process_cost *plain = &first.plain.cost;
+    if (!learnt && !options->uses_slurm && first.plain.outcome == RUN_OK &&
+        plain->seconds > SECONDS_WORTH_A_FORECAST)
+        forecast(options, &first.plain);
+
+    double timeout = options->timeout > 0 ? options->timeout
+                                          : LEAST_BASELINE_TIMEOUT +
+                                                BASELINE_SLOWDOWN * fmax(plain->seconds, plain->cpu_seconds);
+    first.baseline = first_run(options, RIFFLE_CONFIG_BASELINE, timeout);
+    learnt = learnt ? learnt : learn(options, &first.baseline, timeout, began);
+
+    first.longest_batch =
+        (uint32_t)fmax(1, fmin(LONGEST_BATCH, json_number_value(json_object_get(learnt, "longest_batch"))));
+    first.writes_in_place = json_is_true(json_object_get(learnt, "writes_in_place"));
+    first.plain_fills_cores = plain->cpu_seconds > 1.2 * plain->seconds && !(first.plain.saw & RIFFLE_SAW_CUDA);
+    first.team_used_outside_trials =
+        first.baseline.cost.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY);
+    choose_jobs(&first, options);
+    json_decref(learnt);
+    return first;
+}

@@ -1,0 +1,121 @@
+/* One run, and its folder in the store. */
+#ifndef RIFFLE_STORE_RUN_H
+#define RIFFLE_STORE_RUN_H
+
+#include "interposer/abi/record_format.h"
+#include "scheduler/token.h"
+#include "sweep/model/value_type.h"
+#include "sweep/store/store.h"
+
+typedef enum {
+    RUN_OK,
+    RUN_FAILED, /* a bad exit status, a crash, a deadlock or a GPU fault */
+    RUN_KILLED, /* by SIGKILL or SIGTERM, as when memory runs out */
+    RUN_TIMED_OUT,
+    RUN_UNTESTED,
+    RUN_OUTCOMES
+} run_outcome;
+
+typedef enum { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_RESULT, OUTPUT_SUM, OUTPUT_KINDS } output_kind;
+
+/* Results that share a name and a type are joined, in the order recorded. */
+typedef struct {
+    output_kind kind;
+    char *name;
+    value_type type;
+    object_name values;
+    object_name exact; /* of a sum: one riffle_packed for each check */
+} run_output;
+
+typedef struct {
+    riffle_order_kind kind;
+    char *site;
+    uint32_t n;
+} run_order;
+
+typedef struct {
+    char *name;
+    uint32_t amplified; /* riffle_amplified bits */
+} run_kernel;
+
+typedef LIST(run_kernel) kernel_list;
+
+typedef struct {
+    riffle_site facts;
+    char *name;
+} run_site;
+
+/* Kernels that share a name are one entry. */
+void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified);
+void kernel_list_free(kernel_list *list);
+
+typedef struct {
+    double seconds, cpu_seconds;
+    uint64_t peak_memory, record_size;
+    uint32_t passes;
+    uint32_t saw_outside; /* RIFFLE_TRIALS */
+} process_cost;
+
+/* The indices of the baseline's runs: see sweep/compare/timers.h. */
+enum { BASELINE_ITSELF, BASELINE_AGAIN, BASELINE_FAST_CLOCK };
+
+typedef struct {
+    riffle_token token;
+    uint32_t index;
+    run_outcome outcome;
+    char *message; /* why the outcome is not RUN_OK */
+    double seconds;
+    uint32_t saw;             /* riffle_saw bits */
+    uint32_t team;            /* the largest formed */
+    uint32_t ranks;           /* 0 without MPI */
+    process_cost cost;        /* where the run was the last of its process */
+    bool is_trial;            /* it was the body of RIFFLE_TRIALS, not a whole process */
+    LIST(run_output) outputs; /* sorted by run_output_compare */
+    LIST(run_order) orders;
+    kernel_list kernels; /* those launched as twins */
+    string_list notes;
+    string_list scratch_files; /* an example, where it left any */
+    LIST(uint32_t) processes;  /* the ids of its first few */
+    uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */
+    object_name errors;        /* the end of standard error; empty where there was none */
+
+    json_t *races; /* see sweep/judge/races.h; may be NULL */
+
+    string_list binaries; /* never stored */
+    LIST(run_site) sites; /* these four only under a selection, and never stored */
+    LIST(uint64_t) watched;
+    LIST(riffle_footprint) footprints;
+    riffle_exact_atomics *exact_atomics; /* of all its processes; may be NULL */
+    uint32_t *order_items;               /* until it is stored: the items of all its orders */
+} run;
+
+typedef LIST(run) run_list;
+
+const char *order_kind_name(riffle_order_kind kind);
+bool run_has_failed(const run *run);
+int run_output_compare(const void *first, const void *second);
+const run_output *run_find_output(const run *run, const run_output *like);
+bool run_outputs_are_same(const run_output *a, const run_output *b);
+
+/* Replaces whatever is stored of it. */
+void run_store(const run *run);
+
+/* One that is stored. Without its orders' items. */
+run run_load(riffle_config config, uint32_t index);
+void run_free(run *run);
+
+bool run_is_stored(riffle_config config, uint32_t index);
+size_t run_count_stored(void);
+
+/* Removes the outputs that no stored run names, such as those of experiments. */
+void run_drop_unused_objects(void);
+
+void run_list_free(run_list *runs);
+
+/* Every stored run, by configuration and then by index. */
+run_list run_load_all(void);
+
+/* The items of a stored run's orders, one after another, checked. The caller frees them. */
+uint32_t *run_load_orders(const run *run);
+
+#endif
