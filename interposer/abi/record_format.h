@@ -51,6 +51,7 @@ typedef enum {
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
+    RIFFLE_CHUNK_GAP,         /* the same, where that leaves an order unvaried or a result unread */
     RIFFLE_CHUNK_UNCHECKED,   /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
     RIFFLE_CHUNK_UNTESTED,

@@ -296,6 +296,8 @@ void record_take_run(run *into, record_reader *reader)
             kernel_list_add(&into->kernels, chunk->name, chunk->header.detail);
         else if (kind == RIFFLE_CHUNK_NOTE)
             string_list_add_once(&into->notes, format_text("%s", chunk->name));
+        else if (kind == RIFFLE_CHUNK_GAP)
+            string_list_add_once(&into->gaps, format_text("%s", chunk->name));
         else if (kind == RIFFLE_CHUNK_SITE)
             take_site(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_RACE)

@@ -87,6 +87,7 @@ void run_free(run *run)
     free(run->processes.items);
     kernel_list_free(&run->kernels);
     string_list_free(&run->notes);
+    string_list_free(&run->gaps);
     string_list_free(&run->binaries);
     string_list_free(&run->scratch_files);
     memset(run, 0, sizeof *run);

@@ -72,8 +72,8 @@ typedef struct {
     bool is_trial;            /* it was the body of RIFFLE_TRIALS, not a whole process */
     LIST(run_output) outputs; /* sorted by run_output_compare */
     LIST(run_order) orders;
-    kernel_list kernels; /* those launched as twins */
-    string_list notes;
+    kernel_list kernels;       /* those launched as twins */
+    string_list notes, gaps;   /* what was out of reach; a gap keeps the sweep from passing */
     string_list scratch_files; /* an example, where it left any */
     LIST(uint32_t) processes;  /* the ids of its first few */
     uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */

@@ -8,6 +8,8 @@
 #define RIFFLE_EXPORT __attribute__((visibility("default")))
 
 #define RIFFLE_ALIAS(name, original) RIFFLE_EXPORT __typeof__(original) name __attribute__((alias(#original)));
+/* The same function under the name that large-file or fortified programs call, whose declaration differs. */
+#define RIFFLE_OTHER_NAME(name, original) __asm__(".globl " #name "\n.set " #name ", " #original);
 
 const riffle_token *riffle_run_token(void);
 

@@ -72,6 +72,11 @@ int64_t riffle_clock_read(riffle_clock clock)
     return now;
 }
 
+int64_t riffle_clock_date_for_files(void)
+{
+    return first_seconds[RIFFLE_CLOCK_CALENDAR] * RIFFLE_BILLION + slept;
+}
+
 void riffle_clock_add_sleep(int64_t nanoseconds)
 {
     slept += nanoseconds;

@@ -30,6 +30,9 @@ bool riffle_clock_is_held_for(const void *caller);
 /* In nanoseconds. */
 int64_t riffle_clock_read(riffle_clock clock);
 
+/* The date at which the clock starts, plus what the calling thread has slept. It counts as no reading. */
+int64_t riffle_clock_date_for_files(void);
+
 /* Moves the calling thread's clocks on. */
 void riffle_clock_add_sleep(int64_t nanoseconds);
 

@@ -19,9 +19,6 @@
 
 #define IN_VIEW riffle_view_applies_to(__builtin_return_address(0))
 
-/* The same function under the name that large-file or fortified programs call, whose declaration differs. */
-#define OTHER_NAME(name, original) __asm__(".globl " #name "\n.set " #name ", " #original);
-
 /* False, with errno set, where the call must fail. */
 static inline bool riffle_view_redirect(const char **path, riffle_view_entry *entry, int32_t directory,
                                         uint32_t intent)

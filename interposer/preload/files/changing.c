@@ -15,7 +15,7 @@ WITH_PATH(int, symlink, (const char *target, const char *path), (target, path), 
 WITH_PATH(int, symlinkat, (const char *target, int at, const char *path), (target, at, path), at,
           RIFFLE_VIEW_CREATES)
 WITH_PATH(int, truncate, (const char *path, off_t size), (path, size), AT_FDCWD, CHANGES)
-OTHER_NAME(truncate64, truncate)
+RIFFLE_OTHER_NAME(truncate64, truncate)
 
 /* The user's directories are never copied, so a change to one's mode or times is left out. */
 #define ATTRIBUTES(name, parameters, arguments, at, flags)                                         \

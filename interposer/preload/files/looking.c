@@ -18,10 +18,10 @@ WITH_PATH(int, fstatat, (int at, const char *path, struct stat *status, int flag
 WITH_PATH(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *status),
           (at, path, flags, mask, status), at, FOLLOWS_UNLESS(flags))
 WITH_PATH(int, statfs, (const char *path, struct statfs *status), (path, status), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
-OTHER_NAME(stat64, stat)
-OTHER_NAME(lstat64, lstat)
-OTHER_NAME(fstatat64, fstatat)
-OTHER_NAME(statfs64, statfs)
+RIFFLE_OTHER_NAME(stat64, stat)
+RIFFLE_OTHER_NAME(lstat64, lstat)
+RIFFLE_OTHER_NAME(fstatat64, fstatat)
+RIFFLE_OTHER_NAME(statfs64, statfs)
 
 /* What programs built before glibc 2.33 call instead. The first argument is the version of the structure. */
 #define OLD_STAT(name, parameters, at, flags)                                             \
@@ -33,7 +33,7 @@ OTHER_NAME(statfs64, statfs)
                    ? -1                                                                   \
                    : fstatat(at, path, status, flags);                                    \
     }                                                                                     \
-    OTHER_NAME(name##64, name)
+    RIFFLE_OTHER_NAME(name##64, name)
 
 OLD_STAT(__xstat, (int version, const char *path, struct stat *status), AT_FDCWD, 0)
 OLD_STAT(__lxstat, (int version, const char *path, struct stat *status), AT_FDCWD, AT_SYMLINK_NOFOLLOW)
@@ -41,7 +41,7 @@ OLD_STAT(__fxstatat, (int version, int at, const char *path, struct stat *status
 
 WITH_PATH(int, access, (const char *path, int mode), (path, mode), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
 WITH_PATH(int, euidaccess, (const char *path, int mode), (path, mode), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
-OTHER_NAME(eaccess, euidaccess)
+RIFFLE_OTHER_NAME(eaccess, euidaccess)
 WITH_PATH(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags), at,
           FOLLOWS_UNLESS(flags))
 WITH_PATH(ssize_t, readlink, (const char *path, char *target, size_t size), (path, target, size), AT_FDCWD, 0)
@@ -69,7 +69,7 @@ RIFFLE_EXPORT char *getcwd(char *buffer, size_t size)
     buffer = buffer ? buffer : malloc(size ? size : strlen(path) + 1);
     return buffer ? memcpy(buffer, path, strlen(path) + 1) : NULL;
 }
-OTHER_NAME(__getcwd_chk, getcwd)
+RIFFLE_OTHER_NAME(__getcwd_chk, getcwd)
 
 RIFFLE_EXPORT char *realpath(const char *path, char *resolved)
 {
@@ -82,7 +82,7 @@ RIFFLE_EXPORT char *realpath(const char *path, char *resolved)
         riffle_view_unmap(resolved);
     return resolved;
 }
-OTHER_NAME(__realpath_chk, realpath)
+RIFFLE_OTHER_NAME(__realpath_chk, realpath)
 
 static const char *listing_of(riffle_view_entry *entry, int at, const char *path)
 {
@@ -120,7 +120,7 @@ RIFFLE_EXPORT int scandir(const char *path, struct dirent ***names, int (*keep)(
     path = IN_VIEW ? listing_of(&entry, AT_FDCWD, path) : path;
     return path ? RIFFLE_REAL(scandir)(path, names, keep, order) : -1;
 }
-OTHER_NAME(scandir64, scandir)
+RIFFLE_OTHER_NAME(scandir64, scandir)
 
 static void close_listing(void *listing)
 {
@@ -144,7 +144,7 @@ RIFFLE_EXPORT int glob(const char *pattern, int flags, int (*on_error)(const cha
     }
     return RIFFLE_REAL(glob)(pattern, flags, on_error, found);
 }
-OTHER_NAME(glob64, glob)
+RIFFLE_OTHER_NAME(glob64, glob)
 
 /* A script learns its name from this path, so one of the user's keeps the path that was given. */
 static const char *program_path(riffle_view_entry *entry, const char *path)

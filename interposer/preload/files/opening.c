@@ -79,7 +79,7 @@ RIFFLE_EXPORT int ftruncate(int file, off_t size)
     make_writable(file);
     return RIFFLE_REAL(ftruncate)(file, size);
 }
-OTHER_NAME(ftruncate64, ftruncate)
+RIFFLE_OTHER_NAME(ftruncate64, ftruncate)
 
 static int open_for(const void *caller, int directory, const char *path, int flags, mode_t mode)
 {
@@ -98,20 +98,20 @@ static int open_for(const void *caller, int directory, const char *path, int fla
         va_end(rest);                                                                                 \
         return open_for(__builtin_return_address(0), directory, path, flags, mode);                   \
     }                                                                                                 \
-    OTHER_NAME(name##64, name)
+    RIFFLE_OTHER_NAME(name##64, name)
 
 OPEN(open, AT_FDCWD, const char *path)
 OPEN(openat, directory, int directory, const char *path)
-OTHER_NAME(__open_2, open)
-OTHER_NAME(__open64_2, open)
-OTHER_NAME(__openat_2, openat)
-OTHER_NAME(__openat64_2, openat)
+RIFFLE_OTHER_NAME(__open_2, open)
+RIFFLE_OTHER_NAME(__open64_2, open)
+RIFFLE_OTHER_NAME(__openat_2, openat)
+RIFFLE_OTHER_NAME(__openat64_2, openat)
 
 RIFFLE_EXPORT int creat(const char *path, mode_t mode)
 {
     return open_for(__builtin_return_address(0), AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, mode);
 }
-OTHER_NAME(creat64, creat)
+RIFFLE_OTHER_NAME(creat64, creat)
 
 static uint32_t intent_of_mode(const char *mode)
 {
@@ -126,7 +126,7 @@ RIFFLE_EXPORT FILE *fopen(const char *path, const char *mode)
         return NULL;
     return RIFFLE_REAL(fopen)(path, mode);
 }
-OTHER_NAME(fopen64, fopen)
+RIFFLE_OTHER_NAME(fopen64, fopen)
 
 RIFFLE_EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream)
 {
@@ -135,7 +135,7 @@ RIFFLE_EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream)
         return NULL;
     return RIFFLE_REAL(freopen)(path, mode, stream);
 }
-OTHER_NAME(freopen64, freopen)
+RIFFLE_OTHER_NAME(freopen64, freopen)
 
 /* No other run sees these names, so they need not be random, and equal ones keep runs comparable. */
 static int make_temporary(char *name, int suffix_length, int flags)
@@ -166,7 +166,7 @@ static int make_temporary(char *name, int suffix_length, int flags)
         return IN_VIEW ? make_temporary(pattern, suffix_length, (flags) & ~O_ACCMODE) \
                        : RIFFLE_REAL(name) arguments;                                 \
     }                                                                                 \
-    OTHER_NAME(name##64, name)
+    RIFFLE_OTHER_NAME(name##64, name)
 
 TEMPORARY(mkstemp, (char *pattern), (pattern), 0, 0)
 TEMPORARY(mkostemp, (char *pattern, int flags), (pattern, flags), 0, flags)

@@ -1,0 +1,33 @@
+/* System calls made without libc, so that no stand-in, sanitizer or `errno` is involved. */
+#ifndef RIFFLE_BASE_KERNEL_H
+#define RIFFLE_BASE_KERNEL_H
+
+#include <stdint.h>
+#include <sys/syscall.h>
+
+/* As the sixth argument, which no call on files has, this takes a call past the guard. It is no secret: the
+ * guard protects against accidents, and not against a program that is out to defeat it. */
+#define RIFFLE_KERNEL_PASS INT64_C(0x726966666c652131)
+
+/* Returns a negated errno for a failure. */
+static inline int64_t riffle_kernel_call(int64_t number, const int64_t arguments[6])
+{
+    register int64_t fourth __asm__("r10") = arguments[3], fifth __asm__("r8") = arguments[4],
+                            sixth __asm__("r9") = arguments[5];
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth), "r"(fifth),
+                       "r"(sixth)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+#define RIFFLE_FIVE_WORDS(a, b, c, d, e, ...) \
+    (int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d), (int64_t)(e)
+
+/* A call of one to five arguments, with the pass: RIFFLE_KERNEL(close, file). */
+#define RIFFLE_KERNEL(name, ...)   \
+    riffle_kernel_call(SYS_##name, \
+                       (int64_t[6]){RIFFLE_FIVE_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0), RIFFLE_KERNEL_PASS})
+
+#endif
