@@ -12,7 +12,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdarg.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -104,25 +103,16 @@ RIFFLE_EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec
     return result;
 }
 
-/* libstdc++ waits for a future with the bare system call. Reading six arguments is harmless where fewer were
- * passed. */
-RIFFLE_EXPORT long syscall(long number, ...)
+/* libstdc++ waits for a future with the bare system call. */
+bool riffle_waits_serve_syscall(long *result, long number, void *const words[6], const void *caller)
 {
-    void *words[6];
-    va_list arguments;
-    va_start(arguments, number);
-    for (size_t i = 0; i < 6; i++)
-        words[i] = va_arg(arguments, void *);
-    va_end(arguments);
-    struct timespec real_deadline;
-    int64_t span = 0;
-    if (number == SYS_futex && ((uintptr_t)words[1] & 0x7F) == FUTEX_WAIT_BITSET && words[3] && IS_HELD) {
-        real_deadline = *(const struct timespec *)words[3];
-        span = riffle_clock_translate(&real_deadline);
-        words[3] = &real_deadline;
-    }
-    long result = RIFFLE_REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
-    if (span > 0 && result != 0 && errno == ETIMEDOUT)
+    if (number != SYS_futex || ((uintptr_t)words[1] & 0x7F) != FUTEX_WAIT_BITSET || !words[3] ||
+        !riffle_clock_is_held_for(caller))
+        return false;
+    struct timespec real_deadline = *(const struct timespec *)words[3];
+    int64_t span = riffle_clock_translate(&real_deadline);
+    *result = RIFFLE_REAL(syscall)(number, words[0], words[1], words[2], &real_deadline, words[4], words[5]);
+    if (*result != 0 && errno == ETIMEDOUT)
         riffle_clock_add_sleep(span);
-    return result;
+    return true;
 }

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* For the stand-in of syscall(). False, with nothing done, unless the call reads the clock or waits for it. */
+bool riffle_waits_serve_syscall(long *result, long number, void *const words[6], const void *caller);
+
 /* Called before a sleep. Only the library that holds the serial core defines it. */
 __attribute__((weak)) bool riffle_waits_let_others_run(void);
 
