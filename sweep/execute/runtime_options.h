@@ -1,0 +1,13 @@
+/* The variables that the program's own runtimes read: OpenMP's and the sanitizers'. */
+#ifndef RIFFLE_EXECUTE_RUNTIME_OPTIONS_H
+#define RIFFLE_EXECUTE_RUNTIME_OPTIONS_H
+
+#include "common/support.h"
+
+/* For every process that has one of riffle's libraries preloaded. */
+void runtime_options_allow_preload(string_list *variables);
+
+/* For a run in which riffle stands in for the OpenMP runtime. */
+void runtime_options_set_team(string_list *variables, uint32_t largest_team);
+
+#endif
