@@ -63,11 +63,16 @@ deps:
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -fvisibility=hidden $(PRELOAD_FLAGS) -MMD -MP -c $< -o $@
+	$(COMPILE) -fPIC -fvisibility=hidden $(PRELOAD_FLAGS) $(PLAIN_LIBC) -MMD -MP -c $< -o $@
 
 # The stand-ins for libc tell riffle's own calls by their return address, which a tail call would hide. They may also
 # run in a signal handler, where finding a thread-local must not allocate.
 $(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-calls -ftls-model=initial-exec
+
+# A file that defines libc's functions needs their plain declarations. Under these macros the headers define some
+# inline, or give them other names. -Wp puts this after any -D.
+$(BUILD)/obj/interposer/preload/%.o $(BUILD)/obj/interposer/compile/cc/build_%.o: \
+    PLAIN_LIBC := -Wp,-U_FORTIFY_SOURCE,-U_FILE_OFFSET_BITS,-U_TIME_BITS
 
 # These are linked into users' programs, and must end in tail calls whatever CFLAGS says. The linker refuses a
 # hidden wrapper of a function that a shared library calls.

@@ -20,11 +20,11 @@ install: all
 	    case $$file in bin/*) mode=755 ;; *) mode=644 ;; esac; \
 	    install -D -m $$mode "$(BUILD)/$$file" "$(DESTDIR)$(PREFIX)/$$file"; \
 	done
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/riffle" README.md LICENSE
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/riffle" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/riffle/docs" $(wildcard docs/*)
 
 uninstall:
-	@for file in $(BUILT) $(OPTIONAL) $(addprefix share/doc/riffle/,README.md LICENSE $(wildcard docs/*)); do \
+	@for file in $(BUILT) $(OPTIONAL) $(addprefix share/doc/riffle/,README.md CHANGELOG.md LICENSE $(wildcard docs/*)); do \
 	    rm -f "$(DESTDIR)$(PREFIX)/$$file"; \
 	done
 	@for folder in lib/riffle lib/cmake/riffle share/doc/riffle/docs share/doc/riffle; do \
@@ -35,6 +35,6 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	tar --create --gzip --file $(ARCHIVE) --transform 's,^,riffle-$(VERSION)/,S' --sort=name --owner=0 --group=0 --numeric-owner \
-	    --exclude=__pycache__ --exclude=riffle-out $(SOURCE_FOLDERS) docs packaging scripts Makefile README.md LICENSE \
+	    --exclude=__pycache__ --exclude=riffle-out $(SOURCE_FOLDERS) docs packaging scripts Makefile README.md CHANGELOG.md LICENSE \
 	    .ci .clang-format .clang-tidy .gitignore
 	@echo $(ARCHIVE)
