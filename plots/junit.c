@@ -64,8 +64,11 @@ static void write_cases(suite *all, const json_t *summary)
         write_case(all, phrase_site(each).text, field_flag(blame, "within_tolerance") ? NULL : "failure",
                    field_text(each, "cause"), field_text(each, "evidence"), field_text(each, "token"));
     /* Skipped tests alone would look green. */
-    if (field_is(summary, "verdict", "untested"))
-        write_case(all, "verdict", "error", "untested", field_text(summary, "detail"), "");
+    const json_t *judged = blame ? blame : summary;
+    if (field_is(judged, "verdict", "untested"))
+        write_case(all, "verdict", "error", "untested", field_text(judged, "detail"), "");
+    else if (!field_is(judged, "decided_by", "comparison"))
+        write_case(all, "verdict", "failure", field_text(judged, "decided_by"), phrase_meaning(judged), "");
 }
 
 void junit_write(FILE *out, const json_t *summary)

@@ -8,6 +8,8 @@
 const char phrase_out_of_bound[] =
     "No order of additions explains that: an update was lost, or a term was not recorded.";
 
+const char phrase_about_gaps[] = "close each gap, or pass with --allow-gaps";
+
 const char *field_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
@@ -27,6 +29,16 @@ bool field_flag(const json_t *object, const char *key)
 bool field_is(const json_t *object, const char *key, const char *text)
 {
     return strcmp(field_text(object, key), text) == 0;
+}
+
+bool field_lists(const json_t *object, const char *key, const char *text)
+{
+    const json_t *each;
+    size_t i;
+    json_array_foreach(json_object_get(object, key), i, each)
+        if (json_is_string(each) && strcmp(json_string_value(each), text) == 0)
+            return true;
+    return false;
 }
 
 phrase phrase_make(const char *format, ...)
@@ -72,6 +84,14 @@ config_cells phrase_config(const json_t *config)
 
 const char *phrase_meaning(const json_t *summary)
 {
+    if (field_is(summary, "decided_by", "gap"))
+        return "the runs agree, but not everything was tested";
+    if (field_is(summary, "decided_by", "bound"))
+        return "a tracked sum lies outside its rounding bound";
+    if (field_is(summary, "decided_by", "race"))
+        return field_is(summary, "verdict", "drifts")
+                   ? "values differ only within the tolerance, but the program has a data race"
+                   : "the program has a data race, though no result was seen to move";
     if (field_is(summary, "verdict", "reproducible"))
         return "every run gave the same results";
     if (field_is(summary, "verdict", "drifts"))
@@ -83,6 +103,13 @@ const char *phrase_meaning(const json_t *summary)
     if (field_is(summary, "verdict", "fails"))
         return "some runs crash, hang or change the exit status";
     return field_text(summary, "detail");
+}
+
+const char *phrase_example(const json_t *summary)
+{
+    return field_is(summary, "verdict", "untested") || field_is(summary, "detail", phrase_meaning(summary))
+               ? ""
+               : field_text(summary, "detail");
 }
 
 phrase phrase_confidence(const json_t *summary)
@@ -109,7 +136,11 @@ phrase phrase_tolerance(const json_t *summary)
     if (!field_is(summary, "verdict", "drifts"))
         return phrase_make("%s", "");
     if (!json_is_number(json_object_get(summary, "covering_tolerance")))
-        return phrase_make("none would do, since a value turns infinite or NaN");
+        return phrase_make("none would do, since %s",
+                           json_array_size(json_object_get(summary, "races")) > 0 &&
+                                   !field_flag(json_object_get(summary, "sweep"), "allow_races")
+                               ? "a race was witnessed; see --allow-races"
+                               : "a value turns infinite or NaN");
     return phrase_make("--tolerance %g covers what was seen", field_number(summary, "covering_tolerance"));
 }
 

@@ -11,6 +11,7 @@ const char *field_text(const json_t *object, const char *key);
 double field_number(const json_t *object, const char *key);
 bool field_flag(const json_t *object, const char *key);
 bool field_is(const json_t *object, const char *key, const char *text);
+bool field_lists(const json_t *object, const char *key, const char *text);
 
 typedef struct {
     char text[600];
@@ -29,10 +30,13 @@ phrase phrase_number(double value);
 
 config_cells phrase_config(const json_t *config);
 
+extern const char phrase_about_gaps[];
+
 /* What the verdict means, or for `untested`, why. */
 const char *phrase_meaning(const json_t *summary);
 
-/* These two are empty where there is nothing to say. */
+/* These three are empty where there is nothing to say. */
+const char *phrase_example(const json_t *summary);
 phrase phrase_confidence(const json_t *summary);
 phrase phrase_tolerance(const json_t *summary);
 

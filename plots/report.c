@@ -45,11 +45,35 @@ static void end_figure(report *out, char *svg)
     free(svg);
 }
 
+/* Blame may have seen more than the sweep. */
+static const json_t *judged_by(const report *out)
+{
+    const json_t *blame = json_object_get(out->summary, "blame");
+    return blame ? blame : out->summary;
+}
+
+static void write_gaps(const report *out)
+{
+    const json_t *gaps = json_object_get(judged_by(out), "gaps"), *gap;
+    size_t i;
+    if (json_array_size(gaps) == 0)
+        return;
+    fputs("<h2>Gaps</h2>\n<p class=\"note\">A gap is an order that riffle did not vary, or a result that it "
+          "could "
+          "not read.</p>\n<ul>",
+          out->page);
+    json_array_foreach(gaps, i, gap)
+        html_print(out->page, "<li>%s</li>\n", json_string_value(gap));
+    fputs("</ul>\n", out->page);
+    if (field_is(judged_by(out), "decided_by", "gap"))
+        html_print(out->page, "<p>Next: %s.</p>\n", phrase_about_gaps);
+}
+
 static void write_verdict(const report *out)
 {
-    const json_t *summary = out->summary;
+    const json_t *summary = judged_by(out);
     const char *verdict = field_text(summary, "verdict"),
-               *command = field_text(json_object_get(summary, "sweep"), "command");
+               *command = field_text(json_object_get(out->summary, "sweep"), "command");
     html_print(out->page,
                "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
@@ -60,8 +84,8 @@ static void write_verdict(const report *out)
         out->page,
         "<h1>riffle report on <code>%s</code></h1>\n<div class=\"verdict %s\"><strong>%s</strong><p>%s.</p>",
         command, verdict, verdict, phrase_meaning(summary));
-    if (*field_text(summary, "detail") && !field_is(summary, "verdict", "untested"))
-        html_print(out->page, "<p><code>%s</code></p>", field_text(summary, "detail"));
+    if (*phrase_example(summary))
+        html_print(out->page, "<p><code>%s</code></p>", phrase_example(summary));
     fputs("</div>\n", out->page);
 }
 
@@ -350,9 +374,10 @@ const char *report_write(FILE *page, const json_t *summary, const json_t *series
 {
     report out = {page, summary, {summary, series, NULL}, 0};
     write_verdict(&out);
+    write_gaps(&out);
     causes_write(page, summary);
     write_configurations(&out);
-    if (!field_is(summary, "verdict", "untested") ||
+    if (!field_is(summary, "verdict", "untested") || field_is(summary, "decided_by", "gap") ||
         json_array_size(json_object_get(summary, "accumulators")) > 0) {
         write_spread(&out);
         write_kernels(&out);

@@ -22,8 +22,8 @@ void terminal_print_verdict(const json_t *summary)
     else
         printf("%s: ", verdict);
     printf("%s\n", phrase_meaning(summary));
-    if (*field_text(summary, "detail") && !field_is(summary, "verdict", "untested"))
-        printf("  %s\n", field_text(summary, "detail"));
+    if (*phrase_example(summary))
+        printf("  %s\n", phrase_example(summary));
 }
 
 static bool was_run(const json_t *config)
@@ -99,21 +99,34 @@ void terminal_print_races(const json_t *races)
     json_decref(lines);
 }
 
-/* It may be why nothing ran. Each configuration's own reason would only repeat the verdict. */
-static void print_what_was_out_of_reach(const json_t *summary)
+/* Where no configuration ran, each one's own reason would only repeat the verdict. */
+static bool repeats_verdict(const json_t *summary, const char *note)
+{
+    const json_t *configs = json_object_get(summary, "configurations"), *config;
+    bool is_repeated =
+        !configs && field_is(summary, "verdict", "untested") && field_is(summary, "decided_by", "comparison");
+    size_t i;
+    json_array_foreach(configs, i, config) {
+        if (was_run(config))
+            return false;
+        is_repeated |= strstr(note, field_text(config, "detail")) != NULL;
+    }
+    return is_repeated;
+}
+
+void terminal_print_what_was_not_tested(const json_t *summary)
 {
     json_t *others = json_array(), *note;
-    const json_t *config;
-    size_t i, k;
-    json_array_foreach(json_object_get(summary, "not_tested"), i, note) {
-        bool is_repeated = false;
-        json_array_foreach(json_object_get(summary, "configurations"), k, config)
-            is_repeated |= strstr(json_string_value(note), field_text(config, "detail")) != NULL;
-        if (!is_repeated)
+    size_t i;
+    json_array_foreach(json_object_get(summary, "not_tested"), i, note)
+        if (json_is_string(note) && !field_lists(summary, "gaps", json_string_value(note)) &&
+            !repeats_verdict(summary, json_string_value(note)))
             json_array_append(others, note);
-    }
     terminal_print_notes("not tested:", others);
     json_decref(others);
+    terminal_print_notes("gap:", json_object_get(summary, "gaps"));
+    if (field_is(summary, "decided_by", "gap"))
+        printf("next:       %s\n", phrase_about_gaps);
 }
 
 void terminal_print_summary(const json_t *summary, const char *report_path)
@@ -137,10 +150,10 @@ void terminal_print_summary(const json_t *summary, const char *report_path)
             printf("tolerance:  %s\n", tolerance.text);
         terminal_print_notes("note:", json_object_get(summary, "notes"));
         terminal_print_notes("ignored:", json_object_get(summary, "ignored"));
-        terminal_print_notes("not tested:", json_object_get(summary, "not_tested"));
     } else {
-        print_what_was_out_of_reach(summary);
+        terminal_print_races(json_object_get(summary, "races"));
     }
+    terminal_print_what_was_not_tested(summary);
     if (report_path)
         printf("report:     %s\n", report_path);
     if (phrase_has_replay(summary))

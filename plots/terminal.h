@@ -10,6 +10,7 @@ void terminal_print_summary(const json_t *summary, const char *report_path);
 /* Parts of that, which blame prints too. */
 void terminal_print_verdict(const json_t *summary);
 void terminal_print_races(const json_t *races);
+void terminal_print_what_was_not_tested(const json_t *summary);
 void terminal_print_notes(const char *label, const json_t *notes);
 
 #endif

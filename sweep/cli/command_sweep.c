@@ -94,9 +94,15 @@ static bool resume(const json_t *origin)
         if (change)
             continue;
         json_t *earlier = need(store_read_optional("sweep.json"));
-        json_object_update_existing(earlier,
-                                    json_pack("{sO sO}", "runs", json_object_get(sweep.description, "runs"),
-                                              "budget", json_object_get(sweep.description, "budget")));
+        /* Its runs have recorded too little to be judged beside new ones. */
+        if (field_number(earlier, "riffle_sweep") < STORE_FORMAT) {
+            change = format_text("an earlier release of riffle made it");
+            json_decref(earlier);
+            continue;
+        }
+        json_object_set(earlier, "runs", json_object_get(sweep.description, "runs"));
+        for (const char *const *key = description_free_keys; *key; key++)
+            json_object_set(earlier, *key, json_object_get(sweep.description, *key));
         json_decref(sweep.description);
         store_keep_json("sweep.json", sweep.description = earlier);
         return true;
@@ -192,7 +198,10 @@ static sweep_summary screen_for_blame(void)
 {
     uint32_t runs = sweep.options.runs, screening = runs < SCREENING_RUNS ? runs : SCREENING_RUNS;
     sweep_summary made = sweep_up_to(screening);
-    if (screening < runs && field_is(made.summary, "verdict", "reproducible")) {
+    /* Short of a difference that fails by itself, the rest of the runs could change the exit status. */
+    sweep_evidence compared = {.compared = made.evidence.compared,
+                               .exceeds_tolerance = made.evidence.exceeds_tolerance};
+    if (screening < runs && ruling_exit_status(ruling_make(compared, made.allowed)) != EXIT_FINDING) {
         summary_free(&made);
         return sweep_up_to(runs);
     }
@@ -208,17 +217,17 @@ static bool is_blame(void)
 }
 
 /* The experiments that follow a sweep. */
-static void search_further(const json_t *summary)
+static void search_further(const sweep_summary *made)
 {
     double budget = sweep.options.budget;
     if (is_blame()) {
         json_t *blame =
-            blame_make(&sweep.options, &sweep.first, summary, budget > 0 ? sweep.began + budget : INFINITY);
+            blame_make(&sweep.options, &sweep.first, made, budget > 0 ? sweep.began + budget : INFINITY);
         store_keep_json("blame.json", blame);
         json_decref(blame);
     }
     if (sweep.options.seeks_worst_order && sweep.first.baseline.outcome == RUN_OK)
-        worst_order_store(&sweep.options, &sweep.first, summary);
+        worst_order_store(&sweep.options, &sweep.first, made->summary);
 }
 
 /* Returns what to show: the blame, where there is one. */
@@ -240,7 +249,7 @@ int32_t command_sweep(int32_t count, char **arguments)
     if (sweep.submits && has_run_well() && (is_blame() || sweep.options.seeks_worst_order))
         submit(PHASE_FINISH, 1, 1);
     else
-        search_further(made.summary);
+        search_further(&made);
     const json_t *shown = add_searches(made.summary, is_blame());
     run_drop_unused_objects();
     char *report_path = sweep.is_kept ? write_report(&made, sweep.options.directory) : NULL;
@@ -273,8 +282,11 @@ int32_t command_task(int32_t count, char **arguments)
         dispatch(&sweep.options, &sweep.first, sweep.began,
                  (uint32_t)((uint64_t)task.runs * task.index / task.count),
                  (uint32_t)((uint64_t)task.runs * (task.index + 1) / task.count));
-    if (task.phase == PHASE_FINISH)
-        search_further(summary_make(need(store_read_optional("sweep.json")), false).summary);
+    if (task.phase == PHASE_FINISH) {
+        sweep_summary made = summary_make(need(store_read_optional("sweep.json")), false);
+        search_further(&made);
+        summary_free(&made);
+    }
     slurm_mark_done(task);
     return EXIT_SUCCESS;
 }

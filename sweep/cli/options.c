@@ -38,6 +38,9 @@ static const char options_help[] =
     "  --match REGEX         compare only the lines that match\n"
     "  --tolerance REL       relative drift up to this passes\n"
     "  --abs-tolerance ABS   and so does a value that moves by up to this\n"
+    "  --self-checking       the program checks itself, so its exit status is enough\n"
+    "  --allow-gaps          pass even where some order was not varied\n"
+    "  --allow-races         a witnessed race does not change the verdict\n"
     "  --worst-order         also search for the worst order of each tracked sum\n"
     "  --fail-fast           stop at the first finding\n"
     "  --budget SECONDS      start no run after this long\n"
@@ -77,6 +80,9 @@ static const struct option known[] = {
     {"slurm", no_argument, NULL, 'S'},
     {"resume", no_argument, NULL, 'U'},
     {"fail-fast", no_argument, NULL, 'f'},
+    {"self-checking", no_argument, NULL, 'C'},
+    {"allow-gaps", no_argument, NULL, 'G'},
+    {"allow-races", no_argument, NULL, 'A'},
     {"json", no_argument, NULL, 'J'},
     {"help", no_argument, NULL, 'h'},
     {NULL, 0, NULL, 0},
@@ -230,6 +236,9 @@ static void apply(sweep_options *options, int32_t letter, const char *value)
         options->uses_slurm |= letter == 'S';
         options->resumes |= letter == 'U';
         options->fails_fast |= letter == 'f';
+        options->is_self_checking |= letter == 'C';
+        options->allows_gaps |= letter == 'G';
+        options->allows_races |= letter == 'A';
         options->json |= letter == 'J';
     }
 }

@@ -29,6 +29,7 @@ typedef struct {
     double tolerance, absolute_tolerance; /* negative where not given */
     const char *directory, *junit;
     bool json, seeks_worst_order, resumes, uses_slurm, fails_fast;
+    bool allows_gaps, allows_races, is_self_checking;
 } sweep_options;
 
 /* `arguments` starts at the word "run". Prints the help and exits for --help. */

@@ -79,12 +79,14 @@ static const char *why_nothing_is_compared(const reference *against)
         timers += each->timer_count + each->clock_lines;
     }
     if (timers > 0 && results == 0)
-        return "nothing to compare: the program prints only timings; print a result or a checksum too";
+        return "nothing to compare: the program prints only timings; print a result or a checksum too, or see "
+               "--self-checking";
     if (values + words > 0)
         return NULL;
     return against->run->is_trial
                ? "nothing to compare: RIFFLE_TRIALS recorded nothing; use RIFFLE_CHECK or RIFFLE_RESULT in it"
-               : "nothing to compare: no output is left, no file was written and no result was recorded";
+               : "nothing to compare: no output is left, no file was written and no result was recorded; see "
+                 "--self-checking";
 }
 
 /* A program may ask for the team size only to print it, and then use its own. */
@@ -123,7 +125,7 @@ static config_finding tally(const judging *state, riffle_config config, referenc
         difference *result = &state->findings->differences[i];
         *result = judge_run(run, against);
         if (result->verdict == VERDICT_UNTESTED) {
-            string_list_add_once(&state->findings->not_tested,
+            string_list_add_once(&state->findings->gaps,
                                  format_text("some %s runs: %s", riffle_config_name(config), run->message));
             continue;
         }
@@ -166,7 +168,7 @@ static const char *why_agreement_is_empty(const judging *state, riffle_config co
                : state->description->has_budget ? "the budget ran out first"
                                                 : "the sweep stopped first";
     }
-    if (why_nothing_is_compared(against))
+    if (!state->description->is_self_checking && why_nothing_is_compared(against))
         return why_nothing_is_compared(against);
     if (config == RIFFLE_CONFIG_GEOMETRY && !geometry_varied(state))
         return "no run had another team size than the baseline";
@@ -239,12 +241,14 @@ static void reach_verdict(const judging *state)
 {
     sweep_findings *findings = state->findings;
     const config_finding *deciding = NULL, *first_untested = NULL;
+    bool was_amplified = false;
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
         const config_finding *finding = &findings->configs[config];
         if (!state->description->configs[config])
             continue;
         if (!deciding || outranks(state, finding, deciding))
             deciding = finding;
+        was_amplified |= config != RIFFLE_CONFIG_REPEAT && finding->verdict != VERDICT_UNTESTED;
         if (finding->verdict != VERDICT_UNTESTED)
             continue;
         if (!first_untested || config <= RIFFLE_CONFIG_SCHEDULE)
@@ -253,8 +257,11 @@ static void reach_verdict(const judging *state)
     }
     findings->verdict = deciding ? deciding->verdict : VERDICT_UNTESTED;
     findings->deciding = deciding ? (riffle_config)(deciding - findings->configs) : RIFFLE_CONFIG_REPEAT;
-    /* Agreeing plain reruns prove nothing, and they decide only where no amplified configuration did. */
-    if (findings->verdict == VERDICT_REPRODUCIBLE && findings->deciding == RIFFLE_CONFIG_REPEAT)
+    /* Plain reruns that agree, even within a tolerance, prove nothing by themselves. */
+    bool is_tolerated = findings->verdict == VERDICT_DRIFTS &&
+                        !findings->configs[findings->deciding].exceeds_tolerance &&
+                        state->description->format > 1;
+    if ((findings->verdict == VERDICT_REPRODUCIBLE || is_tolerated) && !was_amplified)
         findings->verdict = VERDICT_UNTESTED;
     if (findings->verdict == VERDICT_UNTESTED)
         findings->reason = format_text(
@@ -299,6 +306,9 @@ sweep_findings findings_make(const sweep_description *description, const run_lis
         reach_verdict(&state);
         remarks_add_for_runs(&findings, description, runs);
     }
+    FOR_EACH(each, *runs)
+        FOR_EACH(gap, each->gaps)
+            string_list_add_once(&findings.gaps, format_text("%s", *gap));
     line_filter_free(&state.filter);
     return findings;
 }
@@ -314,4 +324,5 @@ void findings_free(sweep_findings *findings, const run_list *runs)
     string_list_free(&findings->ignored);
     string_list_free(&findings->not_tested);
     string_list_free(&findings->notes);
+    string_list_free(&findings->gaps);
 }

@@ -21,7 +21,7 @@ typedef struct {
 } config_finding;
 
 typedef struct {
-    verdict verdict;
+    verdict verdict;        /* of comparing the runs: sweep/judge/ruling.h has the last word */
     riffle_config deciding; /* the configuration that the verdict comes from */
     char *reason;           /* why the sweep is untested */
     config_finding configs[RIFFLE_CONFIG_COUNT];
@@ -30,6 +30,7 @@ typedef struct {
     bool has_own_chance;     /* two runs of one schedule differ */
     uint32_t printed_digits; /* the most that any floating-point result shows */
     string_list ignored, not_tested, notes;
+    string_list gaps; /* orders that were not varied, and results that were not read; each with its remedy */
 } sweep_findings;
 
 sweep_findings findings_make(const sweep_description *description, const run_list *runs);

@@ -98,45 +98,93 @@ static void verify_objects(const run_list *runs)
     json_decref(verified);
 }
 
+static bool has_sum_outside_bound(const json_t *accumulators)
+{
+    for (size_t i = 0; i < json_array_size(accumulators); i++)
+        if (!field_flag(json_array_get(accumulators, i), "within_bound"))
+            return true;
+    return false;
+}
+
+void summary_state_ruling(json_t *judged, ruling made)
+{
+    const json_t *gaps = json_object_get(judged, "gaps");
+    json_object_update_new(judged,
+                           json_pack("{ss ss sb}", "verdict", verdict_name(made.verdict), "decided_by",
+                                     ruling_ground_name(made.ground), "within_tolerance", made.is_tolerated));
+    if (made.ground == GROUND_GAP)
+        json_object_set_new(
+            judged, "detail",
+            json_text(format_text("a gap is left: %s", json_string_value(json_array_get(gaps, 0)))));
+    else if (made.ground != GROUND_COMPARISON && made.verdict == VERDICT_FAILS)
+        json_object_set_new(judged, "detail", json_string(phrase_meaning(judged)));
+}
+
+/* Format 1 knew no gaps, and only a difference between runs counted. Its sweeps keep those verdicts. */
+static allowances allowances_of(const sweep_description *description)
+{
+    return description->format == 1
+               ? (allowances){true, true, true}
+               : (allowances){.gaps = description->allows_gaps, .races = description->allows_races};
+}
+
+static void add_remarks(json_t *summary, const sweep_description *description, const sweep_findings *findings)
+{
+    json_t *gaps = json_strings(&findings->gaps), *not_tested = json_strings(&findings->not_tested);
+    json_array_extend(not_tested, gaps);
+    json_object_update_new(
+        summary, json_pack("{so so so so so}", "complete",
+                           description->format == 1 ? json_null() : json_boolean(findings->gaps.count == 0),
+                           "gaps", gaps, "ignored", json_strings(&findings->ignored), "not_tested", not_tested,
+                           "notes", json_strings(&findings->notes)));
+}
+
 static sweep_summary assemble(const sweep_description *description, const run_list *runs,
                               const sweep_findings *findings)
 {
     json_t *configs = json_array();
     double largest_error = 0;
-    bool exceeds_tolerance = false;
+    sweep_evidence seen = {.compared = findings->verdict, .has_gap = findings->gaps.count > 0};
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
         if (description->configs[config])
             json_array_append_new(configs, describe_config(config, &findings->configs[config]));
-        exceeds_tolerance |= findings->configs[config].exceeds_tolerance;
+        seen.exceeds_tolerance |= findings->configs[config].exceeds_tolerance;
         largest_error = fmax(largest_error, findings->configs[config].max_rel_error);
     }
     json_t *accumulators = json_array(), *orders = json_array(), *sum_series = json_array(),
-           *order_series = json_array();
+           *order_series = json_array(), *races = races_summarise(runs);
     accuracy_summarise(accumulators, sum_series, runs);
     orders_summarise(orders, order_series, runs);
+    seen.leaves_bound = has_sum_outside_bound(accumulators);
+    seen.has_race = json_array_size(races) > 0;
+    allowances allowed = allowances_of(description);
+    ruling made = ruling_make(seen, allowed);
 
-    bool drifts = findings->verdict == VERDICT_DRIFTS, is_tolerated = drifts && !exceeds_tolerance;
+    sweep_evidence if_tolerated = seen;
+    if_tolerated.exceeds_tolerance = false;
+    bool can_be_tolerated = made.verdict == VERDICT_DRIFTS && isfinite(largest_error) &&
+                            ruling_make(if_tolerated, allowed).ground != GROUND_RACE;
     const run *worst = worst_run(findings);
     json_t *token = token_of(worst);
     const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;
+    /* The nulls keep the ruling's fields at the top. */
     json_t *summary = need(json_pack(
-        "{si ss ss? so so sb so sb so so so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
-        verdict_name(findings->verdict), "detail", detail, "worst", token, "replay",
+        "{si sn ss? sn sn so so sb so so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict", "detail",
+        detail, "decided_by", "within_tolerance", "worst", token, "replay",
         json_text(worst ? format_text("riffle replay %s -- %s", json_string_value(token), description->command)
                         : NULL),
         "uses_gpu", (findings->baseline->saw & RIFFLE_SAW_CUDA) != 0, "covering_tolerance",
-        drifts && isfinite(largest_error) ? json_magnitude(covering_tolerance(largest_error)) : json_null(),
-        "within_tolerance", is_tolerated, "configurations", configs, "accumulators", accumulators, "orders",
-        orders, "kernels", kernels_summarise(runs, orders), "ignored", json_strings(&findings->ignored),
-        "not_tested", json_strings(&findings->not_tested), "notes", json_strings(&findings->notes), "sweep",
-        description->stored));
+        can_be_tolerated ? json_magnitude(covering_tolerance(largest_error)) : json_null(), "configurations",
+        configs, "accumulators", accumulators, "orders", orders, "kernels", kernels_summarise(runs, orders),
+        "races", races, "sweep", description->stored));
+    add_remarks(summary, description, findings);
+    summary_state_ruling(summary, made);
     json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
                                "orders", order_series);
     /* The date is for the report alone, so that equal sweeps have equal summaries. */
     json_object_set(series, "started", json_object_get(description->stored, "started"));
     json_object_del(description->stored, "started");
-    json_object_set_new(summary, "races", races_summarise(runs));
-    return (sweep_summary){summary, series};
+    return (sweep_summary){summary, series, seen, allowed};
 }
 
 /* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
@@ -173,12 +221,18 @@ sweep_summary summary_make(json_t *stored, bool verifies)
     return made;
 }
 
+verdict summary_verdict(const json_t *judged)
+{
+    verdict found = VERDICT_REPRODUCIBLE;
+    while (found < VERDICT_UNTESTED && !field_is(judged, "verdict", verdict_name(found)))
+        found++;
+    return found;
+}
+
 int32_t summary_exit_status(const json_t *judged)
 {
-    if (field_is(judged, "verdict", "untested"))
-        return EXIT_UNTESTED;
-    return field_is(judged, "verdict", "reproducible") || field_flag(judged, "within_tolerance") ? EXIT_SUCCESS
-                                                                                                 : EXIT_FINDING;
+    return ruling_exit_status(
+        (ruling){.verdict = summary_verdict(judged), .is_tolerated = field_flag(judged, "within_tolerance")});
 }
 
 void summary_free(sweep_summary *summary)

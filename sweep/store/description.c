@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <time.h>
 
+const char *const description_free_keys[] = {"budget", "allow_gaps", "allow_races", "self_checking", NULL};
+
 static char *read_processor_name(void)
 {
     char line[256], *name = NULL;
@@ -49,15 +51,17 @@ json_t *description_make(const sweep_options *options)
     struct tm parts;
     strftime(started, sizeof started, "%Y-%m-%d %H:%M UTC", gmtime_r(&(time_t){time(NULL)}, &parts));
     return need(json_pack(
-        "{ss ss so so si so ss so so so so so so so so so}", "version", RIFFLE_VERSION, "started", started,
-        "processor", json_text(read_processor_name()), "command", json_text(shell_line(options->command)),
-        "runs", (int)options->runs, "configurations", configs, "policy", riffle_policy_name(options->policy),
-        "seed", json_text(format_text("%" PRIu64, options->seed)), "threads", teams, "outputs", outputs,
-        "ignore", describe_patterns(&options->ignore, "--ignore"), "match",
-        describe_patterns(&options->match, "--match"), "tolerance",
-        options->tolerance < 0 ? json_null() : json_real(options->tolerance), "ranks", ranks, "abs_tolerance",
-        options->absolute_tolerance < 0 ? json_null() : json_real(options->absolute_tolerance), "budget",
-        options->budget > 0 ? json_real(options->budget) : json_null()));
+        "{ss ss so so si so ss so so so so so so so so so sb sb sb}", "version", RIFFLE_VERSION, "started",
+        started, "processor", json_text(read_processor_name()), "command",
+        json_text(shell_line(options->command)), "runs", (int)options->runs, "configurations", configs,
+        "policy", riffle_policy_name(options->policy), "seed",
+        json_text(format_text("%" PRIu64, options->seed)), "threads", teams, "outputs", outputs, "ignore",
+        describe_patterns(&options->ignore, "--ignore"), "match", describe_patterns(&options->match, "--match"),
+        "tolerance", options->tolerance < 0 ? json_null() : json_real(options->tolerance), "ranks", ranks,
+        "abs_tolerance", options->absolute_tolerance < 0 ? json_null() : json_real(options->absolute_tolerance),
+        "budget", options->budget > 0 ? json_real(options->budget) : json_null(), "allow_gaps",
+        options->allows_gaps, "allow_races", options->allows_races, "self_checking",
+        options->is_self_checking));
 }
 
 static string_list read_strings(const json_t *stored, const char *key)
@@ -77,6 +81,7 @@ sweep_description description_read(json_t *stored)
                  *absolute = json_object_get(stored, "abs_tolerance");
     sweep_description description = {
         .stored = stored,
+        .format = (uint32_t)json_integer_value(json_object_get(stored, "riffle_sweep")),
         .command = json_string_value(json_object_get(stored, "command")),
         .runs = (uint32_t)json_integer_value(json_object_get(stored, "runs")),
         .ignore = read_strings(stored, "ignore"),
@@ -85,6 +90,9 @@ sweep_description description_read(json_t *stored)
         .tolerance = json_is_number(tolerance) ? json_number_value(tolerance) : -1,
         .absolute_tolerance = json_is_number(absolute) ? json_number_value(absolute) : -1,
         .has_budget = json_is_number(json_object_get(stored, "budget")),
+        .allows_gaps = json_is_true(json_object_get(stored, "allow_gaps")),
+        .allows_races = json_is_true(json_object_get(stored, "allow_races")),
+        .is_self_checking = json_is_true(json_object_get(stored, "self_checking")),
     };
     if (!description.command || description.runs == 0)
         fail("sweep.json is damaged: it lacks \"command\" or \"runs\"");

@@ -1,6 +1,7 @@
 #include "sweep/store/origin.h"
 
 #include "common/json_values.h"
+#include "sweep/store/description.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -45,11 +46,11 @@ static char *path_of(const char *key)
 
 json_t *origin_make(const sweep_options *options, const json_t *description)
 {
-    /* More time, or another machine, changes no run. */
-    static const char *const free_to_change[] = {"started", "processor", "budget"};
     json_t *fixed = need(json_deep_copy(description)), *types = json_array();
-    for (size_t i = 0; i < COUNT_OF(free_to_change); i++)
-        json_object_del(fixed, free_to_change[i]);
+    json_object_del(fixed, "started");
+    json_object_del(fixed, "processor");
+    for (const char *const *key = description_free_keys; *key; key++)
+        json_object_del(fixed, *key);
     FOR_EACH(output, options->outputs)
         json_array_append_new(types, json_string(value_type_name(output->type)));
     json_object_update_new(fixed, json_pack("{so sf so}", "output types", types, "timeout", options->timeout,

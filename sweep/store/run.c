@@ -146,13 +146,14 @@ static json_t *describe(const run *run)
                                       "record_size", (json_int_t)cost->record_size, "passes", (int)cost->passes,
                                       "saw_outside", (int)cost->saw_outside)
                           : NULL;
-    return need(json_pack(
-        "{ss so* si si ss ss* sf sb si so so so so so so so sI ss* sO*}", "token", token, "process", process,
-        "ranks", (int)run->ranks, "index", (int)run->index, "outcome", outcome_names[run->outcome], "message",
-        run->message, "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw", saw,
-        "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "scratch",
-        json_strings(&run->scratch_files), "kernels", kernels, "processes", processes, "readings",
-        (json_int_t)run->readings, "stderr", unless_empty(&run->errors), "races", run->races));
+    return need(json_pack("{ss so* si si ss ss* sf sb si so so so so so so so so sI ss* sO*}", "token", token,
+                          "process", process, "ranks", (int)run->ranks, "index", (int)run->index, "outcome",
+                          outcome_names[run->outcome], "message", run->message, "seconds", run->seconds,
+                          "trial", run->is_trial, "team", (int)run->team, "saw", saw, "outputs", outputs,
+                          "orders", orders, "notes", json_strings(&run->notes), "gaps",
+                          json_strings(&run->gaps), "scratch", json_strings(&run->scratch_files), "kernels",
+                          kernels, "processes", processes, "readings", (json_int_t)run->readings, "stderr",
+                          unless_empty(&run->errors), "races", run->races));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */
@@ -233,6 +234,13 @@ static bool read_note(run *run, json_t *entry)
     return json_is_string(entry);
 }
 
+static bool read_gap(run *run, json_t *entry)
+{
+    if (json_is_string(entry))
+        string_list_add_copy(&run->gaps, json_string_value(entry));
+    return json_is_string(entry);
+}
+
 static bool read_scratch_file(run *run, json_t *entry)
 {
     if (json_is_string(entry))
@@ -305,6 +313,7 @@ static run load(const char *path)
         !read_each(&loaded, stored, "outputs", read_output) ||
         !read_each(&loaded, stored, "orders", read_order) || !read_each(&loaded, stored, "notes", read_note) ||
         !read_each(&loaded, stored, "saw", read_saw) ||
+        (json_object_get(stored, "gaps") && !read_each(&loaded, stored, "gaps", read_gap)) ||
         (json_object_get(stored, "scratch") && !read_each(&loaded, stored, "scratch", read_scratch_file)) ||
         (json_object_get(stored, "kernels") && !read_each(&loaded, stored, "kernels", read_kernel)) ||
         (json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))

@@ -154,6 +154,6 @@ class StoredFormat(Case):
             (self.store / name).write_bytes(whole)
 
     def test_a_newer_format_is_neither_read_nor_replaced(self):
-        (self.store / "sweep.json").write_text('{"riffle_sweep": 2}')
+        (self.store / "sweep.json").write_text('{"riffle_sweep": 3}')
         for arguments in (("report", self.store), ("run", "--", "true")):
             self.assert_refused(self.riffle(*arguments), "newer riffle")

@@ -1,24 +1,15 @@
 #include "sweep/search/blame/blame.h"
 
 #include "common/json_values.h"
-#include "common/version.h"
 #include "plots/phrases.h"
 #include "sweep/execute/progress.h"
 #include "sweep/judge/races.h"
 #include "sweep/search/blame/cause.h"
 #include "sweep/symbols/symbols.h"
 
-static verdict verdict_of(const json_t *judged)
-{
-    verdict found = VERDICT_REPRODUCIBLE;
-    while (found < VERDICT_UNTESTED && !field_is(judged, "verdict", verdict_name(found)))
-        found++;
-    return found;
-}
-
 static outcome outcome_of(const json_t *judged)
 {
-    return (outcome){.verdict = verdict_of(judged), .error = field_number(judged, "max_rel_error")};
+    return (outcome){.verdict = summary_verdict(judged), .error = field_number(judged, "max_rel_error")};
 }
 
 /* Where the sweep stopped early, a configuration that has not moved yet still may. */
@@ -30,7 +21,8 @@ static search_plan plan_search(const sweep_options *options, const probe_result 
     size_t i;
     json_array_foreach(json_object_get(summary, "configurations"), i, judged) {
         for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
-            if (!field_is(judged, "name", riffle_config_name(config)) || verdict_of(judged) == VERDICT_UNTESTED)
+            if (!field_is(judged, "name", riffle_config_name(config)) ||
+                summary_verdict(judged) == VERDICT_UNTESTED)
                 continue;
             plan.swept[config] = outcome_of(judged);
             plan.configs[config] = config != RIFFLE_CONFIG_REPEAT;
@@ -126,10 +118,10 @@ static json_t *describe_other_races(const observations *observed, const search_r
     return others;
 }
 
-static void add_findings(json_t *blame, const sweep_options *options, const probe_result *first,
-                         const search_plan *plan)
+/* Returns the farthest that a culprit goes alone. */
+static outcome add_findings(json_t *blame, const sweep_options *options, const probe_result *first,
+                            const search_plan *plan, const observations *observed)
 {
-    const observations *observed = experiments_begin(options, first);
     progress_begin(0);
     search_result found = search(plan, observed);
     json_t *sites = describe_sites(observed), *culprits = describe_culprits(sites, plan, observed, &found);
@@ -157,43 +149,59 @@ static void add_findings(json_t *blame, const sweep_options *options, const prob
                                      json_integer_value(json_object_get(blame, "runs")) + observed->runs));
     json_object_set_new(blame, "notes", json_strings(&found.notes));
     json_decref(sites);
+    outcome farthest = {0};
+    FOR_EACH(group, found.groups)
+        farthest = outcome_farthest(farthest, group->shown);
+    return farthest;
 }
 
-/* The search may have gone farther than the short sweep before it. */
-static void settle_verdict(json_t *blame, const sweep_options *options, const search_plan *plan,
-                           const json_t *summary)
+/* The search may have seen more than the sweep before it. */
+static void rule(json_t *blame, const sweep_summary *swept, const observations *observed, outcome farthest)
 {
-    outcome worst = {.verdict = verdict_of(summary)};
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
-        worst = outcome_farthest(worst, plan->swept[config]);
-    const json_t *culprits = json_object_get(blame, "culprits");
-    for (size_t i = 0; i < json_array_size(culprits); i++)
-        worst = outcome_farthest(worst, outcome_of(json_array_get(culprits, i)));
-    json_object_set_new(blame, "verdict", json_string(verdict_name(worst.verdict)));
-    json_object_set_new(
-        blame, "within_tolerance",
-        json_boolean(worst.verdict == VERDICT_DRIFTS &&
-                     (worst.error <= options->tolerance ||
-                      (options->absolute_tolerance >= 0 && field_flag(summary, "within_tolerance")))));
+    sweep_evidence seen = swept->evidence;
+    if (farthest.verdict > seen.compared) {
+        seen.compared = farthest.verdict;
+        json_object_set_new(blame, "detail", json_string(farthest.example));
+    }
+    seen.exceeds_tolerance |= farthest.exceeds_tolerance;
+    seen.leaves_bound |= observed->has_left_bound;
+    seen.has_race |= json_array_size(observed->races) > 0;
+    seen.has_gap |= observed->gaps.count > 0;
+    FOR_EACH(gap, observed->gaps) {
+        if (field_lists(blame, "gaps", *gap))
+            continue;
+        json_array_append_new(json_object_get(blame, "gaps"), json_string(*gap));
+        json_array_append_new(json_object_get(blame, "not_tested"), json_string(*gap));
+    }
+    json_object_set_new(blame, "complete", json_boolean(!seen.has_gap));
+    summary_state_ruling(blame, ruling_make(seen, swept->allowed));
 }
 
-json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary,
+json_t *blame_make(const sweep_options *options, const probe_result *first, const sweep_summary *swept,
                    double deadline)
 {
-    json_t *blame = need(json_pack(
-        "{si sO sO s[] s[] sO sb si sI s[] sO}", "format", RIFFLE_JSON_FORMAT, "verdict",
-        json_object_get(summary, "verdict"), "detail", json_object_get(summary, "detail"), "culprits",
-        "cleared", "races", json_object_get(summary, "races"), "confirmed", false, "confirming_runs", 0, "runs",
-        (json_int_t)run_count_stored(), "notes", "not_tested", json_object_get(summary, "not_tested")));
-    search_plan plan = plan_search(options, first, summary, deadline);
-    if (verdict_of(summary) == VERDICT_REPRODUCIBLE)
-        plan.runs = 1;
-    if (first->baseline.outcome != RUN_OK && verdict_of(summary) != VERDICT_UNTESTED)
+    static const char *const inherited[] = {"format",     "verdict",          "detail",
+                                            "decided_by", "within_tolerance", "complete",
+                                            "gaps",       "not_tested",       "races"};
+    json_t *blame = json_object();
+    for (size_t i = 0; i < COUNT_OF(inherited); i++)
+        json_object_set_new(blame, inherited[i], json_deep_copy(json_object_get(swept->summary, inherited[i])));
+    json_object_update_new(blame,
+                           json_pack("{s[] s[] sb si sI s[]}", "culprits", "cleared", "confirmed", false,
+                                     "confirming_runs", 0, "runs", (json_int_t)run_count_stored(), "notes"));
+    if (swept->evidence.compared == VERDICT_UNTESTED)
+        return blame;
+    if (first->baseline.outcome != RUN_OK) {
         json_array_append_new(
             json_object_get(blame, "notes"),
             json_string("the program fails with every site held, so no site can be told from another"));
-    else if (verdict_of(summary) != VERDICT_UNTESTED)
-        add_findings(blame, options, first, &plan);
-    settle_verdict(blame, options, &plan, summary);
+        return blame;
+    }
+    search_plan plan = plan_search(options, first, swept->summary, deadline);
+    if (swept->evidence.compared == VERDICT_REPRODUCIBLE)
+        plan.runs = 1;
+    const observations *observed = experiments_begin(options, first);
+    outcome of_culprits = add_findings(blame, options, first, &plan, observed);
+    rule(blame, swept, observed, outcome_farthest(of_culprits, observed->farthest));
     return blame;
 }

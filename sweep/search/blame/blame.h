@@ -2,10 +2,11 @@
 #ifndef RIFFLE_BLAME_BLAME_H
 #define RIFFLE_BLAME_BLAME_H
 
+#include "sweep/judge/summary.h"
 #include "sweep/search/probe.h"
 
-/* `summary` is that sweep's, and `deadline` is on monotonic_seconds. */
-json_t *blame_make(const sweep_options *options, const probe_result *first, const json_t *summary,
+/* `deadline` is on monotonic_seconds. */
+json_t *blame_make(const sweep_options *options, const probe_result *first, const sweep_summary *swept,
                    double deadline);
 
 void blame_print(const json_t *blame, const char *report_path);

@@ -47,6 +47,7 @@ outcome outcome_farthest(outcome a, outcome b)
 {
     outcome farther = b.verdict > a.verdict || (b.verdict == a.verdict && b.error > a.error) ? b : a;
     farther.error = fmax(a.error, b.error);
+    farther.exceeds_tolerance = a.exceeds_tolerance || b.exceeds_tolerance;
     farther.has_other_terms = a.has_other_terms || b.has_other_terms;
     farther.keeps_bound = farther.has_sums && (a.keeps_bound || !a.has_sums) && (b.keeps_bound || !b.has_sums);
     farther.leaves_bound = a.leaves_bound || b.leaves_bound;
@@ -83,7 +84,8 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
     stored = run_load_all();
     filter = line_filter_make(&options->ignore, &options->match);
     controls = timers_find_controls(&stored);
-    against = reference_open(&stored.items[0], &controls, &filter, (tolerances){-1, -1});
+    against = reference_open(&stored.items[0], &controls, &filter,
+                             (tolerances){options->tolerance, options->absolute_tolerance});
     reference_learn(&against, &stored, controls.fast);
     observed.races = json_array();
     for (const run *each = stored.items; each < stored.items + stored.count; each++) {
@@ -170,6 +172,8 @@ static void observe(const run *ended)
         if (index_of(ended->watched.items[i]) < observed.sites.count)
             bit_set_add(&observed.watched, index_of(ended->watched.items[i]));
     races_merge(observed.races, ended);
+    FOR_EACH(gap, ended->gaps)
+        string_list_add_once(&observed.gaps, format_text("%s", *gap));
 }
 
 static riffle_digest name_of(const experiment *wanted)
@@ -216,7 +220,8 @@ static reference *open_exact_baseline(const bit_set *exact)
     LIST_ADD(exact_baselines, added);
     if (!is_exact(&added->ended))
         return NULL;
-    added->against = reference_open(&added->ended, &controls, &filter, (tolerances){-1, -1});
+    added->against = reference_open(&added->ended, &controls, &filter,
+                                    (tolerances){options->tolerance, options->absolute_tolerance});
     reference_learn(&added->against, &stored, controls.fast);
     return &added->against;
 }
@@ -233,6 +238,7 @@ static outcome judge(const experiment *wanted, const run *ended)
     difference found = comparison_compare(baseline, ended);
     outcome result = {.verdict = found.verdict,
                       .error = found.max_rel_error,
+                      .exceeds_tolerance = found.exceeds_tolerance,
                       .example = found.example,
                       .digest = found.digest};
     result.keeps_bound = keeps_bound(ended, &result.has_sums);
@@ -242,6 +248,18 @@ static outcome judge(const experiment *wanted, const run *ended)
     found.example = NULL;
     difference_free(&found);
     return result;
+}
+
+/* Another rounding, or regions with teams of different sizes, may break a correct program. */
+static void remember(const experiment *wanted, const run *ended)
+{
+    outcome result = judge(wanted, ended);
+    LIST_ADD(memories, (memory){name_of(wanted), result});
+    if (result.verdict != VERDICT_UNTESTED && wanted->treatment <= RIFFLE_HOLD &&
+        (wanted->is_whole || wanted->token.team == RIFFLE_BASELINE_TEAM)) {
+        observed.farthest = outcome_farthest(observed.farthest, result);
+        observed.has_left_bound |= result.leaves_bound;
+    }
 }
 
 /* Adds what a run with these scales meets to `met`. True if it stayed within them. */
@@ -345,7 +363,7 @@ void experiments_run_ahead(const experiment *wanted, size_t count)
         if (!jobs[i].wanted)
             continue;
         observe(&jobs[i].ended);
-        LIST_ADD(memories, (memory){name_of(&wanted[i]), judge(&wanted[i], &jobs[i].ended)});
+        remember(&wanted[i], &jobs[i].ended);
         run_free(&jobs[i].ended);
     }
     free(jobs);
@@ -354,7 +372,7 @@ void experiments_run_ahead(const experiment *wanted, size_t count)
 outcome experiment_run(const experiment *wanted)
 {
     if (!recall(wanted) && find_stored(wanted))
-        LIST_ADD(memories, (memory){name_of(wanted), judge(wanted, find_stored(wanted))});
+        remember(wanted, find_stored(wanted));
     experiments_run_ahead(wanted, 1);
     return *(const outcome *)need((void *)recall(wanted));
 }

@@ -23,6 +23,7 @@ typedef struct {
     const char *example;
     riffle_digest digest; /* equal for equal results */
     verdict verdict;
+    bool exceeds_tolerance;
     bool has_sums, keeps_bound;
     bool leaves_bound;    /* which the baseline kept */
     bool has_other_terms; /* its exact atomics were given other terms than the baseline's */
@@ -32,6 +33,10 @@ typedef struct {
     LIST(run_site) sites; /* in the order first met */
     bit_set watched;      /* by the race detector */
     json_t *races;
+    string_list gaps;
+    /* These two are of the runs that count as a sweep's do: those that some machine could make. */
+    outcome farthest;
+    bool has_left_bound;
     uint32_t runs;
     bool is_noisy; /* two runs of one schedule may differ */
 } observations;

@@ -37,8 +37,7 @@ void blame_print(const json_t *blame, const char *report_path)
         printf("%-12sand %zu more, in the report\n", "", json_array_size(cleared) - MOST_CLEARED);
     terminal_print_races(json_object_get(blame, "races"));
     terminal_print_notes("note:", json_object_get(blame, "notes"));
-    if (!field_is(blame, "verdict", "untested"))
-        terminal_print_notes("not tested:", json_object_get(blame, "not_tested"));
+    terminal_print_what_was_not_tested(blame);
     if (report_path)
         printf("report:     %s\n", report_path);
 }
