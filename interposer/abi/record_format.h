@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #define RIFFLE_RECORD_VARIABLE "RIFFLE_RECORD"
-#define RIFFLE_FAST_CLOCK_VARIABLE "RIFFLE_FAST_CLOCK"
 #define RIFFLE_SELECTION_VARIABLE "RIFFLE_SELECTION" /* a file that holds a riffle_selection */
 #define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS"     /* "CHECK SLOT STANDS_IN NAME" */
 #define RIFFLE_KEPT_TERMS_NAME "riffle's kept terms"
@@ -31,10 +30,11 @@ typedef enum {
     RIFFLE_CHUNK_SAW,      /* detail: one riffle_saw */
     RIFFLE_CHUNK_TEAM,     /* detail: the largest team so far */
     RIFFLE_CHUNK_PROCESS,  /* detail: a process id */
+    RIFFLE_CHUNK_PARENT,   /* detail: the id of its parent, which may be riffle's own */
     RIFFLE_CHUNK_RANKS,    /* detail: the size of MPI_COMM_WORLD */
     RIFFLE_CHUNK_BINARY,   /* payload: the path of a program, or of a library outside the system's folders */
-    RIFFLE_CHUNK_READINGS, /* detail: a digest of the clock readings of a process, where one thread made them
-                              all */
+    RIFFLE_CHUNK_READINGS, /* detail: a digest of the clock readings of a process where one thread made them
+                              all, or else 0; payload: their number, a uint64_t */
     RIFFLE_CHUNK_PASS_BEGIN,
     RIFFLE_CHUNK_PASS_END, /* payload: the seconds that the pass took, a double */
     RIFFLE_CHUNK_RESULT,   /* detail: type; payload: values */

@@ -210,7 +210,7 @@ static void note_extra_outputs(difference *result, const reference *against, con
 {
     for (const run_output *output = other->outputs.items; output < other->outputs.items + other->outputs.count;
          output++) {
-        if (pairing_find(against->run, other, output, false) ||
+        if (output->kind == OUTPUT_STDERR || pairing_find(against->run, other, output, false) ||
             (against->names_vary && output->kind == OUTPUT_FILE))
             continue;
         note_divergence(result, format_text("%s appears, which the reference run lacks", output->name));
@@ -227,7 +227,8 @@ difference comparison_compare(reference *against, const run *other)
         reference_output *compared = &against->outputs[i];
         const run_output *twin = reference_find_twin(against, compared, other);
         riffle_digest_add(&result.digest, (uint64_t[]){i, twin != NULL}, sizeof(uint64_t[2]));
-        if (compared->is_left_out || (twin && run_outputs_are_same(compared->output, twin)))
+        if (compared->is_left_out || compared->output->kind == OUTPUT_STDERR ||
+            (twin && run_outputs_are_same(compared->output, twin)))
             continue;
         if (!twin)
             note_divergence(&result, format_text("%s is missing", compared->output->name));

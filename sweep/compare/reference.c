@@ -74,7 +74,7 @@ static reference_output survey(const reference *opened, const run_output *output
     reference_output surveyed = {.output = output, .type = output->type};
     surveyed.is_left_out = opened->names_vary && output->kind == OUTPUT_FILE &&
                            !pairing_find(experiment->again, opened->run, output, true);
-    if (surveyed.is_left_out)
+    if (surveyed.is_left_out || output->kind == OUTPUT_STDERR)
         return surveyed;
     uint64_t size;
     FILE *file = object_open(&output->values, &size);

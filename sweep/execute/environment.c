@@ -7,6 +7,7 @@
 #include "sweep/execute/variables.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/personality.h>
@@ -81,8 +82,10 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
     variables_set(&variables, RIFFLE_VIEW_VARIABLE, copy_of(surroundings.view));
     variables_set(&variables, RIFFLE_SELECTION_VARIABLE, copy_of(surroundings.selection));
     variables_set(&variables, RIFFLE_KEEP_VARIABLE, copy_of(surroundings.kept_terms));
-    variables_set(&variables, RIFFLE_FAST_CLOCK_VARIABLE,
-                  surroundings.has_fast_clock ? format_text("1") : NULL);
+    variables_set(&variables, RIFFLE_CLOCK_VARIABLE,
+                  surroundings.clock.step
+                      ? format_text("%" PRId64 " %" PRId64, surroundings.clock.step, surroundings.clock.nudge)
+                      : NULL);
 
     if (surroundings.gpus)
         variables_set(&variables, "CUDA_VISIBLE_DEVICES", copy_of(surroundings.gpus));

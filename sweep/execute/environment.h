@@ -4,12 +4,13 @@
 
 #include "common/installed.h"
 #include "common/support.h"
+#include "interposer/abi/clock_format.h"
 #include "scheduler/token.h"
 
 /* All zeros under `riffle replay`. */
 typedef struct {
     const char *record, *view; /* paths */
-    bool has_fast_clock;
+    riffle_clock_setting clock;
     const char *selection, *kept_terms, *gpus;
 } run_surroundings;
 

@@ -41,7 +41,8 @@ static void refuse_misuse(const running *state, bool is_healthy)
 static run take_run(running *state)
 {
     run taken = {.token = state->request->tokens[state->finished],
-                 .index = state->request->first_index + state->finished};
+                 .index = state->request->first_index + state->finished,
+                 .clock = state->request->clock};
     record_take_run(&taken, &state->record);
     return taken;
 }
@@ -167,21 +168,27 @@ static void cut_short(object_writer *output)
 
 static void add_streams(run *into, process_result *process, const char *view)
 {
-    if (process->ending == PROCESS_FLOODED)
+    if (process->ending == PROCESS_FLOODED) {
         cut_short(&process->output);
-    else
+        if (process->errors_size > 0)
+            cut_short(&process->whole_errors);
+    } else {
         files_append_rank_outputs(&process->output, view, into->ranks);
+    }
     object_name output = object_end(&process->output);
     if (!into->is_trial)
         LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_STDOUT,
                                              .name = format_text("standard output"),
                                              .type = TYPE_TEXT,
                                              .values = output});
-    if (process->errors_size > 0) {
-        object_writer writer = object_begin();
-        object_append(&writer, process->errors, process->errors_size);
-        into->errors = object_end(&writer);
-    }
+    if (process->errors_size == 0)
+        return;
+    into->errors = object_end(&process->whole_errors);
+    if (!into->is_trial)
+        LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_STDERR,
+                                             .name = format_text("standard error"),
+                                             .type = TYPE_TEXT,
+                                             .values = into->errors});
 }
 
 execution execute(const execution_request *request)
@@ -191,11 +198,9 @@ execution execute(const execution_request *request)
                      .record = record_create(),
                      .view = store_scratch_path(),
                      .next_count = began + SECONDS_BETWEEN_COUNTS};
-    bool has_fast_clock =
-        request->tokens[0].config == RIFFLE_CONFIG_BASELINE && request->first_index == BASELINE_FAST_CLOCK;
     string_list environment =
         environment_make(request->tokens, request->count,
-                         (run_surroundings){state.record.path, state.view, has_fast_clock, request->selection,
+                         (run_surroundings){state.record.path, state.view, request->clock, request->selection,
                                             request->kept_terms, request->gpus});
     string_list command = ranks_fill_in(request->command, request->tokens[0].ranks);
     process_result process;

@@ -8,6 +8,7 @@ typedef struct {
     char *const *command;
     const riffle_token *tokens;
     uint32_t count, first_index;
+    riffle_clock_setting clock;
     double timeout; /* for each run; 0 for none */
     /* Gets each trial as soon as the next begins. May be NULL. */
     void (*on_trial)(const run *trial);

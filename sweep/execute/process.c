@@ -97,8 +97,11 @@ static pid_t start(struct pollfd streams[STREAMS], const process_request *reques
     return keeper;
 }
 
-static void keep_tail(process_result *result, const char *bytes, size_t size)
+static void keep_errors(process_result *result, const char *bytes, size_t size)
 {
+    if (result->errors_size == 0)
+        result->whole_errors = object_begin();
+    object_append(&result->whole_errors, bytes, size);
     size_t added = size < PROCESS_ERROR_TAIL ? size : PROCESS_ERROR_TAIL, room = PROCESS_ERROR_TAIL - added;
     size_t kept = result->errors_size < room ? result->errors_size : room;
     memmove(result->errors, result->errors + result->errors_size - kept, kept);
@@ -125,7 +128,7 @@ static bool pump(process_result *result, object_writer *output, struct pollfd st
         } else if (i == OUTPUT) {
             object_append(output, bytes, (size_t)size);
         } else {
-            keep_tail(result, bytes, (size_t)size);
+            keep_errors(result, bytes, (size_t)size);
         }
     }
     return true;

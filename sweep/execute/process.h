@@ -27,6 +27,7 @@ typedef struct {
     double cpu_seconds;
     uint64_t peak_memory, printed;
     object_writer output;                /* for the caller to end */
+    object_writer whole_errors;          /* the same, but begun only where `errors_size` is not 0 */
     char errors[PROCESS_ERROR_TAIL + 1]; /* the end of standard error, terminated */
     size_t errors_size;
 } process_result;

@@ -204,6 +204,12 @@ static void take_binary(run *into, const record_chunk *chunk, const record_reade
         string_list_add_once(&into->binaries, format_text("%s", path));
 }
 
+static void take_process(run *into, uint32_t id)
+{
+    if (into->processes.count < MOST_PROCESS_IDS && !run_has_process(into, id))
+        LIST_ADD(into->processes, id);
+}
+
 static run_output output_of(const record_chunk *chunk)
 {
     return (run_output){.kind = chunk->header.kind == RIFFLE_CHUNK_RESULT ? OUTPUT_RESULT : OUTPUT_SUM,
@@ -265,7 +271,7 @@ static uint32_t sum_readings(const chunk_list *chunks)
     for (size_t i = 0; i < chunks->count; i++) {
         const riffle_chunk *header = &chunks->items[i].header;
         unvouched += header->kind == RIFFLE_CHUNK_SAW && header->detail == RIFFLE_SAW_CLOCK;
-        unvouched -= header->kind == RIFFLE_CHUNK_READINGS;
+        unvouched -= header->kind == RIFFLE_CHUNK_READINGS && header->detail != 0;
         sum += header->kind == RIFFLE_CHUNK_READINGS ? header->detail : 0;
     }
     return unvouched ? 0 : sum;
@@ -282,12 +288,14 @@ void record_take_run(run *into, record_reader *reader)
     for (size_t i = 0; i < chunks->count; i++) {
         const record_chunk *chunk = &chunks->items[i];
         uint32_t kind = chunk->header.kind;
-        uint64_t site;
+        uint64_t site, readings;
         riffle_footprint footprint;
         if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
             into->team = chunk->header.detail;
-        else if (kind == RIFFLE_CHUNK_PROCESS && into->processes.count < MOST_PROCESS_IDS)
-            LIST_ADD(into->processes, chunk->header.detail);
+        else if (kind == RIFFLE_CHUNK_PROCESS || kind == RIFFLE_CHUNK_PARENT)
+            take_process(into, chunk->header.detail);
+        else if (kind == RIFFLE_CHUNK_READINGS && read_payload(&readings, sizeof readings, chunk, reader))
+            into->reading_count += readings;
         else if (kind == RIFFLE_CHUNK_RANKS)
             into->ranks = chunk->header.detail;
         else if (kind == RIFFLE_CHUNK_PASS_END)

@@ -4,6 +4,7 @@
 #include "sweep/execute/escapes.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
+#include "sweep/search/controls.h"
 #include "sweep/search/plan.h"
 #include "sweep/store/origin.h"
 
@@ -74,29 +75,6 @@ static uint32_t longest_batch(const sweep_options *options, run *baseline, doubl
     return fitting < LONGEST_BATCH ? (uint32_t)fitting : LONGEST_BATCH;
 }
 
-/* The experiment of sweep/compare/timers.h. A long program is spared it unless it has read the clock or left
- * files. */
-static void run_controls(const sweep_options *options, const run *first, double timeout)
-{
-    bool reads_clock = first->saw & RIFFLE_SAW_CLOCK;
-    if (first->outcome != RUN_OK ||
-        (!reads_clock &&
-         (first->is_trial || (first->outputs.count == 1 && first->cost.seconds > SECONDS_WORTH_A_FORECAST))))
-        return;
-    for (uint32_t index = BASELINE_AGAIN; index <= (reads_clock ? BASELINE_FAST_CLOCK : BASELINE_AGAIN);
-         index++) {
-        if (run_is_stored(RIFFLE_CONFIG_BASELINE, index))
-            continue;
-        execution control = execute(&(execution_request){.command = options->command,
-                                                         .tokens = &first->token,
-                                                         .count = 1,
-                                                         .first_index = index,
-                                                         .timeout = timeout});
-        run_store(&control.last);
-        run_free(&control.last);
-    }
-}
-
 /* Files carry the kernel's coarse time, so wait for a tick that no earlier write can share. */
 static struct timespec start_of_file_times(void)
 {
@@ -156,7 +134,6 @@ static run first_run(const sweep_options *options, riffle_config config, double 
 static json_t *learn(const sweep_options *options, run *baseline, double timeout, struct timespec began)
 {
     uint32_t batch = longest_batch(options, baseline, timeout);
-    run_controls(options, baseline, timeout);
     char *unnamed = escapes_find_unnamed(began);
     if (unnamed && !baseline->is_trial)
         string_list_add_once(&baseline->notes,
@@ -209,6 +186,7 @@ probe_result probe(const sweep_options *options)
     first.team_used_outside_trials =
         first.baseline.cost.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY);
     choose_jobs(&first, options);
+    controls_run(options, &first.baseline, timeout, first.baseline.saw & RIFFLE_SAW_CUDA ? 1 : first.jobs);
     json_decref(learnt);
     return first;
 }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static const char *const outcome_names[RUN_OUTCOMES] = {"ok", "failed", "killed", "timed-out", "untested"};
-static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result", "sum"};
+static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result", "sum", "stderr"};
 static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads", "warps", "chunks", "loop"};
 
 /* One for each bit of riffle_saw. */
@@ -26,6 +26,14 @@ const char *order_kind_name(riffle_order_kind kind)
 bool run_has_failed(const run *run)
 {
     return run->outcome != RUN_OK && run->outcome != RUN_UNTESTED;
+}
+
+bool run_has_process(const run *run, uint64_t id)
+{
+    FOR_EACH(each, run->processes)
+        if (*each == id)
+            return true;
+    return false;
 }
 
 int run_output_compare(const void *first, const void *second)
@@ -146,14 +154,18 @@ static json_t *describe(const run *run)
                                       "record_size", (json_int_t)cost->record_size, "passes", (int)cost->passes,
                                       "saw_outside", (int)cost->saw_outside)
                           : NULL;
-    return need(json_pack("{ss so* si si ss ss* sf sb si so so so so so so so so sI ss* sO*}", "token", token,
-                          "process", process, "ranks", (int)run->ranks, "index", (int)run->index, "outcome",
-                          outcome_names[run->outcome], "message", run->message, "seconds", run->seconds,
-                          "trial", run->is_trial, "team", (int)run->team, "saw", saw, "outputs", outputs,
-                          "orders", orders, "notes", json_strings(&run->notes), "gaps",
-                          json_strings(&run->gaps), "scratch", json_strings(&run->scratch_files), "kernels",
-                          kernels, "processes", processes, "readings", (json_int_t)run->readings, "stderr",
-                          unless_empty(&run->errors), "races", run->races));
+    json_t *clock =
+        run->token.config == RIFFLE_CONFIG_BASELINE
+            ? json_pack("{sI sI}", "step", (json_int_t)run->clock.step, "nudge", (json_int_t)run->clock.nudge)
+            : NULL;
+    return need(json_pack(
+        "{ss so* si si ss ss* sf sb si so so so so so so so so sI sI so* ss* sO*}", "token", token, "process",
+        process, "ranks", (int)run->ranks, "index", (int)run->index, "outcome", outcome_names[run->outcome],
+        "message", run->message, "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw",
+        saw, "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "gaps",
+        json_strings(&run->gaps), "scratch", json_strings(&run->scratch_files), "kernels", kernels, "processes",
+        processes, "readings", (json_int_t)run->readings, "reading_count", (json_int_t)run->reading_count,
+        "clock", clock, "stderr", unless_empty(&run->errors), "races", run->races));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */
@@ -290,6 +302,15 @@ static process_cost read_cost(const json_t *stored)
                           (uint32_t)json_integer_value(json_object_get(stored, "saw_outside"))};
 }
 
+/* Format 1 had one other clock, and knew it by the run's index. */
+static riffle_clock_setting read_clock(const json_t *stored, const run *of)
+{
+    if (!stored && of->token.config == RIFFLE_CONFIG_BASELINE && of->index == BASELINE_FAST_CLOCK)
+        return (riffle_clock_setting){.step = RIFFLE_CLOCK_FAST_STEP};
+    return (riffle_clock_setting){json_integer_value(json_object_get(stored, "step")),
+                                  json_integer_value(json_object_get(stored, "nudge"))};
+}
+
 static run load(const char *path)
 {
     run loaded = {0};
@@ -318,6 +339,8 @@ static run load(const char *path)
         (json_object_get(stored, "kernels") && !read_each(&loaded, stored, "kernels", read_kernel)) ||
         (json_object_get(stored, "processes") && !read_each(&loaded, stored, "processes", read_process)))
         fail("%s is damaged: a field has an impossible value", path);
+    loaded.reading_count = (uint64_t)json_integer_value(json_object_get(stored, "reading_count"));
+    loaded.clock = read_clock(json_object_get(stored, "clock"), &loaded);
     loaded.races = json_incref(json_object_get(stored, "races"));
     const char *errors = json_string_value(json_object_get(stored, "stderr"));
     if (errors && !object_name_parse(&loaded.errors, errors))

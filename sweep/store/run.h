@@ -2,6 +2,7 @@
 #ifndef RIFFLE_STORE_RUN_H
 #define RIFFLE_STORE_RUN_H
 
+#include "interposer/abi/clock_format.h"
 #include "interposer/abi/record_format.h"
 #include "scheduler/token.h"
 #include "sweep/model/value_type.h"
@@ -16,7 +17,7 @@ typedef enum {
     RUN_OUTCOMES
 } run_outcome;
 
-typedef enum { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_RESULT, OUTPUT_SUM, OUTPUT_KINDS } output_kind;
+typedef enum { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_RESULT, OUTPUT_SUM, OUTPUT_STDERR, OUTPUT_KINDS } output_kind;
 
 /* Results that share a name and a type are joined, in the order recorded. */
 typedef struct {
@@ -56,12 +57,13 @@ typedef struct {
     uint32_t saw_outside; /* RIFFLE_TRIALS */
 } process_cost;
 
-/* The indices of the baseline's runs: see sweep/compare/timers.h. */
+/* The indices of the baseline and of its first controls: see sweep/compare/timers.h. */
 enum { BASELINE_ITSELF, BASELINE_AGAIN, BASELINE_FAST_CLOCK };
 
 typedef struct {
     riffle_token token;
     uint32_t index;
+    riffle_clock_setting clock;
     run_outcome outcome;
     char *message; /* why the outcome is not RUN_OK */
     double seconds;
@@ -77,7 +79,8 @@ typedef struct {
     string_list scratch_files; /* an example, where it left any */
     LIST(uint32_t) processes;  /* the ids of its first few */
     uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */
-    object_name errors;        /* the end of standard error; empty where there was none */
+    uint64_t reading_count;    /* of the clock, by the processes that ended in order */
+    object_name errors;        /* standard error, or in format 1 its end; empty where there was none */
 
     json_t *races; /* see sweep/judge/races.h; may be NULL */
 
@@ -93,6 +96,7 @@ typedef LIST(run) run_list;
 
 const char *order_kind_name(riffle_order_kind kind);
 bool run_has_failed(const run *run);
+bool run_has_process(const run *run, uint64_t id);
 int run_output_compare(const void *first, const void *second);
 const run_output *run_find_output(const run *run, const run_output *like);
 bool run_outputs_are_same(const run_output *a, const run_output *b);

@@ -67,6 +67,7 @@ static void start(void)
     take_schedule(tokens[0], false);
     riffle_record_saw(RIFFLE_SAW_RUNTIME);
     record_process();
+    riffle_record_write(RIFFLE_CHUNK_PARENT, (uint32_t)getppid(), "", NULL, 0);
     pthread_atfork(NULL, NULL, begin_child);
 }
 

@@ -1,5 +1,6 @@
 #include "interposer/preload/clock/clock.h"
 
+#include "interposer/abi/clock_format.h"
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
@@ -36,7 +37,7 @@ static atomic_bool is_by_chance;
 static void start(void)
 {
     is_held = getenv(RIFFLE_SCHEDULE_VARIABLE) && !getenv("RIFFLE_REAL_CLOCK");
-    is_fast = getenv(RIFFLE_FAST_CLOCK_VARIABLE);
+    is_fast = getenv(RIFFLE_CLOCK_VARIABLE);
 }
 
 bool riffle_clock_is_held(void)
