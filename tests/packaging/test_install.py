@@ -4,6 +4,7 @@ import re
 import shutil
 import unittest
 
+from doc_examples import check_cmake_project
 from harness import BUILD, ROOT, Case, code_block, needs_tool
 
 SMALL_BUILD = ("make", "-s", f"-j{os.cpu_count()}", "CFLAGS=-O0", "NVCC=", "MAKEFLAGS=", "BUILD=build")
@@ -35,11 +36,7 @@ class Installing(Case):
             "riffle " + self.succeed("pkg-config", "--modversion", "riffle", env=env),
         )
 
-        (self.folder / "CMakeLists.txt").write_text(code_block("docs/install.md", "cmake"))
-        self.succeed("cmake", "-B", "built", f"-DCMAKE_PREFIX_PATH={prefix}")
-        self.succeed("cmake", "--build", "built", env=env)
-        tested = self.start("ctest", "--test-dir", "built", "--output-on-failure").stdout
-        self.assertRegex(tested, r"(?s)strict \.+\*+Failed.*drifts.*tolerant \.+ +Passed")
+        check_cmake_project(self, ROOT, prefix)
 
     def test_from_the_archive(self):
         archive = self.succeed(*SMALL_BUILD, "--no-print-directory", "-C", ROOT, "dist", f"BUILD={self.folder}").strip()

@@ -7,6 +7,7 @@ import subprocess
 import time
 
 from harness import RIFFLE, TESTS, Case, compiled
+from kept_json import lost_values
 
 FIXTURE = TESTS / "fixtures" / "format-1"
 
@@ -113,25 +114,11 @@ class StoredFormat(Case):
         super().setUp()
         shutil.copytree(FIXTURE, self.store, symlinks=True)
 
-    def assert_holds(self, found, expected):
-        """Later releases may add fields, but keep every one that is there."""
-        if isinstance(expected, dict):
-            for key, value in expected.items():
-                self.assert_holds(found[key], value)
-        elif isinstance(expected, list):
-            self.assertEqual(len(found), len(expected))
-            for pair in zip(found, expected):
-                self.assert_holds(*pair)
-        elif isinstance(expected, float):
-            self.assertAlmostEqual(found, expected, delta=abs(expected) * 1e-12)
-        else:
-            self.assertEqual(found, expected)
-
     def test_a_format_1_sweep_gives_the_summary_that_it_gave(self):
         (self.store / "summary.json").unlink()
         self.assertEqual(self.riffle("report", self.store).returncode, 0)
-        self.assert_holds(json.loads((self.store / "summary.json").read_text()),
-                          json.loads((FIXTURE / "summary.json").read_text()))
+        self.assertEqual(lost_values(json.loads((self.store / "summary.json").read_text()),
+                                     json.loads((FIXTURE / "summary.json").read_text())), {})
 
     def test_its_tokens_give_the_bits_that_they_gave(self):
         # A region's schedule depends on its address, so it is put where the swept binary had it.
