@@ -3,7 +3,6 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 NVCCFLAGS ?= -O2 -lineinfo
 # The first GPU of this machine or, where there is none, Hopper.
 CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
@@ -16,19 +15,25 @@ ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(if $(findstring n,$(firstword -$(M
 $(if $(shell scripts/install-deps $(PACKAGES) $(MORE_PACKAGES) >&2 && echo done),,$(error The packages could not be installed))
 endif
 
-# libclang is optional, and only `riffle scan` and `riffle cc --loops` need it. Version 17 or later sees into macros.
-LLVM_PREFIX ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword $(sort $(wildcard /usr/include/clang-c/Index.h /usr/lib/llvm-*/include/clang-c/Index.h))))
-
-# MPI is optional too. Only its header is used here; a program brings its own library.
-MPICC ?= $(shell command -v mpicc)
-MPI_FLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+include packaging/optional.mk
 
 VERSION := $(shell sed -n 's/.*RIFFLE_VERSION "\(.*\)"/\1/p' common/version.h)
 ABI := 1
 SHARED = -shared -Wl,-soname,$(@F)
 WARNINGS := -Wall -Wextra -Wstrict-prototypes
-# riffle's own arithmetic is IEEE, whatever CFLAGS says.
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-fast-math -ffp-contract=off -pthread
+
+# Every rule gets the user's flags, less those that would break riffle:
+# - Its arithmetic is IEEE. Linked with fast-math, a preloaded library would also flush the program's subnormals to zero.
+# - Link-time optimisation loses the names that top-level assembly defines, and the return addresses that tell callers apart.
+# - With -Bsymbolic, a preloaded library would start threads behind the back of a sanitizer that the program has linked in.
+comma := ,
+harmless = $(filter-out -Wl -ffast-math -funsafe-math-optimizations -ffp-model=% -mdaz-ftz -flto% -ffat-lto-objects, \
+               $(patsubst -Ofast,-O3,$(subst $(comma)-Bsymbolic,,$(subst -Bsymbolic-functions,-Bsymbolic,$(1)))))
+override CFLAGS := $(call harmless,$(CFLAGS))
+override LDFLAGS := $(call harmless,$(LDFLAGS))
+# A file's own folders go in INCLUDES, since CPPFLAGS on the command line would replace them.
+COMPILE = $(CC) -D_GNU_SOURCE -I. $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
+          -std=c11 -fno-fast-math -ffp-contract=off -mfpmath=sse -pthread
 LIBRARIES := -ljansson -lmpfr -lgmp -lm
 
 SOURCE_FOLDERS := accumulators bench common entropy interposer plots scheduler sweep tests
@@ -66,8 +71,10 @@ $(BUILD)/obj/%.o: %.c
 	$(COMPILE) -fPIC -fvisibility=hidden $(PRELOAD_FLAGS) $(PLAIN_LIBC) -MMD -MP -c $< -o $@
 
 # The stand-ins for libc tell riffle's own calls by their return address, which a tail call would hide. They may also
-# run in a signal handler, where finding a thread-local must not allocate.
-$(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-calls -ftls-model=initial-exec
+# run in a signal handler, where finding a thread-local must not allocate. The program's exceptions pass through them, but
+# they link to libc alone.
+$(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-calls -ftls-model=initial-exec \
+    -fno-exceptions -fasynchronous-unwind-tables
 
 # A file that defines libc's functions needs their plain declarations. Under these macros the headers define some
 # inline, or give them other names. -Wp puts this after any -D.
@@ -76,7 +83,7 @@ $(BUILD)/obj/interposer/preload/%.o $(BUILD)/obj/interposer/compile/cc/build_%.o
 
 # These are linked into users' programs, and must end in tail calls whatever CFLAGS says. The linker refuses a
 # hidden wrapper of a function that a shared library calls.
-$(call objects,$(wildcard interposer/races/*.c)): PRELOAD_FLAGS := -O2 -fno-sanitize=all -fno-lto -fvisibility=protected
+$(call objects,$(wildcard interposer/races/*.c)): PRELOAD_FLAGS := -O2 -fno-sanitize=all -fvisibility=protected
 
 $(call objects,plots/assets.c): $(wildcard plots/*.gp plots/*.css)
 
@@ -86,7 +93,7 @@ $(RIFFLE): $(call objects,$(COMMAND))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBRARIES) -o $@
 
-$(call objects,$(wildcard interposer/compile/scan/*.c)): CPPFLAGS += -isystem $(LLVM_PREFIX)/include
+$(call objects,$(wildcard interposer/compile/scan/*.c)): INCLUDES := -isystem $(LLVM_PREFIX)/include
 
 $(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c common/*.c))
 	@mkdir -p $(@D)
@@ -99,7 +106,7 @@ $(PRELOADS):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED) -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
 
-$(call objects,$(wildcard interposer/preload/mpi/backend/*.c)): CPPFLAGS += $(MPI_FLAGS)
+$(call objects,$(wildcard interposer/preload/mpi/backend/*.c)): INCLUDES := $(MPI_FLAGS)
 
 $(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI): $(call objects,$(wildcard interposer/preload/mpi/backend/*.c))
 	@mkdir -p $(@D)

@@ -10,7 +10,7 @@ CUDA_COMPILE = $(RIFFLE) cc $(CC_OPTIONS) $(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCF
 PTX_PASS := $(wildcard interposer/ptx/*) interposer/abi/twin_format.h
 
 # Some problems hold marked loops.
-$(call objects,$(wildcard bench/*/problem.c)): CPPFLAGS += -isystem $(BUILD)/include
+$(call objects,$(wildcard bench/*/problem.c)): INCLUDES := -isystem $(BUILD)/include
 $(call objects,$(wildcard bench/*/problem.c)): | $(HEADER)
 
 .PHONY: examples demo bench

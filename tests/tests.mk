@@ -2,8 +2,9 @@
 
 include tests/cuda/cuda.mk
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
-END_TO_END_TESTS := $(wildcard tests/*/test_*.py)
+UNIT_SOURCES := $(wildcard tests/*/test_*.c)
+UNIT_TESTS := $(if $(call links,stddef.h,-lcmocka),$(UNIT_SOURCES:%.c=$(BUILD)/%))
+TESTS = $(or $(UNIT_TESTS),$(UNIT_SOURCES)) $(wildcard tests/*/test_*.py)
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive racing sums spmv-marked spmv-disabled)) \
                 $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/cli/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/preload/marks/geometry.c
@@ -12,13 +13,13 @@ RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
 
 .PHONY: test gpu-test unit-test test-programs lint format
 test: test-programs
-	@$(RUN_TESTS) $(UNIT_TESTS) $(END_TO_END_TESTS)
+	@$(RUN_TESTS) $(TESTS)
 
 gpu-test: examples $(GPU_PROGRAMS) $(RACY_PROGRAMS)
 	@$(RUN_TESTS) $(wildcard tests/*/test_gpu*.py)
 
 unit-test: $(UNIT_TESTS)
-	@$(RUN_TESTS) $^
+	@$(RUN_TESTS) $(or $^,$(UNIT_SOURCES))
 
 test-programs: examples $(UNIT_TESTS) $(GPU_PROGRAMS) $(SPEED_PROGRAMS)
 
@@ -54,7 +55,7 @@ lint: $(HEADER)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
 	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include $(MPI_FLAGS) -fopenmp
 	shellcheck .ci/run bench/demo scripts/install-deps packaging/riffle.in
-	flake8 --max-line-length 125 tests tests/run bench bench/sweep
+	flake8 --max-line-length 125 tests tests/run tests/fixtures/record bench bench/sweep
 	mypy --strict --cache-dir $(BUILD)/mypy bench/speed bench/study
 
 # libFuzzer, on the parsers of outside input. Each target starts from tests/fuzz/seeds, and keeps what it learns in $(BUILD).
