@@ -51,7 +51,8 @@ typedef enum {
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
-    RIFFLE_CHUNK_GAP,         /* the same, where that leaves an order unvaried or a result unread */
+    RIFFLE_CHUNK_GAP,         /* the same, where that leaves an order unvaried or a result unread; detail:
+ 1 where what began before a trial may go on inside it */
     RIFFLE_CHUNK_UNCHECKED,   /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
     RIFFLE_CHUNK_UNTESTED,
@@ -73,8 +74,9 @@ typedef enum {
     RIFFLE_SAW_OVERLAP = 1 << 10,
     RIFFLE_SAW_CLOCK = 1 << 11,
     RIFFLE_SAW_RACE_HOOKS = 1 << 12,
-    RIFFLE_SAW_MPI_CHOICE = 1 << 13,  /* a reduction or a receive that MPI leaves open */
-    RIFFLE_SAW_SEVERAL_GPUS = 1 << 14 /* any but the first that is visible */
+    RIFFLE_SAW_MPI_CHOICE = 1 << 13,      /* a reduction or a receive that MPI leaves open */
+    RIFFLE_SAW_SEVERAL_GPUS = 1 << 14,    /* any but the first that is visible */
+    RIFFLE_SAW_UNCHECKED_MACROS = 1 << 15 /* in a kernel that may read a raw index too */
 } riffle_saw;
 
 typedef enum {
@@ -171,6 +173,7 @@ typedef struct {
     uint32_t listed, others; /* treatments */
     uint32_t count, exact_count;
     uint32_t keeps_stores_in_place, takes_footprints;
+    uint64_t keeps_indices; /* the macros map none, and only change who starts when */
     uint64_t
         sites[]; /* the listed ones, and then the kernels whose float atomics are made exact; each sorted */
 } riffle_selection;

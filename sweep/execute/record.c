@@ -321,9 +321,12 @@ void record_take_run(run *into, record_reader *reader)
         else if (kind == RIFFLE_CHUNK_RESULT || kind == RIFFLE_CHUNK_CHECKED || kind == RIFFLE_CHUNK_SUMS)
             LIST_ADD(values, *chunk);
     }
-    FOR_EACH(chunk, reader->outside)
+    FOR_EACH(chunk, reader->outside) {
         if (chunk->header.kind == RIFFLE_CHUNK_BINARY)
             take_binary(into, chunk, reader);
+        else if (chunk->header.kind == RIFFLE_CHUNK_GAP && chunk->header.detail)
+            string_list_add_once(&into->gaps, format_text("%s", chunk->name));
+    }
     /* Which rank's timer goes where may depend on the schedule. */
     into->readings = into->ranks ? 0 : into->readings;
     take_outputs(into, values, reader);

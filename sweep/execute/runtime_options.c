@@ -17,6 +17,8 @@ void runtime_options_set_team(string_list *variables, uint32_t largest_team)
     variables_set(variables, "OMP_NUM_THREADS", format_text("%" PRIu32, largest_team));
     /* The real runtime is still loaded, and would pin every run to the first core. */
     variables_set(variables, "OMP_PROC_BIND", format_text("false"));
+    /* Each run waits for the threads of OpenBLAS to fall asleep, which they would put off for 30 ms. */
+    variables_set(variables, "OPENBLAS_THREAD_TIMEOUT", format_text("4"));
     /* A --races build keeps up to 64 MB of history for each thread, which a large team cannot afford. */
     variables_prepend(variables, "TSAN_OPTIONS",
                       largest_team > LARGEST_REMEMBERING_TEAM ? "report_bugs=1:history_size=2"

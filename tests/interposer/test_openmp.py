@@ -17,10 +17,10 @@ class RealPrograms(Case):
 
     def test_waits_outside_openmp_end_and_still_replay(self):
         for case in ("spins", "mutexes_and_conditions", "exceptions_and_timed_waits"):
-            summary = self.waits(case)
+            summary = self.waits(case, options=("--allow-gaps",))
             self.assert_verdict(summary, "reproducible")
             self.assertNotIn("exact replay", " ".join(summary["not_tested"]))
-        self.assertIn("threads that libstdc++.so.6 starts itself", " ".join(summary["not_tested"]))
+        self.assertIn("threads that waits starts itself", " ".join(summary["gaps"]))
 
     def test_a_long_computation_on_a_busy_machine_is_not_taken_for_a_spin(self):
         summary = self.waits("computes_for_long", options=("--config", "schedule", "--policy", "reverse", "--jobs", "6"))

@@ -1,5 +1,6 @@
 """`riffle run -- mpirun …`, against a real MPI."""
 import os
+import re
 import shlex
 import unittest
 
@@ -76,6 +77,18 @@ class Mpi(Case):
         for arguments, mark, cause in ((["reduce"], "reduce", "rounding"), (["any_source", "recv"], "receive", "logic")):
             (culprit,) = self.blame(*launch(*arguments), runs=3, options=("--config", "3"))["culprits"]
             self.assertEqual((culprit["line"], culprit["cause"]), (line_of(SOURCE, mark), cause))
+
+    def test_an_order_that_is_left_to_the_library_is_a_gap(self):
+        program = compiled("mpi/open_orders.c", compiler="mpicc")
+        summary = self.schedules("mpirun", "-n", "3", program, "open", runs=1)
+        self.assertEqual((summary["verdict"], verdicts(summary)["schedule"]), ("untested", "reproducible"))
+        named = {re.search(r"MPI_\w+", gap).group() for gap in summary["gaps"]}
+        self.assertEqual(named, {"MPI_Iallreduce", "MPI_Iexscan", "MPI_Accumulate", "MPI_Fetch_and_op", "MPI_Win_lock",
+                                 "MPI_Testany", "MPI_Test", "MPI_Irecv", "MPI_Recv_init", "MPI_File_write_shared"})
+
+    def test_the_same_calls_are_no_gap_where_no_order_is_open(self):
+        summary = self.schedules("mpirun", "-n", "3", compiled("mpi/open_orders.c", compiler="mpicc"), "closed", runs=1)
+        self.assertEqual((summary["verdict"], summary["gaps"]), ("reproducible", []))
 
     def test_ranks_on_other_nodes_are_left_to_mpi(self):
         summary = self.schedules("mpirun", "-n", "3", "env", "OMPI_COMM_WORLD_LOCAL_SIZE=2", *launch("reduce")[3:], runs=1)

@@ -27,6 +27,9 @@ bool riffle_record_has_ranks(void);
 
 RIFFLE_PRINTF(2) void riffle_record_say(riffle_chunk_kind kind, const char *format, ...);
 
+/* A gap that counts in RIFFLE_TRIALS even where it began outside them, as a thread does. */
+RIFFLE_PRINTF(1) void riffle_record_lasting_gap(const char *format, ...);
+
 /* Ends the process for a misuse, for something untested or for a fault, with the reason on standard error too.
  */
 RIFFLE_PRINTF(2) _Noreturn void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...);

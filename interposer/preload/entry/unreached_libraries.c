@@ -1,40 +1,11 @@
-/* Names the parallelism that riffle can see in a process but cannot vary, and the binaries that it has loaded.
- */
-#include "interposer/preload/base/real.h"
+/* Names the binaries that a process has loaded, and among them the parallel runtimes that riffle cannot vary.
+ * One is a gap only where its threads or kernels run, which is seen as they start. */
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
-#include "interposer/preload/clock/waits.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool is_in_sweep(void)
-{
-    return getenv(RIFFLE_RECORD_VARIABLE);
-}
-
-RIFFLE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *),
-                                 void *argument)
-{
-    static void *_Atomic last_named;
-    const void *caller = __builtin_return_address(0);
-    Dl_info binary;
-    if (!riffle_is_infrastructure(caller) && is_in_sweep() && dladdr(caller, &binary) &&
-        atomic_exchange(&last_named, binary.dli_fbase) != binary.dli_fbase) {
-        riffle_run_token();
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "the order of the threads that %s starts itself",
-                          basename(binary.dli_fname));
-    }
-    if (riffle_affinity_restore)
-        riffle_affinity_restore();
-    return RIFFLE_REAL(pthread_create)(thread, attributes, body, argument);
-}
 
 /* For --resume, which must notice a rebuild. */
 static void note_if_users(const char *path)

@@ -5,6 +5,7 @@
 #define RIFFLE_MPI_BRIDGE_H
 
 #include "interposer/abi/record_format.h"
+#include "interposer/preload/mpi/unvaried_calls.h"
 #include "scheduler/token.h"
 
 #define RIFFLE_MPI_LIBRARY "libriffle-mpi.so.1"
@@ -15,7 +16,7 @@
     X(Init) X(Init_thread) X(File_open) X(File_delete) \
     X(Reduce) X(Allreduce) X(Reduce_scatter) X(Reduce_scatter_block) X(Scan) X(Exscan) \
     X(Recv) X(Irecv) X(Sendrecv) X(Probe) X(Iprobe) X(Mprobe) X(Improbe) \
-    X(Ireduce) X(Iallreduce) X(Waitany) X(Waitsome)
+    X(Test)
 /* clang-format on */
 
 #define RIFFLE_MPI_NUMBER(name) RIFFLE_MPI_##name,
@@ -25,7 +26,8 @@ typedef struct {
     void *real[RIFFLE_MPI_CALL_COUNT]; /* the PMPI_ functions */
     const riffle_token *(*token)(void);
     void (*started)(uint32_t rank, uint32_t ranks);
-    void (*note)(const char *out_of_reach);
+    /* Records a gap, once for each `order`, which must be a constant. */
+    void (*leave_open)(const char *order, const char *remedy);
     /* The program has made a call that MPI leaves open. Says what to do at its site. */
     riffle_treatment (*meet)(riffle_site_kind kind);
     uint32_t (*begin_rounding)(riffle_treatment treatment, uint64_t stream);
@@ -35,7 +37,12 @@ typedef struct {
     int (*remove_file)(const char *path);
 } riffle_mpi_services;
 
-/* Fills in the calls that it takes over. False for another MPI than its own. */
-typedef bool riffle_mpi_connect_call(void *calls[RIFFLE_MPI_CALL_COUNT], const riffle_mpi_services *services);
+/* What would close the order that such a call leaves open with these arguments, or NULL where it leaves none.
+ */
+typedef const char *riffle_mpi_examiner(const riffle_mpi_unvaried *call, const uintptr_t *arguments);
+
+/* Fills in the calls that it takes over. NULL for another MPI than its own. */
+typedef riffle_mpi_examiner *riffle_mpi_connect_call(void *calls[RIFFLE_MPI_CALL_COUNT],
+                                                     const riffle_mpi_services *services);
 
 #endif

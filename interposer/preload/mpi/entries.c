@@ -16,8 +16,8 @@
 
 #define PARAMETERS                                                                                          \
     uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, uintptr_t h, \
-        uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
+        uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l, uintptr_t m
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
 
 typedef int any_call(PARAMETERS);
 
@@ -26,6 +26,7 @@ static const char *const names[] = {RIFFLE_MPI_CALLS(NAME_OF)};
 
 static pthread_once_t connecting = PTHREAD_ONCE_INIT;
 static void *library = RTLD_NEXT, *calls[RIFFLE_MPI_CALL_COUNT];
+static riffle_mpi_examiner *examine;
 static _Thread_local bool is_inside;
 
 static int find_library(struct dl_phdr_info *binary, size_t size, void *path)
@@ -68,19 +69,25 @@ static void connect_backend(void)
         riffle_mpi_own_services.real[i] = find_real(names[i]);
     riffle_mpi_connect_call *connect = load_backend();
     riffle_run_token();
-    if (!connect || !connect(calls, &riffle_mpi_own_services))
+    examine = connect ? connect(calls, &riffle_mpi_own_services) : NULL;
+    if (!examine && dlsym(library, "PMPI_Comm_size"))
         riffle_record_say(
-            RIFFLE_CHUNK_NOTE,
+            RIFFLE_CHUNK_GAP,
             "MPI's own orders, since riffle was not built for this MPI; build it with MPICC=your mpicc");
+}
+
+static any_call *require_real(void *real, const char *profiling_name)
+{
+    if (!real)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "the program calls %s, but has loaded no MPI that has it",
+                           profiling_name + 1);
+    return (any_call *)real;
 }
 
 static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
 {
     pthread_once(&connecting, connect_backend);
-    any_call *real = (any_call *)riffle_mpi_own_services.real[call];
-    if (!real)
-        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "the program calls %s, but has loaded no MPI that has it",
-                           names[call] + 1);
+    any_call *real = require_real(riffle_mpi_own_services.real[call], names[call]);
     if (is_inside || !calls[call])
         return real(ARGUMENTS);
     is_inside = true;
@@ -90,6 +97,25 @@ static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
     return status;
 }
 
+typedef struct {
+    const char *profiling_name, *order;
+    riffle_mpi_unvaried call;
+    void *_Atomic real;
+} unvaried_entry;
+
+static int leave_to_library(unvaried_entry *entry, const void *caller, PARAMETERS)
+{
+    pthread_once(&connecting, connect_backend);
+    if (!entry->real)
+        entry->real = find_real(entry->profiling_name);
+    const char *remedy = examine && !is_inside ? examine(&entry->call, (uintptr_t[]){ARGUMENTS}) : NULL;
+    if (remedy) {
+        riffle_mpi_caller = caller;
+        riffle_mpi_own_services.leave_open(entry->order, remedy);
+    }
+    return require_real(entry->real, entry->profiling_name)(ARGUMENTS);
+}
+
 #define ENTRY(name)                                                                \
     RIFFLE_EXPORT int MPI_##name(PARAMETERS)                                       \
     {                                                                              \
@@ -97,7 +123,19 @@ static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
     }                                                                              \
     RIFFLE_ALIAS(PMPI_##name, MPI_##name)
 
+#define UNVARIED_ENTRY(name, openness, ...)                                              \
+    RIFFLE_EXPORT int name(PARAMETERS)                                                   \
+    {                                                                                    \
+        static unvaried_entry entry = {"P" #name,                                        \
+                                       "the order that " #name " leaves to the library", \
+                                       {RIFFLE_MPI_##openness, {__VA_ARGS__}},           \
+                                       NULL};                                            \
+        return leave_to_library(&entry, __builtin_return_address(0), ARGUMENTS);         \
+    }                                                                                    \
+    RIFFLE_ALIAS(P##name, name)
+
 RIFFLE_MPI_CALLS(ENTRY)
+RIFFLE_MPI_UNVARIED_CALLS(UNVARIED_ENTRY)
 
 RIFFLE_EXPORT double MPI_Wtime(void)
 {

@@ -9,6 +9,7 @@
 #include "interposer/preload/base/sites.h"
 #include "interposer/preload/files/view.h"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DEEPEST_BINDING = 16 };
+enum { DEEPEST_BINDING = 16, RECORDED_GAPS = 251 };
 
 _Thread_local const void *riffle_mpi_caller;
 
@@ -48,9 +49,24 @@ static void started(uint32_t rank, uint32_t ranks)
         keep_output_apart(view, rank);
 }
 
-static void note(const char *out_of_reach)
+/* MPI's files and collectives are made of its other calls. Its Fortran and C++ bindings call for the program.
+ */
+static bool is_mpis_own_call(void)
 {
-    riffle_record_say(RIFFLE_CHUNK_NOTE, "%s", out_of_reach);
+    Dl_info caller, library;
+    return dladdr(riffle_mpi_caller, &caller) &&
+           dladdr(riffle_mpi_own_services.real[RIFFLE_MPI_Init], &library) &&
+           (caller.dli_fbase == library.dli_fbase || strstr(basename(caller.dli_fname), "mca_"));
+}
+
+static void leave_open(const char *order, const char *remedy)
+{
+    static const char *_Atomic recorded[RECORDED_GAPS];
+    const char *_Atomic *slot = &recorded[(uintptr_t)order % RECORDED_GAPS];
+    if (*slot == order || riffle_run_token()->config == RIFFLE_CONFIG_REPEAT || is_mpis_own_call())
+        return;
+    *slot = order;
+    riffle_record_say(RIFFLE_CHUNK_GAP, "%s; %s", order, remedy);
 }
 
 /* Fortran's bindings lie between the program and here. */
@@ -91,7 +107,7 @@ static int remove_file(const char *path)
 
 riffle_mpi_services riffle_mpi_own_services = {.token = riffle_run_token,
                                                .started = started,
-                                               .note = note,
+                                               .leave_open = leave_open,
                                                .meet = meet,
                                                .begin_rounding = riffle_rounding_begin,
                                                .end_rounding = riffle_rounding_end,

@@ -3,6 +3,7 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/waits.h"
+#include "interposer/preload/threads/unvaried.h"
 #include "scheduler/core.h"
 
 #include <errno.h>
@@ -48,7 +49,7 @@ RIFFLE_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 RIFFLE_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     if (!MAY_SWITCH)
-        return RIFFLE_REAL(pthread_cond_wait)(condition, mutex);
+        return riffle_unvaried_wait(condition, mutex);
     pthread_mutex_unlock(mutex);
     riffle_waits_let_others_run();
     return lock_in_turn(mutex);

@@ -114,12 +114,12 @@ static uint64_t *list_ids(uint64_t *ids, const bit_set *sites)
 
 static char *write_selection(const experiment *wanted)
 {
-    riffle_selection head = {wanted->treatment,
-                             wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD,
-                             (uint32_t)bit_set_size(&wanted->sites),
-                             (uint32_t)bit_set_size(&wanted->exact),
-                             wanted->keeps_stores_in_place,
-                             wanted->takes_footprints};
+    riffle_selection head = {.listed = wanted->treatment,
+                             .others = wanted->treatment == RIFFLE_HOLD ? RIFFLE_AMPLIFY : RIFFLE_HOLD,
+                             .count = (uint32_t)bit_set_size(&wanted->sites),
+                             .exact_count = (uint32_t)bit_set_size(&wanted->exact),
+                             .keeps_stores_in_place = wanted->keeps_stores_in_place,
+                             .takes_footprints = wanted->takes_footprints};
     riffle_selection *selection = need(malloc(riffle_selection_size(&head)));
     *selection = head;
     uint64_t *end = list_ids(list_ids(selection->sites, &wanted->sites), &wanted->exact);

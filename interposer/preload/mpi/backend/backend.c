@@ -1,4 +1,4 @@
-/* Start-up, files, and the calls that are only named as not tested. */
+/* Start-up and files. */
 #include "interposer/preload/mpi/backend/backend.h"
 
 #include <dlfcn.h>
@@ -43,7 +43,7 @@ static int after_init(int status)
     services->started((uint32_t)rank, (uint32_t)ranks);
     all_have_riffle = is_on_one_node(ranks);
     if (!all_have_riffle)
-        services->note("MPI's own orders, since the ranks are on several nodes");
+        services->leave_open("MPI's own orders, since the ranks are on several nodes", "run them all on one");
     is_in_charge = all_have_riffle && services->token()->config != RIFFLE_CONFIG_REPEAT;
     return status;
 }
@@ -83,56 +83,22 @@ static int delete_file(const char *path, MPI_Info info)
     return services->remove_file(path) == 0 ? MPI_SUCCESS : MPI_ERR_NO_SUCH_FILE;
 }
 
-#define NOTE_ONCE(text)                             \
-    static atomic_flag is_noted = ATOMIC_FLAG_INIT; \
-    if (!atomic_flag_test_and_set(&is_noted))       \
-    services->note(text)
-
-static int start_reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, int root,
-                        MPI_Comm comm, MPI_Request *request)
-{
-    NOTE_ONCE("the order of MPI_Ireduce");
-    return REAL(Ireduce)(from, to, count, type, op, root, comm, request);
-}
-
-static int start_allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm,
-                           MPI_Request *request)
-{
-    NOTE_ONCE("the order of MPI_Iallreduce");
-    return REAL(Iallreduce)(from, to, count, type, op, comm, request);
-}
-
-static int wait_for_any(int count, MPI_Request requests[], int *index, MPI_Status *status)
-{
-    NOTE_ONCE("which request MPI_Waitany returns");
-    return REAL(Waitany)(count, requests, index, status);
-}
-
-static int wait_for_some(int count, MPI_Request requests[], int *ended, int indices[], MPI_Status statuses[])
-{
-    NOTE_ONCE("which requests MPI_Waitsome returns");
-    return REAL(Waitsome)(count, requests, ended, indices, statuses);
-}
-
 __attribute__((visibility("default"))) riffle_mpi_connect_call riffle_mpi_connect;
 
-bool riffle_mpi_connect(void *calls[RIFFLE_MPI_CALL_COUNT], const riffle_mpi_services *given)
+riffle_mpi_examiner *riffle_mpi_connect(void *calls[RIFFLE_MPI_CALL_COUNT], const riffle_mpi_services *given)
 {
     /* Built for Open MPI, this library does not even load beside another. */
 #ifndef OPEN_MPI
     if (dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world"))
-        return false;
+        return NULL;
 #endif
     services = given;
     TAKE_OVER(calls, Init, init);
     TAKE_OVER(calls, Init_thread, init_thread);
     TAKE_OVER(calls, File_open, open_file);
     TAKE_OVER(calls, File_delete, delete_file);
-    TAKE_OVER(calls, Ireduce, start_reduce);
-    TAKE_OVER(calls, Iallreduce, start_allreduce);
-    TAKE_OVER(calls, Waitany, wait_for_any);
-    TAKE_OVER(calls, Waitsome, wait_for_some);
+    unvaried_take_over(calls);
     reductions_take_over(calls);
     receives_take_over(calls);
-    return true;
+    return unvaried_examine;
 }

@@ -20,6 +20,16 @@ bool backend_is_in_charge(void);
 /* The run's own, or the identity where this site is not amplified. */
 riffle_policy backend_policy(riffle_treatment treatment);
 
+bool reductions_may_round(MPI_Datatype type, MPI_Op op);
+bool receives_have_several_senders(MPI_Comm comm);
+
+riffle_mpi_examiner unvaried_examine;
+
+/* A program that turns from one poll that found nothing to another takes things in the order that they come.
+ * `awaited` tells one poll from another. */
+void unvaried_note_poll(const char *order, uint64_t awaited, bool has_come);
+
+void unvaried_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
 void reductions_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
 void receives_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
 

@@ -37,6 +37,16 @@ static bool is_waiting(int source, int tag, MPI_Comm comm)
     return has_message;
 }
 
+/* A rank's own messages come in the order of its program. */
+bool receives_have_several_senders(MPI_Comm comm)
+{
+    int is_between_groups = 0, ranks = 0;
+    if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &is_between_groups) != MPI_SUCCESS)
+        return false;
+    (is_between_groups ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &ranks);
+    return ranks > (is_between_groups ? 1 : 2);
+}
+
 /* MPI_ANY_SOURCE where none has come. */
 static int find_best(bool *is_favourite, int tag, MPI_Comm comm, riffle_policy policy)
 {
@@ -114,7 +124,11 @@ static int receive(void *to, int count, MPI_Datatype type, int source, int tag, 
 static int start_receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
                          MPI_Request *request)
 {
-    return REAL(Irecv)(to, count, type, choose(source, tag, comm, MAY_LINGER, false), tag, comm, request);
+    source = choose(source, tag, comm, MAY_LINGER, false);
+    if (source == MPI_ANY_SOURCE && backend_is_in_charge() && receives_have_several_senders(comm))
+        services->leave_open("the sender of an MPI_Irecv from any source that was posted before any had sent",
+                             "name the source, or use MPI_Recv");
+    return REAL(Irecv)(to, count, type, source, tag, comm, request);
 }
 
 static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, int target, int sent_tag,
@@ -135,19 +149,31 @@ static int probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
     return REAL(Probe)(choose(source, tag, comm, BLOCKS, true), tag, comm, status);
 }
 
+static void note_probe(int source, int tag, MPI_Comm comm, bool has_message)
+{
+    if (source != MPI_ANY_SOURCE)
+        unvaried_note_poll("which of the senders that are probed in turn comes first",
+                           riffle_mix((uintptr_t)comm, (uint64_t)source << 32 | (uint32_t)tag), has_message);
+}
+
 static int poll_for_message(int source, int tag, MPI_Comm comm, int *has_message, MPI_Status *status)
 {
-    source = choose(source, tag, comm, POLLS, true);
+    int chosen = choose(source, tag, comm, POLLS, true);
     *has_message = false;
-    return source == NOBODY_YET ? MPI_SUCCESS : REAL(Iprobe)(source, tag, comm, has_message, status);
+    int result = chosen == NOBODY_YET ? MPI_SUCCESS : REAL(Iprobe)(chosen, tag, comm, has_message, status);
+    note_probe(source, tag, comm, *has_message);
+    return result;
 }
 
 static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
                          MPI_Status *status)
 {
-    source = choose(source, tag, comm, POLLS, false);
+    int chosen = choose(source, tag, comm, POLLS, false);
     *has_message = false;
-    return source == NOBODY_YET ? MPI_SUCCESS : REAL(Improbe)(source, tag, comm, has_message, message, status);
+    int result =
+        chosen == NOBODY_YET ? MPI_SUCCESS : REAL(Improbe)(chosen, tag, comm, has_message, message, status);
+    note_probe(source, tag, comm, *has_message);
+    return result;
 }
 
 void receives_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])

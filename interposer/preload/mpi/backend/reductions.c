@@ -18,25 +18,43 @@ typedef struct {
     riffle_shuffle order, shape;
 } reduction;
 
+/* A derived type is taken for one that is. */
 static bool is_floating(MPI_Datatype type)
 {
-    const MPI_Datatype floating[] = {MPI_FLOAT,
-                                     MPI_DOUBLE,
-                                     MPI_LONG_DOUBLE,
-                                     MPI_C_FLOAT_COMPLEX,
-                                     MPI_C_DOUBLE_COMPLEX,
-                                     MPI_C_LONG_DOUBLE_COMPLEX,
-                                     MPI_CXX_FLOAT_COMPLEX,
-                                     MPI_CXX_DOUBLE_COMPLEX,
-                                     MPI_REAL,
-                                     MPI_DOUBLE_PRECISION,
-                                     MPI_COMPLEX,
-                                     MPI_DOUBLE_COMPLEX,
+    const MPI_Datatype floating[] = {
+        MPI_FLOAT,
+        MPI_DOUBLE,
+        MPI_LONG_DOUBLE,
+        MPI_C_FLOAT_COMPLEX,
+        MPI_C_DOUBLE_COMPLEX,
+        MPI_C_LONG_DOUBLE_COMPLEX,
+        MPI_CXX_FLOAT_COMPLEX,
+        MPI_CXX_DOUBLE_COMPLEX,
+        MPI_CXX_LONG_DOUBLE_COMPLEX,
+        MPI_REAL,
+        MPI_DOUBLE_PRECISION,
+        MPI_COMPLEX,
+        MPI_DOUBLE_COMPLEX,
 #ifdef MPI_REAL8
-                                     MPI_REAL4,
-                                     MPI_REAL8,
-                                     MPI_COMPLEX8,
-                                     MPI_COMPLEX16
+        MPI_REAL4,
+        MPI_REAL8,
+        MPI_COMPLEX8,
+        MPI_COMPLEX16,
+#endif
+#ifdef MPI_REAL2
+        MPI_REAL2,
+#endif
+#ifdef MPI_REAL16
+        MPI_REAL16,
+#endif
+#ifdef MPI_COMPLEX4
+        MPI_COMPLEX4,
+#endif
+#ifdef MPI_COMPLEX32
+        MPI_COMPLEX32,
+#endif
+#ifdef MPIX_C_FLOAT16
+        MPIX_C_FLOAT16,
 #endif
     };
     for (size_t i = 0; i < sizeof floating / sizeof(MPI_Datatype); i++)
@@ -44,17 +62,17 @@ static bool is_floating(MPI_Datatype type)
             return true;
     int unused, combiner = MPI_COMBINER_NAMED;
     PMPI_Type_get_envelope(type, &unused, &unused, &unused, &combiner);
-    return combiner == MPI_COMBINER_F90_REAL || combiner == MPI_COMBINER_F90_COMPLEX;
+    return combiner != MPI_COMBINER_NAMED && combiner != MPI_COMBINER_F90_INTEGER;
 }
 
-static bool may_round(MPI_Datatype type, MPI_Op op)
+bool reductions_may_round(MPI_Datatype type, MPI_Op op)
 {
     const MPI_Op exact[] = {MPI_MAX, MPI_MIN,  MPI_MAXLOC, MPI_MINLOC,  MPI_LAND,  MPI_BAND,   MPI_LOR,
                             MPI_BOR, MPI_LXOR, MPI_BXOR,   MPI_REPLACE, MPI_NO_OP, MPI_OP_NULL};
     for (size_t i = 0; i < sizeof exact / sizeof(MPI_Op); i++)
         if (op == exact[i])
             return false;
-    return (op != MPI_SUM && op != MPI_PROD) || is_floating(type);
+    return type != MPI_DATATYPE_NULL && ((op != MPI_SUM && op != MPI_PROD) || is_floating(type));
 }
 
 /* False for a call that is left to MPI, errors included. All ranks decide alike. */
@@ -63,14 +81,18 @@ static bool plan(reduction *made, int64_t count, MPI_Datatype type, MPI_Op op, M
     int is_between_groups = 1, commutes = 0;
     MPI_Aint start;
     *made = (reduction){.type = type, .op = op, .comm = comm};
-    if (!backend_is_in_charge() || count <= 0 || comm == MPI_COMM_NULL || type == MPI_DATATYPE_NULL ||
-        !may_round(type, op))
+    if (!backend_is_in_charge() || count <= 0 || comm == MPI_COMM_NULL || !reductions_may_round(type, op))
         return false;
     PMPI_Comm_test_inter(comm, &is_between_groups);
     PMPI_Comm_rank(comm, &made->rank);
     PMPI_Comm_size(comm, &made->ranks);
     PMPI_Type_get_extent(type, &start, &made->extent);
     PMPI_Type_get_true_extent(type, &made->true_start, &made->true_extent);
+    if (is_between_groups)
+        services->leave_open("the order of a reduction between two groups",
+                             "merge them with MPI_Intercomm_merge");
+    else if (made->ranks > 1 && made->extent <= 0)
+        services->leave_open("the order of a reduction of a type with no positive extent", "resize the type");
     if (is_between_groups || made->ranks < 2 || made->extent <= 0)
         return false;
     PMPI_Op_commutative(op, &commutes);
