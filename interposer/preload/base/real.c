@@ -14,26 +14,64 @@ void *riffle_real_find(void *_Atomic *cache, const char *name)
     void *real = atomic_load_explicit(cache, memory_order_relaxed);
     if (real)
         return real;
-    /* Without a version, old releases of glibc give the condition variables of 2002. */
+    /* Without a version, old releases of glibc give the condition variables and timers of 2002. */
     if (strcmp(name, "pthread_cond_timedwait") == 0 || strcmp(name, "pthread_cond_wait") == 0)
         real = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+    else if (strcmp(name, "timer_settime") == 0 || strcmp(name, "timer_delete") == 0)
+        real = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.3");
     if (!real)
         real = dlsym(RTLD_NEXT, name);
     atomic_store_explicit(cache, real, memory_order_relaxed);
     return real;
 }
 
+static bool is_hex_digit(char letter)
+{
+    return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'f');
+}
+
+/* After a library's own name may come a version, or the hash that a Python wheel adds, and then ".so". */
+static bool is_library(const char *file, const char *name)
+{
+    size_t length = strlen(name);
+    if (strncmp(file, name, length) != 0)
+        return false;
+    const char *rest = file + length;
+    if (rest[0] == '-' && is_hex_digit(rest[1]))
+        for (rest++; strncmp(rest, ".so", 3) != 0 && (is_hex_digit(*rest) || *rest == '.' || *rest == '-');)
+            rest++;
+    return strncmp(rest, ".so", 3) == 0 && (rest[3] == '\0' || rest[3] == '.');
+}
+
 static bool is_infrastructure_name(const char *path)
 {
-    static const char *const prefixes[] = {
-        "libriffle-",  "libcuda.",    "libnvidia",   "libnv",       "libgomp",  "libomp",
-        "libiomp",     "libmpi",      "libopen-pal", "libopen-rte", "libprrte", "libevent",
-        "libuc",       "libfabric",   "mca_",        "libasan",     "libtsan",  "libclang_rt.",
-        "libjemalloc", "libtcmalloc", "libmca_",     "libhwloc",    "libpsm",   "libinfinipath",
-        "libibverbs",  "librdmacm",   "libpmi",      "libslurm",    "libmunge"};
-    const char *slash = strrchr(path, '/');
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncmp(slash ? slash + 1 : path, prefixes[i], strlen(prefixes[i])) == 0)
+    /* clang-format off */
+    static const char *const names[] = {
+        "libriffle-amplify", "libriffle-watch", "libriffle-mpi", "libriffle-build",
+        "libcuda", "libcudadebugger", "libnvrtc", "libnvrtc.alt", "libnvJitLink", "libnvvm", "libnvfatbin",
+        "libnvToolsExt", "libnvtx3interop", "libnvperf_host", "libnvperf_target", "libnvshmem_host",
+        "libgomp", "libomp", "libomp5", "libomptarget", "libiomp5", "libnvomp",
+        "libmpi", "libmpi_cxx", "libmpi_mpifh", "libmpi_usempi", "libmpi_usempif08", "libmpi_usempi_ignore_tkr",
+        "libmpi_abi", "libmpi_cray", "libmpi_gnu", "libmpi_intel", "libmpi_nvidia", "libmpi_ibm", "libmpi_gtl_cuda",
+        "libmpich", "libmpichcxx", "libmpichfort", "libmpicxx", "libmpifort", "libmpifort_cray",
+        "libmpifort_gnu", "libmpifort_intel", "libmpifort_nvidia",
+        "libopen-pal", "libopen-rte", "libprrte", "libpmi", "libpmi2", "libpmix", "libslurm", "libslurmfull",
+        "libslurm_pmi", "libmunge", "libhwloc", "libevent", "libevent_core", "libevent_pthreads",
+        "libucp", "libucs", "libuct", "libucm", "libucc", "libfabric", "libpsm2", "libpsm_infinipath",
+        "libinfinipath", "libibverbs", "librdmacm",
+        "libasan", "libtsan", "libjemalloc", "libtcmalloc", "libtcmalloc_minimal", "libtcmalloc_and_profiler"};
+    /* clang-format on */
+    /* Families that one maker names: how each file starts, and for plug-ins, a part of their folder's path. */
+    static const char *const families[][2] = {
+        {"libnvidia-", ""},       {"libclang_rt.", ""}, {"libmca_common_", ""}, {"libmpi_gnu_", ""},
+        {"libmpifort_gnu_", ""},  {"mca_", "openmpi"},  {"mca_", "pmix"},       {"mca_", "prte"},
+        {"mca_", "spectrum_mpi"}, {"libuc", "/ucx/"},   {"libucc_", "/ucc/"},   {"hwloc_", "/hwloc/"}};
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (is_library(file, names[i]))
+            return true;
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+        if (strncmp(file, families[i][0], strlen(families[i][0])) == 0 && strstr(path, families[i][1]))
             return true;
     return false;
 }

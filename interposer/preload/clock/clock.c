@@ -5,39 +5,61 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
+#include "interposer/preload/clock/kernel_timers.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
-#include <sys/time.h>
-#include <sys/times.h>
-#include <unistd.h>
+#include <stdlib.h>
 
-/* A loop that runs for a second makes a thousand passes. The fast clock shows even in a timer of whole seconds.
- */
-#define STEP (RIFFLE_BILLION / 1000)
-#define FAST_STEP (STEP * 1237)
+/* A control's clock stops here, a century on, well before its readings overflow. */
+#define MOST_ELAPSED (3 * RIFFLE_BILLION * RIFFLE_BILLION)
 
-/* May 2033, so that the user's files are all older; an uptime of 11 days; and a second of processor time. */
-static const int64_t first_seconds[RIFFLE_CLOCKS] = {2000000000, 2000000000, 1000000, 1};
+/* In real time, the longest wait for a deadline that other threads' readings have already passed. */
+#define GRACE (RIFFLE_BILLION / 4)
+
+/* time() shows only whole seconds, so it takes longer steps in a control. */
+enum { STEPS_OF_SECONDS = 20 };
+
+/* The date; an uptime of 11 days; and a second of processor time. */
+static const int64_t first_seconds[RIFFLE_CLOCKS] = {RIFFLE_CLOCK_FIRST_DATE, RIFFLE_CLOCK_FIRST_DATE, 1000000,
+                                                     1};
 
 static pthread_once_t starting = PTHREAD_ONCE_INIT;
-static bool is_held, is_fast;
-static _Atomic int64_t readings[RIFFLE_CLOCKS];
-static int64_t marked_readings[RIFFLE_CLOCKS], marked_sleep;
+static bool is_held;
+static riffle_clock_setting setting;
 
-/* By thread, so that a helper which naps in the background does not move the program's dates. */
-static _Thread_local int64_t slept, last_calendar, last_monotonic;
+static _Atomic int64_t readings[RIFFLE_CLOCKS];
+static _Atomic int64_t latest[RIFFLE_CLOCKS]; /* how far readings alone have moved each clock */
+
+/* A thread's sleep is its own until it reads a clock, so that a helper which only naps moves no date. */
+static _Atomic int64_t shown_sleep;
+
+static struct {
+    int64_t readings[RIFFLE_CLOCKS], latest[RIFFLE_CLOCKS], slept;
+} marked;
+static _Atomic uint64_t rewinds;
+
+static _Thread_local struct {
+    int64_t slept;
+    uint64_t rewinds;
+    int64_t latest[RIFFLE_CLOCKS];
+    bool has_read[RIFFLE_CLOCKS];
+    bool reads_seconds; /* its last date came from time() */
+    bool is_reader, is_first_reader, began_seconds;
+} own;
 
 static _Atomic uint32_t readers;
-static _Thread_local bool is_reader;
 static _Atomic uint64_t digest;
 static atomic_bool is_by_chance;
 
 static void start(void)
 {
     is_held = getenv(RIFFLE_SCHEDULE_VARIABLE) && !getenv("RIFFLE_REAL_CLOCK");
-    is_fast = getenv(RIFFLE_CLOCK_VARIABLE);
+    char *given = getenv(RIFFLE_CLOCK_VARIABLE);
+    if (given) {
+        setting.step = strtoll(given, &given, 10);
+        setting.nudge = strtoll(given, NULL, 10);
+    }
 }
 
 bool riffle_clock_is_held(void)
@@ -51,64 +73,144 @@ bool riffle_clock_is_held_for(const void *caller)
     return !riffle_is_infrastructure(caller) && riffle_clock_is_held();
 }
 
+riffle_clock riffle_clock_of(clockid_t id)
+{
+    if (id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE || id == CLOCK_REALTIME_ALARM || id == CLOCK_TAI)
+        return RIFFLE_CLOCK_CALENDAR;
+    return id == CLOCK_PROCESS_CPUTIME_ID || id == CLOCK_THREAD_CPUTIME_ID || id < 0 ? RIFFLE_CLOCK_PROCESSOR
+                                                                                     : RIFFLE_CLOCK_MONOTONIC;
+}
+
+riffle_clock riffle_clock_near(const struct timespec *deadline)
+{
+    return deadline->tv_sec > RIFFLE_CLOCK_FIRST_DATE / 2 ? RIFFLE_CLOCK_CALENDAR : RIFFLE_CLOCK_MONOTONIC;
+}
+
+static int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static void raise_to(_Atomic int64_t *shared, int64_t value)
+{
+    for (int64_t old = *shared; old < value && !atomic_compare_exchange_weak(shared, &old, value);)
+        continue;
+}
+
+/* The calling thread's sleep, which is at least what any reading has shown. */
+static int64_t sleep_so_far(void)
+{
+    if (own.rewinds != rewinds) {
+        own.rewinds = rewinds;
+        own.slept = marked.slept;
+    }
+    return own.slept = larger(own.slept, shown_sleep);
+}
+
+/* From 70% to 130% of the step. In integers, which leave the program's floating-point flags alone. */
+static int64_t wobble(int64_t step, uint64_t kind, uint64_t index)
+{
+    uint64_t bits = riffle_mix(riffle_mix((uint64_t)setting.step, kind), index);
+    return step * (700000 + (int64_t)(bits % 600000)) / 1000000;
+}
+
+/* Uneven from reading to reading, from one stretch of the run to the next, and between threads, so that the
+ * ratio of two timers moves too. */
+static int64_t control_step(int64_t count)
+{
+    uint64_t stretch = (uint64_t)__builtin_clzll((uint64_t)count | 1);
+    int64_t step = wobble(wobble(setting.step, 0, (uint64_t)count), 1, stretch);
+    return own.is_first_reader ? step : step * 17 / 10;
+}
+
+static void note_reading(uint64_t what)
+{
+    riffle_run_token();
+    riffle_record_saw(RIFFLE_SAW_CLOCK);
+    digest = riffle_mix(digest, what);
+}
+
+/* Returns how far readings have moved the clock, with this one. */
+static int64_t advance_fine(riffle_clock clock, int64_t count, int64_t slept)
+{
+    note_reading((uint64_t)slept + clock);
+    if (!own.is_reader)
+        own.is_first_reader = readers++ == 0;
+    own.is_reader = true;
+    if (setting.step == 0 || (count == 0 && clock != RIFFLE_CLOCK_PROCESSOR))
+        return count * RIFFLE_CLOCK_USUAL_STEP;
+    int64_t step = latest[clock] < MOST_ELAPSED ? control_step(count) : 0;
+    return (latest[clock] += step) + setting.nudge;
+}
+
+/* time() is taken to end a timer where the thread that called it first calls it again, after some work. */
+static int64_t advance_seconds(int64_t count, int64_t slept)
+{
+    own.began_seconds |= count == 0;
+    int64_t usual = count * RIFFLE_CLOCK_USUAL_STEP, step = STEPS_OF_SECONDS * setting.step;
+    bool ends_timer = count > 0 && own.began_seconds &&
+                      (slept > 0 || riffle_record_has_seen(RIFFLE_SAW_REGION | RIFFLE_SAW_LOOP |
+                                                           RIFFLE_SAW_LAUNCH | RIFFLE_SAW_MPI_CHOICE));
+    if (ends_timer)
+        note_reading((uint64_t)((usual + slept) / RIFFLE_BILLION) << 2);
+    if (ends_timer && step >= RIFFLE_BILLION && latest[RIFFLE_CLOCK_SECONDS] < MOST_ELAPSED) {
+        bool is_first_jump = latest[RIFFLE_CLOCK_SECONDS] < step;
+        int64_t nudge = is_first_jump ? (setting.nudge > 0) - (setting.nudge < 0) : 0;
+        latest[RIFFLE_CLOCK_SECONDS] += step + nudge * RIFFLE_BILLION;
+    }
+    return larger(usual, latest[RIFFLE_CLOCK_SECONDS]);
+}
+
 int64_t riffle_clock_read(riffle_clock clock)
 {
     pthread_once(&starting, start);
-    int64_t count = readings[clock]++, elapsed = count * STEP;
-    if (clock != RIFFLE_CLOCK_SECONDS) {
-        riffle_run_token();
-        riffle_record_saw(RIFFLE_SAW_CLOCK);
-        readers += !is_reader;
-        is_reader = true;
-        digest = riffle_mix(digest, (uint64_t)slept + clock);
-        /* Uneven steps, so that the ratio of two timers moves too. */
-        if (is_fast && (count > 0 || clock == RIFFLE_CLOCK_PROCESSOR))
-            elapsed = (count % INT32_MAX + (clock == RIFFLE_CLOCK_PROCESSOR)) * FAST_STEP +
-                      (int64_t)(riffle_mix(0, (uint64_t)count) % (FAST_STEP / 4));
-    }
-    int64_t now =
-        first_seconds[clock] * RIFFLE_BILLION + elapsed + (clock == RIFFLE_CLOCK_PROCESSOR ? 0 : slept);
-    if (clock != RIFFLE_CLOCK_PROCESSOR)
-        *(clock == RIFFLE_CLOCK_MONOTONIC ? &last_monotonic : &last_calendar) = now;
-    return now;
+    riffle_kernel_timers_end_waits();
+    int64_t count = readings[clock]++, slept = sleep_so_far();
+    int64_t elapsed =
+        clock == RIFFLE_CLOCK_SECONDS ? advance_seconds(count, slept) : advance_fine(clock, count, slept);
+    if (setting.step == 0 || clock == RIFFLE_CLOCK_SECONDS)
+        raise_to(&latest[clock], elapsed);
+    own.latest[clock] = elapsed;
+    own.has_read[clock] = true;
+    if (clock == RIFFLE_CLOCK_PROCESSOR)
+        return first_seconds[clock] * RIFFLE_BILLION + elapsed;
+    if (clock != RIFFLE_CLOCK_MONOTONIC)
+        own.reads_seconds = clock == RIFFLE_CLOCK_SECONDS;
+    raise_to(&shown_sleep, slept);
+    return first_seconds[clock] * RIFFLE_BILLION + elapsed + slept;
 }
 
 int64_t riffle_clock_date_for_files(void)
 {
-    return first_seconds[RIFFLE_CLOCK_CALENDAR] * RIFFLE_BILLION + slept;
+    return RIFFLE_CLOCK_FIRST_DATE * RIFFLE_BILLION + sleep_so_far();
 }
 
-void riffle_clock_add_sleep(int64_t nanoseconds)
+riffle_wait riffle_clock_wait_for(int64_t nanoseconds)
 {
-    slept += nanoseconds;
+    bool ends = nanoseconds > 0 && nanoseconds < INT32_MAX * RIFFLE_BILLION;
+    return ends ? (riffle_wait){nanoseconds, sleep_so_far() + nanoseconds} : (riffle_wait){0};
 }
 
-static struct timespec as_timespec(int64_t nanoseconds)
+/* The deadline was reckoned either from this thread's last reading, which others may have overtaken since, or
+ * from a later one by another thread. */
+riffle_wait riffle_clock_wait_until(int64_t deadline, riffle_clock clock)
 {
-    return (struct timespec){nanoseconds / RIFFLE_BILLION, nanoseconds % RIFFLE_BILLION};
+    if (clock == RIFFLE_CLOCK_CALENDAR && own.reads_seconds)
+        clock = RIFFLE_CLOCK_SECONDS;
+    if (!own.has_read[clock])
+        riffle_clock_read(clock);
+    int64_t slept = sleep_so_far();
+    int64_t left =
+        deadline - first_seconds[clock] * RIFFLE_BILLION - (clock == RIFFLE_CLOCK_PROCESSOR ? 0 : slept);
+    int64_t by_all = larger(0, left - larger(latest[clock], own.latest[clock])),
+            by_own = left - own.latest[clock];
+    return (riffle_wait){larger(by_all, by_own < GRACE ? by_own : GRACE),
+                         clock == RIFFLE_CLOCK_PROCESSOR ? slept : slept + by_all};
 }
 
-static struct timeval as_timeval(int64_t nanoseconds)
+void riffle_clock_end_wait(riffle_wait wait)
 {
-    return (struct timeval){nanoseconds / RIFFLE_BILLION, nanoseconds % RIFFLE_BILLION / 1000};
-}
-
-/* A deadline does not always say which clock it is on, but the two are decades apart. It was reckoned from this
- * thread's last reading. One that is centuries off means never, and is left alone. */
-int64_t riffle_clock_translate(struct timespec *deadline)
-{
-    if (deadline->tv_sec < 0 || deadline->tv_sec > 4 * first_seconds[RIFFLE_CLOCK_CALENDAR])
-        return 0;
-    bool is_calendar = deadline->tv_sec > first_seconds[RIFFLE_CLOCK_CALENDAR] / 2;
-    int64_t last = is_calendar ? last_calendar : last_monotonic;
-    if (last == 0)
-        last = riffle_clock_read(is_calendar ? RIFFLE_CLOCK_CALENDAR : RIFFLE_CLOCK_MONOTONIC);
-    int64_t left = deadline->tv_sec * RIFFLE_BILLION + deadline->tv_nsec - last;
-    left = left > 0 ? left : 0;
-    struct timespec now;
-    RIFFLE_REAL(clock_gettime)(is_calendar ? CLOCK_REALTIME : CLOCK_MONOTONIC, &now);
-    *deadline = as_timespec(now.tv_sec * RIFFLE_BILLION + now.tv_nsec + left);
-    return left;
+    own.slept = larger(sleep_so_far(), wait.slept_after);
 }
 
 void riffle_clock_note_chance(void)
@@ -118,94 +220,29 @@ void riffle_clock_note_chance(void)
 
 void riffle_clock_record(void)
 {
-    if (readers == 1 && !is_by_chance)
-        riffle_record_write(RIFFLE_CHUNK_READINGS, (uint32_t)digest, "", NULL, 0);
+    uint64_t count = 0;
+    for (riffle_clock clock = 0; clock < RIFFLE_CLOCKS; clock++)
+        count += (uint64_t)readings[clock];
+    if (riffle_record_has_seen(RIFFLE_SAW_CLOCK))
+        riffle_record_write(RIFFLE_CHUNK_READINGS, readers <= 1 && !is_by_chance ? (uint32_t)digest : 0, "",
+                            &count, sizeof count);
 }
 
 void riffle_clock_mark(void)
 {
-    for (riffle_clock clock = 0; clock < RIFFLE_CLOCKS; clock++)
-        marked_readings[clock] = readings[clock];
-    marked_sleep = slept;
+    for (riffle_clock clock = 0; clock < RIFFLE_CLOCKS; clock++) {
+        marked.readings[clock] = readings[clock];
+        marked.latest[clock] = latest[clock];
+    }
+    marked.slept = sleep_so_far();
 }
 
 void riffle_clock_rewind(void)
 {
-    for (riffle_clock clock = 0; clock < RIFFLE_CLOCKS; clock++)
-        readings[clock] = marked_readings[clock];
-    slept = marked_sleep;
+    for (riffle_clock clock = 0; clock < RIFFLE_CLOCKS; clock++) {
+        readings[clock] = marked.readings[clock];
+        latest[clock] = marked.latest[clock];
+    }
+    shown_sleep = marked.slept;
+    rewinds++;
 }
-
-#define IS_HELD riffle_clock_is_held_for(__builtin_return_address(0))
-
-RIFFLE_EXPORT int clock_gettime(clockid_t id, struct timespec *now)
-{
-    if (!IS_HELD)
-        return RIFFLE_REAL(clock_gettime)(id, now);
-    bool is_calendar = id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE || id == CLOCK_TAI;
-    bool is_processor = id == CLOCK_PROCESS_CPUTIME_ID || id == CLOCK_THREAD_CPUTIME_ID || id < 0;
-    *now = as_timespec(riffle_clock_read(is_calendar    ? RIFFLE_CLOCK_CALENDAR
-                                         : is_processor ? RIFFLE_CLOCK_PROCESSOR
-                                                        : RIFFLE_CLOCK_MONOTONIC));
-    return 0;
-}
-
-RIFFLE_EXPORT int gettimeofday(struct timeval *restrict now, void *restrict zone)
-{
-    int status = RIFFLE_REAL(gettimeofday)(now, zone);
-    if (IS_HELD)
-        *now = as_timeval(riffle_clock_read(RIFFLE_CLOCK_CALENDAR));
-    return status;
-}
-
-RIFFLE_EXPORT int timespec_get(struct timespec *now, int base)
-{
-    if (!IS_HELD || base != TIME_UTC)
-        return RIFFLE_REAL(timespec_get)(now, base);
-    *now = as_timespec(riffle_clock_read(RIFFLE_CLOCK_CALENDAR));
-    return base;
-}
-
-RIFFLE_EXPORT time_t time(time_t *also)
-{
-    time_t now = IS_HELD ? riffle_clock_read(RIFFLE_CLOCK_SECONDS) / RIFFLE_BILLION : RIFFLE_REAL(time)(NULL);
-    if (also)
-        *also = now;
-    return now;
-}
-
-RIFFLE_EXPORT clock_t clock(void)
-{
-    return IS_HELD ? riffle_clock_read(RIFFLE_CLOCK_PROCESSOR) / (RIFFLE_BILLION / CLOCKS_PER_SEC)
-                   : RIFFLE_REAL(clock)();
-}
-
-RIFFLE_EXPORT clock_t times(struct tms *used)
-{
-    if (!IS_HELD)
-        return RIFFLE_REAL(times)(used);
-    int64_t tick = RIFFLE_BILLION / sysconf(_SC_CLK_TCK);
-    if (used)
-        *used = (struct tms){.tms_utime = riffle_clock_read(RIFFLE_CLOCK_PROCESSOR) / tick};
-    return riffle_clock_read(RIFFLE_CLOCK_MONOTONIC) / tick;
-}
-
-/* Memory and fault counts are measurements too, so they follow the clock and are set aside with it. */
-RIFFLE_EXPORT int getrusage(__rusage_who_t who, struct rusage *used)
-{
-    if (!IS_HELD)
-        return RIFFLE_REAL(getrusage)(who, used);
-    int64_t now = riffle_clock_read(RIFFLE_CLOCK_PROCESSOR);
-    *used = (struct rusage){.ru_utime = as_timeval(now), .ru_maxrss = now / STEP};
-    return 0;
-}
-
-/* Here, so that it serves under the real OpenMP runtime as well. */
-RIFFLE_EXPORT double omp_get_wtime(void)
-{
-    struct timespec now;
-    if (riffle_clock_is_held() || RIFFLE_REAL(clock_gettime)(CLOCK_MONOTONIC, &now) != 0)
-        now = as_timespec(riffle_clock_read(RIFFLE_CLOCK_MONOTONIC));
-    return (double)now.tv_sec + (double)now.tv_nsec / RIFFLE_BILLION;
-}
-RIFFLE_ALIAS(omp_get_wtime_, omp_get_wtime)

@@ -2,7 +2,23 @@
 #ifndef RIFFLE_CLOCK_WAITS_H
 #define RIFFLE_CLOCK_WAITS_H
 
-#include <stdbool.h>
+#include "interposer/preload/clock/clock.h"
+
+/* For a deadline whose call does not say which clock it is on. */
+#define RIFFLE_UNNAMED_CLOCK INT32_MAX
+
+/* A wait of that length, before which other threads get a turn. */
+riffle_wait riffle_waits_begin_sleep(int64_t nanoseconds);
+
+/* Turns a deadline on the held clock into one on the real clock. One that is invalid, or means never, stays. */
+riffle_wait riffle_waits_translate(struct timespec *deadline, clockid_t id);
+
+static inline int64_t riffle_waits_nanoseconds(const struct timeval *span)
+{
+    if (!span || span->tv_sec > INT32_MAX || span->tv_usec > INT32_MAX)
+        return -1;
+    return span->tv_sec < 0 || span->tv_usec < 0 ? -1 : span->tv_sec * RIFFLE_BILLION + span->tv_usec * 1000;
+}
 
 /* For the stand-in of syscall(). False, with nothing done, unless the call reads the clock or waits for it. */
 bool riffle_waits_serve_syscall(long *result, long number, void *const words[6], const void *caller);
