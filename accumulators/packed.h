@@ -11,8 +11,9 @@ typedef struct {
     uint64_t slots;
     uint8_t plane_used[RIFFLE_PLANE_COUNT];
     uint8_t has_float_terms;
-    uint8_t may_flush; /* the program's own additions may flush subnormals to zero */
-    uint8_t reserved[5];
+    uint8_t may_flush;          /* the program's own additions may flush subnormals to zero */
+    uint8_t may_round_directed; /* up, down or toward zero */
+    uint8_t reserved[4];
 } riffle_packed;
 
 _Static_assert(sizeof(riffle_packed) == 152, "the stored format fixes this layout");

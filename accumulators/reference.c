@@ -67,19 +67,28 @@ static double unit_in_last_place(const mpfr_t sum, const number_format *format)
     return ldexp(1, (int32_t)exponent - format->precision);
 }
 
-/* n-1 additions in any order or tree err by at most (n-1) u S (Jeannerod and Rump, SIMAX 2013). One more u S
- * allows for terms that the program fused or narrowed, and another for narrowing the total. */
+/* To nearest, n-1 additions in any order or tree err by at most (n-1) u S (Jeannerod and Rump, SIMAX 2013). One
+ * more u S allows for terms that the program fused or narrowed, and another for narrowing the total. In one
+ * direction each step errs by up to 2u, and the errors compound. */
+static void find_share_of_magnitude(mpfr_t share, const number_format *format, uint64_t terms, bool is_directed)
+{
+    double unit_roundoff = ldexp(1, -format->precision);
+    mpfr_set_d(share, is_directed ? 2 * unit_roundoff : unit_roundoff * (1 + 4 * unit_roundoff), MPFR_RNDU);
+    mpfr_mul_ui(share, share, terms + 1, MPFR_RNDU);
+    if (is_directed)
+        mpfr_expm1(share, share, MPFR_RNDU);
+}
+
 static double bound_over_all_orders(const mpfr_t magnitude, const number_format *format, uint64_t terms,
-                                    bool may_flush)
+                                    const riffle_packed *packed)
 {
     if (terms > RIFFLE_EXACT_CAPACITY)
         return INFINITY;
     MPFR_DECL_INIT(bound, DBL_MANT_DIG);
-    double unit_roundoff = ldexp(1, -format->precision);
-    mpfr_mul_ui(bound, magnitude, terms + 1, MPFR_RNDU);
-    mpfr_mul_d(bound, bound, unit_roundoff * (1 + 4 * unit_roundoff), MPFR_RNDU);
+    find_share_of_magnitude(bound, format, terms, packed->may_round_directed);
+    mpfr_mul(bound, bound, magnitude, MPFR_RNDU);
     /* Flushing can drop a term and a partial sum at each step; otherwise only a fused product underflows. */
-    double underflow = ldexp(format->smallest_normal, may_flush ? 1 : 1 - format->precision);
+    double underflow = ldexp(format->smallest_normal, packed->may_flush ? 1 : 1 - format->precision);
     mpfr_add_d(bound, bound, (double)terms * underflow, MPFR_RNDU);
     return mpfr_get_d(bound, MPFR_RNDU);
 }
@@ -102,11 +111,15 @@ riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slo
         .nearest = mpfr_get_d(sum, MPFR_RNDN),
         .ulp = unit_in_last_place(sum, value_is_float ? &binary32 : &binary64),
         .condition = 1,
-        .bound = bound_over_all_orders(magnitude, added_in, cells[RIFFLE_PLANE_TERMS], packed->may_flush),
+        .bound = bound_over_all_orders(magnitude, added_in, cells[RIFFLE_PLANE_TERMS], packed),
         .terms = cells[RIFFLE_PLANE_TERMS],
     };
     double farthest = fmax(mpfr_get_d(positive, MPFR_RNDU), mpfr_get_d(negative, MPFR_RNDU));
     reference.may_overflow = farthest + reference.bound > added_in->largest;
+    /* Rounded in one direction, a partial sum that overflows may stop at the largest number and go on from
+     * there. */
+    if (reference.may_overflow && packed->may_round_directed)
+        reference.bound = INFINITY;
 
     if (mpfr_number_p(sum) && !mpfr_zero_p(magnitude)) {
         mpfr_set(rounded, sum, MPFR_RNDN);

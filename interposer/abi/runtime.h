@@ -71,13 +71,16 @@ typedef struct {
     uint32_t start, stride;
 } riffle_gpu_log;
 
+/* Indices stay in place, and threads start in an order drawn from the key. Older binaries only hold them. */
+enum { RIFFLE_HELD_AND_SCATTERED = 2 };
+
 /* What one launch adds to the run's schedule. The stream's previous launch has ended before this is written. */
 typedef struct {
     uint64_t key;
-    uint64_t shape;     /* riffle_shape_key, so that no other launch takes these words for its own */
-    uint64_t start_ns;  /* the GPU's clock when the first thread arrived */
-    uint32_t window_ns; /* block starts are spread over this long */
-    uint32_t moves_lanes, is_held;
+    uint64_t shape;                /* riffle_shape_key, so that no other launch takes these words for its own */
+    uint64_t start_ns;             /* the GPU's clock when the first thread arrived */
+    uint32_t window_ns;            /* block starts are spread over this long */
+    uint32_t moves_lanes, is_held; /* the second is 1, or RIFFLE_HELD_AND_SCATTERED */
     riffle_gpu_log blocks, warps;
 } riffle_gpu_launch;
 

@@ -34,6 +34,7 @@ typedef enum {
     RIFFLE_TRAIT_LATE_STORES = 1 << 21, /* an unfenced store that its twin can make after the next atomic */
     RIFFLE_TRAIT_BLOCK_SCOPE = 1 << 22, /* an atomic on global memory that is atomic only within its block */
     RIFFLE_TRAIT_REACHES_FARTHER = 1 << 23, /* than its arguments point: globals, textures, pointers */
+    RIFFLE_TRAIT_ROUNDS_DIRECTED = 1 << 24, /* an addition or a narrowing that is not to nearest */
     /* With any of these there is no twin. */
     RIFFLE_TRAIT_NOT_UNDERSTOOD = 1 << 16,
     RIFFLE_TRAIT_CALLS_BY_POINTER = 1 << 17, /* perhaps to a function that reads an index */

@@ -80,6 +80,26 @@ static __device__ inline uint64_t riffle_gpu_permute(const riffle_gpu_launch *la
     return riffle_order_at(&order, index);
 }
 
+static __device__ inline bool riffle_gpu_scatters_lanes(const riffle_gpu_launch *launch)
+{
+    return launch->is_held == RIFFLE_HELD_AND_SCATTERED && launch->moves_lanes;
+}
+
+/* The share of the window that this thread waits out. */
+static __device__ inline float riffle_gpu_turn(const riffle_gpu_launch *launch)
+{
+    uint64_t block = riffle_linear_index(blockIdx, gridDim);
+    uint32_t thread = (uint32_t)riffle_linear_index(threadIdx, blockDim),
+             warp_start = thread & ~(RIFFLE_WARP - 1U);
+    if (launch->is_held != RIFFLE_HELD_AND_SCATTERED)
+        return __fdividef((float)block, (float)riffle_volume(gridDim)) +
+               __fdividef((float)warp_start, (float)(RIFFLE_WARP_WINDOW_SHARE * riffle_volume(blockDim)));
+    uint64_t of_block = riffle_mix(launch->key, block),
+             of_thread = riffle_mix(of_block, launch->moves_lanes ? thread : warp_start);
+    return ((float)(uint16_t)of_block + (float)((uint16_t)of_thread / RIFFLE_WARP_WINDOW_SHARE)) /
+           (float)UINT16_MAX;
+}
+
 /* Permuting does little when every block is resident at once, so physical blocks and warps start in turn.
  * __nanosleep may return at once, hence the loop on the clock. */
 static __device__ inline void riffle_gpu_await_turn(riffle_gpu_launch *launch)
@@ -90,10 +110,7 @@ static __device__ inline void riffle_gpu_await_turn(riffle_gpu_launch *launch)
         start = atomicCAS((unsigned long long *)&launch->start_ns, 0, now);
         start = start ? start : now;
     }
-    uint32_t warp_start = (uint32_t)riffle_linear_index(threadIdx, blockDim) & ~(RIFFLE_WARP - 1U);
-    float turn = __fdividef((float)riffle_linear_index(blockIdx, gridDim), (float)riffle_volume(gridDim)) +
-                 __fdividef((float)warp_start, (float)(RIFFLE_WARP_WINDOW_SHARE * riffle_volume(blockDim)));
-    uint64_t delay = (uint32_t)(turn * (float)launch->window_ns);
+    uint64_t delay = (uint32_t)(riffle_gpu_turn(launch) * (float)launch->window_ns);
     while (riffle_gpu_clock_ns() - start < delay) {
 #if __CUDA_ARCH__ >= 700
         __nanosleep(100);
@@ -118,13 +135,15 @@ static __device__ inline void riffle_gpu_arrive(riffle_gpu_launch *launch, riffl
 {
     uint32_t together = __activemask(), lane = (uint32_t)riffle_linear_index(threadIdx, blockDim) % RIFFLE_WARP;
     if (lane + 1 == (uint32_t)__ffs((int32_t)together)) {
-        if (launch && launch->window_ns)
+        if (launch && launch->window_ns && !riffle_gpu_scatters_lanes(launch))
             riffle_gpu_await_turn(launch);
         riffle_gpu_log_arrival(log, item);
         if (is_movable)
             RIFFLE_GPU_NOTE(has_movable_indices);
     }
     __syncwarp(together);
+    if (launch && launch->window_ns && riffle_gpu_scatters_lanes(launch))
+        riffle_gpu_await_turn(launch);
 }
 
 static __device__ inline bool riffle_gpu_is_clustered(void)

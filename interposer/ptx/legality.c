@@ -122,6 +122,12 @@ static uint32_t traits_of_order(const ptx_function *function, const ptx_statemen
            (ptx_read_late_store(&late, function, statement) ? RIFFLE_TRAIT_LATE_STORES : 0);
 }
 
+static bool rounds_directed(const ptx_token *opcode)
+{
+    return ptx_is_among(opcode, " add sub fma mad cvt ") &&
+           (ptx_contains(opcode, ".rp.") || ptx_contains(opcode, ".rm.") || ptx_contains(opcode, ".rz."));
+}
+
 static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcode)
 {
     if (*token->start != '%' || token->start[1] == 'r')
@@ -182,7 +188,8 @@ static uint32_t own_traits(const ptx_module *module, const ptx_function *functio
         if (*statement.opcode->start == '.')
             continue;
         traits |= traits_of_opcode(statement.opcode) | traits_of_order(function, &statement) |
-                  (reaches_farther(&statement) ? RIFFLE_TRAIT_REACHES_FARTHER : 0);
+                  (reaches_farther(&statement) ? RIFFLE_TRAIT_REACHES_FARTHER : 0) |
+                  (rounds_directed(statement.opcode) ? RIFFLE_TRAIT_ROUNDS_DIRECTED : 0);
         for (const ptx_token *token = statement.opcode + 1; token < statement.end; token++)
             traits |= traits_of_operand(token, statement.opcode);
         if (ptx_callee(&statement) && !ptx_module_find(module, ptx_callee(&statement)))

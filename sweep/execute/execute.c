@@ -41,6 +41,7 @@ static void refuse_misuse(const running *state, bool is_healthy)
 static run take_run(running *state)
 {
     run taken = {.token = state->request->tokens[state->finished],
+                 .follows_trials = state->finished > 0,
                  .index = state->request->first_index + state->finished,
                  .clock = state->request->clock};
     record_take_run(&taken, &state->record);

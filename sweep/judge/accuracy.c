@@ -227,3 +227,24 @@ void accuracy_summarise(json_t *accumulators, json_t *series, const run_list *ru
     }
     json_decref(done);
 }
+
+/* One place among the outputs at a time, where most runs have the same sum, so that the cache serves them all.
+ */
+bool *accuracy_find_outside_bounds(const run_list *runs)
+{
+    bool *is_outside = need(calloc(runs->count + 1, sizeof *is_outside));
+    reference_cache cache = {0};
+    for (size_t place = 0, places = 1; place < places; place++) {
+        for (size_t i = 0; i < runs->count; i++) {
+            const run *each = &runs->items[i];
+            places = each->outputs.count > places ? each->outputs.count : places;
+            error_totals totals = {0};
+            if (each->outcome == RUN_OK && place < each->outputs.count &&
+                each->outputs.items[place].kind == OUTPUT_SUM)
+                judge_run(&totals, &(worst_value){0}, &cache, each, &each->outputs.items[place]);
+            is_outside[i] |= totals.is_out_of_bound;
+        }
+    }
+    empty_cache(&cache);
+    return is_outside;
+}

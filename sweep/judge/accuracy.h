@@ -7,4 +7,7 @@
 /* Appends one entry a sum to each array: the summary's, and one with each run's error in the worst slot. */
 void accuracy_summarise(json_t *accumulators, json_t *series, const run_list *runs);
 
+/* For each run, whether some sum lies outside its bound. The caller frees it. */
+bool *accuracy_find_outside_bounds(const run_list *runs);
+
 #endif

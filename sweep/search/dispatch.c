@@ -4,6 +4,7 @@
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
 #include "sweep/model/bit_set.h"
+#include "sweep/search/confirm.h"
 #include "sweep/search/plan.h"
 
 #include <inttypes.h>
@@ -126,16 +127,14 @@ static void rerun(run *doubted, riffle_token token)
 
 /* A timeout or a kill may be the fault of the runs beside it, and a failed trial that of the trials before it.
  */
-static void confirm_alone(run *doubted, bool shared_process)
+static void confirm_alone(run *doubted)
 {
-    char *first_message = format_text("%s", doubted->message);
+    char *failure = format_text("a failure (%s)", doubted->message);
+    bool followed_trials = doubted->follows_trials;
     rerun(doubted, token_for(doubted->token.config, doubted->index));
-    if (doubted->outcome == RUN_OK && shared_process)
-        LIST_ADD(doubted->notes,
-                 format_text("a failure that came after other trials in one process, and not in a "
-                             "process of its own (%s)",
-                             first_message));
-    free(first_message);
+    if (doubted->outcome == RUN_OK && followed_trials)
+        confirm_note_unrepeated(doubted, failure);
+    free(failure);
     if (doubted->outcome == RUN_TIMED_OUT && doubted->team > 1 && !doubted->token.may_overlap) {
         riffle_token token = doubted->token;
         token.may_overlap = true;
@@ -145,16 +144,16 @@ static void confirm_alone(run *doubted, bool shared_process)
     }
 }
 
-static void settle(run *ended, bool shared_process)
+static void settle(run *ended)
 {
     config_queue *queue = &queues[ended->token.config];
     bool is_doubtful = ended->outcome == RUN_TIMED_OUT || ended->outcome == RUN_KILLED ||
-                       (shared_process && run_has_failed(ended));
+                       (ended->follows_trials && run_has_failed(ended));
     if (is_doubtful) {
         pthread_rwlock_wrlock(&machine);
         bool is_moot = queue->is_closed;
         if (!is_moot)
-            confirm_alone(ended, shared_process);
+            confirm_alone(ended);
         /* No verdict is worse than a hang, and each further one would cost several timeouts. */
         if (ended->outcome == RUN_TIMED_OUT)
             queue->is_closed = true;
@@ -193,7 +192,7 @@ static uint32_t run_one_process(const batch *work)
     queue->seconds_per_run = done.last.cost.seconds / reached;
     queue->spent += done.last.cost.seconds * cores_taken(work->config) - work->charged;
     pthread_mutex_unlock(&queueing);
-    settle(&done.last, reached > 1);
+    settle(&done.last);
     if (done.has_flooded)
         queue->is_closed = true;
     run_free(&done.last);
@@ -272,16 +271,8 @@ static void announce(uint32_t total)
     fputc('\n', stderr);
 }
 
-void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin,
-              uint32_t end)
+static void make_runs(uint32_t total)
 {
-    options = chosen;
-    first = probed;
-    deadline = options->budget > 0 ? began + options->budget : INFINITY;
-    needs_overlap |= first->baseline.token.may_overlap;
-    uint32_t total = fill_queues(begin, end);
-    if (total == 0)
-        return;
     if (!options->uses_slurm && !options->fails_fast)
         announce(total);
 
@@ -301,4 +292,17 @@ void dispatch(const sweep_options *chosen, const probe_result *probed, double be
         pthread_join(workers[started].thread, NULL);
     free(workers);
     progress_end();
+}
+
+void dispatch(const sweep_options *chosen, const probe_result *probed, double began, uint32_t begin,
+              uint32_t end)
+{
+    options = chosen;
+    first = probed;
+    deadline = options->budget > 0 ? began + options->budget : INFINITY;
+    needs_overlap |= first->baseline.token.may_overlap;
+    uint32_t total = fill_queues(begin, end);
+    if (total > 0)
+        make_runs(total);
+    confirm_differences(options, first, deadline, begin, end);
 }

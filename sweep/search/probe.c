@@ -14,6 +14,9 @@
 /* The tokens of a batch share one environment variable, which Linux limits to 128 KiB. */
 enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
 
+/* Noise passes for a leak in at most one round in four. */
+enum { LEAK_ROUNDS_ON_GPU = 3 };
+
 /* One thread at a time costs a factor of the cores, and tiny regions cost up to 50 times more than native ones.
  */
 #define BASELINE_SLOWDOWN 60.0
@@ -47,18 +50,28 @@ static bool has_same_outputs(const run *a, const run *b)
     return a->outputs.count == b->outputs.count;
 }
 
+/* Whether the last of that many trials of the baseline, in one process, gives the baseline's results. */
+static bool repeats_baseline(const sweep_options *options, const run *baseline, uint32_t trials, double timeout)
+{
+    riffle_token twice[] = {baseline->token, baseline->token};
+    execution control = execute(&(execution_request){
+        .command = options->command, .tokens = twice, .count = trials, .timeout = timeout});
+    bool repeats = control.last.outcome == RUN_OK && has_same_outputs(baseline, &control.last);
+    run_free(&control.last);
+    return repeats;
+}
+
 /* State that leaks from one trial into the next would pass for a finding. On the CPU, where a schedule gives
- * the same bits every time, running the baseline twice in one process shows it. */
+ * the same bits every time, running the baseline twice in one process shows it. On a GPU the second trial must
+ * differ each time, and a first one never. sweep/search/confirm.h deals with the leaks that this misses. */
 static bool trials_leak(const sweep_options *options, const run *baseline, double timeout)
 {
-    if (baseline->saw & RIFFLE_SAW_CUDA)
-        return false;
-    riffle_token twice[] = {baseline->token, baseline->token};
-    execution control = execute(
-        &(execution_request){.command = options->command, .tokens = twice, .count = 2, .timeout = timeout});
-    bool leaks = control.last.outcome != RUN_OK || !has_same_outputs(baseline, &control.last);
-    run_free(&control.last);
-    return leaks;
+    if (!(baseline->saw & RIFFLE_SAW_CUDA))
+        return !repeats_baseline(options, baseline, 2, timeout);
+    for (uint32_t round = 0; round < LEAK_ROUNDS_ON_GPU; round++)
+        if (repeats_baseline(options, baseline, 2, timeout) || !repeats_baseline(options, baseline, 1, timeout))
+            return false;
+    return true;
 }
 
 static uint32_t longest_batch(const sweep_options *options, run *baseline, double timeout)

@@ -14,9 +14,10 @@ static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result
 static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads", "warps", "chunks", "loop"};
 
 /* One for each bit of riffle_saw. */
-static const char *const saw_names[] = {"runtime",    "cuda",  "region",     "free-team",  "fixed-team",
-                                        "team-query", "loop",  "launch",     "free-shape", "movable-indices",
-                                        "overlap",    "clock", "race-hooks", "mpi-choice", "several-gpus"};
+static const char *const saw_names[] = {
+    "runtime",    "cuda",       "region",       "free-team",       "fixed-team", "team-query",
+    "loop",       "launch",     "free-shape",   "movable-indices", "overlap",    "clock",
+    "race-hooks", "mpi-choice", "several-gpus", "unchecked-macros"};
 
 const char *order_kind_name(riffle_order_kind kind)
 {
@@ -159,13 +160,14 @@ static json_t *describe(const run *run)
             ? json_pack("{sI sI}", "step", (json_int_t)run->clock.step, "nudge", (json_int_t)run->clock.nudge)
             : NULL;
     return need(json_pack(
-        "{ss so* si si ss ss* sf sb si so so so so so so so so sI sI so* ss* sO*}", "token", token, "process",
-        process, "ranks", (int)run->ranks, "index", (int)run->index, "outcome", outcome_names[run->outcome],
-        "message", run->message, "seconds", run->seconds, "trial", run->is_trial, "team", (int)run->team, "saw",
-        saw, "outputs", outputs, "orders", orders, "notes", json_strings(&run->notes), "gaps",
-        json_strings(&run->gaps), "scratch", json_strings(&run->scratch_files), "kernels", kernels, "processes",
-        processes, "readings", (json_int_t)run->readings, "reading_count", (json_int_t)run->reading_count,
-        "clock", clock, "stderr", unless_empty(&run->errors), "races", run->races));
+        "{ss so* si si ss ss* sf sb sb si so so so so so so so so sI sI so* ss* sO*}", "token", token,
+        "process", process, "ranks", (int)run->ranks, "index", (int)run->index, "outcome",
+        outcome_names[run->outcome], "message", run->message, "seconds", run->seconds, "trial", run->is_trial,
+        "follows_trials", run->follows_trials, "team", (int)run->team, "saw", saw, "outputs", outputs, "orders",
+        orders, "notes", json_strings(&run->notes), "gaps", json_strings(&run->gaps), "scratch",
+        json_strings(&run->scratch_files), "kernels", kernels, "processes", processes, "readings",
+        (json_int_t)run->readings, "reading_count", (json_int_t)run->reading_count, "clock", clock, "stderr",
+        unless_empty(&run->errors), "races", run->races));
 }
 
 /* Only a convenience for people, so a file system without links goes without. */
@@ -325,6 +327,7 @@ static run load(const char *path)
     loaded.index = (uint32_t)index;
     loaded.team = (uint32_t)team;
     loaded.is_trial = is_trial;
+    loaded.follows_trials = json_is_true(json_object_get(stored, "follows_trials"));
     loaded.ranks = (uint32_t)json_integer_value(json_object_get(stored, "ranks"));
     loaded.cost = read_cost(json_object_get(stored, "process"));
     loaded.readings = (uint32_t)json_integer_value(json_object_get(stored, "readings"));

@@ -72,6 +72,7 @@ typedef struct {
     uint32_t ranks;           /* 0 without MPI */
     process_cost cost;        /* where the run was the last of its process */
     bool is_trial;            /* it was the body of RIFFLE_TRIALS, not a whole process */
+    bool follows_trials;      /* in its process */
     LIST(run_output) outputs; /* sorted by run_output_compare */
     LIST(run_order) orders;
     kernel_list kernels;       /* those launched as twins */

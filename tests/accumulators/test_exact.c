@@ -2,6 +2,7 @@
 #include "scheduler/shuffle.h"
 #include "tests/unit.h"
 
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <pthread.h>
@@ -167,6 +168,49 @@ TEST(no_order_of_float_additions_leaves_the_bound_and_a_lost_term_does)
     }
 }
 
+static float add_in_direction(const double *terms, size_t count, int32_t direction)
+{
+    volatile float sum = 0;
+    fesetround(direction);
+    for (size_t i = 0; i < count; i++)
+        sum += (float)terms[i];
+    fesetround(FE_TONEAREST);
+    return sum;
+}
+
+TEST(directed_rounding_leaves_the_usual_bound_and_keeps_its_own)
+{
+    static const int32_t directions[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    uint32_t left_usual_bound = 0;
+    for (uint32_t seed = 0; seed < 300; seed++) {
+        double terms[MOST_TERMS] = {seed % 2 ? 1 : -1};
+        uint32_t count = 2 + seed;
+        for (uint32_t i = 1; i < count; i++)
+            terms[i] = random_term(seed, i, seed % 4 < 2 ? -60 : -20, 12, true);
+        riffle_packed *packed = pack(terms, count, true, false);
+        riffle_reference usual = riffle_reference_make(packed, 1, true);
+        packed->may_round_directed = true;
+        riffle_reference directed = riffle_reference_make(packed, 1, true);
+        float sum = add_in_direction(terms, count, directions[seed % 3]);
+        left_usual_bound += !riffle_reference_judge(&usual, sum).within_bound;
+        assert_true(riffle_reference_judge(&directed, sum).within_bound);
+        assert_false(riffle_reference_judge(&directed, sum - terms[0]).within_bound);
+        assert_true(directed.bound < 2.001 * usual.bound);
+        free(packed);
+    }
+    assert_true(left_usual_bound > 0);
+}
+
+TEST(directed_rounding_may_stop_at_the_largest_number)
+{
+    riffle_packed *packed = pack(TERMS(FLT_MAX, FLT_MAX, -FLT_MAX), true, false);
+    packed->may_round_directed = true;
+    riffle_reference reference = riffle_reference_make(packed, 1, true);
+    float sum = add_in_direction(TERMS(FLT_MAX, FLT_MAX, -FLT_MAX), FE_TOWARDZERO);
+    assert_true(sum == 0 && riffle_reference_judge(&reference, sum).within_bound);
+    free(packed);
+}
+
 TEST(a_fused_multiply_add_stays_within_the_bound)
 {
     float a = 1 + 0x1p-12F, product = a * a;
@@ -227,6 +271,8 @@ int main(void)
         cmocka_unit_test(threads_lose_no_term),
         cmocka_unit_test(error_ulps_condition_and_bound_have_their_known_values),
         cmocka_unit_test(no_order_of_float_additions_leaves_the_bound_and_a_lost_term_does),
+        cmocka_unit_test(directed_rounding_leaves_the_usual_bound_and_keeps_its_own),
+        cmocka_unit_test(directed_rounding_may_stop_at_the_largest_number),
         cmocka_unit_test(a_fused_multiply_add_stays_within_the_bound),
         cmocka_unit_test(flushed_subnormals_are_allowed_only_where_the_program_flushes),
         cmocka_unit_test(special_values_are_judged_as_documented),

@@ -90,8 +90,17 @@ class SumsAndResults(Case):
         self.assertEqual([by_name(summary["configurations"])["loop"][key] for key in ("values", "values_differing")], [3, 1])
 
     def test_an_unrecorded_term_leaves_the_bound(self):
-        self.assertFalse(self.sweep(marked(), "unrecorded_term")["accumulators"][0]["within_bound"])
+        for subcommand in ("blame", "run"):
+            summary = self.sweep(marked(), "unrecorded_term", options=("--tolerance", 1), subcommand=subcommand)
+            self.assertEqual((summary["verdict"], summary["decided_by"]), ("fails", "bound"))
+        self.assertFalse(summary["accumulators"][0]["within_bound"])
         self.assertIn("OUTSIDE the rounding bound", self.riffle("report", self.store).stdout)
+
+    def test_a_sum_that_rounds_upward_keeps_a_wider_bound(self):
+        for arguments in ((), ("past libm",)):
+            summary = self.sweep(compiled("programs/directed.c"), *arguments, runs=2)
+            self.assert_verdict(summary, "reproducible")
+            self.assertAlmostEqual(summary["accumulators"][0]["max_ulp_error"], 199, places=1)
 
     def test_a_name_checked_many_times_is_one_accumulator(self):
         (step,) = self.sweep(marked(), "checked_each_step")["accumulators"]
@@ -138,6 +147,12 @@ class Trials(Case):
         summary = self.sweep(marked(), "trials_that_leak")
         self.assert_verdict(summary, "reproducible")
         self.assertIn("does not reset its state", " ".join(summary["not_tested"]))
+
+    def test_a_difference_counts_only_if_a_process_of_its_own_repeats_it(self):
+        summary = self.sweep(marked(), "trials_that_leak_late")
+        self.assertEqual((verdicts(summary)["loop"], summary["configurations"][-1]["runs"]), ("reproducible", 12))
+        self.assert_verdict(summary, "reproducible")
+        self.assertIn("not in a process of its own", " ".join(summary["not_tested"]))
 
     def test_several_nested_and_broken_blocks(self):
         self.assert_verdict(self.sweep(marked(), "trials_twice_nested_and_broken"), "reproducible")

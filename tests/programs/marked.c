@@ -199,6 +199,18 @@ static void trials_twice_nested_and_broken(void)
     }
 }
 
+/* Only from its third trial in a process, which the probe does not reach. */
+static void trials_that_leak_late(void)
+{
+    int earlier = 0;
+    RIFFLE_TRIALS {
+        int total = earlier++ / 2;
+        RIFFLE_FOR(i, 0, 4)
+            total += i;
+        RIFFLE_RESULT("total", &total, 1);
+    }
+}
+
 static void trial_crashes(void)
 {
     RIFFLE_TRIALS {
@@ -260,6 +272,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(trials_after_parallel_setup);
     RUN_IF_NAMED(trials_that_leak);
     RUN_IF_NAMED(trials_twice_nested_and_broken);
+    RUN_IF_NAMED(trials_that_leak_late);
     RUN_IF_NAMED(trial_crashes);
     RUN_IF_NAMED(slot_too_high);
     RUN_IF_NAMED(slot_negative);

@@ -22,7 +22,8 @@ static void start(void)
     is_usable &= (riffle_driver.name = riffle_hooks_real_dlsym(library, #name)) != NULL;
     RIFFLE_DRIVER_CALLS(FIND_CALL)
     if (!is_usable)
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "unmarked kernels, which need the driver of CUDA 12.4 or later");
+        riffle_record_lasting_gap(
+            "unmarked kernels, which riffle cannot see with this driver; install that of CUDA 12.4 or later");
 }
 
 bool riffle_driver_is_usable(void)

@@ -77,7 +77,8 @@ static void swap_graph(swapped_node **swapped, void *graph)
                  riffle_driver.cuGraphChildGraphNodeGetGraph(nodes[i], &child) == 0)
             swap_graph(swapped, child);
         else if (type == DRIVER_NODE_CONDITIONAL)
-            riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernels inside a graph's conditional nodes");
+            riffle_record_say(RIFFLE_CHUNK_GAP,
+                              "the kernels inside a graph's conditional nodes; launch them from the host");
     }
     free(nodes);
 }

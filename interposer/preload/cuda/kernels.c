@@ -11,6 +11,8 @@
 
 enum { LONGEST_NAME = 120 };
 
+#define BY_MACROS "use RIFFLE_BLOCK_IDX and RIFFLE_THREAD_IDX"
+
 static void *known_kernels;
 static _Atomic uint64_t unloads;
 
@@ -126,17 +128,18 @@ riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle)
 const char *riffle_kernel_obstacle(const riffle_kernel *kernel)
 {
     uint32_t traits = kernel->traits;
-    if (kernel->twin || traits & RIFFLE_TRAIT_LEFT_TO_MACROS ||
-        strncmp(kernel->name, "riffle_", strlen("riffle_")) == 0)
-        return NULL;
-    return !kernel->is_known ? "it is a library's, or was not built with `riffle cc`"
+    return !kernel->is_known
+               ? "it is a library's, or was not built with `riffle cc`; build your own with `riffle cc nvcc`"
+           : traits & RIFFLE_TRAIT_LEFT_TO_MACROS
+               ? "it reads the macros, but nothing had given them the schedule; launch it with RIFFLE_LAUNCH"
            : traits & RIFFLE_TRAIT_CALLS_UNKNOWN_CODE
-               ? "it calls device code that was not built with `riffle cc`"
-           : traits & RIFFLE_TRAIT_CALLS_BY_POINTER
-               ? "it calls through a pointer, perhaps to code that reads its index"
-           : traits & RIFFLE_TRAIT_NO_ROOM ? "it has no room for one more parameter"
+               ? "it calls device code that was not built with `riffle cc`; build all of it so"
+           : traits & RIFFLE_TRAIT_CALLS_BY_POINTER ? "it calls through a pointer, perhaps to code that reads "
+                                                      "its index; call directly, or " BY_MACROS
+           : traits & RIFFLE_TRAIT_NO_ROOM
+               ? "it has no room for one more parameter; pass fewer bytes, or " BY_MACROS
            : traits & RIFFLE_TRAIT_NOT_UNDERSTOOD
-               ? "it has an instruction that riffle does not know"
+               ? "it has an instruction that riffle does not know; " BY_MACROS
                : "the device link dropped its twin; try -Xnvlink --ignore-host-info";
 }
 

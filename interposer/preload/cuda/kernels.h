@@ -26,7 +26,7 @@ typedef struct {
 /* NULL for a handle that the driver does not know. */
 riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle);
 
-/* Why it has no twin, or NULL where it has one or needs none. */
+/* Why nothing was varied in a kernel that has no twin, and the remedy. */
 const char *riffle_kernel_obstacle(const riffle_kernel *kernel);
 
 /* riffle_site_trait bits. */

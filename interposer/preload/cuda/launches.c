@@ -9,7 +9,10 @@
 #include "interposer/preload/cuda/footprints.h"
 #include "interposer/preload/cuda/hooks.h"
 #include "interposer/preload/gpu/gpu.h"
+#include "interposer/preload/marks/directions.h"
 #include "interposer/preload/marks/launch.h"
+
+#include <stdatomic.h>
 
 enum { REPORTED_AT_ALL = 1 << 8, REPORTED_OBSTACLE = 1 << 9, MOST_THREADS = 1024 };
 
@@ -45,10 +48,29 @@ static bool is_news(riffle_kernel *kernel, uint32_t what)
     return what & ~before;
 }
 
-static bool give_up(riffle_kernel *kernel, const char *obstacle)
+static bool has_several_threads(const driver_shape *shape)
 {
-    if (obstacle && !riffle_launch_is_open() && is_news(kernel, REPORTED_OBSTACLE))
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernel %s: %s", kernel->name, obstacle);
+    return (shape->grid[0] | shape->grid[1] | shape->grid[2] | shape->block[0] | shape->block[1] |
+            shape->block[2]) > 1;
+}
+
+/* The kernel runs as it is. Only the macros can vary it then, and where they alone are not known to read its
+ * indices, they may as well break it. */
+static bool give_up(const riffle_twin_launch *launch, const char *obstacle)
+{
+    riffle_kernel *kernel = launch->kernel;
+    riffle_config config = riffle_run_token()->config;
+    if (config != RIFFLE_CONFIG_BASELINE && config != RIFFLE_CONFIG_SCHEDULE)
+        return false;
+    bool may_be_mapped =
+        (!kernel->is_known || kernel->traits & RIFFLE_TRAIT_USES_MACROS) && riffle_gpu_has_schedule();
+    if (may_be_mapped && kernel->traits & RIFFLE_TRAIT_LEFT_TO_MACROS)
+        return false;
+    if (may_be_mapped)
+        riffle_record_saw(RIFFLE_SAW_UNCHECKED_MACROS);
+    if (has_several_threads(&launch->shape) && is_news(kernel, REPORTED_OBSTACLE) &&
+        !(may_be_mapped && riffle_launch_is_traced()))
+        riffle_record_say(RIFFLE_CHUNK_GAP, "the kernel %s: %s", kernel->name, obstacle);
     return false;
 }
 
@@ -110,10 +132,16 @@ static bool prepare(riffle_twin_launch *launch)
 {
     riffle_context *context = riffle_context_prepare();
     riffle_kernel *kernel = launch->kernel = context ? riffle_kernels_find(context, launch->handle) : NULL;
-    if (kernel)
-        riffle_launch_describe(riffle_kernel_site_traits(kernel));
-    if (!kernel || !kernel->twin)
-        return kernel && give_up(kernel, riffle_kernel_obstacle(kernel));
+    static atomic_flag has_met_nameless = ATOMIC_FLAG_INIT;
+    if (!kernel && !atomic_flag_test_and_set(&has_met_nameless))
+        riffle_record_lasting_gap("a kernel that the driver would not name; launch it in a current context");
+    if (!kernel || (!kernel->twin && strncmp(kernel->name, "riffle_", strlen("riffle_")) == 0))
+        return false;
+    riffle_launch_describe(riffle_kernel_site_traits(kernel));
+    if (!kernel->is_known || kernel->traits & RIFFLE_TRAIT_ROUNDS_DIRECTED)
+        riffle_directions_note();
+    if (!kernel->twin)
+        return give_up(launch, riffle_kernel_obstacle(kernel));
     const riffle_token *token = riffle_run_token();
     uint64_t earlier = riffle_sites_visit(kernel->site);
     /* A plain rerun needs the twin only to log one order. */
@@ -127,7 +155,9 @@ static bool prepare(riffle_twin_launch *launch)
              resident_before = resident_blocks(kernel->function, &launch->shape, context);
     /* Blocks that all fitted at once may be waiting for each other. */
     if (resident_before > 0 && (resident == 0 || (resident < blocks && blocks <= resident_before)))
-        return give_up(kernel, "with riffle's registers added, its blocks would no longer fit");
+        return give_up(
+            launch,
+            "with riffle's registers added, its blocks would no longer fit; launch fewer or smaller ones");
     riffle_twin_plan plan = {launch->shape,
                              kernel->traits,
                              launch->is_clustered || attribute_of(kernel->function, DRIVER_CLUSTER_WIDTH) > 0,
@@ -184,7 +214,8 @@ static void report(riffle_kernel *kernel, uint32_t amplified, bool has_many_bloc
             "whether block scope is enough for the atomics of %s: today's GPUs make them atomic for all blocks",
             kernel->name);
     if (kernel->traits & RIFFLE_TRAIT_LAUNCHES)
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "the kernels that %s launches from the GPU", kernel->name);
+        riffle_record_say(RIFFLE_CHUNK_GAP,
+                          "the kernels that %s launches from the GPU; launch them from the host", kernel->name);
 }
 
 void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken)
@@ -194,7 +225,7 @@ void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken)
     if (was_taken)
         report(launch->kernel, launch->amplified, launch->words.blocks > 1);
     else
-        give_up(launch->kernel, "the driver refused a launch of it");
+        give_up(launch, "the driver took it only without riffle's changes; launch smaller blocks");
     riffle_gpu_unlock();
 }
 
@@ -223,11 +254,14 @@ static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked 
         bool was_taken = call(real, how, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
         if (has_footprint && was_taken)
             riffle_footprint_end(&footprint, launch);
-        riffle_twin_finish(launch, was_taken);
-        if (was_taken) {
+        uint32_t status = was_taken ? 0 : call(real, how, launch->handle, launch->arguments, launch->extra);
+        if (status == 0)
+            riffle_twin_finish(launch, was_taken);
+        else
+            free(launch->twin_arguments);
+        if (was_taken)
             riffle_exact_atomics_follow(&launch->words, stream);
-            return 0;
-        }
+        return status;
     }
     return call(real, how, launch->handle, launch->arguments, launch->extra);
 }

@@ -125,6 +125,13 @@ static void collect(riffle_gpu *gpu)
         bool has_warps =
             record_arrivals(notes->arrivals, launch->warps, launch->warp_count,
                             launch->moves_lanes ? RIFFLE_ORDER_THREADS : RIFFLE_ORDER_WARPS, launch->site);
+        if ((launch->blocks.start || launch->warps.start) && !has_blocks && !has_warps) {
+            riffle_record_say(RIFFLE_CHUNK_GAP,
+                              "the order inside %s; have it read RIFFLE_BLOCK_IDX and RIFFLE_THREAD_IDX, or "
+                              "build it with `riffle cc nvcc`",
+                              launch->site);
+            continue;
+        }
         if (launch->blocks.start && !has_blocks)
             riffle_record_say(RIFFLE_CHUNK_NOTE,
                               "the block order of %s: it does not read RIFFLE_BLOCK_IDX, or runs in clusters",
@@ -180,12 +187,26 @@ static riffle_gpu *open_gpu(const riffle_gpu_backend *backend, int32_t device)
     return gpu;
 }
 
+bool riffle_gpu_keeps_indices(void)
+{
+    return riffle_selection_is_active() && riffle_selection_get()->keeps_indices;
+}
+
+bool riffle_gpu_has_schedule(void)
+{
+    for (uint32_t device = 0; device < MOST_GPUS; device++)
+        if (gpus[device] && gpus[device]->epoch == riffle_run_epoch())
+            return true;
+    return false;
+}
+
 static void begin_run(riffle_gpu *gpu, const riffle_gpu_backend *backend)
 {
     const riffle_token *token = riffle_run_token();
     riffle_gpu_schedule *schedule = &gpu->schedule;
     schedule->seed = token->seed;
-    schedule->index_policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
+    schedule->index_policy =
+        riffle_gpu_keeps_indices() ? RIFFLE_POLICY_IDENTITY : riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
     schedule->loop_policy = riffle_run_policy(RIFFLE_CONFIG_LOOP);
     if (riffle_policy_is_random(schedule->index_policy) || riffle_policy_is_random(schedule->loop_policy)) {
         void *ladder = gpu->ladder;

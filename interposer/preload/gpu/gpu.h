@@ -53,6 +53,12 @@ void riffle_gpu_require(const riffle_gpu_backend *backend, const char *error, co
 
 void riffle_gpu_prepare_if_present(void);
 
+/* Whether the macros in kernels have this run's schedule. Hold the lock. */
+bool riffle_gpu_has_schedule(void);
+
+/* Whether this is a run that the macros must not permute: see sweep/search/confirm.h. */
+bool riffle_gpu_keeps_indices(void);
+
 /* Waits for the current GPU, if riffle has used one. */
 void riffle_gpu_settle(void);
 

@@ -18,13 +18,12 @@ static const uint32_t windows_ns[] = {120000, 120000, 120000, 4000};
 /* An error that the program has yet to collect would hide, or pass for, this launch's own. */
 static _Thread_local bool can_see_launch_error;
 
-static _Thread_local bool is_open;
 static _Thread_local riffle_traced_launch *open_trace;
 static _Thread_local riffle_site open_site; /* only under a selection */
 
-bool riffle_launch_is_open(void)
+bool riffle_launch_is_traced(void)
 {
-    return is_open;
+    return open_trace;
 }
 
 void riffle_launch_describe(uint32_t traits)
@@ -105,7 +104,6 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
 {
     const riffle_token *token = riffle_run_token();
     riffle_gpu_lock();
-    is_open = true;
     can_see_launch_error = false;
     open_site = (riffle_site){.kind = RIFFLE_SITE_LAUNCH, .line = launch->line};
     uint64_t given_blocks = riffle_geometry_volume(launch->shape.grid);
@@ -134,7 +132,8 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
         riffle_gpu_launch words = {.key = riffle_mix(riffle_mix(token->seed, site), visit),
                                    .shape = riffle_shape_key(&launch->shape),
                                    .moves_lanes = (launch->accepts & RIFFLE_ANY_LANE) != 0,
-                                   .is_held = !is_amplified};
+                                   .is_held =
+                                       riffle_gpu_keeps_indices() ? RIFFLE_HELD_AND_SCATTERED : !is_amplified};
         if (token->config == RIFFLE_CONFIG_SCHEDULE && is_amplified &&
             riffle_launch_is_delayed(visit, words.key >> 8))
             words.window_ns = windows_ns[words.key % (sizeof windows_ns / sizeof *windows_ns)];
@@ -159,7 +158,6 @@ void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *ba
     }
     if (open_site.id)
         riffle_selection_record(open_site, launch->file, launch->name);
-    is_open = false;
     open_trace = NULL;
     riffle_gpu_unlock();
 }

@@ -11,8 +11,8 @@
 void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backend);
 void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *backend);
 
-/* Whether this thread is between those two. */
-bool riffle_launch_is_open(void);
+/* Whether this thread is between those two, in a launch whose log will show if the kernel read the macros. */
+bool riffle_launch_is_traced(void);
 
 /* Gives the riffle_site_trait bits of the kernel that is being launched. */
 void riffle_launch_describe(uint32_t traits);

@@ -5,6 +5,7 @@
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/gpu/gpu_sums.h"
+#include "interposer/preload/marks/directions.h"
 #include "interposer/preload/marks/kept_terms.h"
 #include "interposer/preload/marks/term_cache.h"
 
@@ -152,6 +153,8 @@ void riffle_sums_check(const riffle_acc *acc, const void *values, uint32_t type,
     record_values(RIFFLE_CHUNK_CHECKED, sums->name, values, type, sums->slots, file, line);
     riffle_packed *packed = riffle_record_need(
         riffle_packed_make(sums->exact, sums->slots, has_gpu_terms || host_flushes_subnormals()));
+    riffle_directions_sample();
+    packed->may_round_directed = riffle_directions_were_seen();
     riffle_record_write(RIFFLE_CHUNK_SUMS, type, sums->name, packed, riffle_packed_size(packed));
     free(packed);
     riffle_kept_terms_end(sums->kept);

@@ -1,6 +1,7 @@
 #include "interposer/preload/marks/term_cache.h"
 
 #include "interposer/preload/base/record.h"
+#include "interposer/preload/marks/directions.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -65,6 +66,7 @@ __attribute__((flatten)) void riffle_term_cache_add(riffle_exact *sums, uint64_t
             riffle_exact_add_as(&cache->held, 1, 0, bits, false, true);
         return;
     }
+    riffle_directions_sample();
     riffle_exact_add(sums, slots, (int64_t)slot, bits, is_float);
     repeats = slot == last_slot ? repeats + 1 : 0;
     last_slot = slot;

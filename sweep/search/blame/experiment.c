@@ -1,6 +1,5 @@
 #include "sweep/search/blame/experiment.h"
 
-#include "plots/phrases.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
 #include "sweep/judge/accuracy.h"
@@ -66,14 +65,10 @@ riffle_token experiment_token(riffle_config config, uint32_t index)
 
 static bool keeps_bound(const run *checked, bool *has_sums)
 {
-    json_t *sums = json_array(), *series = json_array();
-    accuracy_summarise(sums, series, &(run_list){(run *)checked, 1});
-    bool keeps = true;
-    for (size_t i = 0; i < json_array_size(sums); i++)
-        keeps &= field_flag(json_array_get(sums, i), "within_bound");
-    *has_sums = json_array_size(sums) > 0;
-    json_decref(sums);
-    json_decref(series);
+    FOR_EACH(output, checked->outputs)
+        *has_sums |= output->kind == OUTPUT_SUM;
+    bool *is_outside = accuracy_find_outside_bounds(&(run_list){(run *)checked, 1}), keeps = !*is_outside;
+    free(is_outside);
     return keeps;
 }
 
@@ -96,7 +91,7 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
     observed.is_noisy =
         chance.verdict != VERDICT_REPRODUCIBLE || needs_overlap || first->baseline.saw & RIFFLE_SAW_CUDA;
     difference_free(&chance);
-    bool has_sums;
+    bool has_sums = false;
     baseline_keeps_bound = keeps_bound(&stored.items[0], &has_sums);
     return &observed;
 }

@@ -1,0 +1,17 @@
+/* Two kinds of run may differ from the baseline through no fault of the program's order. A trial may have met
+ * what earlier trials left in its process. And a kernel that `riffle cc` has not seen may read a raw index
+ * beside a macro, which any permutation breaks. Their differences count only once they are confirmed. */
+#ifndef RIFFLE_SEARCH_CONFIRM_H
+#define RIFFLE_SEARCH_CONFIRM_H
+
+#include "sweep/search/probe.h"
+
+/* Settles each configuration's stored runs from `begin` to before `end`. `deadline` is on monotonic_seconds. */
+void confirm_differences(const sweep_options *options, const probe_result *first, double deadline,
+                         uint32_t begin, uint32_t end);
+
+/* Says in a run, made in a process of its own, that it did not repeat `what` a trial had shown. On the CPU that
+ * clears the program. A GPU does not replay, so there it is a gap. */
+void confirm_note_unrepeated(run *alone, const char *what);
+
+#endif
