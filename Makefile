@@ -39,8 +39,10 @@ LIBRARIES := -ljansson -lmpfr -lgmp -lm
 SOURCE_FOLDERS := accumulators bench common entropy interposer plots scheduler sweep tests
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 sources = $(sort $(foreach folder,$(1),$(wildcard $(folder)/*.c)))
-RUNTIME := $(call sources,$(addprefix interposer/preload/,base clock files threads gpu mpi cuda marks entry)) \
-           scheduler/token.c scheduler/ladder.c accumulators/packed.c
+RUNTIME := $(call sources,$(addprefix interposer/preload/,base clock files files/view files/start threads gpu mpi cuda marks entry)) \
+           interposer/preload/files/guard/filter.c scheduler/token.c scheduler/ladder.c accumulators/packed.c
+GUARDING := $(call sources,$(addprefix interposer/preload/files/,view start guard)) \
+            interposer/preload/base/record.c interposer/preload/threads/detector.c
 CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
 AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(call sources,interposer/preload/openmp))
 WATCH := $(RUNTIME) $(addprefix interposer/preload/openmp/,region.c microtask.c watch.c)
@@ -54,6 +56,7 @@ HEADER := $(BUILD)/include/riffle.h
 LOOPS_HEADER := $(BUILD)/include/riffle_loops.h
 SCANNER := $(if $(LLVM_PREFIX),$(BUILD)/bin/riffle-scan $(LOOPS_HEADER))
 PRELOADS := $(patsubst %,$(BUILD)/lib/riffle/libriffle-%.so.$(ABI),amplify watch build)
+GUARD := $(BUILD)/lib/riffle/riffle-guard
 RACE_HOOKS := $(BUILD)/lib/riffle/libriffle-races.a $(BUILD)/lib/riffle/races.wrap
 GPU_SHUFFLE := $(if $(NVCC),$(BUILD)/lib/riffle/shuffle.fatbin)
 
@@ -61,7 +64,7 @@ MPI_BACKEND := $(if $(MPICC),$(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI))
 
 .PHONY: all deps clean
 .DELETE_ON_ERROR:
-all: $(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND)
+all: $(RIFFLE) $(HEADER) $(PRELOADS) $(GUARD) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND)
 
 deps:
 	@:
@@ -75,6 +78,9 @@ $(BUILD)/obj/%.o: %.c
 # they link to libc alone.
 $(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-calls -ftls-model=initial-exec \
     -fno-exceptions -fasynchronous-unwind-tables
+
+# These run while the loader relocates the library, when no call to another library is safe. Optimised, they make none.
+$(call objects,$(addprefix interposer/preload/,base/signals.c files/traps.c)): PRELOAD_FLAGS += -O2 -fno-sanitize=all
 
 # A file that defines libc's functions needs their plain declarations. Under these macros the headers define some
 # inline, or give them other names. -Wp puts this after any -D.
@@ -105,6 +111,10 @@ $(BUILD)/lib/riffle/libriffle-build.so.$(ABI): $(call objects,$(BUILD_HOOKS))
 $(PRELOADS):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED) -Wl,-z,defs -Wl,-z,now -pthread $^ -ldl -o $@
+
+$(GUARD): $(call objects,$(GUARDING))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,now -pthread $^ -o $@
 
 $(call objects,$(wildcard interposer/preload/mpi/backend/*.c)): INCLUDES := $(MPI_FLAGS)
 

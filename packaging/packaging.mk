@@ -2,7 +2,7 @@
 
 PACKAGE_FILES := $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cmake/riffle/riffle-config.cmake \
                    lib/cmake/riffle/riffle-config-version.cmake share/man/man1/riffle.1 share/bash-completion/completions/riffle)
-BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(PRELOADS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
+BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(PRELOADS) $(GUARD) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
 # What an earlier build may have installed, with parts that this one lacks.
 OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin lib/riffle/libriffle-mpi.so.$(ABI)
 ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
@@ -17,7 +17,7 @@ $(PACKAGE_FILES): packaging/$$(@F).in common/version.h
 
 install: all
 	@set -e; for file in $(BUILT); do \
-	    case $$file in bin/*) mode=755 ;; *) mode=644 ;; esac; \
+	    case $$file in bin/* | */riffle-guard) mode=755 ;; *) mode=644 ;; esac; \
 	    install -D -m $$mode "$(BUILD)/$$file" "$(DESTDIR)$(PREFIX)/$$file"; \
 	done
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/riffle" README.md CHANGELOG.md LICENSE

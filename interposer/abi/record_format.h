@@ -9,10 +9,6 @@
 #define RIFFLE_SELECTION_VARIABLE "RIFFLE_SELECTION" /* a file that holds a riffle_selection */
 #define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS"     /* "CHECK SLOT STANDS_IN NAME" */
 #define RIFFLE_KEPT_TERMS_NAME "riffle's kept terms"
-#define RIFFLE_VIEW_VARIABLE "RIFFLE_VIEW"
-#define RIFFLE_VIEW_FILES "/files" /* the part of that folder which holds what the run wrote */
-#define RIFFLE_VIEW_RANKS \
-    "/ranks" /* the part with the standard output of each MPI rank but the first, by number */
 #define RIFFLE_CHUNK_MAGIC UINT32_C(0x31666972)
 
 /* Starts the last line on standard error of a program that could not write its record. */
@@ -74,9 +70,10 @@ typedef enum {
     RIFFLE_SAW_OVERLAP = 1 << 10,
     RIFFLE_SAW_CLOCK = 1 << 11,
     RIFFLE_SAW_RACE_HOOKS = 1 << 12,
-    RIFFLE_SAW_MPI_CHOICE = 1 << 13,      /* a reduction or a receive that MPI leaves open */
-    RIFFLE_SAW_SEVERAL_GPUS = 1 << 14,    /* any but the first that is visible */
-    RIFFLE_SAW_UNCHECKED_MACROS = 1 << 15 /* in a kernel that may read a raw index too */
+    RIFFLE_SAW_MPI_CHOICE = 1 << 13,       /* a reduction or a receive that MPI leaves open */
+    RIFFLE_SAW_SEVERAL_GPUS = 1 << 14,     /* any but the first that is visible */
+    RIFFLE_SAW_UNCHECKED_MACROS = 1 << 15, /* in a kernel that may read a raw index too */
+    RIFFLE_SAW_SHARED_NAME = 1 << 16       /* such as a port, which two runs at once would fight over */
 } riffle_saw;
 
 typedef enum {

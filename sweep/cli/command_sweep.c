@@ -4,13 +4,14 @@
 #include "plots/report.h"
 #include "plots/terminal.h"
 #include "sweep/cli/commands.h"
+#include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"
-#include "sweep/execute/escapes.h"
 #include "sweep/execute/files.h"
 #include "sweep/execute/input.h"
 #include "sweep/execute/process.h"
 #include "sweep/execute/progress.h"
 #include "sweep/execute/slurm.h"
+#include "sweep/execute/view.h"
 #include "sweep/judge/summary.h"
 #include "sweep/search/blame/blame.h"
 #include "sweep/search/dispatch.h"
@@ -115,6 +116,8 @@ static bool resume(const json_t *origin)
 
 static void read_options(int32_t count, char **arguments)
 {
+    if (getenv(RIFFLE_VIEW_VARIABLE))
+        fail("a sweep cannot run inside another; sweep the inner command alone");
     sweep.began = monotonic_seconds();
     sweep.arguments = arguments;
     sweep.options = options_parse(count, arguments);
@@ -124,7 +127,8 @@ static void read_options(int32_t count, char **arguments)
 static void prepare_to_run(void)
 {
     files_expect(&sweep.options);
-    escapes_watch(&sweep.options);
+    descriptors_take_charge();
+    view_take_charge();
     process_take_charge(sweep.options.most_output);
     input_take_charge();
     environment_fix_addresses();
@@ -176,7 +180,7 @@ static sweep_summary sweep_up_to(uint32_t runs)
         dispatch(&sweep.options, &sweep.first, sweep.began, 0, runs);
     else if (has_run_well())
         submit(PHASE_SWEEP, runs,
-               sweep.first.writes_in_place ? 1
+               sweep.first.has_shared_name ? 1
                : sweep.options.jobs        ? sweep.options.jobs
                                            : USUAL_TASKS);
     return summary_make(json_deep_copy(sweep.description), sweep.options.resumes);

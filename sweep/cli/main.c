@@ -1,9 +1,11 @@
 #include "common/support.h"
 #include "common/version.h"
 #include "sweep/cli/commands.h"
+#include "sweep/execute/view.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -51,6 +53,8 @@ static int32_t start(int32_t count, char **arguments)
         return command_cc_step(count - 1, arguments + 1);
     if (strcmp(name, "task") == 0)
         return command_task(count - 1, arguments + 1);
+    if (strcmp(name, "release") == 0 && count == 3)
+        return view_release(arguments[2]), EXIT_SUCCESS;
     if (strcmp(name, "--version") == 0)
         return puts("riffle " RIFFLE_VERSION) < 0;
     if (asks_for_help(name) || strcmp(name, "help") == 0) {

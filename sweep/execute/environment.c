@@ -2,9 +2,11 @@
 
 #include "interposer/abi/record_format.h"
 #include "interposer/abi/runtime.h"
+#include "interposer/abi/view_format.h"
 #include "interposer/compile/cc/compiler.h"
 #include "sweep/execute/runtime_options.h"
 #include "sweep/execute/variables.h"
+#include "sweep/store/store.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -41,6 +43,32 @@ string_list environment_for_build(bool adds_twins)
     return variables;
 }
 
+/* Lists what each exec in the run must put back. */
+static void carry(string_list *variables)
+{
+    char *prefixes = NULL, *names = NULL;
+    size_t size;
+    FILE *text = need(open_memstream(&prefixes, &size));
+    FOR_EACH(entry, *variables) {
+        char *name = format_text("%.*s", (int32_t)strcspn(*entry, "="), *entry);
+        const char *users = getenv(name);
+        int64_t length = (int64_t)strlen(*entry) - (users && *users ? (int64_t)strlen(users) + 1 : 0);
+        if ((starts_with(name, "LD_") || strstr(name, "SAN_OPTIONS")) && length > (int64_t)strlen(name) + 1)
+            fprintf(text, "%.*s\n", (int32_t)length, *entry);
+        free(name);
+    }
+    fclose(text);
+    variables_set(variables, RIFFLE_PREFIXES_VARIABLE, need(prefixes));
+    text = need(open_memstream(&names, &size));
+    fputs(RIFFLE_CARRIED_VARIABLE, text);
+    FOR_EACH(entry, *variables)
+        if (starts_with(*entry, "RIFFLE_") && !starts_with(*entry, "RIFFLE_PADDING") &&
+            !starts_with(*entry, RIFFLE_CARRIED_VARIABLE))
+            fprintf(text, ",%.*s", (int32_t)strcspn(*entry, "="), *entry);
+    fclose(text);
+    variables_set(variables, RIFFLE_CARRIED_VARIABLE, need(names));
+}
+
 static size_t total_size(const string_list *variables)
 {
     size_t size = 0;
@@ -53,7 +81,7 @@ static size_t total_size(const string_list *variables)
  * between runs. */
 static void pad(string_list *variables, size_t given_count, size_t given_size)
 {
-    enum { MOST_ADDED = 20, ROOM = 2048 };
+    enum { MOST_ADDED = 28, ROOM = 4096 };
     while (variables->count + 1 < given_count + MOST_ADDED)
         LIST_ADD(*variables, format_text("RIFFLE_PADDING_%zu=", variables->count - given_count));
     size_t size = total_size(variables) + sizeof "RIFFLE_PADDING=";
@@ -87,6 +115,12 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
                       ? format_text("%" PRId64 " %" PRId64, surroundings.clock.step, surroundings.clock.nudge)
                       : NULL);
 
+    variables_set(&variables, RIFFLE_GUARD_VARIABLE,
+                  surroundings.view ? installed_path("lib/riffle/" RIFFLE_GUARD_PROGRAM) : NULL);
+    /* In the view, each run would compile the same PTX again. */
+    if (surroundings.view)
+        variables_set(&variables, "CUDA_CACHE_PATH", store_top_path(STORE_SCRATCH "/1"));
+
     if (surroundings.gpus)
         variables_set(&variables, "CUDA_VISIBLE_DEVICES", copy_of(surroundings.gpus));
     /* Open MPI would bind runs side by side to the same cores, and refuse more ranks than cores. */
@@ -101,9 +135,26 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
     preload(&variables, is_plain ? "lib/riffle/libriffle-watch.so.1" : "lib/riffle/libriffle-amplify.so.1");
     if (!is_plain)
         runtime_options_set_team(&variables, largest_team);
+    carry(&variables);
     pad(&variables, given_count, given_size);
     LIST_ADD(variables, NULL);
     return variables;
+}
+
+string_list environment_guard(string_list *variables, char *const *command)
+{
+    string_list guarded = {0};
+    LIST_ADD(guarded, installed_path("lib/riffle/" RIFFLE_GUARD_PROGRAM));
+    char **preload = variables->items;
+    while (!starts_with(*preload, "LD_PRELOAD="))
+        preload++;
+    LIST_ADD(guarded, *preload);
+    *preload = variables->items[--variables->count - 1];
+    variables->items[variables->count - 1] = NULL;
+    for (; *command; command++)
+        string_list_add_copy(&guarded, *command);
+    LIST_ADD(guarded, NULL);
+    return guarded;
 }
 
 void environment_fix_addresses(void)

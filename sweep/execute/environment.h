@@ -20,6 +20,10 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
 /* The same, for a build in which nvcc's steps add twins to kernels. */
 string_list environment_for_build(bool adds_twins);
 
+/* The command that starts `command` under the guard. It takes LD_PRELOAD out of the environment, to put it back
+ * later. */
+string_list environment_guard(string_list *variables, char *const *command);
+
 /* Programs started from now on get the same addresses each time, where the system allows, so that tokens
  * replay. */
 void environment_fix_addresses(void);

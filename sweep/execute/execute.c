@@ -1,12 +1,13 @@
 #include "sweep/execute/execute.h"
 
+#include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"
-#include "sweep/execute/escapes.h"
 #include "sweep/execute/files.h"
 #include "sweep/execute/process.h"
 #include "sweep/execute/progress.h"
 #include "sweep/execute/ranks.h"
 #include "sweep/execute/record.h"
+#include "sweep/execute/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -126,6 +127,14 @@ static run_outcome judge(char **message, const process_result *process, const ru
 
     char *quote = quote_last_error(process);
     int32_t signal_number = WIFSIGNALED(process->status) ? WTERMSIG(process->status) : 0;
+    if (signal_number == SIGSYS || WEXITSTATUS(process->status) == 128 + SIGSYS) {
+        *message =
+            format_text("riffle's guard ended a process that was about to change a file, since the preload "
+                        "could not reach it%s",
+                        quote);
+        free(quote);
+        return RUN_UNTESTED;
+    }
     if (signal_number == SIGKILL)
         *message = format_text("killed by SIGKILL, perhaps for lack of memory%s", quote);
     else if (signal_number)
@@ -197,16 +206,21 @@ execution execute(const execution_request *request)
     double began = monotonic_seconds();
     running state = {.request = request,
                      .record = record_create(),
-                     .view = store_scratch_path(),
+                     .view = view_create(),
                      .next_count = began + SECONDS_BETWEEN_COUNTS};
     string_list environment =
         environment_make(request->tokens, request->count,
                          (run_surroundings){state.record.path, state.view, request->clock, request->selection,
                                             request->kept_terms, request->gpus});
     string_list command = ranks_fill_in(request->command, request->tokens[0].ranks);
+    string_list guarded = environment_guard(&environment, command.items);
     process_result process;
-    process_run(&process,
-                &(process_request){command.items, environment.items, request->timeout, follow_record, &state});
+    process_run(&process, &(process_request){guarded.items, environment.items, state.view, request->timeout,
+                                             follow_record, &state});
+    int32_t start_error = process.status ? view_start_error(state.view) : 0;
+    if (start_error)
+        process_fail_to_start(command.items[0], start_error);
+    string_list_free(&guarded);
     string_list_free(&command);
     string_list_free(&environment);
     refuse_full_disk(&process, state.record.path);
@@ -228,9 +242,11 @@ execution execute(const execution_request *request)
     done.last.outcome = outcome;
     done.last.message = message;
     add_streams(&done.last, &process, state.view);
-    files_collect(done.has_flooded ? NULL : &done.last, state.view);
-    escapes_collect(&done.last);
-    free(state.view);
+    if (!done.has_flooded && !done.last.is_trial) {
+        files_collect(&done.last, state.view);
+        descriptors_collect(&done.last, state.view);
+    }
+    view_remove(state.view);
     if (done.last.outputs.count > 1)
         qsort(done.last.outputs.items, done.last.outputs.count, sizeof(run_output), run_output_compare);
     record_remove(&state.record);

@@ -99,7 +99,9 @@ static _Noreturn void become_program(const keeper_orders *orders, const sigset_t
     /* Many runs may crash alike, and a replay can leave the one core file that is wanted. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     sigprocmask(SIG_SETMASK, mask, NULL);
-    execvpe(orders->command[0], orders->command, orders->environment);
+    for (size_t i = 0; i < orders->descriptor_count; i++)
+        dup2(orders->descriptors[i].file, orders->descriptors[i].number);
+    execve(orders->command[0], orders->command, orders->environment);
     _exit(write(orders->report, &(keeper_report){.start_error = errno}, sizeof(keeper_report)) < 0 ? 126 : 127);
 }
 
@@ -114,6 +116,12 @@ static void keep_only_report(int report)
         close(file);
 }
 
+static _Noreturn void finish_for_riffle(const keeper_orders *orders)
+{
+    execv("/proc/self/exe", orders->last_command);
+    _exit(0);
+}
+
 static _Noreturn void keep(const keeper_orders *orders, const sigset_t *mask, pid_t riffle)
 {
     /* A group and a name of its own spare it whatever kills riffle by either. */
@@ -122,7 +130,7 @@ static _Noreturn void keep(const keeper_orders *orders, const sigset_t *mask, pi
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != riffle)
-        _exit(0);
+        finish_for_riffle(orders);
     dup2(orders->input, STDIN_FILENO);
     dup2(orders->output, STDOUT_FILENO);
     dup2(orders->errors, STDERR_FILENO);
@@ -140,6 +148,8 @@ static _Noreturn void keep(const keeper_orders *orders, const sigset_t *mask, pi
     report.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
     report.peak_memory = (uint64_t)usage.ru_maxrss << 10;
+    if (getppid() != riffle)
+        finish_for_riffle(orders);
     _exit(write(REPORT, &report, sizeof report) < 0);
 }
 

@@ -4,6 +4,7 @@
 #define RIFFLE_EXECUTE_KEEPER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -17,8 +18,16 @@ typedef struct {
 } keeper_report;
 
 typedef struct {
+    int number, file; /* the program gets `file` as this number */
+    int other_end;    /* of a socket, which riffle keeps; or -1 */
+} keeper_descriptor;
+
+typedef struct {
     char *const *command, *const *environment;
     int input, output, errors, report;
+    const keeper_descriptor *descriptors;
+    size_t descriptor_count;
+    char *const *last_command; /* for riffle's own executable, where riffle has died meanwhile */
 } keeper_orders;
 
 /* Returns as fork does in the parent. Safe from several threads; the calling one must outlive the keeper. */

@@ -1,5 +1,6 @@
 #include "sweep/execute/process.h"
 
+#include "sweep/execute/descriptors.h"
 #include "sweep/execute/input.h"
 #include "sweep/execute/keeper.h"
 
@@ -77,13 +78,15 @@ void process_fail_to_start(const char *program, int32_t error)
          is_here ? program : "");
 }
 
-static pid_t start(struct pollfd streams[STREAMS], const process_request *request, int input)
+static pid_t start(struct pollfd streams[STREAMS], const process_request *request, int input,
+                   const descriptor_list *others)
 {
     int output[2], errors[2], report[2];
     if (pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || pipe2(report, O_CLOEXEC) != 0)
         fail("cannot make a pipe: %s; try fewer --jobs", strerror(errno));
-    pid_t keeper = keeper_start(
-        &(keeper_orders){request->command, request->environment, input, output[1], errors[1], report[1]});
+    pid_t keeper = keeper_start(&(keeper_orders){request->command, request->environment, input, output[1],
+                                                 errors[1], report[1], others->items, others->count,
+                                                 (char *[]){"riffle", "release", (char *)request->view, NULL}});
     if (keeper < 0)
         fail("cannot start a process: %s; try fewer --jobs", strerror(errno));
     swap_keeper(0, keeper);
@@ -168,7 +171,8 @@ void process_run(process_result *result, const process_request *request)
     struct pollfd streams[STREAMS] = {[INPUT].fd = -1};
     object_writer output = object_begin();
     input_feed input = input_open();
-    pid_t keeper = start(streams, request, input.runs_end);
+    descriptor_list others = descriptors_open(request->view);
+    pid_t keeper = start(streams, request, input.runs_end, &others);
     watch(result, request, &output, streams, &input);
     input_close(&input);
     if (result->ending != PROCESS_ENDED)
@@ -185,6 +189,7 @@ void process_run(process_result *result, const process_request *request)
     if (report.was_stopped && result->ending == PROCESS_ENDED)
         interruption = SIGTERM;
     process_stop_if_interrupted();
+    descriptors_close(&others);
     result->status = report.status;
     result->cpu_seconds = report.cpu_seconds;
     result->peak_memory = report.peak_memory;

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     char *const *command;
     char *const *environment;
+    const char *view;
     double timeout;                        /* 0 for none */
     process_news (*follow)(void *context); /* called every few milliseconds */
     void *context;

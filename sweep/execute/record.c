@@ -15,7 +15,7 @@ enum { MOST_PROCESS_IDS = 256, MOST_RACES = 1024, MOST_CHUNKS_AT_ONCE = 1 << 16 
 record_reader record_create(void)
 {
     record_reader reader = {.path = store_scratch_path()};
-    reader.file = open(reader.path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    reader.file = open(reader.path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (reader.file < 0)
         fail("cannot write %s: %s", reader.path, strerror(errno));
     return reader;

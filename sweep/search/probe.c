@@ -1,7 +1,6 @@
 #include "sweep/search/probe.h"
 
 #include "sweep/execute/capacity.h"
-#include "sweep/execute/escapes.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
 #include "sweep/search/controls.h"
@@ -88,18 +87,6 @@ static uint32_t longest_batch(const sweep_options *options, run *baseline, doubl
     return fitting < LONGEST_BATCH ? (uint32_t)fitting : LONGEST_BATCH;
 }
 
-/* Files carry the kernel's coarse time, so wait for a tick that no earlier write can share. */
-static struct timespec start_of_file_times(void)
-{
-    struct timespec began, now;
-    clock_gettime(CLOCK_REALTIME, &began);
-    do {
-        usleep(1000);
-        clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    } while (now.tv_sec == began.tv_sec ? now.tv_nsec <= began.tv_nsec : now.tv_sec == began.tv_sec - 1);
-    return began;
-}
-
 /* The plan is not known yet, but a long program's user should not have to sit through the baseline to hear
  * this. */
 static void forecast(const sweep_options *options, const run *plain)
@@ -144,18 +131,10 @@ static run first_run(const sweep_options *options, riffle_config config, double 
     return ended;
 }
 
-static json_t *learn(const sweep_options *options, run *baseline, double timeout, struct timespec began)
+static json_t *learn(const sweep_options *options, run *baseline, double timeout)
 {
     uint32_t batch = longest_batch(options, baseline, timeout);
-    char *unnamed = escapes_find_unnamed(began);
-    if (unnamed && !baseline->is_trial)
-        string_list_add_once(&baseline->notes,
-                             format_text("the file '%s', which changed outside the runs' private "
-                                         "views; if it is a result, name it with --output",
-                                         unnamed));
-    json_t *learnt = need(json_pack("{si sb}", "longest_batch", (int)batch, "writes_in_place",
-                                    unnamed || escapes_were_collected()));
-    free(unnamed);
+    json_t *learnt = need(json_pack("{si}", "longest_batch", (int)batch));
     run_store(baseline);
     store_keep_json("probe.json", learnt);
     return learnt;
@@ -172,13 +151,13 @@ static void choose_jobs(probe_result *first, const sweep_options *options)
                       : fmin(floor((double)capacity_cores() / ranks), capacity_in_memory(memory * ranks));
     if (saw & RIFFLE_SAW_CUDA)
         jobs = fmin(jobs, saw & RIFFLE_SAW_SEVERAL_GPUS || ranks > 1 || jobs < 2 ? 1 : capacity_gpus());
-    first->jobs = first->writes_in_place ? 1 : (uint32_t)fmax(1, jobs);
+    first->has_shared_name = saw & RIFFLE_SAW_SHARED_NAME;
+    first->jobs = first->has_shared_name ? 1 : (uint32_t)fmax(1, jobs);
     first->spreads_gpus = saw & RIFFLE_SAW_CUDA && first->jobs > 1;
 }
 
 probe_result probe(const sweep_options *options)
 {
-    struct timespec began = start_of_file_times();
     json_t *learnt = store_read_optional("probe.json");
     probe_result first = {.plain = first_run(options, RIFFLE_CONFIG_REPEAT, options->timeout)};
     const process_cost *plain = &first.plain.cost;
@@ -190,11 +169,10 @@ probe_result probe(const sweep_options *options)
                                           : LEAST_BASELINE_TIMEOUT +
                                                 BASELINE_SLOWDOWN * fmax(plain->seconds, plain->cpu_seconds);
     first.baseline = first_run(options, RIFFLE_CONFIG_BASELINE, timeout);
-    learnt = learnt ? learnt : learn(options, &first.baseline, timeout, began);
+    learnt = learnt ? learnt : learn(options, &first.baseline, timeout);
 
     first.longest_batch =
         (uint32_t)fmax(1, fmin(LONGEST_BATCH, json_number_value(json_object_get(learnt, "longest_batch"))));
-    first.writes_in_place = json_is_true(json_object_get(learnt, "writes_in_place"));
     first.plain_fills_cores = plain->cpu_seconds > 1.2 * plain->seconds && !(first.plain.saw & RIFFLE_SAW_CUDA);
     first.team_used_outside_trials =
         first.baseline.cost.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY);

@@ -10,7 +10,7 @@ typedef struct {
     uint32_t jobs;
     uint32_t longest_batch; /* trials in one process */
     bool plain_fills_cores, spreads_gpus;
-    bool writes_in_place;          /* past its private view, so that runs must go one at a time */
+    bool has_shared_name;          /* such as a port, so that runs must go one at a time */
     bool team_used_outside_trials; /* so one process must keep to one team size */
 } probe_result;
 

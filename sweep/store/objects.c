@@ -14,7 +14,7 @@ enum { COPY_SIZE = 1 << 16 };
 object_writer object_begin(void)
 {
     object_writer writer = {.path = store_scratch_path()};
-    writer.file = open(writer.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    writer.file = open(writer.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (writer.file < 0)
         store_fail_to_write(writer.path);
     return writer;
@@ -77,7 +77,7 @@ static void digest_file(riffle_digest *digest, FILE *file)
 
 object_name object_adopt(const char *path)
 {
-    chmod(path, 0644);
+    chmod(path, S_IRUSR | S_IWUSR);
     FILE *file = fopen(path, "rbe");
     if (!file)
         fail("cannot read %s: %s", path, strerror(errno));

@@ -15,9 +15,9 @@ static const char *const order_names[RIFFLE_ORDER_KINDS] = {"blocks", "threads",
 
 /* One for each bit of riffle_saw. */
 static const char *const saw_names[] = {
-    "runtime",    "cuda",       "region",       "free-team",       "fixed-team", "team-query",
-    "loop",       "launch",     "free-shape",   "movable-indices", "overlap",    "clock",
-    "race-hooks", "mpi-choice", "several-gpus", "unchecked-macros"};
+    "runtime",    "cuda",       "region",       "free-team",        "fixed-team", "team-query",
+    "loop",       "launch",     "free-shape",   "movable-indices",  "overlap",    "clock",
+    "race-hooks", "mpi-choice", "several-gpus", "unchecked-macros", "shared-name"};
 
 const char *order_kind_name(riffle_order_kind kind)
 {
@@ -185,7 +185,7 @@ void run_store(const run *run)
 {
     char *folder = path_in_folder(run, ""), *orders = path_in_folder(run, "orders.bin");
     char *description = path_in_folder(run, "run.json");
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+    if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST)
         fail("cannot write %s: %s", folder, strerror(errno));
     if (run->order_items)
         store_write(orders, run->order_items, count_order_items(run) * sizeof(uint32_t));

@@ -1,5 +1,7 @@
 #include "sweep/store/store.h"
 
+#include "common/trees.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -42,18 +44,11 @@ void store_fail_to_write(const char *path)
     fail("cannot write %s%s: %s", is_scratch ? "in " : "", is_scratch ? shown_name : path, strerror(errno));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
 static void remove_from_top(const char *name)
 {
     char path[4096];
     snprintf(path, sizeof path, "%s/%s", top, name);
-    nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+    remove_tree(path);
 }
 
 static int refuse_if_foreign(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -88,9 +83,10 @@ static json_t *read_description(json_error_t *error)
     return description;
 }
 
+/* A run may print or copy anything that its user can read, so only they may read a sweep. */
 static void make_directory(const char *path)
 {
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+    if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
         store_fail_to_write(path);
 }
 
@@ -99,6 +95,8 @@ static void make_with_parents(const char *directory)
     char *path = format_text("%s/", directory);
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
+        if (slash[strspn(slash + 1, "/") + 1])
+            mkdir(path, ACCESSPERMS);
         make_directory(path);
         *slash = '/';
     }

@@ -49,7 +49,7 @@ class View(Case):
 
     def files_of_baseline(self):
         return {output["name"]: (self.store / "objects" / output["values"]).read_bytes()
-                for output in self.stored_runs("baseline")[0]["outputs"]}
+                for output in self.stored_runs("baseline")[0]["outputs"] if output["kind"] != "stderr"}
 
     def check_against_the_real_file_system(self, *command):
         self.store = self.folder.with_name(self.folder.name + "-riffle-out")
@@ -84,19 +84,18 @@ class View(Case):
         self.assertIn(str(elsewhere), summary["detail"])
         self.assertRegex(" ".join(summary["ignored"]), "scratch files such as '__pycache__/a.pyc'.*names change")
 
-    def test_a_static_programs_named_output_is_put_back(self):
+    def test_a_static_programs_file_is_found_too(self):
         program = compiled("programs/behaviours.c", "-static", "-Wl,--no-warnings")
-        self.sweep_leaving_no_trace(program, "writes_file", runs=2, options=("--output", "sums.bin"))
-        self.assertEqual(len(self.files_of_baseline()["sums.bin"]), 256)
-        self.assertIn("'sums.bin', which changed outside", " ".join(
-            self.sweep(program, "writes_file", runs=2)["not_tested"]))
+        for options in ((), ("--output", "sums.bin")):
+            self.sweep_leaving_no_trace(program, "writes_file", runs=2, options=options)
+            self.assertEqual(len(self.files_of_baseline()["sums.bin"]), 256)
 
     @needs_tool("gfortran")
     def test_fortran_reads_without_a_copy_and_appends_to_one(self):
         (self.folder / "length.txt").write_text("3000\n")
         os.truncate(self.folder / "length.txt", 1 << 24)
         (self.folder / "log.txt").write_text("earlier\n")
-        script = '"$0" exact && env -u LD_PRELOAD find "$RIFFLE_VIEW" -size +1M | wc -l'
+        script = '"$0" exact && find "$RIFFLE_VIEW" -name length.txt | wc -l'
         summary = self.sweep_leaving_no_trace("sh", "-c", script, compiled("programs/solver.f90", compiler="gfortran"))
         self.assert_verdict(summary, "reproducible")
         written = self.files_of_baseline()

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <omp.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static float merged_on_arrival(void)
@@ -124,11 +123,12 @@ static void deadlocks(void)
     }
 }
 
-/* As if the machine were busy, or out of memory, just once. The bare system call gets past the run's private
- * view. */
+/* As if the machine were busy, or out of memory, just once. All runs share the sweep's scratch folder. */
 static void stumble_once(void (*stumble)(void))
 {
-    if (first_to_arrive() != 0 && syscall(SYS_symlinkat, ".", AT_FDCWD, "stumbled") == 0)
+    char mark[4096];
+    snprintf(mark, sizeof mark, "%s/../2", getenv("RIFFLE_VIEW"));
+    if (first_to_arrive() != 0 && symlink(".", mark) == 0)
         stumble();
     puts("done");
 }

@@ -116,7 +116,6 @@ class Failures(Case):
         for case in ("slow_once", "killed_once"):
             summary = self.sweep(behaviours(), case, options=(*SCHEDULE, "--timeout", "2"), env={"OMP_NUM_THREADS": "1"})
             self.assertEqual((summary["verdict"], summary["configurations"][0]["runs"]), ("reproducible", 12))
-            (self.folder / "stumbled").unlink()
 
     def test_a_program_that_fails_plainly_is_untested(self):
         summary = self.sweep("sh", "-c", "echo no such mesh >&2; exit 4")

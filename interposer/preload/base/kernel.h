@@ -1,4 +1,5 @@
-/* System calls made without libc, so that no stand-in, sanitizer or `errno` is involved. */
+/* System calls made without libc, so that no stand-in, sanitizer or `errno` is involved. Each returns a negated
+ * errno for a failure. */
 #ifndef RIFFLE_BASE_KERNEL_H
 #define RIFFLE_BASE_KERNEL_H
 
@@ -9,7 +10,6 @@
  * guard protects against accidents, and not against a program that is out to defeat it. */
 #define RIFFLE_KERNEL_PASS INT64_C(0x726966666c652131)
 
-/* Returns a negated errno for a failure. */
 static inline int64_t riffle_kernel_call(int64_t number, const int64_t arguments[6])
 {
     register int64_t fourth __asm__("r10") = arguments[3], fifth __asm__("r8") = arguments[4],
@@ -22,12 +22,32 @@ static inline int64_t riffle_kernel_call(int64_t number, const int64_t arguments
     return number;
 }
 
+/* The pass stays in its register only for the call, or the program's next one would carry it too. */
+static inline int64_t riffle_kernel_call_with_pass(int64_t number, const int64_t arguments[5])
+{
+    register int64_t fourth __asm__("r10") = arguments[3], fifth __asm__("r8") = arguments[4];
+    __asm__ volatile("movabsq %[pass], %%r9\nsyscall\nxorl %%r9d, %%r9d"
+                     : "+a"(number)
+                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth),
+                       "r"(fifth), [pass] "n"(RIFFLE_KERNEL_PASS)
+                     : "rcx", "r9", "r11", "cc", "memory");
+    return number;
+}
+
 #define RIFFLE_FIVE_WORDS(a, b, c, d, e, ...) \
     (int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d), (int64_t)(e)
 
 /* A call of one to five arguments, with the pass: RIFFLE_KERNEL(close, file). */
-#define RIFFLE_KERNEL(name, ...)   \
-    riffle_kernel_call(SYS_##name, \
-                       (int64_t[6]){RIFFLE_FIVE_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0), RIFFLE_KERNEL_PASS})
+#define RIFFLE_KERNEL(name, ...) \
+    riffle_kernel_call_with_pass(SYS_##name, (int64_t[5]){RIFFLE_FIVE_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0)})
+
+static inline void *riffle_as_pointer(int64_t word)
+{
+    return (union {
+               int64_t word;
+               void *pointer;
+           }){word}
+        .pointer;
+}
 
 #endif

@@ -1,5 +1,6 @@
 #include "interposer/preload/base/record.h"
 
+#include "interposer/preload/base/kernel.h"
 #include "interposer/preload/threads/detector.h"
 
 #include <errno.h>
@@ -71,7 +72,8 @@ void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *na
 
     /* Opened each time, because a program may close or reuse any descriptor. */
     pthread_mutex_lock(&writing);
-    int file = open(record_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int file = (int)RIFFLE_KERNEL(open, record_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    errno = -file;
     if (file < 0)
         give_up();
     write_parts(file, parts, 3);

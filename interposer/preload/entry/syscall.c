@@ -2,9 +2,12 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/waits.h"
+#include "interposer/preload/files/stand_ins.h"
+#include "interposer/preload/files/starting.h"
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* Reading six arguments is harmless where fewer were passed. */
@@ -19,5 +22,17 @@ RIFFLE_EXPORT long syscall(long number, ...)
     long result;
     if (riffle_waits_serve_syscall(&result, number, words, __builtin_return_address(0)))
         return result;
+    if (number == SYS_execve)
+        return execve(words[0], words[1], words[2]);
+    if (number == SYS_execveat)
+        return execveat((int)(intptr_t)words[0], words[1], words[2], words[3], (int)(intptr_t)words[4]);
+    if (number == SYS_flock)
+        return flock((int)(intptr_t)words[0], (int)(intptr_t)words[1]);
+    if (riffle_call_kind_of(number) && riffle_view_is_active()) {
+        int64_t numbers[6];
+        for (size_t i = 0; i < 6; i++)
+            numbers[i] = (int64_t)words[i];
+        return riffle_files_call(number, numbers);
+    }
     return RIFFLE_REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

@@ -1,176 +1,138 @@
-/* The calls that look at a name, list a directory, or start a program that the run may have written. */
-#include "interposer/preload/files/calls.h"
+/* The functions that look at a name. The guard cannot trap these, so a test checks the list against libc's
+ * headers. */
+#include "interposer/preload/files/stand_ins.h"
 
-#include "interposer/preload/clock/waits.h"
-
-#include <dirent.h>
-#include <glob.h>
-#include <spawn.h>
-#include <sys/vfs.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
-#define FOLLOWS_UNLESS(flags) ((flags)&AT_SYMLINK_NOFOLLOW ? 0 : RIFFLE_VIEW_FOLLOWS)
-
-WITH_PATH(int, stat, (const char *path, struct stat *status), (path, status), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
-WITH_PATH(int, lstat, (const char *path, struct stat *status), (path, status), AT_FDCWD, 0)
-WITH_PATH(int, fstatat, (int at, const char *path, struct stat *status, int flags), (at, path, status, flags),
-          at, FOLLOWS_UNLESS(flags))
-WITH_PATH(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *status),
-          (at, path, flags, mask, status), at, FOLLOWS_UNLESS(flags))
-WITH_PATH(int, statfs, (const char *path, struct statfs *status), (path, status), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
+SAME_CALL(int, stat, (const char *path, struct stat *status), (path, status))
+SAME_CALL(int, lstat, (const char *path, struct stat *status), (path, status))
+SAME_CALL(int, fstat, (int file, struct stat *status), (file, status))
+STAND_IN(int, fstatat, (int at, const char *path, struct stat *status, int flags), (at, path, status, flags),
+         VIEW_CALL(newfstatat, at, path, status, flags))
+SAME_CALL(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *status),
+          (at, path, flags, mask, status))
+SAME_CALL(int, statfs, (const char *path, struct statfs *status), (path, status))
 RIFFLE_OTHER_NAME(stat64, stat)
 RIFFLE_OTHER_NAME(lstat64, lstat)
+RIFFLE_OTHER_NAME(fstat64, fstat)
 RIFFLE_OTHER_NAME(fstatat64, fstatat)
 RIFFLE_OTHER_NAME(statfs64, statfs)
 
 /* What programs built before glibc 2.33 call instead. The first argument is the version of the structure. */
-#define OLD_STAT(name, parameters, at, flags)                                             \
-    RIFFLE_EXPORT int name parameters                                                     \
-    {                                                                                     \
-        riffle_view_entry entry;                                                          \
-        (void)version;                                                                    \
-        return IN_VIEW && !riffle_view_redirect(&path, &entry, at, FOLLOWS_UNLESS(flags)) \
-                   ? -1                                                                   \
-                   : fstatat(at, path, status, flags);                                    \
-    }                                                                                     \
+#define OLD_STAT(name, parameters, modern)                  \
+    RIFFLE_EXPORT int name(int version, SPREAD parameters); \
+    RIFFLE_EXPORT int name(int version, SPREAD parameters)  \
+    {                                                       \
+        (void)version;                                      \
+        return modern;                                      \
+    }                                                       \
     RIFFLE_OTHER_NAME(name##64, name)
 
-OLD_STAT(__xstat, (int version, const char *path, struct stat *status), AT_FDCWD, 0)
-OLD_STAT(__lxstat, (int version, const char *path, struct stat *status), AT_FDCWD, AT_SYMLINK_NOFOLLOW)
-OLD_STAT(__fxstatat, (int version, int at, const char *path, struct stat *status, int flags), at, flags)
+OLD_STAT(__xstat, (const char *path, struct stat *status), stat(path, status))
+OLD_STAT(__lxstat, (const char *path, struct stat *status), lstat(path, status))
+OLD_STAT(__fxstat, (int file, struct stat *status), fstat(file, status))
+OLD_STAT(__fxstatat, (int at, const char *path, struct stat *status, int flags),
+         fstatat(at, path, status, flags))
 
-WITH_PATH(int, access, (const char *path, int mode), (path, mode), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
-WITH_PATH(int, euidaccess, (const char *path, int mode), (path, mode), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
-RIFFLE_OTHER_NAME(eaccess, euidaccess)
-WITH_PATH(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags), at,
-          FOLLOWS_UNLESS(flags))
-WITH_PATH(ssize_t, readlink, (const char *path, char *target, size_t size), (path, target, size), AT_FDCWD, 0)
-WITH_PATH(ssize_t, readlinkat, (int at, const char *path, char *target, size_t size), (at, path, target, size),
-          at, 0)
-WITH_PATH(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
-          (path, name, value, size), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
-WITH_PATH(ssize_t, lgetxattr, (const char *path, const char *name, void *value, size_t size),
-          (path, name, value, size), AT_FDCWD, 0)
-WITH_PATH(ssize_t, listxattr, (const char *path, char *names, size_t size), (path, names, size), AT_FDCWD,
-          RIFFLE_VIEW_FOLLOWS)
-WITH_PATH(ssize_t, llistxattr, (const char *path, char *names, size_t size), (path, names, size), AT_FDCWD, 0)
-WITH_PATH(int, chdir, (const char *path), (path), AT_FDCWD, RIFFLE_VIEW_FOLLOWS)
-
-RIFFLE_EXPORT char *getcwd(char *buffer, size_t size)
+/* The call that takes flags came with Linux 5.8. No process of a run gains another user's rights. */
+static int64_t check_access(int at, const char *path, int mode, int flags)
 {
-    char path[PATH_MAX];
-    if (!IN_VIEW || !RIFFLE_REAL(getcwd)(path, sizeof path))
-        return RIFFLE_REAL(getcwd)(buffer, size);
-    riffle_view_unmap(path);
+    int64_t result = flags ? VIEW_CALL(faccessat2, at, path, mode, flags) : -1;
+    return !flags || (result < 0 && errno == ENOSYS) ? VIEW_CALL(faccessat, at, path, mode) : result;
+}
+
+SAME_CALL(int, access, (const char *path, int mode), (path, mode))
+STAND_IN(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags),
+         check_access(at, path, mode, flags))
+STAND_IN(int, euidaccess, (const char *path, int mode), (path, mode),
+         check_access(AT_FDCWD, path, mode, AT_EACCESS))
+RIFFLE_OTHER_NAME(eaccess, euidaccess)
+
+SAME_CALL(ssize_t, readlink, (const char *path, char *target, size_t size), (path, target, size))
+SAME_CALL(ssize_t, readlinkat, (int at, const char *path, char *target, size_t size), (at, path, target, size))
+RIFFLE_OTHER_NAME(__readlink_chk, readlink)
+RIFFLE_OTHER_NAME(__readlinkat_chk, readlinkat)
+
+SAME_CALL(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
+          (path, name, value, size))
+SAME_CALL(ssize_t, lgetxattr, (const char *path, const char *name, void *value, size_t size),
+          (path, name, value, size))
+SAME_CALL(ssize_t, listxattr, (const char *path, char *names, size_t size), (path, names, size))
+SAME_CALL(ssize_t, llistxattr, (const char *path, char *names, size_t size), (path, names, size))
+SAME_CALL(int, name_to_handle_at, (int at, const char *path, struct file_handle *handle, int *mount, int flags),
+          (at, path, handle, mount, flags))
+SAME_CALL(int, inotify_add_watch, (int watcher, const char *path, uint32_t events), (watcher, path, events))
+SAME_CALL(int, chdir, (const char *path), (path))
+
+WITH_ACTUAL_PATH(int, statvfs, (const char *path, struct statvfs *status), (path, status))
+RIFFLE_OTHER_NAME(statvfs64, statvfs)
+WITH_ACTUAL_PATH(long, pathconf, (const char *path, int name), (path, name))
+
+/* Copies a path as getcwd and realpath do. With no buffer, a size of 0 means as much as it takes. */
+static char *give_path(char *buffer, size_t size, const char *path)
+{
     if ((buffer || size) && strlen(path) >= size) {
-        errno = ERANGE;
+        errno = size ? ERANGE : EINVAL;
         return NULL;
     }
     buffer = buffer ? buffer : malloc(size ? size : strlen(path) + 1);
     return buffer ? memcpy(buffer, path, strlen(path) + 1) : NULL;
 }
+
+/* Returns false where libc's own answer is the right one. */
+static bool resolve(char **answer, const char *path, char *buffer, size_t size)
+{
+    if (!path || !riffle_view_is_active() || !riffle_view_is_touched())
+        return false;
+    riffle_call *call = riffle_call_open((riffle_guest){0}, SYS_chdir, (int64_t[6]){(int64_t)path});
+    int64_t status = call ? riffle_call_find(call, RIFFLE_FOLLOWS) : -ENOMEM;
+    bool is_in_view = status != 0 || !call->first.is_outside;
+    if (is_in_view && riffle_files_result(status                              ? status
+                                          : riffle_entry_exists(&call->first) ? 0
+                                                                              : -ENOENT) != 0)
+        *answer = NULL;
+    else if (is_in_view)
+        *answer = give_path(buffer, size, call->first.seen[0] ? call->first.seen : "/");
+    riffle_call_close(call);
+    return is_in_view;
+}
+
+RIFFLE_EXPORT char *getcwd(char *buffer, size_t size)
+{
+    char *answer;
+    return resolve(&answer, ".", buffer, size) ? answer : RIFFLE_REAL(getcwd)(buffer, size);
+}
 RIFFLE_OTHER_NAME(__getcwd_chk, getcwd)
 
-RIFFLE_EXPORT char *realpath(const char *path, char *resolved)
+RIFFLE_EXPORT char *getwd(char *buffer)
 {
-    riffle_view_entry entry;
-    bool is_in_view = IN_VIEW;
-    if (is_in_view && !riffle_view_redirect(&path, &entry, AT_FDCWD, RIFFLE_VIEW_FOLLOWS))
-        return NULL;
-    resolved = RIFFLE_REAL(realpath)(path, resolved);
-    if (is_in_view && resolved)
-        riffle_view_unmap(resolved);
-    return resolved;
+    return getcwd(buffer, PATH_MAX);
+}
+RIFFLE_OTHER_NAME(__getwd_chk, getwd)
+
+RIFFLE_EXPORT char *get_current_dir_name(void)
+{
+    const char *as_typed = getenv("PWD");
+    struct stat here, there;
+    bool is_right =
+        as_typed && stat(".", &here) == 0 && stat(as_typed, &there) == 0 && riffle_is_same_file(&here, &there);
+    return is_right ? strdup(as_typed) : getcwd(NULL, 0);
+}
+
+RIFFLE_EXPORT char *realpath(const char *path, char *buffer)
+{
+    char *answer;
+    return resolve(&answer, path, buffer, buffer ? PATH_MAX : 0) ? answer : RIFFLE_REAL(realpath)(path, buffer);
 }
 RIFFLE_OTHER_NAME(__realpath_chk, realpath)
 
-static const char *listing_of(riffle_view_entry *entry, int at, const char *path)
+RIFFLE_EXPORT char *canonicalize_file_name(const char *path)
 {
-    return riffle_view_listing(entry, riffle_view_find(entry, at, path, RIFFLE_VIEW_FOLLOWS));
+    return realpath(path, NULL);
 }
-
-static void *open_listing(const char *path)
-{
-    riffle_view_entry entry;
-    path = listing_of(&entry, AT_FDCWD, path);
-    return path ? opendir(path) : NULL;
-}
-
-RIFFLE_EXPORT DIR *opendir(const char *path)
-{
-    return IN_VIEW ? open_listing(path) : RIFFLE_REAL(opendir)(path);
-}
-
-RIFFLE_EXPORT DIR *fdopendir(int directory)
-{
-    riffle_view_entry entry;
-    const char *path = IN_VIEW ? listing_of(&entry, directory, ".") : NULL;
-    int listing = path && entry.is_own && entry.is_users ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (listing >= 0) {
-        dup3(listing, directory, O_CLOEXEC);
-        close(listing);
-    }
-    return RIFFLE_REAL(fdopendir)(directory);
-}
-
-RIFFLE_EXPORT int scandir(const char *path, struct dirent ***names, int (*keep)(const struct dirent *),
-                          int (*order)(const struct dirent **, const struct dirent **))
-{
-    riffle_view_entry entry;
-    path = IN_VIEW ? listing_of(&entry, AT_FDCWD, path) : path;
-    return path ? RIFFLE_REAL(scandir)(path, names, keep, order) : -1;
-}
-RIFFLE_OTHER_NAME(scandir64, scandir)
-
-static void close_listing(void *listing)
-{
-    closedir(listing);
-}
-
-static struct dirent *read_listing(void *listing)
-{
-    return readdir(listing);
-}
-
-RIFFLE_EXPORT int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
-{
-    if (IN_VIEW && !(flags & GLOB_ALTDIRFUNC)) {
-        flags |= GLOB_ALTDIRFUNC;
-        found->gl_opendir = open_listing;
-        found->gl_readdir = read_listing;
-        found->gl_closedir = close_listing;
-        found->gl_stat = stat;
-        found->gl_lstat = lstat;
-    }
-    return RIFFLE_REAL(glob)(pattern, flags, on_error, found);
-}
-RIFFLE_OTHER_NAME(glob64, glob)
-
-/* A script learns its name from this path, so one of the user's keeps the path that was given. */
-static const char *program_path(riffle_view_entry *entry, const char *path)
-{
-    const char *actual =
-        strchr(path, '/') ? riffle_view_find(entry, AT_FDCWD, path, RIFFLE_VIEW_FOLLOWS) : NULL;
-    return actual && (entry->is_own || access(path, F_OK) != 0) ? actual : path;
-}
-
-#define STARTER(name, parameters, arguments)                \
-    RIFFLE_EXPORT int name parameters                       \
-    {                                                       \
-        riffle_view_entry entry;                            \
-        if (riffle_affinity_restore)                        \
-            riffle_affinity_restore();                      \
-        path = IN_VIEW ? program_path(&entry, path) : path; \
-        return RIFFLE_REAL(name) arguments;                 \
-    }
-#define SPAWNER(name)                                                                            \
-    STARTER(name,                                                                                \
-            (pid_t * child, const char *path, const posix_spawn_file_actions_t *actions,         \
-             const posix_spawnattr_t *attributes, char *const words[], char *const variables[]), \
-            (child, path, actions, attributes, words, variables))
-
-STARTER(execv, (const char *path, char *const words[]), (path, words))
-STARTER(execvp, (const char *path, char *const words[]), (path, words))
-STARTER(execve, (const char *path, char *const words[], char *const variables[]), (path, words, variables))
-SPAWNER(posix_spawn)
-SPAWNER(posix_spawnp)

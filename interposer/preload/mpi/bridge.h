@@ -13,7 +13,7 @@
 
 /* clang-format off */
 #define RIFFLE_MPI_CALLS(X) \
-    X(Init) X(Init_thread) X(File_open) X(File_delete) \
+    X(Init) X(Init_thread) \
     X(Reduce) X(Allreduce) X(Reduce_scatter) X(Reduce_scatter_block) X(Scan) X(Exscan) \
     X(Recv) X(Irecv) X(Sendrecv) X(Probe) X(Iprobe) X(Mprobe) X(Improbe) \
     X(Test)
@@ -32,9 +32,6 @@ typedef struct {
     riffle_treatment (*meet)(riffle_site_kind kind);
     uint32_t (*begin_rounding)(riffle_treatment treatment, uint64_t stream);
     void (*end_rounding)(uint32_t before);
-    /* A file's path in the run's private view. The caller frees it. */
-    char *(*find_file)(const char *path, bool writes);
-    int (*remove_file)(const char *path);
 } riffle_mpi_services;
 
 /* What would close the order that such a call leaves open with these arguments, or NULL where it leaves none.

@@ -1,5 +1,6 @@
 #include "interposer/preload/mpi/services.h"
 
+#include "interposer/abi/view_format.h"
 #include "interposer/preload/base/places.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
@@ -7,15 +8,16 @@
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
 #include "interposer/preload/base/sites.h"
-#include "interposer/preload/files/view.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEEPEST_BINDING = 16, RECORDED_GAPS = 251 };
@@ -30,7 +32,6 @@ static void keep_output_apart(const char *view, uint32_t rank)
     if (fstat(STDOUT_FILENO, &output) != 0 ||
         !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode) || isatty(STDOUT_FILENO)))
         return;
-    mkdir(view, 0777);
     snprintf(path, sizeof path, "%s" RIFFLE_VIEW_RANKS, view);
     mkdir(path, 0777);
     snprintf(path, sizeof path, "%s" RIFFLE_VIEW_RANKS "/%" PRIu32, view, rank);
@@ -92,24 +93,9 @@ static riffle_treatment meet(riffle_site_kind kind)
     return riffle_selection_treatment(site.id);
 }
 
-static char *find_file(const char *path, bool writes)
-{
-    riffle_view_entry entry;
-    uint32_t intent = RIFFLE_VIEW_FOLLOWS | (writes ? RIFFLE_VIEW_CHANGES | RIFFLE_VIEW_CREATES : 0);
-    const char *found = riffle_view_applies_to(NULL) ? riffle_view_find(&entry, AT_FDCWD, path, intent) : NULL;
-    return riffle_record_need(strdup(found ? found : path));
-}
-
-static int remove_file(const char *path)
-{
-    return riffle_view_applies_to(NULL) ? riffle_view_remove(AT_FDCWD, path, 0) : unlink(path);
-}
-
 riffle_mpi_services riffle_mpi_own_services = {.token = riffle_run_token,
                                                .started = started,
                                                .leave_open = leave_open,
                                                .meet = meet,
                                                .begin_rounding = riffle_rounding_begin,
-                                               .end_rounding = riffle_rounding_end,
-                                               .find_file = find_file,
-                                               .remove_file = remove_file};
+                                               .end_rounding = riffle_rounding_end};

@@ -7,8 +7,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 void riffle_affinity_restore(void)
 {
@@ -24,5 +22,3 @@ void riffle_affinity_restore(void)
 
 UNPINNED(int, sched_getaffinity, (pid_t process, size_t size, cpu_set_t *set), (process, size, set))
 UNPINNED(int, pthread_getaffinity_np, (pthread_t thread, size_t size, cpu_set_t *set), (thread, size, set))
-UNPINNED(int, system, (const char *command), (command))
-UNPINNED(FILE *, popen, (const char *command, const char *mode), (command, mode))

@@ -1,4 +1,4 @@
-/* Start-up and files. */
+/* Start-up. */
 #include "interposer/preload/mpi/backend/backend.h"
 
 #include <dlfcn.h>
@@ -58,31 +58,6 @@ static int init_thread(int *count, char ***arguments, int required, int *provide
     return after_init(REAL(Init_thread)(count, arguments, required, provided));
 }
 
-/* The first rank copies the user's file into the view, before any other looks for it there. */
-static int open_file(MPI_Comm comm, const char *path, int mode, MPI_Info info, MPI_File *file)
-{
-    int rank = 0;
-    bool writes = !(mode & MPI_MODE_RDONLY);
-    if (!all_have_riffle)
-        return REAL(File_open)(comm, path, mode, info, file);
-    if (writes) {
-        if (PMPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank == 0)
-            free(services->find_file(path, true));
-        PMPI_Barrier(comm);
-    }
-    char *found = services->find_file(path, writes);
-    int status = REAL(File_open)(comm, found, mode, info, file);
-    free(found);
-    return status;
-}
-
-static int delete_file(const char *path, MPI_Info info)
-{
-    if (!all_have_riffle)
-        return REAL(File_delete)(path, info);
-    return services->remove_file(path) == 0 ? MPI_SUCCESS : MPI_ERR_NO_SUCH_FILE;
-}
-
 __attribute__((visibility("default"))) riffle_mpi_connect_call riffle_mpi_connect;
 
 riffle_mpi_examiner *riffle_mpi_connect(void *calls[RIFFLE_MPI_CALL_COUNT], const riffle_mpi_services *given)
@@ -95,8 +70,6 @@ riffle_mpi_examiner *riffle_mpi_connect(void *calls[RIFFLE_MPI_CALL_COUNT], cons
     services = given;
     TAKE_OVER(calls, Init, init);
     TAKE_OVER(calls, Init_thread, init_thread);
-    TAKE_OVER(calls, File_open, open_file);
-    TAKE_OVER(calls, File_delete, delete_file);
     unvaried_take_over(calls);
     reductions_take_over(calls);
     receives_take_over(calls);

@@ -1,0 +1,42 @@
+#include "interposer/preload/files/guard/landlock.h"
+
+#include "interposer/preload/files/view/folder.h"
+
+/* From linux/landlock.h, which older systems lack. */
+enum { CREATE_RULESET = 444, ADD_RULE, RESTRICT_SELF, ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
+enum {
+    WRITE_FILE = 1 << 1,
+    REMOVE_OR_MAKE = (1 << 13) - (1 << 4),
+    REFER = 1 << 13,   /* from version 2; before it, no file may move to another directory */
+    TRUNCATE = 1 << 14 /* from version 3 */
+};
+
+static void allow(int64_t rules, const char *folder, uint64_t rights)
+{
+    struct __attribute__((packed)) {
+        uint64_t rights;
+        int32_t folder;
+    } rule = {rights, (int32_t)RIFFLE_KERNEL(open, folder, O_PATH | O_CLOEXEC)};
+    riffle_kernel_call(ADD_RULE, (int64_t[6]){rules, RULE_PATH_BENEATH, (int64_t)&rule});
+    RIFFLE_KERNEL(close, rule.folder);
+}
+
+void riffle_landlock_confine(void)
+{
+    int64_t version = riffle_kernel_call(CREATE_RULESET, (int64_t[6]){0, 0, ASK_VERSION});
+    uint64_t writing = WRITE_FILE | (version >= 3 ? TRUNCATE : 0), all = writing | REMOVE_OR_MAKE | REFER;
+    int64_t rules =
+        version < 2 ? -1 : riffle_kernel_call(CREATE_RULESET, (int64_t[6]){(int64_t)&all, sizeof all});
+    if (rules < 0)
+        return;
+    char scratch[PATH_MAX];
+    riffle_path_make(scratch, "%s", riffle_view_folder());
+    riffle_path_go_up(scratch);
+    allow(rules, scratch, all);
+    allow(rules, riffle_view_folder_for(RIFFLE_VIEW_SHARED_MEMORY), all);
+    allow(rules, "/dev", writing);
+    allow(rules, "/proc", writing);
+    allow(rules, "/sys", writing);
+    riffle_kernel_call(RESTRICT_SELF, (int64_t[6]){rules});
+    RIFFLE_KERNEL(close, rules);
+}

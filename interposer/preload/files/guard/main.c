@@ -1,0 +1,73 @@
+/* riffle-guard, which runs without the preload, in one of two parts:
+ *
+ *   riffle-guard LD_PRELOAD=… PROGRAM [ARG…]   puts itself under the guard, and becomes the program
+ *   riffle-guard --trace THREAD [follow]       the tracer; standard input is a socket to that thread */
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/files/guard/filter.h"
+#include "interposer/preload/files/guard/landlock.h"
+#include "interposer/preload/files/guard/tracer.h"
+#include "interposer/preload/files/start/carried.h"
+#include "interposer/preload/files/start/exec.h"
+#include "interposer/preload/files/view/folder.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_START = 127 };
+
+/* The tracer must not keep the program's pipes open. */
+static void close_all_but_input(void)
+{
+    DIR *listing = opendir("/proc/self/fd");
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        int32_t file = (int32_t)strtol(entry->d_name, NULL, 10);
+        if (file != STDIN_FILENO && file != dirfd(listing))
+            close(file);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+/* After a refusal, the thread names this process as its tracer, as Yama may require, and asks again. */
+static int32_t trace(pid_t thread, bool follows)
+{
+    close_all_but_input();
+    for (bool is_seized = false; !is_seized;) {
+        char again;
+        is_seized = riffle_tracer_seize(thread, follows);
+        if (write(STDIN_FILENO, &is_seized, 1) != 1 || (!is_seized && read(STDIN_FILENO, &again, 1) != 1))
+            return EXIT_FAILURE;
+    }
+    riffle_tracer_serve();
+    return EXIT_SUCCESS;
+}
+
+static int32_t start(char *preload, char **command)
+{
+    int64_t status = riffle_filter_install();
+    if (status != 0)
+        riffle_record_stop(RIFFLE_CHUNK_MISUSE,
+                           "this system has no seccomp filters (%s), so riffle cannot guard your files",
+                           strerror((int)-status));
+    riffle_landlock_confine();
+    putenv(preload);
+    riffle_carried_remember();
+    status = riffle_exec_searching(command[0], command, environ, true);
+    riffle_view_shared_state()->start_error = (int32_t)-status;
+    return EXIT_CANNOT_START;
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 3 || !riffle_view_is_active()) {
+        fputs(RIFFLE_GUARD_PROGRAM " is for riffle to start\n", stderr);
+        return EXIT_FAILURE;
+    }
+    riffle_record_open();
+    if (strcmp(arguments[1], "--trace") == 0)
+        return trace((pid_t)strtol(arguments[2], NULL, 10), count > 3);
+    return start(arguments[1], arguments + 2);
+}

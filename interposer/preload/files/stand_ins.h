@@ -1,0 +1,44 @@
+/* What the stand-ins for libc's file functions share. In a sweep each becomes a system call through the view.
+ * Under `riffle replay` there is no view, and libc's own function runs. */
+#ifndef RIFFLE_FILES_STAND_INS_H
+#define RIFFLE_FILES_STAND_INS_H
+
+#include "interposer/preload/base/real.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/files/view/call.h"
+
+/* As syscall(), for a call that has a kind. */
+int64_t riffle_files_call(int64_t number, const int64_t arguments[6]);
+#define VIEW_CALL(name, ...) \
+    riffle_files_call(SYS_##name, (int64_t[6]){RIFFLE_FIVE_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0)})
+
+/* Sets errno from a negated one, and then returns -1. */
+int64_t riffle_files_result(int64_t result);
+
+#define STAND_IN(type, name, parameters, arguments, in_view)                            \
+    RIFFLE_EXPORT type name parameters                                                  \
+    {                                                                                   \
+        return riffle_view_is_active() ? (type)(in_view) : RIFFLE_REAL(name) arguments; \
+    }
+
+/* For a function whose arguments are its system call's. */
+#define SPREAD(...) __VA_ARGS__
+#define SAME_CALL(type, name, parameters, arguments) \
+    STAND_IN(type, name, parameters, arguments, VIEW_CALL(name, SPREAD arguments))
+
+/* For libc's functions that open a path themselves: replaces `*path` with the one that the kernel must be
+ * given, which is empty where there is none. It lasts until the caller closes the call that is returned, which
+ * may be NULL. */
+riffle_call *riffle_files_find(const char **path);
+
+/* libc's function then opens the file itself. Where that is to write, the guard traps it. */
+#define WITH_ACTUAL_PATH(type, name, parameters, arguments) \
+    RIFFLE_EXPORT type name parameters                      \
+    {                                                       \
+        riffle_call *call = riffle_files_find(&path);       \
+        type opened = RIFFLE_REAL(name) arguments;          \
+        riffle_call_close(call);                            \
+        return opened;                                      \
+    }
+
+#endif

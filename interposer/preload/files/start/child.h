@@ -1,0 +1,36 @@
+/* A child that shares its parent's memory until it calls exec or ends, as under vfork, but on a stack of its
+ * own. */
+#ifndef RIFFLE_START_CHILD_H
+#define RIFFLE_START_CHILD_H
+
+#include "interposer/preload/base/kernel.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+
+/* glibc's second name for clone. ThreadSanitizer takes a call of the first for a fork. */
+int __clone(int (*body)(void *), void *stack_top, int flags, void *context, ...);
+
+/* Returns the child's id, or a negated errno. Block all signals first: a handler must not run in it. */
+static inline int64_t riffle_child_start(int (*body)(void *), void *context, char *stack_top,
+                                         int32_t exit_signal)
+{
+    int32_t child =
+        __clone(body, stack_top - (uintptr_t)stack_top % 16, CLONE_VM | CLONE_VFORK | exit_signal, context);
+    return child < 0 ? -errno : child;
+}
+
+static inline uint64_t riffle_child_block_signals(void)
+{
+    uint64_t all = UINT64_MAX, before = 0;
+    RIFFLE_KERNEL(rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    return before;
+}
+
+static inline void riffle_child_set_signals(uint64_t mask)
+{
+    RIFFLE_KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+#endif

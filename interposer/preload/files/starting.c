@@ -1,0 +1,105 @@
+#include "interposer/preload/files/starting.h"
+
+#include "interposer/preload/clock/waits.h"
+#include "interposer/preload/files/stand_ins.h"
+#include "interposer/preload/files/start/carried.h"
+#include "interposer/preload/files/start/exec.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+/* Another library's constructor may start a program before this one's has run. */
+void riffle_starting_prepare(void)
+{
+    riffle_carried_remember();
+    if (riffle_affinity_restore)
+        riffle_affinity_restore();
+}
+
+static int start(const char *path, char *const *words, char *const *variables, bool searches)
+{
+    riffle_starting_prepare();
+    return (int)riffle_files_result(searches ? riffle_exec_searching(path, words, variables, true)
+                                             : riffle_exec(path, words, variables));
+}
+
+RIFFLE_EXPORT int execve(const char *path, char *const words[], char *const variables[])
+{
+    return start(path, words, variables, false);
+}
+
+RIFFLE_EXPORT int execv(const char *path, char *const words[])
+{
+    return start(path, words, environ, false);
+}
+
+RIFFLE_EXPORT int execvpe(const char *name, char *const words[], char *const variables[])
+{
+    return start(name, words, variables, true);
+}
+
+RIFFLE_EXPORT int execvp(const char *name, char *const words[])
+{
+    return start(name, words, environ, true);
+}
+
+/* The words end with a NULL, after which `execle` has the environment. */
+#define EXEC_LIST(name, searches, variables)                         \
+    RIFFLE_EXPORT int name(const char *path, const char *first, ...) \
+    {                                                                \
+        va_list rest;                                                \
+        size_t count = 1;                                            \
+        va_start(rest, first);                                       \
+        while (va_arg(rest, char *))                                 \
+            count++;                                                 \
+        va_end(rest);                                                \
+        char *words[count + 1];                                      \
+        words[0] = (char *)first;                                    \
+        va_start(rest, first);                                       \
+        for (size_t i = 1; i <= count; i++)                          \
+            words[i] = va_arg(rest, char *);                         \
+        char *const *given = variables;                              \
+        va_end(rest);                                                \
+        return start(path, words, given, searches);                  \
+    }
+
+EXEC_LIST(execl, false, environ)
+EXEC_LIST(execlp, true, environ)
+EXEC_LIST(execle, false, va_arg(rest, char *const *))
+
+RIFFLE_EXPORT int execveat(int at, const char *path, char *const words[], char *const variables[], int flags)
+{
+    if (at == AT_FDCWD || path[0] == '/' || (!*path && !(flags & AT_EMPTY_PATH)))
+        return start(path, words, variables, false);
+    char whole[RIFFLE_PROC_PATH_SIZE + strlen(path)];
+    snprintf(whole, sizeof whole, "/proc/self/fd/%d%s%s", at, *path ? "/" : "", path);
+    return start(whole, words, variables, false);
+}
+
+RIFFLE_EXPORT int fexecve(int file, char *const words[], char *const variables[])
+{
+    return execveat(file, "", words, variables, AT_EMPTY_PATH);
+}
+
+/* These start a shell from within libc, with this process's environment, which the program may have cleared. */
+#define WITH_SHELL(type, name, parameters, arguments)    \
+    RIFFLE_EXPORT type name parameters                   \
+    {                                                    \
+        riffle_starting_prepare();                       \
+        char **programs = environ;                       \
+        RIFFLE_RESTORED_ENVIRONMENT(restored, programs); \
+        if (restored_differs)                            \
+            environ = restored;                          \
+        type result = RIFFLE_REAL(name) arguments;       \
+        if (environ == restored)                         \
+            environ = programs;                          \
+        return result;                                   \
+    }
+
+WITH_SHELL(int, system, (const char *command), (command))
+WITH_SHELL(FILE *, popen, (const char *command, const char *mode), (command, mode))
+WITH_SHELL(int, wordexp, (const char *text, wordexp_t *words, int flags), (text, words, flags))

@@ -1,0 +1,84 @@
+/* Takes the calls that the guard's filter has trapped through the view: those that libc makes within itself,
+ * and those of a program that makes its own. */
+#include "interposer/preload/base/signals.h"
+#include "interposer/preload/files/guard/filter.h"
+#include "interposer/preload/files/stand_ins.h"
+#include "interposer/preload/files/start/carried.h"
+
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool has_started;
+
+/* Without the loader's lock. libc's code lies before its dynamic section. */
+static bool is_in_libc(uintptr_t code)
+{
+    for (const struct link_map *binary = _r_debug.r_map; binary; binary = binary->l_next)
+        if (strcmp(basename(binary->l_name), "libc.so.6") == 0)
+            return code >= binary->l_addr && code < (uintptr_t)binary->l_ld;
+    return false;
+}
+
+/* The filter cannot trap what such code reads, so riffle cannot vouch that it saw what it wrote. */
+static void mark_bare_change(const int64_t arguments[6], int64_t number)
+{
+    riffle_call *call = riffle_call_open((riffle_guest){0}, number, arguments);
+    riffle_entry *entry = call && riffle_call_find(call, RIFFLE_FOLLOWS) == 0 ? &call->first : NULL;
+    if (entry && !entry->is_outside && entry->is_diverted) {
+        riffle_path_make(entry->given, "%s %s", riffle_guest_name(entry->spare, entry->guest), entry->seen);
+        riffle_view_add_mark(entry->spare, RIFFLE_VIEW_BARE, entry->seen, entry->given);
+    }
+    riffle_call_close(call);
+}
+
+static bool take_trap(const siginfo_t *info, ucontext_t *context)
+{
+    if (!riffle_filter_has_sent(info))
+        return false;
+    greg_t *registers = context->uc_mcontext.gregs;
+    int64_t arguments[6] = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_R10],
+                            registers[REG_R8]};
+    /* A sanitizer that is starting tries a temporary file, and does without. Nothing may call into it yet. */
+    if (!environ || !(has_started || is_in_libc((uintptr_t)info->si_call_addr)) || !riffle_view_is_active()) {
+        registers[REG_RAX] = -EACCES;
+        return true;
+    }
+    int callers_errno = errno;
+    int64_t result = riffle_files_call(info->si_syscall, arguments);
+    registers[REG_RAX] = result < 0 ? -errno : result;
+    if (result >= 0 && !is_in_libc((uintptr_t)info->si_call_addr))
+        mark_bare_change(arguments, info->si_syscall);
+    errno = callers_errno;
+    return true;
+}
+
+static void expect_traps(void)
+{
+    riffle_signals_borrow(SIGSYS, take_trap);
+    riffle_signals_keep_deliverable(SIGSYS);
+}
+
+static void do_nothing(void)
+{
+}
+
+/* The loader calls this to relocate the library, which is before any constructor or sanitizer can make a call.
+ */
+__attribute__((used)) static void (*begin_early(void))(void)
+{
+    if (riffle_filter_ask())
+        expect_traps();
+    return do_nothing;
+}
+static void began_early(void) __attribute__((ifunc("begin_early")));
+
+/* A rank that a batch system's daemon has started does not descend from the guard. */
+__attribute__((constructor)) static void start(void)
+{
+    began_early();
+    riffle_carried_remember();
+    if (riffle_view_is_active() && !riffle_filter_ask() && riffle_filter_install() == 0)
+        expect_traps();
+    has_started = true;
+}

@@ -1,0 +1,190 @@
+/* The calls that remove, rename or link. Each takes several steps, so the view makes them itself. */
+#include "interposer/preload/files/view/copies.h"
+#include "interposer/preload/files/view/file_times.h"
+#include "interposer/preload/files/view/handlers.h"
+#include "interposer/preload/files/view/listings.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_directory(const riffle_entry *entry)
+{
+    return S_ISDIR(entry->status.st_mode);
+}
+
+static int64_t require_empty(riffle_entry *directory)
+{
+    riffle_listing listing;
+    int64_t status = riffle_listing_make(&listing, directory);
+    for (size_t i = 0; i < listing.count; i++)
+        status = riffle_is_dots(listing.names[i]->d_name) ? status : -ENOTEMPTY;
+    riffle_listing_free(&listing);
+    return status;
+}
+
+/* Before an entry is removed or replaced. Its other hard links must learn that they are one fewer. */
+static int64_t prepare_to_lose(riffle_entry *entry)
+{
+    int64_t status = riffle_entry_make_room(entry);
+    if (status != 0 || !entry->is_users)
+        return status;
+    if (is_directory(entry))
+        return require_empty(entry);
+    return entry->status.st_nlink > 1 ? riffle_copy_up(entry, RIFFLE_WHOLE_CONTENTS) : 0;
+}
+
+int64_t riffle_before_remove(riffle_call *call)
+{
+    riffle_entry *entry = &call->first;
+    int64_t flags =
+        call->number == SYS_rmdir ? AT_REMOVEDIR : (int32_t)riffle_call_argument(call, call->kind->flags);
+    int64_t status = flags & ~AT_REMOVEDIR ? -EINVAL : riffle_call_find(call, RIFFLE_NAMES_LINK_ITSELF);
+    if (status != 0 || entry->is_outside)
+        return status ? status : riffle_call_divert(call);
+    if (!riffle_entry_exists(entry))
+        return -ENOENT;
+    if (entry->ends_in_dots || !entry->seen[0])
+        return flags ? -EINVAL : -EISDIR;
+    status = riffle_entry_make_room(entry);
+    if (status == 0 && is_directory(entry) != (flags != 0))
+        status = flags ? -ENOTDIR : -EISDIR;
+    status = status ? status : prepare_to_lose(entry);
+    status = status ? status : riffle_entry_hide(entry, false);
+    if (status == 0 && entry->is_own) {
+        status = RIFFLE_KERNEL(unlinkat, AT_FDCWD, entry->actual, flags);
+        if (status == 0)
+            riffle_copy_forget(entry);
+    }
+    if (status == 0)
+        riffle_times_stamp_parent(entry, call->date);
+    return status;
+}
+
+static int64_t take_over(riffle_entry *entry);
+
+static int64_t take_over_directory(riffle_entry *directory)
+{
+    riffle_listing listing;
+    riffle_entry *child = riffle_workspace_take();
+    int64_t status = child ? riffle_listing_make(&listing, directory) : -ENOMEM;
+    if (status != 0) {
+        riffle_workspace_release(child);
+        return status;
+    }
+    struct stat shown = directory->status;
+    riffle_times_update_directory(&shown, directory);
+    riffle_view_own_path(directory->actual, directory->seen);
+    status = riffle_path_make(directory->spare, "%s/", directory->actual);
+    status = status ? status : riffle_view_make_parents(directory->spare);
+    directory->is_own = true;
+    for (size_t i = 0; status == 0 && i < listing.count; i++) {
+        if (riffle_is_dots(listing.names[i]->d_name))
+            continue;
+        status = riffle_entry_find_child(child, directory, listing.names[i]->d_name);
+        status = status ? status : take_over(child);
+    }
+    if (status == 0)
+        riffle_copy_status(directory->actual, &shown);
+    riffle_listing_free(&listing);
+    riffle_workspace_release(child);
+    return status;
+}
+
+/* Moves an entry, with all below it, wholly into the own layer. It looks the same afterwards. */
+static int64_t take_over(riffle_entry *entry)
+{
+    if (!entry->is_users)
+        return 0;
+    int64_t status =
+        is_directory(entry) ? take_over_directory(entry) : riffle_copy_up(entry, RIFFLE_WHOLE_CONTENTS);
+    if (status != 0)
+        return status;
+    riffle_copy_forget(entry);
+    return riffle_entry_hide(entry, true);
+}
+
+/* The kernel would check these too, but only after a large tree had been copied. */
+static int64_t check_rename(const riffle_entry *source, const riffle_entry *target, int64_t flags)
+{
+    bool is_replaced = riffle_entry_exists(target) && !(flags & RENAME_EXCHANGE);
+    if (source->ends_in_dots || target->ends_in_dots)
+        return -EBUSY;
+    if (!riffle_entry_exists(source) || (flags & RENAME_EXCHANGE && !riffle_entry_exists(target)))
+        return -ENOENT;
+    if (is_replaced && flags & RENAME_NOREPLACE)
+        return -EEXIST;
+    if (target->ends_in_slash && !is_directory(source))
+        return -ENOTDIR;
+    if (strcmp(source->seen, target->seen) == 0)
+        return 0;
+    if (riffle_path_below(target->seen, source->seen))
+        return -EINVAL;
+    if (riffle_path_below(source->seen, target->seen))
+        return flags & RENAME_EXCHANGE ? -EINVAL : -ENOTEMPTY;
+    return 0;
+}
+
+static int64_t find_both(riffle_call *call, riffle_last_link last_link)
+{
+    int64_t status = riffle_call_find(call, last_link);
+    status = status ? status : riffle_call_find_second(call);
+    status = status ? status : riffle_copy_catch_up(&call->first, RIFFLE_CONTENTS_LATER);
+    return status ? status : riffle_copy_catch_up(&call->second, RIFFLE_CONTENTS_LATER);
+}
+
+static int64_t finish_naming(riffle_call *call)
+{
+    riffle_times_stamp_parent(&call->second, call->date);
+    riffle_view_note_name(call->second.spare, call->second.seen);
+    return 0;
+}
+
+int64_t riffle_before_rename(riffle_call *call)
+{
+    riffle_entry *source = &call->first, *target = &call->second;
+    int64_t flags = (int32_t)riffle_call_argument(call, call->kind->flags);
+    int64_t status = find_both(call, RIFFLE_NAMES_LINK_ITSELF);
+    if (status != 0 || source->is_outside || target->is_outside)
+        return status ? status : source->is_outside && target->is_outside ? RIFFLE_CALL_GOES_ON : -EXDEV;
+    status = check_rename(source, target, flags);
+    bool is_replaced = riffle_entry_exists(target) && !(flags & RENAME_EXCHANGE);
+    if (status != 0 || (riffle_entry_exists(target) && riffle_is_same_file(&source->status, &target->status)))
+        return status;
+    status = riffle_entry_make_room(source);
+    status = status ? status : riffle_entry_make_room(target);
+    if (status == 0 && is_replaced && is_directory(source) != is_directory(target))
+        status = is_directory(target) ? -EISDIR : -ENOTDIR;
+    status = status ? status : is_replaced ? prepare_to_lose(target) : take_over(target);
+    status = status ? status : take_over(source);
+    riffle_view_own_path(target->actual, target->seen);
+    status =
+        status ? status : RIFFLE_KERNEL(renameat2, AT_FDCWD, source->actual, AT_FDCWD, target->actual, flags);
+    if (status != 0)
+        return status;
+    riffle_copy_forget(target);
+    riffle_entry_hide(target, false);
+    riffle_times_stamp_parent(source, call->date);
+    return finish_naming(call);
+}
+
+/* A second name for the user's file would let the run write to it, so the link is to a copy. */
+int64_t riffle_before_link(riffle_call *call)
+{
+    riffle_entry *source = &call->first, *target = &call->second;
+    bool follows = riffle_call_argument(call, call->kind->flags) & AT_SYMLINK_FOLLOW;
+    int64_t status = find_both(call, follows ? RIFFLE_FOLLOWS : RIFFLE_STOPS_AT_LINK);
+    if (status != 0 || target->is_outside)
+        return status ? status : source->is_outside ? RIFFLE_CALL_GOES_ON : -EXDEV;
+    if (!source->is_outside && !riffle_entry_exists(source))
+        return -ENOENT;
+    if (riffle_entry_exists(target) || target->ends_in_slash)
+        return riffle_entry_exists(target) ? -EEXIST : -ENOENT;
+    status = riffle_entry_make_room(target);
+    if (status == 0 && !source->is_outside)
+        status = is_directory(source) ? -EPERM : riffle_copy_up(source, RIFFLE_WHOLE_CONTENTS);
+    status = status ? status
+                    : RIFFLE_KERNEL(linkat, AT_FDCWD, source->actual, AT_FDCWD, target->actual,
+                                    source->is_outside ? AT_SYMLINK_FOLLOW : 0);
+    return status ? status : finish_naming(call);
+}

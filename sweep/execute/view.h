@@ -1,0 +1,22 @@
+/* Makes and removes the folders of a run's private view: see interposer/abi/view_format.h. */
+#ifndef RIFFLE_EXECUTE_VIEW_H
+#define RIFFLE_EXECUTE_VIEW_H
+
+#include "interposer/abi/view_format.h"
+
+/* Call once, before process_take_charge, so that an error removes the views after it has ended the runs. */
+void view_take_charge(void);
+
+/* Returns the folder. Safe from several threads. */
+char *view_create(void);
+/* The twin of the folder that holds what lies in /dev/shm. The caller frees it. */
+char *view_memory_folder(const char *view);
+/* errno, where the program could not start, and otherwise 0. */
+int32_t view_start_error(const char *view);
+/* With the run's shared memory, semaphores and queues. Frees `view`. */
+void view_remove(char *view);
+
+/* The same for a view of another process, which has died. */
+void view_release(const char *view);
+
+#endif
