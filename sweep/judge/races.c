@@ -2,6 +2,7 @@
 
 #include "common/json_values.h"
 #include "plots/phrases.h"
+#include "sweep/judge/added_stores.h"
 #include "sweep/symbols/symbols.h"
 
 #include <inttypes.h>
@@ -82,10 +83,26 @@ static bool is_covered(const json_t *all, const json_t *race)
     return false;
 }
 
+static bool is_compilers_own(const riffle_race *race, const json_t *described)
+{
+    const json_t *first = access_of(described, 0), *second = access_of(described, 1);
+    const riffle_access *accesses = race->accesses;
+    bool is_one_store = accesses[0].writes && accesses[1].writes &&
+                        accesses[0].place.address == accesses[1].place.address &&
+                        race->site == race->outermost_site;
+    FILE *source =
+        field_is(first, "file", field_text(second, "file")) ? fopen(field_text(first, "file"), "re") : NULL;
+    uint32_t lines[] = {(uint32_t)field_number(first, "line"), (uint32_t)field_number(second, "line")};
+    bool is_own = source && added_stores_explain(source, lines, is_one_store);
+    if (source)
+        fclose(source);
+    return is_own;
+}
+
 void races_add(json_t *all, const riffle_race *race)
 {
     json_t *described = describe(race);
-    if (!is_covered(all, described))
+    if (!is_covered(all, described) && !is_compilers_own(race, described))
         json_array_append(all, described);
     json_decref(described);
 }

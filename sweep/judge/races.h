@@ -4,7 +4,8 @@
 
 #include "sweep/store/run.h"
 
-/* Appends it as a run stores it, with `sites` and `accesses`, unless `all` has that pair of lines. */
+/* Appends it as a run stores it, with `sites` and `accesses`, unless `all` has that pair of lines or the source
+ * shows that the compiler made the race. */
 void races_add(json_t *all, const riffle_race *race);
 
 bool races_is_in(const json_t *race, uint64_t site);

@@ -11,14 +11,14 @@ BUT_LANES = ["blocks", "warps", "delays"]
 
 class Twins(Case):
     def check_against_plain_build(self, program, *arguments, plain=None, runs=6, options=()):
-        """Returns what was amplified in each kernel, and all that was not tested."""
+        """Returns what was amplified in each kernel, and the gaps."""
         expected = self.start(PROGRAMS / f"{plain or program}-plain", *arguments)
         self.assertEqual((expected.returncode, expected.stderr), (0, ""))
         self.assertEqual(self.start(PROGRAMS / program, *arguments).stdout, expected.stdout)
-        summary = self.sweep(PROGRAMS / program, *arguments, runs=runs, options=("--config", "schedule", *options))
+        summary = self.sweep(PROGRAMS / program, *arguments, runs=runs, options=("--config", "3", "--allow-gaps", *options))
         self.assert_verdict(summary, "reproducible")
         self.assertEqual({path.read_text() for path in self.store.glob("runs/*/stdout")}, {expected.stdout})
-        return {kernel["name"]: kernel["amplified"] for kernel in summary["kernels"]}, " ".join(summary["not_tested"])
+        return {kernel["name"]: kernel["amplified"] for kernel in summary["kernels"]}, " ".join(summary["gaps"])
 
 
 @needs_gpu
@@ -49,29 +49,29 @@ class SampleCases(Twins):
 @needs_gpu
 class NoFalseAlarm(Twins):
     def test_kernels_of_many_kinds(self):
-        kernels, not_tested = self.check_against_plain_build("ordinary")
+        kernels, gaps = self.check_against_plain_build("ordinary")
         self.assertEqual(kernels, {"shapes": EVERYTHING, "whole_grid": BUT_LANES, "clusters": kernels["clusters"],
                                    "at_its_limits": EVERYTHING, "shuffles": BUT_LANES, "lockstep": BUT_LANES,
                                    "block_scan": BUT_LANES, "block_sort": BUT_LANES, "tensor_cores": BUT_LANES,
                                    "last_block_adds": EVERYTHING})
-        self.assertIn("through_pointers: it calls through a pointer", not_tested)
+        self.assertIn("through_pointers: it calls through a pointer", gaps)
 
     def test_the_other_policies(self):
         for policy in ("sattolo", "reverse"):
             self.check_against_plain_build("ordinary", runs=2, options=("--policy", policy))
 
     def test_a_grid_of_over_two_billion_blocks(self):
-        self.assertEqual(self.check_against_plain_build("ordinary", "huge", runs=1)[0], {"huge_grid": ["blocks"]})
+        self.assertEqual(self.check_against_plain_build("ordinary", "huge", runs=1), ({"huge_grid": ["blocks"]}, ""))
 
     def test_device_code_of_another_file_and_launches_from_the_gpu(self):
-        kernels, not_tested = self.check_against_plain_build("linked", runs=3)
+        kernels, gaps = self.check_against_plain_build("linked", runs=3)
         self.assertEqual((kernels["across_files"], len(kernels)), (EVERYTHING, 2))
-        self.assertIn("launches from the GPU", not_tested)
+        self.assertIn("launches from the GPU", gaps)
 
     def test_device_code_that_was_built_without_riffle(self):
-        kernels, not_tested = self.check_against_plain_build("half-linked", plain="linked", runs=2)
+        kernels, gaps = self.check_against_plain_build("half-linked", plain="linked", runs=2)
         self.assertNotIn("across_files", kernels)
-        self.assertIn("across_files: it calls device code that was not built", not_tested)
+        self.assertIn("across_files: it calls device code that was not built", gaps)
 
     def test_macros_beside_raw_indices(self):
         summary = self.sweep(PROGRAMS / "mixed", runs=50)
@@ -82,6 +82,7 @@ class NoFalseAlarm(Twins):
         summary = self.sweep(PROGRAMS / "linked-plain", runs=2)
         self.assert_verdict(summary, "untested")
         self.assertIn("riffle cc nvcc", summary["detail"])
+        self.assertIn("the kernel across_files: it is a library's, or was not built", " ".join(summary["gaps"]))
 
 
 @needs_gpu

@@ -118,18 +118,68 @@ static void misuse(int32_t slot, bool checks, bool adds_late)
     check(cudaDeviceSynchronize());
 }
 
-static __global__ void trap_if_moved(int32_t *out)
+static __global__ void trap_unless_announced(int32_t *flag)
 {
-    if (RIFFLE_BLOCK_IDX.x != blockIdx.x)
+    if (RIFFLE_BLOCK_IDX.x == 0)
+        atomicExch(flag, 1);
+    for (uint32_t naps = 0; naps < 10 && atomicAdd(flag, 0) == 0; naps++)
+        __nanosleep(2000);
+    if (atomicAdd(flag, 0) == 0)
         __trap();
-    *out = 1;
 }
 
 static void crashes_when_permuted(void)
 {
-    int32_t *out = device_zeros<int32_t>(1);
-    RIFFLE_LAUNCH(trap_if_moved, 16, 1, 0, 0, out);
-    RIFFLE_RESULT("out", out, 1);
+    int32_t *flag = device_zeros<int32_t>(1);
+    RIFFLE_LAUNCH(trap_unless_announced, 16, 1, 0, 0, flag);
+    RIFFLE_RESULT("flag", flag, 1);
+}
+
+/* Right in every order, but it reads its block's index in both ways. */
+static __global__ void copy_rows(float *to, bool traps)
+{
+    if (traps && RIFFLE_BLOCK_IDX.x != blockIdx.x)
+        __trap();
+    to[blockIdx.x * blockDim.x + threadIdx.x] = 0.5f + (float)RIFFLE_BLOCK_IDX.x;
+}
+
+static void read_raw_index(bool traps)
+{
+    float *rows = device_zeros<float>(12 * 64);
+    RIFFLE_LAUNCH(copy_rows, 12, 64, 0, 0, rows, traps);
+    RIFFLE_RESULT("rows", rows, 12 * 64);
+}
+
+static __global__ void count_threads(int32_t *total, int32_t step)
+{
+    atomicAdd(total, step * (int32_t)(1 + RIFFLE_BLOCK_IDX.x + RIFFLE_THREAD_IDX.x));
+}
+
+/* The total starts to grow after that many trials of one process. */
+static void keep_state(int32_t clean_trials)
+{
+    int32_t *total = device_zeros<int32_t>(1), earlier = 0;
+    RIFFLE_TRIALS {
+        RIFFLE_LAUNCH(count_threads, 8, 64, 0, 0, total, earlier == 0 || earlier >= clean_trials);
+        RIFFLE_RESULT("total", total, 1);
+        earlier++;
+    }
+}
+
+static __global__ void add_upward(float *total, riffle_acc acc)
+{
+    float sum = 0;
+    for (int32_t i = 0; i < 200; i++)
+        sum = __fadd_ru(sum, RIFFLE_TERM(acc, 0, i == 0 ? 1.0f : 1e-12f));
+    *total = sum;
+}
+
+static void rounds_upward(void)
+{
+    float *total = device_zeros<float>(1);
+    riffle_acc acc = RIFFLE_ACC("total", 1);
+    RIFFLE_LAUNCH(add_upward, 1, 1, 0, 0, total, acc);
+    RIFFLE_CHECK(acc, total);
 }
 
 static __global__ void ignore_macros(int32_t *out)
@@ -159,5 +209,10 @@ int main(int count, char **arguments)
                      {"unchecked", [] { misuse(0, false, false); }},
                      {"late-term", [] { misuse(0, true, true); }},
                      {"crashes-when-permuted", crashes_when_permuted},
+                     {"raw-index", [] { read_raw_index(false); }},
+                     {"raw-index-traps", [] { read_raw_index(true); }},
+                     {"keeps-state", [] { keep_state(1); }},
+                     {"keeps-state-late", [] { keep_state(2); }},
+                     {"rounds-upward", rounds_upward},
                      {"unmarked-kernel", unmarked_kernel}});
 }

@@ -7,7 +7,7 @@ from fractions import Fraction
 from harness import BUILD, DATA, HAS_CUDA_BUILD, Case, by_name, needs_data, needs_gpu, verdicts
 
 PROGRAMS = BUILD / "tests" / "gpu"
-CORRECT, SENSITIVE = PROGRAMS / "correct", PROGRAMS / "sensitive"
+CORRECT, SENSITIVE, RACING = PROGRAMS / "correct", PROGRAMS / "sensitive", PROGRAMS / "racing"
 BCSSTK18 = DATA / "spmv" / "medium" / "bcsstk18.mtx"
 
 
@@ -26,9 +26,11 @@ class SameAsHost(Case):
 
 @needs_gpu
 class NoFalseAlarm(Case):
-    def check(self, case, runs=20, options=()):
+    def check(self, case, runs=20, options=(), gap=""):
         self.assertEqual(self.start(CORRECT, case).returncode, 0)
-        summary = self.sweep(CORRECT, case, runs=runs, options=options)
+        summary = self.sweep(CORRECT, case, runs=runs, options=(*options, "--allow-gaps") if gap else options)
+        self.assertEqual(summary["complete"], not gap, summary["gaps"])
+        self.assertIn(gap, " ".join(summary["gaps"]))
         self.assert_verdict(summary, "reproducible")
         self.assertEqual(verdicts(summary)["schedule"], "reproducible")
         return summary
@@ -47,13 +49,14 @@ class NoFalseAlarm(Case):
         self.assertEqual([grid["fewest_items"] < grid["most_items"] for grid in grids], [True] * 3)
 
     def test_overlapping_streams_from_two_host_threads(self):
-        self.check("streams", runs=8)
+        self.check("streams", runs=8, gap="threads that correct starts itself")
 
     def test_a_captured_graph(self):
-        self.assertIn("from a graph", " ".join(self.check("graph", runs=2)["not_tested"]))
+        self.assertIn("from a graph", " ".join(self.check("graph", runs=2, gap="`riffle cc nvcc`")["not_tested"]))
 
     def test_full_shared_memory_templates_pointers_and_an_empty_grid(self):
-        self.assertIn("no shared memory to spare", " ".join(self.check("awkward-launches", runs=2)["not_tested"]))
+        summary = self.check("awkward-launches", runs=2, gap="the order inside take_nothing")
+        self.assertIn("no shared memory to spare", " ".join(summary["not_tested"]))
 
     def test_orders_survive_a_device_reset(self):
         self.check("reset", runs=2, options=("--config", "schedule"))
@@ -63,6 +66,32 @@ class NoFalseAlarm(Case):
         if self.start(CORRECT, "clusters").returncode != 0:
             self.skipTest("needs a GPU with clusters")
         self.assertIn("runs in clusters", " ".join(self.check("clusters", runs=2)["not_tested"]))
+
+    def test_a_raw_index_beside_a_macro_is_a_gap_until_riffle_cc_gives_the_kernel_a_twin(self):
+        for case in ("raw-index", "raw-index-traps"):
+            summary = self.sweep(SENSITIVE, case, runs=2, options=("--config", "schedule"))
+            self.assert_verdict(summary, "untested")
+            self.assertIn("a raw index beside a macro", " ".join(summary["gaps"]))
+        self.assert_verdict(self.sweep(RACING, "raw-index", runs=2, options=("--config", "schedule")), "reproducible")
+
+    def test_a_trial_that_keeps_its_state(self):
+        summary = self.sweep(RACING, "keeps-state", runs=3)
+        self.assert_verdict(summary, "reproducible")
+        self.assertIn("does not reset its state", " ".join(summary["not_tested"]))
+
+    def test_one_that_keeps_it_too_late_for_the_first_runs_to_see_is_a_gap(self):
+        summary = self.sweep(RACING, "keeps-state-late", runs=4, options=("--config", "schedule"))
+        self.assertEqual((summary["verdict"], verdicts(summary)["schedule"]), ("untested", "reproducible"))
+        self.assertIn("not in a process of its own", summary["detail"])
+
+    def test_a_kernel_that_rounds_upward_keeps_its_bound(self):
+        (total,) = self.sweep(RACING, "rounds-upward", runs=1)["accumulators"]
+        self.assertEqual((round(total["max_ulp_error"]), total["within_bound"]), (199, True))
+
+    def test_noise_does_not_keep_a_sweep_from_resuming(self):
+        arguments = (BUILD / "tests" / "cuda" / "weighted_histogram",)
+        first = self.sweep(*arguments, runs=2, options=("--config", "schedule"))
+        self.assertEqual(self.sweep(*arguments, runs=2, options=("--config", "schedule", "--resume")), first)
 
 
 @needs_gpu
@@ -80,7 +109,8 @@ class Findings(Case):
         self.assertTrue(summary["accumulators"][0]["within_bound"])
 
     def test_lost_updates_leave_the_bound(self):
-        self.assertFalse(self.sweep(SENSITIVE, "lost-updates")["accumulators"][0]["within_bound"])
+        summary = self.sweep(SENSITIVE, "lost-updates")
+        self.assertEqual((summary["verdict"], summary["accumulators"][0]["within_bound"]), ("fails", False))
 
     def test_flushed_subnormals_and_terms_from_host_and_gpu(self):
         sums = by_name(self.sweep(SENSITIVE, "mixed-sums", runs=2, options=("--config", "schedule"))["accumulators"])
@@ -96,7 +126,7 @@ class Findings(Case):
     def test_a_kernel_that_reads_no_macro_is_untested(self):
         summary = self.sweep(SENSITIVE, "unmarked-kernel", runs=2)
         self.assert_verdict(summary, "untested")
-        self.assertIn("RIFFLE_BLOCK_IDX", " ".join(summary["not_tested"]))
+        self.assertIn("RIFFLE_BLOCK_IDX", " ".join(summary["gaps"]))
 
     def test_misuse_is_named(self):
         for case, words in (("bad-slot", 'slot 4 is out of range for sum "cells"'), ("unchecked", "never checked"),
@@ -112,10 +142,10 @@ class Replay(Case):
         return [[int(word) for word in line.split()] for line in done.stdout.splitlines()]
 
     def test_a_token_gives_the_same_permutations_and_the_host_agrees(self):
-        configs = by_name(self.sweep(SENSITIVE, "mapping", runs=1, options=("--config", "3,4", "--policy", "sattolo"))
-                          ["configurations"])
-        blocks, threads, later_blocks, _, loop, _ = shown = self.mapping(configs["schedule"]["worst"])
-        self.assertEqual(shown, self.mapping(configs["schedule"]["worst"]))
+        self.sweep(SENSITIVE, "mapping", runs=1, options=("--config", "3,4", "--policy", "sattolo"))
+        schedule_token, loop_token = (self.stored_runs(config)[0]["token"] for config in ("schedule", "loop"))
+        blocks, threads, later_blocks, _, loop, _ = shown = self.mapping(schedule_token)
+        self.assertEqual(shown, self.mapping(schedule_token))
         self.assertEqual(sorted(blocks), list(range(20)))
         self.assertFalse(any(block == place for place, block in enumerate(blocks)))
         self.assertNotEqual(blocks, later_blocks)
@@ -123,7 +153,7 @@ class Replay(Case):
         self.assertEqual([thread == place for place, thread in enumerate(threads)], [False] * 256 + [True] * 5)
         self.assertEqual(loop, list(range(40, -3, -3)))
 
-        blocks, _, _, _, on_gpu, on_host = self.mapping(configs["loop"]["worst"])
+        blocks, _, _, _, on_gpu, on_host = self.mapping(loop_token)
         self.assertEqual(blocks, list(range(20)))
         self.assertEqual(on_gpu, on_host)
         self.assertNotEqual(on_gpu, loop)

@@ -37,11 +37,26 @@ class WithGcc(Case):
 
     def test_relaxed_atomics_order_nothing_without_a_flush(self):
         summary = self.sweep(self.built(CULPRITS), "atomics_without_flush", runs=3, options=SCHEDULES)
-        self.assert_verdict(summary, "reproducible")
+        self.assertEqual((summary["verdict"], summary["configurations"][0]["verdict"]), ("fails", "reproducible"))
         self.assertEqual(
             [lines(race) for race in summary["races"]],
             [{line_of(CULPRITS, "unflushed write"), line_of(CULPRITS, "unflushed read")}],
         )
+
+    def test_a_race_fails_whatever_the_tolerance_unless_it_is_allowed(self):
+        command = ("sh", "-c", '"$0" atomics_without_flush && "$1" drift', self.built(CULPRITS),
+                   compiled("programs/behaviours.c"))
+        for subcommand in ("run", "blame"):
+            found = [self.sweep(*command, runs=6, options=(*SCHEDULES, "--tolerance", 1, *more), subcommand=subcommand)
+                     for more in ((), ("--allow-races",))]
+            self.assertEqual([(each["verdict"], each["within_tolerance"], bool(each["races"])) for each in found],
+                             [("drifts", False, True), ("drifts", True, True)])
+
+    def test_empty_loops_have_no_race_and_equal_stores_do(self):
+        source = "programs/empty_loops.c"
+        summary = self.sweep(self.built(source), runs=2, options=SCHEDULES)
+        self.assertEqual({frozenset(lines(race)) for race in summary["races"]},
+                         {frozenset({line_of(source, mark)}) for mark in ("equal values", "nested copy")})
 
     def test_no_construct_is_taken_for_a_race(self):
         for source, cases in CASES.items():
@@ -112,6 +127,16 @@ class Builds(Case):
         self.assertEqual(
             (culprit["file"], culprit["line"], culprit["cause"], lines(culprit["races"][0])), ("count.f90", 3, "race", {5})
         )
+
+    @needs_tool("gfortran")
+    def test_an_empty_loop_in_fortran(self):
+        (self.folder / "empty.f90").write_text(
+            "integer :: i, n, a(9) = 0, flag\nn = command_argument_count()\n"
+            "!$omp parallel do simd\ndo i = 1, n\na(i) = i\nend do\n"
+            "!$omp parallel do simd\ndo i = 1, 9\nflag = 1\nend do\nprint *, a(1), flag\nend\n"
+        )
+        summary = self.sweep(compiled(self.folder / "empty.f90", compiler="gfortran", races=True), runs=1, options=SCHEDULES)
+        self.assertEqual([lines(race) for race in summary["races"]], [{9}])
 
     def test_a_shared_library(self):
         (self.folder / "lib.c").write_text(
