@@ -15,6 +15,7 @@
 #include "sweep/judge/summary.h"
 #include "sweep/search/blame/blame.h"
 #include "sweep/search/dispatch.h"
+#include "sweep/search/recheck.h"
 #include "sweep/search/worst_order.h"
 #include "sweep/store/description.h"
 #include "sweep/store/origin.h"
@@ -81,6 +82,12 @@ static void check_junit_path(const char *path)
     free(copy);
 }
 
+static _Noreturn void refuse_to_resume(const char *reason)
+{
+    fail("cannot resume the sweep in '%s': %s. Without --resume, a new one replaces it",
+         sweep.options.directory, reason);
+}
+
 /* False where the directory has no sweep. The one that was being made comes first. */
 static bool resume(const json_t *origin)
 {
@@ -105,12 +112,11 @@ static bool resume(const json_t *origin)
         for (const char *const *key = description_free_keys; *key; key++)
             json_object_set(earlier, *key, json_object_get(sweep.description, *key));
         json_decref(sweep.description);
-        store_keep_json("sweep.json", sweep.description = earlier);
+        sweep.description = earlier;
         return true;
     }
     if (change || store_read_optional("sweep.json"))
-        fail("cannot resume the sweep in '%s': %s. Without --resume, a new one replaces it",
-             sweep.options.directory, change ? change : "it has no origin.json");
+        refuse_to_resume(change ? change : "it has no origin.json");
     return false;
 }
 
@@ -147,6 +153,18 @@ static bool has_run_well(void)
     return sweep.first.plain.outcome == RUN_OK || sweep.first.baseline.outcome == RUN_OK;
 }
 
+/* Under Slurm the program does not run here, and each task looks for itself. */
+static void go_on_unless_changed(void)
+{
+    char *change = sweep.submits ? NULL : recheck_find_change(&sweep.options);
+    if (change) {
+        run_drop_unused_objects();
+        refuse_to_resume(format_text(
+            "its first run has changed (%s), so the environment, an input or the machine has", change));
+    }
+    store_keep_json("sweep.json", sweep.description);
+}
+
 static void begin(int32_t count, char **arguments)
 {
     read_options(count, arguments);
@@ -155,12 +173,15 @@ static void begin(int32_t count, char **arguments)
     store_claim(sweep.options.directory);
     slurm_meet_earlier_job(&sweep.options);
     json_t *origin = origin_make(&sweep.options, sweep.description);
-    if (!sweep.options.resumes || !resume(origin))
+    bool is_resumed = sweep.options.resumes && resume(origin);
+    if (!is_resumed)
         store_begin(sweep.description, origin);
     json_decref(origin);
     prepare_to_run();
 
     sweep.submits = sweep.options.uses_slurm;
+    if (is_resumed)
+        go_on_unless_changed();
     json_t *probed = store_read_optional("probe.json");
     if (sweep.submits && !probed)
         submit(PHASE_PROBE, 1, 1);
@@ -281,6 +302,12 @@ int32_t command_task(int32_t count, char **arguments)
     read_options(count - (int32_t)(task.arguments - arguments), task.arguments);
     store_join(sweep.options.directory);
     prepare_to_run();
+    input_follow_shared();
+    char *change = recheck_find_change(&sweep.options);
+    if (change)
+        fail("the sweep's first run gives other results on this node (%s), so the environment, an input or the "
+             "kind of node differs; the stored runs are kept",
+             change);
     sweep.first = probe(&sweep.options);
     if (task.phase == PHASE_SWEEP)
         dispatch(&sweep.options, &sweep.first, sweep.began,

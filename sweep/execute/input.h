@@ -17,9 +17,10 @@ void input_take_charge(void);
 
 input_feed input_open(void);
 
-/* The path of a file with all of it, for other machines. A pipe that stays silent counts as empty. The caller
- * frees it. */
+/* Call once, for Slurm's tasks. Returns the path of the file to give them, which the caller frees. A pipe is
+ * passed on as it arrives instead, to each task that calls input_follow_shared. */
 char *input_share(void);
+void input_follow_shared(void);
 
 /* Passes on what it can without waiting, and returns what to wait for next. */
 struct pollfd input_pump(input_feed *feed);

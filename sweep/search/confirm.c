@@ -7,9 +7,6 @@
 #include <math.h>
 #include <unistd.h>
 
-/* Two errors that chance alone sets apart, such as the largest of many and a single one, lie within this. */
-#define CHANCE_FACTOR 16.0
-
 /* A GPU may not repeat a real difference at the first try. */
 enum { GPU_ATTEMPTS = 8, RERUNS_PAST_THE_BUDGET = 4 };
 

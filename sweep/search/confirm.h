@@ -6,6 +6,9 @@
 
 #include "sweep/search/probe.h"
 
+/* Two errors that chance alone sets apart, such as the largest of many and a single one, lie within this. */
+#define CHANCE_FACTOR 16.0
+
 /* Settles each configuration's stored runs from `begin` to before `end`. `deadline` is on monotonic_seconds. */
 void confirm_differences(const sweep_options *options, const probe_result *first, double deadline,
                          uint32_t begin, uint32_t end);

@@ -105,6 +105,13 @@ static void forecast(const sweep_options *options, const run *plain)
     progress_begin(0);
 }
 
+double probe_first_timeout(const sweep_options *options, const process_cost *usual)
+{
+    return options->timeout > 0
+               ? options->timeout
+               : LEAST_BASELINE_TIMEOUT + BASELINE_SLOWDOWN * fmax(usual->seconds, usual->cpu_seconds);
+}
+
 double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens,
                      uint32_t count)
 {
@@ -165,9 +172,7 @@ probe_result probe(const sweep_options *options)
         plain->seconds > SECONDS_WORTH_A_FORECAST)
         forecast(options, &first.plain);
 
-    double timeout = options->timeout > 0 ? options->timeout
-                                          : LEAST_BASELINE_TIMEOUT +
-                                                BASELINE_SLOWDOWN * fmax(plain->seconds, plain->cpu_seconds);
+    double timeout = probe_first_timeout(options, plain);
     first.baseline = first_run(options, RIFFLE_CONFIG_BASELINE, timeout);
     learnt = learnt ? learnt : learn(options, &first.baseline, timeout);
 

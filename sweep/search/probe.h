@@ -14,6 +14,9 @@ typedef struct {
     bool team_used_outside_trials; /* so one process must keep to one team size */
 } probe_result;
 
+/* The limit for a baseline, from what another run of the program has cost. */
+double probe_first_timeout(const sweep_options *options, const process_cost *usual);
+
 /* The limit for each run of these tokens. */
 double probe_timeout(const sweep_options *options, const probe_result *first, const riffle_token *tokens,
                      uint32_t count);

@@ -93,6 +93,34 @@ class Resuming(Case):
             (self.folder / name).write_bytes(before)
         self.assertEqual(self.riffle("run", "--resume", "--runs", 2, "--jobs", 1, "--budget", 99, *command).returncode, 1)
 
+    def stored_files(self):
+        return {path: path.read_bytes() for path in self.store.rglob("*") if path.is_file()}
+
+    def test_it_refuses_where_the_baseline_has_changed_and_loses_nothing(self):
+        # A random value, a timer and a process id stand beside the one that is steady.
+        script = 'echo "noise 0.$(od -An -N4 -tu4 /dev/urandom | tr -d " ") at $(date +%s.%N) in $$"; ' \
+                 'echo "size ${SIZE:?}"; "$0" drifts'
+        arguments = ("run", "--resume", "--runs", 2, "--config", 3, "--", "sh", "-c", script, hardships())
+        for _ in range(2):
+            self.assertEqual(self.riffle(*arguments, env={"SIZE": "1.5"}).returncode, 1)
+        before = self.stored_files()
+        for size, words in (("1.6", "first run has changed"), ("large", "first run has changed"), ("", "SIZE")):
+            self.assert_refused(self.riffle(*arguments, env={"SIZE": size}), "cannot resume", words)
+            self.assertEqual(self.stored_files(), before)
+
+    def test_many_values_that_flip_by_chance_are_no_change(self):
+        script = 'od -An -N300 -tu1 -w1 -v /dev/urandom | awk "{ print \\$1 < 50 }"; "$0" drifts'
+        for _ in range(5):
+            done = self.riffle("run", "--resume", "--runs", 1, "--config", 3, "--", "sh", "-c", script, hardships())
+            self.assertEqual(done.returncode, 1, done.stderr)
+
+    def test_a_sweep_of_an_earlier_format_is_left_alone(self):
+        arguments = ("run", "--resume", "--runs", 1, "--", hardships(), "drifts")
+        self.riffle(*arguments)
+        described = self.store / "sweep.json"
+        described.write_text(json.dumps({**json.loads(described.read_text()), "riffle_sweep": 1}))
+        self.assert_refused(self.riffle(*arguments), "earlier release")
+
 
 class NothingLeft(Case):
     def test_after_runs_that_end(self):

@@ -2,6 +2,7 @@
 import json
 import runpy
 import signal
+import subprocess
 import time
 import unittest
 
@@ -50,6 +51,21 @@ class OnSlurm(Case):
         options = (*AMPLIFIED, "--slurm", "--jobs", 3, "--sbatch", "--comment=it's mine")
         self.assertEqual(self.sweep(hardships(), "reads_input", runs=7, options=options, input="hello\n"), local)
         self.assertEqual(self.cluster.ask("squeue", "--states=all", "--array", "--format=%k").count("it's mine"), 4)
+
+    def test_a_slow_pipe_reaches_the_tasks_and_a_silent_one_holds_nothing_up(self):
+        options = ("--config", "3", "--slurm", "--jobs", 1)
+        with subprocess.Popen(["sh", "-c", "sleep 3; echo late"], stdout=subprocess.PIPE) as slow:
+            self.sweep("sh", "-c", 'cat; "$0" drifts', hardships(), runs=1, options=options, stdin=slow.stdout)
+        self.assertEqual({path.read_text().split()[0] for path in self.store.glob("runs/*/stdout")}, {"late"})
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as silent:
+            self.assert_verdict(self.sweep(hardships(), "drifts", runs=4, options=options, stdin=silent.stdout), "drifts")
+
+    def test_a_task_that_gets_other_results_than_the_first_stops_the_sweep(self):
+        script = 'echo "node $((100 + SLURM_ARRAY_TASK_ID))"; "$0" drifts'
+        done = self.riffle("run", "--runs", 2, "--config", 3, "--slurm", "--jobs", 2, "--", "sh", "-c", script, hardships())
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("100 became 101", done.stderr)
+        self.assertEqual([run["index"] for run in self.stored_runs("schedule")], [0])
 
     def test_a_requeued_task_and_a_lost_one_change_nothing(self):
         sweep, job = self.begin_slow_sweep()
