@@ -29,8 +29,8 @@ enum {
     SLOW_TICK_MICROSECONDS = 2000,
     FAST_TICK_MICROSECONDS = 50,
     OVERTAKE_MICROSECONDS = 4000,
-    /* Debuggers pass it on without stopping, and few programs use it. */
-    SAMPLE_SIGNAL = SIGVTALRM,
+    /* A thread that has computed for this long since it set out to sleep has woken again. */
+    AWAKE_NANOSECONDS = 500000,
     POLL_MICROSECONDS = 100,
     POLLS_PER_DEADLOCK_CHECK = 1000
 };
@@ -50,6 +50,7 @@ typedef struct core_state core_state;
 typedef struct {
     core_state *core;
     pthread_t handle;
+    pid_t id;
     _Atomic uint32_t has_baton;
     _Atomic thread_place place;
     const fork_job *reserved_for;
@@ -60,7 +61,9 @@ typedef struct {
     const char *awaited_name;
     const char *stack_top; /* of its outermost team's frames; NULL outside every team */
     riffle_spin_history spin;
-    atomic_bool is_being_sampled;
+    atomic_bool is_being_sampled, is_being_interrupted; /* until it has taken the sample; until that is sent */
+    atomic_bool may_sleep;
+    int64_t awake_at; /* on its own processor clock; the watchdog's to use */
     riffle_pin pin;
 } core_thread;
 
@@ -211,6 +214,7 @@ static uint32_t next_place(const core_state *core)
 static void *run_pool_thread(void *thread)
 {
     self = thread;
+    self->id = gettid();
     self->stack_top = __builtin_frame_address(0);
     core_state *core = self->core;
     /* A thread that displaced the one which woke it would cost two more switches, since that one is about to
@@ -244,25 +248,43 @@ void riffle_core_yield_if_spinning(const ucontext_t *context)
     errno = programs_errno;
 }
 
-static void take_sample(int signal_number, siginfo_t *info, void *context)
+void riffle_core_expect_sleep(void)
 {
-    (void)signal_number, (void)info;
-    riffle_core_yield_if_spinning(context);
+    if (!self)
+        return;
+    self->may_sleep = true;
+    /* A signal that is on its way arrives as the next system call returns. */
+    for (bool is_due = self->is_being_sampled; is_due; syscall(SYS_sched_yield))
+        is_due = self->is_being_interrupted;
+}
+
+/* Negative where it cannot be read. */
+static int64_t processor_time(const core_thread *thread)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (pthread_getcpuclockid(thread->handle, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return -1;
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
 /* A signal would cut short the system call of a thread that is asleep. */
 static void sample_if_running(core_thread *thread)
 {
-    clockid_t clock;
-    struct timespec before, after;
-    if (thread->is_being_sampled || pthread_getcpuclockid(thread->handle, &clock) != 0 ||
-        clock_gettime(clock, &before) != 0)
+    bool has_set_out_to_sleep = atomic_exchange(&thread->may_sleep, false);
+    int64_t before = processor_time(thread);
+    if (has_set_out_to_sleep)
+        thread->awake_at = before + AWAKE_NANOSECONDS;
+    if (thread->is_being_sampled || before < thread->awake_at)
         return;
     usleep(1);
-    if (clock_gettime(clock, &after) == 0 && after.tv_nsec != before.tv_nsec && thread->place == IN_PROGRAM) {
-        thread->is_being_sampled = true;
-        pthread_kill(thread->handle, SAMPLE_SIGNAL);
-    }
+    if (processor_time(thread) <= before)
+        return;
+    thread->is_being_interrupted = true;
+    thread->is_being_sampled = true;
+    if (thread->may_sleep || thread->place != IN_PROGRAM || !settings.interrupt(thread->id))
+        thread->is_being_sampled = false;
+    thread->is_being_interrupted = false;
 }
 
 /* Takes the baton from a thread that has kept it too long in the program's own code. That thread runs on, and
@@ -284,9 +306,6 @@ static void overtake(core_state *core, core_thread *stalled)
 static void *run_watchdog(void *state)
 {
     core_state *core = state;
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
     for (uint64_t stalled_for = 0; !core->closing;) {
         uint64_t entries = core->entries;
         uint32_t tick = core->has_spun && stalled_for < SLOW_TICK_MICROSECONDS && core->is_forked
@@ -301,23 +320,35 @@ static void *run_watchdog(void *state)
         if (settings.may_overlap && stalled_for >= OVERTAKE_MICROSECONDS) {
             overtake(core, holder);
             stalled_for = 0;
-        } else if (stalled_for > 0 && !settings.never_samples) {
+        } else if (stalled_for > 0 && settings.interrupt) {
             sample_if_running(holder);
         }
     }
     return NULL;
 }
 
-static void start_thread(pthread_t *handle, void *(*run)(void *), void *argument)
+static void start_thread(pthread_t *handle, void *(*run)(void *), void *argument, size_t stack_size)
 {
     pthread_attr_t attributes;
     riffle_core_unpin();
     pthread_attr_init(&attributes);
-    if (settings.stack_size)
-        pthread_attr_setstacksize(&attributes, settings.stack_size);
+    if (stack_size)
+        pthread_attr_setstacksize(&attributes, stack_size);
     if (pthread_create(handle, &attributes, run, argument) != 0)
         settings.on_exhaustion("the system would not start another thread");
     pthread_attr_destroy(&attributes);
+}
+
+/* It inherits the mask, so there is no moment at which it could take one of the program's signals. */
+static void start_watchdog(core_state *core)
+{
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &callers);
+    riffle_placement_start(&core->placement);
+    start_thread(&core->watchdog, run_watchdog, core, 0);
+    core->has_watchdog = true;
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
 }
 
 static core_thread *add_thread(core_state *core)
@@ -376,6 +407,7 @@ void riffle_core_enter(void)
         *core = (core_state){.order_count = 1, .started = 1};
         self = add_thread(core);
         self->handle = pthread_self();
+        self->id = gettid();
         core->holder = core->order[0] = self;
         pthread_setspecific(root_key, core);
     } else if (atomic_exchange(&self->place, IN_CORE) == OVERTAKEN) {
@@ -435,19 +467,15 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
         return;
     }
     core_state *core = self->core;
-    if (!core->has_watchdog) {
-        sigaction(SAMPLE_SIGNAL,
-                  &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
-        riffle_placement_start(&core->placement);
-        start_thread(&core->watchdog, run_watchdog, core);
-        core->has_watchdog = true;
-    }
+    if (!core->has_watchdog)
+        start_watchdog(core);
 
     fork_job job = {.body = body, .argument = argument, .running = size - 1};
     for (uint32_t i = 1, member = 1; member < size; i++) {
         if (i == core->thread_count) {
             core_thread *added = add_thread(core);
-            start_thread(&added->handle, run_pool_thread, added);
+            start_thread(&added->handle, run_pool_thread, added,
+                         settings.stack_size ? settings.stack_size() : 0);
         }
         core_thread *thread = core->threads[i];
         if (!thread->reserved_for) {

@@ -9,14 +9,17 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 #include <ucontext.h>
 
 typedef struct {
-    size_t stack_size; /* 0 for the system's default */
-    bool may_overlap;  /* let others overtake a thread that stalls in the program's own code */
+    size_t (*stack_size)(void); /* for the next thread; NULL or 0 for the system's default */
+    bool may_overlap;           /* let others overtake a thread that stalls in the program's own code */
     bool (*must_not_stop_in)(const void *code); /* a spin there waits for no thread of the team; may be NULL */
-    bool never_samples;                         /* the program calls riffle_core_yield_if_spinning itself */
-    bool (*on_crossing)(bool is_entering);      /* as a thread enters and leaves the core; may be NULL */
+    /* Makes that thread call riffle_core_yield_if_spinning, or returns false. NULL where threads call it
+     * themselves. */
+    bool (*interrupt)(pid_t thread);
+    bool (*on_crossing)(bool is_entering); /* as a thread enters and leaves the core; may be NULL */
     void (*on_overlap)(void);
     void (*on_deadlock)(const char *who_waits); /* must not return */
     void (*on_exhaustion)(const char *what);    /* out of threads or memory; must not return */
@@ -36,6 +39,9 @@ bool riffle_core_may_switch(void);
 
 /* From the program's own code, with its state: lets another thread go first if the caller has stood still. */
 void riffle_core_yield_if_spinning(const ucontext_t *context);
+
+/* From the program's own code, before a system call that an interruption would cut short. */
+void riffle_core_expect_sleep(void);
 
 /* Runs body(argument, 0 … size-1), member 0 on the caller, and returns when all have. Members start in the
  * order of `shuffle`. A member keeps its thread, and so its thread-locals, from one outermost fork to the next.

@@ -161,5 +161,5 @@ void environment_fix_addresses(void)
 {
     int32_t persona = personality(0xFFFFFFFF);
     if (persona != -1)
-        personality((uint32_t)persona | ADDR_NO_RANDOMIZE);
+        personality((uint32_t)persona | ADDR_NO_RANDOMIZE | ADDR_COMPAT_LAYOUT);
 }

@@ -25,7 +25,8 @@ string_list environment_for_build(bool adds_twins);
 string_list environment_guard(string_list *variables, char *const *command);
 
 /* Programs started from now on get the same addresses each time, where the system allows, so that tokens
- * replay. */
+ * replay. Their libraries are put far below the stack: they would otherwise lie 128 MiB below it, and stop a
+ * program that raises its stack limit. */
 void environment_fix_addresses(void);
 
 #endif

@@ -3,8 +3,16 @@
 #include "sweep/execute/variables.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum { LARGEST_REMEMBERING_TEAM = 16 };
+enum { LARGEST_REMEMBERING_TEAM = 16, EVERY_LEVEL = 255 };
+
+/* From its first comma on. */
+static const char *rest_of_list(const char *name)
+{
+    return getenv(name) ? strchrnul(getenv(name), ',') : "";
+}
 
 void runtime_options_allow_preload(string_list *variables)
 {
@@ -14,7 +22,12 @@ void runtime_options_allow_preload(string_list *variables)
 
 void runtime_options_set_team(string_list *variables, uint32_t largest_team)
 {
-    variables_set(variables, "OMP_NUM_THREADS", format_text("%" PRIu32, largest_team));
+    /* The rest of a list gives the sizes of nested teams. */
+    variables_set(variables, "OMP_NUM_THREADS",
+                  format_text("%" PRIu32 "%s", largest_team, rest_of_list("OMP_NUM_THREADS")));
+    /* A list here turns nesting on, which must outlast the change below. */
+    if (*rest_of_list("OMP_PROC_BIND") && !getenv("OMP_NESTED") && !getenv("OMP_MAX_ACTIVE_LEVELS"))
+        variables_set(variables, "OMP_MAX_ACTIVE_LEVELS", format_text("%d", EVERY_LEVEL));
     /* The real runtime is still loaded, and would pin every run to the first core. */
     variables_set(variables, "OMP_PROC_BIND", format_text("false"));
     /* Each run waits for the threads of OpenBLAS to fall asleep, which they would put off for 30 ms. */

@@ -1,10 +1,9 @@
 """The serial core in place of an OpenMP runtime: what it finds, and what it leaves untested."""
 import csv
 import itertools
-import re
 import sys
 
-from harness import BUILD, TESTS, Case, by_name, compiled, needs_clang, needs_tool, verdicts
+from harness import TESTS, Case, by_name, compiled, needs_clang, needs_tool, verdicts
 
 
 def behaviours(*flags, **compiler):
@@ -160,19 +159,3 @@ class NoFalseGreen(Case):
     def test_a_fixed_team_leaves_geometry_untested(self):
         found = verdicts(self.sweep(behaviours(), "fixes_team"))
         self.assertEqual((found["geometry"], found["schedule"]), ("untested", "reproducible"))
-
-    def check_entry_points(self, compiler, library, pattern):
-        def exported(path):
-            return set(re.findall(f" [TW] ((?:{pattern})\\w*)", self.start("nm", "-D", path).stdout))
-        real = exported(
-            re.search(rf"{library}\S* => (\S+)", self.start("ldd", behaviours(compiler=compiler)).stdout).group(1)
-        )
-        self.assertGreater(len(real), 200)
-        self.assertEqual(real - exported(BUILD / "lib" / "riffle" / "libriffle-amplify.so.1"), set())
-
-    def test_no_entry_point_falls_through_to_libgomp(self):
-        self.check_entry_points("gcc", "libgomp", "GOMP_[a-z]|omp_")
-
-    @needs_clang
-    def test_no_entry_point_that_needs_a_team_falls_through_to_libomp(self):
-        self.check_entry_points("clang", "libomp", "GOMP_[a-z]|ompc?_|__kmpc_(?!atomic_)")

@@ -9,6 +9,14 @@
 
 enum { CACHED_PAGES = 16, PAGE_BITS = 12 };
 
+riffle_lookup *riffle_real_dlsym(void)
+{
+    static riffle_lookup *_Atomic real;
+    if (!real)
+        real = (riffle_lookup *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    return real;
+}
+
 void *riffle_real_find(void *_Atomic *cache, const char *name)
 {
     void *real = atomic_load_explicit(cache, memory_order_relaxed);

@@ -13,6 +13,10 @@ void *riffle_real_find(void *_Atomic *cache, const char *name);
         (__typeof__(name) *)riffle_real_find(&real_cache, #name); \
     })
 
+/* dlsym cannot find itself that way. */
+typedef void *riffle_lookup(void *library, const char *name);
+riffle_lookup *riffle_real_dlsym(void);
+
 /* Whether this code belongs to riffle, a GPU driver, an OpenMP or MPI runtime, an allocator or a debugger. They
  * get the real clock and the real files: what they do with them is never a result. */
 bool riffle_is_infrastructure(const void *code);

@@ -22,7 +22,7 @@ typedef struct {
 static struct {
     riffle_signal_taker *take;
     kernel_action programs;
-} borrowed[LAST_CLASSIC_SIGNAL + 1];
+} borrowed[NSIG];
 
 /* As bits of a mask. */
 static uint64_t deliverable;

@@ -10,7 +10,8 @@
 /* Runs in the handler. True where the signal was riffle's own. */
 typedef bool riffle_signal_taker(const siginfo_t *info, ucontext_t *context);
 
-/* Calls nothing in libc, so it works before libc has started. */
+/* Calls nothing in libc, so it works before libc has started. The signal is one of the first 31, or one
+ * that glibc keeps for itself. */
 void riffle_signals_borrow(int32_t number, riffle_signal_taker *take);
 
 /* From now on the program's masks only seem to block this signal, until one comes that is not riffle's. It is

@@ -29,11 +29,15 @@ riffle_wait riffle_waits_begin_sleep(int64_t nanoseconds)
     riffle_wait wait = riffle_clock_wait_for(nanoseconds);
     if (wait.real_span > 0 && riffle_waits_let_others_run)
         riffle_waits_let_others_run();
+    if (nanoseconds != 0 && riffle_waits_leave_undisturbed)
+        riffle_waits_leave_undisturbed();
     return wait;
 }
 
 riffle_wait riffle_waits_translate(struct timespec *deadline, clockid_t id)
 {
+    if (riffle_waits_leave_undisturbed)
+        riffle_waits_leave_undisturbed();
     int64_t held = riffle_nanoseconds(deadline);
     if (held < 0)
         return (riffle_wait){0};
@@ -151,6 +155,8 @@ RIFFLE_EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec
         wait = riffle_clock_wait_for(flags & TIMER_ABSTIME ? 0 : riffle_nanoseconds(time));
         if (riffle_waits_let_others_run)
             riffle_waits_let_others_run();
+        if (riffle_waits_leave_undisturbed)
+            riffle_waits_leave_undisturbed();
         if (flags & TIMER_ABSTIME)
             wait = riffle_waits_translate(&real_time, id);
     }

@@ -26,7 +26,10 @@ bool riffle_waits_serve_syscall(long *result, long number, void *const words[6],
 /* Called before a sleep. Only the library that holds the serial core defines it. */
 __attribute__((weak)) bool riffle_waits_let_others_run(void);
 
-/* The same holds for this one, which comes before a new thread or process. */
+/* The same holds for this one, which keeps riffle's signals from cutting a wait short. */
+__attribute__((weak)) void riffle_waits_leave_undisturbed(void);
+
+/* And for this one, which comes before a new thread or process. */
 __attribute__((weak)) void riffle_affinity_restore(void);
 
 #endif

@@ -1,9 +1,9 @@
 #include "interposer/preload/cuda/driver.h"
 
 #include "interposer/abi/runtime.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/cuda/hooks.h"
 
 #include <pthread.h>
 
@@ -18,8 +18,7 @@ static void start(void)
         return;
     riffle_run_token();
     is_usable = true;
-#define FIND_CALL(name, ...) \
-    is_usable &= (riffle_driver.name = riffle_hooks_real_dlsym(library, #name)) != NULL;
+#define FIND_CALL(name, ...) is_usable &= (riffle_driver.name = riffle_real_dlsym()(library, #name)) != NULL;
     RIFFLE_DRIVER_CALLS(FIND_CALL)
     if (!is_usable)
         riffle_record_lasting_gap(

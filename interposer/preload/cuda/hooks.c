@@ -1,5 +1,6 @@
 #include "interposer/preload/cuda/hooks.h"
 
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/clock.h"
 #include "interposer/preload/cuda/kernels.h"
@@ -136,49 +137,21 @@ static void *wrap(const char *name, void *function, bool has_stream_per_thread)
     return wrapped;
 }
 
-static void *find_real_dlsym(void)
+void *riffle_hooks_find_in_driver(void *library, const char *name)
 {
-    static void *_Atomic real;
-    if (!real)
-        real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-    return real;
-}
-
-void *riffle_hooks_real_dlsym(void *library, const char *name)
-{
-    return ((void *(*)(void *, const char *))find_real_dlsym())(library, name);
-}
-
-static void *find_in_driver(void *library, const char *name)
-{
-    void *function = riffle_hooks_real_dlsym(library, name);
+    void *function = riffle_real_dlsym()(library, name);
     bool is_old_form = strcmp(name, "cuGraphExecKernelNodeSetParams") == 0;
     return function && !is_old_form ? wrap(name, function, strstr(name, "_ptsz")) : function;
 }
 
-__attribute__((used)) static void *choose_dlsym(void *library, const char *name)
-{
-    bool is_drivers = library != RTLD_NEXT && library != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'u' &&
-                      name[2] >= 'A' && name[2] <= 'Z';
-    return is_drivers ? (void *)find_in_driver : find_real_dlsym();
-}
-
-/* dlsym searches from its caller, whom it knows by the return address, so it must be reached by a jump. */
-__asm__(".pushsection .text\n.globl dlsym\n.type dlsym, @function\ndlsym:\n.cfi_startproc\n"
-        "endbr64\npush %rdi\n.cfi_adjust_cfa_offset 8\npush %rsi\n.cfi_adjust_cfa_offset 8\npush "
-        "%rsi\n.cfi_adjust_cfa_offset 8\n"
-        "call choose_dlsym\n"
-        "pop %rsi\npop %rsi\npop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
-        ".cfi_endproc\n.size dlsym, . - dlsym\n.popsection");
-
 /* For programs that are linked to the driver itself. */
-#define LINKED(name, parameters, arguments)                                  \
-    RIFFLE_EXPORT uint32_t name parameters                                   \
-    {                                                                        \
-        static __typeof__(name) *_Atomic hook;                               \
-        if (!hook)                                                           \
-            hook = find_in_driver(dlopen("libcuda.so.1", RTLD_LAZY), #name); \
-        return hook arguments;                                               \
+#define LINKED(name, parameters, arguments)                                               \
+    RIFFLE_EXPORT uint32_t name parameters                                                \
+    {                                                                                     \
+        static __typeof__(name) *_Atomic hook;                                            \
+        if (!hook)                                                                        \
+            hook = riffle_hooks_find_in_driver(dlopen("libcuda.so.1", RTLD_LAZY), #name); \
+        return hook arguments;                                                            \
     }
 
 LINKED(cuLaunchKernel, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra),

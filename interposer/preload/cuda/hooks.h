@@ -12,7 +12,8 @@ typedef struct {
     bool has_stream_per_thread;
 } riffle_hooked;
 
-void *riffle_hooks_real_dlsym(void *library, const char *name);
+/* dlsym, for a name of the driver's. */
+void *riffle_hooks_find_in_driver(void *library, const char *name);
 
 uint32_t riffle_hook_launch(riffle_hooked real, void *function, driver_shape shape, void *stream,
                             void **arguments, void **extra);

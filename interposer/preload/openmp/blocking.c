@@ -23,6 +23,11 @@ bool riffle_waits_let_others_run(void)
     return true;
 }
 
+void riffle_waits_leave_undisturbed(void)
+{
+    riffle_core_expect_sleep();
+}
+
 RIFFLE_EXPORT int sched_yield(void)
 {
     riffle_waits_let_others_run();

@@ -113,13 +113,17 @@ RIFFLE_EXPORT void __kmpc_end_critical(RIFFLE_KMPC_CALLER, riffle_lock *name)
     riffle_lock_release(name);
 }
 
-/* 1 tells the caller to merge its own values, which it does under the lock, in the order of arrival. */
+/* 1 tells the caller to merge its own values, which it does under the lock, in the order of arrival or,
+ * under KMP_DETERMINISTIC_REDUCTION, of the members' numbers. */
 RIFFLE_EXPORT int32_t __kmpc_reduce_nowait(RIFFLE_KMPC_CALLER, int32_t count, size_t size, void *values,
                                            void (*merge)(void *, void *), riffle_lock *lock)
 {
     RIFFLE_IN_CORE;
     (void)count, (void)size, (void)values, (void)merge;
+    if (self->settings.merges_in_order)
+        riffle_core_wait(&self->team->merges, self->number, "to merge a reduction");
     riffle_lock_acquire(lock, self, "to merge a reduction");
+    self->team->merges = (self->number + 1) % self->team->size;
     return 1;
 }
 

@@ -69,10 +69,10 @@ GETTER(omp_get_supported_active_levels, RIFFLE_SUPPORTED_LEVELS)
 GETTER(omp_get_thread_limit, self->settings.thread_limit)
 
 GETTER(omp_get_cancellation, self->settings.may_cancel)
+GETTER(omp_get_max_task_priority, self->settings.max_task_priority)
 GETTER(omp_in_final, riffle_task_is_final(self->task))
 
-/* With no priorities, teams, devices or places, these have one possible answer. */
-GETTER(omp_get_max_task_priority, 0)
+/* With no teams, devices or places, these have one possible answer. */
 GETTER(omp_get_place_num_procs, 0)
 GETTER(omp_get_num_devices, 0)
 GETTER(omp_get_default_device, 0)

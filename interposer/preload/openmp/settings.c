@@ -1,13 +1,25 @@
 #include "interposer/preload/openmp/settings.h"
 
+#include "interposer/preload/openmp/runtimes.h"
+
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/resource.h>
 
+/* LLVM's runtime gives its threads what the stack limit allows, up to this. */
+enum { LLVMS_LARGEST_DEFAULT_STACK = 64 << 20 };
+
+static _Atomic size_t chosen_stack_size;
+
+/* Since OpenMP 5.2, a name that ends in _ALL sets the host's value too. */
 static const char *value_of(const char *variable)
 {
-    const char *text = getenv(variable);
+    char for_all[64];
+    snprintf(for_all, sizeof for_all, "%s_ALL", variable);
+    const char *text = getenv(variable) ? getenv(variable) : getenv(for_all);
     return text ? text : "";
 }
 
@@ -21,10 +33,25 @@ static bool skip_word(const char **text, const char *word)
     return true;
 }
 
+/* LLVM's runtime also takes these, and their first letters. */
 static bool is_true(const char *variable)
 {
+    static const char *const words[] = {"t", "on", "1", ".t", "y", "enabled"};
     const char *text = value_of(variable);
-    return skip_word(&text, "true");
+    if (!riffle_runtimes_include_llvms())
+        return skip_word(&text, "true");
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (skip_word(&text, words[i]))
+            return true;
+    return false;
+}
+
+/* A list has a value for each level, and so turns nesting on unless OMP_NESTED says otherwise. */
+static bool is_nested(void)
+{
+    return *value_of("OMP_NESTED")
+               ? is_true("OMP_NESTED")
+               : strchr(value_of("OMP_NUM_THREADS"), ',') || strchr(value_of("OMP_PROC_BIND"), ',');
 }
 
 static uint32_t number_or(const char *variable, uint32_t fallback)
@@ -51,26 +78,70 @@ static riffle_loop_schedule read_schedule(void)
     return schedule;
 }
 
-riffle_omp_settings riffle_settings_from_environment(void)
+static uint32_t read_thread_limit(bool is_llvms)
 {
     uint32_t limit = number_or("OMP_THREAD_LIMIT", 0);
-    return (riffle_omp_settings){
-        .max_active_levels =
-            number_or("OMP_MAX_ACTIVE_LEVELS", is_true("OMP_NESTED") ? RIFFLE_SUPPORTED_LEVELS : 1),
-        .thread_limit = limit ? limit : INT32_MAX,
-        .is_dynamic = is_true("OMP_DYNAMIC"),
-        .may_cancel = is_true("OMP_CANCELLATION"),
-        .schedule = read_schedule(),
-    };
+    const char *mode = value_of("KMP_LIBRARY");
+    if (is_llvms && skip_word(&mode, "s"))
+        return 1;
+    if (is_llvms && !limit)
+        limit = number_or("KMP_DEVICE_THREAD_LIMIT", number_or("KMP_ALL_THREADS", 0));
+    return limit ? limit : INT32_MAX;
 }
 
-size_t riffle_settings_stack_size(void)
+riffle_omp_settings riffle_settings_from_environment(void)
 {
-    static const char units[] = "BKMG";
-    const char *text = *value_of("OMP_STACKSIZE") ? value_of("OMP_STACKSIZE") : value_of("GOMP_STACKSIZE");
+    bool is_llvms = riffle_runtimes_include_llvms();
+    riffle_omp_settings settings = {
+        .max_active_levels = number_or("OMP_MAX_ACTIVE_LEVELS", is_nested() ? RIFFLE_SUPPORTED_LEVELS : 1),
+        .thread_limit = read_thread_limit(is_llvms),
+        .max_task_priority = number_or("OMP_MAX_TASK_PRIORITY", 0),
+        .is_dynamic = is_true("OMP_DYNAMIC"),
+        .may_cancel = is_true("OMP_CANCELLATION"),
+        .merges_in_order = is_llvms && is_true("KMP_DETERMINISTIC_REDUCTION"),
+        .schedule = read_schedule(),
+    };
+    const char *comma = strchr(value_of("OMP_NUM_THREADS"), ',');
+    for (size_t i = 0; comma && i < RIFFLE_LISTED_LEVELS; i++, comma = strchr(comma + 1, ','))
+        settings.listed_sizes[i] = (uint32_t)strtoul(comma + 1, NULL, 10);
+    return settings;
+}
+
+riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t level)
+{
+    if (level <= RIFFLE_LISTED_LEVELS && outer.listed_sizes[level - 1])
+        outer.team_size = outer.listed_sizes[level - 1];
+    return outer;
+}
+
+size_t riffle_settings_read_size(const char *variable, const char *text)
+{
+    static const char units[] = "BKMGT";
     char *suffix;
     size_t size = strtoull(text, &suffix, 10);
     suffix += strspn(suffix, " \t");
-    const char *unit = *suffix ? strchr(units, toupper((uint8_t)*suffix)) : units + 1;
+    const char *unit =
+        *suffix ? strchr(units, toupper((uint8_t)*suffix)) : units + (strncmp(variable, "KMP_", 4) != 0);
     return unit ? size << 10 * (unit - units) : 0;
+}
+
+void riffle_settings_set_stack_size(size_t size)
+{
+    chosen_stack_size = size;
+}
+
+/* The runtimes rank these differently, and too much does no harm. */
+size_t riffle_settings_stack_size(void)
+{
+    static const char *const variables[] = {"OMP_STACKSIZE", "GOMP_STACKSIZE", "KMP_STACKSIZE"};
+    bool is_llvms = riffle_runtimes_include_llvms();
+    size_t largest = chosen_stack_size;
+    for (size_t i = 0; i < (is_llvms ? 3 : 2); i++) {
+        size_t size = riffle_settings_read_size(variables[i], value_of(variables[i]));
+        largest = size > largest ? size : largest;
+    }
+    struct rlimit limit;
+    if (!largest && is_llvms && getrlimit(RLIMIT_STACK, &limit) == 0)
+        return limit.rlim_cur < LLVMS_LARGEST_DEFAULT_STACK ? limit.rlim_cur : LLVMS_LARGEST_DEFAULT_STACK;
+    return largest;
 }

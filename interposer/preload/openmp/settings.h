@@ -1,4 +1,5 @@
-/* OpenMP's internal control variables, and their first values from the OMP_* environment. */
+/* OpenMP's internal control variables, and their first values from the environment, read as the
+ * program's own runtime would. */
 #ifndef RIFFLE_OPENMP_SETTINGS_H
 #define RIFFLE_OPENMP_SETTINGS_H
 
@@ -17,7 +18,7 @@ typedef enum {
 
 #define RIFFLE_SCHEDULE_MONOTONIC UINT32_C(0x80000000)
 
-enum { RIFFLE_SUPPORTED_LEVELS = 255 };
+enum { RIFFLE_SUPPORTED_LEVELS = 255, RIFFLE_LISTED_LEVELS = 8 };
 
 typedef struct {
     riffle_schedule_kind kind;
@@ -27,14 +28,25 @@ typedef struct {
 
 typedef struct {
     uint32_t team_size; /* 0 until the program chooses one: the token's applies */
-    uint32_t max_active_levels, thread_limit;
-    bool is_dynamic, may_cancel;
+    uint32_t
+        listed_sizes[RIFFLE_LISTED_LEVELS]; /* from OMP_NUM_THREADS, for regions at levels 2 and on; or 0 */
+    uint32_t max_active_levels, thread_limit, max_task_priority;
+    bool is_dynamic, may_cancel, merges_in_order;
     riffle_loop_schedule schedule;
 } riffle_omp_settings;
 
 riffle_omp_settings riffle_settings_from_environment(void);
 
-/* From OMP_STACKSIZE; 0 where it is unset. */
+/* For the members of a team at that level, from the settings of the thread that forks it. */
+riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t level);
+
+/* No less than the real runtime would give a new thread; 0 for the system's default. */
 size_t riffle_settings_stack_size(void);
+
+/* Overrides the environment. */
+void riffle_settings_set_stack_size(size_t size);
+
+/* The bytes that this value of OMP_STACKSIZE, or of a variable like it, stands for; 0 for none. */
+size_t riffle_settings_read_size(const char *variable, const char *text);
 
 #endif

@@ -5,6 +5,7 @@
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
+#include "interposer/preload/openmp/sampling.h"
 #include "interposer/preload/openmp/switches.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
@@ -46,10 +47,10 @@ static void start(void)
     initial_settings.is_dynamic |=
         riffle_selection_is_active() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
     riffle_core_configure(
-        &(riffle_core_settings){.stack_size = riffle_settings_stack_size(),
+        &(riffle_core_settings){.stack_size = riffle_settings_stack_size,
                                 .may_overlap = riffle_run_token()->may_overlap,
                                 .must_not_stop_in = riffle_is_infrastructure,
-                                .never_samples = riffle_detector_is_present(),
+                                .interrupt = riffle_detector_is_present() ? NULL : riffle_sampling_interrupt,
                                 .on_crossing = riffle_detector_is_present() ? riffle_detector_look_away : NULL,
                                 .on_overlap = note_overlap,
                                 .on_deadlock = stop_for_deadlock,
@@ -131,10 +132,12 @@ static void run_member(void *argument, uint32_t number)
 {
     running_team *running = argument;
     const riffle_parallel *parallel = running->parallel;
-    riffle_member *outer = innermost, member = {.team = &running->team,
-                                                .number = number,
-                                                .id = riffle_team_new_id(),
-                                                .settings = running->team.parent->settings};
+    riffle_member *outer = innermost,
+                  member = {.team = &running->team,
+                            .number = number,
+                            .id = riffle_team_new_id(),
+                            .settings =
+                                riffle_settings_inherit(running->team.parent->settings, running->team.level)};
     innermost = &member;
     riffle_trace_add(running->team.region.threads, number);
     riffle_detector_acquire(&running->team.fork_point);
@@ -189,7 +192,9 @@ void riffle_team_begin_serial(riffle_member *self)
 {
     serial_team *serial = riffle_record_need(malloc(sizeof *serial));
     *serial = (serial_team){
-        {.team = &serial->team, .id = riffle_team_new_id(), .settings = self->settings},
+        {.team = &serial->team,
+         .id = riffle_team_new_id(),
+         .settings = riffle_settings_inherit(self->settings, self->team->level + 1)},
         {.parent = self, .size = 1, .level = self->team->level + 1, .active_level = self->team->active_level},
         self};
     innermost = &serial->member;

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t arrived;
     uint32_t barriers_passed;
     uint64_t singles_taken;
+    _Atomic uint32_t merges; /* of reductions, where members take turns at them */
     void *broadcast;
     riffle_worksharing *first_worksharing; /* the oldest that a member has yet to reach or leave */
     uint64_t worksharings_freed;

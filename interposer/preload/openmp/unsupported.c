@@ -1,157 +1,148 @@
 /* Entry points that riffle does not implement. Left to the real runtime, which knows nothing of riffle's teams,
- * each would give a silently wrong answer. So each ends the run as untested, by name. The real runtime keeps
- * only what needs no team: Intel's atomic updates and kmp_* extensions. */
+ * each would give a silently wrong answer. A list of them would miss those of newer compilers, so riffle looks
+ * at what each binary imports, and binds what it does not know to a stub. A call of the stub ends the run as
+ * untested, by name. */
+#include "interposer/preload/openmp/unsupported.h"
+
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
+#include "interposer/preload/openmp/runtimes.h"
 
-#define UNSUPPORTED(feature, name)                                                                    \
-    RIFFLE_EXPORT void name(void)                                                                     \
-    {                                                                                                 \
-        riffle_run_token();                                                                           \
-        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle does not support %s (%s)", feature, #name); \
+#include <fnmatch.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#define STUBS 1024
+#define STUB_SIZE 16
+#define TEXT_OF(number) #number
+#define TEXT(macro) TEXT_OF(macro)
+
+enum { LONGEST_NAME = 63 };
+
+/* The last stub serves all the names that get none of their own. */
+static char stub_names[STUBS][LONGEST_NAME + 1];
+static _Atomic uint32_t stubs_used;
+
+static const char *feature_of(const char *name)
+{
+    static const char *const features[][2] = {{"target", "devices and teams"},
+                                              {"teams", "devices and teams"},
+                                              {"device", "devices and teams"},
+                                              {"offload", "devices and teams"},
+                                              {"interop", "devices and teams"},
+                                              {"_dist_", "devices and teams"},
+                                              {"task", "this use of tasks"},
+                                              {"_event", "this use of tasks"},
+                                              {"alloc", "this use of allocators"},
+                                              {"affinity", "affinity"},
+                                              {"place", "affinity"}};
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+        if (strstr(name, features[i][0]))
+            return features[i][1];
+    return "this entry point";
+}
+
+__attribute__((used)) static void stop_in_stub(uint32_t stub)
+{
+    const char *name = stub < STUBS - 1 ? stub_names[stub] : "one of very many";
+    riffle_run_token();
+    riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle does not support %s (%s)", feature_of(name), name);
+}
+
+__attribute__((visibility("hidden"))) extern char riffle_stubs[STUBS][STUB_SIZE];
+/* clang-format off */
+__asm__(".pushsection .text\n.balign " TEXT(STUB_SIZE) "\nriffle_stubs:\n.set stub, 0\n.rept " TEXT(STUBS) "\n"
+        "endbr64\nmovl $stub, %edi\njmp stop_in_stub\n.balign " TEXT(STUB_SIZE) "\n.set stub, stub + 1\n"
+        ".endr\n.popsection");
+/* clang-format on */
+
+static void *stub_for(const char *name)
+{
+    uint32_t used = stubs_used;
+    for (uint32_t stub = 0; stub < used && stub < STUBS - 1; stub++)
+        if (strncmp(stub_names[stub], name, LONGEST_NAME) == 0)
+            return riffle_stubs[stub];
+    uint32_t stub = stubs_used++;
+    if (stub >= STUBS - 1)
+        return riffle_stubs[STUBS - 1];
+    strncpy(stub_names[stub], name, LONGEST_NAME);
+    return riffle_stubs[stub];
+}
+
+/* These work the same whoever makes the teams. */
+static bool needs_no_team(const char *name)
+{
+    static const char *const patterns[] = {"__kmpc_atomic_*", "GOMP_PLUGIN_*",          "kmp*alloc*",
+                                           "kmp*_free*",      "kmp*_blocktime*",        "kmp*_warnings*",
+                                           "kmp*_affinity*",  "kmp*_disp_num_buffers*", "kmp*_library",
+                                           "kmp*_library_",   "kmp_set_library_t*"};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+void *riffle_unsupported_replace(const char *name)
+{
+    void *own = riffle_runtimes_stand_in(name);
+    return own || needs_no_team(name) ? own : stub_for(name);
+}
+
+static void bind_to_stubs(const riffle_binary *binary)
+{
+    riffle_import import;
+    for (size_t cursor = 0; riffle_binary_next_import(&import, &cursor, binary);) {
+        /* The program's own libraries may have such names too. */
+        if (!riffle_runtimes_is_openmp_name(import.name) || riffle_runtimes_stand_in(import.name) ||
+            !riffle_runtimes_export(import.name) || needs_no_team(import.name))
+            continue;
+        if (!riffle_binary_rebind(binary, import, stub_for(import.name)))
+            riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle does not support %s, and cannot watch for it",
+                               import.name);
     }
+}
 
-#define WITH_FORTRAN(feature, name) UNSUPPORTED(feature, name) UNSUPPORTED(feature, name##_)
+typedef struct {
+    uint64_t ever_loaded, loaded;
+    uint64_t to_skip;
+} census;
 
-UNSUPPORTED("devices and teams", GOMP_offload_register)
-UNSUPPORTED("devices and teams", GOMP_offload_register_ver)
-UNSUPPORTED("devices and teams", GOMP_offload_unregister)
-UNSUPPORTED("devices and teams", GOMP_offload_unregister_ver)
-UNSUPPORTED("devices and teams", GOMP_target)
-UNSUPPORTED("devices and teams", GOMP_target_data)
-UNSUPPORTED("devices and teams", GOMP_target_data_ext)
-UNSUPPORTED("devices and teams", GOMP_target_end_data)
-UNSUPPORTED("devices and teams", GOMP_target_enter_exit_data)
-UNSUPPORTED("devices and teams", GOMP_target_ext)
-UNSUPPORTED("devices and teams", GOMP_target_update)
-UNSUPPORTED("devices and teams", GOMP_target_update_ext)
-UNSUPPORTED("devices and teams", GOMP_teams)
-UNSUPPORTED("devices and teams", GOMP_teams4)
-UNSUPPORTED("devices and teams", GOMP_teams_reg)
-UNSUPPORTED("devices and teams", __kmpc_dist_dispatch_init_4)
-UNSUPPORTED("devices and teams", __kmpc_dist_dispatch_init_4u)
-UNSUPPORTED("devices and teams", __kmpc_dist_dispatch_init_8)
-UNSUPPORTED("devices and teams", __kmpc_dist_dispatch_init_8u)
-UNSUPPORTED("devices and teams", __kmpc_dist_for_static_init_4)
-UNSUPPORTED("devices and teams", __kmpc_dist_for_static_init_4u)
-UNSUPPORTED("devices and teams", __kmpc_dist_for_static_init_8)
-UNSUPPORTED("devices and teams", __kmpc_dist_for_static_init_8u)
-UNSUPPORTED("devices and teams", __kmpc_fork_teams)
-UNSUPPORTED("devices and teams", __kmpc_get_target_offload)
-UNSUPPORTED("devices and teams", __kmpc_omp_target_task_alloc)
-UNSUPPORTED("devices and teams", __kmpc_proxy_task_completed)
-UNSUPPORTED("devices and teams", __kmpc_proxy_task_completed_ooo)
-UNSUPPORTED("devices and teams", __kmpc_push_num_teams)
-UNSUPPORTED("devices and teams", __kmpc_push_num_teams_51)
-UNSUPPORTED("devices and teams", __kmpc_team_static_init_4)
-UNSUPPORTED("devices and teams", __kmpc_team_static_init_4u)
-UNSUPPORTED("devices and teams", __kmpc_team_static_init_8)
-UNSUPPORTED("devices and teams", __kmpc_team_static_init_8u)
-WITH_FORTRAN("devices and teams", omp_get_interop_int)
-WITH_FORTRAN("devices and teams", omp_get_interop_name)
-WITH_FORTRAN("devices and teams", omp_get_interop_ptr)
-WITH_FORTRAN("devices and teams", omp_get_interop_rc_desc)
-WITH_FORTRAN("devices and teams", omp_get_interop_str)
-WITH_FORTRAN("devices and teams", omp_get_interop_type_desc)
-WITH_FORTRAN("devices and teams", omp_get_max_teams)
-WITH_FORTRAN("devices and teams", omp_get_num_interop_properties)
-WITH_FORTRAN("devices and teams", omp_get_teams_thread_limit)
-WITH_FORTRAN("devices and teams", omp_set_default_device)
-UNSUPPORTED("devices and teams", omp_set_default_device_8_)
-WITH_FORTRAN("devices and teams", omp_set_num_teams)
-UNSUPPORTED("devices and teams", omp_set_num_teams_8_)
-WITH_FORTRAN("devices and teams", omp_set_teams_thread_limit)
-UNSUPPORTED("devices and teams", omp_set_teams_thread_limit_8_)
-UNSUPPORTED("devices and teams", omp_target_alloc)
-UNSUPPORTED("devices and teams", omp_target_associate_ptr)
-UNSUPPORTED("devices and teams", omp_target_disassociate_ptr)
-UNSUPPORTED("devices and teams", omp_target_free)
-UNSUPPORTED("devices and teams", omp_target_is_present)
-UNSUPPORTED("devices and teams", omp_target_memcpy)
-UNSUPPORTED("devices and teams", omp_target_memcpy_rect)
+static int count_binary(struct dl_phdr_info *loaded, size_t size, void *argument)
+{
+    (void)size;
+    census *taken = argument;
+    bool is_unchanged = taken->loaded == 0 && loaded->dlpi_adds == taken->ever_loaded;
+    taken->ever_loaded = loaded->dlpi_adds;
+    taken->loaded++;
+    return is_unchanged;
+}
 
-UNSUPPORTED("this use of tasks", __kmpc_get_parent_taskid)
-UNSUPPORTED("this use of tasks", __kmpc_get_taskid)
-UNSUPPORTED("this use of tasks", __kmpc_invoke_task_func)
-UNSUPPORTED("this use of tasks", __kmpc_omp_reg_task_with_affinity)
-UNSUPPORTED("this use of tasks", __kmpc_omp_task_parts)
-UNSUPPORTED("this use of tasks", __kmpc_task_allow_completion_event)
-UNSUPPORTED("this use of tasks", __kmpc_task_reduction_init)
-UNSUPPORTED("this use of tasks", __kmpc_task_reduction_modifier_init)
-UNSUPPORTED("this use of tasks", __kmpc_taskloop_5)
-WITH_FORTRAN("this use of tasks", omp_fulfill_event)
+static int bind_if_new(struct dl_phdr_info *loaded, size_t size, void *argument)
+{
+    (void)size;
+    census *taken = argument;
+    if (taken->to_skip > 0) {
+        taken->to_skip--;
+    } else {
+        riffle_binary binary = riffle_binary_read(loaded);
+        bind_to_stubs(&binary);
+    }
+    return 0;
+}
 
-UNSUPPORTED("this use of allocators", __kmpc_calloc)
-UNSUPPORTED("this use of allocators", __kmpc_destroy_allocator)
-UNSUPPORTED("this use of allocators", __kmpc_get_default_allocator)
-UNSUPPORTED("this use of allocators", __kmpc_init_allocator)
-UNSUPPORTED("this use of allocators", __kmpc_realloc)
-UNSUPPORTED("this use of allocators", __kmpc_set_default_allocator)
-UNSUPPORTED("this use of allocators", omp_destroy_allocator_)
-WITH_FORTRAN("this use of allocators", omp_get_default_allocator)
-UNSUPPORTED("this use of allocators", omp_init_allocator_)
-UNSUPPORTED("this use of allocators", omp_init_allocator_8_)
-WITH_FORTRAN("this use of allocators", omp_set_default_allocator)
-
-WITH_FORTRAN("affinity", omp_capture_affinity)
-WITH_FORTRAN("affinity", omp_display_affinity)
-WITH_FORTRAN("affinity", omp_get_affinity_format)
-UNSUPPORTED("affinity", omp_get_partition_place_nums_8_)
-UNSUPPORTED("affinity", omp_get_place_num_procs_8_)
-UNSUPPORTED("affinity", omp_get_place_proc_ids_8_)
-WITH_FORTRAN("affinity", omp_set_affinity_format)
-UNSUPPORTED("affinity", ompc_capture_affinity)
-UNSUPPORTED("affinity", ompc_display_affinity)
-UNSUPPORTED("affinity", ompc_get_affinity_format)
-UNSUPPORTED("affinity", ompc_set_affinity_format)
-
-UNSUPPORTED("this entry point", omp_display_env_8_)
-
-UNSUPPORTED("this entry point", GOMP_error)
-UNSUPPORTED("this entry point", GOMP_parallel_end)
-UNSUPPORTED("this entry point", GOMP_parallel_loop_dynamic_start)
-UNSUPPORTED("this entry point", GOMP_parallel_loop_guided_start)
-UNSUPPORTED("this entry point", GOMP_parallel_loop_runtime_start)
-UNSUPPORTED("this entry point", GOMP_parallel_loop_static_start)
-UNSUPPORTED("this entry point", GOMP_parallel_sections_start)
-UNSUPPORTED("this entry point", GOMP_parallel_start)
-UNSUPPORTED("this entry point", GOMP_warning)
-UNSUPPORTED("this entry point", __kmpc_barrier_master)
-UNSUPPORTED("this entry point", __kmpc_barrier_master_nowait)
-UNSUPPORTED("this entry point", __kmpc_bound_num_threads)
-UNSUPPORTED("this entry point", __kmpc_bound_thread_num)
-UNSUPPORTED("this entry point", __kmpc_destroy_lock)
-UNSUPPORTED("this entry point", __kmpc_destroy_nest_lock)
-UNSUPPORTED("this entry point", __kmpc_end_barrier_master)
-UNSUPPORTED("this entry point", __kmpc_end_scope)
-UNSUPPORTED("this entry point", __kmpc_error)
-UNSUPPORTED("this entry point", __kmpc_global_num_threads)
-UNSUPPORTED("this entry point", __kmpc_in_parallel)
-UNSUPPORTED("this entry point", __kmpc_init_lock)
-UNSUPPORTED("this entry point", __kmpc_init_lock_with_hint)
-UNSUPPORTED("this entry point", __kmpc_init_nest_lock)
-UNSUPPORTED("this entry point", __kmpc_init_nest_lock_with_hint)
-UNSUPPORTED("this entry point", __kmpc_ok_to_fork)
-UNSUPPORTED("this entry point", __kmpc_pause_resource)
-UNSUPPORTED("this entry point", __kmpc_pop_num_threads)
-UNSUPPORTED("this entry point", __kmpc_scope)
-UNSUPPORTED("this entry point", __kmpc_set_lock)
-UNSUPPORTED("this entry point", __kmpc_set_nest_lock)
-UNSUPPORTED("this entry point", __kmpc_test_lock)
-UNSUPPORTED("this entry point", __kmpc_test_nest_lock)
-UNSUPPORTED("this entry point", __kmpc_threadprivate)
-UNSUPPORTED("this entry point", __kmpc_threadprivate_cached)
-UNSUPPORTED("this entry point", __kmpc_threadprivate_register)
-UNSUPPORTED("this entry point", __kmpc_threadprivate_register_vec)
-UNSUPPORTED("this entry point", __kmpc_unset_lock)
-UNSUPPORTED("this entry point", __kmpc_unset_nest_lock)
-WITH_FORTRAN("this entry point", omp_control_tool)
-WITH_FORTRAN("this entry point", omp_display_env)
-UNSUPPORTED("this entry point", ompc_get_ancestor_thread_num)
-UNSUPPORTED("this entry point", ompc_get_team_size)
-UNSUPPORTED("this entry point", ompc_set_dynamic)
-UNSUPPORTED("this entry point", ompc_set_max_active_levels)
-UNSUPPORTED("this entry point", ompc_set_nested)
-UNSUPPORTED("this entry point", ompc_set_num_threads)
-UNSUPPORTED("this entry point", ompc_set_schedule)
-UNSUPPORTED("this entry point", __kmpc_fork_call_if)
+/* The start-up code of every binary calls __gmon_start__, gprof's hook, where that is defined: after the loader
+ * has bound all that it has just loaded, before their constructors, and under its lock. A program built with
+ * -pg has its own, so this is a constructor too. */
+__attribute__((constructor)) static void bind_new_binaries(void)
+{
+    static uint64_t seen;
+    census taken = {.ever_loaded = seen};
+    if (dl_iterate_phdr(count_binary, &taken))
+        return;
+    /* New binaries come last. */
+    uint64_t added = taken.ever_loaded - seen;
+    taken.to_skip = taken.loaded > added ? taken.loaded - added : 0;
+    seen = taken.ever_loaded;
+    dl_iterate_phdr(bind_if_new, &taken);
+}
+RIFFLE_ALIAS(__gmon_start__, bind_new_binaries)

@@ -1,11 +1,8 @@
 /* The pass-through for plain reruns. The real runtime does all the work; this only logs who came first. */
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/microtask.h"
 #include "interposer/preload/openmp/region.h"
-
-#include <dlfcn.h>
-#include <stdatomic.h>
+#include "interposer/preload/openmp/runtimes.h"
 
 typedef struct {
     riffle_region region;
@@ -15,27 +12,12 @@ typedef struct {
 /* Set until this thread has finished its first loop in a traced region. */
 static _Thread_local riffle_trace *chunk_trace;
 
-/* A library that was opened with RTLD_LOCAL brings a runtime that only its own handle can see. */
-static void *find_real(void *_Atomic *cache, const char *name, const void *caller)
-{
-    void *real = atomic_load(cache);
-    if (real)
-        return real;
-    real = dlsym(RTLD_NEXT, name);
-    Dl_info binary;
-    if (!real && dladdr(caller, &binary))
-        real = dlsym(dlopen(binary.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
-    if (!real)
-        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not find %s in the program's OpenMP runtime", name);
-    atomic_store(cache, real);
-    return real;
-}
-
 static void run_member(void *argument)
 {
-    static void *_Atomic cache;
+    static riffle_bindings known;
     watched_region *watched = argument;
-    int (*thread_number)(void) = find_real(&cache, "omp_get_thread_num", (void *)watched->region.body);
+    int (*thread_number)(void) =
+        riffle_runtimes_real(&known, "omp_get_thread_num", (void *)watched->region.body);
     riffle_trace_add(watched->region.threads, (uint64_t)thread_number());
     riffle_trace *outer = chunk_trace;
     chunk_trace = watched->region.chunks;
@@ -48,8 +30,8 @@ static void run_member(void *argument)
 #define WATCH_REGION(name, parameters, arguments)                                    \
     RIFFLE_EXPORT void name(riffle_region_body *body, void *data, SPREAD parameters) \
     {                                                                                \
-        static void *_Atomic cache;                                                  \
-        __typeof__(name) *real = find_real(&cache, #name, (void *)body);             \
+        static riffle_bindings known;                                                \
+        __typeof__(name) *real = riffle_runtimes_real(&known, #name, (void *)body);  \
         watched_region watched = {riffle_region_begin(body, NULL), data};            \
         if (watched.region.threads)                                                  \
             real(run_member, &watched, SPREAD arguments);                            \
@@ -58,18 +40,18 @@ static void run_member(void *argument)
         riffle_region_end(&watched.region);                                          \
     }
 
-#define WATCH_CHUNK(name, index, parameters, arguments)                                         \
-    RIFFLE_EXPORT bool name(SPREAD parameters __typeof__(index) *first, __typeof__(index) *end) \
-    {                                                                                           \
-        static void *_Atomic cache;                                                             \
-        __typeof__(name) *real = find_real(&cache, #name, __builtin_return_address(0));         \
-        if (!real(SPREAD arguments first, end)) {                                               \
-            chunk_trace = NULL;                                                                 \
-            return false;                                                                       \
-        }                                                                                       \
-        uint64_t key = (uint64_t)*first ^ ((index)-1 < 1 ? UINT64_C(1) << 63 : 0);              \
-        riffle_trace_add(chunk_trace, *first < *end ? key : ~key);                              \
-        return true;                                                                            \
+#define WATCH_CHUNK(name, index, parameters, arguments)                                            \
+    RIFFLE_EXPORT bool name(SPREAD parameters __typeof__(index) *first, __typeof__(index) *end)    \
+    {                                                                                              \
+        static riffle_bindings known;                                                              \
+        __typeof__(name) *real = riffle_runtimes_real(&known, #name, __builtin_return_address(0)); \
+        if (!real(SPREAD arguments first, end)) {                                                  \
+            chunk_trace = NULL;                                                                    \
+            return false;                                                                          \
+        }                                                                                          \
+        uint64_t key = (uint64_t)*first ^ ((index)-1 < 1 ? UINT64_C(1) << 63 : 0);                 \
+        riffle_trace_add(chunk_trace, *first < *end ? key : ~key);                                 \
+        return true;                                                                               \
     }
 
 #define WATCH_CHUNKED_LOOP(kind)                                                                              \
@@ -117,9 +99,9 @@ static void run_microtask(int32_t *global_thread, int32_t *team_thread, const ri
 
 RIFFLE_EXPORT void __kmpc_fork_call(const void *location, int32_t count, riffle_microtask_body *body, ...)
 {
-    static void *_Atomic cache;
+    static riffle_bindings known;
     void (*real)(const void *, int32_t, __typeof__(run_microtask) *, ...) =
-        find_real(&cache, "__kmpc_fork_call", (void *)body);
+        riffle_runtimes_real(&known, "__kmpc_fork_call", (void *)body);
     riffle_microtask call;
     va_list arguments;
     va_start(arguments, body);
@@ -135,8 +117,8 @@ RIFFLE_EXPORT void __kmpc_fork_call(const void *location, int32_t count, riffle_
     RIFFLE_EXPORT int32_t name(const void *location, int32_t thread, int32_t *has_last, index *lower, \
                                index *upper, void *step)                                              \
     {                                                                                                 \
-        static void *_Atomic cache;                                                                   \
-        __typeof__(name) *real = find_real(&cache, #name, __builtin_return_address(0));               \
+        static riffle_bindings known;                                                                 \
+        __typeof__(name) *real = riffle_runtimes_real(&known, #name, __builtin_return_address(0));    \
         int32_t has_chunk = real(location, thread, has_last, lower, upper, step);                     \
         chunk_trace = has_chunk ? chunk_trace : NULL;                                                 \
         riffle_trace_add(chunk_trace, has_chunk ? *lower : 0);                                        \

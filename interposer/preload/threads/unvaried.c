@@ -7,6 +7,7 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/waits.h"
+#include "interposer/preload/threads/stacks.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -150,7 +151,7 @@ static int32_t start(pthread_t *thread, const pthread_attr_t *attributes, void *
 {
     if (riffle_affinity_restore)
         riffle_affinity_restore();
-    return RIFFLE_REAL(pthread_create)(thread, attributes, body, argument);
+    return riffle_stacks_start_thread(thread, attributes, body, argument);
 }
 
 /* Takes `idle`, which lasts as long as the process. */

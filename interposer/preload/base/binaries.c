@@ -1,0 +1,160 @@
+#include "interposer/preload/base/binaries.h"
+
+#include "interposer/preload/base/kernel.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096 };
+
+static void *at(uintptr_t address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static const ElfW(Phdr) * find_segment(const riffle_binary *binary, uint32_t type)
+{
+    for (size_t i = 0; i < binary->segment_count; i++)
+        if (binary->segments[i].p_type == type)
+            return &binary->segments[i];
+    return NULL;
+}
+
+static uintptr_t value_of(const ElfW(Dyn) * entry, int64_t tag)
+{
+    while (entry && entry->d_tag != tag && entry->d_tag != DT_NULL)
+        entry++;
+    return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+/* The loader has added the base, unless the section is read-only. */
+static const void *table_of(const riffle_binary *binary, const ElfW(Dyn) * entries, int64_t tag)
+{
+    uintptr_t address = value_of(entries, tag);
+    return at(address && address < binary->base ? address + binary->base : address);
+}
+
+riffle_binary riffle_binary_read(const struct dl_phdr_info *loaded)
+{
+    riffle_binary binary = {
+        .base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
+    const ElfW(Phdr) *dynamic = find_segment(&binary, PT_DYNAMIC);
+    const ElfW(Dyn) *entries = dynamic ? at(binary.base + dynamic->p_vaddr) : NULL;
+    binary.symbols = table_of(&binary, entries, DT_SYMTAB);
+    binary.names = table_of(&binary, entries, DT_STRTAB);
+    binary.gnu_hash = table_of(&binary, entries, DT_GNU_HASH);
+    binary.old_hash = table_of(&binary, entries, DT_HASH);
+    binary.relocations[0].items = table_of(&binary, entries, DT_JMPREL);
+    binary.relocations[0].count = value_of(entries, DT_PLTRELSZ) / sizeof(ElfW(Rela));
+    /* The first ones, which may be a great many, name no symbol. */
+    const ElfW(Rela) *others = table_of(&binary, entries, DT_RELA);
+    size_t unnamed = value_of(entries, DT_RELACOUNT);
+    binary.relocations[1].items = others ? others + unnamed : NULL;
+    binary.relocations[1].count = value_of(entries, DT_RELASZ) / sizeof(ElfW(Rela)) - unnamed;
+    return binary;
+}
+
+typedef struct {
+    riffle_binary *found;
+    bool (*matches)(const riffle_binary *binary, const void *wanted);
+    const void *wanted;
+} search;
+
+static int try_binary(struct dl_phdr_info *loaded, size_t size, void *argument)
+{
+    (void)size;
+    const search *asked = argument;
+    *asked->found = riffle_binary_read(loaded);
+    return asked->matches(asked->found, asked->wanted);
+}
+
+bool riffle_binary_find(riffle_binary *found, bool (*matches)(const riffle_binary *binary, const void *wanted),
+                        const void *wanted)
+{
+    return dl_iterate_phdr(try_binary, &(search){found, matches, wanted});
+}
+
+bool riffle_binary_holds(const riffle_binary *binary, const void *address)
+{
+    for (const ElfW(Phdr) *part = binary->segments; part < binary->segments + binary->segment_count; part++)
+        if (part->p_type == PT_LOAD && (uintptr_t)address - binary->base - part->p_vaddr < part->p_memsz)
+            return true;
+    return false;
+}
+
+static void *function_if_named(const riffle_binary *binary, uint32_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = &binary->symbols[index];
+    bool is_function = symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+    return is_function && strcmp(binary->names + symbol->st_name, name) == 0
+               ? at(binary->base + symbol->st_value)
+               : NULL;
+}
+
+/* The table has a header, a Bloom filter, buckets, and for each symbol its hash, whose low bit ends a chain. */
+static void *look_up_by_hash(const riffle_binary *binary, const char *name)
+{
+    uint32_t bucket_count = binary->gnu_hash[0], first_hashed = binary->gnu_hash[1], hash = 5381;
+    const uint32_t *buckets = binary->gnu_hash + 4 + 2 * (size_t)binary->gnu_hash[2],
+                   *hashes = buckets + bucket_count;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (uint8_t)*letter;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index != 0; index++) {
+        void *function = function_if_named(binary, index, name);
+        if (function || hashes[index - first_hashed] & 1)
+            return function;
+    }
+    return NULL;
+}
+
+void *riffle_binary_function(const riffle_binary *binary, const char *name)
+{
+    if (binary->gnu_hash)
+        return look_up_by_hash(binary, name);
+    void *function = NULL;
+    for (uint32_t index = 0; binary->old_hash && index < binary->old_hash[1] && !function; index++)
+        function = function_if_named(binary, index, name);
+    return function;
+}
+
+bool riffle_binary_next_import(riffle_import *import, size_t *cursor, const riffle_binary *binary)
+{
+    size_t calls = binary->relocations[0].count;
+    while (*cursor < calls + binary->relocations[1].count) {
+        size_t index = (*cursor)++;
+        const ElfW(Rela) *entry =
+            index < calls ? &binary->relocations[0].items[index] : &binary->relocations[1].items[index - calls];
+        uint64_t type = ELF64_R_TYPE(entry->r_info);
+        const ElfW(Sym) *symbol = &binary->symbols[ELF64_R_SYM(entry->r_info)];
+        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64) &&
+            symbol->st_shndx == SHN_UNDEF) {
+            *import = (riffle_import){binary->names + symbol->st_name, at(binary->base + entry->r_offset)};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The loader makes the whole pages of PT_GNU_RELRO read-only once it has bound them. */
+static uint32_t protection_of(const riffle_binary *binary, uintptr_t page)
+{
+    const ElfW(Phdr) *sealed = find_segment(binary, PT_GNU_RELRO);
+    if (sealed && page + PAGE > binary->base + sealed->p_vaddr &&
+        page + PAGE <= binary->base + sealed->p_vaddr + sealed->p_memsz)
+        return PROT_READ;
+    for (const ElfW(Phdr) *part = binary->segments; part < binary->segments + binary->segment_count; part++)
+        if (part->p_type == PT_LOAD &&
+            page + PAGE - 1 - binary->base - part->p_vaddr < part->p_memsz + PAGE - 1)
+            return PROT_READ | (part->p_flags & PF_W ? PROT_WRITE : 0) | (part->p_flags & PF_X ? PROT_EXEC : 0);
+    return PROT_READ;
+}
+
+bool riffle_binary_rebind(const riffle_binary *binary, riffle_import import, void *address)
+{
+    uintptr_t page = (uintptr_t)import.slot / PAGE * PAGE;
+    uint32_t protection = protection_of(binary, page);
+    if (RIFFLE_KERNEL(mprotect, page, PAGE, protection | PROT_WRITE) != 0)
+        return false;
+    *import.slot = address;
+    return RIFFLE_KERNEL(mprotect, page, PAGE, protection) == 0;
+}

@@ -1,0 +1,45 @@
+/* Reads the dynamic tables of a loaded binary. Unlike dlsym, this runs no constructor and ignores scopes. */
+#ifndef RIFFLE_BASE_BINARIES_H
+#define RIFFLE_BASE_BINARIES_H
+
+#include <link.h>
+#include <stdbool.h>
+
+typedef struct {
+    uintptr_t base;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+    const ElfW(Sym) * symbols;
+    const char *names;
+    const uint32_t *gnu_hash, *old_hash;
+    struct {
+        const ElfW(Rela) * items;
+        size_t count;
+    } relocations[2];
+} riffle_binary;
+
+riffle_binary riffle_binary_read(const struct dl_phdr_info *loaded);
+
+/* The first loaded binary that `matches`. False where there is none. */
+bool riffle_binary_find(riffle_binary *found, bool (*matches)(const riffle_binary *binary, const void *wanted),
+                        const void *wanted);
+
+bool riffle_binary_holds(const riffle_binary *binary, const void *address);
+
+/* A function that it exports, or NULL. */
+void *riffle_binary_function(const riffle_binary *binary, const char *name);
+
+/* A name that it takes from another binary, and where it keeps the address. Until a name is bound, that is
+ * one of the binary's own. */
+typedef struct {
+    const char *name;
+    void **slot;
+} riffle_import;
+
+/* `cursor` starts at 0. False after the last. */
+bool riffle_binary_next_import(riffle_import *import, size_t *cursor, const riffle_binary *binary);
+
+/* False where the system refuses. */
+bool riffle_binary_rebind(const riffle_binary *binary, riffle_import import, void *address);
+
+#endif

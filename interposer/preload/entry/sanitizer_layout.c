@@ -1,0 +1,38 @@
+/* riffle starts programs with their libraries far below the stack: see environment_fix_addresses.
+ * ThreadSanitizer and MemorySanitizer keep those addresses for themselves, so a program that has one of them
+ * starts again in the usual layout, as they themselves do for an unlimited stack. */
+#include "interposer/preload/base/kernel.h"
+
+#include <limits.h>
+#include <sys/personality.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__attribute__((weak, visibility("default"))) void __tsan_init(void), __msan_init(void);
+extern void *__libc_stack_end;
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static void do_nothing(void)
+{
+}
+
+/* The loader calls this to relocate the library, before any code of the program's has run. libc is not ready.
+ */
+__attribute__((used)) static void (*choose_layout(void))(void)
+{
+    int64_t persona = __tsan_init || __msan_init ? RIFFLE_KERNEL(personality, 0xFFFFFFFF) : 0;
+    if (persona <= 0 || !(persona & ADDR_COMPAT_LAYOUT))
+        return do_nothing;
+    static char path[PATH_MAX];
+    const int64_t *count = __libc_stack_end;
+    if (RIFFLE_KERNEL(readlink, "/proc/self/exe", path, sizeof path - 1) > 0 &&
+        RIFFLE_KERNEL(personality, persona & ~ADDR_COMPAT_LAYOUT) >= 0)
+        RIFFLE_KERNEL(execve, path, count + 1, count + 1 + *count + 1);
+    return do_nothing;
+}
+static void chose_layout(void) __attribute__((ifunc("choose_layout")));
+
+/* Only a function that is used gets relocated. */
+__attribute__((constructor)) static void use_layout(void)
+{
+    chose_layout();
+}

@@ -1,0 +1,53 @@
+"""A program keeps its signals, timers, stacks and sanitizers under riffle."""
+import resource
+import unittest
+
+from harness import RIFFLE, Case, compiled, needs_clang, schedule_token
+
+
+def hosts(*flags, compiler="gcc"):
+    # Binding a function lazily takes several KiB of stack, with or without riffle.
+    return compiled("programs/hosts.c", "-Wl,-z,now", *flags, compiler=compiler)
+
+
+class Guest(Case):
+    def assert_unharmed(self, *command, **options):
+        plain = self.start(*command, **options)
+        self.assertEqual(plain.returncode, 0, plain.stderr)
+        # A replay, unlike a sweep, does not start again with overlapping threads where it hangs.
+        replayed = self.start("timeout", "-sKILL", 60, RIFFLE, "replay", schedule_token(1), "--", *command, **options)
+        self.assertEqual((replayed.returncode, replayed.stdout), (0, plain.stdout), replayed.stderr)
+        self.assert_verdict(self.sweep(*command, runs=2, options=("--threads", "3,20", "--timeout", "60"), **options),
+                            "reproducible")
+
+
+class Signals(Guest):
+    def test_handlers_masks_and_timers(self):
+        for case in ("handles_every_signal", "counts_its_own_time", "blocks_every_signal", "sets_its_user"):
+            with self.subTest(case):
+                self.assert_unharmed(hosts(), case)
+
+    def test_no_sleep_is_cut_short(self):
+        self.assert_unharmed(hosts(), "sleeps_undisturbed")
+
+
+class Stacks(Guest):
+    @unittest.skipUnless(resource.getrlimit(resource.RLIMIT_STACK)[1] == resource.RLIM_INFINITY, "needs no hard stack limit")
+    def test_a_limit_that_the_program_raises(self):
+        self.assert_unharmed("env", hosts(), "raises_its_stack_limit")
+        self.assert_unharmed("bash", "-c", "ulimit -s unlimited; $0 raises_its_stack_limit", hosts())
+
+    def test_small_stacks_of_a_team(self):
+        self.assert_unharmed(hosts(), "fills_small_stacks", env={"OMP_STACKSIZE": "18K"})
+
+    def check_small_leader(self, compiler):
+        command = (hosts(compiler=compiler), "leads_from_a_small_stack")
+        self.assertEqual(self.riffle("replay", schedule_token(1), "--", *command).stdout, self.start(*command).stdout)
+        self.assertEqual(self.sweep(*command, runs=2)["configurations"][0]["verdict"], "reproducible")
+
+    def test_the_smallest_stack_of_a_thread_that_leads_a_team(self):
+        self.check_small_leader("gcc")
+
+    @needs_clang
+    def test_the_same_from_clang(self):
+        self.check_small_leader("clang")
