@@ -83,9 +83,9 @@ $(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-call
 $(call objects,$(addprefix interposer/preload/,base/signals.c files/traps.c)): PRELOAD_FLAGS += -O2 -fno-sanitize=all
 
 # A file that defines libc's functions needs their plain declarations. Under these macros the headers define some
-# inline, or give them other names. -Wp puts this after any -D.
+# inline, or give them other names. -Wp puts this after any -D, and only the plain -U stops the one that Ubuntu adds last.
 $(BUILD)/obj/interposer/preload/%.o $(BUILD)/obj/interposer/compile/cc/build_%.o: \
-    PLAIN_LIBC := -Wp,-U_FORTIFY_SOURCE,-U_FILE_OFFSET_BITS,-U_TIME_BITS
+    PLAIN_LIBC := -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE,-U_FILE_OFFSET_BITS,-U_TIME_BITS
 
 # These are linked into users' programs, and must end in tail calls whatever CFLAGS says. The linker refuses a
 # hidden wrapper of a function that a shared library calls.
