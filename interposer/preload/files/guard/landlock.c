@@ -2,6 +2,11 @@
 
 #include "interposer/preload/files/view/folder.h"
 
+#include <sys/statfs.h>
+
+#define QUEUES "/dev/mqueue"
+enum { QUEUES_MAGIC = 0x19800202 };
+
 /* From linux/landlock.h, which older systems lack. */
 enum { CREATE_RULESET = 444, ADD_RULE, RESTRICT_SELF, ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
 enum {
@@ -21,10 +26,18 @@ static void allow(int64_t rules, const char *folder, uint64_t rights)
     RIFFLE_KERNEL(close, rule.folder);
 }
 
+/* Landlock takes a message queue for a file, which a rule can cover only where their file system is mounted. */
+static bool can_allow_queues(void)
+{
+    struct statfs system;
+    return RIFFLE_KERNEL(statfs, QUEUES, &system) == 0 && system.f_type == QUEUES_MAGIC;
+}
+
 void riffle_landlock_confine(void)
 {
     int64_t version = riffle_kernel_call(CREATE_RULESET, (int64_t[6]){0, 0, ASK_VERSION});
-    uint64_t writing = WRITE_FILE | (version >= 3 ? TRUNCATE : 0), all = writing | REMOVE_OR_MAKE | REFER;
+    uint64_t writing = (can_allow_queues() ? WRITE_FILE : 0) | (version >= 3 ? TRUNCATE : 0),
+             all = writing | REMOVE_OR_MAKE | REFER;
     int64_t rules =
         version < 2 ? -1 : riffle_kernel_call(CREATE_RULESET, (int64_t[6]){(int64_t)&all, sizeof all});
     if (rules < 0)
@@ -35,6 +48,7 @@ void riffle_landlock_confine(void)
     allow(rules, scratch, all);
     allow(rules, riffle_view_folder_for(RIFFLE_VIEW_SHARED_MEMORY), all);
     allow(rules, "/dev", writing);
+    allow(rules, QUEUES, writing);
     allow(rules, "/proc", writing);
     allow(rules, "/sys", writing);
     riffle_kernel_call(RESTRICT_SELF, (int64_t[6]){rules});

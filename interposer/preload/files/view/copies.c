@@ -1,6 +1,7 @@
 #include "interposer/preload/files/view/copies.h"
 
 #include "interposer/preload/base/record.h"
+#include "interposer/preload/files/view/file_times.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -133,7 +134,11 @@ static bool find_readers(riffle_entry *entry, const struct stat *original, const
                 !riffle_is_same_file(&status, original))
                 continue;
             int32_t file = (int32_t)strtol(name->d_name, NULL, 10);
-            is_open |= entry->guest.thread || !(RIFFLE_KERNEL(fcntl, file, F_GETFL) & O_PATH);
+            /* The link's mode says how the file is open. */
+            is_open |= entry->guest.thread ? RIFFLE_KERNEL(newfstatat, listing, name->d_name, &status,
+                                                           AT_SYMLINK_NOFOLLOW) != 0 ||
+                                                 status.st_mode & S_IRUSR
+                                           : !(RIFFLE_KERNEL(fcntl, file, F_GETFL) & O_PATH);
             if (copy)
                 reopen(file, copy);
         }
@@ -249,8 +254,10 @@ int64_t riffle_copy_attributes(riffle_entry *entry)
         return 0;
     int64_t status = riffle_view_make_parents(entry->actual);
     status = status ? status : RIFFLE_KERNEL(mkdir, entry->actual, S_IRWXU);
-    if (status == 0)
+    if (status == 0) {
+        riffle_times_update_directory(&entry->status, entry);
         riffle_copy_status(entry->actual, &entry->status);
+    }
     entry->has_attributes = true;
     return status == 0 || status == -EEXIST ? 0 : give_up(entry, status);
 }

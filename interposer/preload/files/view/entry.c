@@ -61,11 +61,6 @@ static int64_t descend(riffle_entry *entry, const char *name, size_t length)
     size_t used = strlen(entry->seen);
     if (length > NAME_MAX || used + 1 + length >= PATH_MAX)
         return -ENAMETOOLONG;
-    if (entry->has_attributes) {
-        riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
-        if (RIFFLE_KERNEL(access, entry->spare, X_OK) == -EACCES)
-            return -EACCES;
-    }
     entry->parent_is_own = entry->is_own;
     entry->parent_is_users = entry->is_users;
     entry->parent_has_attributes = entry->has_attributes;
@@ -178,7 +173,6 @@ static int64_t stop_outside(riffle_entry *entry, const char *rest)
 static int64_t begin(riffle_entry *entry, int32_t directory)
 {
     if (entry->given[0] == '/') {
-        reset(entry);
         entry->is_diverted = riffle_view_unmap(entry->given);
         return look_up_alone(entry);
     }
@@ -194,6 +188,13 @@ static int64_t begin(riffle_entry *entry, int32_t directory)
     return 0;
 }
 
+int64_t riffle_entry_check_access(riffle_entry *entry, int32_t mode)
+{
+    if (entry->has_attributes)
+        riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
+    return RIFFLE_KERNEL(access, entry->has_attributes ? entry->spare : entry->actual, mode);
+}
+
 static bool follows(riffle_last_link last_link, const char *rest)
 {
     bool is_last = !rest[strspn(rest, "/")];
@@ -202,6 +203,7 @@ static bool follows(riffle_last_link last_link, const char *rest)
 
 int64_t riffle_entry_find(riffle_entry *entry, int32_t directory, riffle_last_link last_link)
 {
+    reset(entry);
     int64_t status = entry->given[0] ? begin(entry, directory) : -ENOENT;
     uint32_t links = 0;
     for (const char *rest = entry->given; status == 0 && rest[strspn(rest, "/")];) {
@@ -213,6 +215,9 @@ int64_t riffle_entry_find(riffle_entry *entry, int32_t directory, riffle_last_li
             return -ENOTDIR;
         rest = name + length;
         bool is_dots = length <= 2 && strncmp(name, "..", length) == 0, was_last = !rest[strspn(rest, "/")];
+        /* Looking a name up makes the kernel check that, but dots are never looked up. */
+        if ((is_dots || entry->has_attributes) && riffle_entry_check_access(entry, X_OK) == -EACCES)
+            return -EACCES;
         entry->ends_in_dots |= is_dots && was_last;
         entry->ends_in_slash = *rest && was_last;
         if (is_dots && length == 2) {
@@ -238,9 +243,9 @@ int64_t riffle_entry_find(riffle_entry *entry, int32_t directory, riffle_last_li
     }
     if (status == 0 && is_outside(entry->seen))
         return stop_outside(entry, entry->ends_in_slash ? "/" : "");
-    bool lacks_directory =
-        entry->ends_in_slash && riffle_entry_exists(entry) && !S_ISDIR(entry->status.st_mode);
-    return status ? status : lacks_directory ? -ENOTDIR : 0;
+    return status                                                                         ? status
+           : last_link != RIFFLE_NAMES_LINK_ITSELF && riffle_entry_has_wrong_slash(entry) ? -ENOTDIR
+                                                                                          : 0;
 }
 
 int64_t riffle_entry_find_child(riffle_entry *child, const riffle_entry *parent, const char *name)

@@ -26,7 +26,7 @@ typedef enum {
     RIFFLE_FOLLOWS,
     RIFFLE_FOLLOWS_TO_READ,  /* which may stop at the link of an open file in /proc */
     RIFFLE_STOPS_AT_LINK,    /* unless a slash ends the path */
-    RIFFLE_NAMES_LINK_ITSELF /* even then, as the calls that make and remove names do */
+    RIFFLE_NAMES_LINK_ITSELF /* even then, as the calls that make and remove names do; they judge that slash */
 } riffle_last_link;
 
 /* Finds `entry->given`, relative to the guest's descriptor. The last name may be missing. */
@@ -42,6 +42,14 @@ static inline bool riffle_entry_exists(const riffle_entry *entry)
     return entry->is_own || entry->is_users;
 }
 
+/* Whether a slash follows the name of something that is no directory. */
+static inline bool riffle_entry_has_wrong_slash(const riffle_entry *entry)
+{
+    return entry->ends_in_slash && riffle_entry_exists(entry) && !S_ISDIR(entry->status.st_mode);
+}
+
+/* As `access`. */
+int64_t riffle_entry_check_access(riffle_entry *entry, int32_t mode);
 /* Checks that the guest may change the entry's directory, and makes that in the own layer. */
 int64_t riffle_entry_make_room(riffle_entry *entry);
 /* Hides the user's entry. `has_moved` says that it lives on in the own layer, under another name. */

@@ -46,6 +46,8 @@ int64_t riffle_before_remove(riffle_call *call)
         return -ENOENT;
     if (entry->ends_in_dots || !entry->seen[0])
         return flags ? -EINVAL : -EISDIR;
+    if (!flags && entry->ends_in_slash)
+        return is_directory(entry) ? -EISDIR : -ENOTDIR;
     status = riffle_entry_make_room(entry);
     if (status == 0 && is_directory(entry) != (flags != 0))
         status = flags ? -ENOTDIR : -EISDIR;
@@ -109,12 +111,14 @@ static int64_t check_rename(const riffle_entry *source, const riffle_entry *targ
 {
     bool is_replaced = riffle_entry_exists(target) && !(flags & RENAME_EXCHANGE);
     if (source->ends_in_dots || target->ends_in_dots)
-        return -EBUSY;
+        return !source->ends_in_dots && flags & RENAME_NOREPLACE ? -EEXIST : -EBUSY;
     if (!riffle_entry_exists(source) || (flags & RENAME_EXCHANGE && !riffle_entry_exists(target)))
         return -ENOENT;
     if (is_replaced && flags & RENAME_NOREPLACE)
         return -EEXIST;
-    if (target->ends_in_slash && !is_directory(source))
+    if (riffle_entry_has_wrong_slash(source) ||
+        (flags & RENAME_EXCHANGE ? riffle_entry_has_wrong_slash(target)
+                                 : target->ends_in_slash && !is_directory(source)))
         return -ENOTDIR;
     if (strcmp(source->seen, target->seen) == 0)
         return 0;

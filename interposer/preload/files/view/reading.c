@@ -22,6 +22,8 @@ static int64_t look(riffle_call *call, riffle_contents contents, bool wants_attr
         return RIFFLE_CALL_GOES_ON;
     int64_t status = riffle_call_find(call, riffle_call_last_link(call, RIFFLE_FOLLOWS_TO_READ));
     status = status ? status : riffle_copy_catch_up(entry, contents);
+    if (status == 0 && entry->has_attributes && call->number == SYS_chdir)
+        status = riffle_entry_check_access(entry, X_OK);
     if (status == 0 && wants_attributes && entry->has_attributes)
         status = riffle_copy_attributes(entry);
     return status ? status : riffle_call_divert(call);

@@ -43,10 +43,8 @@ static int64_t open_directory(riffle_call *call, int64_t flags)
 {
     riffle_entry *entry = &call->first;
     bool makes_file = (flags & O_TMPFILE) == O_TMPFILE;
-    riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
     int64_t status = entry->is_users && (makes_file || entry->has_attributes)
-                         ? RIFFLE_KERNEL(access, entry->has_attributes ? entry->spare : entry->actual,
-                                         makes_file ? W_OK : R_OK)
+                         ? riffle_entry_check_access(entry, makes_file ? W_OK : R_OK)
                          : 0;
     return status                          ? status
            : makes_file && entry->is_users ? divert_to_own_directory(call)
@@ -75,10 +73,12 @@ static int64_t open_with(riffle_call *call, int64_t flags)
                                             : flags & O_NOFOLLOW ? RIFFLE_STOPS_AT_LINK
                                             : writes             ? RIFFLE_FOLLOWS
                                                                  : RIFFLE_FOLLOWS_TO_READ);
+    if (flags & O_CREAT && entry->ends_in_slash && (status == 0 || status == -ENOTDIR))
+        return -EISDIR;
     if (status != 0 || entry->is_outside)
         return status ? status : riffle_call_divert(call);
     if (!riffle_entry_exists(entry))
-        return !(flags & O_CREAT) ? -ENOENT : entry->ends_in_slash ? -EISDIR : make_name(call);
+        return flags & O_CREAT ? make_name(call) : -ENOENT;
     if (must_be_new)
         return -EEXIST;
     if (S_ISDIR(entry->status.st_mode) && !(flags & O_PATH))
@@ -137,9 +137,7 @@ int64_t riffle_before_make(riffle_call *call)
     const riffle_entry *entry = &call->first;
     int64_t status = riffle_call_find(call, RIFFLE_NAMES_LINK_ITSELF);
     if (status != 0 || entry->is_outside)
-        return status == -ENOTDIR && entry->ends_in_slash ? -EEXIST
-               : status                                   ? status
-                                                          : riffle_call_divert(call);
+        return status ? status : riffle_call_divert(call);
     if (riffle_entry_exists(entry))
         return -EEXIST;
     return entry->ends_in_slash && call->number != SYS_mkdir && call->number != SYS_mkdirat ? -ENOENT
