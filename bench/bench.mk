@@ -44,7 +44,8 @@ demo: all $(filter $(BUILD)/bench/histogram-% $(BUILD)/bench/spmv-%,$(EXAMPLES))
 
 $(BUILD)/bench/regions: bench/speed/regions.c
 $(BUILD)/bench/large-output: bench/speed/large_output.c
-$(BUILD)/bench/regions $(BUILD)/bench/large-output:
+$(BUILD)/bench/many-files: bench/speed/many_files.c
+$(BUILD)/bench/regions $(BUILD)/bench/large-output $(BUILD)/bench/many-files:
 	@mkdir -p $(@D)
 	$(COMPILE) -fopenmp $< -o $@
 
@@ -77,11 +78,12 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
 	$(BUILD)/bench/exact-sum
 	bench/speed/openmp.py $(BUILD)
+	bench/speed/guard.py $(BUILD)
 	bench/speed/racy.py $(BUILD)
 	$(if $(NVCC),bench/speed/cuda.py $(BUILD))
