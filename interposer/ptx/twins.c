@@ -293,8 +293,8 @@ static void write_about(writer *state, ptx_function *function)
     uint32_t traits = function->traits;
     fprintf(state->out,
             ".weak .global .align 4 .b8 %.*s" RIFFLE_ABOUT_SUFFIX "[] = {%" PRIu32 ", %" PRIu32 ", %" PRIu32
-            ", 0",
-            SHOWN(function->name), traits & 255, traits >> 8 & 255, traits >> 16);
+            ", %" PRIu32,
+            SHOWN(function->name), traits & 255, traits >> 8 & 255, traits >> 16 & 255, traits >> 24);
     state->searches++;
     list_foreign_callees(state, function);
     fputs("};\n", state->out);

@@ -11,7 +11,7 @@ Prologue = runpy.run_path(str(TESTS / "cuda" / "ptx_machine.py"))["Prologue"]
 FISHER_YATES, SATTOLO, REVERSE = 1, 2, 3
 READS, SYNCHRONISES, KEEPS_LANES, KEEPS_WARPGROUPS, KEEPS_BLOCKS, TOOLKIT = (1 << bit for bit in range(6))
 SEES_ORDER, FLOAT_ATOMICS, ADDS, MINS = (1 << bit for bit in range(9, 13))
-LATE_STORES, REACHES_FARTHER = 1 << 21, 1 << 23
+LATE_STORES, REACHES_FARTHER, ROUNDS_DIRECTED = 1 << 21, 1 << 23, 1 << 24
 NOT_UNDERSTOOD, BY_POINTER, NO_ROOM = (1 << bit for bit in range(16, 19))
 HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
 
@@ -51,6 +51,8 @@ class Tokens(Case):
     def test_what_is_legal(self):
         for body, expected in (
             ("add.f32 a, b, c; ld.global.L1::evict_last.u32 a, [b];", 0),
+            ("add.rp.f32 a, b, c;", ROUNDS_DIRECTED),
+            ("fma.rn.f32 a, b, c, d; cvt.rzi.s32.f32 a, b;", 0),
             ("mov.u32 a, %tid.y; bar.sync 0;", READS | SYNCHRONISES),
             ("shfl.sync.down.b32 a|p, b, 1, 31, -1;", KEEPS_LANES),
             ("mov.u32 a, %lanemask_lt;", KEEPS_LANES),

@@ -19,11 +19,12 @@ static const uint32_t windows_ns[] = {120000, 120000, 120000, 4000};
 static _Thread_local bool can_see_launch_error;
 
 static _Thread_local riffle_traced_launch *open_trace;
+static _Thread_local bool is_later_visit;
 static _Thread_local riffle_site open_site; /* only under a selection */
 
 bool riffle_launch_is_traced(void)
 {
-    return open_trace;
+    return open_trace || is_later_visit;
 }
 
 void riffle_launch_describe(uint32_t traits)
@@ -113,6 +114,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     riffle_launch_limits limits = backend->inspect(launch);
     riffle_gpu *gpu = riffle_gpu_prepare(backend, !limits.is_captured);
     uint64_t site = site_of(launch), visit = riffle_sites_visit(site);
+    is_later_visit = visit > 0;
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
     if (launch->accepts & RIFFLE_ACCEPTS_OTHER_SHAPES)
         riffle_record_saw(RIFFLE_SAW_FREE_SHAPE);
@@ -159,5 +161,6 @@ void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *ba
     if (open_site.id)
         riffle_selection_record(open_site, launch->file, launch->name);
     open_trace = NULL;
+    is_later_visit = false;
     riffle_gpu_unlock();
 }

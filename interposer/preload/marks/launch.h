@@ -11,7 +11,8 @@
 void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backend);
 void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *backend);
 
-/* Whether this thread is between those two, in a launch whose log will show if the kernel read the macros. */
+/* Whether this thread is between those two, in a launch whose log will show if the kernel read the macros, or
+ * whose site's first launch has settled that. */
 bool riffle_launch_is_traced(void);
 
 /* Gives the riffle_site_trait bits of the kernel that is being launched. */
