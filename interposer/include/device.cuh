@@ -85,19 +85,26 @@ static __device__ inline bool riffle_gpu_scatters_lanes(const riffle_gpu_launch 
     return launch->is_held == RIFFLE_HELD_AND_SCATTERED && launch->moves_lanes;
 }
 
+/* From 0 to 1. Cheaper than riffle_mix in registers, which every marked kernel would pay for. */
+static __device__ inline float riffle_gpu_draw(uint32_t key, uint32_t item)
+{
+    uint32_t mixed = (item ^ key) * 0x9E3779B1U;
+    return (float)((mixed ^ mixed >> 15) * 0x85EBCA6BU) / 4294967296.0f;
+}
+
 /* The share of the window that this thread waits out. */
 static __device__ inline float riffle_gpu_turn(const riffle_gpu_launch *launch)
 {
     uint64_t block = riffle_linear_index(blockIdx, gridDim);
     uint32_t thread = (uint32_t)riffle_linear_index(threadIdx, blockDim),
              warp_start = thread & ~(RIFFLE_WARP - 1U);
-    if (launch->is_held != RIFFLE_HELD_AND_SCATTERED)
-        return __fdividef((float)block, (float)riffle_volume(gridDim)) +
-               __fdividef((float)warp_start, (float)(RIFFLE_WARP_WINDOW_SHARE * riffle_volume(blockDim)));
-    uint64_t of_block = riffle_mix(launch->key, block),
-             of_thread = riffle_mix(of_block, launch->moves_lanes ? thread : warp_start);
-    return ((float)(uint16_t)of_block + (float)((uint16_t)of_thread / RIFFLE_WARP_WINDOW_SHARE)) /
-           (float)UINT16_MAX;
+    if (launch->is_held == RIFFLE_HELD_AND_SCATTERED)
+        return riffle_gpu_draw((uint32_t)launch->key, (uint32_t)block) +
+               riffle_gpu_draw((uint32_t)launch->key + (uint32_t)block,
+                               ~(launch->moves_lanes ? thread : warp_start)) /
+                   (float)RIFFLE_WARP_WINDOW_SHARE;
+    return __fdividef((float)block, (float)riffle_volume(gridDim)) +
+           __fdividef((float)warp_start, (float)(RIFFLE_WARP_WINDOW_SHARE * riffle_volume(blockDim)));
 }
 
 /* Permuting does little when every block is resident at once, so physical blocks and warps start in turn.
@@ -129,21 +136,22 @@ static __device__ inline void riffle_gpu_log_arrival(riffle_gpu_log log, uint64_
             sample + 1;
 }
 
-/* One lane does the waiting and logging for the lanes that arrived with it. */
+/* One lane does the waiting and logging for the lanes that arrived with it, unless they are to be scattered. */
 static __device__ inline void riffle_gpu_arrive(riffle_gpu_launch *launch, riffle_gpu_log log, uint64_t item,
                                                 bool is_movable)
 {
     uint32_t together = __activemask(), lane = (uint32_t)riffle_linear_index(threadIdx, blockDim) % RIFFLE_WARP;
-    if (lane + 1 == (uint32_t)__ffs((int32_t)together)) {
-        if (launch && launch->window_ns && !riffle_gpu_scatters_lanes(launch))
+    bool leads = lane + 1 == (uint32_t)__ffs((int32_t)together),
+         goes_alone = launch && riffle_gpu_scatters_lanes(launch);
+    if (leads || goes_alone) {
+        if (launch && launch->window_ns)
             riffle_gpu_await_turn(launch);
         riffle_gpu_log_arrival(log, item);
         if (is_movable)
             RIFFLE_GPU_NOTE(has_movable_indices);
     }
-    __syncwarp(together);
-    if (launch && launch->window_ns && riffle_gpu_scatters_lanes(launch))
-        riffle_gpu_await_turn(launch);
+    if (!goes_alone)
+        __syncwarp(together);
 }
 
 static __device__ inline bool riffle_gpu_is_clustered(void)
