@@ -123,7 +123,7 @@ def sanitized(program: str) -> str:
 
 def findings_on_gpu(program: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        sweep = [RIFFLE, "run", "--runs", str(RUNS), "--config", "1,3", "--dir", folder, "--", program]
+        sweep = [RIFFLE, "run", "--runs", str(RUNS), "--config", "1,3", "--allow-gaps", "--dir", folder, "--", program]
         has_found = subprocess.run(sweep, stdin=subprocess.DEVNULL, capture_output=True).returncode != 0
         plain, amplified = ([path.read_text() for path in Path(folder).glob(f"runs/{config}-*/stdout")]
                             for config in ("repeat", "schedule"))
