@@ -18,6 +18,11 @@ void runtime_options_allow_preload(string_list *variables)
 {
     /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
     variables_prepend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    /* A sanitizer's allocator would read the clock, which cannot be told from a reading by the program where it
+     * is linked in. */
+    static const char *const sanitizers[] = {"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS"};
+    for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
+        variables_prepend(variables, sanitizers[i], "allocator_release_to_os_interval_ms=-1");
 }
 
 void runtime_options_set_team(string_list *variables, uint32_t largest_team)

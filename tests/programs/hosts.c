@@ -126,8 +126,8 @@ static void sleeps_undisturbed(void)
 
 static int32_t descend(int32_t kibibytes)
 {
-    volatile char frame[1000];
-    frame[0] = 1;
+    char frame[1000] = {1};
+    __asm__("" : : "r"(frame) : "memory");
     return kibibytes ? descend(kibibytes - 1) + frame[0] : 0;
 }
 

@@ -67,7 +67,8 @@ static bool is_infrastructure_name(const char *path)
         "libslurm_pmi", "libmunge", "libhwloc", "libevent", "libevent_core", "libevent_pthreads",
         "libucp", "libucs", "libuct", "libucm", "libucc", "libfabric", "libpsm2", "libpsm_infinipath",
         "libinfinipath", "libibverbs", "librdmacm",
-        "libasan", "libtsan", "libjemalloc", "libtcmalloc", "libtcmalloc_minimal", "libtcmalloc_and_profiler"};
+        "libasan", "liblsan", "libtsan", "libubsan",
+        "libjemalloc", "libtcmalloc", "libtcmalloc_minimal", "libtcmalloc_and_profiler"};
     /* clang-format on */
     /* Families that one maker names: how each file starts, and for plug-ins, a part of their folder's path. */
     static const char *const families[][2] = {

@@ -35,18 +35,21 @@ void riffle_record_after_fork(void)
     seen &= ~(uint32_t)RIFFLE_SAW_CLOCK;
 }
 
-static _Noreturn void give_up(void)
+/* Takes what the kernel returned. libc's calls would go through a sanitizer, which may allocate. */
+static int64_t succeed(int64_t result)
 {
-    dprintf(STDERR_FILENO, "\n" RIFFLE_RECORD_FAILURE "%s\n", strerror(errno));
+    if (result >= 0)
+        return result;
+    dprintf(STDERR_FILENO, "\n" RIFFLE_RECORD_FAILURE "%s\n", strerror((int)-result));
     _exit(EXIT_MISUSE);
 }
 
 static void write_parts(int file, struct iovec *parts, int32_t count)
 {
     while (count > 0) {
-        ssize_t written = writev(file, parts, count);
-        if (written < 0 && errno != EINTR)
-            give_up();
+        int64_t written = RIFFLE_KERNEL(writev, file, parts, count);
+        if (written != -EINTR)
+            succeed(written);
         size_t left = written < 0 ? 0 : (size_t)written;
         for (; count > 0 && left >= parts->iov_len; parts++, count--)
             left -= parts->iov_len;
@@ -68,19 +71,13 @@ void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *na
     riffle_chunk chunk = {RIFFLE_CHUNK_MAGIC, kind, detail, (uint32_t)strnlen(name, RIFFLE_CHUNK_LONGEST_NAME),
                           size};
     struct iovec parts[] = {{&chunk, sizeof chunk}, {(void *)name, chunk.name_size}, {(void *)payload, size}};
-    int callers_errno = errno;
 
     /* Opened each time, because a program may close or reuse any descriptor. */
     pthread_mutex_lock(&writing);
-    int file = (int)RIFFLE_KERNEL(open, record_path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    errno = -file;
-    if (file < 0)
-        give_up();
+    int file = (int)succeed(RIFFLE_KERNEL(open, record_path, O_WRONLY | O_APPEND | O_CLOEXEC));
     write_parts(file, parts, 3);
-    if (close(file) != 0)
-        give_up();
+    succeed(RIFFLE_KERNEL(close, file));
     pthread_mutex_unlock(&writing);
-    errno = callers_errno;
 }
 
 void riffle_record_saw(riffle_saw what)

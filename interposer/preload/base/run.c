@@ -12,6 +12,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +47,7 @@ static void begin_child(void)
     record_process();
 }
 
+/* It must not call malloc, since an allocator may be what has read the clock. */
 static void start(void)
 {
     riffle_record_open();
@@ -53,10 +55,14 @@ static void start(void)
     if (!list)
         riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle's runtime is loaded, but " RIFFLE_SCHEDULE_VARIABLE
                                                   " is not set; does a launcher clear it?");
+    size_t listed = 1;
+    for (const char *letter = list; *letter; letter++)
+        listed += *letter == ',';
+    tokens = mmap(NULL, listed * sizeof *tokens, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    riffle_record_need(tokens == MAP_FAILED ? NULL : tokens);
     for (bool has_more = true; has_more; list++) {
         size_t length = strcspn(list, ",");
-        tokens = riffle_record_need(reallocarray(tokens, ++token_count, sizeof *tokens));
-        const char *problem = riffle_token_parse(&tokens[token_count - 1], list, length);
+        const char *problem = riffle_token_parse(&tokens[token_count++], list, length);
         if (problem)
             riffle_record_stop(RIFFLE_CHUNK_MISUSE, "bad token in " RIFFLE_SCHEDULE_VARIABLE ": %s", problem);
         list += length;

@@ -1,15 +1,29 @@
-/* riffle starts programs with their libraries far below the stack: see environment_fix_addresses.
+/* Lets a program with a sanitizer start.
+ *
+ * riffle starts programs with their libraries far below the stack: see environment_fix_addresses.
  * ThreadSanitizer and MemorySanitizer keep those addresses for themselves, so a program that has one of them
  * starts again in the usual layout, as they themselves do for an unlimited stack. */
 #include "interposer/preload/base/kernel.h"
+#include "interposer/preload/base/run.h"
 
 #include <limits.h>
+#include <link.h>
+#include <stdbool.h>
 #include <sys/personality.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-__attribute__((weak, visibility("default"))) void __tsan_init(void), __msan_init(void);
+__attribute__((weak, visibility("default"))) void __asan_init(void), __tsan_init(void), __msan_init(void);
 extern void *__libc_stack_end;
 /* NOLINTEND(bugprone-reserved-identifier) */
+
+/* gcc exports no name of a sanitizer that it links in, but it has that start before any library. */
+static bool may_have_such_a_sanitizer(void)
+{
+    const ElfW(Dyn) *entry = _r_debug.r_map->l_ld;
+    while (entry->d_tag != DT_NULL && entry->d_tag != DT_PREINIT_ARRAY)
+        entry++;
+    return __tsan_init || __msan_init || (entry->d_tag == DT_PREINIT_ARRAY && !__asan_init);
+}
 
 static void do_nothing(void)
 {
@@ -19,7 +33,7 @@ static void do_nothing(void)
  */
 __attribute__((used)) static void (*choose_layout(void))(void)
 {
-    int64_t persona = __tsan_init || __msan_init ? RIFFLE_KERNEL(personality, 0xFFFFFFFF) : 0;
+    int64_t persona = may_have_such_a_sanitizer() ? RIFFLE_KERNEL(personality, 0xFFFFFFFF) : 0;
     if (persona <= 0 || !(persona & ADDR_COMPAT_LAYOUT))
         return do_nothing;
     static char path[PATH_MAX];
@@ -35,4 +49,11 @@ static void chose_layout(void) __attribute__((ifunc("choose_layout")));
 __attribute__((constructor)) static void use_layout(void)
 {
     chose_layout();
+}
+
+/* AddressSanitizer refuses to start behind a preloaded library. This serves where a script has replaced the
+ * ASAN_OPTIONS that riffle set. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+RIFFLE_EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
 }
