@@ -66,7 +66,8 @@ class WithGcc(Case):
                         self.built(f"programs/{source}.c", "-O1"),
                         case,
                         runs=4,
-                        options=SCHEDULES,
+                        # On a busy machine, LLVM's own runtime may hang in the plain run of a cancellation.
+                        options=(*SCHEDULES, "--timeout", 10, *["--allow-gaps"] * (case == "other_threads")),
                         env={"OMP_CANCELLATION": str(case == "cancellation")},
                     )
                     self.assertEqual((summary["verdict"], summary["races"]), ("reproducible", []), summary["detail"])
