@@ -96,6 +96,13 @@ static void *resize(void *array, size_t count, size_t size)
     return array;
 }
 
+/* Time is taken with syscall(). Through a sanitizer that is linked in, libc's functions would seem to be called
+ * by the program, and so use its held clock. */
+static void nap(uint32_t microseconds)
+{
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = microseconds * INT64_C(1000)}, NULL);
+}
+
 static void hand_baton_to(core_thread *thread)
 {
     riffle_placement_prepare(&thread->core->placement, thread->handle, &thread->pin);
@@ -188,7 +195,7 @@ static core_thread *find_successor(core_state *core, uint32_t from)
             return next;
         if (polls % POLLS_PER_DEADLOCK_CHECK == 0)
             check_for_deadlock(core);
-        usleep(POLL_MICROSECONDS);
+        nap(POLL_MICROSECONDS);
     }
 }
 
@@ -263,7 +270,7 @@ static int64_t processor_time(const core_thread *thread)
 {
     clockid_t clock;
     struct timespec time;
-    if (pthread_getcpuclockid(thread->handle, &clock) != 0 || clock_gettime(clock, &time) != 0)
+    if (pthread_getcpuclockid(thread->handle, &clock) != 0 || syscall(SYS_clock_gettime, clock, &time) != 0)
         return -1;
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
@@ -277,7 +284,7 @@ static void sample_if_running(core_thread *thread)
         thread->awake_at = before + AWAKE_NANOSECONDS;
     if (thread->is_being_sampled || before < thread->awake_at)
         return;
-    usleep(1);
+    nap(1);
     if (processor_time(thread) <= before)
         return;
     thread->is_being_interrupted = true;
@@ -311,7 +318,7 @@ static void *run_watchdog(void *state)
         uint32_t tick = core->has_spun && stalled_for < SLOW_TICK_MICROSECONDS && core->is_forked
                             ? FAST_TICK_MICROSECONDS
                             : SLOW_TICK_MICROSECONDS;
-        usleep(tick);
+        nap(tick);
         riffle_placement_observe(&core->placement, core->entries - entries);
         core_thread *holder = core->holder;
         if (core->entries == entries)
@@ -429,6 +436,11 @@ void riffle_core_unpin(void)
 {
     if (self)
         riffle_placement_release(&self->core->placement, self->handle, &self->pin);
+}
+
+bool riffle_core_is_entered(void)
+{
+    return self && self->place == IN_CORE;
 }
 
 bool riffle_core_may_switch(void)

@@ -31,6 +31,9 @@ void riffle_core_configure(const riffle_core_settings *chosen);
 void riffle_core_enter(void);
 void riffle_core_leave(void);
 
+/* Whether the caller is between those two. May be called at any time. */
+bool riffle_core_is_entered(void);
+
 /* Gives the caller back the processors that it was allowed. May be called at any time. */
 void riffle_core_unpin(void);
 

@@ -1,6 +1,7 @@
 /* Starts and ends runs: the whole process, or each pass of RIFFLE_TRIALS. */
 #include "interposer/preload/base/run.h"
 
+#include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/selection.h"
 #include "interposer/preload/clock/clock.h"
@@ -117,7 +118,7 @@ static void end_pass(void)
     record_orders();
     riffle_sums_report_unchecked(epoch);
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    RIFFLE_KERNEL(clock_gettime, CLOCK_MONOTONIC, &now);
     double seconds =
         (double)(now.tv_sec - pass_began.tv_sec) + (double)(now.tv_nsec - pass_began.tv_nsec) * 1e-9;
     riffle_record_write(RIFFLE_CHUNK_PASS_END, 0, "", &seconds, sizeof seconds);
@@ -139,7 +140,7 @@ static uint32_t next_pass(uint32_t pass)
     riffle_record_write(RIFFLE_CHUNK_PASS_BEGIN, 0, "", NULL, 0);
     in_pass = true;
     riffle_gpu_prepare_if_present();
-    clock_gettime(CLOCK_MONOTONIC, &pass_began);
+    RIFFLE_KERNEL(clock_gettime, CLOCK_MONOTONIC, &pass_began);
     return true;
 }
 

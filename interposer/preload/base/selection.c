@@ -1,11 +1,15 @@
 #include "interposer/preload/base/selection.h"
 
+#include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/sites.h"
 #include "scheduler/philox.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static riffle_selection *selection;
 
@@ -14,16 +18,17 @@ void riffle_selection_load(void)
     const char *path = getenv(RIFFLE_SELECTION_VARIABLE);
     if (!path)
         return;
-    riffle_selection head;
-    FILE *file = fopen(path, "rbe");
-    if (!file || fread(&head, sizeof head, 1, file) != 1)
+    /* Without malloc, as the rest of a run's start. */
+    int file = (int)RIFFLE_KERNEL(open, path, O_RDONLY | O_CLOEXEC);
+    int64_t size = RIFFLE_KERNEL(lseek, file, 0, SEEK_END);
+    riffle_selection *mapped =
+        size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    if (mapped == MAP_FAILED)
         riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle's runtime cannot read %s", path);
-    size_t rest = riffle_selection_size(&head) - sizeof head;
-    selection = riffle_record_need(malloc(sizeof head + rest));
-    *selection = head;
-    if (fread(selection->sites, 1, rest, file) != rest)
+    if ((size_t)size < sizeof *mapped || (size_t)size < riffle_selection_size(mapped))
         riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "%s is cut short", path);
-    fclose(file);
+    RIFFLE_KERNEL(close, file);
+    selection = mapped;
 }
 
 const riffle_selection *riffle_selection_get(void)

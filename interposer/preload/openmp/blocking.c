@@ -28,6 +28,11 @@ void riffle_waits_leave_undisturbed(void)
     riffle_core_expect_sleep();
 }
 
+bool riffle_unvaried_is_riffles_call(void)
+{
+    return riffle_core_is_entered();
+}
+
 RIFFLE_EXPORT int sched_yield(void)
 {
     riffle_waits_let_others_run();

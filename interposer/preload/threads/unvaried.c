@@ -86,7 +86,8 @@ static const void *find_owners_code(Dl_info *binary, const void *caller, const v
 /* False where the thread is no gap: in a plain rerun, which varies nothing, and where it is a runtime's own. */
 static bool find_owner(thread_owner *owner, const void *caller, const void *body)
 {
-    if (!getenv(RIFFLE_RECORD_VARIABLE) || riffle_run_token()->config == RIFFLE_CONFIG_REPEAT)
+    if (!getenv(RIFFLE_RECORD_VARIABLE) || riffle_run_token()->config == RIFFLE_CONFIG_REPEAT ||
+        (riffle_unvaried_is_riffles_call && riffle_unvaried_is_riffles_call()))
         return false;
     Dl_info binary;
     const void *code = find_owners_code(&binary, caller, body);
