@@ -51,3 +51,44 @@ class Stacks(Guest):
     @needs_clang
     def test_the_same_from_clang(self):
         self.check_small_leader("clang")
+
+
+class Sanitizers(Guest):
+    def check(self, compiler, *variants):
+        for flags in variants:
+            with self.subTest(flags):
+                self.assert_unharmed(hosts(*f"-fsanitize={flags}".split(), compiler=compiler), "writes_and_sums",
+                                     env={"TSAN_OPTIONS": "ignore_noninstrumented_modules=1"})
+
+    def test_gccs(self):
+        self.check("gcc", "address,undefined", "address -static-libasan", "leak")
+
+    @needs_clang
+    def test_clangs(self):
+        self.check("clang", "address", "leak", "thread")
+
+    def check_replays(self, *flags, compiler):
+        """The real runtime would need to be built with the sanitizer, and riffle's does not."""
+        program = compiled("programs/tasking.c", *flags, compiler=compiler)
+        for case in ("recursive_tasks", "dependences", "task_reductions", "routines"):
+            done = self.riffle("replay", schedule_token(1), "--", program, case)
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    @needs_clang
+    def test_memory_sanitizer(self):
+        self.check_replays("-fsanitize=memory", compiler="clang")
+
+    def test_thread_sanitizer_from_gcc(self):
+        self.check_replays("-fsanitize=thread", compiler="gcc")
+        done = self.riffle("replay", schedule_token(1), "--", hosts("-fsanitize=thread", "-static-libtsan"), "sums",
+                           env={"TSAN_OPTIONS": "report_bugs=0"})
+        self.assertEqual((done.returncode, done.stdout), (0, "124750\n"), done.stderr)
+
+    def test_a_leak_is_still_found(self):
+        self.assertIn("SUMMARY: LeakSanitizer", self.sweep(hosts("-fsanitize=leak"), "leaks")["detail"])
+
+    def test_options_that_a_script_replaces(self):
+        self.assert_unharmed("env", "ASAN_OPTIONS=detect_leaks=1", hosts("-fsanitize=address,undefined"), "sums")
+
+    def test_the_loaders_last_error_is_kept(self):
+        self.assert_unharmed(hosts("-fsanitize=address,undefined"), "reads_why_dlopen_failed")

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "cases.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <omp.h>
 #include <poll.h>
@@ -214,6 +215,15 @@ static void writes_and_sums(void)
     sums();
 }
 
+static void reads_why_dlopen_failed(void)
+{
+    REQUIRE(!dlopen("no such library", RTLD_NOW));
+    sched_yield();
+    usleep(1);
+    REQUIRE(dlerror());
+    sums();
+}
+
 static void leaks(void)
 {
     for (int32_t i = 0; i < 100; i++) {
@@ -261,6 +271,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(leads_from_a_small_stack);
     RUN_IF_NAMED(takes_memory_in_each_thread);
     RUN_IF_NAMED(writes_and_sums);
+    RUN_IF_NAMED(reads_why_dlopen_failed);
     RUN_IF_NAMED(leaks);
     RUN_IF_NAMED(prints_its_settings);
     RUN_IF_NAMED(reduces_floats);

@@ -33,6 +33,17 @@ void *riffle_real_find(void *_Atomic *cache, const char *name)
     return real;
 }
 
+/* Later on, dlsym could wipe an error that the program has yet to read, or wait for a lock that the caller
+ * holds, as LeakSanitizer does malloc's. */
+__attribute__((constructor)) static void find_all(void)
+{
+    /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+    __attribute__((visibility("hidden"))) extern riffle_real __start_riffle_reals[], __stop_riffle_reals[];
+    for (riffle_real *each = __start_riffle_reals; each < __stop_riffle_reals; each++)
+        riffle_real_find(&each->function, each->name);
+    dlerror();
+}
+
 static bool is_hex_digit(char letter)
 {
     return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'f');

@@ -6,11 +6,16 @@
 
 void *riffle_real_find(void *_Atomic *cache, const char *name);
 
-/* libc's own function of that name. */
-#define RIFFLE_REAL(name)                                         \
-    __extension__({                                               \
-        static void *_Atomic real_cache;                          \
-        (__typeof__(name) *)riffle_real_find(&real_cache, #name); \
+typedef struct {
+    void *_Atomic function;
+    const char *name;
+} riffle_real;
+
+/* libc's own function of that name. The linker gathers these, so that all can be found at the start. */
+#define RIFFLE_REAL(function_name)                                                                         \
+    __extension__({                                                                                        \
+        static riffle_real real_cache __attribute__((section("riffle_reals"))) = {.name = #function_name}; \
+        (__typeof__(function_name) *)riffle_real_find(&real_cache.function, #function_name);               \
     })
 
 /* dlsym cannot find itself that way. */

@@ -111,11 +111,16 @@ RIFFLE_EXPORT void omp_set_schedule_(const uint32_t *kind, const int32_t *chunk)
 
 RIFFLE_ALIAS(omp_set_schedule_8_, omp_set_schedule_)
 
+/* MemorySanitizer sees none of riffle's stores. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((weak, visibility("default"))) void __msan_unpoison(const volatile void *memory, size_t size);
+
 RIFFLE_EXPORT void omp_get_schedule(uint32_t *kind, int32_t *chunk)
 {
     const riffle_loop_schedule *schedule = &riffle_member_self()->settings.schedule;
     *kind = schedule->kind | (schedule->is_monotonic ? RIFFLE_SCHEDULE_MONOTONIC : 0);
     *chunk = schedule->chunk ? (int32_t)schedule->chunk : schedule->kind != RIFFLE_SCHEDULE_STATIC;
+    if (__msan_unpoison)
+        __msan_unpoison(kind, sizeof *kind), __msan_unpoison(chunk, sizeof *chunk);
 }
 FORTRAN_ALIAS(omp_get_schedule)
 

@@ -58,7 +58,8 @@ void *riffle_task_create(riffle_member *self, riffle_region_body *body, size_t s
 {
     alignment = alignment < sizeof(max_align_t) ? sizeof(max_align_t) : alignment;
     riffle_task *parent = current_task(self);
-    riffle_task *task = riffle_record_need(malloc(sizeof *task + sizeof(void *) + alignment + size));
+    /* MemorySanitizer sees none of riffle's stores, but it sees calloc's. */
+    riffle_task *task = riffle_record_need(calloc(1, sizeof *task + sizeof(void *) + alignment + size));
     char *data = (char *)(task + 1) + sizeof(void *);
     data += (alignment - (uintptr_t)data % alignment) % alignment;
     ((riffle_task **)data)[-1] = task;
