@@ -48,17 +48,20 @@ enum {
 #define RIFFLE_FIRST_DATE INT64_C(2000000000)
 
 typedef struct {
-    int64_t began;              /* in nanoseconds, on the file system's clock */
-    _Atomic int64_t last_stamp; /* the latest time given to a file */
-    int32_t start_error;        /* errno, where the program could not start */
+    int64_t began;                     /* in nanoseconds, on the file system's clock */
+    _Atomic int64_t last_stamp;        /* the latest time given to a file */
+    _Atomic uint64_t unread_directory; /* the key of the last one stamped, if nothing has seen that stamp yet */
+    int32_t start_error;               /* errno, where the program could not start */
 } riffle_view_state;
 
 static inline uint64_t riffle_view_key(const char *path)
 {
-    uint64_t key = 0;
-    for (; *path; path++)
-        key = riffle_mix(key, (uint8_t)*path);
-    return key;
+    uint64_t key = 0, word = 0;
+    for (uint32_t i = 0; path[i]; i++) {
+        word = word << 8 | (uint8_t)path[i];
+        key = i % 8 == 7 ? riffle_mix(key, word) : key;
+    }
+    return riffle_mix(key + 1, word);
 }
 
 #endif

@@ -17,26 +17,28 @@ static struct timespec next_stamp(int64_t date)
     return (struct timespec){stamp / BILLION, stamp % BILLION};
 }
 
-static void stamp(const char *path, int64_t date, int64_t modification)
+void riffle_times_stamp_file(const char *path, int64_t file, int64_t date)
 {
-    struct timespec times[] = {next_stamp(date), {.tv_nsec = modification}};
-    RIFFLE_KERNEL(utimensat, AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
-}
-
-void riffle_times_stamp_file(const char *path, int64_t date)
-{
-    stamp(path, date, UTIME_OMIT);
+    struct timespec times[] = {next_stamp(date), {.tv_nsec = UTIME_OMIT}};
+    if (file >= 0)
+        RIFFLE_KERNEL(utimensat, file, NULL, times);
+    else
+        RIFFLE_KERNEL(utimensat, AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
 }
 
 void riffle_times_stamp_parent(riffle_entry *entry, int64_t date)
 {
     riffle_path_make(entry->given, "%s", entry->seen);
     riffle_path_go_up(entry->given);
+    uint64_t key = riffle_view_key(entry->given);
+    if (atomic_exchange(&riffle_view_shared_state()->unread_directory, key) == key)
+        return;
     if (entry->parent_has_attributes)
         riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->given);
     else
         riffle_view_own_path(entry->spare, entry->given);
-    stamp(entry->spare, date, UTIME_NOW);
+    struct timespec times[] = {next_stamp(date), {.tv_nsec = UTIME_NOW}};
+    RIFFLE_KERNEL(utimensat, AT_FDCWD, entry->spare, times, 0);
 }
 
 static bool is_stamp(struct timespec time)
@@ -69,6 +71,7 @@ void riffle_times_hold(struct stat *status)
 void riffle_times_update_directory(struct stat *status, riffle_entry *entry)
 {
     struct stat changed;
+    riffle_view_shared_state()->unread_directory = 0;
     if (entry->has_attributes)
         riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
     else

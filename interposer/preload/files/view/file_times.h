@@ -11,7 +11,8 @@
 #include "interposer/preload/files/view/entry.h"
 
 /* `date` is the guest's riffle_clock_date_for_files. */
-void riffle_times_stamp_file(const char *path, int64_t date);
+void riffle_times_stamp_file(const char *path, int64_t file,
+                             int64_t date); /* `file` is -1 where none is open */
 void riffle_times_stamp_parent(riffle_entry *entry, int64_t date);
 
 void riffle_times_hold(struct stat *status);

@@ -120,7 +120,11 @@ riffle_view_state *riffle_view_shared_state(void)
 
 int64_t riffle_view_own_path(char path[PATH_MAX], const char *seen)
 {
-    return riffle_path_make(path, "%s" RIFFLE_VIEW_FILES "%s", riffle_view_folder_for(seen), seen);
+    const char *start = riffle_view_folder_for(seen);
+    if (strlen(start) + sizeof RIFFLE_VIEW_FILES + strlen(seen) > PATH_MAX)
+        return -ENAMETOOLONG;
+    stpcpy(stpcpy(stpcpy(path, start), RIFFLE_VIEW_FILES), seen);
+    return 0;
 }
 
 bool riffle_view_unmap(char *path)

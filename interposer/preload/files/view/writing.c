@@ -212,9 +212,13 @@ int64_t riffle_before_watch(riffle_call *call)
 int64_t riffle_after_change(riffle_call *call, int64_t result)
 {
     riffle_entry *entry = &call->first;
+    if (call->kind->before == riffle_before_set_attributes)
+        riffle_view_shared_state()->unread_directory = 0;
     if (result < 0 || !call->has_changed)
         return result;
-    riffle_times_stamp_file(entry->actual, call->date);
+    riffle_times_stamp_file(entry->actual,
+                            call->kind->before == riffle_before_open && !entry->guest.thread ? result : -1,
+                            call->date);
     if (call->has_made_name)
         riffle_times_stamp_parent(entry, call->date);
     riffle_view_note_name(entry->spare, entry->seen);
