@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <mqueue.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -90,21 +91,21 @@ static void write_state(const char *view)
     free(path);
 }
 
+/* Its twin in /dev/shm is made only if the run needs it. No other user can guess that name, and make it first.
+ */
 char *view_create(void)
 {
-    char *view = store_scratch_path(), *memory = view_memory_folder(view);
+    uint64_t secret;
+    if (getentropy(&secret, sizeof secret) != 0)
+        fail("cannot draw a random name: %s", strerror(errno));
+    char *scratch = store_scratch_path(), *view = format_text("%s-%020" PRIu64, scratch, secret);
+    free(scratch);
     if (mkdir(view, S_IRWXU) != 0)
         store_fail_to_write(view);
     write_state(view);
     pthread_mutex_lock(&listing);
     LIST_ADD(live_views, view);
-    /* Where there is no /dev/shm, the run cannot use it either. */
-    bool is_taken = mkdir(memory, S_IRWXU) != 0 && errno == EEXIST;
-    live_views.count -= is_taken;
     pthread_mutex_unlock(&listing);
-    if (is_taken)
-        fail("cannot make %s: someone else has", memory);
-    free(memory);
     return view;
 }
 

@@ -147,6 +147,7 @@ class Sharing(ViewCase):
             self.await_true(self.our_segments)
             (memory,) = [view for view in views_in_memory() if list(view.rglob(self.folder.name))]
             sweep.send_signal(ending)
+            sweep.wait()
             self.await_true(lambda: not self.our_segments() and not memory.exists())
 
     def test_a_lock_that_the_user_holds_stops_no_run(self):

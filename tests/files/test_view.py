@@ -111,6 +111,24 @@ class View(ViewCase):
         steps = "write kept new 513 show kept - 0 rename sub moved 0 show . - 2".split()
         self.check_against_the_real_file_system(compiled("files/operate.c", "-DAS_GO"), "bare", *steps)
 
+    def test_a_program_that_a_static_one_starts_with_no_environment_is_amplified(self):
+        source = 'int execve(); int main(int count, char **words) { return execve(words[1], words + 1, 0); }'
+        self.start("gcc", "-w", "-static", "-xc", "-", "-o", "launcher", input=source, check=True)
+        summary = self.sweep_leaving_no_trace("./launcher", compiled("programs/behaviours.c"), "writes_file",
+                                              options=("--config", "3"))
+        self.assertEqual((summary["verdict"], summary["complete"]), ("drifts", True))
+
+    @needs_tool("musl-gcc")
+    def test_a_program_of_another_libc_runs_and_sees_the_view(self):
+        source = 'int rename(), system(); int main() { rename("kept", "moved"); return system("cat moved; ls"); }'
+        self.start("musl-gcc", "-w", "-xc", "-", "-o", "tool", input=source, check=True)
+        self.check_against_the_real_file_system("./tool")
+
+    def test_make_finds_no_file_from_the_future(self):
+        rules = "printf 'last: middle\\n\\tcp middle last\\nmiddle: input\\n\\tcp input middle' > rules"
+        self.check_against_the_real_file_system("sh", "-c", rules + "; for i in 1 2 3; do make -f rules; "
+                                                "test $i = 2 && sleep 0.02 && touch input; done 2>&1; true")
+
     def test_libraries_that_the_run_has_built_are_the_ones_loaded(self):
         self.assertLessEqual({"lib/libinner.so", "main"}, self.check_against_the_real_file_system("sh", "-ec", LIBRARY_SCRIPT))
 

@@ -46,7 +46,7 @@ void riffle_landlock_confine(void)
     riffle_path_make(scratch, "%s", riffle_view_folder());
     riffle_path_go_up(scratch);
     allow(rules, scratch, all);
-    allow(rules, riffle_view_folder_for(RIFFLE_VIEW_SHARED_MEMORY), all);
+    allow(rules, RIFFLE_VIEW_SHARED_MEMORY, all);
     allow(rules, "/dev", writing);
     allow(rules, QUEUES, writing);
     allow(rules, "/proc", writing);

@@ -54,7 +54,6 @@ static int32_t start(char *preload, char **command)
                            strerror((int)-status));
     riffle_landlock_confine();
     putenv(preload);
-    riffle_carried_remember();
     status = riffle_exec_searching(command[0], command, environ, true);
     riffle_view_shared_state()->start_error = (int32_t)-status;
     return EXIT_CANNOT_START;
@@ -67,6 +66,7 @@ int main(int count, char **arguments)
         return EXIT_FAILURE;
     }
     riffle_record_open();
+    riffle_carried_remember();
     if (strcmp(arguments[1], "--trace") == 0)
         return trace((pid_t)strtol(arguments[2], NULL, 10), count > 3);
     return start(arguments[1], arguments + 2);

@@ -2,6 +2,7 @@
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/files/guard/filter.h"
+#include "interposer/preload/files/guard/traced_environment.h"
 #include "interposer/preload/files/start/programs.h"
 #include "interposer/preload/files/view/call.h"
 
@@ -15,12 +16,14 @@
 #include <sys/wait.h>
 
 enum { SYSCALL_INSTRUCTION_SIZE = 2, SYSCALL_STOP = SIGTRAP | 0x80 };
+/* A path, and then an environment. */
+enum { SCRATCH_SIZE = PATH_MAX + RIFFLE_TRACED_ENVIRONMENT_ROOM };
 
 typedef struct user_regs_struct registers;
 
 typedef struct {
     riffle_guest guest;
-    int64_t scratch; /* a page in its memory, for the paths that the view gives it; 0 until it needs one */
+    int64_t scratch; /* room in its memory, for what the view gives it; 0 until it needs that */
     enum { BETWEEN_CALLS, MAPPING_SCRATCH, IN_CALL } stage;
     riffle_call *call;
     int64_t result;   /* from `before` */
@@ -101,7 +104,8 @@ static void enter_call(traced_thread *thread, registers now)
     if (!thread->scratch) {
         thread->stage = MAPPING_SCRATCH;
         set_call(thread, SYS_mmap,
-                 (int64_t[]){0, PATH_MAX, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0});
+                 (int64_t[]){0, SCRATCH_SIZE, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0});
         return;
     }
     int64_t arguments[] = {(int64_t)now.rdi, (int64_t)now.rsi, (int64_t)now.rdx,
@@ -110,6 +114,8 @@ static void enter_call(traced_thread *thread, registers now)
         riffle_record_need(riffle_call_open(thread->guest, (int64_t)now.orig_rax, arguments));
     thread->stage = IN_CALL;
     thread->result = kind->before(call);
+    if (thread->result == RIFFLE_CALL_GOES_ON && (call->number == SYS_execve || call->number == SYS_execveat))
+        riffle_traced_environment_restore(call, thread->scratch + PATH_MAX);
     if (thread->result == RIFFLE_CALL_GOES_ON && call->placed) {
         int64_t *placed = &call->arguments[call->placed - 1];
         if (riffle_guest_write(thread->guest, thread->scratch, riffle_as_pointer(*placed), call->placed_size) !=
@@ -191,11 +197,10 @@ static void report_threads(const traced_thread *thread)
     static pid_t last_reported;
     char spare[PATH_MAX];
     if (last_reported != thread->guest.process)
-        riffle_record_say(
-            RIFFLE_CHUNK_GAP,
-            "the order of the threads of %s, which is out of the preload's reach: link it dynamically, "
-            "or keep it to one thread",
-            riffle_guest_name(spare, thread->guest));
+        riffle_record_say(RIFFLE_CHUNK_GAP,
+                          "the order of the threads of %s, which makes its own system calls; if it is linked "
+                          "statically, link it dynamically",
+                          riffle_guest_name(spare, thread->guest));
     last_reported = thread->guest.process;
 }
 

@@ -123,6 +123,12 @@ bool riffle_carried_restore(char **restored, char *text, char *const *variables)
     return differs;
 }
 
+void riffle_carried_drop_preload(char **restored)
+{
+    for (size_t place = place_of(restored, "LD_PRELOAD", strlen("LD_PRELOAD")); restored[place]; place++)
+        restored[place] = restored[place + 1];
+}
+
 size_t riffle_carried_export_size(const char *word)
 {
     return strlen(word) + strlen(carried_value(RIFFLE_CARRIED_VARIABLE)) +

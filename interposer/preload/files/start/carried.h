@@ -18,6 +18,9 @@ size_t riffle_carried_size(char *const *variables);
 /* False where `restored` is the same as `variables`, which may be NULL. */
 bool riffle_carried_restore(char **restored, char *text, char *const *variables);
 
+/* For a program that must run without the preload. */
+void riffle_carried_drop_preload(char **restored);
+
 /* Declares `name`, a copy of a list that ends with NULL, on the stack, with all that it lacked. */
 #define RIFFLE_RESTORED_ENVIRONMENT(name, variables)                                          \
     char *name[riffle_carried_count(variables)], name##_text[riffle_carried_size(variables)]; \

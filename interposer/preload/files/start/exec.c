@@ -49,11 +49,11 @@ static char *split_first_line(char *line, char **argument)
     return interpreter;
 }
 
-static int64_t start(const char *path, char *const *words, char *const *variables, uint32_t depth);
+static int64_t start(const char *path, char *const *words, char **variables, uint32_t depth);
 
 /* A script learns its name from its arguments, so they keep the path that was given. */
 static int64_t start_script(char *interpreter, char *argument, const char *path, char *const *words,
-                            char *const *variables, uint32_t depth)
+                            char **variables, uint32_t depth)
 {
     size_t count = count_words(words), used = 0;
     char *longer[count + 4];
@@ -87,7 +87,7 @@ static void report_limits(const char *path, const riffle_program *program, bool 
             path);
 }
 
-static int64_t start(const char *path, char *const *words, char *const *variables, uint32_t depth)
+static int64_t start(const char *path, char *const *words, char **variables, uint32_t depth)
 {
     riffle_call *call;
     int64_t status = find_program(&call, path);
@@ -105,7 +105,10 @@ static int64_t start(const char *path, char *const *words, char *const *variable
     char *argument, *interpreter = split_first_line(program.first_line, &argument);
     if (program.kind == RIFFLE_PROGRAM_SCRIPT && (is_diverted || !is_usual_interpreter(interpreter)))
         return start_script(interpreter, argument, path, words, variables, depth);
-    bool needs_tracer = program.kind == RIFFLE_PROGRAM_STATIC || program.kind == RIFFLE_PROGRAM_GO;
+    bool needs_tracer = program.kind == RIFFLE_PROGRAM_STATIC || program.kind == RIFFLE_PROGRAM_GO ||
+                        program.kind == RIFFLE_PROGRAM_OTHER_LIBC;
+    if (program.kind == RIFFLE_PROGRAM_OTHER_LIBC)
+        riffle_carried_drop_preload(variables);
     bool is_traced = (needs_tracer || needs_view_to_load) && riffle_tracing_begin(true);
     report_limits(path, &program, needs_tracer && !is_traced);
     status = program.kind == RIFFLE_PROGRAM_32_BIT ? -EACCES : RIFFLE_KERNEL(execve, actual, words, variables);
@@ -114,7 +117,7 @@ static int64_t start(const char *path, char *const *words, char *const *variable
     return status;
 }
 
-static int64_t start_in_view(const char *path, char *const *words, char *const *variables)
+static int64_t start_in_view(const char *path, char *const *words, char **variables)
 {
     return riffle_view_is_active() ? start(path, words, variables, 0)
                                    : RIFFLE_KERNEL(execve, path, words, variables);

@@ -47,8 +47,8 @@ static riffle_program_kind kind_of_elf(int64_t file, const Elf64_Ehdr *header)
          i++) {
         if (segment.p_type == PT_NOTE && has_note_of_go(file, &segment))
             return RIFFLE_PROGRAM_GO;
-        if (segment.p_type == PT_INTERP && names_glibcs_loader(file, &segment))
-            kind = RIFFLE_PROGRAM_ORDINARY;
+        if (segment.p_type == PT_INTERP)
+            kind = names_glibcs_loader(file, &segment) ? RIFFLE_PROGRAM_ORDINARY : RIFFLE_PROGRAM_OTHER_LIBC;
     }
     return kind;
 }

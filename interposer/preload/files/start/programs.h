@@ -7,8 +7,9 @@
 typedef enum {
     RIFFLE_PROGRAM_ORDINARY, /* or one that cannot be read, or that the kernel will refuse */
     RIFFLE_PROGRAM_SCRIPT,
-    RIFFLE_PROGRAM_STATIC, /* or linked to another libc */
-    RIFFLE_PROGRAM_GO,     /* which makes its own system calls even where it loads libc */
+    RIFFLE_PROGRAM_STATIC,
+    RIFFLE_PROGRAM_OTHER_LIBC, /* whose loader would fail on the preload */
+    RIFFLE_PROGRAM_GO,         /* which makes its own system calls even where it loads libc */
     RIFFLE_PROGRAM_32_BIT
 } riffle_program_kind;
 

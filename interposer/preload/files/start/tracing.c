@@ -1,6 +1,5 @@
 #include "interposer/preload/files/start/tracing.h"
 
-#include "interposer/abi/record_format.h"
 #include "interposer/preload/files/guard/filter.h"
 #include "interposer/preload/files/start/carried.h"
 #include "interposer/preload/files/start/child.h"
@@ -14,7 +13,7 @@
 #include <sys/wait.h>
 
 typedef struct {
-    char *words[5], *variables[3];
+    char *words[5], **variables;
     int32_t socket;
     char *second_stack;
     int64_t tracer;
@@ -52,9 +51,11 @@ bool riffle_tracing_begin(bool follows)
         return false;
     }
     snprintf(thread, sizeof thread, "%" PRId64, RIFFLE_KERNEL(gettid, 0));
+    RIFFLE_RESTORED_ENVIRONMENT(variables, NULL);
+    riffle_carried_drop_preload(variables);
     tracer_orders orders = {
         {guard + sizeof RIFFLE_GUARD_VARIABLE, "--trace", thread, follows ? "follow" : NULL},
-        {riffle_carried_entry(RIFFLE_VIEW_VARIABLE), riffle_carried_entry(RIFFLE_RECORD_VARIABLE)},
+        variables,
         ends[1],
         stacks + RIFFLE_WORKSPACE_SIZE / 2,
         -1};

@@ -151,7 +151,7 @@ int64_t riffle_call_find(riffle_call *call, riffle_last_link last_link)
     bool is_on_open_file =
         !kind->path ||
         (!path && (may_be_empty || call->number == SYS_utimensat || call->number == SYS_futimesat));
-    int64_t status = is_on_open_file ? 0 : riffle_guest_read_path(entry->guest, entry->given, path);
+    int64_t status = is_on_open_file ? 0 : riffle_guest_read_text(entry->guest, entry->given, PATH_MAX, path);
     if (status == 0)
         status = is_on_open_file || (may_be_empty && !entry->given[0])
                      ? riffle_entry_find_open(entry, directory)
@@ -163,8 +163,8 @@ int64_t riffle_call_find(riffle_call *call, riffle_last_link last_link)
 int64_t riffle_call_find_second(riffle_call *call)
 {
     riffle_entry *entry = &call->second;
-    int64_t status =
-        riffle_guest_read_path(entry->guest, entry->given, riffle_call_argument(call, call->kind->second_path));
+    int64_t status = riffle_guest_read_text(entry->guest, entry->given, PATH_MAX,
+                                            riffle_call_argument(call, call->kind->second_path));
     return status ? status
                   : riffle_entry_find(entry, directory_of(call, call->kind->second_directory),
                                       RIFFLE_NAMES_LINK_ITSELF);

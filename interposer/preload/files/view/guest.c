@@ -32,17 +32,17 @@ int64_t riffle_guest_write(riffle_guest guest, int64_t address, const void *byte
     return 0;
 }
 
-int64_t riffle_guest_read_path(riffle_guest guest, char path[PATH_MAX], int64_t address)
+int64_t riffle_guest_read_text(riffle_guest guest, char *text, size_t room, int64_t address)
 {
     if (!guest.thread)
-        return address ? riffle_path_make(path, "%s", (const char *)riffle_as_pointer(address)) : -EFAULT;
+        return !address ? -EFAULT : memccpy(text, riffle_as_pointer(address), '\0', room) ? 0 : -ENAMETOOLONG;
     /* A page at a time, since the next may not be mapped. */
-    for (size_t done = 0, size; done < PATH_MAX; done += size) {
+    for (size_t done = 0, size; done < room; done += size) {
         size = PAGE - ((size_t)address + done) % PAGE;
-        size = size < PATH_MAX - done ? size : PATH_MAX - done;
-        if (riffle_guest_read(guest, path + done, address + (int64_t)done, size) != 0)
+        size = size < room - done ? size : room - done;
+        if (riffle_guest_read(guest, text + done, address + (int64_t)done, size) != 0)
             return -EFAULT;
-        if (memchr(path + done, '\0', size))
+        if (memchr(text + done, '\0', size))
             return 0;
     }
     return -ENAMETOOLONG;

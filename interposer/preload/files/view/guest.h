@@ -15,7 +15,7 @@ typedef struct {
 /* These three return 0 or a negated errno. */
 int64_t riffle_guest_read(riffle_guest guest, void *bytes, int64_t address, size_t size);
 int64_t riffle_guest_write(riffle_guest guest, int64_t address, const void *bytes, size_t size);
-int64_t riffle_guest_read_path(riffle_guest guest, char path[PATH_MAX], int64_t address);
+int64_t riffle_guest_read_text(riffle_guest guest, char *text, size_t room, int64_t address);
 
 enum { RIFFLE_PROC_PATH_SIZE = 48 };
 

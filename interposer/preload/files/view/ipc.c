@@ -39,7 +39,7 @@ int64_t riffle_before_ipc_key(riffle_call *call)
 int64_t riffle_before_queue_name(riffle_call *call)
 {
     riffle_entry *entry = &call->first;
-    int64_t status = riffle_guest_read_path(entry->guest, entry->given, call->arguments[0]);
+    int64_t status = riffle_guest_read_text(entry->guest, entry->given, PATH_MAX, call->arguments[0]);
     if (status != 0 || !entry->given[0] || strchr(entry->given, '/'))
         return RIFFLE_CALL_GOES_ON;
     riffle_path_make(entry->actual, "riffle-%016" PRIx64,
