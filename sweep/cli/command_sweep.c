@@ -160,7 +160,7 @@ static void go_on_unless_changed(void)
     if (change) {
         run_drop_unused_objects();
         refuse_to_resume(format_text(
-            "its first run has changed (%s), so the environment, an input or the machine has", change));
+            "its first run has changed (%s); the environment, an input or the machine must differ", change));
     }
     store_keep_json("sweep.json", sweep.description);
 }

@@ -93,6 +93,7 @@ class SumsAndResults(Case):
         for subcommand in ("blame", "run"):
             summary = self.sweep(marked(), "unrecorded_term", options=("--tolerance", 1), subcommand=subcommand)
             self.assertEqual((summary["verdict"], summary["decided_by"]), ("fails", "bound"))
+            self.assertEqual("outside its bound" in " ".join(summary["notes"]), subcommand == "blame")
         self.assertFalse(summary["accumulators"][0]["within_bound"])
         self.assertIn("OUTSIDE the rounding bound", self.riffle("report", self.store).stdout)
 

@@ -24,7 +24,7 @@ enum { DEEPEST_WRAPPER = 8, NAP_NANOSECONDS = 50000, MOST_NAPS = 20000 };
 typedef struct {
     const char *library; /* a part of its file's name */
     const char *remedy;
-    enum { POOL_STARTS_BUSY, POOL_STARTS_IDLE, POOL_OF_OPENMP } kind;
+    bool starts_idle;
 } thread_pool;
 
 typedef struct {
@@ -41,14 +41,14 @@ typedef struct {
 #define OTHER_OPENMP "build with the OpenMP of gcc or clang"
 
 static const thread_pool pools[] = {
-    {"openblas", "set OPENBLAS_NUM_THREADS=1", POOL_STARTS_IDLE},
-    {"libblis", "set BLIS_NUM_THREADS=1", POOL_STARTS_BUSY},
-    {"libmkl", "set MKL_NUM_THREADS=1", POOL_STARTS_BUSY},
-    {"libtbb", "give it one core, as `taskset -c 0 PROGRAM` does", POOL_STARTS_BUSY},
-    {"libnvomp", OTHER_OPENMP, POOL_OF_OPENMP},
-    {"libcraymp", OTHER_OPENMP, POOL_OF_OPENMP},
-    {"libxlsmp", OTHER_OPENMP, POOL_OF_OPENMP},
-    {"", "have it start none but OpenMP's, if it has such a setting", POOL_STARTS_BUSY},
+    {"openblas", "set OPENBLAS_NUM_THREADS=1", true},
+    {"libblis", "set BLIS_NUM_THREADS=1", false},
+    {"libmkl", "set MKL_NUM_THREADS=1", false},
+    {"libtbb", "give it one core, as `taskset -c 0 PROGRAM` does", false},
+    {"libnvomp", OTHER_OPENMP, false},
+    {"libcraymp", OTHER_OPENMP, false},
+    {"libxlsmp", OTHER_OPENMP, false},
+    {"", "have it start none but OpenMP's, if it has such a setting", false},
 };
 
 static _Thread_local idle_thread *self;
@@ -91,6 +91,8 @@ static bool find_owner(thread_owner *owner, const void *caller, const void *body
         return false;
     Dl_info binary;
     const void *code = find_owners_code(&binary, caller, body);
+    if (riffle_is_infrastructure(code) && !strstr(file_of(&binary), "libnvomp"))
+        return false;
     /* A BLAS is often loaded through a link with a standard name. */
     char path[PATH_MAX];
     const char *file =
@@ -98,7 +100,7 @@ static bool find_owner(thread_owner *owner, const void *caller, const void *body
     for (owner->pool = pools; !strstr(file, owner->pool->library);)
         owner->pool++;
     snprintf(owner->name, sizeof owner->name, "%s", *file_of(&binary) ? file_of(&binary) : "the program");
-    return owner->pool->kind == POOL_OF_OPENMP || !riffle_is_infrastructure(code);
+    return true;
 }
 
 static void record_gap(const thread_owner *owner)
@@ -180,7 +182,7 @@ RIFFLE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attrib
     thread_owner owner;
     if (!find_owner(&owner, __builtin_return_address(0), (void *)body))
         return start(thread, attributes, body, argument);
-    if (owner.pool->kind == POOL_STARTS_IDLE) {
+    if (owner.pool->starts_idle) {
         idle_thread *idle = riffle_record_need(malloc(sizeof *idle));
         *idle = (idle_thread){body, argument, owner, false};
         return start_idle(thread, attributes, idle);

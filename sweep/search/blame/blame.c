@@ -147,7 +147,8 @@ static outcome add_findings(json_t *blame, const sweep_options *options, const p
                                      found.is_confirmed && found.confirmations > 0, "confirming_runs",
                                      (int)found.confirmations, "runs",
                                      json_integer_value(json_object_get(blame, "runs")) + observed->runs));
-    json_object_set_new(blame, "notes", json_strings(&found.notes));
+    FOR_EACH(note, found.notes)
+        json_array_append_new(json_object_get(blame, "notes"), json_string(*note));
     json_decref(sites);
     outcome farthest = {0};
     FOR_EACH(group, found.groups)
@@ -177,6 +178,20 @@ static void rule(json_t *blame, const sweep_summary *swept, const observations *
     summary_state_ruling(blame, ruling_make(seen, swept->allowed));
 }
 
+static void name_sums_outside_bounds(json_t *blame, const json_t *summary)
+{
+    const json_t *sum;
+    size_t i;
+    json_array_foreach(json_object_get(summary, "accumulators"), i, sum)
+        if (!field_flag(sum, "within_bound"))
+            json_array_append_new(
+                json_object_get(blame, "notes"),
+                json_text(format_text("the sum %s errs by up to %s, outside its bound: an update was lost, or "
+                                      "a term was not recorded",
+                                      field_text(sum, "name"),
+                                      phrase_number(field_number(sum, "max_abs_error")).text)));
+}
+
 json_t *blame_make(const sweep_options *options, const probe_result *first, const sweep_summary *swept,
                    double deadline)
 {
@@ -189,6 +204,7 @@ json_t *blame_make(const sweep_options *options, const probe_result *first, cons
     json_object_update_new(blame,
                            json_pack("{s[] s[] sb si sI s[]}", "culprits", "cleared", "confirmed", false,
                                      "confirming_runs", 0, "runs", (json_int_t)run_count_stored(), "notes"));
+    name_sums_outside_bounds(blame, swept->summary);
     if (swept->evidence.compared == VERDICT_UNTESTED)
         return blame;
     if (first->baseline.outcome != RUN_OK) {
