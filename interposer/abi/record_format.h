@@ -52,7 +52,8 @@ typedef enum {
     RIFFLE_CHUNK_UNCHECKED,   /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
     RIFFLE_CHUNK_UNTESTED,
-    RIFFLE_CHUNK_FAULT, /* a deadlock or a GPU fault */
+    RIFFLE_CHUNK_FAULT,  /* a deadlock or a GPU fault */
+    RIFFLE_CHUNK_EXCUSE, /* why riffle may be to blame, should the run fail */
     RIFFLE_CHUNK_KINDS
 } riffle_chunk_kind;
 

@@ -124,6 +124,11 @@ static run_outcome judge(char **message, const process_result *process, const ru
     }
     if (process->status == 0)
         return RUN_OK;
+    const char *excuse = record_message(&state->record, RIFFLE_CHUNK_EXCUSE);
+    if (excuse) {
+        *message = format_text("%s", excuse);
+        return RUN_UNTESTED;
+    }
 
     char *quote = quote_last_error(process);
     int32_t signal_number = WIFSIGNALED(process->status) ? WTERMSIG(process->status) : 0;

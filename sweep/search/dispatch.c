@@ -3,6 +3,7 @@
 #include "sweep/execute/capacity.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
+#include "sweep/execute/shortage.h"
 #include "sweep/model/bit_set.h"
 #include "sweep/search/confirm.h"
 #include "sweep/search/plan.h"
@@ -123,6 +124,7 @@ static void rerun(run *doubted, riffle_token token)
                                                    .gpus = own_gpus});
     run_free(doubted);
     *doubted = again.last;
+    shortage_excuse_kill(doubted);
 }
 
 /* A timeout or a kill may be the fault of the runs beside it, and a failed trial that of the trials before it.

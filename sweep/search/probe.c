@@ -3,6 +3,7 @@
 #include "sweep/execute/capacity.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
+#include "sweep/execute/shortage.h"
 #include "sweep/search/controls.h"
 #include "sweep/search/plan.h"
 #include "sweep/store/origin.h"
@@ -36,7 +37,9 @@ static execution execute_twice_if_stopped(const sweep_options *options, riffle_t
         return done;
     token.may_overlap = done.last.outcome == RUN_TIMED_OUT && done.last.team > 1;
     run_free(&done.last);
-    return execute(&request);
+    done = execute(&request);
+    shortage_excuse_kill(&done.last);
+    return done;
 }
 
 static bool has_same_outputs(const run *a, const run *b)

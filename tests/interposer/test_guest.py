@@ -1,4 +1,5 @@
 """A program keeps its signals, timers, stacks and sanitizers under riffle."""
+import json
 import resource
 import unittest
 
@@ -51,6 +52,29 @@ class Stacks(Guest):
     @needs_clang
     def test_the_same_from_clang(self):
         self.check_small_leader("clang")
+
+
+class LargeTeams(Guest):
+    def sweep_teams(self, teams, case, script="exec $0 $1", **env):
+        return self.sweep("bash", "-c", script, hosts(), case, runs=2, options=("--config", "geometry", "--threads", teams),
+                          env={"OMP_NUM_THREADS": "2", **env})
+
+    def assert_excused(self, summary, words):
+        self.assertEqual((summary["verdict"], summary["configurations"][0]["failures"]), ("untested", 0))
+        self.assertIn(words, json.dumps(summary))
+
+    def test_one_that_cannot_start(self):
+        self.assert_excused(self.sweep_teams("3,256", "sums", "ulimit -v 1500000; $0 $1"), "could not form a team of 256")
+
+    def test_one_that_leaves_no_address_space(self):
+        summary = self.sweep_teams("3,64", "takes_memory_in_each_thread", "ulimit -v 1500000; $0 $1")
+        self.assert_excused(summary, "riffle's team of 64 left it little")
+
+    def test_one_that_is_killed_for_memory(self):
+        (self.folder / "memory.max").write_text(str(150 << 20))
+        limited = {"RIFFLE_CGROUP_ROOT": str(self.folder)}
+        self.assert_excused(self.sweep_teams("3,20", "is_killed_while_large", **limited), "team of 20 took more memory")
+        self.assert_verdict(self.sweep_teams("3,20", "is_killed_while_small", **limited), "fails")
 
 
 class Sanitizers(Guest):

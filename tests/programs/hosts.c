@@ -202,6 +202,28 @@ static void takes_memory_in_each_thread(void)
     sums();
 }
 
+/* As the kernel would kill it, with 100 MiB in use or with next to none. */
+static void is_killed(size_t size)
+{
+    volatile char *memory = malloc(size);
+    for (size_t i = 0; i < size; i += 4096)
+        memory[i] = 1;
+    sums();
+    if (omp_get_max_threads() == 20)
+        raise(SIGKILL);
+    free((void *)memory);
+}
+
+static void is_killed_while_large(void)
+{
+    is_killed((size_t)100 << 20);
+}
+
+static void is_killed_while_small(void)
+{
+    is_killed(1);
+}
+
 static void writes_and_sums(void)
 {
     FILE *file = fopen("out.txt", "w");
@@ -270,6 +292,8 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(fills_small_stacks);
     RUN_IF_NAMED(leads_from_a_small_stack);
     RUN_IF_NAMED(takes_memory_in_each_thread);
+    RUN_IF_NAMED(is_killed_while_large);
+    RUN_IF_NAMED(is_killed_while_small);
     RUN_IF_NAMED(writes_and_sums);
     RUN_IF_NAMED(reads_why_dlopen_failed);
     RUN_IF_NAMED(leaks);

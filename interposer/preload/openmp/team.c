@@ -5,12 +5,14 @@
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
+#include "interposer/preload/openmp/crowding.h"
 #include "interposer/preload/openmp/sampling.h"
 #include "interposer/preload/openmp/switches.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
 #include "interposer/preload/threads/detector.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -37,7 +39,10 @@ static void stop_for_deadlock(const char *who_waits)
 
 static void stop_for_exhaustion(const char *what)
 {
-    riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not form a team: %s", what);
+    riffle_record_stop(RIFFLE_CHUNK_UNTESTED,
+                       "riffle could not form a team of %" PRIu32
+                       ": %s; raise `ulimit -u` or `-v`, or choose smaller teams with --threads",
+                       riffle_run_token()->team, what);
 }
 
 static void start(void)
@@ -115,8 +120,10 @@ static uint32_t choose_size(const riffle_member *self, uint32_t requested, const
     /* A program may ask for the number that it was told, which is then not its own choice. */
     bool is_default = size == riffle_team_largest_default() && (!(requested || self->settings.team_size) ||
                                                                 riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY));
-    if (is_default)
+    if (is_default) {
         size = region->treatment == RIFFLE_AMPLIFY ? riffle_run_token()->team : RIFFLE_BASELINE_TEAM;
+        riffle_crowding_check(size);
+    }
     uint32_t busy = helpers_in_use, limit = self->settings.thread_limit;
     uint32_t available = busy < limit ? limit - busy : 1;
     return size < available ? size : available;

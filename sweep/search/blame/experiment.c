@@ -2,6 +2,7 @@
 
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
+#include "sweep/execute/shortage.h"
 #include "sweep/judge/accuracy.h"
 #include "sweep/judge/races.h"
 #include "sweep/search/plan.h"
@@ -141,6 +142,7 @@ static void *perform(void *argument)
         run_free(&work->ended);
         token.may_overlap = true;
         work->ended = execute(&request).last;
+        shortage_excuse_kill(&work->ended);
     }
     if (selection)
         unlink(selection);
