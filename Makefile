@@ -101,7 +101,7 @@ $(RIFFLE): $(call objects,$(COMMAND))
 
 $(call objects,$(wildcard interposer/compile/scan/*.c)): INCLUDES := -isystem $(LLVM_PREFIX)/include
 
-$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c common/*.c))
+$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c common/*.c) interposer/compile/cc/compiler.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang -ljansson -lm -o $@
 

@@ -58,10 +58,61 @@ static void add_for_marks(string_list *command, bool links)
         LIST_ADD(*command, format_text("-ldl"));
 }
 
+/* Where `env` ends, and the command that it starts begins. NULL where that is not plain. */
+static char **past_env(char **words)
+{
+    if (strcmp(basename(*words), "env") != 0)
+        return NULL;
+    for (words++; *words && (**words == '-' || strchr(*words, '=')); words++) {
+        if (starts_with(*words, "-S") || starts_with(*words, "--split"))
+            return NULL;
+        bool has_value = strcmp(*words, "-u") == 0 || strcmp(*words, "--unset") == 0 ||
+                         strcmp(*words, "-C") == 0 || strcmp(*words, "--chdir") == 0;
+        words += has_value && words[1];
+    }
+    return *words ? words : NULL;
+}
+
+/* `env` may clear the environment or change the folder, so it goes first, and starts `riffle cc` again. */
+static void defer_to_env(char **own_words, char **launcher)
+{
+    char **rest = past_env(launcher), *self = installed_path("bin/riffle");
+    if (rest && !strchr(self, '=')) {
+        string_list command = {0};
+        for (char **word = launcher; word < rest; word++)
+            LIST_ADD(command, *word);
+        LIST_ADD(command, self);
+        for (char **word = own_words; word < launcher; word++)
+            LIST_ADD(command, *word);
+        do
+            LIST_ADD(command, *rest);
+        while (*rest++);
+        execvp(*command.items, command.items);
+        process_fail_to_start(*command.items, errno);
+    }
+    free(self);
+}
+
+/* What riffle does inside the compiler shows in no argument. ccache must be told that it matters, and sccache,
+ * whose server would run the compiler, is left out. Returns the command. */
+static char **get_past_caches(char **command, bool adds_twins, bool finds_loops)
+{
+    bool has_twins = adds_twins && strstr(basename(command[riffle_compiler_find(command)]), "nvcc");
+    if (!has_twins && !finds_loops)
+        return command;
+    const char *others = getenv("CCACHE_EXTRAFILES");
+    char *self = installed_path("bin/riffle"), *files = format_text("%s:%s", self, others ? others : "");
+    setenv("CCACHE_EXTRAFILES", files, true);
+    free(files);
+    free(self);
+    return command + (strcmp(basename(*command), "sccache") == 0 && command[1]);
+}
+
 int32_t command_cc(int32_t count, char **arguments)
 {
     static const char usage[] = "usage: riffle cc [--races] [--loops] [--no-ptx] COMPILER [ARG...]";
     (void)count;
+    char **own_words = arguments;
     bool adds_twins = true, finds_races = false, finds_loops = false;
     for (arguments++; *arguments && **arguments == '-'; arguments++) {
         if (strcmp(*arguments, "--no-ptx") == 0)
@@ -75,6 +126,8 @@ int32_t command_cc(int32_t count, char **arguments)
     }
     if (!*arguments)
         fail("no compiler; %s", usage);
+    defer_to_env(own_words, arguments);
+    arguments = get_past_caches(arguments, adds_twins, finds_loops);
 
     string_list command = {0};
     if (finds_loops) {
@@ -86,7 +139,7 @@ int32_t command_cc(int32_t count, char **arguments)
     /* A bare `gcc -v` must not turn into a link. */
     riffle_compiler_job job = riffle_compiler_read(arguments);
     if (job.has_input && finds_races)
-        race_build_add_flags(&command, *arguments, job);
+        race_build_add_flags(&command, arguments, job);
     if (job.has_input)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Holds the path of the riffle command, during a build whose kernels get twins. */
 #define RIFFLE_BUILD_VARIABLE "RIFFLE_CC"
@@ -15,10 +16,12 @@
 #define RIFFLE_SUBSTITUTE_FORMAT "%" PRId32 " %" PRIu64 " %" PRIu64 " %" PRId32 " %" PRId32 ";"
 
 typedef struct {
+    size_t compiler; /* its place in the command */
     bool has_input, links, makes_library;
 } riffle_compiler_job;
 
-/* `command` is a compiler and its arguments, ended by NULL. */
+/* `command` is any launchers, such as ccache, then a compiler and its arguments, ended by NULL. */
+size_t riffle_compiler_find(char *const *command);
 riffle_compiler_job riffle_compiler_read(char *const *command);
 
 #endif

@@ -18,24 +18,45 @@ static void add_for_linker(string_list *command, const char *prefix, const char 
     LIST_ADD(*command, format_text("%s%s", prefix, word));
 }
 
+/* Asks through the launchers, which may be what finds the compiler, and then without them, since some refuse
+ * anything but a build. */
+static captured ask(char *const *given, size_t compiler, const char *const *question)
+{
+    LIST(const char *) words = {0};
+    for (size_t at = 0; at <= compiler; at++)
+        LIST_ADD(words, given[at]);
+    while (*question)
+        LIST_ADD(words, *question++);
+    LIST_ADD(words, NULL);
+    captured answer = capture(words.items);
+    if (!answer.succeeded && compiler > 0) {
+        captured_free(&answer);
+        answer = capture(words.items + compiler);
+    }
+    free(words.items);
+    return answer;
+}
+
 /* Linked statically, clang's detector would stand in front of riffle's library instead of behind it. */
-static void link_shared_detector(string_list *command, const char *compiler)
+static void link_shared_detector(string_list *command, char *const *given, size_t compiler)
 {
     static const char *const questions[] = {"-print-file-name=libclang_rt.tsan-x86_64.so",
                                             "-print-file-name=libclang_rt.tsan.so"};
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        char *path = capture_line((const char *[]){compiler, questions[i], NULL});
-        bool is_found = path && path[0] == '/' && access(path, R_OK) == 0;
+        captured answer = ask(given, compiler, (const char *[]){questions[i], NULL});
+        char *path = answer.output;
+        path[strcspn(path, "\n")] = '\0';
+        bool is_found = path[0] == '/' && access(path, R_OK) == 0;
         if (is_found) {
             string_list_add_copy(command, "-shared-libsan");
             add_for_linker(command, "-rpath=", dirname(path));
         }
-        free(path);
+        captured_free(&answer);
         if (is_found)
             return;
     }
     fail("--races needs ThreadSanitizer's shared library, which %s lacks; on Debian it is in libclang-rt-dev",
-         compiler);
+         given[compiler]);
 }
 
 static uint32_t macro_value(const char *macros, const char *definition)
@@ -44,13 +65,18 @@ static uint32_t macro_value(const char *macros, const char *definition)
     return found ? (uint32_t)strtoul(found + strlen(definition), NULL, 10) : 0;
 }
 
-void race_build_add_flags(string_list *command, const char *compiler, riffle_compiler_job job)
+void race_build_add_flags(string_list *command, char *const *given, riffle_compiler_job job)
 {
-    const char *slash = strrchr(compiler, '/');
+    const char *compiler = given[job.compiler], *slash = strrchr(compiler, '/');
     if (strcmp(slash ? slash + 1 : compiler, "nvcc") == 0)
         fail("--races is for gcc, clang and gfortran; a CUDA build needs only `riffle cc nvcc`");
-    captured asked = capture((const char *[]){
-        compiler, "-E", "-dM", "-x", strstr(compiler, "fort") ? "f95-cpp-input" : "c", "/dev/null", NULL});
+    captured asked = ask(given, job.compiler, (const char *[]){"-E", "-dM", "-x", "c", "/dev/null", NULL});
+    /* gfortran may be installed without the C compiler. */
+    if (!asked.succeeded) {
+        captured_free(&asked);
+        asked =
+            ask(given, job.compiler, (const char *[]){"-E", "-dM", "-x", "f95-cpp-input", "/dev/null", NULL});
+    }
     uint32_t clang = macro_value(asked.output, "#define __clang_major__ "),
              gcc = macro_value(asked.output, "#define __GNUC__ ");
     if (!clang && !gcc)
@@ -69,7 +95,7 @@ void race_build_add_flags(string_list *command, const char *compiler, riffle_com
     if (!job.links)
         return;
     if (clang)
-        link_shared_detector(command, compiler);
+        link_shared_detector(command, given, job.compiler);
     if (clang && !job.makes_library)
         add_for_linker(command, "--undefined=", "riffle_races_early_start");
     if (clang ? clang >= FIRST_LONG_HISTORY_CLANG : gcc >= FIRST_LONG_HISTORY_GCC)

@@ -5,7 +5,7 @@
 #include "common/support.h"
 #include "interposer/compile/cc/compiler.h"
 
-/* Fails for a compiler that has no ThreadSanitizer. */
-void race_build_add_flags(string_list *command, const char *compiler, riffle_compiler_job job);
+/* `given` is the user's command. Fails for a compiler that has no ThreadSanitizer. */
+void race_build_add_flags(string_list *command, char *const *given, riffle_compiler_job job);
 
 #endif

@@ -97,16 +97,14 @@ void compile_with_loops(char **command)
     fclose(table);
 
     string_list full = {0};
-    bool needs_header = has_changed;
+    char **after_compiler = command + riffle_compiler_find(command) + 1;
     for (char **word = command; *word; word++) {
-        /* After a launcher and its compiler, but before the user's own -include, which may have loops. */
-        if (needs_header && word > command &&
-            (**word == '-' || **word == '@' || flags_language(&(build_flags){0}, *word))) {
+        /* Before the user's own -include, which may have loops. */
+        if (has_changed && word == after_compiler) {
             LIST_ADD(full, format_text("-include"));
             LIST_ADD(full, installed_path("include/riffle_loops.h"));
             if (has_parallel_loop)
                 LIST_ADD(full, format_text("-DRIFFLE_FOUND_PARALLEL"));
-            needs_header = false;
         }
         LIST_ADD(full, *word);
     }

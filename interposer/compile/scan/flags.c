@@ -1,10 +1,11 @@
 #include "interposer/compile/scan/flags.h"
 
 #include "common/capture.h"
+#include "common/words.h"
+#include "interposer/compile/cc/compiler.h"
 #include "interposer/compile/scan/source.h"
 
 #include <clang-c/CXCompilationDatabase.h>
-#include <ctype.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,39 +46,18 @@ static char *resolve(const char *path, const char *directory)
     return *path == '/' || !directory ? format_text("%s", path) : format_text("%s/%s", directory, path);
 }
 
-/* As gcc splits a response file, and at `separator` too. */
-static void read_text(build_flags *into, const char *text, char separator, const char *directory,
-                      uint32_t depth)
+/* Takes the list. */
+static void read_list(build_flags *into, string_list words, const char *directory, uint32_t depth)
 {
-    string_list words = {0};
-    while (*text) {
-        char *word = need(calloc(strlen(text) + 1, 1)), *end = word, quote = '\0';
-        for (; *text && (quote || (!isspace((uint8_t)*text) && *text != separator)); text++) {
-            if (*text == '\\' && text[1])
-                *end++ = *++text;
-            else if (quote ? *text == quote : *text == '"' || *text == '\'')
-                quote = (char)(quote ? '\0' : *text);
-            else
-                *end++ = *text;
-        }
-        text += *text != '\0';
-        LIST_ADD(words, word);
-    }
-    LIST_ADD(words, NULL);
-    read_words(into, words.items, directory, depth + 1);
+    if (depth < DEEPEST_RESPONSE_FILE)
+        read_words(into, words.items, directory, depth + 1);
     string_list_free(&words);
 }
 
 static void read_response_file(build_flags *into, const char *name, const char *directory, uint32_t depth)
 {
-    char *path = resolve(name, directory), *text = NULL;
-    size_t size = 0;
-    FILE *file = depth < DEEPEST_RESPONSE_FILE ? fopen(path, "r") : NULL;
-    if (file && getdelim(&text, &size, '\0', file) > 0)
-        read_text(into, text, ' ', directory, depth);
-    if (file)
-        fclose(file);
-    free(text);
+    char *path = resolve(name, directory);
+    read_list(into, words_read(path), directory, depth);
     free(path);
 }
 
@@ -104,7 +84,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
     }
     if ((given = take_value(words, "-Xcompiler")) || (given = take_value(words, "--compiler-options")) ||
         (given = take_value(words, "-Wp,")))
-        read_text(into, given, ',', directory, depth);
+        read_list(into, words_split(given, ','), directory, depth);
     else if ((given = take_value(words, "--options-file")) || (given = take_value(words, "-optf")) ||
              (given = take_value(words, "@")))
         read_response_file(into, given, directory, depth);
@@ -154,13 +134,14 @@ static void read_words(build_flags *into, char *const *words, const char *direct
 build_flags flags_read(char *const *words, bool has_compiler, const char *directory)
 {
     build_flags read = {0};
+    words += has_compiler ? riffle_compiler_find(words) : 0;
     const char *compiler = !has_compiler ? "" : strrchr(*words, '/') ? strrchr(*words, '/') + 1 : *words;
     read.is_cxx_driver = strstr(compiler, "++") || strstr(compiler, "cxx") || strstr(compiler, "CC");
     read_words(&read, words + has_compiler, directory, 0);
     /* Open MPI's wrappers and MPICH's both answer this. */
     char *wrapped = starts_with(compiler, "mpi") ? capture_line((const char *[]){*words, "-show", NULL}) : NULL;
     if (wrapped)
-        read_text(&read, wrapped, ' ', directory, 0);
+        read_list(&read, words_split(wrapped, ' '), directory, 0);
     free(wrapped);
     return read;
 }

@@ -1,0 +1,13 @@
+/* Splits text into a compiler's arguments. */
+#ifndef RIFFLE_COMMON_WORDS_H
+#define RIFFLE_COMMON_WORDS_H
+
+#include "common/support.h"
+
+/* As gcc splits a response file, and at `separator` too. The list ends with a NULL. */
+string_list words_split(const char *text, char separator);
+
+/* The same for a file. Only the NULL where it cannot be read, or is a pipe, which reading would empty. */
+string_list words_read(const char *path);
+
+#endif
