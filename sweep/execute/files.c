@@ -176,7 +176,7 @@ static void visit_files(file_visit *visit, void (*each)(file_visit *, const FTSE
         FTS *walk = need(fts_open((char *[]){files, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name));
         for (const FTSENT *entry; (entry = fts_read(walk));) {
             /* The run, once it has ended, may have left a directory closed. */
-            if (entry->fts_info == FTS_D && visit->into && (entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU)
+            if (entry->fts_info == FTS_D && each == collect && (entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU)
                 chmod(entry->fts_path, S_IRWXU);
             if (entry->fts_info == FTS_F)
                 each(visit, entry, entry->fts_path + strlen(files));

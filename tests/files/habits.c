@@ -1,6 +1,5 @@
 /* What programs do with files, chosen by the argument. Each prints what it sees, to be compared with a plain
  * run. */
-#define _GNU_SOURCE
 #include "../programs/cases.h"
 
 #include <dirent.h>
@@ -122,7 +121,7 @@ static void walks(void)
     glob_t found;
     SHOW(glob("tree/*/*", 0, NULL, &found) == 0 && found.gl_pathc == 2);
     DIR *stream = opendir("tree");
-    readdir(stream);
+    REQUIRE(readdir(stream));
     long place = telldir(stream), count = 0;
     char *second = strdup(readdir(stream)->d_name);
     seekdir(stream, place);
@@ -160,7 +159,7 @@ static void looks_at_what_it_made(void)
 
 static void changes_without_opening(void)
 {
-    struct stat status;
+    struct stat status = {0};
     struct timeval times[] = {{1000, 0}, {2000, 0}};
     SHOW(lchmod("kept", 0600) == 0 && stat("kept", &status) == 0 && status.st_mode == (S_IFREG | 0600));
     SHOW(lutimes("linked", times) == 0 && lstat("linked", &status) == 0 && status.st_mtime == 2000);
@@ -211,7 +210,9 @@ static void sends_a_message(void)
 static void listens_on_a_fixed_name(void)
 {
     struct sockaddr_un address = {AF_UNIX, ""};
-    strncpy(address.sun_path + 1, getenv("NAME"), sizeof address.sun_path - 2);
+    const char *name = getenv("NAME");
+    REQUIRE(name);
+    strncpy(address.sun_path + 1, name, sizeof address.sun_path - 2);
     SHOW(bind(socket(AF_UNIX, SOCK_STREAM, 0), &address, sizeof address) == 0);
     usleep(50000);
 }
@@ -220,6 +221,7 @@ static void listens_on_a_fixed_name(void)
 static void makes_shared_objects(void)
 {
     const char *name = getenv("NAME");
+    REQUIRE(name);
     key_t key = ftok("kept", 1);
     SHOW(shm_open(name, O_RDWR | O_CREAT | O_EXCL, 0600) >= 0 && shm_open(name, O_RDONLY, 0) >= 0);
     SHOW(sem_open(name, O_CREAT | O_EXCL, 0600, 1) != SEM_FAILED && sem_open(name, 0) != SEM_FAILED);

@@ -1,6 +1,5 @@
 /* Carries out the file operations that its arguments list, four words each, and prints what each gave.
  * The first argument says how: through `libc`, through `syscall`, or `bare`, by the instruction itself. */
-#define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -77,7 +76,7 @@ static long list(const char *path, char *names[64])
     long count = 0;
     int file = (int)LOOK(open, path, O_RDONLY | O_DIRECTORY);
     DIR *stream = file >= 0 && way != 's' ? fdopendir(file) : NULL;
-    _Alignas(struct dirent64) char bytes[300];
+    _Alignas(struct dirent64) char bytes[300] = {0};
     for (struct dirent *entry; stream && count < 64 && (entry = readdir(stream));)
         names[count++] = strdup(entry->d_name);
     for (long size; file >= 0 && !stream && (size = NUMBERED(getdents64, file, bytes, sizeof bytes)) > 0;)
@@ -91,7 +90,7 @@ static long list(const char *path, char *names[64])
 
 static long print_tree(const char *path, int depth)
 {
-    char *names[64], text[4096] = "";
+    char *names[64] = {0}, text[4096] = "";
     struct stat status;
     printf("\n%s: ", path);
     if (print_status(LOOK(lstat, path, &status), &status) != 0)

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from files.script_generator import Generator, plant
+from files.view_case import operate
 from harness import BUILD, Case, compiled
 
 SCRIPTS = int(os.environ.get("RIFFLE_SCRIPTS", 2000 if os.environ.get("RIFFLE_THOROUGH") else 80))
@@ -36,7 +37,7 @@ class Generated(Case):
         for part in ("bin/riffle", "lib/riffle"):
             (self.folder / part).parent.mkdir()
             (shutil.copytree if (BUILD / part).is_dir() else shutil.copy)(BUILD / part, self.folder / part)
-        self.programs = {name: shutil.copy(compiled("files/operate.c", *flags), self.folder / name)
+        self.programs = {name: shutil.copy(operate(*flags), self.folder / name)
                          for name, flags in (("dynamic", ()), ("static", ("-static",)))}
         self.without = shutil.copy(compiled("files/without.c"), self.folder)
 

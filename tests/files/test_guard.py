@@ -9,7 +9,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from files.view_case import ViewCase
+from files.view_case import ViewCase, habits, operate
 from harness import BUILD, HAS_MPI, MPI_SETTINGS, RIFFLE, compiled
 
 PTRACE, SECCOMP = 101, 317
@@ -29,10 +29,10 @@ class Guard(ViewCase):
         return self.sweep_leaving_no_trace("sh", "-c", '"$0" naps; "$@"', behaviours(), *command, runs=2, **options)
 
     def test_a_bare_system_call_is_a_gap_unless_its_file_is_named(self):
-        summary = self.beside_a_sum(compiled("files/operate.c"), "bare", *OVERWRITE)
+        summary = self.beside_a_sum(operate(), "bare", *OVERWRITE)
         self.assertEqual((summary["verdict"], summary["complete"]), ("untested", False))
         self.assertRegex(summary["detail"], "operate .*'kept'.*--output")
-        summary = self.beside_a_sum(compiled("files/operate.c"), "bare", *OVERWRITE, options=("--output", "kept"))
+        summary = self.beside_a_sum(operate(), "bare", *OVERWRITE, options=("--output", "kept"))
         self.assertEqual((summary["verdict"], self.files_of_baseline()["kept"]), ("reproducible", b"new"))
 
     def test_a_static_helper_disturbs_nothing(self):
@@ -69,8 +69,9 @@ class Guard(ViewCase):
         self.assertEqual(self.files_of_baseline()["standard output"].split()[-1], b"-13")
 
     def test_without_ptrace_a_static_writer_is_stopped_and_named(self):
-        program = compiled("files/operate.c", "-static")
-        done = self.start(compiled("files/without.c"), PTRACE, RIFFLE, "run", "--runs", "2", "--", program, "libc", *OVERWRITE)
+        program = operate("-static")
+        done = self.start(compiled("files/without.c"), PTRACE, RIFFLE, "run", "--runs", "2", "--",
+                          program, "libc", *OVERWRITE)
         self.assertEqual((done.returncode, (self.folder / "kept").read_text()), (3, "kept\n"))
         self.assertRegex(done.stdout, re.compile("riffle's guard ended.*operate.*allow ptrace", re.S))
 
@@ -100,7 +101,8 @@ class Guard(ViewCase):
                 for (char *name; (name = strsep(&list, ","));)
                     if (getenv(name))
                         variables[kept++] = getenv(name) - strlen(name) - 1;
-                __asm__ volatile("syscall" : : "a"(59), "D"(words[1 + given]), "S"(words + 1 + given), "d"(variables) : "memory");
+                __asm__ volatile("syscall" : : "a"(59), "D"(words[1 + given]), "S"(words + 1 + given),
+                                 "d"(variables) : "memory");
             }"""
         self.start("gcc", "-xc", "-", "-o", "srun", input=source, check=True)
         task = ("/bin/sh", "-c", 'echo "$0 $MINE" > kept', "--export=its-own")
@@ -130,7 +132,7 @@ class Guard(ViewCase):
 class Sharing(ViewCase):
     def setUp(self):
         super().setUp()
-        self.habits, self.name = compiled("files/habits.c", "-w"), f"/{self.folder.name}"
+        self.habits, self.name = habits(), f"/{self.folder.name}"
 
     def our_segments(self):
         return [line for line in Path("/proc/sysvipc/shm").read_text().splitlines() if line.split()[3] == "4321"]
@@ -151,7 +153,8 @@ class Sharing(ViewCase):
             self.await_true(lambda: not self.our_segments() and not memory.exists())
 
     def test_a_lock_that_the_user_holds_stops_no_run(self):
-        done = self.start("flock", "sub", RIFFLE, "run", "--json", "--runs", "2", "--", "flock", "-n", "sub", behaviours(), "naps")
+        done = self.start("flock", "sub", RIFFLE, "run", "--json", "--runs", "2", "--",
+                          "flock", "-n", "sub", behaviours(), "naps")
         self.assertEqual(json.loads(done.stdout)["verdict"], "reproducible")
 
     def test_runs_that_need_the_same_address_go_one_at_a_time(self):

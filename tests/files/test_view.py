@@ -3,7 +3,7 @@ import os
 import re
 import sys
 
-from files.view_case import ViewCase
+from files.view_case import ViewCase, habits, operate
 from harness import compiled, needs_tool
 
 SHELL_SCRIPT = """
@@ -99,17 +99,17 @@ class View(ViewCase):
                       "sends_a_message", "locks", "starts_others", "keeps_the_guards_signal"):
             with self.subTest(habit):
                 self.setUp()
-                self.check_against_the_real_file_system(compiled("files/habits.c", "-D_FORTIFY_SOURCE=2", "-w"), habit)
+                self.check_against_the_real_file_system(habits(), habit)
 
     def test_a_static_program_does_too(self):
         for habit in ("walks", "looks_at_what_it_made", "watches", "talks_through_sockets"):
             with self.subTest(habit):
                 self.setUp()
-                self.check_against_the_real_file_system(compiled("files/habits.c", "-static", "-w"), habit)
+                self.check_against_the_real_file_system(habits("-static"), habit)
 
     def test_a_program_in_go_is_traced_even_where_it_loads_libc(self):
         steps = "write kept new 513 show kept - 0 rename sub moved 0 show . - 2".split()
-        self.check_against_the_real_file_system(compiled("files/operate.c", "-DAS_GO"), "bare", *steps)
+        self.check_against_the_real_file_system(operate("-DAS_GO"), "bare", *steps)
 
     def test_a_program_that_a_static_one_starts_with_no_environment_is_amplified(self):
         source = 'int execve(); int main(int count, char **words) { return execve(words[1], words + 1, 0); }'
@@ -130,7 +130,8 @@ class View(ViewCase):
                                                 "test $i = 2 && sleep 0.02 && touch input; done 2>&1; true")
 
     def test_libraries_that_the_run_has_built_are_the_ones_loaded(self):
-        self.assertLessEqual({"lib/libinner.so", "main"}, self.check_against_the_real_file_system("sh", "-ec", LIBRARY_SCRIPT))
+        written = self.check_against_the_real_file_system("sh", "-ec", LIBRARY_SCRIPT)
+        self.assertLessEqual({"lib/libinner.so", "main"}, written)
 
     def test_pythons_processes_find_each_other_and_a_module_that_was_just_written(self):
         self.check_against_the_real_file_system(sys.executable, "-Bc", PYTHON_PROCESSES)

@@ -1,7 +1,15 @@
 """A folder of the user's, and sweeps that must leave it as it was."""
 import shutil
 
-from harness import Case
+from harness import Case, compiled
+
+
+def operate(*flags):
+    return compiled("files/operate.c", "-D_GNU_SOURCE", *flags)
+
+
+def habits(*flags):
+    return compiled("files/habits.c", "-D_GNU_SOURCE", "-D_FORTIFY_SOURCE=2", "-w", *flags)
 
 
 def contents(folder):

@@ -10,6 +10,11 @@
  * guard protects against accidents, and not against a program that is out to defeat it. */
 #define RIFFLE_KERNEL_PASS INT64_C(0x726966666c652131)
 
+/* The static analyser cannot see what the instruction writes, but it knows that an unknown function may. */
+#ifdef __clang_analyzer__
+int64_t riffle_kernel_call(int64_t number, const int64_t arguments[6]);
+int64_t riffle_kernel_call_with_pass(int64_t number, int64_t arguments[5]);
+#else
 static inline int64_t riffle_kernel_call(int64_t number, const int64_t arguments[6])
 {
     register int64_t fourth __asm__("r10") = arguments[3], fifth __asm__("r8") = arguments[4],
@@ -33,6 +38,7 @@ static inline int64_t riffle_kernel_call_with_pass(int64_t number, const int64_t
                      : "rcx", "r9", "r11", "cc", "memory");
     return number;
 }
+#endif
 
 #define RIFFLE_FIVE_WORDS(a, b, c, d, e, ...) \
     (int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d), (int64_t)(e)

@@ -93,12 +93,12 @@ static bool resolve(char **answer, const char *path, char *buffer, size_t size)
     riffle_call *call = riffle_call_open((riffle_guest){0}, SYS_chdir, (int64_t[6]){(int64_t)path});
     int64_t status = call ? riffle_call_find(call, RIFFLE_FOLLOWS) : -ENOMEM;
     bool is_in_view = status != 0 || !call->first.is_outside;
-    if (is_in_view && riffle_files_result(status                              ? status
-                                          : riffle_entry_exists(&call->first) ? 0
-                                                                              : -ENOENT) != 0)
-        *answer = NULL;
-    else if (is_in_view)
-        *answer = give_path(buffer, size, call->first.seen[0] ? call->first.seen : "/");
+    if (status == 0 && !riffle_entry_exists(&call->first))
+        status = -ENOENT;
+    if (is_in_view)
+        *answer = status == 0 ? give_path(buffer, size, call->first.seen[0] ? call->first.seen : "/") : NULL;
+    if (is_in_view && status != 0)
+        errno = (int)-status;
     riffle_call_close(call);
     return is_in_view;
 }

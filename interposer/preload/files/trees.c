@@ -123,7 +123,7 @@ static void begin_root(FTS *stream, FTSENT *root)
 {
     char *name = (char *)root + offsetof(FTSENT, fts_name), *slash = strrchr(name, '/');
     if (slash && (slash > name || slash[1]))
-        memmove(name, slash + 1, strlen(slash));
+        memmove(name, slash + 1, strlen(slash + 1) + 1);
     root->fts_namelen = (unsigned short)strlen(name);
     stream->fts_dev = root->fts_dev;
 }
@@ -194,11 +194,11 @@ static FTSENT *list_children(FTS *stream)
 static int close_walk(FTS *stream)
 {
     free_entries(stream->fts_child);
-    for (FTSENT *entry = stream->fts_cur, *parent; entry && entry->fts_level >= FTS_ROOTLEVEL; entry = parent) {
+    for (FTSENT *entry = stream->fts_cur ? stream->fts_cur : ((tree_walk *)stream)->above_roots, *parent; entry;
+         entry = parent) {
         parent = entry->fts_parent;
         free_entries(entry);
     }
-    free(((tree_walk *)stream)->above_roots);
     free(stream);
     return 0;
 }

@@ -1,5 +1,5 @@
-/* The second line of defence: where the kernel has Landlock, it denies every write outside the run's own
- * folders, even one that riffle makes by mistake. */
+/* The second line of defence: where the kernel has Landlock, it denies every write outside the sweep's scratch
+ * folder and /dev/shm, even one that riffle makes by mistake. */
 #ifndef RIFFLE_GUARD_LANDLOCK_H
 #define RIFFLE_GUARD_LANDLOCK_H
 

@@ -14,7 +14,7 @@ static uint64_t key_of_run(void)
 
 /* Lists an object that the call may make, for riffle to remove after the run. False for one that the run only
  * opens and has never made, which is then someone else's. */
-static bool is_runs_own(riffle_call *call, char kind, const char *name, bool may_make)
+static bool is_runs_own(riffle_call *call, int32_t kind, const char *name, bool may_make)
 {
     char *path = call->second.spare;
     riffle_path_make(path, "%s" RIFFLE_VIEW_IPC "/%c%s", riffle_view_folder(), kind, name);
@@ -26,9 +26,9 @@ static bool is_runs_own(riffle_call *call, char kind, const char *name, bool may
 int64_t riffle_before_ipc_key(riffle_call *call)
 {
     uint32_t given = (uint32_t)call->arguments[0], own = (uint32_t)riffle_mix(key_of_run(), given) | 1;
-    char kind = call->number == SYS_shmget   ? RIFFLE_IPC_MEMORY
-                : call->number == SYS_semget ? RIFFLE_IPC_SEMAPHORES
-                                             : RIFFLE_IPC_MESSAGES;
+    int32_t kind = call->number == SYS_shmget   ? RIFFLE_IPC_MEMORY
+                   : call->number == SYS_semget ? RIFFLE_IPC_SEMAPHORES
+                                                : RIFFLE_IPC_MESSAGES;
     riffle_path_make(call->first.actual, "%" PRIx32, own);
     if (given != IPC_PRIVATE &&
         is_runs_own(call, kind, call->first.actual, riffle_call_argument(call, call->kind->flags) & IPC_CREAT))
