@@ -1,5 +1,7 @@
 #include "plots/gnuplot.h"
 
+#include "common/support.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -11,17 +13,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* This process's, less what names a terminal or leads to a start-up file. The caller frees the array. */
+static char **plain_environment(void)
+{
+    LIST(char *) kept = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!starts_with(*variable, "GNUTERM=") && !starts_with(*variable, "HOME=") &&
+            !starts_with(*variable, "XDG_CONFIG_HOME="))
+            LIST_ADD(kept, *variable);
+    /* Otherwise it starts with a window's, and may fail for want of its library. */
+    LIST_ADD(kept, "GNUTERM=svg");
+    LIST_ADD(kept, NULL);
+    return kept.items;
+}
+
 static const char *run_gnuplot(int script, int drawing)
 {
-    /* Default settings, so that the user's own start-up file cannot change a figure. */
-    char *arguments[] = {"gnuplot", "--default-settings", NULL};
+    char *arguments[] = {"gnuplot", "--default-settings", NULL}, **environment = plain_environment();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, script, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, drawing, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     pid_t child;
-    int32_t error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ), status = 0;
+    int32_t error = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environment), status = 0;
+    free(environment);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
         return error == ENOENT ? "gnuplot is not installed; 'riffle report DIR' draws them where it is"

@@ -32,7 +32,10 @@ static void write_case(suite *all, const char *name, const char *outcome, const 
                        const char *token)
 {
     all->tests++;
-    fputs("  <testcase classname=\"riffle\" name=\"", all->out);
+    /* GitLab keeps only one case of each class and name, over all of a job's files. */
+    fputs("  <testcase classname=\"riffle ", all->out);
+    write_text(all->out, all->command);
+    fputs("\" name=\"", all->out);
     write_text(all->out, name);
     fputs(outcome ? "\">\n" : "\"/>\n", all->out);
     if (!outcome)
@@ -40,9 +43,11 @@ static void write_case(suite *all, const char *name, const char *outcome, const 
     *(*outcome == 'f' ? &all->failures : *outcome == 'e' ? &all->errors : &all->skipped) += 1;
     fprintf(all->out, *outcome == 's' ? "   <%s message=\"" : "   <%s type=\"%s\" message=\"", outcome, type);
     write_text(all->out, message);
+    /* It also shows the body, and not the attribute. */
     fputs("\">", all->out);
+    write_text(all->out, message);
     if (*token) {
-        fprintf(all->out, "riffle replay %s -- ", token);
+        fprintf(all->out, "\nriffle replay %s -- ", token);
         write_text(all->out, all->command);
     }
     fprintf(all->out, "</%s>\n  </testcase>\n", outcome);

@@ -1,4 +1,5 @@
-/* Stateless draws from Philox4x32-10 (Salmon et al., SC 2011): cuRAND's on the GPU, the same bits on the host.
+/* Stateless draws from Philox4x32-10 (Salmon et al., SC 2011), which gives cuRAND's bits.
+ * cuRAND's header is optional, and its names clash with Random123's, so riffle.h cannot include it.
  * A draw is named by (seed, stream, index), so any thread can make any draw, in any order. */
 #ifndef RIFFLE_SCHEDULER_PHILOX_H
 #define RIFFLE_SCHEDULER_PHILOX_H
@@ -7,10 +8,6 @@
 
 #include <stdint.h>
 
-#ifdef __CUDACC__
-#include <curand_philox4x32_x.h>
-#endif
-
 typedef struct {
     uint32_t word[4];
 } riffle_philox_block;
@@ -18,13 +15,6 @@ typedef struct {
 RIFFLE_INLINE riffle_philox_block riffle_philox(riffle_philox_block counter, uint64_t key)
 {
     uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
-#ifdef __CUDA_ARCH__
-    uint4 bits =
-        curand_Philox4x32_10(make_uint4(counter.word[0], counter.word[1], counter.word[2], counter.word[3]),
-                             make_uint2(key_low, key_high));
-    riffle_philox_block block = {{bits.x, bits.y, bits.z, bits.w}};
-    return block;
-#else
     for (uint32_t round = 0; round < 10; round++) {
         uint64_t first = UINT64_C(0xD2511F53) * counter.word[0];
         uint64_t second = UINT64_C(0xCD9E8D57) * counter.word[2];
@@ -35,7 +25,6 @@ RIFFLE_INLINE riffle_philox_block riffle_philox(riffle_philox_block counter, uin
         key_high += UINT32_C(0xBB67AE85);
     }
     return counter;
-#endif
 }
 
 /* Exactly uniform over 0 … bound-1, for bound >= 1, by multiplication and rejection (Lemire, TOMACS 2019). */

@@ -36,7 +36,7 @@ typedef struct {
 static bool next_line(input *from)
 {
     ssize_t length = getline(&from->line, &from->capacity, from->file);
-    if (length < 0 && ferror(from->file))
+    if (length < 0 && !feof(from->file))
         fail("cannot read %s: %s", from->name, strerror(errno));
     if (length < 0)
         return false;

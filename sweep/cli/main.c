@@ -1,9 +1,11 @@
 #include "common/support.h"
 #include "common/version.h"
+#include "sweep/cli/allocation.h"
 #include "sweep/cli/commands.h"
 #include "sweep/execute/view.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +78,9 @@ static int32_t start(int32_t count, char **arguments)
 
 int main(int count, char **arguments)
 {
+    allocation_check_libraries();
+    /* Where a launcher left this ignored, no child's status could be read. */
+    signal(SIGCHLD, SIG_DFL);
     int32_t status = start(count, arguments);
     if (fflush(stdout) != 0 || ferror(stdout))
         fail("cannot write to standard output: %s", strerror(errno));

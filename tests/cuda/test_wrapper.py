@@ -47,6 +47,11 @@ class Wrapper(Case):
         self.assertEqual(self.start("g++", "main.cpp", "./liba.so").returncode, 0)
         self.assertEqual(self.count_twins("liba.so")[1], 1)
 
+    def test_the_header_needs_no_curand_and_leaves_random123_its_names(self):
+        (self.folder / "k.cu").write_text("#include <riffle.h>\nstatic int mulhilo32;\n")
+        self.nvcc("-MD", "-MF", "k.d", "-ptx", "k.cu")
+        self.assertNotIn("curand", (self.folder / "k.d").read_text())
+
     def test_messages_and_status_are_nvccs_own(self):
         for source in (
             "__global__ void k() { int unused; }",

@@ -2,6 +2,7 @@
 import json
 import math
 import random
+import resource
 
 from harness import Case
 
@@ -37,3 +38,9 @@ class Entropy(Case):
                                      ("0\n-1", (), "line 2: '-1'"), ("0 1.5", (), "'1.5'"), ("0\0001", (), "not plain text"),
                                      ("6", ("--decode", "3"), "below 3!"), ("", ("absent",), "absent")):
             self.assert_refused(self.riffle("entropy", *options, input=text), words)
+
+    def test_running_out_of_memory_is_an_error_like_any_other(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_AS, (64 << 20, 64 << 20))
+        for text, options in (("7" * 20_000_000, ("--decode", "3")), ("0", ("--decode", "1500000")), (" " * 70_000_000, ())):
+            self.assert_refused(self.riffle("entropy", *options, input=text, preexec_fn=limit), "memory")

@@ -3,7 +3,7 @@ import html.parser
 import urllib.parse
 import xml.dom.minidom
 
-from harness import BUILD, Case, compiled, needs_tool
+from harness import BUILD, RIFFLE, Case, compiled, needs_tool
 
 
 class Page(html.parser.HTMLParser):
@@ -23,6 +23,16 @@ class Page(html.parser.HTMLParser):
 class Report(Case):
     def page(self):
         return Page(self.store / "report.html")
+
+    @needs_tool("gnuplot")
+    def test_the_users_settings_cost_no_figure(self):
+        self.sweep(compiled("programs/behaviours.c"), "drift", runs=2)
+        figures = self.page().tags.count("svg")
+        self.assertGreater(figures, 0)
+        (self.folder / ".gnuplot").write_text("no such command\n")
+        done = self.start("bash", "-c", "trap '' CHLD; exec $0 report riffle-out", RIFFLE,
+                          env={"GNUTERM": "absent", "HOME": str(self.folder)})
+        self.assertEqual((done.stderr, self.page().tags.count("svg")), ("", figures))
 
     @needs_tool("gnuplot")
     def test_it_stands_alone_and_has_every_kind_of_figure(self):

@@ -43,6 +43,14 @@ class InCi(Case):
         self.assertEqual(self.junit("echo", "1")["verdict"].tag, "error")
         self.assertIn("the region in harmonic_sum", " ".join(self.junit(hardships(), "drifts", subcommand="blame")))
 
+    def test_junit_has_what_gitlab_shows_and_groups_by(self):
+        classes = set()
+        for command, name in (((hardships(), "drifts"), "schedule"), (("echo", "1"), "verdict")):
+            outcome = self.junit(*command)[name]
+            self.assertEqual(outcome.text.splitlines()[0], outcome.get("message"))
+            classes |= {case.get("classname") for case in ElementTree.parse(self.folder / "out.xml").iter("testcase")}
+        self.assertEqual(len(classes), 2)
+
     def test_a_junit_file_that_cannot_be_written_costs_no_run(self):
         self.assert_refused(self.riffle("run", "--junit", "absent/out.xml", "--", "true"), "absent/out.xml", "No such file")
 

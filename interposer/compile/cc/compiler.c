@@ -122,6 +122,7 @@ static void read_arguments(reading *read, char *const *words, uint32_t depth)
                 !(strrchr(word, '.') && is_among(strrchr(word, '.'), " .h .hh .hpp .hxx .H "));
         } else {
             read->job.makes_library |= is_among(word, " -shared --shared ");
+            read->job.links_device_code |= is_among(word, " -dlink --device-link ");
             read->stops_early |= is_among(
                 word,
                 " -c -S -E -M -MM -r -fsyntax-only --precompile -dc -dw -ptx -cubin -cuda -fatbin -lib -dlink "

@@ -17,7 +17,7 @@
 
 typedef struct {
     size_t compiler; /* its place in the command */
-    bool has_input, links, makes_library;
+    bool has_input, links, makes_library, links_device_code;
 } riffle_compiler_job;
 
 /* `command` is any launchers, such as ccache, then a compiler and its arguments, ended by NULL. */

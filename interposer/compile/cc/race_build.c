@@ -68,8 +68,12 @@ static uint32_t macro_value(const char *macros, const char *definition)
 void race_build_add_flags(string_list *command, char *const *given, riffle_compiler_job job)
 {
     const char *compiler = given[job.compiler], *slash = strrchr(compiler, '/');
-    if (strcmp(slash ? slash + 1 : compiler, "nvcc") == 0)
+    if (strcmp(slash ? slash + 1 : compiler, "nvcc") == 0) {
+        /* CMake gives the device link the launcher of the whole link. */
+        if (job.links_device_code)
+            return;
         fail("--races is for gcc, clang and gfortran; a CUDA build needs only `riffle cc nvcc`");
+    }
     captured asked = ask(given, job.compiler, (const char *[]){"-E", "-dM", "-x", "c", "/dev/null", NULL});
     /* gfortran may be installed without the C compiler. */
     if (!asked.succeeded) {
