@@ -1,5 +1,6 @@
 /* Calls that riffle does not vary, on three ranks. With "open" each leaves an order to the library, and with
  * "closed" none does. No result depends on those orders. */
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows neither MPI_Iexscan nor persistent requests. */
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -74,3 +75,4 @@ int main(int count, char **arguments)
     printf("total %.1f\n", total);
     return MPI_Finalize();
 }
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

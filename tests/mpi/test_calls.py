@@ -67,5 +67,5 @@ class Lists(unittest.TestCase):
         known = set(re.findall(r"\w+", (ROOT / "interposer/preload/mpi/backend/reductions.c").read_text()))
         self.assertIn("MPI_CXX_LONG_DOUBLE_COMPLEX", types)
         # Pairs serve only MINLOC and MAXLOC, and the standard makes the other two synonyms.
-        self.assertEqual({name for name in types - known if not name.endswith("_INT")} - {"MPI_C_COMPLEX", "MPI_CXX_COMPLEX"},
-                         set())
+        others = {name for name in types - known if not name.endswith("_INT")}
+        self.assertLessEqual(others, {"MPI_C_COMPLEX", "MPI_CXX_COMPLEX"})

@@ -12,7 +12,6 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,17 +111,11 @@ static void record_gap(const thread_owner *owner)
                                   owner->pool->remedy);
 }
 
-static int32_t wait_in_libc(pthread_cond_t *condition, pthread_mutex_t *mutex)
-{
-    __typeof__(pthread_cond_wait) *wait = RIFFLE_REAL(pthread_cond_wait);
-    return condition ? wait(condition, mutex) : 0;
-}
-
 int32_t riffle_unvaried_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     if (self)
         self->has_slept = true;
-    int32_t status = wait_in_libc(condition, mutex);
+    int32_t status = RIFFLE_REAL(pthread_cond_wait)(condition, mutex);
     /* Before an exit or a fork, the pool is woken only to be ended. */
     if (self && !is_ending && !is_forking)
         record_gap(&self->owner);
@@ -160,12 +153,6 @@ static int32_t start(pthread_t *thread, const pthread_attr_t *attributes, void *
 /* Takes `idle`, which lasts as long as the process. */
 static int32_t start_idle(pthread_t *thread, const pthread_attr_t *attributes, idle_thread *idle)
 {
-    /* The caller may be in dlopen, where it holds the lock that the thread would need to find these. */
-    pthread_mutex_t unused = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&unused);
-    pthread_mutex_unlock(&unused);
-    wait_in_libc(NULL, NULL);
-    sched_yield();
     /* Handlers that are added later run earlier, so this one precedes the pool's own. */
     pthread_atfork(begin_fork, end_fork, end_fork);
     int32_t status = start(thread, attributes, run_idle_thread, idle);
