@@ -46,6 +46,11 @@ typedef struct {
     RIFFLE_MPI_BOTH_COUNTS(X, MPI_Isendrecv, RECEIVES, 8, 10) \
     RIFFLE_MPI_BOTH_COUNTS(X, MPI_Sendrecv_replace, RECEIVES, 5, 7) \
     RIFFLE_MPI_BOTH_COUNTS(X, MPI_Isendrecv_replace, RECEIVES, 5, 7) \
+    RIFFLE_MPI_BOTH_COUNTS(X, MPIX_Stream_recv, RECEIVES, 3, 5) \
+    RIFFLE_MPI_BOTH_COUNTS(X, MPIX_Stream_irecv, RECEIVES, 3, 5) \
+    RIFFLE_MPI_BOTH_COUNTS(X, MPIX_Recv_enqueue, RECEIVES, 3, 5) \
+    RIFFLE_MPI_BOTH_COUNTS(X, MPIX_Irecv_enqueue, RECEIVES, 3, 5) \
+    RIFFLE_MPI_BOTH_COUNTS(X, MPIX_Allreduce_enqueue, REDUCES, 3, 4, 5) \
     X(MPI_Waitany, CHOOSES, 0, 1) X(MPI_Waitsome, CHOOSES, 0, 1) \
     X(MPI_Testany, CHOOSES, 0, 1) X(MPI_Testsome, CHOOSES, 0, 1) \
     X(MPI_Request_get_status_any, CHOOSES, 0, 1) X(MPI_Request_get_status_some, CHOOSES, 0, 1) \
