@@ -27,7 +27,7 @@ void runtime_options_allow_preload(string_list *variables)
 
 void runtime_options_set_team(string_list *variables, uint32_t largest_team)
 {
-    /* The rest of a list gives the sizes of nested teams. */
+    /* The rest of a list says which levels are nested. */
     variables_set(variables, "OMP_NUM_THREADS",
                   format_text("%" PRIu32 "%s", largest_team, rest_of_list("OMP_NUM_THREADS")));
     /* A list here turns nesting on, which must outlast the change below. */

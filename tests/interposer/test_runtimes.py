@@ -25,10 +25,11 @@ class Runtimes(Case):
 class Settings(Runtimes):
     def check(self, compiler, more=()):
         for env in (
-            {"OMP_NUM_THREADS": "8,3"},
-            {"OMP_NUM_THREADS": "8,3,5"},
-            {"OMP_NUM_THREADS": "8,3", "OMP_MAX_ACTIVE_LEVELS": "1"},
-            {"OMP_NUM_THREADS": "8,3", "OMP_NESTED": "false"},
+            {"OMP_NUM_THREADS": "8,8"},
+            {"OMP_NUM_THREADS": "8,1"},
+            {"OMP_NUM_THREADS": "8,8,1"},
+            {"OMP_NUM_THREADS": "8,8", "OMP_MAX_ACTIVE_LEVELS": "1"},
+            {"OMP_NUM_THREADS": "8,8", "OMP_NESTED": "false"},
             {"OMP_PROC_BIND": "spread,close"},
             {"OMP_PROC_BIND": "spread"},
             {"OMP_NESTED": "1", "OMP_CANCELLATION": "1"},
@@ -49,6 +50,12 @@ class Settings(Runtimes):
     @needs_clang
     def test_llvms(self):
         self.check("clang")
+
+    def test_nested_teams_are_varied_but_do_not_grow_without_bound(self):
+        for team, inner in ((5, 5), (256, 16)):
+            done = self.riffle("replay", schedule_token(0, team, "i", "geometry"), "--", hosts(), "nests_default_teams",
+                               env={"OMP_NUM_THREADS": "2,2"})
+            self.assertEqual(done.stdout, f"{team * inner}\n")
 
     @needs_clang
     def test_llvms_ways_to_ask_for_large_stacks(self):

@@ -269,6 +269,15 @@ static void prints_its_settings(void)
            omp_get_dynamic(), omp_get_cancellation(), omp_get_max_task_priority());
 }
 
+static void nests_default_teams(void)
+{
+    atomic_int threads = 0;
+#pragma omp parallel
+#pragma omp parallel
+    threads++;
+    printf("%d\n", threads);
+}
+
 static void reduces_floats(void)
 {
     float sum = 0;
@@ -298,6 +307,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(reads_why_dlopen_failed);
     RUN_IF_NAMED(leaks);
     RUN_IF_NAMED(prints_its_settings);
+    RUN_IF_NAMED(nests_default_teams);
     RUN_IF_NAMED(reduces_floats);
     return 2;
 }

@@ -107,10 +107,11 @@ riffle_omp_settings riffle_settings_from_environment(void)
     return settings;
 }
 
+/* The run's team size stands for every size in the list, but for a 1, which turns that level off. */
 riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t level)
 {
     if (level <= RIFFLE_LISTED_LEVELS && outer.listed_sizes[level - 1])
-        outer.team_size = outer.listed_sizes[level - 1];
+        outer.team_size = outer.listed_sizes[level - 1] == 1;
     return outer;
 }
 

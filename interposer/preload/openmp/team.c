@@ -89,7 +89,15 @@ uint32_t riffle_team_largest_default(void)
 
 uint32_t riffle_member_default_team(const riffle_member *member)
 {
-    return member->settings.team_size ? member->settings.team_size : riffle_team_largest_default();
+    if (member->settings.team_size)
+        return member->settings.team_size;
+    uint32_t size = riffle_team_largest_default(), room = RIFFLE_MAX_TEAM;
+    if (member->team->active_level >= member->settings.max_active_levels)
+        return size;
+    /* Nested teams multiply, and no machine would start 256 threads in each of 256. */
+    for (const riffle_member *outer = member; outer; outer = outer->team->parent)
+        room /= outer->team->size;
+    return size <= room || size < 2 ? size : room < 2 ? 2 : room;
 }
 
 riffle_member *riffle_team_enter(void)
