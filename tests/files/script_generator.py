@@ -1,6 +1,7 @@
 """Seeded shell scripts of file operations, and the tree that they work on."""
 import os
 import random
+import re
 import shlex
 
 FILES = ["a", "b", "twin1", "sub/twin2", "sub/c", "sub/deep/d", "locked/e", "readonly", "large", "../beside/f"]
@@ -52,12 +53,14 @@ class Generator:
         on_slot = pick([("fwrite", "text", 0), ("fread", "", 0), ("fstat", "", 0), ("fchmod", "", mode),
                         ("ftruncate", "", size), ("futimens", "", 1300000000), ("freopen", "again", 0),
                         ("fwriteat", pick(["c", "new3"]), 0), ("funlinkat", pick(["c", "d", "e"]), 0)])
+        # Where a slash is wrong and the target lies above the source too, kernels differ in the error.
+        target = re.sub("^sub/$", "sub", path())
         return pick([
             [("write", path(), f"text{self.random.randrange(99)}", pick(WRITES))],
             [("write", path(), f"text{self.random.randrange(99)}", pick(WRITES))],
             [("show", path(), "", 1)], [("stat", path(), "", 0)], [("access", path(), "", pick([0, 2, 4]))],
             [("map", path(), "", 0)], [("mkdir", path(), "", 0)], [("rmdir", path(), "", 0)], [("unlink", path(), "", 0)],
-            [("rename", path(), path(), pick([0, 0, 0, 1, 2]))], [("link", path(), path(), pick([0, 0x400]))],
+            [("rename", path(), target, pick([0, 0, 0, 1, 2]))], [("link", path(), path(), pick([0, 0x400]))],
             [("symlink", pick(["a", "sub", "c", "new1"]), path(), 0)], [("chmod", path(), "", mode)],
             [("truncate", path(), "", size)], [("touch", path(), "", 1200000000)], [("realpath", path(), "", 0)],
             [("fopen", slot, path(), pick([os.O_RDONLY] * 4 + WRITES)), (on_slot[0], slot, *on_slot[1:])],

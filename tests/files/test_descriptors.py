@@ -29,7 +29,11 @@ class Inherited(ViewCase):
     def test_so_is_a_named_one(self):
         os.mkfifo(self.folder / "feed")
         self.assertEqual(self.sweep_with("", 'ls -l > /dev/null; "$0" naps').returncode, 0)
-        self.assert_refused(self.sweep_with("", "cat feed"), "cat opens the named pipe", "feed")
+        self.assert_refused(self.sweep_with("", "cat feed"), "cat reads the named pipe", "feed")
+        with open(os.open(self.folder / "feed", os.O_RDWR)):
+            done = self.sweep_with("", '"$0" naps; echo 1 > feed; true')
+        self.assertEqual(done.returncode, 3)
+        self.assertIn("writes to the named pipe", done.stdout)
 
 
 class StandardInput(Case):

@@ -136,6 +136,10 @@ class View(ViewCase):
     def test_pythons_processes_find_each_other_and_a_module_that_was_just_written(self):
         self.check_against_the_real_file_system(sys.executable, "-Bc", PYTHON_PROCESSES)
 
+    def test_a_changed_file_keeps_its_identity(self):
+        script = "echo 1 >> kept; mv sub moved; stat -c '%d %i' kept moved moved/inner"
+        self.check_against_the_real_file_system("sh", "-c", script)
+
     def test_the_sweep_is_not_among_the_files(self):
         self.sweep_leaving_no_trace("sh", "-c", "ls; rm -r ./*; ls", runs=2)
         self.assertEqual(self.files_of_baseline()["standard output"].split(), b"empty input kept linked sub tree".split())

@@ -1,6 +1,6 @@
 """riffle.h and `riffle cc`, on the CPU."""
-import os
 import shutil
+import socket
 from fractions import Fraction
 
 from harness import BUILD, TESTS, Case, by_name, compiled, needs_tool, verdicts
@@ -131,10 +131,11 @@ class PrivateTerms(Case):
 class Trials(Case):
     def test_many_runs_share_few_processes(self):
         log = self.folder / "processes"
-        os.mkfifo(log)
-        with open(os.open(log, os.O_RDWR | os.O_NONBLOCK), "rb") as started:
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as started:
+            started.bind(str(log))
             summary = self.sweep(marked(), "trials", runs=200, options=("--jobs", "1"), env={"PROCESS_LOG": str(log)})
-            self.assertEqual(len(started.read().split()), 3 + 4)
+            started.sendto(b"", str(log))
+            self.assertEqual(len(list(iter(lambda: started.recv(16), b""))), 3 + 4)
         self.assertEqual([config["runs"] for config in summary["configurations"]], [200] * 4)
 
     def test_every_trial_replays_alone(self):

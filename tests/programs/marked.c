@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <riffle.h>
 #include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 static int calls;
 
@@ -146,10 +148,14 @@ static void long_runs(void)
     RIFFLE_CHECK(sums[1], totals);
 }
 
+/* A socket reaches the test past the run's private view. */
 static void note_process(void)
 {
-    FILE *log = fopen(getenv("PROCESS_LOG") ? getenv("PROCESS_LOG") : "/dev/null", "a");
-    REQUIRE(log && fputs("started\n", log) >= 0 && fclose(log) == 0);
+    struct sockaddr_un log = {AF_UNIX, ""};
+    const char *path = getenv("PROCESS_LOG");
+    snprintf(log.sun_path, sizeof log.sun_path, "%s", path ? path : "");
+    REQUIRE(!path ||
+            sendto(socket(AF_UNIX, SOCK_DGRAM, 0), "started", 7, 0, (struct sockaddr *)&log, sizeof log) > 0);
 }
 
 static void trials(void)

@@ -85,13 +85,29 @@ static char *give_path(char *buffer, size_t size, const char *path)
     return buffer ? memcpy(buffer, path, strlen(path) + 1) : NULL;
 }
 
+/* As libc does, this needs no right to search the working directory. */
+static int64_t find_from_root(riffle_entry *entry, const char *path)
+{
+    int64_t status = path[0] == '/' ? 0 : riffle_entry_find_open(entry, AT_FDCWD);
+    if (status != 0 || !*path ||
+        (path[0] != '/' && (entry->is_outside ? !entry->seen[0] : !riffle_entry_exists(entry))))
+        return -ENOENT;
+    bool is_relative = path[0] != '/';
+    for (size_t length; (length = strcspn(path, "/")) <= 2 && length > 0 && strncmp(path, "..", length) == 0;
+         path += length + strspn(path + length, "/"))
+        if (length == 2)
+            riffle_path_go_up(entry->seen);
+    status = riffle_path_make(entry->given, "%s/%s", is_relative ? entry->seen : "", path + !is_relative);
+    return status ? status : riffle_entry_find(entry, AT_FDCWD, RIFFLE_FOLLOWS);
+}
+
 /* Returns false where libc's own answer is the right one. */
 static bool resolve(char **answer, const char *path, char *buffer, size_t size)
 {
     if (!path || !riffle_view_is_active() || !riffle_view_is_touched())
         return false;
     riffle_call *call = riffle_call_open((riffle_guest){0}, SYS_chdir, (int64_t[6]){(int64_t)path});
-    int64_t status = call ? riffle_call_find(call, RIFFLE_FOLLOWS) : -ENOMEM;
+    int64_t status = call ? find_from_root(&call->first, path) : -ENOMEM;
     bool is_in_view = status != 0 || !call->first.is_outside;
     if (status == 0 && !riffle_entry_exists(&call->first))
         status = -ENOENT;

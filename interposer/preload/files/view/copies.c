@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,6 +20,39 @@ void riffle_copy_status(const char *path, const struct stat *original)
         RIFFLE_KERNEL(chmod, path, original->st_mode & ALLPERMS);
     struct timespec times[] = {original->st_atim, original->st_mtim};
     RIFFLE_KERNEL(utimensat, AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
+}
+
+static void identity_path(char path[PATH_MAX], const struct stat *copy)
+{
+    riffle_path_make(path, "%s/identities/%" PRIx64 "-%" PRIx64, riffle_view_folder(), (uint64_t)copy->st_dev,
+                     (uint64_t)copy->st_ino);
+}
+
+/* A later file may get the inode of a copy that was removed, and so the identity of an original that is gone.
+ */
+void riffle_copy_note_identity(char spare[PATH_MAX], const char *copy, const struct stat *original)
+{
+    struct stat status;
+    char text[40];
+    if (riffle_lstat(copy, &status) != 0)
+        return;
+    snprintf(text, sizeof text, "%" PRIx64 " %" PRIx64, (uint64_t)original->st_dev, (uint64_t)original->st_ino);
+    identity_path(spare, &status);
+    riffle_view_make_parents(spare);
+    RIFFLE_KERNEL(unlink, spare);
+    RIFFLE_KERNEL(symlink, text, spare);
+}
+
+void riffle_copy_show_identity(struct stat *status, char spare[PATH_MAX])
+{
+    if (status->st_ctime < riffle_view_shared_state()->began / 1000000000 || !riffle_view_is_touched())
+        return;
+    identity_path(spare, status);
+    if (riffle_readlink(spare, spare) > 0) {
+        char *rest;
+        status->st_dev = strtoull(spare, &rest, 16);
+        status->st_ino = strtoull(rest, NULL, 16);
+    }
 }
 
 /* Writes the original over the start of the copy. */
@@ -88,6 +122,7 @@ static int64_t make_waiting_copy(riffle_entry *entry, riffle_contents contents)
     int64_t status = riffle_view_make_parents(entry->spare);
     status = status ? status : make_copy(entry->spare, entry, contents);
     riffle_copy_status(entry->spare, &entry->status);
+    riffle_copy_note_identity(entry->given, entry->spare, &entry->status);
     for (uint64_t number = 1; status == 0 && number < entry->status.st_nlink; number++) {
         waiting_path(entry->given, entry, number);
         status = RIFFLE_KERNEL(link, entry->spare, entry->given);

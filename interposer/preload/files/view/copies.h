@@ -21,4 +21,9 @@ int64_t riffle_copy_attributes(riffle_entry *entry);
 /* Gives a file that the view has made the mode, times and, as far as allowed, the owner of the original. */
 void riffle_copy_status(const char *path, const struct stat *original);
 
+/* Programs check that a file is still the one that they saw, so a copy shows its original's inode and device.
+ */
+void riffle_copy_note_identity(char spare[PATH_MAX], const char *copy, const struct stat *original);
+void riffle_copy_show_identity(struct stat *status, char spare[PATH_MAX]);
+
 #endif

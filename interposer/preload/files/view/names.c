@@ -86,8 +86,10 @@ static int64_t take_over_directory(riffle_entry *directory)
         status = riffle_entry_find_child(child, directory, listing.names[i]->d_name);
         status = status ? status : take_over(child);
     }
-    if (status == 0)
+    if (status == 0) {
         riffle_copy_status(directory->actual, &shown);
+        riffle_copy_note_identity(directory->spare, directory->actual, &shown);
+    }
     riffle_listing_free(&listing);
     riffle_workspace_release(child);
     return status;

@@ -5,6 +5,7 @@
 #include "interposer/preload/files/view/listings.h"
 
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 /* For a call on an open file, the kernel has the answer. */
@@ -51,6 +52,7 @@ int64_t riffle_before_stat(riffle_call *call)
 
 static void correct_status(struct stat *status, riffle_call *call)
 {
+    riffle_copy_show_identity(status, call->second.spare);
     if (S_ISDIR(status->st_mode) && riffle_view_is_touched() &&
         (call->is_found || riffle_call_find(call, riffle_call_last_link(call, RIFFLE_FOLLOWS)) == 0) &&
         !call->first.is_outside)
@@ -84,7 +86,9 @@ int64_t riffle_after_statx(riffle_call *call, int64_t result)
     int64_t answer = riffle_call_argument(call, call->kind->data);
     if (result != 0 || riffle_guest_read(call->first.guest, &full, answer, sizeof full) != 0)
         return result;
-    struct stat status = {.st_mode = full.stx_mode,
+    struct stat status = {.st_dev = makedev(full.stx_dev_major, full.stx_dev_minor),
+                          .st_ino = full.stx_ino,
+                          .st_mode = full.stx_mode,
                           .st_uid = full.stx_uid,
                           .st_gid = full.stx_gid,
                           .st_nlink = full.stx_nlink,
@@ -94,6 +98,9 @@ int64_t riffle_after_statx(riffle_call *call, int64_t result)
     struct stat birth = {.st_atim = status.st_atim, .st_ctim = from_statx(full.stx_btime)};
     correct_status(&status, call);
     riffle_times_hold(&birth);
+    full.stx_dev_major = major(status.st_dev);
+    full.stx_dev_minor = minor(status.st_dev);
+    full.stx_ino = status.st_ino;
     full.stx_mode = (uint16_t)status.st_mode;
     full.stx_uid = status.st_uid;
     full.stx_gid = status.st_gid;

@@ -52,15 +52,22 @@ static int64_t open_directory(riffle_call *call, int64_t flags)
 }
 
 /* What lies behind these can be neither copied nor given to each run. */
-static int64_t open_users_special_file(riffle_call *call, bool writes)
+static int64_t open_users_special_file(riffle_call *call, int64_t flags)
 {
     riffle_entry *entry = &call->first;
     bool is_pipe = S_ISFIFO(entry->status.st_mode);
-    if (!is_pipe && !(writes && S_ISBLK(entry->status.st_mode)))
+    if (!is_pipe && !(flags & O_ACCMODE && S_ISBLK(entry->status.st_mode)))
         return riffle_call_divert(call);
+    const char *program = riffle_guest_name(entry->spare, entry->guest);
+    if (is_pipe && (flags & O_ACCMODE) == O_WRONLY) {
+        riffle_record_say(RIFFLE_CHUNK_GAP,
+                          "what %s writes to the named pipe '%s', which is not compared and may be denied; use "
+                          "a regular file",
+                          program, entry->seen);
+        return riffle_call_divert(call);
+    }
     riffle_record_say(RIFFLE_CHUNK_MISUSE, "%s %s '%s', which the runs cannot share; use a regular file",
-                      riffle_guest_name(entry->spare, entry->guest),
-                      is_pipe ? "opens the named pipe" : "writes to the device", entry->seen);
+                      program, is_pipe ? "reads the named pipe" : "writes to the device", entry->seen);
     return -EACCES;
 }
 
@@ -85,7 +92,7 @@ static int64_t open_with(riffle_call *call, int64_t flags)
         return open_directory(call, flags);
     if (!S_ISREG(entry->status.st_mode))
         return entry->is_own || flags & O_PATH ? riffle_call_divert(call)
-                                               : open_users_special_file(call, writes);
+                                               : open_users_special_file(call, flags);
     if (flags & O_DIRECTORY)
         return -ENOTDIR;
     bool only_appends = (flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND);
