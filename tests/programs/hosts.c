@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -90,12 +91,35 @@ static void blocks_every_signal(void)
     sigprocmask(SIG_SETMASK, &all, NULL);
     spin_in_turn();
     REQUIRE(sigpending(&pending) == 0 && sigisemptyset(&pending));
-    const int numbers[] = {SIGTERM, SIGVTALRM, SIGPROF, SIGRTMAX};
+#pragma omp parallel
+    {
+        sigset_t inherited;
+        REQUIRE(pthread_sigmask(SIG_BLOCK, NULL, &inherited) == 0 && sigismember(&inherited, SIGSYS));
+    }
+    const int numbers[] = {SIGTERM, SIGVTALRM, SIGPROF, SIGSYS, SIGRTMAX};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         kill(getpid(), numbers[i]);
         spin_in_turn();
         REQUIRE(sigwaitinfo(&all, NULL) == numbers[i]);
     }
+    sums();
+}
+
+static void save_state(int number)
+{
+    /* Not through libc, as its own calls are not. */
+    int64_t result = SYS_mkdir;
+    __asm__ volatile("syscall" : "+a"(result) : "D"("saved"), "S"(0700) : "rcx", "r11", "memory");
+    signals_taken = number > 0 && result == 0 && rmdir("saved") == 0;
+}
+
+static void writes_with_every_signal_blocked(void)
+{
+    struct sigaction action = {.sa_handler = save_state}, read_back;
+    sigfillset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, NULL);
+    REQUIRE(sigaction(SIGUSR1, NULL, &read_back) == 0 && sigismember(&read_back.sa_mask, SIGSYS));
+    REQUIRE(raise(SIGUSR1) == 0 && signals_taken);
     sums();
 }
 
@@ -293,6 +317,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(handles_every_signal);
     RUN_IF_NAMED(counts_its_own_time);
     RUN_IF_NAMED(blocks_every_signal);
+    RUN_IF_NAMED(writes_with_every_signal_blocked);
     RUN_IF_NAMED(sets_its_user);
     RUN_IF_NAMED(sleeps_undisturbed);
     RUN_IF_NAMED(raises_its_stack_limit);

@@ -27,6 +27,7 @@ static struct {
 /* As bits of a mask. */
 static uint64_t deliverable;
 static _Thread_local uint64_t seems_blocked;
+static uint64_t seems_blocked_by_handler[NSIG];
 
 /* Unwinders know a signal's frame by these very instructions. */
 __attribute__((visibility("hidden"))) void riffle_signals_return(void);
@@ -55,7 +56,11 @@ static void install(int32_t number)
 /* It arrives once the handler has returned, unless it is blocked by then. */
 static void send_again(int32_t number, const siginfo_t *info)
 {
-    RIFFLE_KERNEL(rt_tgsigqueueinfo, RIFFLE_KERNEL(getpid, 0), RIFFLE_KERNEL(gettid, 0), number, info);
+    /* One that was sent to the process may be for another thread. */
+    if (info->si_code == SI_USER)
+        RIFFLE_KERNEL(kill, RIFFLE_KERNEL(getpid, 0), number);
+    else
+        RIFFLE_KERNEL(rt_tgsigqueueinfo, RIFFLE_KERNEL(getpid, 0), RIFFLE_KERNEL(gettid, 0), number, info);
 }
 
 static void handle(int number, siginfo_t *info, void *context)
@@ -92,15 +97,40 @@ void riffle_signals_keep_deliverable(int32_t number)
     RIFFLE_KERNEL(rt_sigprocmask, SIG_UNBLOCK, &deliverable, &before, sizeof before);
 }
 
+uint64_t riffle_signals_seemingly_blocked(void)
+{
+    return seems_blocked;
+}
+
+void riffle_signals_inherit(uint64_t seemingly_blocked)
+{
+    seems_blocked = seemingly_blocked;
+}
+
 static bool is_borrowed(int32_t number)
 {
     return number > 0 && number <= LAST_CLASSIC_SIGNAL && borrowed[number].take;
 }
 
+/* A handler's mask is one more way to block a signal. */
+static int set_unborrowed(int number, const struct sigaction *wanted, struct sigaction *before)
+{
+    struct sigaction allowed = wanted ? *wanted : (struct sigaction){0};
+    uint64_t named = allowed.sa_mask.__val[0] & deliverable;
+    allowed.sa_mask.__val[0] &= ~deliverable;
+    if (RIFFLE_REAL(sigaction)(number, wanted ? &allowed : NULL, before) != 0)
+        return -1;
+    if (before)
+        before->sa_mask.__val[0] |= seems_blocked_by_handler[number];
+    if (wanted)
+        seems_blocked_by_handler[number] = named;
+    return 0;
+}
+
 RIFFLE_EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigaction *before)
 {
     if (!is_borrowed(number))
-        return RIFFLE_REAL(sigaction)(number, wanted, before);
+        return set_unborrowed(number, wanted, before);
     kernel_action *programs = &borrowed[number].programs, old = *programs;
     if (wanted) {
         *programs = (kernel_action){.handler.plain = wanted->sa_handler,

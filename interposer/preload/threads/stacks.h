@@ -6,7 +6,8 @@
 #include <pthread.h>
 #include <stdint.h>
 
-/* libc's pthread_create, with that room added. A stack in the program's own memory stays as it is. */
+/* libc's pthread_create, with that room added. A stack in the program's own memory stays as it is. The thread
+ * also inherits the signals that only seem blocked. */
 int32_t riffle_stacks_start_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *),
                                    void *argument);
 
