@@ -131,6 +131,12 @@ static int64_t check_rename(const riffle_entry *source, const riffle_entry *targ
     return 0;
 }
 
+static bool have_one_parent(const riffle_entry *a, const riffle_entry *b)
+{
+    size_t length = (size_t)(basename(a->seen) - a->seen);
+    return b->seen + length == basename(b->seen) && strncmp(a->seen, b->seen, length) == 0;
+}
+
 static int64_t find_both(riffle_call *call, riffle_last_link last_link)
 {
     int64_t status = riffle_call_find(call, last_link);
@@ -161,6 +167,8 @@ int64_t riffle_before_rename(riffle_call *call)
     status = status ? status : riffle_entry_make_room(target);
     if (status == 0 && is_replaced && is_directory(source) != is_directory(target))
         status = is_directory(target) ? -EISDIR : -ENOTDIR;
+    if (status == 0 && is_directory(source) && !have_one_parent(source, target))
+        status = riffle_entry_check_access(source, W_OK);
     status = status ? status : is_replaced ? prepare_to_lose(target) : take_over(target);
     status = status ? status : take_over(source);
     riffle_view_own_path(target->actual, target->seen);

@@ -45,8 +45,11 @@ int64_t riffle_before_exec(riffle_call *call)
     return look(call, RIFFLE_WHOLE_CONTENTS, false);
 }
 
+/* statx leaves out the times that it is not asked for, and the corrections need them. */
 int64_t riffle_before_stat(riffle_call *call)
 {
+    if (call->number == SYS_statx)
+        call->arguments[3] |= STATX_BASIC_STATS;
     return riffle_before_look(call);
 }
 
