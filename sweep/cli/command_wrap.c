@@ -105,7 +105,7 @@ static char **get_past_caches(char **command, bool adds_twins, bool finds_loops)
     setenv("CCACHE_EXTRAFILES", files, true);
     free(files);
     free(self);
-    return command + (strcmp(basename(*command), "sccache") == 0 && command[1]);
+    return command[1] && strcmp(basename(*command), "sccache") == 0 ? command + 1 : command;
 }
 
 int32_t command_cc(int32_t count, char **arguments)
@@ -143,7 +143,7 @@ int32_t command_cc(int32_t count, char **arguments)
     if (job.has_input)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);
-    execvpe(*command.items, command.items,
+    execvpe(need(*command.items), command.items,
             adds_twins || finds_loops ? environment_for_build(adds_twins).items : environ);
     process_fail_to_start(*command.items, errno);
 }

@@ -11,7 +11,8 @@ enum { LARGEST_REMEMBERING_TEAM = 16, EVERY_LEVEL = 255 };
 /* From its first comma on. */
 static const char *rest_of_list(const char *name)
 {
-    return getenv(name) ? strchrnul(getenv(name), ',') : "";
+    const char *value = getenv(name);
+    return value ? strchrnul(value, ',') : "";
 }
 
 void runtime_options_allow_preload(string_list *variables)

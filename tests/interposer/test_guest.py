@@ -8,7 +8,7 @@ from harness import RIFFLE, Case, compiled, needs_clang, schedule_token
 
 def hosts(*flags, compiler="gcc"):
     # Binding a function lazily takes several KiB of stack, with or without riffle.
-    return compiled("programs/hosts.c", "-Wl,-z,now", *flags, compiler=compiler)
+    return compiled("programs/hosts.c", "-D_GNU_SOURCE", "-Wl,-z,now", *flags, compiler=compiler)
 
 
 class Guest(Case):

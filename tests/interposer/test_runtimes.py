@@ -7,7 +7,7 @@ from harness import TESTS, Case, compiled, needs_clang, schedule_token, verdicts
 
 
 def hosts(compiler="gcc"):
-    return compiled("programs/hosts.c", "-Wl,-z,now", compiler=compiler)
+    return compiled("programs/hosts.c", "-D_GNU_SOURCE", "-Wl,-z,now", compiler=compiler)
 
 
 class Runtimes(Case):
@@ -77,9 +77,10 @@ class Copies(Runtimes):
     def setUp(self):
         super().setUp()
         original = Path(self.runtime_of("gcc")).read_bytes()
+        code = compiled("programs/hosts.c", "-D_GNU_SOURCE", "-c", "-fPIC")
         for name in ("abcd", "efgh"):
             (self.folder / f"lib{name}.so.1").write_bytes(original.replace(b"libgomp.so.1\0", f"lib{name}.so.1\0".encode()))
-            self.build(compiled("programs/hosts.c", "-c", "-fPIC"), "-shared", f"./lib{name}.so.1", "-o", f"{name}.so")
+            self.build(code, "-shared", f"./lib{name}.so.1", "-o", f"{name}.so")
 
     def script(self, *lines):
         start = "import ctypes as c; run = lambda library, case: library.main(2, (c.c_char_p * 2)(b'', case))"

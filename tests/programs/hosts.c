@@ -1,5 +1,4 @@
 /* Correct programs that use what riffle might want for itself: signals, timers, stacks and memory. */
-#define _GNU_SOURCE
 #include "cases.h"
 
 #include <dlfcn.h>
@@ -37,7 +36,7 @@ static void spin_in_turn(void)
         int32_t own = omp_get_thread_num();
         while (turn != own)
             continue;
-        turn = own - 1;
+        turn--;
     }
 }
 
@@ -130,7 +129,7 @@ static void sets_its_user(void)
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 1) {
         REQUIRE(setuid(getuid()) == 0);
-        is_set = true;
+        atomic_store(&is_set, true);
     } else {
         while (!is_set)
             continue;
