@@ -135,6 +135,9 @@ phrase phrase_tolerance(const json_t *summary)
 {
     if (!field_is(summary, "verdict", "drifts"))
         return phrase_make("%s", "");
+    if (json_is_string(json_object_get(summary, "needs_type")))
+        return phrase_make(
+            "none would do while a file's type is only guessed; state it with --output FILE:TYPE");
     if (!json_is_number(json_object_get(summary, "covering_tolerance")))
         return phrase_make("none would do, since %s",
                            json_array_size(json_object_get(summary, "races")) > 0 &&

@@ -15,6 +15,9 @@
 #define RIFFLE_CLOCK_USUAL_STEP INT64_C(1000000)
 #define RIFFLE_CLOCK_FAST_STEP (1237 * RIFFLE_CLOCK_USUAL_STEP)
 
+/* A slow clock shows the units that a program uses for short times. */
+#define RIFFLE_CLOCK_SLOW_STEP (RIFFLE_CLOCK_USUAL_STEP / 13)
+
 /* In nanoseconds. All zeros is the usual clock. */
 typedef struct {
     int64_t step;  /* from one reading to the next, on average */

@@ -13,6 +13,7 @@
 #define RIFFLE_VIEW_STATE "/state" /* a riffle_view_state */
 #define RIFFLE_VIEW_FILES "/files" /* what the run wrote, under its absolute path */
 #define RIFFLE_VIEW_RANKS "/ranks" /* the standard output of each MPI rank but the first, by number */
+#define RIFFLE_VIEW_RANK_ERRORS "/rank-errors" /* the same for standard error */
 #define RIFFLE_VIEW_DESCRIPTORS \
     "/descriptor"              /* then "-" and a number: what the run wrote to one that it inherited */
 #define RIFFLE_VIEW_IPC "/ipc" /* an entry for each System V object and message queue */

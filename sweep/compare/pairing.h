@@ -1,15 +1,28 @@
-/* Which output of one run goes with which of another. A file's name may hold a date, a process id or the team
- * size. */
+/* Which output of one run goes with which of another. A file's name may hold a process id, the team size, a
+ * date or random letters. */
 #ifndef RIFFLE_COMPARE_PAIRING_H
 #define RIFFLE_COMPARE_PAIRING_H
 
-#include "sweep/store/run.h"
+#include "sweep/compare/proof.h"
+#include "sweep/model/bit_set.h"
 
-/* The output of that name or else, for a file, the only one whose name differs just in its digits. NULL for
- * neither. */
-const run_output *pairing_find_alike(const run *among, const run_output *like);
+/* How a file's name varies in the controls, beyond echoes. A name is cut into fields at its punctuation. */
+typedef struct {
+    enum { NAME_STEADY, NAME_FOLLOWS_CLOCK, NAME_RANDOM } kind;
+    uint32_t lead, trail; /* how many fields stay at its start, and at its end */
+} name_rule;
 
-/* The same, but a name may differ only in the runs' team sizes unless `names_vary`. */
-const run_output *pairing_find(const run *among, const run *owner, const run_output *like, bool names_vary);
+typedef struct {
+    const run_output **twins; /* for each output of the first run; NULL where it has none */
+    bit_set taken;            /* the outputs of the second run that are some output's twin */
+    bit_set unsure;           /* the outputs of the first whose twin is only one of several that it could be */
+} pairing;
+
+/* `rules` has one for each of `own`'s outputs, or is NULL where all are steady. */
+pairing pairing_make(const run *own, const run *other, const name_rule *rules);
+void pairing_free(pairing *made);
+
+/* One rule for each output of the baseline. The caller frees them. */
+name_rule *pairing_learn_rules(const clock_experiment *experiment);
 
 #endif

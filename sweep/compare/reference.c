@@ -1,64 +1,126 @@
 #include "sweep/compare/reference.h"
 
-#include "sweep/compare/pairing.h"
+#include "sweep/compare/dates.h"
+#include "sweep/compare/walk.h"
+#include "sweep/formats/numbers.h"
 
-#include <ctype.h>
 #include <math.h>
-#include <strings.h>
+#include <stdlib.h>
 
-enum { GUESSED_FROM = 1 << 16 };
+enum { SHORTEST_CHECKSUM = 8 };
 
-text_reader reference_open_text(const reference *opened, const reference_output *output,
-                                const run_output *version)
+static const output_timers no_timers;
+
+static bool is_checksum(text_token word)
 {
-    return text_open(object_open(&version->values, NULL), opened->filter,
-                     output->timers.lines.count ? &output->timers.lines : NULL);
+    return word.length >= SHORTEST_CHECKSUM && strspn(word.start, "0123456789abcdefABCDEFx") >= word.length;
 }
 
-/* Beside timers, a heading is no result, but a checksum or the verdict of the program's own check is. */
-static bool is_telling(text_token word)
+static bool is_result(text_token number, const text_line *line, const run *of)
 {
-    static const char *const starts[] = {"pass",    "fail",  "ok",    "succe", "correct", "incorrect", "valid",
-                                         "invalid", "verif", "match", "true",  "false",   "yes",       "error"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (word.length >= strlen(starts[i]) && strncasecmp(word.start, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return word.length >= 8 && strspn(word.start, "0123456789abcdefABCDEFx") >= word.length;
+    digit_run digits = {0};
+    bool is_id =
+        number.kind == TEXT_INTEGER && number_next_digits(&digits, number) && digits.value == of->token.team;
+    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++)
+        is_id |= echo_is_of(of, kind, digits.value);
+    return !is_id && !dates_could_hold(line, number);
+}
+
+static void survey_real(reference_output *surveyed, text_token token)
+{
+    double magnitude = fabs(number_value(token));
+    uint32_t digits = number_digits(token);
+    surveyed->largest_real =
+        isfinite(magnitude) ? fmax(surveyed->largest_real, magnitude) : surveyed->largest_real;
+    surveyed->most_digits = digits > surveyed->most_digits ? digits : surveyed->most_digits;
+}
+
+static bool follows_of(const text_line *line, uint32_t term)
+{
+    text_token before = line->tokens[line->terms[term] - 1];
+    return before.start[0] == '/' ||
+           text_are_same(before, (text_token){.kind = TEXT_WORD, .start = "of", .length = 2});
+}
+
+static void survey_line(reference_output *surveyed, const marked_reader *reader, const run *of)
+{
+    const text_line *line = &reader->lines.line;
+    bool is_progress = marked_is_progress(reader), is_log = surveyed->output->kind == OUTPUT_STDERR;
+    surveyed->progress_lines += is_progress;
+    if (is_progress && reader->found->judged == 0)
+        return;
+    surveyed->words += is_log ? 0 : line->count - line->width;
+    timer_mask mask;
+    marks_fill_mask(&mask, reader->found, line, reader->ordinal);
+    for (uint32_t term = 0, numbers = 0; term < line->width; term++) {
+        text_token token = line_term(line, term);
+        if (mask.terms[term]) {
+            if (line_is_value(token) && surveyed->timer_count++ == 0)
+                surveyed->first_timer_line = line_show(line, line->terms[term]);
+        } else if (token.kind == TEXT_REAL || (token.kind == TEXT_INTEGER && !is_log)) {
+            /* A progress line starts with how far the run has got, as in "12 of 40". The zeros of a log are
+             * mostly times that riffle does not advance, such as the system's. */
+            bool is_position = is_progress && numbers++ == 0 ? number_digits(token) <= 4
+                                                             : is_progress && follows_of(line, term);
+            surveyed->values++;
+            surveyed->has_result =
+                surveyed->has_result ||
+                (!is_position && !(is_log && number_digits(token) == 0) && is_result(token, line, of));
+            if (token.kind == TEXT_REAL)
+                survey_real(surveyed, token);
+        } else if (!is_log) {
+            surveyed->words++;
+            surveyed->has_result |= is_checksum(token) && !dates_could_hold(line, token);
+        }
+    }
 }
 
 static void survey_text(reference_output *surveyed, const reference *opened)
 {
-    text_reader reader = reference_open_text(opened, surveyed, surveyed->output);
-    for (text_token token; (token = text_next(&reader)).kind != TEXT_END;) {
-        if (token.is_timer) {
-            if (surveyed->timer_count++ == 0)
-                surveyed->first_timer_line = text_show_line(&reader);
-        } else if (token.kind == TEXT_WORD) {
-            surveyed->words++;
-            surveyed->telling_words += is_telling(token);
-        } else if (token.kind == TEXT_INTEGER) {
-            surveyed->values++;
-            surveyed->team_sized += token.length < 5 && text_value(token) == opened->run->token.team;
-        } else if (token.kind == TEXT_REAL) {
-            surveyed->values++;
-            double magnitude = fabs(text_value(token));
-            uint32_t digits = text_digits(token);
-            surveyed->largest_real =
-                isfinite(magnitude) ? fmax(surveyed->largest_real, magnitude) : surveyed->largest_real;
-            surveyed->most_digits = digits > surveyed->most_digits ? digits : surveyed->most_digits;
-        }
-    }
-    surveyed->lines_left_out = reader.lines_left_out;
-    surveyed->clock_lines = reader.clock_lines;
-    text_close(&reader);
+    marked_reader reader = marked_open(surveyed->output, opened->filter, &surveyed->timers->lines);
+    while (marked_next(&reader))
+        survey_line(surveyed, &reader, opened->run);
+    surveyed->lines_left_out = reader.lines.tokens.lines_left_out;
+    surveyed->tokens = reader.lines.line.first_index;
+    marked_close(&reader);
 }
 
-static void survey_binary(reference_output *surveyed, FILE *file, uint64_t size)
+static uint64_t count_binary_timers(const bit_set *bytes, value_type type)
 {
-    size_t width = value_type_size(surveyed->type);
-    surveyed->timer_count = bit_set_size(&surveyed->timers.values);
+    uint64_t count = 0, width = value_type_size(type), last = 0;
+    for (uint64_t place = 0; place < 64 * bytes->count; place++) {
+        if (!bit_set_has(bytes, place))
+            continue;
+        count += count == 0 || place / width != last / width;
+        last = place;
+    }
+    return count;
+}
+
+/* The top bytes of a timer need not have moved, so neither they nor zeros are results. */
+static bool has_word_without_timer(FILE *file, const bit_set *timers)
+{
+    uint32_t word;
+    for (uint64_t start = 0; fread_unlocked(&word, sizeof word, 1, file) == 1; start += sizeof word) {
+        bool has_timer = false;
+        for (uint64_t place = start; place < start + sizeof word; place++)
+            has_timer |= bit_set_has(timers, place);
+        if (word != 0 && !has_timer)
+            return true;
+    }
+    return false;
+}
+
+static void survey_binary(reference_output *surveyed)
+{
+    uint64_t size, width = value_type_size(surveyed->type);
+    FILE *file = object_open(&surveyed->output->values, &size);
+    surveyed->timer_count = count_binary_timers(&surveyed->timers->bytes, surveyed->type);
     uint64_t all = (size + width - 1) / width;
     surveyed->values = all > surveyed->timer_count ? all - surveyed->timer_count : 0;
+    bool is_guessed = surveyed->output->type == TYPE_UNSTATED && surveyed->timer_count > 0;
+    surveyed->has_result =
+        is_guessed ? has_word_without_timer(file, &surveyed->timers->bytes) : surveyed->values > 0;
     rewind(file);
     for (uint64_t bits = 0;
          value_type_is_float(surveyed->type) && fread_unlocked(&bits, width, 1, file) == 1;) {
@@ -66,50 +128,47 @@ static void survey_binary(reference_output *surveyed, FILE *file, uint64_t size)
         if (magnitude > surveyed->largest_real && isfinite(magnitude))
             surveyed->largest_real = magnitude;
     }
-}
-
-static reference_output survey(const reference *opened, const run_output *output,
-                               const clock_experiment *experiment)
-{
-    reference_output surveyed = {.output = output, .type = output->type};
-    surveyed.is_left_out = opened->names_vary && output->kind == OUTPUT_FILE &&
-                           !pairing_find(experiment->again, opened->run, output, true);
-    if (surveyed.is_left_out || output->kind == OUTPUT_STDERR)
-        return surveyed;
-    uint64_t size;
-    FILE *file = object_open(&output->values, &size);
-    if (output->type == TYPE_UNSTATED) {
-        uint8_t start[GUESSED_FROM];
-        surveyed.type = value_type_guess(start, fread(start, 1, sizeof start, file), size);
-    }
-    surveyed.timers = timers_find(experiment, output, surveyed.type, opened->filter);
-    if (surveyed.type == TYPE_TEXT)
-        survey_text(&surveyed, opened);
-    else
-        survey_binary(&surveyed, file, size);
     fclose(file);
-    return surveyed;
 }
 
-static bool lacks_a_file_of(const run *control, const run *baseline)
+/* What the controls show of the baseline's outputs holds for their twins. */
+static void adopt_timers(reference *opened, const run *baseline)
 {
-    for (size_t i = 0; control && i < baseline->outputs.count; i++)
-        if (baseline->outputs.items[i].kind == OUTPUT_FILE &&
-            !run_find_output(control, &baseline->outputs.items[i]))
-            return true;
-    return false;
+    const run *own = opened->run;
+    pairing pairs = pairing_make(baseline, own, opened->timers.names);
+    for (size_t i = 0; i < baseline->outputs.count; i++) {
+        const run_output *twin = own == baseline ? &own->outputs.items[i] : pairs.twins[i];
+        if (!twin)
+            continue;
+        opened->outputs[twin - own->outputs.items].timers = &opened->timers.outputs[i];
+        opened->names[twin - own->outputs.items] = opened->timers.names[i];
+    }
+    pairing_free(&pairs);
 }
 
 reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter,
                          tolerances allowed)
 {
-    reference opened = {run, filter,
-                        experiment->again && (lacks_a_file_of(experiment->again, experiment->baseline) ||
-                                              lacks_a_file_of(experiment->fast, experiment->baseline)),
-                        need(calloc(run->outputs.count + 1, sizeof(reference_output)))};
-    for (size_t i = 0; i < run->outputs.count; i++) {
-        opened.outputs[i] = survey(&opened, &run->outputs.items[i], experiment);
-        opened.outputs[i].allowed = allowed;
+    reference opened = {.run = run,
+                        .filter = filter,
+                        .is_baseline = experiment->count > 0 && run == experiment->runs[0],
+                        .timers = timers_find(experiment, filter),
+                        .names = need(calloc(run->outputs.count + 1, sizeof(name_rule))),
+                        .outputs = need(calloc(run->outputs.count + 1, sizeof(reference_output)))};
+    for (size_t i = 0; i < run->outputs.count; i++)
+        opened.outputs[i] = (reference_output){.output = &run->outputs.items[i],
+                                               .allowed = allowed,
+                                               .type = timers_type_of(&run->outputs.items[i]),
+                                               .timers = &no_timers};
+    if (experiment->count > 0)
+        adopt_timers(&opened, experiment->runs[0]);
+    for (reference_output *output = opened.outputs; output < opened.outputs + run->outputs.count; output++) {
+        if (output->timers->is_all_by_chance)
+            continue;
+        if (output->type == TYPE_TEXT)
+            survey_text(output, &opened);
+        else
+            survey_binary(output);
     }
     return opened;
 }
@@ -118,126 +177,86 @@ void reference_close(reference *opened)
 {
     for (reference_output *output = opened->outputs; output < opened->outputs + opened->run->outputs.count;
          output++) {
-        timers_free(&output->timers);
         free(output->first_timer_line);
         free(output->real.items);
-        for (size_t kind = 0; kind < ECHO_KINDS; kind++) {
-            free(output->echoes[kind].seen.items);
-            free(output->echoes[kind].refuted.items);
-        }
+        echo_evidence_free(&output->echoes);
         free(output->differing.items);
     }
+    timers_free(&opened->timers);
+    free(opened->names);
     free(opened->outputs);
 }
 
-const run_output *reference_find_twin(const reference *opened, const reference_output *output, const run *other)
+typedef struct {
+    reference_output *output;
+    const run *own, *other;
+} lesson;
+
+static bool learn_pair(void *context, const token_pair *pair)
 {
-    return output->is_left_out ? NULL : pairing_find(other, opened->run, output->output, opened->names_vary);
+    const lesson *from = context;
+    text_token a = pair->expected, b = pair->found;
+    uint64_t index = pair->line->first_index + pair->place;
+    if (pair->is_timer)
+        return true;
+    if (!(text_is_number(a) && text_is_number(b)) && !line_differ_only_in_plural(a, b) &&
+        !(a.kind == TEXT_WORD && b.kind == TEXT_WORD && number_differ_only_in_digits(a, b)))
+        return false;
+    if (a.kind == TEXT_INTEGER && b.kind == TEXT_REAL)
+        bit_set_add(&from->output->real, index);
+    echo_evidence_add(&from->output->echoes, index, from->own, a, from->other, b);
+    return true;
 }
 
-bool reference_is_in_step(text_token expected, text_token found, bool may_be_plural)
+static void learn_text(lesson from, const line_filter *filter, const run_output *twin)
 {
-    if (expected.is_timer)
-        return found.kind > TEXT_LINE_END;
-    if (may_be_plural && expected.kind == TEXT_WORD && found.kind == TEXT_WORD) {
-        expected.length -= tolower((uint8_t)expected.start[expected.length - 1]) == 's';
-        found.length -= tolower((uint8_t)found.start[found.length - 1]) == 's';
-    }
-    return text_is_number(expected) ? text_is_number(found) : text_are_same(expected, found);
-}
-
-static bool is_team_of(const run *run, double value)
-{
-    return run->token.config != RIFFLE_CONFIG_REPEAT && (value == run->token.team || value == run->team);
-}
-
-static bool is_process_of(const run *run, double value)
-{
-    for (size_t i = 0; i < run->processes.count; i++)
-        if (value == run->processes.items[i])
-            return true;
-    return false;
-}
-
-static void note_echo(echo_evidence *known, uint64_t index, bool holds, bool has_moved)
-{
-    if (!holds)
-        bit_set_add(&known->refuted, index);
-    else if (has_moved)
-        bit_set_add(&known->seen, index);
-}
-
-static void learn_echo(reference_output *output, uint64_t index, const run *own, text_token a, const run *other,
-                       text_token b)
-{
-    double expected = text_value(a);
-    bool is_team = is_team_of(own, expected) && other->token.config != RIFFLE_CONFIG_REPEAT;
-    if (own->token.ranks && expected == own->token.ranks)
-        note_echo(&output->echoes[ECHO_OF_RANKS], index, text_value(b) == other->token.ranks,
-                  text_value(b) != expected);
-    if (!is_team && !is_process_of(own, expected))
-        return;
-    double found = text_value(b);
-    note_echo(&output->echoes[ECHO_OF_TEAM], index,
-              is_team ? is_team_of(other, found) : is_process_of(other, found), found != expected);
-}
-
-static void learn_text(reference_output *output, const reference *opened, const run *other,
-                       const run_output *twin)
-{
-    text_reader expected = reference_open_text(opened, output, output->output),
-                found = reference_open_text(opened, output, twin);
-    for (uint64_t index = 0;;) {
-        text_token a = text_next(&expected), b = text_next(&found);
-        if (a.kind == TEXT_END || !reference_is_in_step(a, b, true))
-            break;
-        if (a.kind == TEXT_REAL || b.kind == TEXT_REAL)
-            bit_set_add(&output->real, index);
-        else if (a.kind == TEXT_INTEGER && b.kind == TEXT_INTEGER)
-            learn_echo(output, index, opened->run, a, other, b);
-        index += text_is_number(a);
-    }
-    text_close(&expected);
-    text_close(&found);
+    const text_marks *marks = &from.output->timers->lines;
+    marked_reader expected = marked_open(from.output->output, filter, marks),
+                  found = marked_open(twin, filter, marks);
+    for (const text_line *line; walk_to_next_line(&expected, NULL) &&
+                                (line = walk_to_next_line(&found, NULL)) &&
+                                walk_lines(&expected, line, learn_pair, &from);)
+        continue;
+    marked_close(&expected);
+    marked_close(&found);
 }
 
 static void learn_from(reference *opened, const run *other)
 {
-    for (reference_output *output = opened->outputs; output < opened->outputs + opened->run->outputs.count;
-         output++) {
-        const run_output *twin = reference_find_twin(opened, output, other);
-        if (output->type != TYPE_TEXT || !twin)
+    pairing pairs = pairing_make(opened->run, other, opened->names);
+    for (size_t i = 0; i < opened->run->outputs.count; i++) {
+        reference_output *output = &opened->outputs[i];
+        if (output->type != TYPE_TEXT || output->output->kind == OUTPUT_STDERR || !pairs.twins[i])
             continue;
-        if (!run_outputs_are_same(output->output, twin))
-            learn_text(output, opened, other, twin);
-        else if (other->token.ranks != opened->run->token.ranks)
-            output->echoes[ECHO_OF_RANKS].refutes_all = true;
-        else if (other->token.config == RIFFLE_CONFIG_GEOMETRY && !is_team_of(other, opened->run->token.team))
-            output->echoes[ECHO_OF_TEAM].refutes_all = true;
+        if (run_outputs_are_same(output->output, pairs.twins[i]))
+            echo_evidence_add_copy(&output->echoes, opened->run, other);
+        else
+            learn_text((lesson){output, opened->run, other}, opened->filter, pairs.twins[i]);
     }
+    pairing_free(&pairs);
 }
 
-void reference_learn(reference *opened, const run_list *runs, const run *fast)
+void reference_learn(reference *opened, const run_list *runs)
 {
     FOR_EACH(each, *runs)
-        if (each->outcome == RUN_OK && each != fast)
+        if (each->outcome == RUN_OK && each->clock.step == 0)
             learn_from(opened, each);
-}
-
-bool reference_is_echo(const reference_output *output, uint64_t index)
-{
-    for (const echo_evidence *known = output->echoes; known < output->echoes + ECHO_KINDS; known++)
-        if (!known->refutes_all && bit_set_has(&known->seen, index) && !bit_set_has(&known->refuted, index))
-            return true;
-    return false;
 }
 
 uint64_t reference_count_echoes(const reference_output *output)
 {
-    uint64_t count = 0;
-    for (uint64_t index = 0;
-         index < 64 * (output->echoes[ECHO_OF_TEAM].seen.count + output->echoes[ECHO_OF_RANKS].seen.count);
-         index++)
-        count += reference_is_echo(output, index);
-    return count;
+    uint64_t count = echo_evidence_count(&output->echoes, false);
+    return count < output->values ? count : output->values;
+}
+
+bool reference_has_only_timings(const reference *opened)
+{
+    bool has_timers = false;
+    for (const reference_output *each = opened->outputs; each < opened->outputs + opened->run->outputs.count;
+         each++) {
+        if (each->has_result)
+            return false;
+        has_timers |= each->timer_count + each->progress_lines > 0;
+    }
+    return has_timers;
 }

@@ -1,30 +1,30 @@
-/* Finds by experiment which parts of an output follow the clock. The baseline is run twice more: once as it
- * was, and once with a much faster clock. What moves only in the second is a timer, a rate or a date, whatever
- * its label. */
+/* Finds by experiment which parts of the baseline's outputs follow the clock: timers, rates and dates, whatever
+ * their labels. proof.h has the rule. */
 #ifndef RIFFLE_COMPARE_TIMERS_H
 #define RIFFLE_COMPARE_TIMERS_H
 
-#include "sweep/formats/text.h"
-#include "sweep/store/run.h"
+#include "sweep/compare/marks.h"
+#include "sweep/compare/pairing.h"
 
 typedef struct {
-    const run *baseline, *again, *fast; /* NULL where they were not run, or did not end well */
-} clock_experiment;
+    text_marks lines;      /* of a text */
+    bit_set bytes;         /* of a binary output */
+    bool is_compressed;    /* and follows the clock, so that its results cannot be told from its timers */
+    bool is_all_by_chance; /* its name is random, and its contents differ between two runs of one schedule */
+} output_timers;
 
 typedef struct {
-    line_marks lines; /* of a text */
-    bit_set values;   /* of a binary output */
-} timer_set;
+    output_timers *outputs; /* these two have one for each of the baseline's */
+    name_rule *names;
+    size_t count;
+    bool files_follow_clock; /* in their number */
+    proof_doubts doubts;
+} timer_findings;
 
-clock_experiment timers_find_controls(const run_list *runs);
+timer_findings timers_find(const clock_experiment *experiment, const line_filter *filter);
+void timers_free(timer_findings *found);
 
-/* `like` names the output, in any run. */
-timer_set timers_find(const clock_experiment *experiment, const run_output *like, value_type type,
-                      const line_filter *filter);
-void timers_free(timer_set *timers);
-
-/* False where both runs read the very same times, so that a timer cannot explain any difference between them.
- */
-bool timers_may_differ(const run *a, const run *b);
+/* The stated type, or else a guess. */
+value_type timers_type_of(const run_output *output);
 
 #endif

@@ -1,5 +1,6 @@
 #include "sweep/execute/execute.h"
 
+#include "interposer/abi/view_format.h"
 #include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"
 #include "sweep/execute/files.h"
@@ -228,6 +229,10 @@ execution execute(const execution_request *request)
     string_list_free(&guarded);
     string_list_free(&command);
     string_list_free(&environment);
+    char *rank_errors = format_text("%s" RIFFLE_VIEW_RANK_ERRORS, state.view);
+    if (process.ending != PROCESS_FLOODED)
+        process_add_errors(&process, rank_errors);
+    free(rank_errors);
     refuse_full_disk(&process, state.record.path);
     state.record.has_ended = true;
     follow_record(&state);

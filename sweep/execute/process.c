@@ -4,6 +4,7 @@
 #include "sweep/execute/input.h"
 #include "sweep/execute/keeper.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -100,17 +101,45 @@ static pid_t start(struct pollfd streams[STREAMS], const process_request *reques
     return keeper;
 }
 
-static void keep_errors(process_result *result, const char *bytes, size_t size)
+static void keep_tail(process_result *result, const char *bytes, size_t size)
 {
-    if (result->errors_size == 0)
-        result->whole_errors = object_begin();
-    object_append(&result->whole_errors, bytes, size);
     size_t added = size < PROCESS_ERROR_TAIL ? size : PROCESS_ERROR_TAIL, room = PROCESS_ERROR_TAIL - added;
     size_t kept = result->errors_size < room ? result->errors_size : room;
     memmove(result->errors, result->errors + result->errors_size - kept, kept);
     memcpy(result->errors + kept, bytes + size - added, added);
     result->errors_size = kept + added;
     result->errors[result->errors_size] = '\0';
+}
+
+static void keep_errors(process_result *result, const char *bytes, size_t size)
+{
+    if (result->errors_size == 0)
+        result->whole_errors = object_begin();
+    object_append(&result->whole_errors, bytes, size);
+    keep_tail(result, bytes, size);
+}
+
+void process_add_errors(process_result *result, const char *folder)
+{
+    char bytes[READ_SIZE], own_tail[PROCESS_ERROR_TAIL];
+    size_t own_size = result->errors_size;
+    memcpy(own_tail, result->errors, own_size);
+    struct dirent **entries;
+    int32_t count = scandir(folder, &entries, NULL, versionsort);
+    for (int32_t i = 0; i < count; i++) {
+        char *path = format_text("%s/%s", folder, entries[i]->d_name);
+        int file = open(path, O_RDONLY | O_CLOEXEC);
+        for (ssize_t size; file >= 0 && (size = read(file, bytes, sizeof bytes)) > 0;)
+            keep_errors(result, bytes, (size_t)size);
+        if (file >= 0)
+            close(file);
+        free(path);
+        free(entries[i]);
+    }
+    if (count < 0)
+        return;
+    free(entries);
+    keep_tail(result, own_tail, own_size);
 }
 
 /* False where no output arrived in that time. The other streams only end the wait. */

@@ -43,6 +43,10 @@ uint64_t process_output_limit(void);
 /* Safe from several threads. Fails where the program cannot start. */
 void process_run(process_result *result, const process_request *request);
 
+/* Appends the files of that folder, if there is one, to standard error, in the order of their numbers. Its own
+ * last words stay last in `errors`. */
+void process_add_errors(process_result *result, const char *folder);
+
 /* Why a program did not start, in words for the user. */
 _Noreturn void process_fail_to_start(const char *program, int32_t error);
 

@@ -3,13 +3,12 @@
 #include "scheduler/philox.h"
 
 #include <ctype.h>
-#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 /* A longer line is read in pieces, cut at a separator where there is one. Filters see its first piece. */
-enum { PIECE_SIZE = 1 << 20, PIECE_SLACK = 1 << 12, LONGEST_NUMBER = 1100, LONGEST_SHOWN = 100 };
+enum { PIECE_SIZE = 1 << 20, PIECE_SLACK = 1 << 12 };
 
 static pattern_list compile(const string_list *sources, const char *option)
 {
@@ -55,21 +54,16 @@ static bool matches_any(const pattern_list *patterns, const char *line)
     return false;
 }
 
-text_reader text_open(FILE *file, const line_filter *filter, const line_marks *marks)
+text_reader text_open(FILE *file, const line_filter *filter)
 {
-    return (text_reader){.file = file,
-                         .filter = filter,
-                         .piece = need(malloc(PIECE_SIZE + 1)),
-                         .ends_line = true,
-                         .marks = marks,
-                         .places = marks ? need(calloc(marks->count + 1, sizeof(uint64_t))) : NULL};
+    return (text_reader){
+        .file = file, .filter = filter, .piece = need(malloc(PIECE_SIZE + 1)), .ends_line = true};
 }
 
 void text_close(text_reader *reader)
 {
     fclose(reader->file);
     free(reader->piece);
-    free(reader->places);
 }
 
 static bool is_word_byte(char byte)
@@ -150,79 +144,41 @@ static const char *skip_number(text_kind *kind, const char *start)
     return has_point || (has_exponent && !isxdigit((uint8_t)*end)) || !is_word_byte(*end) ? end : NULL;
 }
 
-static text_token scan(const char *start)
+static bool has_two_digit_field(const char *text)
+{
+    return text[0] == ':' && skip_digits(text + 1) == text + 3;
+}
+
+/* A time of day is one word, since its fields move together: 03:33:20, 03:33:20.004, or in a log, 03:33:20,004.
+ * Takes the end of its hours, and returns its own, or NULL. */
+static const char *skip_time_of_day(const char *end)
+{
+    if (!isdigit((uint8_t)end[-1]) || !has_two_digit_field(end) || !has_two_digit_field(end + 3))
+        return NULL;
+    end += strlen(":33:20");
+    const char *fraction_end = *end == '.' || *end == ',' ? skip_digits(end + 1) : end;
+    bool has_fraction = *end == '.' ? fraction_end > end + 1
+                                    : fraction_end == end + 4 && (*fraction_end == ' ' || *fraction_end == ']');
+    return has_fraction ? fraction_end : end;
+}
+
+/* After a letter, a point starts an ending and no number, as in libc.so.6. */
+static text_token scan(const char *start, bool follows_letter)
 {
     text_token token = {.start = start};
-    const char *end = skip_number(&token.kind, start);
+    const char *end = follows_letter && *start == '.' ? NULL : skip_number(&token.kind, start);
     if (!end) {
         token.kind = TEXT_WORD;
         /* Fortran fills a field with stars where a number does not fit. */
         for (end = start + 1; *start == '*' ? *end == '*' : is_word_byte(*start) && is_word_byte(*end);)
             end++;
     }
+    if (*end == ':' && token.kind != TEXT_REAL && skip_time_of_day(end)) {
+        token.kind = TEXT_WORD;
+        end = skip_time_of_day(end);
+    }
     token.length = (size_t)(end - start);
     return token;
-}
-
-static size_t skip_blanks(const text_reader *reader, size_t position)
-{
-    while (position < reader->length && isspace((uint8_t)reader->piece[position]))
-        position++;
-    return position;
-}
-
-static uint64_t add_letters(uint64_t hash, text_token token)
-{
-    for (size_t i = 0; i < token.length; i++)
-        hash = hash * 1000003 + (uint8_t)token.start[i];
-    return riffle_mix(hash, 0);
-}
-
-static line_shape shape_of_piece(const text_reader *reader)
-{
-    line_shape shape = {0};
-    for (size_t at = 0; (at = skip_blanks(reader, at)) < reader->length; shape.tokens++) {
-        text_token token = scan(reader->piece + at);
-        shape.words = text_is_number(token) ? riffle_mix(shape.words, 1) : add_letters(shape.words, token);
-        at += token.length;
-    }
-    return shape;
-}
-
-/* Where the shape's mark is, or belongs. */
-static size_t place_of(const line_marks *marks, uint64_t shape)
-{
-    size_t low = 0;
-    for (size_t high = marks->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (marks->items[middle].shape < shape)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-line_mark *line_marks_add(line_marks *marks, uint64_t shape)
-{
-    size_t place = place_of(marks, shape);
-    if (place == marks->count || marks->items[place].shape != shape) {
-        LIST_ADD(*marks, (line_mark){0});
-        memmove(marks->items + place + 1, marks->items + place, (marks->count - 1 - place) * sizeof(line_mark));
-        marks->items[place] = (line_mark){.shape = shape};
-    }
-    return &marks->items[place];
-}
-
-static void apply_marks(text_reader *reader)
-{
-    const line_marks *marks = reader->marks;
-    reader->shape = shape_of_piece(reader);
-    reader->mark = place_of(marks, reader->shape.words);
-    if (reader->mark < marks->count && marks->items[reader->mark].shape != reader->shape.words)
-        reader->mark = marks->count;
-    reader->is_kept = reader->mark == marks->count || !marks->items[reader->mark].is_left_out;
-    reader->clock_lines += !reader->is_kept;
 }
 
 static bool read_piece(text_reader *reader)
@@ -249,51 +205,26 @@ static bool read_piece(text_reader *reader)
         reader->is_kept = !matches_any(&filter->ignore, reader->piece) &&
                           (filter->match.count == 0 || matches_any(&filter->match, reader->piece));
         reader->lines_left_out += !reader->is_kept;
-        if (reader->is_kept && reader->marks)
-            apply_marks(reader);
     }
     return true;
-}
-
-bool text_next_shape(text_reader *reader, line_shape *shape)
-{
-    for (uint64_t line = reader->line; read_piece(reader);) {
-        if (reader->is_kept && reader->line > line) {
-            *shape = shape_of_piece(reader);
-            return true;
-        }
-    }
-    return false;
-}
-
-char *text_show_line(const text_reader *reader)
-{
-    size_t start =
-        skip_blanks(reader, reader->position > LONGEST_SHOWN ? reader->position - LONGEST_SHOWN / 2 : 0);
-    return printable(reader->piece + start,
-                     reader->length - start < LONGEST_SHOWN ? reader->length - start : LONGEST_SHOWN);
 }
 
 text_token text_next(text_reader *reader)
 {
     for (;;) {
-        reader->position = skip_blanks(reader, reader->position);
-        if (reader->is_kept && reader->position < reader->length) {
-            text_token token = scan(reader->piece + reader->position);
-            reader->position += token.length;
-            if (reader->marks && reader->mark < reader->marks->count) {
-                token.place = reader->places[reader->mark]++;
-                token.is_timer = !reader->shows_timers &&
-                                 bit_set_has(&reader->marks->items[reader->mark].timers, token.place);
-            }
-            if (!token.is_timer)
-                reader->line_hash = add_letters(reader->line_hash, token);
+        const char *from = reader->piece + reader->position, *next = from,
+                   *end = reader->piece + reader->length;
+        while (reader->is_kept && next < end && *next != '\r' && isspace((uint8_t)*next))
+            next++;
+        if (reader->is_kept && next < end) {
+            text_token token = *next == '\r' ? (text_token){.kind = TEXT_LINE_END, .start = next}
+                                             : scan(next, next > reader->piece && isalpha((uint8_t)next[-1]));
+            token.blanks = (uint32_t)(next - from);
+            reader->position += token.blanks + (token.length ? token.length : 1);
             return token;
         }
         if (reader->is_kept && reader->ends_line) {
             reader->is_kept = false;
-            reader->bag_of_lines += riffle_mix(reader->line_hash, 1);
-            reader->line_hash = 0;
             return (text_token){.kind = TEXT_LINE_END, .start = ""};
         }
         if (!read_piece(reader))
@@ -301,41 +232,9 @@ text_token text_next(text_reader *reader)
     }
 }
 
-bool text_is_number(text_token token)
+uint64_t text_hash(uint64_t hash, text_token token)
 {
-    return token.kind == TEXT_INTEGER || token.kind == TEXT_REAL;
-}
-
-bool text_are_same(text_token a, text_token b)
-{
-    return a.kind == b.kind && a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
-}
-
-uint32_t text_digits(text_token token)
-{
-    if (skip_hex_float(skip_sign(token.start)))
-        return DBL_DECIMAL_DIG;
-    uint32_t digits = 0;
-    for (const char *letter = skip_sign(token.start);
-         letter < token.start + token.length && strchr("0123456789.", *letter); letter++)
-        digits += *letter != '.' && (digits > 0 || *letter != '0');
-    return digits;
-}
-
-double text_value(text_token token)
-{
-    char number[LONGEST_NUMBER];
-    size_t length = token.length < sizeof number - 2 ? token.length : sizeof number - 2;
-    memcpy(number, token.start, length);
-    number[length] = '\0';
-    char *fortran_exponent = strpbrk(number, "xX") ? NULL : strpbrk(number, "dDqQ");
-    if (fortran_exponent)
-        *fortran_exponent = 'e';
-    char *rest;
-    double value = strtod(number, &rest);
-    if (*rest != '+' && *rest != '-')
-        return value;
-    memmove(rest + 1, rest, strlen(rest) + 1);
-    *rest = 'e';
-    return strtod(number, NULL);
+    for (size_t i = 0; i < token.length; i++)
+        hash = hash * 1000003 + (uint8_t)token.start[i];
+    return riffle_mix(hash, token.length);
 }

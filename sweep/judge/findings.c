@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define LARGEST_ROUNDING_ERROR 1e-5
+
 typedef struct {
     const sweep_description *description;
     const run_list *runs;
@@ -68,20 +70,13 @@ static uint64_t count_values(const reference *against)
 /* Why the reference run has no result, or NULL. */
 static const char *why_nothing_is_compared(const reference *against)
 {
-    uint64_t values = 0, words = 0, results = 0, timers = 0;
-    for (const reference_output *each = against->outputs; each < against->outputs + against->run->outputs.count;
-         each++) {
-        uint64_t echoes = reference_count_echoes(each),
-                 aside = echoes > each->team_sized ? echoes : each->team_sized;
-        values += each->values - echoes;
-        words += each->words;
-        results += each->values - aside + each->telling_words;
-        timers += each->timer_count + each->clock_lines;
-    }
-    if (timers > 0 && results == 0)
+    uint64_t words = 0;
+    for (size_t i = 0; i < against->run->outputs.count; i++)
+        words += against->outputs[i].words;
+    if (reference_has_only_timings(against))
         return "nothing to compare: the program prints only timings; print a result or a checksum too, or see "
                "--self-checking";
-    if (values + words > 0)
+    if (count_values(against) + words > 0)
         return NULL;
     return against->run->is_trial
                ? "nothing to compare: RIFFLE_TRIALS recorded nothing; use RIFFLE_CHECK or RIFFLE_RESULT in it"
@@ -175,6 +170,14 @@ static const char *why_agreement_is_empty(const judging *state, riffle_config co
     return NULL;
 }
 
+/* Two real timers never agree as closely as two sums that differ in their rounding. */
+static bool may_be_real_timer(const config_finding *finding, const run *standard)
+{
+    return standard->token.config == RIFFLE_CONFIG_REPEAT && !(standard->saw & RIFFLE_SAW_RUNTIME) &&
+           (finding->verdict == VERDICT_DIVERGES ||
+            (finding->verdict == VERDICT_DRIFTS && finding->max_rel_error > LARGEST_ROUNDING_ERROR));
+}
+
 static config_finding judge_config(const judging *state, riffle_config config, reference *against)
 {
     const run *baseline = state->findings->baseline;
@@ -193,6 +196,14 @@ static config_finding judge_config(const judging *state, riffle_config config, r
         return untested(format_text("%s", obstacle));
 
     config_finding finding = tally(state, config, against);
+    if (may_be_real_timer(&finding, against->run)) {
+        char *reason =
+            format_text("plain reruns differ (%s), but that may be a timer: riffle cannot hold the clock "
+                        "of a statically linked program; link it dynamically, or see --ignore",
+                        finding.reason);
+        free(finding.reason);
+        return untested(reason);
+    }
     const char *emptiness = finding.verdict == VERDICT_REPRODUCIBLE
                                 ? why_agreement_is_empty(state, config, &finding, against)
                                 : NULL;
@@ -212,7 +223,7 @@ static void judge_against(const judging *state, const run *standard, riffle_conf
         against =
             reference_open(standard, &state->experiment, &state->filter,
                            (tolerances){state->description->tolerance, state->description->absolute_tolerance});
-        reference_learn(&against, state->runs, state->experiment.fast);
+        reference_learn(&against, state->runs);
         difference chance = {0};
         if (standard == state->findings->baseline && state->experiment.again)
             chance = comparison_compare(&against, state->experiment.again);
@@ -288,7 +299,7 @@ sweep_findings findings_make(const sweep_description *description, const run_lis
                      find_run(runs, RIFFLE_CONFIG_REPEAT, false),
                      line_filter_make(&description->ignore, &description->match),
                      &findings,
-                     timers_find_controls(runs)};
+                     proof_find_controls(runs)};
     if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain)
         fail("the sweep is damaged: runs/%s-0000/run.json is missing", state.plain ? "baseline" : "repeat");
 

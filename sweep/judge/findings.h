@@ -26,9 +26,10 @@ typedef struct {
     char *reason;           /* why the sweep is untested */
     config_finding configs[RIFFLE_CONFIG_COUNT];
     const run *baseline;
-    difference *differences; /* one for each run */
-    bool has_own_chance;     /* two runs of one schedule differ */
-    uint32_t printed_digits; /* the most that any floating-point result shows */
+    difference *differences;   /* one for each run */
+    bool has_own_chance;       /* two runs of one schedule differ */
+    const run_output *guessed; /* a binary output that drifts, and whose type is only guessed; or NULL */
+    uint32_t printed_digits;   /* the most that any floating-point result shows */
     string_list ignored, not_tested, notes;
     string_list gaps; /* orders that were not varied, and results that were not read; each with its remedy */
 } sweep_findings;

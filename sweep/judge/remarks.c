@@ -12,20 +12,19 @@ static void list_left_out(sweep_findings *findings, const reference_output *comp
 {
     string_list *ignored = &findings->ignored;
     const char *name = compared->output->name;
-    uint64_t echoes = reference_count_echoes(compared);
-    if (compared->is_left_out)
-        string_list_add_once(ignored,
-                             format_text("files whose names change from run to run, such as '%s'", name));
+    uint64_t echoes = echo_evidence_count(&compared->echoes, true);
     if (compared->timer_count > 0)
         string_list_add_once(
             ignored, format_text("%" PRIu64 " value%s of %s that follow%s the clock%s%s", compared->timer_count,
                                  plural(compared->timer_count), name, compared->timer_count == 1 ? "s" : "",
                                  compared->first_timer_line ? ", as in: " : "",
                                  compared->first_timer_line ? compared->first_timer_line : ""));
-    if (compared->clock_lines > 0)
-        string_list_add_once(ignored,
-                             format_text("%" PRIu64 " line%s of %s whose presence or wording follows the clock",
-                                         compared->clock_lines, plural(compared->clock_lines), name));
+    if (compared->progress_lines > 0)
+        string_list_add_once(
+            ignored,
+            format_text("%" PRIu64
+                        " line%s of %s that may come and go with the clock; their results are compared",
+                        compared->progress_lines, plural(compared->progress_lines), name));
     if (echoes > 0)
         string_list_add_once(ignored,
                              format_text("%" PRIu64
@@ -36,7 +35,8 @@ static void list_left_out(sweep_findings *findings, const reference_output *comp
         string_list_add_once(ignored,
                              format_text("%" PRIu64 " line%s of %s, by --ignore or --match",
                                          compared->lines_left_out, plural(compared->lines_left_out), name));
-    if (compared->output->type == TYPE_UNSTATED && compared->type != TYPE_TEXT && !compared->is_left_out)
+    if (compared->output->type == TYPE_UNSTATED && compared->type != TYPE_TEXT &&
+        !compared->timers->is_all_by_chance)
         string_list_add_once(
             &findings->not_tested,
             format_text("the type of %s, which was guessed to be %s; state it with --output FILE:TYPE", name,
@@ -64,7 +64,7 @@ void remarks_add_for_reference(sweep_findings *findings, const sweep_description
     if (run->is_trial)
         string_list_add_once(&findings->ignored,
                              format_text("all but what RIFFLE_TRIALS records, printed output included"));
-    else if (run->errors.text[0])
+    else if (run->errors.text[0] && description->format == 1)
         string_list_add_once(&findings->ignored, format_text("standard error"));
     for (size_t i = 0; i < run->scratch_files.count; i++)
         string_list_add_once(&findings->ignored,
@@ -76,6 +76,9 @@ void remarks_add_for_reference(sweep_findings *findings, const sweep_description
         uint32_t digits = each->type != TYPE_TEXT && each->values > 0 ? DBL_DECIMAL_DIG : each->most_digits;
         findings->printed_digits = digits > findings->printed_digits ? digits : findings->printed_digits;
     }
+    if (against->timers.doubts.has_seeded)
+        LIST_ADD(findings->notes, format_text("some results are seeded from the clock; they are compared, "
+                                              "under a clock that starts the same in every run"));
     list_unwritten(findings, &description->outputs, run);
     findings->has_own_chance = same_schedule != VERDICT_REPRODUCIBLE;
     if (same_schedule == VERDICT_DIVERGES && run->saw & RIFFLE_SAW_CUDA)
@@ -132,8 +135,39 @@ static void qualify_figures(sweep_findings *findings)
                         digits < FLT_DECIMAL_DIG ? "a float (%.9g) or a double (%.17g)" : "a double (%.17g)"));
 }
 
+static void mention_time_limit(sweep_findings *findings, const run_list *runs)
+{
+    FOR_EACH(each, *runs)
+        if (each->clock.step == RIFFLE_CLOCK_FAST_STEP && each->clock.nudge == 0 && each->outcome != RUN_OK &&
+            (findings->verdict == VERDICT_DRIFTS || findings->verdict == VERDICT_DIVERGES))
+            LIST_ADD(findings->notes,
+                     format_text("the program stops early under a fast clock, so a timer with few digits "
+                                 "may have been taken for a result; see --ignore"));
+}
+
+/* One example of each kind is enough, and those of plain runs change from sweep to sweep. */
+static void list_uncompared(sweep_findings *findings, const run_list *runs)
+{
+    const char *aside = NULL, *gap = NULL;
+    for (size_t i = 0; i < runs->count; i++) {
+        const difference *found = &findings->differences[i];
+        bool is_plain = runs->items[i].token.config == RIFFLE_CONFIG_REPEAT;
+        aside = aside || is_plain ? aside : found->aside;
+        gap = gap ? gap : found->gap;
+        findings->guessed = findings->guessed ? findings->guessed : found->guessed;
+    }
+    for (size_t i = 0; i < runs->count && !aside; i++)
+        aside = findings->differences[i].aside;
+    if (aside)
+        LIST_ADD(findings->ignored,
+                 format_text("changes in the words, integers and lines of standard error, as in: %s", aside));
+    if (gap)
+        string_list_add_copy(&findings->gaps, gap);
+}
+
 void remarks_add_for_runs(sweep_findings *findings, const sweep_description *description, const run_list *runs)
 {
+    list_uncompared(findings, runs);
     uint32_t overlapped = 0;
     for (const run *run = runs->items; run < runs->items + runs->count; run++) {
         overlapped += (run->saw & RIFFLE_SAW_OVERLAP) != 0;
@@ -151,4 +185,5 @@ void remarks_add_for_runs(sweep_findings *findings, const sweep_description *des
     if (!findings->has_own_chance)
         tell_count_from_order(findings);
     qualify_figures(findings);
+    mention_time_limit(findings, runs);
 }

@@ -132,6 +132,8 @@ static void add_remarks(json_t *summary, const sweep_description *description, c
 {
     json_t *gaps = json_strings(&findings->gaps), *not_tested = json_strings(&findings->not_tested);
     json_array_extend(not_tested, gaps);
+    json_object_set_new(summary, "needs_type",
+                        findings->guessed ? json_string(findings->guessed->name) : json_null());
     json_object_update_new(
         summary, json_pack("{so so so so so}", "complete",
                            description->format == 1 ? json_null() : json_boolean(findings->gaps.count == 0),
@@ -162,7 +164,7 @@ static sweep_summary assemble(const sweep_description *description, const run_li
 
     sweep_evidence if_tolerated = seen;
     if_tolerated.exceeds_tolerance = false;
-    bool can_be_tolerated = made.verdict == VERDICT_DRIFTS && isfinite(largest_error) &&
+    bool can_be_tolerated = made.verdict == VERDICT_DRIFTS && isfinite(largest_error) && !findings->guessed &&
                             ruling_make(if_tolerated, allowed).ground != GROUND_RACE;
     const run *worst = worst_run(findings);
     json_t *token = token_of(worst);

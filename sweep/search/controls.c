@@ -1,31 +1,177 @@
+/* sweep/compare/proof.h says what each kind of control shows. They are run in stages, and a stage is skipped
+ * where the earlier ones leave nothing for it to settle. */
 #include "sweep/search/controls.h"
 
+#include "sweep/compare/timers.h"
 #include "sweep/execute/execute.h"
 
+#include <pthread.h>
+#include <stdlib.h>
+
+/* A program that takes longer is spared all controls, unless it has read the clock or left files. */
 #define LONG_RUN_SECONDS 3.0
 
-/* The experiment of sweep/compare/timers.h. A long program is spared it unless it has read the clock or left
- * files. */
-void controls_run(const sweep_options *options, const run *first, double timeout, uint32_t jobs)
+/* Each pace is tried where the one before it trips a limit of the program's own. */
+static const int64_t fast_steps[] = {RIFFLE_CLOCK_FAST_STEP, 41 * RIFFLE_CLOCK_USUAL_STEP,
+                                     11 * RIFFLE_CLOCK_USUAL_STEP, 3 * RIFFLE_CLOCK_USUAL_STEP};
+
+/* The last resort. A program that runs for a set time takes twice as long under it. */
+#define CAUTIOUS_STEP (RIFFLE_CLOCK_USUAL_STEP / 2)
+
+/* Chance with two outcomes passes for a timer in all the runs of that many rounds at most once in 500 times. */
+enum { MOST_ROUNDS = 4, MOST_AT_ONCE = 3 };
+
+typedef struct {
+    const sweep_options *options;
+    double timeout;
+    uint32_t jobs;
+    line_filter filter;
+    run_list runs; /* the baseline, and its controls so far */
+} control_plan;
+
+typedef struct {
+    const control_plan *plan;
+    riffle_clock_setting clock;
+    uint32_t index;
+    pthread_t thread;
+    bool has_thread, is_new;
+    run ended;
+} control_job;
+
+static void *perform(void *argument)
 {
-    (void)jobs;
-    bool reads_clock = first->saw & RIFFLE_SAW_CLOCK;
-    if (first->outcome != RUN_OK ||
-        (!reads_clock &&
-         (first->is_trial || (first->outputs.count == 1 && first->cost.seconds > LONG_RUN_SECONDS))))
-        return;
-    for (uint32_t index = BASELINE_AGAIN; index <= (reads_clock ? BASELINE_FAST_CLOCK : BASELINE_AGAIN);
-         index++) {
-        if (run_is_stored(RIFFLE_CONFIG_BASELINE, index))
-            continue;
-        execution control = execute(
-            &(execution_request){.command = options->command,
-                                 .tokens = &first->token,
-                                 .count = 1,
-                                 .first_index = index,
-                                 .clock.step = index == BASELINE_FAST_CLOCK ? RIFFLE_CLOCK_FAST_STEP : 0,
-                                 .timeout = timeout});
-        run_store(&control.last);
-        run_free(&control.last);
+    control_job *job = argument;
+    job->is_new = !run_is_stored(RIFFLE_CONFIG_BASELINE, job->index);
+    job->ended = job->is_new ? execute(&(execution_request){.command = job->plan->options->command,
+                                                            .tokens = &job->plan->runs.items[0].token,
+                                                            .count = 1,
+                                                            .first_index = job->index,
+                                                            .clock = job->clock,
+                                                            .timeout = job->plan->timeout})
+                                   .last
+                             : run_load(RIFFLE_CONFIG_BASELINE, job->index);
+    return NULL;
+}
+
+static proof_doubts find_doubts(const control_plan *plan)
+{
+    clock_experiment experiment = proof_find_controls(&plan->runs);
+    timer_findings found = timers_find(&experiment, &plan->filter);
+    timers_free(&found);
+    return found.doubts;
+}
+
+/* A program that gives up early reads the clock less often, or leaves less output. All its results would then
+ * seem to follow the clock. Where chance alone changes the number of readings, only half as many means that. */
+static bool falls_short(const control_plan *plan, const run *control)
+{
+    uint64_t usual = plan->runs.items[BASELINE_ITSELF].reading_count,
+             again = plan->runs.items[BASELINE_AGAIN].reading_count;
+    uint64_t fewest = usual == again ? usual : (usual < again ? usual : again) / 2;
+    return control->reading_count < fewest || find_doubts(plan).lacks_output;
+}
+
+/* Returns the last of them, which is valid until the next are run. */
+static const run *run_stage(control_plan *plan, const riffle_clock_setting *clocks, uint32_t count)
+{
+    control_job jobs[MOST_AT_ONCE];
+    for (uint32_t i = 0; i < count; i++) {
+        jobs[i] = (control_job){.plan = plan, .clock = clocks[i], .index = (uint32_t)plan->runs.count + i};
+        jobs[i].has_thread = i + 1 < count && i + 1 < plan->jobs &&
+                             pthread_create(&jobs[i].thread, NULL, perform, &jobs[i]) == 0;
+        if (!jobs[i].has_thread)
+            perform(&jobs[i]);
     }
+    for (uint32_t i = 0; i < count; i++)
+        if (jobs[i].has_thread)
+            pthread_join(jobs[i].thread, NULL);
+    for (uint32_t i = 0; i < count; i++) {
+        LIST_ADD(plan->runs, jobs[i].ended);
+        run *ended = &plan->runs.items[plan->runs.count - 1];
+        if (jobs[i].is_new && ended->outcome == RUN_OK && clocks[i].step > RIFFLE_CLOCK_USUAL_STEP &&
+            clocks[i].nudge == 0 && falls_short(plan, ended)) {
+            ended->outcome = RUN_UNTESTED;
+            ended->message = format_text("it ends early under this clock");
+        }
+        if (jobs[i].is_new)
+            run_store(ended);
+    }
+    return &plan->runs.items[plan->runs.count - 1];
+}
+
+/* A power of ten, of at most a thousandth of the step where a microsecond is no more; another in each round. */
+static int64_t nudge_for(int64_t step, uint32_t round)
+{
+    int64_t nudge = 1000;
+    while (nudge * 10 * 1000 <= step)
+        nudge *= 10;
+    for (uint32_t i = 0; i < round / 2; i++)
+        nudge /= 10;
+    return round % 2 ? -nudge : nudge;
+}
+
+static bool have_same_outputs(const run *a, const run *b)
+{
+    for (size_t i = 0; a->outputs.count == b->outputs.count && i < a->outputs.count; i++)
+        if (run_output_compare(&a->outputs.items[i], &b->outputs.items[i]) != 0 ||
+            !run_outputs_are_same(&a->outputs.items[i], &b->outputs.items[i]))
+            return false;
+    return a->outputs.count == b->outputs.count;
+}
+
+/* Returns the last one tried. */
+static const run *find_pace(control_plan *plan)
+{
+    const run *last = run_stage(plan, (riffle_clock_setting[]){{0}, {.step = fast_steps[0]}}, 2);
+    for (size_t i = 1; i < COUNT_OF(fast_steps) && last->outcome != RUN_OK && last->outcome != RUN_TIMED_OUT;
+         i++)
+        last = run_stage(plan, &(riffle_clock_setting){.step = fast_steps[i]}, 1);
+    return last->outcome == RUN_OK ? last : run_stage(plan, &(riffle_clock_setting){.step = CAUTIOUS_STEP}, 1);
+}
+
+/* Where one thread reads the clock, the runs that read it as often are compared with their timers and all. */
+static uint32_t rounds_needed(const control_plan *plan)
+{
+    clock_experiment experiment = proof_find_controls(&plan->runs);
+    if (!experiment.again || !proof_timers_may_differ(experiment.runs[0], experiment.again))
+        return 0;
+    proof_doubts doubts = find_doubts(plan);
+    return !doubts.has_likely && !doubts.has_seeded     ? 0
+           : experiment.has_chance || doubts.has_seeded ? MOST_ROUNDS
+                                                        : 1;
+}
+
+static void prove_timers(control_plan *plan)
+{
+    const run *paced = find_pace(plan);
+    const run *baseline = &plan->runs.items[BASELINE_ITSELF];
+    if (paced->outcome != RUN_OK || (baseline->readings != 0 && have_same_outputs(baseline, paced)))
+        return;
+    int64_t step = paced->clock.step;
+    uint32_t slow_runs = step > RIFFLE_CLOCK_USUAL_STEP;
+    run_stage(plan, (riffle_clock_setting[]){{step, nudge_for(step, 0)}, {.step = RIFFLE_CLOCK_SLOW_STEP}},
+              1 + slow_runs);
+    for (uint32_t round = 1; round <= rounds_needed(plan); round++)
+        run_stage(
+            plan,
+            (riffle_clock_setting[]){{0}, {step, nudge_for(step, round)}, {.step = RIFFLE_CLOCK_SLOW_STEP}},
+            2 + slow_runs);
+}
+
+void controls_run(const sweep_options *options, const run *baseline, double timeout, uint32_t jobs)
+{
+    bool reads_clock = baseline->saw & RIFFLE_SAW_CLOCK, has_files = false;
+    FOR_EACH(output, baseline->outputs)
+        has_files |= output->kind != OUTPUT_STDOUT && output->kind != OUTPUT_STDERR;
+    if (baseline->outcome != RUN_OK ||
+        (!reads_clock && (baseline->is_trial || (!has_files && baseline->cost.seconds > LONG_RUN_SECONDS))))
+        return;
+    control_plan plan = {options, timeout, jobs, line_filter_make(&options->ignore, &options->match), {0}};
+    LIST_ADD(plan.runs, run_load(RIFFLE_CONFIG_BASELINE, BASELINE_ITSELF));
+    if (reads_clock)
+        prove_timers(&plan);
+    else
+        run_stage(&plan, &(riffle_clock_setting){0}, 1);
+    run_list_free(&plan.runs);
+    line_filter_free(&plan.filter);
 }

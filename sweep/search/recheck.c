@@ -47,9 +47,9 @@ static run_list load_standard_and_controls(void)
 
 static reference open_reference(const recheck *state, const run *standard, clock_experiment *controls)
 {
-    *controls = timers_find_controls(&(run_list){state->runs.items, state->first_new});
+    *controls = proof_find_controls(&(run_list){state->runs.items, state->first_new});
     reference opened = reference_open(standard, controls, &state->filter, (tolerances){-1, -1});
-    reference_learn(&opened, &state->runs, controls->fast);
+    reference_learn(&opened, &state->runs);
     return opened;
 }
 

@@ -57,7 +57,7 @@ typedef struct {
     uint32_t saw_outside; /* RIFFLE_TRIALS */
 } process_cost;
 
-/* The indices of the baseline and of its first controls: see sweep/compare/timers.h. */
+/* The indices of the baseline and of its first controls: see sweep/compare/proof.h. */
 enum { BASELINE_ITSELF, BASELINE_AGAIN, BASELINE_FAST_CLOCK };
 
 typedef struct {

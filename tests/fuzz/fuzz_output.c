@@ -5,14 +5,14 @@
 
 #include <unistd.h>
 
-static run run_with(const uint8_t *bytes, size_t size, uint32_t team)
+static run run_with(const uint8_t *bytes, size_t size, uint32_t team, output_kind kind)
 {
     object_writer writer = object_begin();
     object_append(&writer, bytes, size);
     run made = {.token = {.config = RIFFLE_CONFIG_GEOMETRY, .team = team}, .team = team};
-    LIST_ADD(made.outputs, (run_output){.kind = OUTPUT_FILE,
+    LIST_ADD(made.outputs, (run_output){.kind = kind,
                                         .name = format_text("out"),
-                                        .type = TYPE_UNSTATED,
+                                        .type = kind == OUTPUT_FILE ? TYPE_UNSTATED : TYPE_TEXT,
                                         .values = object_end(&writer)});
     return made;
 }
@@ -22,12 +22,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     fuzz_open_store();
     const uint8_t *split = size ? memchr(bytes, '\f', size) : NULL;
     size_t first_size = split ? (size_t)(split - bytes) : size, skipped = first_size + (split != NULL);
-    run first = run_with(bytes, first_size, 8), second = run_with(bytes + skipped, size - skipped, 3);
+    output_kind kind = size % 3 ? OUTPUT_FILE : OUTPUT_STDERR;
+    run first = run_with(bytes, first_size, 8, kind),
+        second = run_with(bytes + skipped, size - skipped, 3, kind);
     line_filter filter = {0};
     /* By turns, the second is the run with the fast clock. */
-    clock_experiment experiment = {.baseline = &first, .again = &first, .fast = size % 2 ? &second : NULL};
+    run fast = second;
+    fast.clock.step = RIFFLE_CLOCK_FAST_STEP;
+    clock_experiment experiment = {.runs = {&first, &first, &fast}, .count = 2 + size % 2, .again = &first};
     reference against = reference_open(&first, &experiment, &filter, (tolerances){-1, -1});
-    reference_learn(&against, &(run_list){&second, 1}, NULL);
+    reference_learn(&against, &(run_list){&second, 1});
     difference same = comparison_compare(&against, &first), other = comparison_compare(&against, &second);
     if (same.verdict != VERDICT_REPRODUCIBLE || (other.verdict != VERDICT_REPRODUCIBLE && !other.example))
         abort();

@@ -143,6 +143,18 @@ static void steady(const char *kind)
         printf("on %d ranks\nsum %.17g\ntook %.9f\n", ranks, sum, MPI_Wtime() - began);
 }
 
+/* Each piece of a line is a write of its own, as with C++'s streams. */
+static void logs(void)
+{
+    for (int i = 0; i < 20; i++) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        fprintf(stderr, "rank %d has ", rank);
+        fprintf(stderr, "%.9f", i + terms[0]);
+        fprintf(stderr, "\n");
+    }
+    exact();
+}
+
 int main(int count, char **arguments)
 {
     MPI_Init(&count, &arguments);
@@ -153,11 +165,8 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } plain[] = {{"reduce", reduce},
-                 {"allreduce", allreduce},
-                 {"reduce_scatter", reduce_scatter},
-                 {"scan", scan},
-                 {"exact", exact}};
+    } plain[] = {{"reduce", reduce}, {"allreduce", allreduce}, {"reduce_scatter", reduce_scatter},
+                 {"scan", scan},     {"exact", exact},         {"logs", logs}};
     for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
         if (strcmp(arguments[1], plain[i].name) == 0)
             plain[i].run();

@@ -48,6 +48,11 @@ class Mpi(Case):
         (culprit,) = self.blame("mpirun", "-n", "4", program, runs=3, options=("--config", "3"))["culprits"]
         self.assertEqual((culprit["line"], culprit["cause"]), (10, "rounding"))
 
+    def test_the_ranks_standard_error_is_joined_in_order(self):
+        self.assert_verdict(self.schedules(*launch("logs"), runs=2), "reproducible")
+        lines = (self.store / "runs/baseline-0000/stderr").read_text().splitlines()
+        self.assertEqual([line.split()[1] for line in lines], [str(rank) for rank in range(4) for _ in range(20)])
+
     def test_timers_echoes_and_files_raise_no_alarm_at_any_number_of_ranks(self):
         (self.folder / "sum.bin").write_text("the user's own")
         summary = self.sweep(*launch("steady", "whole", ranks="{ranks}"), runs=4, options=("--ranks", "2,1,3"))

@@ -1,15 +1,17 @@
 #include "scheduler/philox.h"
-#include "sweep/formats/text.h"
+#include "sweep/formats/numbers.h"
 #include "sweep/model/value_type.h"
 #include "tests/unit.h"
 
 #include <ctype.h>
+#include <float.h>
+#include <math.h>
 
 static const line_filter no_filter;
 
 static text_reader read_bytes(const char *bytes, size_t size, const line_filter *filter)
 {
-    return text_open(fmemopen((void *)bytes, size, "r"), filter, NULL);
+    return text_open(fmemopen((void *)bytes, size, "r"), filter);
 }
 
 /* Spells each token as w(word), i(integer), r(value) or / for a line's end. */
@@ -24,7 +26,7 @@ static void assert_tokens(const char *text, const line_filter *filter, const cha
         else if (token.kind == TEXT_WORD)
             snprintf(end, room, "w(%.*s)", (int)token.length, token.start);
         else
-            snprintf(end, room, "%c(%g)", token.kind == TEXT_REAL ? 'r' : 'i', text_value(token));
+            snprintf(end, room, "%c(%g)", token.kind == TEXT_REAL ? 'r' : 'i', number_value(token));
     }
     text_close(&reader);
     assert_string_equal(spelt, expected);
@@ -46,6 +48,46 @@ TEST(checksums_and_names_are_words)
                   "w(12e45678)w(1e5a3b00)w(0x7ffe)w(seq01)w(3d)/");
 }
 
+TEST(a_time_of_day_is_one_word_and_a_carriage_return_ends_a_line)
+{
+    assert_tokens("18T03:33:20.5Z 3:33:20,004 1:02:03,5.5 10:25.5", &no_filter,
+                  "w(18T03:33:20.5)w(Z)w(3:33:20,004)w(1:02:03)w(,)r(5.5)i(10)w(:)r(25.5)/");
+    assert_tokens("1\r2\r\nlibc.so.6", &no_filter, "i(1)/i(2)/w(libc)w(.)w(so)w(.)i(6)/");
+}
+
+static number_error error_between(const char *a, const char *b)
+{
+    return number_error_of_text((text_token){.kind = TEXT_REAL, .start = a, .length = strlen(a)},
+                                (text_token){.kind = TEXT_REAL, .start = b, .length = strlen(b)});
+}
+
+static void assert_near(double found, double expected)
+{
+    assert_true(fabs(found - expected) <= 1e-12 * expected);
+}
+
+TEST(a_number_keeps_all_its_digits)
+{
+    assert_near(
+        error_between("2.000000000000000000000000000000000000001", "2.000000000000000000000000000000000000003")
+            .relative,
+        1e-39);
+    assert_near(
+        error_between("100000000000000000000000000000001", "100000000000000000000000000000002").absolute, 1);
+    assert_near(error_between("1.0D-5000", "0.11Q-4999").relative, 0.1);
+    assert_near(error_between("0.4000+400", "0.5000+400").relative, 0.25);
+    assert_near(error_between("0x8.000000000000001p-3", "0x8p-3").absolute, 0x1p-63);
+    assert_true(error_between("1.0000000000000002", "1").absolute == DBL_EPSILON);
+    assert_true(error_between("1.50", "15e-1").relative == 0 && error_between("nan", "-NaN").relative == 0);
+    assert_true(error_between("0.0", "1e-999").relative == 1 && error_between("0.0", "1e-999").absolute > 0);
+    assert_true(isinf(error_between("1e99999999999999999999", "2e99999999999999999999").relative));
+
+    char a[2000], b[sizeof a];
+    snprintf(a, sizeof a, "1.%01500de+3", 1);
+    snprintf(b, sizeof b, "1.%01500de+3", 2);
+    assert_true(error_between(a, b).relative > 0 && error_between(a, b).expected_size == 1000);
+}
+
 TEST(filters_choose_whole_lines)
 {
     string_list ignore = {(char *[]){"^time", "skip$"}, 2}, match = {(char *[]){"[0-9]"}, 1};
@@ -62,7 +104,7 @@ TEST(a_line_of_many_megabytes_splits_no_number)
         memcpy(text + i * WIDTH, "-1.250 ", WIDTH + 1);
     text_reader reader = read_bytes(text, (size_t)NUMBERS * WIDTH, &no_filter);
     for (size_t i = 0; i < NUMBERS; i++)
-        assert_true(text_value(text_next(&reader)) == -1.25);
+        assert_true(number_value(text_next(&reader)) == -1.25);
     assert_int_equal(text_next(&reader).kind, TEXT_LINE_END);
     assert_int_equal(text_next(&reader).kind, TEXT_END);
     text_close(&reader);
@@ -108,6 +150,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_read_as_people_print_them),
         cmocka_unit_test(checksums_and_names_are_words),
+        cmocka_unit_test(a_time_of_day_is_one_word_and_a_carriage_return_ends_a_line),
+        cmocka_unit_test(a_number_keeps_all_its_digits),
         cmocka_unit_test(filters_choose_whole_lines),
         cmocka_unit_test(a_line_of_many_megabytes_splits_no_number),
         cmocka_unit_test(every_byte_but_blanks_lands_in_one_token),

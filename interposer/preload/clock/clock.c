@@ -120,7 +120,29 @@ static int64_t control_step(int64_t count)
 {
     uint64_t stretch = (uint64_t)__builtin_clzll((uint64_t)count | 1);
     int64_t step = wobble(wobble(setting.step, 0, (uint64_t)count), 1, stretch);
-    return own.is_first_reader ? step : step * 17 / 10;
+    if (own.is_first_reader)
+        return step;
+    /* The fastest clock weighs the other threads as a large team would, and the slowest as a small one. */
+    return setting.step >= RIFFLE_CLOCK_FAST_STEP   ? 8 * step
+           : setting.step <= RIFFLE_CLOCK_SLOW_STEP ? step / 16
+                                                    : step * 17 / 10;
+}
+
+/* Up to here, every run reads the same times. */
+static bool has_worked(int64_t slept)
+{
+    return slept > 0 || readers > 1 ||
+           riffle_record_has_seen(RIFFLE_SAW_REGION | RIFFLE_SAW_LOOP | RIFFLE_SAW_LAUNCH |
+                                  RIFFLE_SAW_MPI_CHOICE);
+}
+
+/* Another fraction of the same second as in the usual runs. So a timer moves, and a seed of whole seconds,
+ * which no nudge would give away, does not. */
+static int64_t within_usual_second(int64_t count)
+{
+    int64_t in_second = count % (RIFFLE_BILLION / RIFFLE_CLOCK_USUAL_STEP);
+    return (count - in_second) * RIFFLE_CLOCK_USUAL_STEP +
+           RIFFLE_BILLION / 100 * 99 * (in_second + 1) / (in_second + 10);
 }
 
 static void note_reading(uint64_t what)
@@ -139,6 +161,10 @@ static int64_t advance_fine(riffle_clock clock, int64_t count, int64_t slept)
     own.is_reader = true;
     if (setting.step == 0 || (count == 0 && clock != RIFFLE_CLOCK_PROCESSOR))
         return count * RIFFLE_CLOCK_USUAL_STEP;
+    if (clock == RIFFLE_CLOCK_CALENDAR && !has_worked(slept))
+        return setting.step < RIFFLE_CLOCK_FAST_STEP
+                   ? (latest[clock] = count * RIFFLE_CLOCK_USUAL_STEP)
+                   : (latest[clock] = within_usual_second(count)) + setting.nudge;
     int64_t step = latest[clock] < MOST_ELAPSED ? control_step(count) : 0;
     return (latest[clock] += step) + setting.nudge;
 }
@@ -148,9 +174,7 @@ static int64_t advance_seconds(int64_t count, int64_t slept)
 {
     own.began_seconds |= count == 0;
     int64_t usual = count * RIFFLE_CLOCK_USUAL_STEP, step = STEPS_OF_SECONDS * setting.step;
-    bool ends_timer = count > 0 && own.began_seconds &&
-                      (slept > 0 || riffle_record_has_seen(RIFFLE_SAW_REGION | RIFFLE_SAW_LOOP |
-                                                           RIFFLE_SAW_LAUNCH | RIFFLE_SAW_MPI_CHOICE));
+    bool ends_timer = count > 0 && own.began_seconds && has_worked(slept);
     if (ends_timer)
         note_reading((uint64_t)((usual + slept) / RIFFLE_BILLION) << 2);
     if (ends_timer && step >= RIFFLE_BILLION && latest[RIFFLE_CLOCK_SECONDS] < MOST_ELAPSED) {
@@ -188,7 +212,9 @@ int64_t riffle_clock_date_for_files(void)
 riffle_wait riffle_clock_wait_for(int64_t nanoseconds)
 {
     bool ends = nanoseconds > 0 && nanoseconds < INT32_MAX * RIFFLE_BILLION;
-    return ends ? (riffle_wait){nanoseconds, sleep_so_far() + nanoseconds} : (riffle_wait){0};
+    /* Sleeps overrun under the slow clock, or a timer that is mostly sleep would not move with it. */
+    int64_t times = setting.step == RIFFLE_CLOCK_SLOW_STEP ? 2 : 1;
+    return ends ? (riffle_wait){nanoseconds, sleep_so_far() + times * nanoseconds} : (riffle_wait){0};
 }
 
 /* The deadline was reckoned either from this thread's last reading, which others may have overtaken since, or

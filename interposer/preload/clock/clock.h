@@ -2,7 +2,8 @@
  * sleep. So a seed taken from it agrees between runs, and replays.
  *
  * Some controls of a sweep get a clock of another pace, to show which values are timers. The first reading of a
- * wall clock stays the same even there, and so does time() until some work is done, since those feed seeds. */
+ * wall clock stays the same even there, and so do the date's whole seconds until some work is done, since those
+ * feed seeds. */
 #ifndef RIFFLE_CLOCK_CLOCK_H
 #define RIFFLE_CLOCK_CLOCK_H
 

@@ -25,19 +25,19 @@ enum { DEEPEST_BINDING = 16, RECORDED_GAPS = 251 };
 _Thread_local const void *riffle_mpi_caller;
 
 /* The launcher would mix the ranks' lines as they come. */
-static void keep_output_apart(const char *view, uint32_t rank)
+static void keep_apart(int stream, const char *view, const char *folder, uint32_t rank)
 {
     struct stat output;
     char path[PATH_MAX];
-    if (fstat(STDOUT_FILENO, &output) != 0 ||
-        !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode) || isatty(STDOUT_FILENO)))
+    if (fstat(stream, &output) != 0 ||
+        !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode) || isatty(stream)))
         return;
-    snprintf(path, sizeof path, "%s" RIFFLE_VIEW_RANKS, view);
+    snprintf(path, sizeof path, "%s%s", view, folder);
     mkdir(path, 0777);
-    snprintf(path, sizeof path, "%s" RIFFLE_VIEW_RANKS "/%" PRIu32, view, rank);
+    snprintf(path, sizeof path, "%s%s/%" PRIu32, view, folder, rank);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (file >= 0) {
-        dup2(file, STDOUT_FILENO);
+        dup2(file, stream);
         close(file);
     }
 }
@@ -46,8 +46,10 @@ static void started(uint32_t rank, uint32_t ranks)
 {
     const char *view = getenv(RIFFLE_VIEW_VARIABLE);
     riffle_record_join_ranks(rank, ranks);
-    if (view && rank > 0)
-        keep_output_apart(view, rank);
+    if (view && rank > 0) {
+        keep_apart(STDOUT_FILENO, view, RIFFLE_VIEW_RANKS, rank);
+        keep_apart(STDERR_FILENO, view, RIFFLE_VIEW_RANK_ERRORS, rank);
+    }
 }
 
 /* MPI's files and collectives are made of its other calls. Its Fortran and C++ bindings call for the program.

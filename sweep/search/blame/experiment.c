@@ -79,10 +79,10 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
     first = probed;
     stored = run_load_all();
     filter = line_filter_make(&options->ignore, &options->match);
-    controls = timers_find_controls(&stored);
+    controls = proof_find_controls(&stored);
     against = reference_open(&stored.items[0], &controls, &filter,
                              (tolerances){options->tolerance, options->absolute_tolerance});
-    reference_learn(&against, &stored, controls.fast);
+    reference_learn(&against, &stored);
     observed.races = json_array();
     for (const run *each = stored.items; each < stored.items + stored.count; each++) {
         needs_overlap |= each->token.may_overlap && each->outcome == RUN_OK;
@@ -219,7 +219,7 @@ static reference *open_exact_baseline(const bit_set *exact)
         return NULL;
     added->against = reference_open(&added->ended, &controls, &filter,
                                     (tolerances){options->tolerance, options->absolute_tolerance});
-    reference_learn(&added->against, &stored, controls.fast);
+    reference_learn(&added->against, &stored);
     return &added->against;
 }
 

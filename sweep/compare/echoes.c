@@ -1,0 +1,119 @@
+#include "sweep/compare/echoes.h"
+
+#include "sweep/formats/numbers.h"
+
+#include <stdlib.h>
+
+enum { ALL_KINDS = (1 << ECHO_KINDS) - 1, LARGEST_PROCESS_ID = 1 << 22 };
+
+/* A plain run's team is the real runtime's choice, which riffle learns only from its regions. */
+static bool is_known(const run *of, echo_kind kind)
+{
+    return kind != ECHO_OF_TEAM || of->token.config != RIFFLE_CONFIG_REPEAT;
+}
+
+bool echo_is_of(const run *of, echo_kind kind, uint64_t number)
+{
+    if (number == 0 || number > LARGEST_PROCESS_ID)
+        return false;
+    if (kind == ECHO_OF_TEAM)
+        return number == of->team || (is_known(of, kind) && number == of->token.team);
+    return kind == ECHO_OF_RANKS ? number == of->token.ranks : run_has_process(of, number);
+}
+
+/* A bit for each kind. */
+static uint32_t kinds_of(const run *of, uint64_t number)
+{
+    uint32_t kinds = 0;
+    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++)
+        kinds |= (uint32_t)echo_is_of(of, kind, number) << kind;
+    return kinds;
+}
+
+static bool explains_by(uint32_t kinds, const run *own, text_token a, const run *other, text_token b)
+{
+    bool has_moved = false;
+    digit_run x = {0}, y = {0};
+    while (number_next_digits(&x, a) && number_next_digits(&y, b)) {
+        if (x.end - x.start == y.end - y.start &&
+            memcmp(a.start + x.start, b.start + y.start, x.end - x.start) == 0)
+            continue;
+        if (x.value == y.value || !(kinds & kinds_of(own, x.value) & kinds_of(other, y.value)))
+            return false;
+        has_moved = true;
+    }
+    return has_moved && number_differ_only_in_digits(a, b);
+}
+
+bool echo_explains(const run *own, text_token a, const run *other, text_token b)
+{
+    return explains_by(ALL_KINDS, own, a, other, b);
+}
+
+void echo_evidence_add(echo_evidence *known, uint64_t index, const run *own, text_token a, const run *other,
+                       text_token b)
+{
+    uint32_t candidates = 0, holding = 0, moving = 0;
+    digit_run x = {0}, y = {0};
+    while (number_next_digits(&x, a)) {
+        uint32_t kinds = kinds_of(own, x.value);
+        uint32_t shared = number_next_digits(&y, b) && kinds ? kinds & kinds_of(other, y.value) : 0;
+        candidates |= kinds;
+        holding |= shared;
+        moving |= x.value != y.value ? shared : 0;
+    }
+    for (echo_kind kind = 0; candidates && kind < ECHO_KINDS; kind++) {
+        if (!(candidates >> kind & 1) || !is_known(own, kind) || !is_known(other, kind))
+            continue;
+        if (!(holding >> kind & 1))
+            bit_set_add(&known->kinds[kind].refuted, index);
+        else if (moving >> kind & 1)
+            bit_set_add(&known->kinds[kind].seen, index);
+    }
+    if (moving && a.kind == TEXT_WORD)
+        bit_set_add(&known->in_words, index);
+}
+
+void echo_evidence_add_copy(echo_evidence *known, const run *own, const run *other)
+{
+    if (other->token.ranks != own->token.ranks)
+        known->kinds[ECHO_OF_RANKS].refutes_all = true;
+    else if (other->token.config == RIFFLE_CONFIG_GEOMETRY && !echo_is_of(other, ECHO_OF_TEAM, own->token.team))
+        known->kinds[ECHO_OF_TEAM].refutes_all = true;
+}
+
+static uint32_t proved_kinds(const echo_evidence *known, uint64_t index)
+{
+    uint32_t kinds = 0;
+    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++)
+        if (!known->kinds[kind].refutes_all && bit_set_has(&known->kinds[kind].seen, index) &&
+            !bit_set_has(&known->kinds[kind].refuted, index))
+            kinds |= 1U << kind;
+    return kinds;
+}
+
+bool echo_evidence_explains(const echo_evidence *known, uint64_t index, const run *own, text_token a,
+                            const run *other, text_token b)
+{
+    uint32_t kinds = proved_kinds(known, index);
+    return kinds && explains_by(kinds, own, a, other, b);
+}
+
+uint64_t echo_evidence_count(const echo_evidence *known, bool with_words)
+{
+    uint64_t count = 0, end = 0;
+    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++)
+        end = 64 * known->kinds[kind].seen.count > end ? 64 * known->kinds[kind].seen.count : end;
+    for (uint64_t index = 0; index < end; index++)
+        count += proved_kinds(known, index) && (with_words || !bit_set_has(&known->in_words, index));
+    return count;
+}
+
+void echo_evidence_free(echo_evidence *known)
+{
+    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++) {
+        free(known->kinds[kind].seen.items);
+        free(known->kinds[kind].refuted.items);
+    }
+    free(known->in_words.items);
+}

@@ -1,0 +1,41 @@
+/* A run may print its own team size, number of ranks or process ids, alone or within a word. That is an "echo".
+ */
+#ifndef RIFFLE_COMPARE_ECHOES_H
+#define RIFFLE_COMPARE_ECHOES_H
+
+#include "sweep/formats/text.h"
+#include "sweep/model/bit_set.h"
+#include "sweep/store/run.h"
+
+typedef enum { ECHO_OF_TEAM, ECHO_OF_RANKS, ECHO_OF_PROCESS, ECHO_KINDS } echo_kind;
+
+/* Whether the number is one of the run's own, of that kind. */
+bool echo_is_of(const run *of, echo_kind kind, uint64_t number);
+
+/* Whether two tokens differ in nothing but the echoes of their runs. */
+bool echo_explains(const run *own, text_token a, const run *other, text_token b);
+
+/* What the runs of a sweep show of the reference's tokens, by their index. A token is an echo only if it is one
+ * in every run. All zeros is no evidence. */
+typedef struct {
+    struct {
+        bit_set seen, refuted;
+        bool refutes_all;
+    } kinds[ECHO_KINDS];
+    bit_set in_words; /* those seen that are no numbers */
+} echo_evidence;
+
+void echo_evidence_add(echo_evidence *known, uint64_t index, const run *own, text_token a, const run *other,
+                       text_token b);
+
+/* For a run whose whole text is the reference's. */
+void echo_evidence_add_copy(echo_evidence *known, const run *own, const run *other);
+
+/* As echo_explains, but only by kinds that no run has refuted. */
+bool echo_evidence_explains(const echo_evidence *known, uint64_t index, const run *own, text_token a,
+                            const run *other, text_token b);
+
+uint64_t echo_evidence_count(const echo_evidence *known, bool with_words);
+void echo_evidence_free(echo_evidence *known);
+
+#endif

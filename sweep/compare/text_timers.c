@@ -1,0 +1,382 @@
+#include "sweep/compare/text_timers.h"
+
+#include "sweep/compare/dates.h"
+#include "sweep/formats/numbers.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* For each control. What is proved of the lines that fit holds for their columns. */
+#define POOL_ROOM ((size_t)32 << 20)
+
+/* One control's text. Lines that keep their order are streamed, and the others are pooled. */
+typedef struct {
+    marked_reader reader;
+    const text_line *next; /* streamed, and not yet paired; NULL at the end */
+    bool is_spent;         /* `next` has been paired */
+    line_pool pool;
+    const text_line *twin; /* of the baseline's current line; may be NULL */
+    alignment places;      /* of that line's terms in the twin */
+} control_text;
+
+typedef struct {
+    const text_versions *versions;
+    proof_doubts *doubts;
+    text_marks marks;
+    line_census census;
+    control_text *controls; /* the first is the baseline's */
+    uint32_t count;
+    bool is_log; /* whose lines come in any order */
+    LIST(uint64_t)
+    ordinals, places; /* of the baseline's lines so far, by the marks of their wording and family */
+} timer_search;
+
+static const run *run_of(const timer_search *search, uint32_t which)
+{
+    return search->versions->experiment->runs[which];
+}
+
+/* Not the reader's own, since making marks moves them. */
+static bool is_progress(const timer_search *search, const text_line *line)
+{
+    const wording_marks *found = marks_find(&search->marks, line->wording);
+    return found && found->is_progress;
+}
+
+static void open_control(timer_search *search, uint32_t which)
+{
+    control_text *control = &search->controls[which];
+    const run_output *output = search->versions->outputs[which];
+    bool has_pool = search->is_log;
+    FOR_EACH(each, search->marks.marks)
+        has_pool |= each->is_progress;
+    control->pool.room = POOL_ROOM;
+    if (has_pool) {
+        marked_reader reader = marked_open(output, search->versions->filter, &search->marks);
+        for (const text_line *line; !control->pool.is_full && (line = marked_next(&reader));)
+            if (marked_is_progress(&reader) || (search->is_log && line_count_values(line) > 0))
+                marked_add_to_pool(&control->pool, &reader);
+        marked_close(&reader);
+    }
+    control->reader = marked_open(output, search->versions->filter, &search->marks);
+    control->is_spent = true;
+}
+
+static void advance(const timer_search *search, control_text *control)
+{
+    do
+        control->next = marked_next(&control->reader);
+    while (control->next && is_progress(search, control->next));
+    control->is_spent = false;
+}
+
+/* Chance, or another seed, may have given a control more lines of some family, or fewer. */
+static const text_line *next_streamed_twin(timer_search *search, uint32_t which, uint64_t family)
+{
+    control_text *control = &search->controls[which];
+    if (control->is_spent)
+        advance(search, control);
+    for (line_surplus *extra;
+         control->next && control->reader.family != family &&
+         (extra = census_find(&search->census, control->reader.family)) && extra->in_run[which] > 0;
+         extra->in_run[which]--)
+        advance(search, control);
+    bool is_twin = control->next && control->reader.family == family;
+    line_surplus *lacking = is_twin ? NULL : census_find(&search->census, family);
+    if (lacking && lacking->in_run[which] < 0)
+        lacking->in_run[which]++;
+    else
+        control->is_spent = true;
+    return is_twin ? control->next : NULL;
+}
+
+/* Under another clock, progress is reported at other points of the run. Only a control that reports it more
+ * often can be expected to have this very line, which its step or its result then gives away. */
+static const text_line *find_pooled_twin(timer_search *search, uint32_t which, const text_line *line,
+                                         uint64_t family, uint64_t place)
+{
+    line_pool *pool = &search->controls[which].pool;
+    size_t count = line_pool_members(pool, family).count;
+    bool needs_clue = is_progress(search, line) && run_of(search, which)->clock.step != 0, is_clear;
+    if ((pool->is_full && place >= count) ||
+        (needs_clue && (count < 2 || census_find(&search->census, family)->in_run[which] < 0)))
+        return NULL;
+    const pooled_line *found = line_pool_find_nearest(pool, &is_clear, line, family, place);
+    return found && (is_clear || !needs_clue) ? &found->line : NULL;
+}
+
+/* The size of a word such as 12ms or 03:33:20.004 is all its digits as one number. Process ids are left out. */
+static proof_sample sample_word(text_token word, const run *of)
+{
+    proof_sample sample = {.is_present = true, .is_integer = true};
+    for (digit_run digits = {0};;) {
+        text_token letters = {.start = word.start + digits.end};
+        bool has_digits = number_next_digits(&digits, word);
+        letters.length = (size_t)(word.start + digits.start - letters.start);
+        sample.hash = text_hash(sample.hash, letters);
+        if (!has_digits)
+            return sample;
+        if (digits.end - digits.start > 2 && run_has_process(of, digits.value))
+            continue;
+        sample.has_size = true;
+        sample.hash = text_hash(
+            sample.hash, (text_token){.start = word.start + digits.start, .length = digits.end - digits.start});
+        sample.size =
+            sample.size * powl(10, (long double)(digits.end - digits.start)) + (long double)digits.value;
+    }
+}
+
+/* Zeros at the end show nothing, as in "2.000000" from time(). Nor does the rounding in a difference of two
+ * dates. */
+static long double grain_of(text_token number, double size)
+{
+    double milliseconds = round(1e3 * size);
+    if (number.kind != TEXT_REAL || size == 0 || !isfinite(size))
+        return 1;
+    if (milliseconds != 0 && fabs(1e3 * size - milliseconds) < 1e-3)
+        size = milliseconds / 1e3;
+    long double grain = 1;
+    for (uint32_t digits = 0;
+         digits < DBL_MAX_10_EXP && fabsl(size / grain - roundl(size / grain)) > 1e-13L * fabsl(size / grain);
+         digits++)
+        grain /= 10;
+    return grain;
+}
+
+static proof_sample sample_term(const timer_search *search, uint32_t which, uint32_t term)
+{
+    const control_text *control = &search->controls[which];
+    const text_line *line = search->controls[0].twin;
+    if (!control->twin || control->places.twins[term] == ALIGN_NONE)
+        return (proof_sample){.is_present = control->twin != NULL};
+    text_token own = line_term(line, term), token = line_term(control->twin, control->places.twins[term]);
+    proof_sample sample = token.kind == TEXT_WORD ? sample_word(token, run_of(search, which))
+                                                  : (proof_sample){.is_present = true,
+                                                                   .has_size = true,
+                                                                   .is_integer = token.kind == TEXT_INTEGER,
+                                                                   .hash = text_hash(0, token),
+                                                                   .size = number_value(token)};
+    if (which == 0) {
+        sample.grain = grain_of(token, (double)sample.size);
+        sample.is_date_or_share = dates_could_hold(line, token) || token.start[token.length] == '%';
+    }
+    sample.is_reworded =
+        (term + 1 < line->width && control->places.twins[term + 1] == ALIGN_NONE) ||
+        ((own.kind == TEXT_WORD || token.kind == TEXT_WORD) && !number_differ_only_in_digits(own, token));
+    return sample;
+}
+
+static bool is_term_steady(const timer_search *search, uint32_t term)
+{
+    for (const control_text *control = search->controls + 1; control < search->controls + search->count;
+         control++)
+        if (control->twin && (control->places.twins[term] == ALIGN_NONE ||
+                              !text_are_same(line_term(search->controls[0].twin, term),
+                                             line_term(control->twin, control->places.twins[term]))))
+            return false;
+    return true;
+}
+
+/* As 670ms becomes 19m45s, and so may become 2.6s. */
+static bool is_term_respelt(const timer_search *search, uint32_t term)
+{
+    for (uint32_t i = 1; i < search->count; i++)
+        if (sample_term(search, i, term).is_reworded)
+            return true;
+    return false;
+}
+
+static proof judge_term(timer_search *search, uint32_t term)
+{
+    if (is_term_steady(search, term))
+        return PROOF_RESULT;
+    proof_sample samples[MOST_CONTROLS];
+    for (uint32_t i = 0; i < search->count; i++)
+        samples[i] = sample_term(search, i, term);
+    return proof_judge(search->versions->experiment, samples);
+}
+
+static proof judge_by_hash(const timer_search *search, uint64_t (*hash)(const text_line *))
+{
+    proof_sample samples[MOST_CONTROLS] = {0};
+    for (uint32_t i = 0; i < search->count; i++)
+        if (search->controls[i].twin)
+            samples[i] = (proof_sample){.is_present = true, .hash = hash(search->controls[i].twin)};
+    return proof_judge(search->versions->experiment, samples);
+}
+
+static uint64_t wording_of(const text_line *line)
+{
+    return line->wording;
+}
+
+/* `ordinal` is negative for a line that is not the baseline's. */
+static void mark_line(text_marks *marks, const text_line *line, const timer_mask *mask, int64_t ordinal,
+                      bool is_reworded)
+{
+    wording_marks *found = marks_add(marks, line->wording);
+    found->judged++;
+    found->is_reworded |= is_reworded;
+    for (uint32_t column = 0; column <= line->width; column++) {
+        if (!(column < line->width ? mask->terms[column] : mask->punctuation))
+            continue;
+        if (!found->moved) {
+            found->columns = line->width + 1;
+            found->moved = need(calloc(found->columns, sizeof *found->moved));
+        }
+        if (found->columns != line->width + 1)
+            return;
+        found->moved[column]++;
+        if (ordinal >= 0)
+            bit_set_add(&found->timers, (uint64_t)ordinal * found->columns + column);
+    }
+}
+
+static void mark_units(text_marks *marks, const text_line *line, const timer_mask *mask)
+{
+    for (uint32_t term = 0; term < line->width; term++)
+        if (mask->terms[term] && !line_is_value(line_term(line, term)))
+            index_table_add(&marks->units, text_hash(0, line_term(line, term)));
+}
+
+/* A run that is compared, or a plain run that others are compared with, may have a control's wording. */
+static void mark_other_wording(timer_search *search, const control_text *control, const timer_mask *own)
+{
+    const text_line *line = search->controls[0].twin;
+    timer_mask mask;
+    align_carry_mask(&mask, control->twin, line, own, &control->places);
+    mark_units(&search->marks, control->twin, &mask);
+    mark_line(&search->marks, control->twin, &mask, -1, true);
+}
+
+static void judge_line(timer_search *search, uint64_t ordinal)
+{
+    const text_line *line = search->controls[0].twin;
+    proof of_wording = judge_by_hash(search, wording_of);
+    if (of_wording == PROOF_UNSEEN)
+        return;
+    timer_mask mask;
+    bool has_sure_timer = false, is_unsteady = false, changes_letters = false;
+    for (uint32_t term = 0; term < line->width; term++) {
+        proof found = judge_term(search, term);
+        if (found == PROOF_UNSEEN)
+            return;
+        mask.terms[term] = proof_is_timer(found);
+        is_unsteady |= found == PROOF_SEEDED || found == PROOF_ERRATIC;
+        changes_letters |= mask.terms[term] && is_term_respelt(search, term);
+        /* A unit has few values to take, so it shares the proof of its number. */
+        if (!has_sure_timer || line_is_value(line_term(line, term)))
+            proof_note(search->doubts, found);
+        if (line_is_value(line_term(line, term)))
+            has_sure_timer = found == PROOF_TIMER;
+    }
+    mask.punctuation = proof_is_timer(judge_by_hash(search, line_hash_punctuation));
+    bool is_reworded = proof_is_timer(of_wording);
+    mark_line(&search->marks, line, &mask, (int64_t)ordinal, is_reworded || changes_letters);
+    marks_add(&search->marks, search->controls[0].reader.family)->is_unsteady |= is_unsteady;
+    if (is_reworded)
+        mark_units(&search->marks, line, &mask);
+    for (const control_text *control = search->controls + 1;
+         is_reworded && control < search->controls + search->count; control++)
+        if (control->twin && control->twin->wording != line->wording)
+            mark_other_wording(search, control, &mask);
+}
+
+static uint64_t count_next(timer_search *search, uint64_t wording, bool is_family)
+{
+    size_t index = (size_t)(marks_add(&search->marks, wording) - search->marks.marks.items);
+    while (search->ordinals.count <= index) {
+        LIST_ADD(search->ordinals, 0);
+        LIST_ADD(search->places, 0);
+    }
+    return is_family ? search->places.items[index]++ : search->ordinals.items[index]++;
+}
+
+static void search_line(timer_search *search, const text_line *line, uint64_t family)
+{
+    bool is_pooled = search->is_log || is_progress(search, line);
+    bool may_have_timers =
+        line_count_values(line) > 0 || (!search->is_log && census_find(&search->census, line->wording));
+    uint64_t ordinal = may_have_timers ? count_next(search, line->wording, false) : 0;
+    uint64_t place = may_have_timers ? count_next(search, family, true) : 0;
+    for (uint32_t i = 0; i < search->count; i++) {
+        control_text *control = &search->controls[i];
+        control->twin = i == 0                          ? line
+                        : !search->versions->outputs[i] ? NULL
+                        : !is_pooled                    ? next_streamed_twin(search, i, family)
+                        : may_have_timers               ? find_pooled_twin(search, i, line, family, place)
+                                                        : NULL;
+        if (control->twin && may_have_timers)
+            align_terms(&control->places, line, control->twin, NULL);
+    }
+    if (may_have_timers)
+        judge_line(search, ordinal);
+}
+
+static uint64_t hash_last_results(const timer_search *search, uint32_t which, uint64_t family)
+{
+    const line_pool *pool = &search->controls[which].pool;
+    line_indices members = line_pool_members(pool, family);
+    if (members.count == 0 || pool->is_full)
+        return 0;
+    const text_line *line = &pool->lines.items[members.items[members.count - 1]].line;
+    timer_mask mask;
+    marks_fill_mask(&mask, marks_find(&search->marks, line->wording), line, 0);
+    uint64_t hash = 1;
+    for (uint32_t term = 0; term < line->width; term++)
+        if (!mask.terms[term] && line_is_value(line_term(line, term)))
+            hash = text_hash(hash, line_term(line, term));
+    return hash;
+}
+
+static void keep_progress(timer_search *search)
+{
+    uint32_t fastest = 0;
+    bool has_slower = false;
+    for (uint32_t i = 1; i < search->count; i++) {
+        int64_t step = search->versions->outputs[i] ? run_of(search, i)->clock.step : 0;
+        fastest = step > RIFFLE_CLOCK_USUAL_STEP && step > run_of(search, fastest)->clock.step ? i : fastest;
+        has_slower |= step > 0 && step < RIFFLE_CLOCK_USUAL_STEP;
+    }
+    FOR_EACH(each, search->marks.marks) {
+        uint64_t last = each->is_progress && has_slower ? hash_last_results(search, 0, each->family) : 0;
+        for (uint32_t i = 1; last && i < search->count; i++)
+            last = hash_last_results(search, i, each->family) == last ? last : 0;
+        if (last)
+            index_table_add(&search->marks.closing, each->family);
+    }
+    search->marks.fast = run_of(search, fastest);
+    search->marks.progress.room = POOL_ROOM;
+    FOR_EACH(each, search->controls[fastest].pool.lines)
+        if (is_progress(search, &each->line))
+            line_pool_add(&search->marks.progress, &each->line, each->family, each->ordinal);
+}
+
+text_marks text_timers_find(proof_doubts *doubts, const text_versions *versions)
+{
+    timer_search search = {.versions = versions,
+                           .doubts = doubts,
+                           .controls = need(calloc(versions->experiment->count, sizeof(control_text))),
+                           .count = versions->experiment->count,
+                           .is_log = versions->outputs[0]->kind == OUTPUT_STDERR};
+    search.census = census_take(&search.marks, doubts, versions);
+    for (uint32_t i = 0; i < search.count; i++)
+        if (versions->outputs[i])
+            open_control(&search, i);
+    marked_reader *baseline = &search.controls[0].reader;
+    for (const text_line *line; (line = marked_next(baseline));)
+        search_line(&search, line, baseline->family);
+    keep_progress(&search);
+
+    for (uint32_t i = 0; i < search.count; i++) {
+        if (versions->outputs[i])
+            marked_close(&search.controls[i].reader);
+        line_pool_free(&search.controls[i].pool);
+    }
+    census_free(&search.census);
+    free(search.controls);
+    free(search.ordinals.items);
+    free(search.places.items);
+    return search.marks;
+}

@@ -1,0 +1,163 @@
+#include "sweep/compare/texts.h"
+
+#include "scheduler/philox.h"
+#include "sweep/compare/progress_lines.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const output_pair *pair;
+    bool only_describes;
+    char *description;
+    marked_reader expected, found;
+    bool differs;
+    bool may_be_plural; /* the last value was set aside, so that "1 thread" may stand for "8 threads" */
+    uint64_t bag;       /* 0 where both texts have the same lines, in any order */
+} text_comparison;
+
+/* No evidence is gathered in standard error or in progress lines, whose places differ from run to run. */
+static bool is_echo(const text_comparison *state, const token_pair *tokens, uint64_t index)
+{
+    const output_pair *pair = state->pair;
+    const wording_marks *marks = marks_find(&pair->compared->timers->lines, tokens->line->wording);
+    if (state->only_describes || (marks && marks->is_progress))
+        return echo_explains(pair->against->run, tokens->expected, pair->other, tokens->found);
+    return echo_evidence_explains(&pair->compared->echoes, index, pair->against->run, tokens->expected,
+                                  pair->other, tokens->found);
+}
+
+static void note_out_of_step(text_comparison *state, const token_pair *tokens, uint64_t index)
+{
+    uint64_t line_number = state->expected.lines.line.number;
+    state->differs = true;
+    if (state->only_describes) {
+        state->description = difference_describe(state->pair, tokens, line_number);
+        return;
+    }
+    difference_note_tokens(state->pair, tokens, line_number);
+    if (text_is_number(tokens->expected))
+        bit_set_add(&state->pair->compared->differing, index);
+}
+
+static bool compare_tokens(void *context, const token_pair *tokens)
+{
+    text_comparison *state = context;
+    text_token a = tokens->expected, b = tokens->found;
+    uint64_t index = tokens->line->first_index + tokens->place;
+    bool is_same = !tokens->is_timer && text_are_same(a, b);
+    bool is_set_aside = !is_same && (tokens->is_timer || is_echo(state, tokens, index));
+    if (is_set_aside || text_is_number(a))
+        state->may_be_plural = is_set_aside;
+    if (is_same || is_set_aside || (state->may_be_plural && line_differ_only_in_plural(a, b)))
+        return true;
+    if (!text_is_number(a) || !text_is_number(b) ||
+        (state->only_describes && a.kind != TEXT_REAL && b.kind != TEXT_REAL)) {
+        note_out_of_step(state, tokens, index);
+        return false;
+    }
+    if (!state->only_describes) {
+        difference_note_numbers(state->pair, tokens, index, tokens->line->number);
+        state->differs = true;
+    }
+    return true;
+}
+
+static uint64_t hash_results(const marked_reader *reader)
+{
+    const text_line *line = &reader->lines.line;
+    timer_mask mask;
+    marks_fill_mask(&mask, reader->found, line, reader->ordinal);
+    uint64_t hash = mask.punctuation ? 0 : line_hash_punctuation(line);
+    for (uint32_t term = 0; term < line->width; term++)
+        hash = mask.terms[term] ? hash : text_hash(hash, line_term(line, term));
+    return riffle_mix(hash, 1);
+}
+
+static bool are_same_lines(const text_line *a, const text_line *b)
+{
+    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
+static text_token first_token(const text_line *line)
+{
+    if (line && line->count > 0)
+        return line->tokens[0];
+    return (text_token){.kind = line ? TEXT_LINE_END : TEXT_END, .start = ""};
+}
+
+/* Returns false where they fall out of step, at the readers' current lines. */
+static bool compare_in_step(text_comparison *state, const text_line *a, const text_line *b)
+{
+    if (!a || !b) {
+        note_out_of_step(state, &(token_pair){a, 0, first_token(a), first_token(b), false},
+                         a ? a->first_index : 0);
+        return false;
+    }
+    state->may_be_plural = false;
+    return walk_lines(&state->expected, b, compare_tokens, state);
+}
+
+static void compare_lines(text_comparison *state, line_pool *expected_progress, line_pool *found_progress)
+{
+    const text_line *a = NULL, *b = NULL;
+    for (bool is_in_step = true; a = walk_to_next_line(&state->expected, expected_progress),
+              b = walk_to_next_line(&state->found, found_progress), a || b;) {
+        if (is_in_step && a && b && are_same_lines(a, b))
+            continue;
+        is_in_step = is_in_step && compare_in_step(state, a, b);
+        if (!state->differs)
+            continue;
+        uint64_t found = b ? hash_results(&state->found) : 0;
+        state->bag += found - (a ? hash_results(&state->expected) : 0);
+        if (!is_in_step && !state->only_describes && b)
+            riffle_digest_add(&state->pair->result->digest, &found, sizeof found);
+    }
+}
+
+static text_comparison begin(const output_pair *pair, bool only_describes)
+{
+    return (text_comparison){.pair = pair,
+                             .only_describes = only_describes,
+                             .expected =
+                                 marked_open(pair->compared->output, pair->against->filter, pair->marks),
+                             .found = marked_open(pair->twin, pair->against->filter, pair->marks)};
+}
+
+/* Says so where only the order of lines differs, and otherwise gives NULL. */
+static char *end(text_comparison *state)
+{
+    marked_close(&state->expected);
+    marked_close(&state->found);
+    return state->differs && state->bag == 0
+               ? format_text("%s has the same lines in another order", state->pair->compared->output->name)
+               : NULL;
+}
+
+void texts_compare(const output_pair *pair)
+{
+    bool had_diverged = pair->result->verdict == VERDICT_DIVERGES;
+    text_comparison state = begin(pair, false);
+    line_pool expected = {.room = PROGRESS_ROOM}, found = {.room = PROGRESS_ROOM};
+    compare_lines(&state, &expected, &found);
+    /* A text that merely ends early must not share the digest of the whole. */
+    if (state.differs)
+        riffle_digest_add(&pair->result->digest, &(uint64_t){pair->result->verdict}, sizeof(uint64_t));
+    char *reordered = end(&state);
+    if (reordered && !had_diverged)
+        difference_set_example(pair->result, VERDICT_DIVERGES, reordered);
+    else
+        free(reordered);
+    progress_lines_compare(pair, &expected, &found);
+    line_pool_free(&expected);
+    line_pool_free(&found);
+}
+
+char *texts_describe_all_but_reals(const output_pair *pair)
+{
+    text_comparison state = begin(pair, true);
+    compare_lines(&state, NULL, NULL);
+    char *reordered = end(&state);
+    if (reordered)
+        free(state.description);
+    return reordered ? reordered : state.description;
+}

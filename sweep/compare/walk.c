@@ -1,0 +1,101 @@
+#include "sweep/compare/walk.h"
+
+static const text_token line_end = {.kind = TEXT_LINE_END, .start = ""};
+
+typedef struct {
+    const text_line *expected, *found;
+    const text_marks *marks;
+    timer_mask mask;
+    pair_visitor visit;
+    void *context;
+} line_walk;
+
+static bool visit_places(const line_walk *walk, uint32_t expected, uint32_t found, bool is_timer)
+{
+    return walk->visit(
+        walk->context,
+        &(token_pair){walk->expected, expected,
+                      expected < walk->expected->count ? walk->expected->tokens[expected] : line_end,
+                      found < walk->found->count ? walk->found->tokens[found] : line_end, is_timer});
+}
+
+static bool walk_tokens(const line_walk *walk)
+{
+    const text_line *expected = walk->expected, *found = walk->found;
+    for (uint32_t place = 0, term = 0; place < expected->count || place < found->count; place++) {
+        bool is_term = term < expected->width && expected->terms[term] == place;
+        bool is_timer = is_term && walk->mask.terms[term++] && place < found->count &&
+                        line_is_value(expected->tokens[place]) == line_is_value(found->tokens[place]);
+        if (!visit_places(walk, place, place, is_timer))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the clock can have added these terms, just before that term of the reference. */
+static bool is_added_by_clock(const line_walk *walk, uint32_t from, uint32_t to, uint32_t before)
+{
+    bool has_reason = from == to || (before > 0 && walk->mask.terms[before - 1]) ||
+                      (before < walk->expected->width && walk->mask.terms[before]);
+    for (uint32_t term = from; term < to; term++) {
+        if (!marks_allow_term(walk->marks, walk->found, term))
+            return false;
+        has_reason |=
+            index_table_find(&walk->marks->units, text_hash(0, line_term(walk->found, term))) != INDEX_NONE;
+    }
+    return has_reason;
+}
+
+static uint32_t place_of(const text_line *line, uint32_t term)
+{
+    return term < line->width ? line->terms[term] : line->count;
+}
+
+static bool walk_terms(const line_walk *walk)
+{
+    const text_line *expected = walk->expected, *found = walk->found;
+    alignment places;
+    align_terms(&places, expected, found, &walk->mask);
+    for (uint32_t term = 0, next = 0; term <= expected->width; term++) {
+        uint32_t twin = term < expected->width ? places.twins[term] : found->width;
+        if (twin == ALIGN_NONE && walk->mask.terms[term])
+            continue;
+        if (twin == ALIGN_NONE || !is_added_by_clock(walk, next, twin, term)) {
+            /* The visitor is told what stands there, or that nothing does, and the texts are out of step. */
+            bool is_telling = term == expected->width || next == found->width ||
+                              !text_are_same(line_term(expected, term), line_term(found, next));
+            visit_places(walk, place_of(expected, term), is_telling ? place_of(found, next) : found->count,
+                         false);
+            return false;
+        }
+        if (term < expected->width &&
+            !visit_places(walk, expected->terms[term], found->terms[twin], walk->mask.terms[term]))
+            return false;
+        next = twin + 1;
+    }
+    return true;
+}
+
+bool walk_lines(const marked_reader *expected, const text_line *found, pair_visitor visit, void *context)
+{
+    line_walk walk;
+    walk.expected = &expected->lines.line;
+    walk.found = found;
+    walk.marks = expected->marks;
+    walk.visit = visit;
+    walk.context = context;
+    marks_fill_mask(&walk.mask, expected->found, walk.expected, expected->ordinal);
+    bool is_elastic = walk.expected->wording == found->wording
+                          ? walk.mask.punctuation
+                          : expected->found && expected->found->is_reworded;
+    return is_elastic ? walk_terms(&walk) : walk_tokens(&walk);
+}
+
+const text_line *walk_to_next_line(marked_reader *reader, line_pool *passed)
+{
+    const text_line *line;
+    while ((line = marked_next(reader)) && marked_is_progress(reader))
+        if (passed)
+            marked_add_to_pool(passed, reader);
+    return line;
+}

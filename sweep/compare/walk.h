@@ -1,0 +1,25 @@
+/* Pairs the tokens of a reference's line with those of another run's. */
+#ifndef RIFFLE_COMPARE_WALK_H
+#define RIFFLE_COMPARE_WALK_H
+
+#include "sweep/compare/marks.h"
+
+/* Where one line is the longer, the other's token is a TEXT_LINE_END. */
+typedef struct {
+    const text_line *line; /* the reference's */
+    uint32_t place;        /* among its tokens */
+    text_token expected, found;
+    bool is_timer;
+} token_pair;
+
+/* Returns false where the two texts are out of step, which ends the walk. */
+typedef bool (*pair_visitor)(void *context, const token_pair *pair);
+
+/* Takes the readers' current lines. Where the clock changes a line's wording or punctuation, what it adds is
+ * not visited. False where the visitor was. */
+bool walk_lines(const marked_reader *expected, const text_line *found, pair_visitor visit, void *context);
+
+/* The next line that is no progress line, or NULL. `passed` gets the others, unless it is NULL. */
+const text_line *walk_to_next_line(marked_reader *reader, line_pool *passed);
+
+#endif

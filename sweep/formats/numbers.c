@@ -1,0 +1,131 @@
+#include "sweep/formats/numbers.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <math.h>
+#include <mpfr.h>
+#include <stdlib.h>
+
+enum { SHORT_NUMBER = 64, LONGEST_DIGIT_RUN = 18 };
+
+static bool is_hexadecimal(text_token token)
+{
+    return memchr(token.start, 'x', token.length) || memchr(token.start, 'X', token.length);
+}
+
+/* Writes the number as C spells it, in at most two bytes more than its length. */
+static void spell(char *spelt, text_token token)
+{
+    bool is_decimal = !is_hexadecimal(token);
+    for (size_t i = 0; i < token.length; i++) {
+        char letter = token.start[i];
+        if (is_decimal && i > 0 && (letter == '+' || letter == '-') && isdigit((uint8_t)token.start[i - 1]))
+            *spelt++ = 'e';
+        *spelt++ = (char)(is_decimal && isalpha((uint8_t)letter) && strchr("dDqQ", letter) ? 'e' : letter);
+    }
+    *spelt = '\0';
+}
+
+double number_value(text_token token)
+{
+    char room[SHORT_NUMBER], *spelt = token.length + 2 <= sizeof room ? room : need(malloc(token.length + 2));
+    spell(spelt, token);
+    double value = strtod(spelt, NULL);
+    if (spelt != room)
+        free(spelt);
+    return value;
+}
+
+uint32_t number_digits(text_token token)
+{
+    if (is_hexadecimal(token))
+        return DBL_DECIMAL_DIG;
+    uint32_t digits = 0;
+    for (size_t i = token.start[0] == '+' || token.start[0] == '-';
+         i < token.length && (isdigit((uint8_t)token.start[i]) || token.start[i] == '.'); i++)
+        digits += token.start[i] != '.' && (digits > 0 || token.start[i] != '0');
+    return digits;
+}
+
+number_error number_error_of(long double expected, long double found)
+{
+    number_error error = {.expected_size = (double)fabsl(expected)};
+    if (expected == found || (isnan(expected) && isnan(found)))
+        return error;
+    long double gap = isfinite(expected) && isfinite(found) ? fabsl(found - expected) : INFINITY;
+    error.absolute = (double)gap;
+    error.relative = isinf(gap) ? INFINITY : expected == 0 ? 1 : (double)(gap / fabsl(expected));
+    return error;
+}
+
+/* False where even MPFR's exponents cannot hold it. */
+static bool read_exactly(mpfr_t value, text_token token)
+{
+    char *spelt = need(malloc(token.length + 2));
+    spell(spelt, token);
+    int32_t rounding = mpfr_strtofr(value, spelt, NULL, is_hexadecimal(token) ? 16 : 10, MPFR_RNDN);
+    free(spelt);
+    return rounding == 0 || mpfr_regular_p(value);
+}
+
+static number_error find_error_exactly(text_token expected, text_token found)
+{
+    /* Four bits hold any digit, so two numbers that differ in one still do. */
+    mpfr_prec_t bits = 4 * (mpfr_prec_t)(expected.length + found.length) + 64;
+    mpfr_t a, b;
+    mpfr_inits2(bits, a, b, (mpfr_ptr)NULL);
+    bool is_in_range = read_exactly(a, expected);
+    is_in_range &= read_exactly(b, found);
+    number_error error = {INFINITY, INFINITY, fabs(mpfr_get_d(a, MPFR_RNDN))};
+    if (is_in_range && (mpfr_equal_p(a, b) || (mpfr_nan_p(a) && mpfr_nan_p(b)))) {
+        error.absolute = error.relative = 0;
+    } else if (is_in_range && mpfr_number_p(a) && mpfr_number_p(b)) {
+        /* Rounded away from zero, so that no error is too small for a double to show. */
+        mpfr_sub(b, b, a, MPFR_RNDN);
+        error.absolute = fabs(mpfr_get_d(b, MPFR_RNDA));
+        mpfr_div(b, b, a, MPFR_RNDN);
+        error.relative = mpfr_zero_p(a) ? 1 : fabs(mpfr_get_d(b, MPFR_RNDA));
+    }
+    mpfr_clears(a, b, (mpfr_ptr)NULL);
+    return error;
+}
+
+static bool fits_double(text_token token, double value)
+{
+    return isnormal(value) && !is_hexadecimal(token) && number_digits(token) <= DBL_DECIMAL_DIG;
+}
+
+/* What was printed from two doubles is as far apart as they were. */
+number_error number_error_of_text(text_token expected, text_token found)
+{
+    double a = number_value(expected), b = number_value(found);
+    return a != b && fits_double(expected, a) && fits_double(found, b) ? number_error_of(a, b)
+                                                                       : find_error_exactly(expected, found);
+}
+
+bool number_next_digits(digit_run *digits, text_token token)
+{
+    size_t at = digits->end;
+    while (at < token.length && !isdigit((uint8_t)token.start[at]))
+        at++;
+    *digits = (digit_run){.start = at};
+    for (; at < token.length && isdigit((uint8_t)token.start[at]); at++)
+        digits->value = at - digits->start < LONGEST_DIGIT_RUN
+                            ? digits->value * 10 + (uint64_t)(token.start[at] - '0')
+                            : UINT64_MAX;
+    digits->end = at;
+    return at > digits->start;
+}
+
+bool number_differ_only_in_digits(text_token a, text_token b)
+{
+    for (digit_run x = {0}, y = {0};;) {
+        size_t a_from = x.end, b_from = y.end;
+        bool has_x = number_next_digits(&x, a), has_y = number_next_digits(&y, b);
+        if (has_x != has_y || x.start - a_from != y.start - b_from ||
+            memcmp(a.start + a_from, b.start + b_from, x.start - a_from) != 0)
+            return false;
+        if (!has_x)
+            return true;
+    }
+}
