@@ -87,7 +87,7 @@ class Sanitizers(Guest):
             with self.subTest(flags):
                 # ThreadSanitizer does not see how the real runtime synchronises.
                 self.assert_unharmed(hosts(*f"-fsanitize={flags}".split(), compiler=compiler), "writes_and_sums",
-                                     env={"TSAN_OPTIONS": "report_bugs=0"})
+                                     env={"TSAN_OPTIONS": "report_bugs=0:atexit_sleep_ms=0"})
 
     def test_gccs(self):
         self.check("gcc", "address,undefined", "address -static-libasan", "leak", "thread", "thread -static-libtsan")
@@ -100,7 +100,7 @@ class Sanitizers(Guest):
         """The real runtime would need to be built with the sanitizer, and riffle's does not."""
         program = compiled("programs/tasking.c", *flags, compiler=compiler)
         for case in ("recursive_tasks", "dependences", "task_reductions", "routines"):
-            done = self.riffle("replay", schedule_token(1), "--", program, case)
+            done = self.riffle("replay", schedule_token(1), "--", program, case, env={"TSAN_OPTIONS": "atexit_sleep_ms=0"})
             self.assertEqual((done.returncode, done.stderr), (0, ""))
 
     @needs_clang
