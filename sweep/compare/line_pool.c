@@ -5,8 +5,9 @@
 /* Of the lines that share one value, only this many on each side of the expected place are looked at. */
 enum { MOST_CANDIDATES = 8 };
 
-/* An equal floating-point value says more than all of a line's counters and ids. */
-enum { WORTH_OF_REAL = 1000 };
+/* What an equal value is worth. A long fraction says more than all of a line's counters and ids. A short one
+ * may be equal by chance, and a step tends to come first. */
+enum { WORTH_OF_LONG = 1000, WORTH_OF_FIRST = 3, WORTH_OF_OTHER = 2, LONG_LETTERS = 8 };
 
 typedef struct {
     size_t begin, middle,
@@ -114,11 +115,14 @@ static void consider(nearest_search *search, pooled_line *candidate)
     alignment found;
     align_terms(&found, search->like, &candidate->line, NULL);
     uint64_t score = 0;
-    for (uint32_t term = 0; term < search->like->width; term++) {
+    for (uint32_t term = 0, values = 0; term < search->like->width; term++) {
         text_token value = line_term(search->like, term);
+        values += line_is_value(value);
         if (found.twins[term] != ALIGN_NONE && line_is_value(value) &&
             text_are_same(value, line_term(&candidate->line, found.twins[term])))
-            score += value.kind == TEXT_REAL ? WORTH_OF_REAL : 1;
+            score += value.kind == TEXT_REAL && value.length >= LONG_LETTERS ? WORTH_OF_LONG
+                     : values == 1                                           ? WORTH_OF_FIRST
+                                                                             : WORTH_OF_OTHER;
     }
     bool is_better = !search->best || score > search->score;
     search->is_tied = !is_better && (search->is_tied || score == search->score);

@@ -190,24 +190,33 @@ static void pair_leftover(log_comparison *state, const pooled_line *own)
         compare_values(state, own, twin);
 }
 
-static size_t count_own_wordings(const line_pool *pool, const line_pool *others)
+/* Of the two runs' wordings with a floating-point value. */
+static size_t count_wordings_not_in(const log_comparison *state, const run_output *log)
 {
-    size_t count = 0;
-    FOR_EACH(members, pool->members)
-        count += line_pool_members(others, pool->lines.items[members->items[0]].family).count == 0;
+    index_table met = {0};
+    line_reader reader = lines_open(object_open(&log->values, NULL), state->pair->against->filter);
+    while (lines_next(&reader))
+        if (index_table_find(&state->real_wordings, reader.line.wording) != INDEX_NONE)
+            index_table_add(&met, reader.line.wording);
+    lines_close(&reader);
+    size_t count = state->real_wordings.count - met.count;
+    index_table_free(&met);
     return count;
 }
 
-/* Threads that really run at once, and write a line in pieces, can leave any value in any line. What gives that
- * away is wordings that only one run has. Under a schedule, threads take turns, unless they are the program's
- * own. */
+/* Threads that really run at once, and write a line in pieces, can leave any value in any line. New wordings
+ * give that away. In the baseline, threads take turns, unless they are the program's own. */
 static bool is_wrecked(const log_comparison *state)
 {
-    const run *own = state->pair->against->run;
-    size_t count = count_own_wordings(&state->expected.lines, &state->found.lines) +
-                   count_own_wordings(&state->found.lines, &state->expected.lines);
-    return own->token.config == RIFFLE_CONFIG_REPEAT ? count > 0
-                                                     : own->gaps.count > 0 && count >= WORDINGS_OF_WRECK;
+    const output_pair *pair = state->pair;
+    const run *own = pair->against->run, *baseline = pair->against->baseline;
+    if (own->token.config == RIFFLE_CONFIG_REPEAT) {
+        const run_output *whole = baseline ? run_find_output(baseline, pair->twin) : NULL;
+        return count_wordings_not_in(state, whole ? whole : pair->twin) > 0;
+    }
+    return own->gaps.count > 0 &&
+           count_wordings_not_in(state, pair->twin) + count_wordings_not_in(state, pair->compared->output) >=
+               WORDINGS_OF_WRECK;
 }
 
 /* For plain runs it is no gap, since the other runs' lines are whole. */

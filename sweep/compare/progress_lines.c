@@ -218,12 +218,13 @@ static void index_known(family_comparison *state)
     size_t distinct = count_distinct(state, SIZE_MAX);
     state->key_size = distinct < 2 ? SIZE_MAX : 1;
     /* One line that is the same under both clocks needs no key. */
-    if (distinct == 1 && state->own_count == 1 &&
-        hash_values(&state->known.items[0], SIZE_MAX) == hash_values(&state->known.items[1], SIZE_MAX))
+    const report *known = state->known.items;
+    if (known && distinct == 1 && state->own_count == 1 &&
+        hash_values(&known[0], SIZE_MAX) == hash_values(&known[1], SIZE_MAX))
         state->key_size = 0;
     while (state->key_size != SIZE_MAX && count_distinct(state, state->key_size) < distinct)
         state->key_size++;
-    for (size_t i = 0; i < state->usable_count; i++) {
+    for (size_t i = 0; known && i < state->usable_count; i++) {
         index_table_add(&state->whole, hash_values(&state->known.items[i], SIZE_MAX));
         if (index_table_add(&state->keys, hash_values(&state->known.items[i], state->key_size)) ==
             state->by_key.count)
@@ -246,7 +247,7 @@ static bool is_near(const report *a, const report *b)
 static const report *find_twin(const family_comparison *state, const report *found)
 {
     size_t index = index_table_find(&state->keys, hash_values(found, state->key_size));
-    if (index != INDEX_NONE)
+    if (index < state->by_key.count)
         return &state->known.items[state->by_key.items[index]];
     for (size_t i = 0; i < state->usable_count; i++)
         if (is_near(&state->known.items[i], found))
@@ -280,7 +281,8 @@ static bool is_position(const family_comparison *state, const report *found, siz
 
 static void note_gap(const family_comparison *state, const text_line *line)
 {
-    if (state->is_log || !state->pair->against->is_baseline || state->pair->result->gap)
+    if (state->is_log || state->pair->against->run != state->pair->against->baseline ||
+        state->pair->result->gap)
         return;
     char *shown = line_show(line, 0);
     difference_note_gap(
@@ -361,8 +363,9 @@ static void compare_family(const output_pair *pair, const line_pool *expected, c
     state.own_count = state.known.count;
     add_reports(&state.known, &cache, pair, sources, FAST);
     add_reports(&state.found, &cache, pair, sources, FOUND);
-    state.usable_count = pair->against->is_baseline && is_fast_steady(pair, sources, family) ? state.known.count
-                                                                                             : state.own_count;
+    state.usable_count = pair->against->run == pair->against->baseline && is_fast_steady(pair, sources, family)
+                             ? state.known.count
+                             : state.own_count;
     drop_constants(&state);
     index_known(&state);
 

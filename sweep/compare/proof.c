@@ -18,11 +18,11 @@
 
 /* The samples under the clocks of one pace. */
 typedef struct {
+    long double spread; /* from the first; infinite where it has no measure */
     const proof_sample *first;
-    bool is_slow, shows_nudge;
     uint32_t count, unmoved; /* the second counts those that equal the baseline's */
-    long double spread;      /* from the first; infinite where it has no measure */
-    bool is_exact;           /* each differs from the first by nothing, or by a nudge */
+    bool is_slow, shows_nudge;
+    bool is_exact; /* each differs from the first by nothing, or by a nudge */
 } pace_samples;
 
 static bool is_by_chance(const run *baseline, const run *again)

@@ -151,7 +151,7 @@ reference reference_open(const run *run, const clock_experiment *experiment, con
 {
     reference opened = {.run = run,
                         .filter = filter,
-                        .is_baseline = experiment->count > 0 && run == experiment->runs[0],
+                        .baseline = experiment->runs[0],
                         .timers = timers_find(experiment, filter),
                         .names = need(calloc(run->outputs.count + 1, sizeof(name_rule))),
                         .outputs = need(calloc(run->outputs.count + 1, sizeof(reference_output)))};

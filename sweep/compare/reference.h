@@ -30,8 +30,8 @@ typedef struct {
 
 typedef struct {
     const run *run;
+    const run *baseline; /* which may be that run; NULL where it did not end well */
     const line_filter *filter;
-    bool is_baseline;
     timer_findings timers;
     name_rule *names; /* these two have one for each of the run's outputs */
     reference_output *outputs;

@@ -22,10 +22,7 @@ value_type timers_type_of(const run_output *output)
 /* By the first bytes of gzip, zip, bzip2, xz and zstd. */
 static bool is_compressed(const run_output *output)
 {
-    static const char *const starts[] = {"\x1f\x8b\x08", "PK\x03\x04", "BZh",
-                                         "\xfd"
-                                         "7zXZ",
-                                         "\x28\xb5\x2f\xfd"};
+    static const char *const starts[] = {"\x1f\x8b\x08", "PK\x03\x04", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd"};
     char start[8] = "";
     FILE *file = object_open(&output->values, NULL);
     bool is_found = false;
@@ -35,14 +32,14 @@ static bool is_compressed(const run_output *output)
     return is_found;
 }
 
-static output_timers search_output(proof_doubts *doubts, const text_versions *versions, name_rule name)
+static output_timers search_output(proof_doubts *doubts, const text_versions *versions, const run_output *own,
+                                   name_rule name)
 {
     const clock_experiment *experiment = versions->experiment;
-    const run_output *own = versions->outputs[0];
     output_timers found = {0};
     bool has_moved = false, is_by_chance = false;
     for (uint32_t i = 1; i < experiment->count; i++) {
-        bool differs = versions->outputs[i] && !run_outputs_are_same(own, versions->outputs[i]);
+        bool differs = own && versions->outputs[i] && !run_outputs_are_same(own, versions->outputs[i]);
         has_moved |= differs && experiment->runs[i]->clock.step != 0;
         is_by_chance |= differs && experiment->runs[i]->clock.step == 0;
     }
@@ -86,22 +83,23 @@ timer_findings timers_find(const clock_experiment *experiment, const line_filter
                             .names = pairing_learn_rules(experiment),
                             .count = baseline->outputs.count,
                             .files_follow_clock = files_follow_clock(experiment)};
-    pairing pairs[MOST_CONTROLS];
-    for (uint32_t i = 1; i < experiment->count; i++) {
+    uint32_t count = experiment->count;
+    pairing pairs[MOST_CONTROLS] = {0};
+    for (uint32_t i = 1; i < count; i++) {
         pairs[i] = pairing_make(baseline, experiment->runs[i], found.names);
         found.doubts.lacks_output |=
             found.files_follow_clock && count_files(experiment->runs[i]) < count_files(baseline);
     }
     for (size_t index = 0; index < found.count; index++) {
         const run_output *outputs[MOST_CONTROLS] = {&baseline->outputs.items[index]};
-        for (uint32_t i = 1; i < experiment->count; i++)
+        for (uint32_t i = 1; i < count; i++)
             outputs[i] = bit_set_has(&pairs[i].unsure, index) && found.names[index].kind != NAME_RANDOM
                              ? NULL
                              : pairs[i].twins[index];
-        found.outputs[index] =
-            search_output(&found.doubts, &(text_versions){experiment, outputs, filter}, found.names[index]);
+        found.outputs[index] = search_output(&found.doubts, &(text_versions){experiment, outputs, filter},
+                                             &baseline->outputs.items[index], found.names[index]);
     }
-    for (uint32_t i = 1; i < experiment->count; i++)
+    for (uint32_t i = 1; i < count; i++)
         pairing_free(&pairs[i]);
     return found;
 }

@@ -1,14 +1,14 @@
 """The held clock: deadlines, threads, and who gets the real one."""
 import re
-import subprocess
 
 from harness import BUILD, Case, compiled, schedule_token
 
+FORTIFIED = ("-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2")
 WAITS = ("locks_and_joins", "sleeps", "queues", "kernel_timers", "bare_calls", "ticks", "threads_agree")
 
-HEADERS = ("aio.h mqueue.h netdb.h poll.h pthread.h sched.h semaphore.h signal.h threads.h time.h unistd.h utime.h sys/epoll.h "
-           "sys/resource.h sys/select.h sys/sem.h sys/socket.h sys/stat.h sys/time.h sys/timeb.h sys/timerfd.h sys/times.h "
-           "sys/wait.h").split()
+HEADERS = ("aio.h mqueue.h netdb.h poll.h pthread.h sched.h semaphore.h signal.h threads.h time.h unistd.h "
+           "utime.h sys/epoll.h sys/resource.h sys/select.h sys/sem.h sys/socket.h sys/stat.h sys/time.h sys/timeb.h "
+           "sys/timerfd.h sys/times.h sys/wait.h").split()
 TAKES_A_TIME = r"struct (timespec|timeval|itimerspec|timeb|tms|rusage)\b|int __timeout|__useconds|__seconds"
 
 # These take or give a time, and yet neither read the clock nor wait for it.
@@ -28,7 +28,7 @@ class Clock(Case):
         return done.stdout
 
     def test_every_wait_ends_on_time(self):
-        program = compiled("programs/deadlines.c", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2")
+        program = compiled("programs/deadlines.c", *FORTIFIED)
         self.assertIn("__poll_chk", self.start("nm", "-D", program).stdout)
         for case in WAITS:
             with self.subTest(case):
@@ -36,13 +36,13 @@ class Clock(Case):
 
     def test_each_function_of_glibc_that_takes_a_time_has_a_stand_in(self):
         source = "".join(f"#include <{header}>\n" for header in HEADERS)
-        expanded = subprocess.run(["gcc", "-E", "-P", "-O2", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2", "-"],
-                                  input=source, capture_output=True, text=True, check=True).stdout
+        expanded = self.start("gcc", "-E", "-P", "-O2", *FORTIFIED, "-", input=source, check=True).stdout
         declared = re.findall(r"extern [\w\s*]*?(\w+) \(([^;{]*);", expanded)
         timed = {name for name, rest in declared if re.search(TAKES_A_TIME, rest) and "__asm__" not in rest}
         self.assertLessEqual({"mq_timedsend", "__ppoll_chk", "timerfd_settime", "usleep", "epoll_pwait"}, timed)
         for library in ("amplify", "watch"):
-            exported = self.start("nm", "-D", "--defined-only", BUILD / f"lib/riffle/libriffle-{library}.so.1").stdout.split()
+            path = BUILD / f"lib/riffle/libriffle-{library}.so.1"
+            exported = self.start("nm", "-D", "--defined-only", path).stdout.split()
             self.assertEqual(timed - BYSTANDERS - set(exported), set())
 
     def test_one_thread_reads_the_same_times_as_ever(self):
@@ -50,7 +50,9 @@ class Clock(Case):
             #include <stdio.h>
             #include <time.h>
             #include <unistd.h>
-            static void show(clockid_t id) { struct timespec t; clock_gettime(id, &t); printf("%ld.%09ld ", t.tv_sec, t.tv_nsec); }
+            static void show(clockid_t id) {
+                struct timespec t; clock_gettime(id, &t); printf("%ld.%09ld ", t.tv_sec, t.tv_nsec);
+            }
             int main(void) {
                 show(CLOCK_MONOTONIC), show(CLOCK_MONOTONIC), usleep(2500), show(CLOCK_MONOTONIC), show(CLOCK_REALTIME);
                 show(CLOCK_PROCESS_CPUTIME_ID), printf("%ld", time(0));
@@ -77,5 +79,6 @@ class Clock(Case):
         (self.folder / "openmpi").mkdir()
         for name in users + runtimes:
             (self.folder / name).write_bytes((self.folder / "date.so").read_bytes())
-        self.assertEqual(dict(zip(users + runtimes, self.replay("./main", *(f"./{name}" for name in users + runtimes)).split())),
+        clocks = self.replay("./main", *(f"./{name}" for name in users + runtimes)).split()
+        self.assertEqual(dict(zip(users + runtimes, clocks)),
                          {**dict.fromkeys(users, "held"), **dict.fromkeys(runtimes, "real")})

@@ -40,7 +40,7 @@ static struct timespec at(int64_t nanoseconds)
 
 static int64_t real_now(void)
 {
-    struct timespec read;
+    struct timespec read = {0};
     int64_t number = SYS_clock_gettime;
     __asm__ volatile("syscall" : "+a"(number) : "D"(CLOCK_MONOTONIC), "S"(&read) : "rcx", "r11", "memory");
     return read.tv_sec * BILLION + read.tv_nsec;

@@ -20,7 +20,8 @@ SEEDS = [
     "(by_openmp(), (uint64_t)(1e9 * by_openmp()))",
 ]
 
-DURATIONS = ['text("%.6f", T)', 'text("%.3f s", T)', 'text("%.2f", T)', 'text("%g", T)', 'text("%.17g", T)', 'text("%.4e", T)',
+DURATIONS = ['text("%.6f", T)', 'text("%.3f s", T)', 'text("%.2f", T)', 'text("%g", T)',
+             'text("%.17g", T)', 'text("%.4e", T)',
              'text("%d", (int)(1e3 * T + 0.5))', 'text("%ldus", (long)(1e6 * T + 0.5))', 'text("%.0f ms", 1e3 * T)',
              'text("%.2f", 100 / T)', 'text("%.1f%%", 100 * (now() - lap) / (now() - began))',
              "for_people(T)", "for_people(T)", "compactly(T)", "on_a_dial(T)", "in_fortran_field(T)", "as_rate(T)"]
@@ -39,7 +40,8 @@ OTHERS = ['text("%d", (int)(draw({0}) % 900000 + 100) + {1})', 'spoil(text("%lu%
           'spoil(text("%016lx", draw({0})), {1})', 'text("%ld %s", draw({0}) % 999 + 100, {1} ? "differs" : "agrees")']
 SMALL = 'text("%d", (int)(draw({0}) % 3 + 9) + {1})'
 
-FILE_NAMES = ['"results.txt"', 'text("out_%d_PART.txt", getpid())', 'text("PART.%d", getpid())', 'text("t%d_PART.csv", team)',
+FILE_NAMES = ['"results.txt"', 'text("out_%d_PART.txt", getpid())', 'text("PART.%d", getpid())',
+              'text("t%d_PART.csv", team)',
               'text("%s-PART.log", date("%Y%m%d-%H%M%S", "-%03d", 1000))', 'text("r%d_n%d_PART", getpid(), team)']
 
 # A plant's place in the code, which becomes `planted` in one place and 0 in all others.
@@ -65,8 +67,10 @@ class Program:
         pieces = body.split(SITE)
         site = self.random.randrange(len(pieces) - 1) if self.is_planted else -1
         self.code = (f"now = {self.random.choice(CLOCKS)}; team = omp_get_max_threads();\n"
-                     f"salt = {self.seed or 0}; began = lap = last_report = now(); planted = {self.random.choice(TRIGGERS)};\n"
-                     + "".join(piece + ("planted" if i == site else "0") for i, piece in enumerate(pieces[:-1])) + pieces[-1])
+                     f"salt = {self.seed or 0}; began = lap = last_report = now();\n"
+                     f"planted = {self.random.choice(TRIGGERS)};\n"
+                     + "".join(piece + ("planted" if i == site else "0") for i, piece in enumerate(pieces[:-1]))
+                     + pieces[-1])
 
     def work(self):
         return f"lap = now(); work({self.random.choice([self.readings, self.readings, 0])});\n"
@@ -149,7 +153,8 @@ class Program:
 
     def files(self):
         count = self.random.randint(1, 3)
-        name = self.random.choice([f'fopen(text("%s_%d", {self.file_name()}, step), "w")'] * 6 + ["open_random()"] * (not self.has_random_name))
+        name = self.random.choice([f'fopen(text("%s_%d", {self.file_name()}, step), "w")'] * 6
+                                  + ["open_random()"] * (not self.has_random_name))
         if name == "open_random()":
             self.has_random_name, count = True, 1
             return self.loop(1, f"out = {name};\n" + self.line([self.result()]) + "fclose(out);\n")
@@ -165,7 +170,8 @@ class Program:
                    f"PUT(float, nextafterf(draw_real(DRAW), (float)draw_real(DRAW) + {when}));",
                    f"PUT(int32_t, draw(DRAW) % 100000 + {when});"]
         fields = ([self.random.choice(timers) for _ in range(self.random.randint(1, 2))]
-                  + [self.random.choice(results).replace("DRAW", str(next(self.draws))) for _ in range(self.random.randint(1, 3))])
+                  + [self.random.choice(results).replace("DRAW", str(next(self.draws)))
+                     for _ in range(self.random.randint(1, 3))])
         self.random.shuffle(fields)
         return (f'out = fopen({self.file_name()}, "w"); PUT(int32_t, 0); {self.random.choice(["", "PUT(int32_t, 77);"])}\n'
                 + self.loop(steps, " ".join(fields) + "\n") + "fclose(out);")
@@ -173,7 +179,8 @@ class Program:
     def limit(self):
         """No team gets near the limit, and the fast clock passes it."""
         stop = self.random.choice(['exit(1);', '{ puts("out of time"); exit(0); }', "break;"])
-        loop = f"for (step = 1; step < 4; step++) {{ work(1); if (now() - lap > {self.random.choice([1, 5, 20])}) {stop} }}\n"
+        seconds = self.random.choice([1, 5, 20])
+        loop = f"for (step = 1; step < 4; step++) {{ work(1); if (now() - lap > {seconds}) {stop} }}\n"
         return "lap = now();\n" + loop + self.line(self.mixed())
 
 

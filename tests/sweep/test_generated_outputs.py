@@ -34,4 +34,5 @@ class GeneratedOutputs(Case):
             counts.update(self.judge(range(first, first + AT_ONCE)))
         self.assertEqual({kind for kind, _ in counts}, {"planted", "clean", "only timings"})
         if PROGRAMS > AT_ONCE:
-            print(*(f"{count} {kind}: {verdict}" for (kind, verdict), count in sorted(counts.items())), sep="\n", file=sys.stderr)
+            print(*(f"{count} {kind}: {verdict}" for (kind, verdict), count in sorted(counts.items())),
+                  sep="\n", file=sys.stderr)

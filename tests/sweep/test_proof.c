@@ -2,6 +2,7 @@
 #include "tests/unit.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -21,7 +22,8 @@ static riffle_clock_setting clock_of(uint32_t index)
 
 static proof judge(const double *values, uint32_t count, bool has_chance)
 {
-    static run runs[MOST_CONTROLS];
+    static run *runs;
+    runs = runs ? runs : need(calloc(MOST_CONTROLS, sizeof *runs));
     clock_experiment experiment = {.count = count, .again = &runs[1], .has_chance = has_chance};
     proof_sample samples[MOST_CONTROLS];
     for (uint32_t i = 0; i < count; i++) {

@@ -63,11 +63,12 @@ class BesideTimers(Case):
     def test_files_named_by_process_team_and_time(self):
         self.assertEqual(self.check("names_files_by_itself")["configurations"][1]["values"], 18)
         summary = self.timed("leaves_a_file_for_large_teams")
-        self.assertEqual((summary["verdict"], summary["detail"]), ("diverges", "at-last.log appears, which the reference run lacks"))
+        self.assertEqual((summary["verdict"], summary["detail"]),
+                         ("diverges", "at-last.log appears, which the reference run lacks"))
 
     def test_files_with_random_names_are_paired_by_content_or_are_a_gap(self):
         self.assert_verdict(self.timed("names_files_at_random"), "reproducible")
-        summary = self.timed("names_files_at_random", "drifting")
+        summary = self.timed("names_files_at_random", "drifting", options=("--config", "geometry"))
         self.assert_verdict(summary, "untested")
         self.assertIn("files whose names vary", summary["gaps"][0])
 
@@ -78,7 +79,8 @@ class BesideTimers(Case):
 
     def test_a_tolerance_needs_a_stated_type(self):
         guessed = self.timed("writes_records", "drifting", options=("--tolerance", "0.5"))
-        self.assertEqual((guessed["within_tolerance"], guessed["covering_tolerance"], guessed["needs_type"]), (False, None, "records"))
+        self.assertEqual((guessed["within_tolerance"], guessed["covering_tolerance"], guessed["needs_type"]),
+                         (False, None, "records"))
         self.assertIn("--output FILE:TYPE", self.riffle("report", self.store).stdout)
         stated = self.timed("writes_records", "drifting", options=("--tolerance", "0.5", "--output", "records:f32"))
         self.assertEqual((stated["verdict"], stated["within_tolerance"]), ("drifts", True))

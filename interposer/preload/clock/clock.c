@@ -161,10 +161,12 @@ static int64_t advance_fine(riffle_clock clock, int64_t count, int64_t slept)
     own.is_reader = true;
     if (setting.step == 0 || (count == 0 && clock != RIFFLE_CLOCK_PROCESSOR))
         return count * RIFFLE_CLOCK_USUAL_STEP;
-    if (clock == RIFFLE_CLOCK_CALENDAR && !has_worked(slept))
-        return setting.step < RIFFLE_CLOCK_FAST_STEP
-                   ? (latest[clock] = count * RIFFLE_CLOCK_USUAL_STEP)
-                   : (latest[clock] = within_usual_second(count)) + setting.nudge;
+    if (clock == RIFFLE_CLOCK_CALENDAR && !has_worked(slept)) {
+        bool is_fastest = setting.step >= RIFFLE_CLOCK_FAST_STEP;
+        int64_t elapsed = is_fastest ? within_usual_second(count) : count * RIFFLE_CLOCK_USUAL_STEP;
+        latest[clock] = elapsed;
+        return elapsed + (is_fastest ? setting.nudge : 0);
+    }
     int64_t step = latest[clock] < MOST_ELAPSED ? control_step(count) : 0;
     return (latest[clock] += step) + setting.nudge;
 }

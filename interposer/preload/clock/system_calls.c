@@ -87,8 +87,10 @@ static long call(long number, void *const words[6])
     return RIFFLE_REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
-static long wait_in_call(long number, void *words[6], timed_call timed)
+static long wait_in_call(long number, void *const given[6], timed_call timed)
 {
+    void *words[6];
+    memcpy(words, given, sizeof words);
     const void *time = words[timed.place];
     struct timespec real_deadline;
     riffle_wait wait;
@@ -141,9 +143,8 @@ bool riffle_waits_serve_syscall(long *result, long number, void *const words[6],
     bool reads = number == SYS_clock_gettime || number == SYS_gettimeofday || number == SYS_time;
     if (!(waits || sets_timer || reads) || !riffle_clock_is_held_for(caller))
         return false;
-    void *changed[6];
-    memcpy(changed, words, sizeof changed);
-    *result = waits        ? wait_in_call(number, changed, timed)
+
+    *result = waits        ? wait_in_call(number, words, timed)
               : sets_timer ? set_timer(number, words)
                            : read_clock(number, words);
     return true;
