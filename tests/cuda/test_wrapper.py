@@ -48,7 +48,7 @@ class Wrapper(Case):
         self.assertEqual(self.count_twins("liba.so")[1], 1)
 
     def test_the_header_needs_no_curand_and_leaves_random123_its_names(self):
-        (self.folder / "k.cu").write_text("#include <riffle.h>\nstatic int mulhilo32;\n")
+        (self.folder / "k.cu").write_text("#include <riffle.h>\nint mulhilo32;\n")
         self.nvcc("-MD", "-MF", "k.d", "-ptx", "k.cu")
         self.assertNotIn("curand", (self.folder / "k.d").read_text())
 
