@@ -3,6 +3,7 @@
 #include "sweep/compare/dates.h"
 #include "sweep/formats/numbers.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -178,13 +179,11 @@ static bool is_term_steady(const timer_search *search, uint32_t term)
     return true;
 }
 
-/* As 670ms becomes 19m45s, and so may become 2.6s. */
-static bool is_term_respelt(const timer_search *search, uint32_t term)
+/* Such as 670ms, which may become the two terms of 2.6s. */
+static bool has_unit_within(text_token term)
 {
-    for (uint32_t i = 1; i < search->count; i++)
-        if (sample_term(search, i, term).is_reworded)
-            return true;
-    return false;
+    return term.kind == TEXT_WORD && isdigit((uint8_t)term.start[0]) &&
+           isalpha((uint8_t)term.start[term.length - 1]);
 }
 
 static proof judge_term(timer_search *search, uint32_t term)
@@ -257,14 +256,14 @@ static void judge_line(timer_search *search, uint64_t ordinal)
     if (of_wording == PROOF_UNSEEN)
         return;
     timer_mask mask;
-    bool has_sure_timer = false, is_unsteady = false, changes_letters = false;
+    bool has_sure_timer = false, is_unsteady = false, may_split = false;
     for (uint32_t term = 0; term < line->width; term++) {
         proof found = judge_term(search, term);
         if (found == PROOF_UNSEEN)
             return;
         mask.terms[term] = proof_is_timer(found);
         is_unsteady |= found == PROOF_SEEDED || found == PROOF_ERRATIC;
-        changes_letters |= mask.terms[term] && is_term_respelt(search, term);
+        may_split |= mask.terms[term] && has_unit_within(line_term(line, term));
         /* A unit has few values to take, so it shares the proof of its number. */
         if (!has_sure_timer || line_is_value(line_term(line, term)))
             proof_note(search->doubts, found);
@@ -273,7 +272,7 @@ static void judge_line(timer_search *search, uint64_t ordinal)
     }
     mask.punctuation = proof_is_timer(judge_by_hash(search, line_hash_punctuation));
     bool is_reworded = proof_is_timer(of_wording);
-    mark_line(&search->marks, line, &mask, (int64_t)ordinal, is_reworded || changes_letters);
+    mark_line(&search->marks, line, &mask, (int64_t)ordinal, is_reworded || may_split);
     marks_add(&search->marks, search->controls[0].reader.family)->is_unsteady |= is_unsteady;
     if (is_reworded)
         mark_units(&search->marks, line, &mask);
