@@ -131,9 +131,12 @@ static int64_t control_step(int64_t count)
 /* Up to here, every run reads the same times. */
 static bool has_worked(int64_t slept)
 {
-    return slept > 0 || readers > 1 ||
-           riffle_record_has_seen(RIFFLE_SAW_REGION | RIFFLE_SAW_LOOP | RIFFLE_SAW_LAUNCH |
-                                  RIFFLE_SAW_MPI_CHOICE);
+    static atomic_bool is_known; /* since each trial forgets what was seen */
+    if (!is_known && (slept > 0 || readers > 1 || is_by_chance ||
+                      riffle_record_has_seen(RIFFLE_SAW_REGION | RIFFLE_SAW_LOOP | RIFFLE_SAW_LAUNCH |
+                                             RIFFLE_SAW_CUDA | RIFFLE_SAW_MPI_CHOICE)))
+        is_known = true;
+    return is_known;
 }
 
 /* Another fraction of the same second as in the usual runs. So a timer moves, and a seed of whole seconds,
