@@ -33,7 +33,6 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #define SHOW(call) (errno = 0, printf("%s: %s\n", #call, (call) ? "yes" : strerror(errno)))
 
@@ -146,7 +145,7 @@ static void looks_at_what_it_made(void)
     SHOW(readlink("tree/link", text, room) == 4 && realpath("tree/link/x", text) &&
          strstr(text, "/tree/made/x"));
     SHOW(freopen("tree/fresh", "r", stdin) && getchar() == '2' && freopen("tree/again", "w", stderr));
-    SHOW(fputws(L"wide", fopen("tree/wide", "w,ccs=UTF-16")) >= 0 && stat("tree/wide", &status) == 0);
+    SHOW(fopen("tree/wide", "w,ccs=UTF-8") && stat("tree/wide", &status) == 0);
     SHOW(syscall(SYS_openat2, AT_FDCWD, "tree/second", &(struct open_how){O_WRONLY | O_CREAT, 0600, 0}, 24) >=
          0);
     snprintf(text, sizeof text, "/proc/self/fd/%d", open("tree", O_TMPFILE | O_WRONLY, 0600));

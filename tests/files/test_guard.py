@@ -60,7 +60,7 @@ class Guard(ViewCase):
     def test_the_kernel_denies_even_a_call_that_has_the_views_pass(self):
         source = """#include "interposer/preload/base/kernel.h"
                     int printf(const char *, ...);
-                    int main() { printf("%ld %ld", syscall(444, 0, 0, 1), RIFFLE_KERNEL(unlink, "doomed")); }"""
+                    int main() { printf("%d %ld", syscall(444, 0, 0, 1), RIFFLE_KERNEL(unlink, "doomed")); }"""
         self.start("gcc", "-w", "-I", Path(__file__).parents[2], "-xc", "-", "-o", "mistake", input=source, check=True)
         if int(self.start("./mistake").stdout.split()[0]) < 2:
             self.skipTest("needs Landlock")

@@ -140,6 +140,14 @@ class View(ViewCase):
         script = "echo 1 >> kept; mv sub moved; stat -c '%d %i' kept moved moved/inner"
         self.check_against_the_real_file_system("sh", "-c", script)
 
+    def test_a_child_that_is_known_by_a_descriptor_is_in_the_view_too(self):
+        """riffle offers glibc 2.39's pidfd_spawn with any glibc."""
+        script = ("import ctypes as c, os; file = c.c_int(); words = (c.c_char_p * 4)(b'sh', b'-c', b'echo new > kept');"
+                  "c.CDLL(None).pidfd_spawnp(c.byref(file), b'sh', None, None, words, None);"
+                  "os.waitid(os.P_PIDFD, file.value, os.WEXITED)")
+        self.sweep_leaving_no_trace(sys.executable, "-Bc", script, runs=1)
+        self.assertEqual(self.files_of_baseline()["kept"], b"new\n")
+
     def test_the_sweep_is_not_among_the_files(self):
         self.sweep_leaving_no_trace("sh", "-c", "ls; rm -r ./*; ls", runs=2)
         self.assertEqual(self.files_of_baseline()["standard output"].split(), b"empty input kept linked sub tree".split())

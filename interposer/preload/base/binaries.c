@@ -27,11 +27,12 @@ static uintptr_t value_of(const ElfW(Dyn) * entry, int64_t tag)
     return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
 }
 
-/* The loader has added the base, unless the section is read-only. */
+/* The loader has added the base, unless the section is read-only, as the vDSO's is. */
 static const void *table_of(const riffle_binary *binary, const ElfW(Dyn) * entries, int64_t tag)
 {
     uintptr_t address = value_of(entries, tag);
-    return at(address && address < binary->base ? address + binary->base : address);
+    return at(address && !(find_segment(binary, PT_DYNAMIC)->p_flags & PF_W) ? address + binary->base
+                                                                             : address);
 }
 
 riffle_binary riffle_binary_read(const struct dl_phdr_info *loaded)

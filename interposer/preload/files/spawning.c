@@ -143,7 +143,8 @@ static int become_program(void *context)
     return EXIT_CANNOT_START;
 }
 
-static int spawn(pid_t *started, spawn_orders orders)
+/* `started` gets the child's id, or with `by_file` a descriptor for it. */
+static int spawn(int *started, bool by_file, spawn_orders orders)
 {
     static const posix_spawnattr_t no_attributes;
     int callers_errno = errno;
@@ -154,23 +155,30 @@ static int spawn(pid_t *started, spawn_orders orders)
     if (stack == MAP_FAILED)
         return errno;
     orders.mask = riffle_child_block_signals();
-    int64_t child = riffle_child_start(become_program, &orders, stack + STACK_SIZE, SIGCHLD);
-    if (orders.failure)
+    int file = -1;
+    int64_t child = riffle_child_start(become_program, &orders, stack + STACK_SIZE,
+                                       SIGCHLD | (by_file ? CLONE_PIDFD : 0), &file);
+    if (orders.failure) {
         RIFFLE_KERNEL(wait4, child, NULL, 0);
-    else if (child > 0 && started)
-        *started = (pid_t)child;
+        RIFFLE_KERNEL(close, file);
+    } else if (child > 0 && started) {
+        *started = by_file ? file : (int)child;
+    }
     riffle_child_set_signals(orders.mask);
     munmap(stack, STACK_SIZE);
     errno = callers_errno;
     return (int)-(child < 0 ? child : orders.failure);
 }
 
-#define SPAWN(name, searches)                                                                                 \
+#define SPAWN(name, searches, by_file)                                                                        \
     RIFFLE_EXPORT int name(pid_t *started, const char *path, const posix_spawn_file_actions_t *actions,       \
                            const posix_spawnattr_t *attributes, char *const words[], char *const variables[]) \
     {                                                                                                         \
-        return spawn(started, (spawn_orders){path, actions, attributes, words, variables, searches, 0, 0});   \
+        return spawn(started, by_file,                                                                        \
+                     (spawn_orders){path, actions, attributes, words, variables, searches, 0, 0});            \
     }
 
-SPAWN(posix_spawn, false)
-SPAWN(posix_spawnp, true)
+SPAWN(posix_spawn, false, false)
+SPAWN(posix_spawnp, true, false)
+SPAWN(pidfd_spawn, false, true)
+SPAWN(pidfd_spawnp, true, true)

@@ -31,7 +31,7 @@ static int become_tracer(void *context)
 static int start_tracer(void *context)
 {
     tracer_orders *orders = context;
-    orders->tracer = riffle_child_start(become_tracer, orders, orders->second_stack, SIGCHLD);
+    orders->tracer = riffle_child_start(become_tracer, orders, orders->second_stack, SIGCHLD, NULL);
     return 0;
 }
 
@@ -61,7 +61,7 @@ bool riffle_tracing_begin(bool follows)
         -1};
     /* The tracer keeps this mask, so what the program sends to its group does not end it. */
     uint64_t mask = riffle_child_block_signals();
-    int64_t middle = riffle_child_start(start_tracer, &orders, stacks + RIFFLE_WORKSPACE_SIZE, 0);
+    int64_t middle = riffle_child_start(start_tracer, &orders, stacks + RIFFLE_WORKSPACE_SIZE, 0, NULL);
     if (middle > 0)
         RIFFLE_KERNEL(wait4, middle, NULL, __WALL);
     riffle_workspace_release(stacks);

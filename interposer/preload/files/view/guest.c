@@ -5,40 +5,45 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/uio.h>
+#include <sys/ptrace.h>
 
-enum { PAGE = 4096 };
-
-/* Returns how many bytes it moved. */
-static int64_t transfer(int64_t number, riffle_guest guest, const void *bytes, int64_t address, size_t size)
+/* By whole words, which is the one way that works wherever tracing does. */
+static int64_t transfer(riffle_guest guest, bool writes, char *bytes, int64_t address, size_t size)
 {
-    struct iovec here = {(void *)bytes, size}, there = {riffle_as_pointer(address), size};
-    return riffle_kernel_call(number, (int64_t[]){guest.thread, (int64_t)&here, 1, (int64_t)&there, 1, 0});
+    if (!address)
+        return -EFAULT;
+    if (!guest.thread)
+        memcpy(writes ? riffle_as_pointer(address) : bytes, writes ? bytes : riffle_as_pointer(address), size);
+    for (size_t done = 0, part; guest.thread && done < size; done += part) {
+        uint64_t word = 0, at = (uint64_t)address + done, skipped = at % sizeof word;
+        part = sizeof word - skipped < size - done ? sizeof word - skipped : size - done;
+        if (!(writes && part == sizeof word) &&
+            RIFFLE_KERNEL(ptrace, PTRACE_PEEKDATA, guest.thread, at - skipped, &word) != 0)
+            return -EFAULT;
+        memcpy(writes ? (char *)&word + skipped : bytes + done, writes ? bytes + done : (char *)&word + skipped,
+               part);
+        if (writes && RIFFLE_KERNEL(ptrace, PTRACE_POKEDATA, guest.thread, at - skipped, word) != 0)
+            return -EFAULT;
+    }
+    return 0;
 }
 
 int64_t riffle_guest_read(riffle_guest guest, void *bytes, int64_t address, size_t size)
 {
-    if (guest.thread || !address)
-        return transfer(SYS_process_vm_readv, guest, bytes, address, size) == (int64_t)size ? 0 : -EFAULT;
-    memcpy(bytes, riffle_as_pointer(address), size);
-    return 0;
+    return transfer(guest, false, bytes, address, size);
 }
 
 int64_t riffle_guest_write(riffle_guest guest, int64_t address, const void *bytes, size_t size)
 {
-    if (guest.thread || !address)
-        return transfer(SYS_process_vm_writev, guest, bytes, address, size) == (int64_t)size ? 0 : -EFAULT;
-    memcpy(riffle_as_pointer(address), bytes, size);
-    return 0;
+    return transfer(guest, true, (char *)bytes, address, size);
 }
 
 int64_t riffle_guest_read_text(riffle_guest guest, char *text, size_t room, int64_t address)
 {
     if (!guest.thread)
         return !address ? -EFAULT : memccpy(text, riffle_as_pointer(address), '\0', room) ? 0 : -ENAMETOOLONG;
-    /* A page at a time, since the next may not be mapped. */
     for (size_t done = 0, size; done < room; done += size) {
-        size = PAGE - ((size_t)address + done) % PAGE;
+        size = sizeof(uint64_t) - ((size_t)address + done) % sizeof(uint64_t);
         size = size < room - done ? size : room - done;
         if (riffle_guest_read(guest, text + done, address + (int64_t)done, size) != 0)
             return -EFAULT;

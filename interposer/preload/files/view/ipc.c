@@ -64,18 +64,21 @@ int64_t riffle_before_flock(riffle_call *call)
     int64_t file = call->arguments[0], operation = (int32_t)call->arguments[1] & ~LOCK_NB;
     if (riffle_call_find(call, RIFFLE_FOLLOWS) != 0 || entry->is_outside || !entry->is_users)
         return RIFFLE_CALL_GOES_ON;
-    if (entry->guest.thread) {
-        if (operation == LOCK_EX)
-            riffle_record_saw(RIFFLE_SAW_SHARED_NAME);
-        return RIFFLE_CALL_GOES_ON;
-    }
     off_t first = (INT64_C(1) << 62) + 2 * (off_t)(uint32_t)key_of_run();
     struct flock both = {.l_type = F_UNLCK, .l_start = first, .l_len = 2};
     struct flock rival = {.l_type = F_WRLCK, .l_start = first + (operation == LOCK_SH), .l_len = 1};
     struct flock own = {.l_type = F_RDLCK, .l_start = first, .l_len = 1 + (operation == LOCK_EX)};
+    /* A traced thread's descriptors are out of reach, and some file systems lack such locks. */
+    if (entry->guest.thread || lock_bytes(file, F_OFD_SETLK, &both) != 0) {
+        if (operation == LOCK_EX)
+            riffle_record_saw(RIFFLE_SAW_SHARED_NAME);
+        return RIFFLE_CALL_GOES_ON;
+    }
+    if (operation == LOCK_UN)
+        return 0;
     riffle_view_lock lock = riffle_view_take_lock(entry->spare);
-    int64_t status = lock_bytes(file, F_OFD_SETLK, &both);
-    if (status == 0 && operation != LOCK_UN && (status = lock_bytes(file, F_OFD_GETLK, &rival)) == 0)
+    int64_t status = lock_bytes(file, F_OFD_GETLK, &rival);
+    if (status == 0)
         status = rival.l_type != F_UNLCK ? -EWOULDBLOCK : lock_bytes(file, F_OFD_SETLK, &own);
     riffle_view_release_lock(lock);
     return status;
