@@ -42,6 +42,20 @@ static bool follows_of(const text_line *line, uint32_t term)
            text_are_same(before, (text_token){.kind = TEXT_WORD, .start = "of", .length = 2});
 }
 
+/* The verdict of the program's own check. Beside a timer it must be in capitals, or it may be a label, as in
+ * "time passed". */
+static bool is_verdict(text_token word, bool is_beside_timer)
+{
+    static const char *const verdicts[] = {
+        "PASS",      "PASSED", "FAIL",    "FAILED",   "OK",    "SUCCESS",  "SUCCESSFUL", "SUCCEEDED", "CORRECT",
+        "INCORRECT", "VALID",  "INVALID", "VERIFIED", "MATCH", "MISMATCH", "TRUE",       "FALSE",     "YES"};
+    for (size_t i = 0; word.kind == TEXT_WORD && i < COUNT_OF(verdicts); i++)
+        if (word.length == strlen(verdicts[i]) &&
+            (is_beside_timer ? strncmp : strncasecmp)(word.start, verdicts[i], word.length) == 0)
+            return true;
+    return false;
+}
+
 static void survey_line(reference_output *surveyed, const marked_reader *reader, const run *of)
 {
     const text_line *line = &reader->lines.line;
@@ -52,6 +66,11 @@ static void survey_line(reference_output *surveyed, const marked_reader *reader,
     surveyed->words += is_log ? 0 : line->count - line->width;
     timer_mask mask;
     marks_fill_mask(&mask, reader->found, line, reader->ordinal);
+    bool has_timer = false;
+    for (uint32_t term = 0; term < line->width; term++)
+        has_timer |= mask.terms[term];
+    for (uint32_t i = 0; i < line->count && !is_log; i++)
+        surveyed->has_result |= is_verdict(line->tokens[i], has_timer);
     for (uint32_t term = 0, numbers = 0; term < line->width; term++) {
         text_token token = line_term(line, term);
         if (mask.terms[term]) {

@@ -74,7 +74,7 @@ class View(ViewCase):
         summary = self.sweep_leaving_no_trace("sh", "-c", script, compiled("programs/behaviours.c"))
         self.assertEqual((summary["verdict"], elsewhere.exists()), ("drifts", False))
         self.assertIn(str(elsewhere), summary["detail"])
-        self.assertRegex(" ".join(summary["ignored"]), "scratch files such as '__pycache__/a.pyc'.*names change")
+        self.assertEqual(summary["ignored"], ["scratch files such as '__pycache__/a.pyc'"])
 
     def test_a_static_programs_file_is_found_too(self):
         program = compiled("programs/behaviours.c", "-static", "-Wl,--no-warnings")

@@ -51,6 +51,12 @@ class BesideTimers(Case):
         self.assertIn("only timings", summary["detail"])
         self.assert_verdict(self.timed("times_in_whole_seconds", options=("--self-checking",)), "reproducible")
 
+    def test_the_verdict_of_the_programs_own_check_is_a_result_beside_timings(self):
+        program = compiled("programs/timed.c")
+        for heading, verdict in (("Test passed", "reproducible"), ("Results of the verification", "untested")):
+            summary = self.sweep("sh", "-c", f'echo {heading}; "$0" times_in_whole_seconds', program, runs=2)
+            self.assert_verdict(summary, verdict)
+
     def test_a_static_programs_timer_is_no_finding(self):
         summary = self.sweep(compiled("programs/timed.c", "-static", "-Wl,--no-warnings"), "changes_units", runs=6)
         self.assert_verdict(summary, "untested")
