@@ -4,6 +4,7 @@
 #include "sweep/compare/walk.h"
 #include "sweep/formats/numbers.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -42,17 +43,30 @@ static bool follows_of(const text_line *line, uint32_t term)
            text_are_same(before, (text_token){.kind = TEXT_WORD, .start = "of", .length = 2});
 }
 
-/* The verdict of the program's own check. Beside a timer it must be in capitals, or it may be a label, as in
- * "time passed". */
-static bool is_verdict(text_token word, bool is_beside_timer)
+static bool is_among(text_token word, const char *const *words,
+                     int (*compare)(const char *, const char *, size_t))
 {
-    static const char *const verdicts[] = {
-        "PASS",      "PASSED", "FAIL",    "FAILED",   "OK",    "SUCCESS",  "SUCCESSFUL", "SUCCEEDED", "CORRECT",
-        "INCORRECT", "VALID",  "INVALID", "VERIFIED", "MATCH", "MISMATCH", "TRUE",       "FALSE",     "YES"};
-    for (size_t i = 0; word.kind == TEXT_WORD && i < COUNT_OF(verdicts); i++)
-        if (word.length == strlen(verdicts[i]) &&
-            (is_beside_timer ? strncmp : strncasecmp)(word.start, verdicts[i], word.length) == 0)
+    while (*words && !(word.length == strlen(*words) && compare(word.start, *words, word.length) == 0))
+        words++;
+    return *words;
+}
+
+/* Whether the line gives the verdict of the program's own check. A word that is not in capitals must end a line
+ * with no timer, or it may be a label, as in "time passed". */
+static bool has_verdict(const text_line *line, bool has_timer)
+{
+    static const char *const verdicts[] = {"PASSED",    "FAILED",  "OK",        "SUCCESS", "SUCCESSFUL",
+                                           "SUCCEEDED", "CORRECT", "INCORRECT", "VALID",   "INVALID",
+                                           "VERIFIED",  "TRUE",    "FALSE",     "YES",     NULL};
+    static const char *const in_capitals_only[] = {"PASS", "FAIL", "MATCH", "MISMATCH", NULL};
+    bool may_be_lower_case = !has_timer;
+    for (uint32_t i = line->count; i-- > 0;) {
+        text_token word = line->tokens[i];
+        if (is_among(word, verdicts, may_be_lower_case ? strncasecmp : strncmp) ||
+            is_among(word, in_capitals_only, strncmp))
             return true;
+        may_be_lower_case &= word.kind == TEXT_WORD && ispunct((uint8_t)word.start[0]);
+    }
     return false;
 }
 
@@ -69,8 +83,7 @@ static void survey_line(reference_output *surveyed, const marked_reader *reader,
     bool has_timer = false;
     for (uint32_t term = 0; term < line->width; term++)
         has_timer |= mask.terms[term];
-    for (uint32_t i = 0; i < line->count && !is_log; i++)
-        surveyed->has_result |= is_verdict(line->tokens[i], has_timer);
+    surveyed->has_result |= !is_log && has_verdict(line, has_timer);
     for (uint32_t term = 0, numbers = 0; term < line->width; term++) {
         text_token token = line_term(line, term);
         if (mask.terms[term]) {

@@ -100,7 +100,7 @@ class Program:
         return results + [self.clutter() for _ in range(self.random.randint(0, 3))]
 
     def timings(self):
-        heading = self.random.choice(["Benchmark", "Verification of the matching pass", "Timings: ok", "first pass"])
+        heading = self.random.choice(["Benchmark", "Verification of the matching pass", "Timings, if ok to show", "first pass"])
         fields = [self.random.choice([self.duration(), self.random.choice(DATES[:4]), self.random.choice(IDS)])]
         return (f'puts("{heading}");\n' + self.work() + self.line(fields) + self.random.choice(["", "out = stderr;"])
                 + self.line(['text("%.6f", now() - lap)']))
