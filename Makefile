@@ -17,7 +17,7 @@ endif
 
 include packaging/optional.mk
 
-VERSION := $(shell sed -n 's/.*RIFFLE_VERSION "\(.*\)"/\1/p' common/version.h)
+VERSION := $(shell sed -n 's/.*RIFFLE_VERSION "\(.*\)"/\1/p' common/base/version.h)
 ABI := 1
 SHARED = -shared -Wl,-soname,$(@F)
 WARNINGS := -Wall -Wextra -Wstrict-prototypes
@@ -47,7 +47,7 @@ CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
 AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(call sources,interposer/preload/openmp))
 WATCH := $(RUNTIME) $(addprefix interposer/preload/openmp/,region.c microtask.c runtimes.c watch.c)
 BUILD_HOOKS := $(addprefix interposer/compile/cc/,build_hook.c build_sources.c)
-COMMAND := $(call sources,common sweep/* sweep/search/blame plots entropy accumulators interposer/ptx) scheduler/token.c \
+COMMAND := $(call sources,common/* sweep/* sweep/search/blame plots entropy accumulators interposer/ptx) scheduler/token.c \
            $(filter-out $(BUILD_HOOKS),$(call sources,interposer/compile/cc))
 HEADER_PARTS := accumulators/exact.h accumulators/sum.h $(wildcard interposer/include/* interposer/abi/* scheduler/*.h scheduler/*.cuh)
 
@@ -101,7 +101,7 @@ $(RIFFLE): $(call objects,$(COMMAND))
 
 $(call objects,$(wildcard interposer/compile/scan/*.c)): INCLUDES := -isystem $(LLVM_PREFIX)/include
 
-$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c common/*.c) interposer/compile/cc/compiler.c)
+$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c common/*/*.c) interposer/compile/cc/compiler.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang -ljansson -lm -o $@
 

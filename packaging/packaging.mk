@@ -11,7 +11,7 @@ ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
 all: $(PACKAGE_FILES)
 
 .SECONDEXPANSION:
-$(PACKAGE_FILES): packaging/$$(@F).in common/version.h
+$(PACKAGE_FILES): packaging/$$(@F).in common/base/version.h
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< > $@
 

@@ -1,6 +1,6 @@
 #include "plots/gnuplot.h"
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

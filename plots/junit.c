@@ -1,6 +1,6 @@
 #include "plots/junit.h"
 
-#include "common/support.h"
+#include "common/base/text.h"
 #include "plots/phrases.h"
 
 #include <stdlib.h>

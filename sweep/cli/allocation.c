@@ -1,6 +1,6 @@
 #include "sweep/cli/allocation.h"
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #include <gmp.h>
 #include <jansson.h>

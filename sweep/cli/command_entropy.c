@@ -1,10 +1,11 @@
 /* `riffle entropy`: codes an order, decodes a rank, or measures a set of orders. */
-#include "common/json_values.h"
-#include "common/version.h"
+#include "common/base/version.h"
+#include "common/command/failure.h"
 #include "entropy/code.h"
 #include "sweep/cli/commands.h"
 #include "sweep/cli/options.h"
 #include "sweep/judge/orders.h"
+#include "sweep/store/json_values.h"
 
 #include <ctype.h>
 #include <errno.h>

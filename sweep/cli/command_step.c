@@ -3,6 +3,7 @@
  *
  * The tool first runs on the code as it was, so messages and status are its own. The twins are then assembled
  * quietly. Where that fails the first result stands, and a sweep lists those kernels as not tested. */
+#include "common/command/failure.h"
 #include "interposer/abi/twin_format.h"
 #include "interposer/compile/cc/compiler.h"
 #include "interposer/ptx/twins.h"

@@ -1,9 +1,11 @@
 /* `riffle run`, `blame` and `report`, which end alike: the stored sweep becomes a summary and a report. */
+#include "common/command/failure.h"
 #include "plots/junit.h"
 #include "plots/phrases.h"
 #include "plots/report.h"
 #include "plots/terminal.h"
 #include "sweep/cli/commands.h"
+#include "sweep/cli/options.h"
 #include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"
 #include "sweep/execute/files.h"

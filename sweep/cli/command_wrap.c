@@ -1,5 +1,6 @@
 /* `riffle replay`, `scan` and `cc`, which become the command that they wrap, so its output and status are its
  * own. */
+#include "common/command/failure.h"
 #include "interposer/compile/cc/compiler.h"
 #include "interposer/compile/cc/race_build.h"
 #include "sweep/cli/commands.h"

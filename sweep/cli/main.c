@@ -1,5 +1,6 @@
-#include "common/support.h"
-#include "common/version.h"
+#include "common/base/text.h"
+#include "common/base/version.h"
+#include "common/command/failure.h"
 #include "sweep/cli/allocation.h"
 #include "sweep/cli/commands.h"
 #include "sweep/execute/view.h"

@@ -1,5 +1,6 @@
 #include "sweep/cli/options.h"
 
+#include "common/command/failure.h"
 #include "sweep/execute/ranks.h"
 #include "sweep/formats/text.h"
 

@@ -2,35 +2,7 @@
 #ifndef RIFFLE_CLI_OPTIONS_H
 #define RIFFLE_CLI_OPTIONS_H
 
-#include "common/support.h"
-#include "scheduler/token.h"
-#include "sweep/model/value_type.h"
-
-typedef struct {
-    char *path;
-    value_type type;
-} output_file;
-
-typedef LIST(uint32_t) count_list;
-
-typedef struct {
-    char **command;
-    uint32_t runs;
-    uint32_t jobs; /* 0 where not given */
-    bool configs[RIFFLE_CONFIG_COUNT];
-    riffle_policy policy;
-    uint64_t seed;
-    count_list teams; /* empty for the default */
-    count_list ranks; /* the baseline's first; empty for a command with no placeholder */
-    LIST(output_file) outputs;
-    string_list ignore, match, sbatch;
-    double budget, timeout; /* 0 where not given */
-    uint64_t most_output;
-    double tolerance, absolute_tolerance; /* negative where not given */
-    const char *directory, *junit;
-    bool json, seeks_worst_order, resumes, uses_slurm, fails_fast;
-    bool allows_gaps, allows_races, is_self_checking;
-} sweep_options;
+#include "sweep/model/options.h"
 
 /* `arguments` starts at the word "run". Prints the help and exits for --help. */
 sweep_options options_parse(int32_t count, char **arguments);

@@ -2,6 +2,8 @@
  * that moves is judged alone, and then as a part of each number that could lie there. */
 #include "sweep/compare/binary_timers.h"
 
+#include "common/command/failure.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>

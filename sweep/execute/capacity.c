@@ -1,6 +1,6 @@
 #include "sweep/execute/capacity.h"
 
-#include "common/capture.h"
+#include "common/command/capture.h"
 
 #include <math.h>
 #include <sched.h>

@@ -1,5 +1,6 @@
 #include "sweep/execute/descriptors.h"
 
+#include "common/command/failure.h"
 #include "interposer/abi/view_format.h"
 
 #include <dirent.h>

@@ -2,8 +2,8 @@
 #ifndef RIFFLE_EXECUTE_ENVIRONMENT_H
 #define RIFFLE_EXECUTE_ENVIRONMENT_H
 
-#include "common/installed.h"
-#include "common/support.h"
+#include "common/base/text.h"
+#include "common/command/installed.h"
 #include "interposer/abi/clock_format.h"
 #include "scheduler/token.h"
 

@@ -1,5 +1,6 @@
 #include "sweep/execute/execute.h"
 
+#include "common/command/failure.h"
 #include "interposer/abi/view_format.h"
 #include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"

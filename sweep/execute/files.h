@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_FILES_H
 #define RIFFLE_EXECUTE_FILES_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 #include "sweep/store/run.h"
 
 /* Call once, for the names and types that --output gives. */

@@ -1,5 +1,6 @@
 #include "sweep/execute/input.h"
 
+#include "common/command/failure.h"
 #include "sweep/store/store.h"
 
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "sweep/execute/process.h"
 
+#include "common/command/failure.h"
 #include "sweep/execute/descriptors.h"
 #include "sweep/execute/input.h"
 #include "sweep/execute/keeper.h"

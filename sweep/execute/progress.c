@@ -1,6 +1,7 @@
 #include "sweep/execute/progress.h"
 
-#include "common/support.h"
+#include "common/base/text.h"
+#include "common/command/failure.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_RANKS_H
 #define RIFFLE_EXECUTE_RANKS_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #define RANKS_PLACEHOLDER "{ranks}"
 

@@ -1,5 +1,6 @@
 #include "sweep/execute/record.h"
 
+#include "common/command/failure.h"
 #include "entropy/code.h"
 #include "sweep/judge/races.h"
 

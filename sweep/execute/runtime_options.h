@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_RUNTIME_OPTIONS_H
 #define RIFFLE_EXECUTE_RUNTIME_OPTIONS_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 /* For every process that has one of riffle's libraries preloaded. */
 void runtime_options_allow_preload(string_list *variables);

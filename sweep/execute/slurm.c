@@ -1,10 +1,12 @@
 #include "sweep/execute/slurm.h"
 
-#include "common/capture.h"
-#include "common/json_values.h"
+#include "common/command/capture.h"
+#include "common/command/failure.h"
+#include "sweep/cli/options.h"
 #include "sweep/execute/input.h"
 #include "sweep/execute/process.h"
 #include "sweep/execute/progress.h"
+#include "sweep/store/json_values.h"
 #include "sweep/store/store.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #ifndef RIFFLE_EXECUTE_SLURM_H
 #define RIFFLE_EXECUTE_SLURM_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 
 /* The first runs; a share of the rest; and what `blame` and --worst-order do afterwards. */
 typedef enum { PHASE_PROBE, PHASE_SWEEP, PHASE_FINISH } slurm_phase;

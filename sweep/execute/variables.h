@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_VARIABLES_H
 #define RIFFLE_EXECUTE_VARIABLES_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 /* This process's environment, with no NULL at its end. */
 string_list variables_copy(void);

@@ -1,6 +1,7 @@
 #include "sweep/execute/view.h"
 
-#include "common/trees.h"
+#include "common/command/failure.h"
+#include "common/command/trees.h"
 #include "sweep/store/store.h"
 
 #include <dirent.h>

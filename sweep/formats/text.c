@@ -1,5 +1,6 @@
 #include "sweep/formats/text.h"
 
+#include "common/command/failure.h"
 #include "scheduler/philox.h"
 
 #include <ctype.h>

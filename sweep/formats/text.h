@@ -3,7 +3,7 @@
 #ifndef RIFFLE_FORMATS_TEXT_H
 #define RIFFLE_FORMATS_TEXT_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #include <regex.h>
 #include <stdio.h>

@@ -1,7 +1,8 @@
 #include "sweep/judge/accuracy.h"
 
 #include "accumulators/reference.h"
-#include "common/json_values.h"
+#include "common/command/failure.h"
+#include "sweep/store/json_values.h"
 
 #include <errno.h>
 #include <sys/mman.h>

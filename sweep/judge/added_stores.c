@@ -1,6 +1,6 @@
 #include "sweep/judge/added_stores.h"
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #include <ctype.h>
 #include <regex.h>

@@ -1,5 +1,6 @@
 #include "sweep/judge/findings.h"
 
+#include "common/command/failure.h"
 #include "entropy/measure.h"
 #include "sweep/judge/remarks.h"
 #include "sweep/search/plan.h"

@@ -1,5 +1,6 @@
 #include "sweep/judge/orders.h"
 
+#include "common/command/failure.h"
 #include "entropy/code.h"
 
 /* A scatter plot gains nothing from more. */

@@ -1,8 +1,8 @@
 #include "sweep/judge/races.h"
 
-#include "common/json_values.h"
 #include "plots/phrases.h"
 #include "sweep/judge/added_stores.h"
+#include "sweep/store/json_values.h"
 #include "sweep/symbols/symbols.h"
 
 #include <inttypes.h>

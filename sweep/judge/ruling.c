@@ -1,5 +1,7 @@
 #include "sweep/judge/ruling.h"
 
+#include "common/command/failure.h"
+
 ruling ruling_make(sweep_evidence seen, allowances allowed)
 {
     bool drifts = seen.compared == VERDICT_DRIFTS;

@@ -1,13 +1,13 @@
 #include "sweep/judge/summary.h"
 
-#include "common/json_values.h"
-#include "common/version.h"
+#include "common/base/version.h"
 #include "plots/phrases.h"
 #include "sweep/judge/accuracy.h"
 #include "sweep/judge/findings.h"
 #include "sweep/judge/kernels.h"
 #include "sweep/judge/orders.h"
 #include "sweep/judge/races.h"
+#include "sweep/store/json_values.h"
 
 /* Confidence is quoted for an effect that one schedule in twenty shows. */
 #define RARE_SHARE 0.05

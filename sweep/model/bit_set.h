@@ -2,7 +2,7 @@
 #ifndef RIFFLE_MODEL_BIT_SET_H
 #define RIFFLE_MODEL_BIT_SET_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 typedef LIST(uint64_t) bit_set;
 

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_MODEL_INDEX_TABLE_H
 #define RIFFLE_MODEL_INDEX_TABLE_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #define INDEX_NONE SIZE_MAX
 

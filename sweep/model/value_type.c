@@ -1,6 +1,6 @@
 #include "sweep/model/value_type.h"
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SEARCH_CONTROLS_H
 #define RIFFLE_SEARCH_CONTROLS_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 #include "sweep/store/run.h"
 
 /* Stores each control as it ends, and goes on from those that are stored already. */

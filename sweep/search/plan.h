@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SEARCH_PLAN_H
 #define RIFFLE_SEARCH_PLAN_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 #include "sweep/store/run.h"
 
 /* NULL where the baseline shows something for this configuration to vary; otherwise why there is nothing. */

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SEARCH_PROBE_H
 #define RIFFLE_SEARCH_PROBE_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 #include "sweep/store/run.h"
 
 typedef struct {

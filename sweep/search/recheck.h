@@ -3,7 +3,7 @@
 #ifndef RIFFLE_SEARCH_RECHECK_H
 #define RIFFLE_SEARCH_RECHECK_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 
 /* NULL, or how a result that was steady in the stored runs has changed. Stores no run. The caller frees it. */
 char *recheck_find_change(const sweep_options *options);

@@ -1,11 +1,11 @@
 #include "sweep/search/worst_order.h"
 
 #include "accumulators/worst.h"
-#include "common/json_values.h"
 #include "interposer/abi/runtime.h"
 #include "plots/phrases.h"
 #include "sweep/execute/execute.h"
 #include "sweep/search/plan.h"
+#include "sweep/store/json_values.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,7 +1,8 @@
 #include "sweep/store/description.h"
 
-#include "common/json_values.h"
-#include "common/version.h"
+#include "common/base/version.h"
+#include "common/command/failure.h"
+#include "sweep/store/json_values.h"
 
 #include <inttypes.h>
 #include <stdio.h>

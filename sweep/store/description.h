@@ -2,7 +2,7 @@
 #ifndef RIFFLE_STORE_DESCRIPTION_H
 #define RIFFLE_STORE_DESCRIPTION_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 
 #include <jansson.h>
 

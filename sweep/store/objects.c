@@ -1,4 +1,5 @@
 /* The store's files as they are written: whole or not at all, and outputs under the digest of their bytes. */
+#include "common/command/failure.h"
 #include "sweep/store/store.h"
 
 #include <dirent.h>

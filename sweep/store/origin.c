@@ -1,7 +1,7 @@
 #include "sweep/store/origin.h"
 
-#include "common/json_values.h"
 #include "sweep/store/description.h"
+#include "sweep/store/json_values.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #ifndef RIFFLE_STORE_ORIGIN_H
 #define RIFFLE_STORE_ORIGIN_H
 
-#include "sweep/cli/options.h"
+#include "sweep/model/options.h"
 #include "sweep/store/run.h"
 
 /* With the files that the command names, and standard input where that is one. */

@@ -1,7 +1,8 @@
 #include "sweep/store/run.h"
 
-#include "common/json_values.h"
+#include "common/command/failure.h"
 #include "entropy/code.h"
+#include "sweep/store/json_values.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,7 @@
 #include "sweep/store/store.h"
 
-#include "common/trees.h"
+#include "common/command/failure.h"
+#include "common/command/trees.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #ifndef RIFFLE_STORE_STORE_H
 #define RIFFLE_STORE_STORE_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 #include "entropy/digest.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 #include "sweep/symbols/symbols.h"
 
-#include "common/capture.h"
-#include "common/json_values.h"
+#include "common/command/capture.h"
+#include "sweep/store/json_values.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "common/support.h"
+#include "common/base/text.h"
 #include "sweep/judge/added_stores.h"
 #include "tests/unit.h"
 

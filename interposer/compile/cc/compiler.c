@@ -1,6 +1,7 @@
 #include "interposer/compile/cc/compiler.h"
 
-#include "common/words.h"
+#include "common/base/words.h"
+#include "common/command/failure.h"
 
 #include <regex.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "interposer/compile/cc/race_build.h"
 
-#include "common/capture.h"
+#include "common/command/capture.h"
+#include "common/command/failure.h"
 #include "sweep/execute/environment.h"
 
 #include <libgen.h>

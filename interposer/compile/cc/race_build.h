@@ -2,7 +2,7 @@
 #ifndef RIFFLE_CC_RACE_BUILD_H
 #define RIFFLE_CC_RACE_BUILD_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 #include "interposer/compile/cc/compiler.h"
 
 /* `given` is the user's command. Fails for a compiler that has no ThreadSanitizer. */

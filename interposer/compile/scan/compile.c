@@ -2,7 +2,8 @@
  * and dependency files name those. libriffle-build.so hands it the new text when it opens one of them. */
 #include "interposer/compile/scan/compile.h"
 
-#include "common/installed.h"
+#include "common/command/failure.h"
+#include "common/command/installed.h"
 #include "interposer/compile/cc/compiler.h"
 #include "interposer/compile/scan/analysis.h"
 #include "interposer/compile/scan/parse.h"

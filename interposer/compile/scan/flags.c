@@ -1,7 +1,8 @@
 #include "interposer/compile/scan/flags.h"
 
-#include "common/capture.h"
-#include "common/words.h"
+#include "common/base/words.h"
+#include "common/command/capture.h"
+#include "common/command/failure.h"
 #include "interposer/compile/cc/compiler.h"
 #include "interposer/compile/scan/source.h"
 

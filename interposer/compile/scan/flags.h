@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SCAN_FLAGS_H
 #define RIFFLE_SCAN_FLAGS_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 typedef struct {
     char *path;

@@ -1,5 +1,6 @@
 /* riffle-scan, behind `riffle scan` and `riffle cc --loops`. It stands apart because libclang is large, and
  * optional. */
+#include "common/command/failure.h"
 #include "interposer/compile/scan/analysis.h"
 #include "interposer/compile/scan/compile.h"
 #include "interposer/compile/scan/output.h"

@@ -1,7 +1,7 @@
 #include "interposer/compile/scan/output.h"
 
-#include "common/json_values.h"
-#include "common/version.h"
+#include "common/base/version.h"
+#include "sweep/store/json_values.h"
 
 #include <ctype.h>
 #include <stdio.h>

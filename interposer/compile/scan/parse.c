@@ -1,7 +1,7 @@
 #include "interposer/compile/scan/parse.h"
 
-#include "common/capture.h"
-#include "common/installed.h"
+#include "common/command/capture.h"
+#include "common/command/installed.h"
 
 #include <errno.h>
 #include <libgen.h>

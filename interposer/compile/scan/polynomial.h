@@ -3,7 +3,7 @@
 #ifndef RIFFLE_SCAN_POLYNOMIAL_H
 #define RIFFLE_SCAN_POLYNOMIAL_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 typedef struct atom atom;
 typedef struct scope scope;

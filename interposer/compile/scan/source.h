@@ -3,7 +3,7 @@
 #ifndef RIFFLE_SCAN_SOURCE_H
 #define RIFFLE_SCAN_SOURCE_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #include <clang-c/Index.h>
 

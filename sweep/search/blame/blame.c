@@ -1,10 +1,10 @@
 #include "sweep/search/blame/blame.h"
 
-#include "common/json_values.h"
 #include "plots/phrases.h"
 #include "sweep/execute/progress.h"
 #include "sweep/judge/races.h"
 #include "sweep/search/blame/cause.h"
+#include "sweep/store/json_values.h"
 #include "sweep/symbols/symbols.h"
 
 static outcome outcome_of(const json_t *judged)

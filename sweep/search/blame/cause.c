@@ -1,8 +1,8 @@
 #include "sweep/search/blame/cause.h"
 
-#include "common/json_values.h"
 #include "plots/phrases.h"
 #include "sweep/judge/races.h"
+#include "sweep/store/json_values.h"
 
 /* Both distances are the largest of a few samples, so "as far" allows this much less. */
 #define ROUNDING_SLACK 16.0

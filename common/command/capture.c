@@ -1,4 +1,6 @@
-#include "common/capture.h"
+#include "common/command/capture.h"
+
+#include "common/command/failure.h"
 
 #include <errno.h>
 #include <fcntl.h>

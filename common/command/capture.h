@@ -1,8 +1,8 @@
 /* Runs a tool, such as addr2line or a compiler, for what it prints. */
-#ifndef RIFFLE_COMMON_CAPTURE_H
-#define RIFFLE_COMMON_CAPTURE_H
+#ifndef RIFFLE_COMMAND_CAPTURE_H
+#define RIFFLE_COMMAND_CAPTURE_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 typedef struct {
     bool succeeded;

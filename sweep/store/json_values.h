@@ -1,8 +1,8 @@
 /* Small conversions to and from Jansson that the summary's parts share. */
-#ifndef RIFFLE_COMMON_JSON_VALUES_H
-#define RIFFLE_COMMON_JSON_VALUES_H
+#ifndef RIFFLE_STORE_JSON_VALUES_H
+#define RIFFLE_STORE_JSON_VALUES_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 #include <float.h>
 #include <jansson.h>

@@ -1,8 +1,8 @@
 /* Splits text into a compiler's arguments. */
-#ifndef RIFFLE_COMMON_WORDS_H
-#define RIFFLE_COMMON_WORDS_H
+#ifndef RIFFLE_BASE_WORDS_H
+#define RIFFLE_BASE_WORDS_H
 
-#include "common/support.h"
+#include "common/base/text.h"
 
 /* As gcc splits a response file, and at `separator` too. The list ends with a NULL. */
 string_list words_split(const char *text, char separator);

@@ -1,6 +1,7 @@
-#include "common/installed.h"
+#include "common/command/installed.h"
 
-#include "common/support.h"
+#include "common/base/text.h"
+#include "common/command/failure.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,4 +1,4 @@
-#include "common/trees.h"
+#include "common/command/trees.h"
 
 #include <fts.h>
 #include <stdio.h>

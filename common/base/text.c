@@ -1,63 +1,10 @@
-#include "common/support.h"
+#include "common/base/text.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
-
-static LIST(__typeof__(void (*)(void))) clean_ups;
-
-void on_failure(void (*clean_up)(void))
-{
-    LIST_ADD(clean_ups, clean_up);
-}
-
-static _Noreturn void stop(int32_t status, const char *format, va_list arguments)
-{
-    /* Never released: a second thread that fails waits here for the first to exit. */
-    static pthread_mutex_t stopping = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&stopping);
-    char message[4096];
-    vsnprintf(message, sizeof message, format, arguments);
-    for (char *line_break = message; (line_break = strpbrk(line_break, "\r\n"));)
-        *line_break = ' ';
-    while (clean_ups.count > 0)
-        clean_ups.items[--clean_ups.count]();
-    fprintf(stderr, "riffle: %s\n", message);
-    _exit(status);
-}
-
-void fail(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    stop(EXIT_ERROR, format, arguments);
-    va_end(arguments);
-}
-
-void fail_with_status(int32_t status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    stop(status, format, arguments);
-    va_end(arguments);
-}
-
-void *need(void *memory)
-{
-    if (!memory)
-        fail("out of memory");
-    return memory;
-}
-
-/* The capacity is the count rounded up to a power of two, so it need not be kept. */
-void *list_make_room(void *items, size_t count, size_t item_size)
-{
-    return need(count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, item_size));
-}
 
 bool starts_with(const char *text, const char *start)
 {

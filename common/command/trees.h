@@ -1,5 +1,5 @@
-#ifndef RIFFLE_COMMON_TREES_H
-#define RIFFLE_COMMON_TREES_H
+#ifndef RIFFLE_COMMAND_TREES_H
+#define RIFFLE_COMMAND_TREES_H
 
 /* Removes as much as it can, read-only directories too, and follows no link. Safe in a clean-up. */
 void remove_tree(const char *path);

@@ -1,0 +1,36 @@
+/* Text, and lists of it. */
+#ifndef RIFFLE_BASE_TEXT_H
+#define RIFFLE_BASE_TEXT_H
+
+#include "common/base/list.h"
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+typedef LIST(char *) string_list;
+
+void string_list_add_copy(string_list *list, const char *string);
+
+/* Takes the string, and drops it if the list has it already. */
+void string_list_add_once(string_list *list, char *string);
+void string_list_free(string_list *list);
+
+bool starts_with(const char *text, const char *start);
+
+/* The length of the printable UTF-8 character at the start, or 0. */
+size_t character_length(const uint8_t *bytes, size_t size);
+
+/* These three return memory that the caller frees. */
+PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *format_text(const char *format, ...);
+
+/* One line of valid UTF-8: control characters and stray bytes become \xNN. */
+char *printable(const char *bytes, size_t size);
+
+/* The words as a line that a shell splits back into the same words. Ends at a NULL. */
+char *shell_line(char *const *words);
+
+/* "0.42 s", "3 min", "1.5 h". */
+void format_duration(char text[32], double seconds);
+
+double monotonic_seconds(void);
+
+#endif

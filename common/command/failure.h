@@ -1,0 +1,14 @@
+/* Ends a command with one line that names the cause. */
+#ifndef RIFFLE_COMMAND_FAILURE_H
+#define RIFFLE_COMMAND_FAILURE_H
+
+#include "common/base/problem.h"
+
+/* From any thread: runs the clean-ups, newest first, prints one line, and exits with EXIT_ERROR. */
+PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
+PRINTF_LIKE(2) _Noreturn void fail_with_status(int32_t status, const char *format, ...);
+
+/* A clean-up must not call fail. */
+void on_failure(void (*clean_up)(void));
+
+#endif
