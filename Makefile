@@ -47,7 +47,7 @@ CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
 AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(call sources,interposer/preload/openmp))
 WATCH := $(RUNTIME) $(addprefix interposer/preload/openmp/,region.c microtask.c runtimes.c watch.c)
 BUILD_HOOKS := $(addprefix interposer/compile/cc/,build_hook.c build_sources.c)
-COMMAND := $(call sources,common/* sweep/* sweep/search/blame plots entropy accumulators interposer/ptx) scheduler/token.c \
+COMMAND := $(call sources,common/* sweep/* sweep/search/blame plots entropy entropy/gmp accumulators accumulators/mpfr interposer/ptx) scheduler/token.c \
            $(filter-out $(BUILD_HOOKS),$(call sources,interposer/compile/cc))
 HEADER_PARTS := accumulators/exact.h accumulators/sum.h $(wildcard interposer/include/* interposer/abi/* scheduler/*.h scheduler/*.cuh)
 

@@ -1,6 +1,6 @@
 #include "plots/assets.h"
 
-#include "scheduler/embed.h"
+#include "common/base/embed.h"
 
 RIFFLE_EMBED(asset_style, "plots/report.css");
 RIFFLE_EMBED(asset_theme, "plots/theme.gp");

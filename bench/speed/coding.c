@@ -1,5 +1,5 @@
 /* Times the coding of random orders, beside the schoolbook method on the same GMP: one digit at a time. */
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 #include "scheduler/shuffle.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "interposer/ptx/snippets.h"
 
+#include "common/base/embed.h"
 #include "interposer/abi/twin_format.h"
-#include "scheduler/embed.h"
 
 #include <stdlib.h>
 #include <string.h>

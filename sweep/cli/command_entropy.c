@@ -1,7 +1,7 @@
 /* `riffle entropy`: codes an order, decodes a rank, or measures a set of orders. */
 #include "common/base/version.h"
 #include "common/command/failure.h"
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 #include "sweep/cli/commands.h"
 #include "sweep/cli/options.h"
 #include "sweep/judge/orders.h"

@@ -1,7 +1,7 @@
 #include "sweep/execute/record.h"
 
 #include "common/command/failure.h"
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 #include "sweep/judge/races.h"
 
 #include <errno.h>

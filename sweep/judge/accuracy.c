@@ -1,6 +1,6 @@
 #include "sweep/judge/accuracy.h"
 
-#include "accumulators/reference.h"
+#include "accumulators/mpfr/reference.h"
 #include "common/command/failure.h"
 #include "sweep/store/json_values.h"
 

@@ -1,7 +1,7 @@
 #include "sweep/judge/orders.h"
 
 #include "common/command/failure.h"
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 
 /* A scatter plot gains nothing from more. */
 enum { MOST_EXAMPLE_POINTS = 1024 };

@@ -1,6 +1,6 @@
 #include "sweep/search/worst_order.h"
 
-#include "accumulators/worst.h"
+#include "accumulators/mpfr/worst.h"
 #include "interposer/abi/runtime.h"
 #include "plots/phrases.h"
 #include "sweep/execute/execute.h"

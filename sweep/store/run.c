@@ -1,7 +1,7 @@
 #include "sweep/store/run.h"
 
 #include "common/command/failure.h"
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 #include "sweep/store/json_values.h"
 
 #include <dirent.h>

@@ -1,4 +1,4 @@
-#include "accumulators/reference.h"
+#include "accumulators/mpfr/reference.h"
 #include "scheduler/shuffle.h"
 #include "tests/unit.h"
 

@@ -1,6 +1,6 @@
-#include "accumulators/reference.h"
+#include "accumulators/mpfr/reference.h"
+#include "accumulators/mpfr/worst.h"
 #include "accumulators/sum.h"
-#include "accumulators/worst.h"
 #include "scheduler/philox.h"
 #include "tests/unit.h"
 

@@ -1,4 +1,4 @@
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 #include "entropy/measure.h"
 #include "scheduler/shuffle.h"
 #include "tests/unit.h"

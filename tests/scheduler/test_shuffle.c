@@ -1,4 +1,4 @@
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 #include "scheduler/ladder.h"
 #include "tests/scheduler/philox_vectors.h"
 #include "tests/unit.h"

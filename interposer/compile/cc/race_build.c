@@ -2,7 +2,7 @@
 
 #include "common/command/capture.h"
 #include "common/command/failure.h"
-#include "sweep/execute/environment.h"
+#include "common/command/installed.h"
 
 #include <libgen.h>
 #include <stdlib.h>

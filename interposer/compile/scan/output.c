@@ -1,10 +1,11 @@
 #include "interposer/compile/scan/output.h"
 
 #include "common/base/version.h"
-#include "sweep/store/json_values.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -110,8 +111,10 @@ static json_t *sarif_locations(const location *at)
     for (const char *each = at->file; *each; each++)
         end +=
             sprintf(end, isalnum((uint8_t)*each) || strchr("/-._~", *each) ? "%c" : "%%%02X", (uint8_t)*each);
-    return json_pack("[{s{s{so} s{si si}}}]", "physicalLocation", "artifactLocation", "uri", json_text(uri),
-                     "region", "startLine", (int)at->line, "startColumn", (int)at->column);
+    json_t *locations = json_pack("[{s{s{ss} s{si si}}}]", "physicalLocation", "artifactLocation", "uri", uri,
+                                  "region", "startLine", (int)at->line, "startColumn", (int)at->column);
+    free(uri);
+    return locations;
 }
 
 void output_sarif(const scan_results *all)

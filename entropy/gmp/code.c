@@ -1,6 +1,6 @@
 /* The rank is a mixed-radix number. Digit i counts the unused indices below order[i], and has radix n-i.
  * A Fenwick tree converts between items and digits; halving the digits keeps GMP's operands balanced. */
-#include "entropy/code.h"
+#include "entropy/gmp/code.h"
 
 #include <math.h>
 #include <mpfr.h>

@@ -1,6 +1,6 @@
 /* Searches for the order in which a running sum of given terms errs most. */
-#ifndef RIFFLE_ACCUMULATORS_WORST_H
-#define RIFFLE_ACCUMULATORS_WORST_H
+#ifndef RIFFLE_MPFR_WORST_H
+#define RIFFLE_MPFR_WORST_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "accumulators/reference.h"
+#include "accumulators/mpfr/reference.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* What MPFR makes of an exact sum: the reference, its condition number, and the bound over all orders.
  * docs/method.md derives the bound and tabulates the special values. */
-#ifndef RIFFLE_ACCUMULATORS_REFERENCE_H
-#define RIFFLE_ACCUMULATORS_REFERENCE_H
+#ifndef RIFFLE_MPFR_REFERENCE_H
+#define RIFFLE_MPFR_REFERENCE_H
 
 #include "accumulators/packed.h"
 

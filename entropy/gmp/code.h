@@ -1,7 +1,7 @@
 /* The arithmetic code of an order of 0 … n-1, each step uniform over the indices left: its lexicographic rank
  * over n!. Coding and decoding take O(n log^2 n) time. */
-#ifndef RIFFLE_ENTROPY_CODE_H
-#define RIFFLE_ENTROPY_CODE_H
+#ifndef RIFFLE_GMP_CODE_H
+#define RIFFLE_GMP_CODE_H
 
 #include <stdint.h>
 #include <stdio.h> /* before gmp.h, which then declares its stream functions */

@@ -3,9 +3,9 @@
  * it on the terms that would err the wrong way there, stays in it for all that err the right way, and comes
  * down before adding the rest. It tries the highest few binades, on both sides of zero, and the sorted orders.
  */
-#include "accumulators/worst.h"
+#include "accumulators/mpfr/worst.h"
 
-#include "accumulators/reference.h"
+#include "accumulators/mpfr/reference.h"
 
 #include <float.h>
 #include <math.h>
