@@ -9,12 +9,6 @@ enum { LONGEST_SHOWN = 40 };
 #define LARGE_ERROR 1e-3
 #define NEAR_ZERO 1e-4
 
-const char *verdict_name(verdict verdict)
-{
-    static const char *const names[] = {"reproducible", "drifts", "diverges", "fails", "untested"};
-    return names[verdict];
-}
-
 void difference_free(difference *result)
 {
     free(result->example);

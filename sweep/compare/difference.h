@@ -5,17 +5,7 @@
 #include "sweep/compare/reference.h"
 #include "sweep/compare/walk.h"
 #include "sweep/formats/numbers.h"
-
-/* The first four rank from mildest to worst. */
-typedef enum {
-    VERDICT_REPRODUCIBLE,
-    VERDICT_DRIFTS,
-    VERDICT_DIVERGES,
-    VERDICT_FAILS,
-    VERDICT_UNTESTED
-} verdict;
-
-const char *verdict_name(verdict verdict);
+#include "sweep/model/verdict.h"
 
 typedef struct {
     verdict verdict;

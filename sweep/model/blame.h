@@ -1,0 +1,40 @@
+/* What `riffle blame` found. docs/blame.md gives the rules, and docs/format.md the stored fields. */
+#ifndef RIFFLE_MODEL_BLAME_H
+#define RIFFLE_MODEL_BLAME_H
+
+#include "sweep/model/race.h"
+#include "sweep/model/verdict.h"
+
+typedef enum { CAUSE_UNKNOWN, CAUSE_ROUNDING, CAUSE_RACE, CAUSE_LOGIC, CAUSES } cause;
+
+/* A site that changes the result. */
+typedef struct {
+    named_site site;
+    cause cause;
+    char *evidence, *remedy;
+    bool depends_on[RIFFLE_CONFIG_COUNT]; /* the configurations in which it changes the result */
+
+    /* With this site and its partners amplified, and all others held: */
+    verdict verdict;
+    double max_rel_error;
+    char *example; /* may be NULL */
+    riffle_token token;
+
+    race_list races;
+    double confidence;
+    named_site_list partners; /* it changes the result only together with these */
+    bool is_tied;             /* or rather, it must share its team size with them, so it may be innocent */
+} culprit;
+
+/* Owns all that it points to. */
+typedef struct {
+    LIST(culprit) culprits;
+    named_site_list cleared;
+    race_list races;   /* those outside the culprits */
+    bool is_confirmed; /* with the culprits held and the rest amplified, nothing moved in `confirming_runs` */
+    uint32_t confirming_runs;
+    uint64_t runs; /* the sweep's included */
+    string_list notes;
+} blame_result;
+
+#endif

@@ -1,0 +1,27 @@
+#include "sweep/model/site.h"
+
+#include <stdlib.h>
+
+source_place source_place_copy(const source_place *place)
+{
+    return (source_place){place->file ? format_text("%s", place->file) : NULL, place->line,
+                          place->function ? format_text("%s", place->function) : NULL};
+}
+
+void source_place_free(source_place *place)
+{
+    free(place->file);
+    free(place->function);
+}
+
+void named_site_list_add_copy(named_site_list *sites, const named_site *site)
+{
+    LIST_ADD(*sites, (named_site){source_place_copy(&site->place), site->kind});
+}
+
+void named_site_list_free(named_site_list *sites)
+{
+    FOR_EACH(site, *sites)
+        source_place_free(&site->place);
+    free(sites->items);
+}

@@ -1,0 +1,30 @@
+/* Places in the user's program, named for people. */
+#ifndef RIFFLE_MODEL_SITE_H
+#define RIFFLE_MODEL_SITE_H
+
+#include "common/base/text.h"
+#include "interposer/abi/record_format.h"
+
+/* Owns its texts. Without debug information, `file` is NULL and `line` is 0. */
+typedef struct {
+    char *file;
+    uint32_t line;
+    char *function; /* NULL where nothing at all is known */
+} source_place;
+
+/* A part of the program whose order riffle can vary or hold by itself, such as a parallel region or a kernel.
+ */
+typedef struct {
+    source_place place;
+    riffle_site_kind kind;
+} named_site;
+
+typedef LIST(named_site) named_site_list;
+
+source_place source_place_copy(const source_place *place);
+void source_place_free(source_place *place);
+
+void named_site_list_add_copy(named_site_list *sites, const named_site *site);
+void named_site_list_free(named_site_list *sites);
+
+#endif
