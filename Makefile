@@ -39,13 +39,16 @@ LIBRARIES := -ljansson -lmpfr -lgmp -lm
 SOURCE_FOLDERS := accumulators bench common entropy interposer plots scheduler sweep tests
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 sources = $(sort $(foreach folder,$(1),$(wildcard $(folder)/*.c)))
-RUNTIME := $(call sources,$(addprefix interposer/preload/,base clock files files/view files/start threads gpu mpi cuda marks entry)) \
-           interposer/preload/files/guard/filter.c scheduler/token.c scheduler/ladder.c accumulators/packed.c
-GUARDING := $(call sources,$(addprefix interposer/preload/files/,view start guard)) \
-            interposer/preload/base/record.c interposer/preload/threads/detector.c
-CORE := scheduler/core.c scheduler/placement.c scheduler/spin.c
-AMPLIFY := $(RUNTIME) $(CORE) $(filter-out %/watch.c,$(call sources,interposer/preload/openmp))
-WATCH := $(RUNTIME) $(addprefix interposer/preload/openmp/,region.c microtask.c runtimes.c watch.c)
+preload = $(addprefix interposer/preload/,$(1))
+CORE := $(call sources,scheduler/serial scheduler/strategies)
+# The library for plain reruns passes OpenMP on to the program's own runtime, and leaves its locks alone.
+AMPLIFY_ONLY := $(call preload,threads/affinity.c threads/blocking.c threads/sampling.c entry/unsupported_openmp.c)
+RUNTIME := $(call sources,$(call preload,base clock files files/view files/start threads gpu mpi cuda marks entry)) \
+           $(call sources,scheduler) $(CORE) accumulators/packed.c
+AMPLIFY := $(RUNTIME) $(filter-out %/pass_through.c,$(call sources,$(call preload,openmp openmp/gcc openmp/llvm)))
+WATCH := $(filter-out $(AMPLIFY_ONLY),$(RUNTIME)) \
+         $(call preload,$(addprefix openmp/,region.c microtask.c runtimes.c pass_through.c))
+GUARDING := $(call sources,$(call preload,files/view files/start files/guard)) $(call preload,base/record.c base/detector.c)
 BUILD_HOOKS := $(addprefix interposer/compile/cc/,build_hook.c build_sources.c)
 COMMAND := $(call sources,common/* sweep/* sweep/search/blame plots entropy entropy/gmp accumulators accumulators/mpfr interposer/ptx) scheduler/token.c \
            $(filter-out $(BUILD_HOOKS),$(call sources,interposer/compile/cc))
@@ -80,7 +83,7 @@ $(call objects,$(AMPLIFY) $(WATCH)): PRELOAD_FLAGS := -fno-optimize-sibling-call
     -fno-exceptions -fasynchronous-unwind-tables
 
 # These run while the loader relocates the library, when no call to another library is safe. Optimised, they make none.
-$(call objects,$(addprefix interposer/preload/,base/signals.c files/traps.c)): PRELOAD_FLAGS += -O2 -fno-sanitize=all
+$(call objects,$(call preload,base/signals.c files/traps.c entry/before_libc.c)): PRELOAD_FLAGS += -O2 -fno-sanitize=all
 
 # A file that defines libc's functions needs their plain declarations. Under these macros the headers define some
 # inline, or give them other names. -Wp puts this after any -D, and only the plain -U stops the one that Ubuntu adds last.

@@ -1,25 +1,25 @@
 /* A permutation of any size that is read one index at a time, from tables made once a run.
  *
- * The ladder holds one shuffled table for each power of two. Walking the cycles of the next larger table until
- * an index falls below n turns a uniform permutation into a uniform one of n, and a single cycle into a single
- * cycle. Keyed rotations on both sides vary it from site to site without writing to a table, which a running
- * kernel may be reading. */
+ * There is one shuffled table for each power of two, all in one array. Walking the cycles of the next larger
+ * table until an index falls below n turns a uniform permutation into a uniform one of n, and a single cycle
+ * into a single cycle. Keyed rotations on both sides vary it from site to site without writing to a table,
+ * which a running kernel may be reading. */
 #ifndef RIFFLE_SCHEDULER_ORDER_H
 #define RIFFLE_SCHEDULER_ORDER_H
 
 #include "scheduler/shuffle.h"
 
-/* Level k fills entries 2^k … 2^(k+1)-1. The top level keeps the ladder at 8 MiB; larger orders tile it. */
-#define RIFFLE_LADDER_TOP 20U
-#define RIFFLE_LADDER_TILE (UINT32_C(1) << RIFFLE_LADDER_TOP)
-#define RIFFLE_LADDER_ENTRIES (RIFFLE_LADDER_TILE << 1)
+/* Level k fills entries 2^k … 2^(k+1)-1. The top level keeps the array at 8 MiB; larger orders tile it. */
+#define RIFFLE_TOP_LEVEL 20U
+#define RIFFLE_LARGEST_TABLE (UINT32_C(1) << RIFFLE_TOP_LEVEL)
+#define RIFFLE_TABLES_ENTRIES (RIFFLE_LARGEST_TABLE << 1)
 
-/* On the GPU, a table of each size up to this follows the ladder, with its cycles already walked. */
+/* On the GPU, a table of each size up to this follows that array, with its cycles already walked. */
 #define RIFFLE_LONGEST_WALKED 2048U
 
 RIFFLE_INLINE uint32_t riffle_walked_table(uint32_t n)
 {
-    return RIFFLE_LADDER_ENTRIES + n * (n - 1) / 2;
+    return RIFFLE_TABLES_ENTRIES + n * (n - 1) / 2;
 }
 
 typedef struct {
@@ -38,28 +38,28 @@ RIFFLE_INLINE uint32_t riffle_floor_log2(uint32_t nonzero)
 #endif
 }
 
-RIFFLE_INLINE uint32_t riffle_ladder_level(uint64_t n)
+RIFFLE_INLINE uint32_t riffle_tables_level(uint64_t n)
 {
-    if (n > RIFFLE_LADDER_TILE)
-        return RIFFLE_LADDER_TOP;
+    if (n > RIFFLE_LARGEST_TABLE)
+        return RIFFLE_TOP_LEVEL;
     return n < 2 ? 0 : riffle_floor_log2((uint32_t)n - 1) + 1;
 }
 
-/* Streams 0 … RIFFLE_LADDER_TOP belong to the ladder; every other stream is named by riffle_mix. */
-RIFFLE_INLINE riffle_shuffle riffle_ladder_shuffle(riffle_policy policy, uint64_t seed, uint32_t level)
+/* Streams 0 … RIFFLE_TOP_LEVEL belong to the tables; every other stream is named by riffle_mix. */
+RIFFLE_INLINE riffle_shuffle riffle_tables_shuffle(riffle_policy policy, uint64_t seed, uint32_t level)
 {
     riffle_shuffle shuffle = {seed, level, policy};
     return shuffle;
 }
 
-/* `ladder` must hold riffle_ladder_level(n), shuffled under `policy`, unless the policy is not random. */
-RIFFLE_INLINE riffle_order riffle_order_make(const uint32_t *ladder, riffle_policy policy, uint64_t key,
+/* `tables` must hold riffle_tables_level(n), shuffled under `policy`, unless the policy is not random. */
+RIFFLE_INLINE riffle_order riffle_order_make(const uint32_t *tables, riffle_policy policy, uint64_t key,
                                              uint64_t n)
 {
-    riffle_order order = {ladder, n, 0, 0, n < 2 ? RIFFLE_POLICY_IDENTITY : policy};
+    riffle_order order = {tables, n, 0, 0, n < 2 ? RIFFLE_POLICY_IDENTITY : policy};
     if (riffle_policy_is_random(order.policy)) {
         uint64_t span = n > UINT32_MAX ? UINT32_MAX : n;
-        order.table += UINT32_C(1) << riffle_ladder_level(n);
+        order.table += UINT32_C(1) << riffle_tables_level(n);
         order.rotate_before = (key & UINT32_MAX) * span >> 32;
         /* Undoing the first rotation conjugates the permutation, which keeps it one cycle. */
         order.rotate_after =
@@ -77,12 +77,12 @@ RIFFLE_INLINE uint64_t riffle_rotate(uint64_t index, uint64_t by, uint64_t n)
  * is always to the next tile, so that no index stays in place. */
 RIFFLE_INLINE uint64_t riffle_order_walk_tiles(const riffle_order *order, uint64_t index)
 {
-    uint64_t tiles = ((order->n - 1) >> RIFFLE_LADDER_TOP) + 1;
-    uint32_t span = tiles > RIFFLE_LADDER_TILE ? RIFFLE_LADDER_TILE : (uint32_t)tiles;
+    uint64_t tiles = ((order->n - 1) >> RIFFLE_TOP_LEVEL) + 1;
+    uint32_t span = tiles > RIFFLE_LARGEST_TABLE ? RIFFLE_LARGEST_TABLE : (uint32_t)tiles;
     do {
-        uint32_t place = order->table[index & (RIFFLE_LADDER_TILE - 1)];
+        uint32_t place = order->table[index & (RIFFLE_LARGEST_TABLE - 1)];
         uint32_t hop = order->policy == RIFFLE_POLICY_SATTOLO ? 1 : place % span;
-        index = riffle_rotate(index >> RIFFLE_LADDER_TOP, hop, tiles) << RIFFLE_LADDER_TOP | place;
+        index = riffle_rotate(index >> RIFFLE_TOP_LEVEL, hop, tiles) << RIFFLE_TOP_LEVEL | place;
     } while (index >= order->n);
     return index;
 }
@@ -110,7 +110,7 @@ RIFFLE_INLINE uint32_t riffle_order_walk(const riffle_order *order, uint32_t pos
 /* The index that comes at `position`, for position < n. */
 RIFFLE_INLINE uint64_t riffle_order_at(const riffle_order *order, uint64_t position)
 {
-    if (riffle_policy_is_random(order->policy) && order->n <= RIFFLE_LADDER_TILE)
+    if (riffle_policy_is_random(order->policy) && order->n <= RIFFLE_LARGEST_TABLE)
         return riffle_order_walk(order, (uint32_t)position);
     if (!riffle_policy_is_random(order->policy))
         return order->policy == RIFFLE_POLICY_REVERSE ? order->n - 1 - position : position;

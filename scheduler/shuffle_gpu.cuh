@@ -10,11 +10,11 @@
 static __device__ inline bool riffle_shuffle_locate(riffle_shuffle_job *job, uint32_t *step)
 {
     *step = blockIdx.x * blockDim.x + threadIdx.x;
-    if (*step >= job->n || (job->is_ladder && *step == 0))
+    if (*step >= job->n || (job->fills_all_tables && *step == 0))
         return false;
-    if (job->is_ladder) {
+    if (job->fills_all_tables) {
         uint32_t level = riffle_floor_log2(*step), first = 1U << level;
-        job->shuffle = riffle_ladder_shuffle(job->shuffle.policy, job->shuffle.seed, level);
+        job->shuffle = riffle_tables_shuffle(job->shuffle.policy, job->shuffle.seed, level);
         job->items += first;
         job->scratch += first;
         *step -= first;
@@ -55,12 +55,12 @@ static __global__ void riffle_shuffle_trace_kernel(riffle_shuffle_job job)
     riffle_shuffle_trace_step(job);
 }
 
-static __global__ void riffle_shuffle_walk_kernel(uint32_t *ladder)
+static __global__ void riffle_shuffle_walk_kernel(uint32_t *tables)
 {
     uint32_t n = blockIdx.x + 2;
-    riffle_order order = riffle_order_make(ladder, RIFFLE_POLICY_FISHER_YATES, 0, n);
+    riffle_order order = riffle_order_make(tables, RIFFLE_POLICY_FISHER_YATES, 0, n);
     for (uint32_t position = threadIdx.x; position < n; position += blockDim.x)
-        ladder[riffle_walked_table(n) + position] = riffle_order_walk(&order, position);
+        tables[riffle_walked_table(n) + position] = riffle_order_walk(&order, position);
 }
 
 static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStream_t stream)
@@ -86,18 +86,18 @@ static inline cudaError_t riffle_shuffle_fill_gpu(uint32_t *items, uint32_t *scr
     return riffle_shuffle_enqueue(job, stream);
 }
 
-/* Fills every level of a ladder. */
-static inline cudaError_t riffle_ladder_fill_gpu(uint32_t *ladder, uint32_t *scratch, riffle_policy policy,
+/* Fills the permutation tables of every level. */
+static inline cudaError_t riffle_tables_fill_gpu(uint32_t *tables, uint32_t *scratch, riffle_policy policy,
                                                  uint64_t seed, cudaStream_t stream)
 {
-    riffle_shuffle_job job = {ladder, scratch, {seed, 0, policy}, RIFFLE_LADDER_ENTRIES, 1};
+    riffle_shuffle_job job = {tables, scratch, {seed, 0, policy}, RIFFLE_TABLES_ENTRIES, 1};
     return riffle_shuffle_enqueue(job, stream);
 }
 
-/* Puts the walked tables behind a filled ladder, where its scratch may have been. */
-static inline cudaError_t riffle_ladder_walk_gpu(uint32_t *ladder, cudaStream_t stream)
+/* Puts the walked tables behind the filled ones, where their scratch may have been. */
+static inline cudaError_t riffle_tables_walk_gpu(uint32_t *tables, cudaStream_t stream)
 {
-    void *arguments[] = {&ladder};
+    void *arguments[] = {&tables};
     return cudaLaunchKernel((const void *)riffle_shuffle_walk_kernel, RIFFLE_LONGEST_WALKED - 1, 256, arguments,
                             0, stream);
 }

@@ -7,7 +7,7 @@ UNIT_TESTS := $(if $(call links,stddef.h,-lcmocka),$(UNIT_SOURCES:%.c=$(BUILD)/%
 TESTS = $(or $(UNIT_TESTS),$(UNIT_SOURCES)) $(wildcard tests/*/test_*.py)
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive racing sums spmv-marked spmv-disabled)) \
                 $(UNMARKED_PROGRAMS)
-TESTED := $(filter-out sweep/cli/main.c,$(COMMAND)) scheduler/ladder.c $(CORE) interposer/preload/marks/geometry.c
+TESTED := $(filter-out sweep/cli/main.c,$(COMMAND)) scheduler/tables.c $(CORE) interposer/preload/marks/geometry.c
 SOURCES = $(shell find $(SOURCE_FOLDERS) -path tests/cases -prune -o -path tests/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
 RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
 

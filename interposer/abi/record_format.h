@@ -43,7 +43,7 @@ typedef enum {
     RIFFLE_CHUNK_WATCHED,       /* payload: the id of a region whose code has the race detector's hooks */
     RIFFLE_CHUNK_RACE,          /* payload: riffle_race */
     RIFFLE_CHUNK_EXACT_ATOMICS, /* payload: riffle_exact_atomics */
-    RIFFLE_CHUNK_FOOTPRINT,     /* payload: riffle_footprint */
+    RIFFLE_CHUNK_MEMORY_DIGEST, /* payload: riffle_memory_digest */
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
@@ -164,13 +164,13 @@ typedef struct {
 /* Digests of one launch's arguments, and of the memory that they point into, before it and after. */
 typedef struct {
     uint64_t site, given, left;
-} riffle_footprint;
+} riffle_memory_digest;
 
 /* Where `exact_count` is not 0, a riffle_scales follows the sites. */
 typedef struct {
     uint32_t listed, others; /* treatments */
     uint32_t count, exact_count;
-    uint32_t keeps_stores_in_place, takes_footprints;
+    uint32_t keeps_stores_in_place, takes_memory_digests;
     uint64_t keeps_indices; /* the macros map none, and only change who starts when */
     uint64_t
         sites[]; /* the listed ones, and then the kernels whose float atomics are made exact; each sorted */

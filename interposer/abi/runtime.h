@@ -109,13 +109,13 @@ typedef struct {
     riffle_gpu_launch launches[RIFFLE_GPU_LAUNCH_SLOTS];
     uint64_t loop_ids[RIFFLE_GPU_LOOP_SITES], loop_answers[RIFFLE_GPU_LOOP_SITES];
     riffle_gpu_notes notes;
-} riffle_gpu_board;
+} riffle_gpu_state;
 
 /* The run's schedule in constant memory: all zeros outside riffle, and unchanged while kernels run. */
 typedef struct {
-    riffle_gpu_board *board;
+    riffle_gpu_state *state;
     riffle_gpu_notes *host_notes;
-    const uint32_t *ladder;
+    const uint32_t *tables;
     uint64_t seed;
     riffle_policy index_policy, loop_policy;
     int32_t device;
@@ -155,7 +155,7 @@ typedef struct {
     riffle_memory (*locate)(const void *memory);
     const char *(*zero)(void *memory, uint64_t size);
     const char *(*copy)(void *to, const void *from, uint64_t size);
-    const char *(*fill_ladder)(uint32_t *ladder, uint32_t *scratch, riffle_policy policy, uint64_t seed);
+    const char *(*fill_tables)(uint32_t *tables, uint32_t *scratch, riffle_policy policy, uint64_t seed);
     const char *(*publish)(const riffle_gpu_schedule *schedule);
     riffle_launch_limits (*inspect)(const riffle_launch *launch);
     uint32_t (*resident_blocks)(const void *kernel, uint32_t threads, uint64_t shared);

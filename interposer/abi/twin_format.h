@@ -52,9 +52,9 @@ enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
 
 /* The twin's last parameter. The snippets in interposer/ptx/ show how each field is used. */
 /* clang-format off */
-#define RIFFLE_TWIN_WORDS(X) \
+#define RIFFLE_MAPPING_FIELDS(X) \
     X(uint64_t, outer_table, ) X(uint64_t, inner_table, ) X(uint64_t, arrivals, ) X(uint64_t, log, ) \
-    X(uint64_t, last_started, ) X(uint64_t, tally, ) X(uint16_t, grains, [2]) \
+    X(uint64_t, last_started, ) X(uint64_t, tally, ) X(uint16_t, rounding_units, [2]) \
     X(uint32_t, blocks, ) X(uint32_t, stride_y, ) X(uint32_t, stride_z, ) \
     X(uint32_t, keeps_y_and_z, ) X(uint32_t, direction, ) X(uint32_t, origin, ) \
     X(uint32_t, rotate_before, ) X(uint32_t, rotate_after, ) X(uint32_t, inner_bits, ) \
@@ -68,11 +68,11 @@ enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
     X(uint8_t, lanes, [2][32])
 /* clang-format on */
 
-#define RIFFLE_DECLARE_WORD(type, name, shape) type name shape;
+#define RIFFLE_DECLARE_FIELD(type, name, shape) type name shape;
 
 typedef struct {
-    RIFFLE_TWIN_WORDS(RIFFLE_DECLARE_WORD)
-} riffle_twin_words;
+    RIFFLE_MAPPING_FIELDS(RIFFLE_DECLARE_FIELD)
+} riffle_twin_mapping;
 
 /* What a launch's exact atomics have met: the bits of floats, and then of doubles. */
 typedef struct {

@@ -82,12 +82,12 @@ static inline const char *riffle_cuda_copy(void *to, const void *from, uint64_t 
         [=](cudaStream_t stream) { return cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream); });
 }
 
-static inline const char *riffle_cuda_fill_ladder(uint32_t *ladder, uint32_t *scratch, riffle_policy policy,
+static inline const char *riffle_cuda_fill_tables(uint32_t *tables, uint32_t *scratch, riffle_policy policy,
                                                   uint64_t seed)
 {
     return riffle_cuda_aside([=](cudaStream_t stream) {
-        cudaError_t status = riffle_ladder_fill_gpu(ladder, scratch, policy, seed, stream);
-        return status == cudaSuccess ? riffle_ladder_walk_gpu(ladder, stream) : status;
+        cudaError_t status = riffle_tables_fill_gpu(tables, scratch, policy, seed, stream);
+        return status == cudaSuccess ? riffle_tables_walk_gpu(tables, stream) : status;
     });
 }
 
@@ -142,7 +142,7 @@ static const riffle_gpu_backend riffle_cuda_backend = {
     riffle_cuda_current_device,  riffle_cuda_wait,    riffle_cuda_pending_error,
     riffle_cuda_allocate,        riffle_cuda_release, riffle_cuda_map,
     riffle_cuda_locate,          riffle_cuda_zero,    riffle_cuda_copy,
-    riffle_cuda_fill_ladder,     riffle_cuda_publish, riffle_cuda_inspect,
+    riffle_cuda_fill_tables,     riffle_cuda_publish, riffle_cuda_inspect,
     riffle_cuda_resident_blocks, riffle_cuda_announce};
 
 __attribute__((constructor)) static void riffle_cuda_add_backend(void)

@@ -21,7 +21,7 @@ static __constant__ riffle_gpu_schedule riffle_schedule;
 #define RIFFLE_WARP_WINDOW_SHARE 4U
 
 #define RIFFLE_GPU_NOTE(flag) \
-    riffle_gpu_note(&riffle_schedule.board->notes.flag, &riffle_schedule.host_notes->flag)
+    riffle_gpu_note(&riffle_schedule.state->notes.flag, &riffle_schedule.host_notes->flag)
 
 /* The PTX pass knows that a function whose name starts like this one's does not touch the program's results. */
 static __device__ __noinline__ void riffle_gpu_note_flag(uint32_t *filter, uint32_t *on_host)
@@ -67,7 +67,7 @@ static __device__ inline riffle_gpu_launch *riffle_gpu_find_launch(void)
     uint32_t shared;
     asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(shared));
     riffle_shape shape = {{gridDim.x, gridDim.y, gridDim.z}, {blockDim.x, blockDim.y, blockDim.z}, shared};
-    riffle_gpu_launch *launch = &riffle_schedule.board->launches[riffle_slot_of_shared(shared)];
+    riffle_gpu_launch *launch = &riffle_schedule.state->launches[riffle_slot_of_shared(shared)];
     return shared % 2 == 1 && launch->shape == riffle_shape_key(&shape) ? launch : NULL;
 }
 
@@ -76,7 +76,7 @@ static __device__ inline uint64_t riffle_gpu_permute(const riffle_gpu_launch *la
 {
     uint64_t key = riffle_mix(launch ? launch->key : riffle_schedule.seed, stream);
     riffle_policy policy = launch && launch->is_held ? RIFFLE_POLICY_IDENTITY : riffle_schedule.index_policy;
-    riffle_order order = riffle_order_make(riffle_schedule.ladder, policy, key, n);
+    riffle_order order = riffle_order_make(riffle_schedule.tables, policy, key, n);
     return riffle_order_at(&order, index);
 }
 
@@ -129,7 +129,7 @@ static __device__ inline void riffle_gpu_log_arrival(riffle_gpu_log log, uint64_
 {
     if (log.start == 0 || item % log.stride != 0)
         return;
-    uint32_t *counter = &riffle_schedule.board->notes.arrivals[log.start];
+    uint32_t *counter = &riffle_schedule.state->notes.arrivals[log.start];
     uint32_t sample = (uint32_t)(item / log.stride);
     if (!counter[1 + sample] && atomicExch(&counter[1 + sample], 1) == 0)
         *(volatile uint32_t *)&riffle_schedule.host_notes->arrivals[log.start + 1 + atomicAdd(counter, 1)] =
@@ -202,7 +202,7 @@ static __device__ __forceinline__ bool riffle_macros_map(void)
 {
     uint32_t is_twin;
     asm("{ .reg .b32 riffle_in_twin; mov.u32 riffle_in_twin, 0; mov.u32 %0, riffle_in_twin; }" : "=r"(is_twin));
-    return riffle_schedule.board && !is_twin;
+    return riffle_schedule.state && !is_twin;
 }
 
 static __device__ __forceinline__ uint3 riffle_block_index(void)

@@ -7,7 +7,7 @@
 /* Writes to the host can cross, so whoever raises the maximum rewrites it until it stands. */
 static __device__ __noinline__ void riffle_gpu_note_loop(uint64_t summary)
 {
-    volatile uint64_t *longest = &riffle_schedule.board->notes.longest_loop;
+    volatile uint64_t *longest = &riffle_schedule.state->notes.longest_loop;
     if (*longest >= summary || atomicMax((unsigned long long *)longest, summary) >= summary)
         return;
 #pragma unroll 1
@@ -27,7 +27,7 @@ static __device__ __forceinline__ void riffle_gpu_describe_loop(uint64_t id, rif
 {
 #pragma unroll 1
     for (uint32_t i = 0; i < RIFFLE_GPU_LOOP_SITES; i++) {
-        unsigned long long *claim = (unsigned long long *)&riffle_schedule.board->loop_ids[i];
+        unsigned long long *claim = (unsigned long long *)&riffle_schedule.state->loop_ids[i];
         uint64_t owner = *(volatile unsigned long long *)claim;
         owner = owner ? owner : atomicCAS(claim, 0, id);
         if (owner == 0) {
@@ -48,7 +48,7 @@ static __device__ __noinline__ bool riffle_gpu_note_loop_site(const char *file, 
                                                               uint32_t line, uint32_t is_found)
 {
     uint64_t key = riffle_mix((uintptr_t)file, line) << 1;
-    uint64_t *cached = &riffle_schedule.board->loop_answers[key / 2 % RIFFLE_GPU_LOOP_SITES], answer = *cached;
+    uint64_t *cached = &riffle_schedule.state->loop_answers[key / 2 % RIFFLE_GPU_LOOP_SITES], answer = *cached;
     if ((answer & ~UINT64_C(1)) == key)
         return answer & 1;
     uint64_t id = riffle_mix_text(line, file);
@@ -65,10 +65,10 @@ static __device__ __noinline__ bool riffle_gpu_note_loop_site(const char *file, 
 /* Tells the host of the loop. False where it keeps its order in this run. */
 static __device__ inline bool riffle_gpu_meet_loop(uint64_t trips, riffle_loop_place place)
 {
-    if (!riffle_schedule.board || trips < 2)
+    if (!riffle_schedule.state || trips < 2)
         return false;
     uint64_t summary = riffle_loop_summary(trips, place.line);
-    if (riffle_schedule.board->notes.longest_loop < summary)
+    if (riffle_schedule.state->notes.longest_loop < summary)
         riffle_gpu_note_loop(summary);
     bool is_amplified = !riffle_schedule.listed ||
                         riffle_gpu_note_loop_site(place.file, place.function, place.line, place.is_found);
@@ -77,7 +77,7 @@ static __device__ inline bool riffle_gpu_meet_loop(uint64_t trips, riffle_loop_p
 
 static __device__ inline riffle_order riffle_gpu_loop_order(uint64_t trips, uint32_t line)
 {
-    return riffle_order_make(riffle_schedule.ladder, riffle_schedule.loop_policy,
+    return riffle_order_make(riffle_schedule.tables, riffle_schedule.loop_policy,
                              riffle_loop_key(riffle_schedule.seed, trips, line), trips);
 }
 
@@ -139,9 +139,9 @@ static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t t
     if (trips > UINT32_MAX)
         return riffle_gpu_count_from(riffle_order_at(&order, position), 1);
     uint32_t n = (uint32_t)trips, left = n - (uint32_t)position, rotation = (uint32_t)order.rotate_after;
-    bool is_in_table = order.policy != RIFFLE_POLICY_REVERSE && n <= RIFFLE_LADDER_TILE;
+    bool is_in_table = order.policy != RIFFLE_POLICY_REVERSE && n <= RIFFLE_LARGEST_TABLE;
     if (is_in_table && (n <= RIFFLE_LONGEST_WALKED || (n & (n - 1)) == 0)) {
-        const uint32_t *table = n & (n - 1) ? riffle_schedule.ladder + riffle_walked_table(n) : order.table;
+        const uint32_t *table = n & (n - 1) ? riffle_schedule.tables + riffle_walked_table(n) : order.table;
         uint32_t start = riffle_reduce_once((uint32_t)(position + order.rotate_before), n);
         return {table + start, (int32_t)min(left, n - start), rotation, rotation - n, 0};
     }

@@ -14,7 +14,7 @@
 #pragma GCC diagnostic ignored "-Wmisleading-indentation"
 #endif
 
-#include "interposer/abi/found.h"
+#include "interposer/abi/found_loops.h"
 
 #ifdef __CUDACC__
 /* With RIFFLE_DISABLE, riffle.h makes that name an int. */
@@ -53,7 +53,7 @@ RIFFLE_FOUND_INLINE riffle_found_loop riffle_found_begin(__UINT32_TYPE__ line)
 {
     riffle_found_loop loop = {0, 0, 0, 0, 0, line, RIFFLE_FOUND_IN_ORDER, {0, 0, 0, 0, 0}};
 #ifdef __CUDA_ARCH__
-    if (riffle_schedule.board)
+    if (riffle_schedule.state)
 #else
     if (riffle_found_calls)
 #endif

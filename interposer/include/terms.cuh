@@ -46,12 +46,12 @@ static __device__ __noinline__ uint64_t riffle_gpu_note_term(riffle_acc acc, int
                                                              uint32_t is_float)
 {
     __builtin_assume(__isGlobal(acc.gpu));
-    if (riffle_schedule.board && riffle_schedule.device != acc.device) {
+    if (riffle_schedule.state && riffle_schedule.device != acc.device) {
         RIFFLE_GPU_NOTE(has_foreign_term);
         return bits;
     }
     if (acc.gpu->id != acc.id) {
-        if (riffle_schedule.board)
+        if (riffle_schedule.state)
             RIFFLE_GPU_NOTE(has_stale_term);
         return bits;
     }

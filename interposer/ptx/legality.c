@@ -246,7 +246,7 @@ static uint32_t traits_as_kernel(const ptx_module *module, const ptx_function *k
     for (size_t i = 0; i < sizeof toolkit / sizeof *toolkit; i++)
         if (ptx_starts_with(kernel->name, toolkit[i]))
             traits = RIFFLE_TRAIT_TOOLKIT;
-    if (parameter_bytes(kernel) + sizeof(riffle_twin_words) > (module->version >= 81 ? 32764 : 4096))
+    if (parameter_bytes(kernel) + sizeof(riffle_twin_mapping) > (module->version >= 81 ? 32764 : 4096))
         traits |= RIFFLE_TRAIT_NO_ROOM;
     if (ptx_contains(kernel->name, "riffle_shuffle_") || ptx_contains(kernel->name, "riffle_announce_") ||
         (traits & (RIFFLE_TRAIT_USES_MACROS | RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_CALLS_OUT)) ==

@@ -59,8 +59,8 @@ static void write_snippet(FILE *out, const char *text, const blank *blanks)
 
 void ptx_write_prologue(FILE *out)
 {
-#define OFFSET_OF_WORD(type, word, shape) {#word, .number = offsetof(riffle_twin_words, word)},
-    static const blank offsets[] = {RIFFLE_TWIN_WORDS(OFFSET_OF_WORD){0}};
+#define OFFSET_OF_WORD(type, word, shape) {#word, .number = offsetof(riffle_twin_mapping, word)},
+    static const blank offsets[] = {RIFFLE_MAPPING_FIELDS(OFFSET_OF_WORD){0}};
     write_snippet(out, ptx_prologue, offsets);
 }
 
@@ -74,7 +74,7 @@ void ptx_write_exact_add(FILE *out, const ptx_float_add *add)
     size_t type = add->is_double;
     const blank blanks[] = {
         {"bits", .number = 32 << type},
-        {"grain_at", .number = 16 * type},
+        {"unit_at", .number = 16 * type},
         {"largest_at", .number = offsetof(riffle_twin_tally, largest) + type * sizeof(uint64_t)},
         {"digest_at", .number = offsetof(riffle_twin_tally, terms_digest) + type * sizeof(uint64_t)},
         {"qualifiers", .text = add->qualifiers},

@@ -241,7 +241,7 @@ static void write_kernel(writer *state, const ptx_function *kernel)
     if (has_list)
         replace(state, last, ptx_is(last - 1, "(") ? "" : ", ");
     fprintf(state->out, "%s.param .align 8 .b8 riffle_words[%zu])", has_list ? "" : "(",
-            sizeof(riffle_twin_words));
+            sizeof(riffle_twin_mapping));
     write_limits(state, kernel);
     write_body(state, kernel);
 }

@@ -1,19 +1,19 @@
 /* Linked in front of ThreadSanitizer's hooks with --wrap. Each ends in a tail call, because the detector takes
  * its own return address for the place of the access. */
-#include "interposer/races/board.h"
+#include "interposer/abi/race_hooks.h"
 
 #include <stddef.h>
 
-#define WRAP(name, parameters, arguments)               \
-    void __real___tsan_##name parameters;               \
-    void __wrap___tsan_##name parameters                \
-    {                                                   \
-        riffle_races_board *board = riffle_races_found; \
-        if (!board)                                     \
-            return;                                     \
-        RIFFLE_RACES_COUNT(board);                      \
-        if (board->is_detecting)                        \
-            __real___tsan_##name arguments;             \
+#define WRAP(name, parameters, arguments)              \
+    void __real___tsan_##name parameters;              \
+    void __wrap___tsan_##name parameters               \
+    {                                                  \
+        riffle_race_hooks *hooks = riffle_races_found; \
+        if (!hooks)                                    \
+            return;                                    \
+        RIFFLE_RACES_COUNT(hooks);                     \
+        if (hooks->is_detecting)                       \
+            __real___tsan_##name arguments;            \
     }
 
 #define WRAP_SIZES(access)                      \

@@ -1,14 +1,14 @@
 /* Linked in front of ThreadSanitizer's atomic operations and fences with --wrap. Each ends in a tail call. */
-#include "interposer/races/board.h"
+#include "interposer/abi/race_hooks.h"
 
 #define WRAP(result, name, kind, parameters, arguments)  \
     result __real___tsan_##name parameters;              \
     result __wrap___tsan_##name parameters               \
     {                                                    \
-        riffle_races_board *board = riffle_races_found;  \
-        if (board) {                                     \
-            RIFFLE_RACES_COUNT(board);                   \
-            order = board->atomic(address, order, kind); \
+        riffle_race_hooks *hooks = riffle_races_found;   \
+        if (hooks) {                                     \
+            RIFFLE_RACES_COUNT(hooks);                   \
+            order = hooks->atomic(address, order, kind); \
         }                                                \
         return __real___tsan_##name arguments;           \
     }

@@ -1,5 +1,5 @@
 /* Sets ThreadSanitizer up to be silent, and hands its reports to riffle where that is present. */
-#include "interposer/races/board.h"
+#include "interposer/abi/race_hooks.h"
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -12,7 +12,7 @@
     "suppress_equal_addresses=0:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0:" \
     "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1:die_after_fork=0:"
 
-riffle_races_board *riffle_races_found;
+riffle_race_hooks *riffle_races_found;
 
 extern const char riffle_races_long_history __attribute__((weak, visibility("hidden")));
 
@@ -32,7 +32,7 @@ bool take_report(void *report, bool is_suppressed)
     return true;
 }
 
-__attribute__((constructor(101))) static void find_board(void)
+__attribute__((constructor(101))) static void find_hooks(void)
 {
     riffle_races_found = dlsym(NULL, RIFFLE_RACES_SYMBOL);
     dlerror();

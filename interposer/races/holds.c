@@ -1,5 +1,5 @@
 /* The locks that libc holds while the program's own code runs, and that the serial core cannot wait for. */
-#include "interposer/races/board.h"
+#include "interposer/abi/race_hooks.h"
 
 #include <pthread.h>
 #include <stdio.h>

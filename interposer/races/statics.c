@@ -1,6 +1,6 @@
 /* A thread that was switched out while it initialised a C++ static would keep the others waiting for ever. This
  * is a file of its own, so that a C program never links it. */
-#include "interposer/races/board.h"
+#include "interposer/abi/race_hooks.h"
 
 int32_t __real___cxa_guard_acquire(void *guard);
 void __real___cxa_guard_release(void *guard);

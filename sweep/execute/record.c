@@ -290,7 +290,7 @@ void record_take_run(run *into, record_reader *reader)
         const record_chunk *chunk = &chunks->items[i];
         uint32_t kind = chunk->header.kind;
         uint64_t site, readings;
-        riffle_footprint footprint;
+        riffle_memory_digest memory_digest;
         if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
             into->team = chunk->header.detail;
         else if (kind == RIFFLE_CHUNK_PROCESS || kind == RIFFLE_CHUNK_PARENT)
@@ -313,8 +313,9 @@ void record_take_run(run *into, record_reader *reader)
             take_race(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_WATCHED && read_payload(&site, sizeof site, chunk, reader))
             LIST_ADD(into->watched, site);
-        else if (kind == RIFFLE_CHUNK_FOOTPRINT && read_payload(&footprint, sizeof footprint, chunk, reader))
-            LIST_ADD(into->footprints, footprint);
+        else if (kind == RIFFLE_CHUNK_MEMORY_DIGEST &&
+                 read_payload(&memory_digest, sizeof memory_digest, chunk, reader))
+            LIST_ADD(into->memory_digests, memory_digest);
         else if (kind == RIFFLE_CHUNK_EXACT_ATOMICS)
             take_exact_atomics(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_ORDER)

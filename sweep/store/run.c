@@ -87,7 +87,7 @@ void run_free(run *run)
         free(run->sites.items[i].name);
     free(run->sites.items);
     free(run->watched.items);
-    free(run->footprints.items);
+    free(run->memory_digests.items);
     free(run->exact_atomics);
     json_decref(run->races);
     free(run->outputs.items);

@@ -88,7 +88,7 @@ typedef struct {
     string_list binaries; /* never stored */
     LIST(run_site) sites; /* these four only under a selection, and never stored */
     LIST(uint64_t) watched;
-    LIST(riffle_footprint) footprints;
+    LIST(riffle_memory_digest) memory_digests;
     riffle_exact_atomics *exact_atomics; /* of all its processes; may be NULL */
     uint32_t *order_items;               /* until it is stored: the items of all its orders */
 } run;

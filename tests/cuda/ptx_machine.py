@@ -33,7 +33,7 @@ class Prologue:
                 guard, opcode, operands = re.fullmatch(r"(?:@(\S+) )?(\S+) (.*);", line).groups()
                 self.steps.append((guard, opcode.split("."), re.sub(r"[][{}]", "", operands).split(", ")))
 
-    def run(self, words, ladder, special):
+    def run(self, words, tables, special):
         """Returns the registers, and under "waited" the nanoseconds that passed."""
         registers, clock, place = {"riffle_words": 0, **special}, itertools.count(0, 1000), 0
 
@@ -51,7 +51,7 @@ class Prologue:
                 place = self.labels[target]
             elif opcode[0] == "ld":
                 memory, address = (
-                    (words, value(sources[-1])) if opcode[1] == "param" else (ladder, value(sources[-1]) - 4096)
+                    (words, value(sources[-1])) if opcode[1] == "param" else (tables, value(sources[-1]) - 4096)
                 )
                 size = int(opcode[-1][1:]) // 8
                 for index, name in enumerate([target, *sources[:-1]]):

@@ -50,24 +50,24 @@ static void compare_shuffles(uint32_t *items, uint32_t *scratch)
     puts("shuffles");
 }
 
-static __global__ void read_order(uint32_t *indices, const uint32_t *ladder, riffle_policy policy, uint32_t n)
+static __global__ void read_order(uint32_t *indices, const uint32_t *tables, riffle_policy policy, uint32_t n)
 {
-    riffle_order order = riffle_order_make(ladder, policy, riffle_mix(9, n), n);
+    riffle_order order = riffle_order_make(tables, policy, riffle_mix(9, n), n);
     for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
         indices[i] = (uint32_t)riffle_order_at(&order, i);
 }
 
-static void compare_ladders(uint32_t *items, uint32_t *scratch)
+static void compare_tables(uint32_t *items, uint32_t *scratch)
 {
     for (riffle_policy policy : policies) {
-        std::vector<uint32_t> ladder(RIFFLE_LADDER_ENTRIES);
-        for (uint32_t level = 0; level <= RIFFLE_LADDER_TOP; level++)
-            riffle_shuffle_fill(&ladder[1U << level], riffle_ladder_shuffle(policy, 42, level), 1U << level);
+        std::vector<uint32_t> tables(RIFFLE_TABLES_ENTRIES);
+        for (uint32_t level = 0; level <= RIFFLE_TOP_LEVEL; level++)
+            riffle_shuffle_fill(&tables[1U << level], riffle_tables_shuffle(policy, 42, level), 1U << level);
         check(cudaMemset(items, 0, sizeof *items));
-        check(riffle_ladder_fill_gpu(items, scratch, policy, 42, 0));
-        require_equal(ladder, items, "the ladder");
-        for (uint32_t n : {1U, 2U, 7U, 320U, RIFFLE_LADDER_TILE, RIFFLE_LADDER_TILE + 1, 5000001U}) {
-            riffle_order order = riffle_order_make(ladder.data(), policy, riffle_mix(9, n), n);
+        check(riffle_tables_fill_gpu(items, scratch, policy, 42, 0));
+        require_equal(tables, items, "the tables");
+        for (uint32_t n : {1U, 2U, 7U, 320U, RIFFLE_LARGEST_TABLE, RIFFLE_LARGEST_TABLE + 1, 5000001U}) {
+            riffle_order order = riffle_order_make(tables.data(), policy, riffle_mix(9, n), n);
             std::vector<uint32_t> expected(n);
             for (uint32_t i = 0; i < n; i++)
                 expected[i] = (uint32_t)riffle_order_at(&order, i);
@@ -75,7 +75,7 @@ static void compare_ladders(uint32_t *items, uint32_t *scratch)
             require_equal(expected, scratch, "an order");
         }
     }
-    puts("ladders");
+    puts("tables");
 }
 
 enum { SLOTS = 5, TERMS = 1 << 18 };
@@ -110,7 +110,7 @@ int main(void)
     check(cudaMalloc(&scratch, RIFFLE_SCRATCH_PARTS * sizeof(uint32_t) << 24));
     compare_philox(items);
     compare_shuffles(items, scratch);
-    compare_ladders(items, scratch);
+    compare_tables(items, scratch);
     compare_exact_sums();
     return 0;
 }

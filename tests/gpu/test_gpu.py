@@ -13,9 +13,9 @@ BCSSTK18 = DATA / "spmv" / "medium" / "bcsstk18.mtx"
 
 @needs_gpu
 class SameAsHost(Case):
-    def test_philox_shuffles_ladders_and_sums(self):
+    def test_philox_shuffles_tables_and_sums(self):
         done = self.start(PROGRAMS / "same_as_host")
-        self.assertEqual((done.returncode, done.stdout.split()), (0, ["philox", "shuffles", "ladders", "sums"]), done.stderr)
+        self.assertEqual((done.returncode, done.stdout.split()), (0, ["philox", "shuffles", "tables", "sums"]), done.stderr)
 
     def test_a_marked_program_run_alone_gives_the_plain_builds_unfused_bits(self):
         marked, plain = (self.start(program, "-o", program.name) for program in

@@ -1,5 +1,5 @@
 /* Users' binaries keep these layouts. A change needs a new name beside the old, and never new numbers here. */
-#include "interposer/abi/found.h"
+#include "interposer/abi/found_loops.h"
 #include "interposer/abi/runtime.h"
 #include "interposer/abi/twin_format.h"
 #include "tests/unit.h"
@@ -21,7 +21,7 @@ TEST(marked_programs_keep_their_layouts)
     ASSERT_LAYOUT(riffle_gpu_kept, 32, stands_in, 24);
     ASSERT_LAYOUT(riffle_gpu_launch, 56, warps, 44);
     ASSERT_LAYOUT(riffle_gpu_notes, 1179672, arrivals, 131096);
-    ASSERT_LAYOUT(riffle_gpu_board, 1187352, notes, 7680);
+    ASSERT_LAYOUT(riffle_gpu_state, 1187352, notes, 7680);
     ASSERT_LAYOUT(riffle_gpu_schedule, 64, listed, 56);
     ASSERT_LAYOUT(riffle_launch, 72, accepts, 68);
     ASSERT_LAYOUT(riffle_launch_limits, 24, is_captured, 20);
@@ -37,7 +37,7 @@ TEST(rewritten_loops_keep_their_layouts)
 TEST(twins_keep_their_layouts)
 {
     assert_string_equal(RIFFLE_TWIN_SUFFIX, "$riffle1");
-    ASSERT_LAYOUT(riffle_twin_words, 488, lanes, 424);
+    ASSERT_LAYOUT(riffle_twin_mapping, 488, lanes, 424);
     ASSERT_LAYOUT(riffle_twin_tally, 32, terms_digest, 16);
 }
 

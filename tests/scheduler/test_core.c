@@ -1,4 +1,4 @@
-#include "scheduler/core.h"
+#include "scheduler/serial/core.h"
 #include "tests/unit.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 #include "entropy/gmp/code.h"
-#include "scheduler/ladder.h"
+#include "scheduler/tables.h"
 #include "tests/scheduler/philox_vectors.h"
 #include "tests/unit.h"
 
@@ -34,8 +34,8 @@ static void biased(uint32_t *items, uint32_t sample, uint32_t n)
 
 static void walk(uint32_t *items, riffle_policy policy, uint32_t sample, uint32_t n)
 {
-    riffle_ladder_reset(policy, sample);
-    riffle_order order = riffle_ladder_order(riffle_mix(5, sample), n);
+    riffle_tables_reset(policy, sample);
+    riffle_order order = riffle_tables_order(riffle_mix(5, sample), n);
     for (uint32_t i = 0; i < n; i++)
         items[i] = (uint32_t)riffle_order_at(&order, i);
 }
@@ -151,7 +151,7 @@ TEST(the_parallel_form_equals_the_sequential_one)
 TEST(orders_of_any_size_are_permutations)
 {
     static const uint32_t sizes[] = {
-        0, 1, 2, 3, 31, 32, 33, 1000, RIFFLE_LADDER_TILE + 1, 2 * RIFFLE_LADDER_TILE + 12345};
+        0, 1, 2, 3, 31, 32, 33, 1000, RIFFLE_LARGEST_TABLE + 1, 2 * RIFFLE_LARGEST_TABLE + 12345};
     for (riffle_policy policy = RIFFLE_POLICY_IDENTITY; policy <= RIFFLE_POLICY_REVERSE; policy++) {
         for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
             uint32_t n = sizes[i], *items = calloc((size_t)n + 1, sizeof *items), fault, in_place = 0;
@@ -171,8 +171,8 @@ TEST(orders_of_any_size_are_permutations)
 TEST(an_order_past_32_bits_stays_in_range)
 {
     uint64_t n = (UINT64_C(1) << 40) + 5;
-    riffle_ladder_reset(RIFFLE_POLICY_SATTOLO, 1);
-    riffle_order order = riffle_ladder_order(77, n);
+    riffle_tables_reset(RIFFLE_POLICY_SATTOLO, 1);
+    riffle_order order = riffle_tables_order(77, n);
     for (uint64_t place = n - 1000; place < n; place++) {
         assert_in_range(riffle_order_at(&order, place), 0, n - 1);
         assert_int_not_equal(riffle_order_at(&order, place), place);

@@ -1,7 +1,7 @@
 #include "interposer/preload/base/record.h"
 
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/kernel.h"
-#include "interposer/preload/threads/detector.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -9,7 +9,7 @@
 #include "interposer/preload/marks/launch.h"
 #include "interposer/preload/marks/loops.h"
 #include "interposer/preload/marks/sums.h"
-#include "scheduler/ladder.h"
+#include "scheduler/tables.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -33,7 +33,7 @@ static void take_schedule(riffle_token token, bool is_pass)
     current = token;
     epoch++;
     bool is_permuted = token.config == RIFFLE_CONFIG_SCHEDULE || token.config == RIFFLE_CONFIG_LOOP;
-    riffle_ladder_reset(is_permuted ? token.policy : RIFFLE_POLICY_IDENTITY, token.seed);
+    riffle_tables_reset(is_permuted ? token.policy : RIFFLE_POLICY_IDENTITY, token.seed);
     riffle_record_forget();
 }
 

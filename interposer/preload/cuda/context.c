@@ -3,8 +3,8 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
-#include "scheduler/ladder.h"
 #include "scheduler/shuffle_job.h"
+#include "scheduler/tables.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -58,17 +58,17 @@ static riffle_context *open_context(uint64_t id)
     riffle_context *context = riffle_record_need(calloc(1, sizeof *context));
     void *logs = mmap(NULL, sizeof *context->logs, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int32_t device = 0, multiprocessors = 0;
-    size_t tables = RIFFLE_LADDER_ROOM;
     if (logs == MAP_FAILED || riffle_driver.cuCtxGetDevice(&device) != 0 ||
         riffle_driver.cuDeviceGetAttribute(&multiprocessors, DRIVER_MULTIPROCESSORS, device) != 0 ||
         riffle_driver.cuStreamCreate(&context->stream, DRIVER_STREAM_NON_BLOCKING) != 0 ||
-        riffle_driver.cuMemAlloc_v2(&context->ladder, tables + sizeof(uint32_t[RIFFLE_LOGGED_KERNELS])) != 0 ||
+        riffle_driver.cuMemAlloc_v2(&context->tables,
+                                    RIFFLE_TABLES_ROOM + sizeof(uint32_t[RIFFLE_LOGGED_KERNELS])) != 0 ||
         riffle_driver.cuMemHostRegister_v2(logs, sizeof *context->logs, DRIVER_REGISTER_MAPPED) != 0 ||
         riffle_driver.cuMemHostGetDevicePointer_v2(&context->mapped_logs, logs, 0) != 0)
         riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not get 34 MB on the GPU for the permutations");
     context->id = id;
     context->logs = logs;
-    context->counters = context->ladder + tables;
+    context->counters = context->tables + RIFFLE_TABLES_ROOM;
     context->multiprocessors = (uint32_t)multiprocessors;
     load_shuffle_kernels(context);
     if (device > 0)
@@ -88,39 +88,39 @@ static uint32_t *on_gpu(uint64_t address)
     return pointer;
 }
 
-static uint32_t fill_ladder(const riffle_context *context, riffle_policy policy)
+static uint32_t fill_tables(const riffle_context *context, riffle_policy policy)
 {
-    uint64_t size = sizeof(uint32_t[RIFFLE_LADDER_ENTRIES]);
+    uint64_t size = sizeof(uint32_t[RIFFLE_TABLES_ENTRIES]);
     uint32_t status = 0;
     if (!context->shuffle_kernels[0]) {
-        for (uint32_t level = 0; level <= RIFFLE_LADDER_TOP; level++)
-            status |= riffle_driver.cuMemcpyHtoDAsync_v2(context->ladder + (sizeof(uint32_t) << level),
-                                                         riffle_ladder_order(0, UINT64_C(1) << level).table,
+        for (uint32_t level = 0; level <= RIFFLE_TOP_LEVEL; level++)
+            status |= riffle_driver.cuMemcpyHtoDAsync_v2(context->tables + (sizeof(uint32_t) << level),
+                                                         riffle_tables_order(0, UINT64_C(1) << level).table,
                                                          sizeof(uint32_t) << level, context->stream);
         return status;
     }
-    riffle_shuffle_job job = {on_gpu(context->ladder),
-                              on_gpu(context->ladder + size),
+    riffle_shuffle_job job = {on_gpu(context->tables),
+                              on_gpu(context->tables + size),
 
                               {riffle_run_token()->seed, 0, policy},
-                              RIFFLE_LADDER_ENTRIES,
+                              RIFFLE_TABLES_ENTRIES,
                               1};
     driver_config config = {
-        {{RIFFLE_LADDER_ENTRIES / SHUFFLE_BLOCK, 1, 1}, {SHUFFLE_BLOCK, 1, 1}, 0}, context->stream, NULL, 0};
-    status = riffle_driver.cuMemsetD32Async(context->ladder + size, 0,
+        {{RIFFLE_TABLES_ENTRIES / SHUFFLE_BLOCK, 1, 1}, {SHUFFLE_BLOCK, 1, 1}, 0}, context->stream, NULL, 0};
+    status = riffle_driver.cuMemsetD32Async(context->tables + size, 0,
                                             RIFFLE_ZEROED_PARTS * size / sizeof(uint32_t), context->stream);
     for (uint32_t i = 0; i < 2; i++)
         status |= riffle_driver.cuLaunchKernelEx(&config, context->shuffle_kernels[i], (void *[]){&job}, NULL);
     return status;
 }
 
-/* The schedule changes only between trials, which wait for the GPU, so no kernel is reading the ladder. */
+/* The schedule changes only between trials, which wait for the GPU, so no kernel is reading the tables. */
 static bool begin_run(riffle_context *context)
 {
     riffle_policy policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
     memset(context->logs->arrivals, 0, context->logs_used * sizeof *context->logs->arrivals);
     context->logs_used = context->logs_recorded = 0;
-    if ((riffle_policy_is_random(policy) && fill_ladder(context, policy) != 0) ||
+    if ((riffle_policy_is_random(policy) && fill_tables(context, policy) != 0) ||
         riffle_driver.cuMemsetD32Async(context->counters, 0, RIFFLE_LOGGED_KERNELS, context->stream) != 0 ||
         riffle_driver.cuStreamSynchronize(context->stream) != 0)
         return false;
@@ -142,23 +142,23 @@ riffle_context *riffle_context_prepare(void)
     return context->epoch == riffle_run_epoch() || begin_run(context) ? context : NULL;
 }
 
-void riffle_context_add_log(riffle_context *context, riffle_twin_words *words, const char *kernel)
+void riffle_context_add_log(riffle_context *context, riffle_twin_mapping *mapping, const char *kernel)
 {
     uint32_t index = context->logs_used;
     if (index == RIFFLE_LOGGED_KERNELS ||
-        !riffle_words_add_log(words, context->counters + index * sizeof(uint32_t),
-                              context->mapped_logs + offsetof(riffle_context_logs, arrivals) +
-                                  index * sizeof *context->logs->arrivals))
+        !riffle_mapping_add_log(mapping, context->counters + index * sizeof(uint32_t),
+                                context->mapped_logs + offsetof(riffle_context_logs, arrivals) +
+                                    index * sizeof *context->logs->arrivals))
         return;
     snprintf(context->logged[index].site, RIFFLE_SITE_SIZE, "%s", kernel);
-    context->logged[context->logs_used++].length = words->log_length;
+    context->logged[context->logs_used++].length = mapping->log_length;
 }
 
-void riffle_context_name_launch(const riffle_context *context, riffle_twin_words *words, const char *kernel)
+void riffle_context_name_launch(const riffle_context *context, riffle_twin_mapping *mapping, const char *kernel)
 {
     static uint32_t launches;
-    words->last_started = context->mapped_logs + offsetof(riffle_context_logs, last_started);
-    words->launch_name = ++launches;
+    mapping->last_started = context->mapped_logs + offsetof(riffle_context_logs, last_started);
+    mapping->launch_name = ++launches;
     launch_names[launches % NAMED_LAUNCHES] = kernel;
 }
 

@@ -1,9 +1,9 @@
-/* What riffle keeps in each CUDA context: the ladder, and logs that kernels write. Hold riffle_gpu_lock
- * throughout. */
+/* What riffle keeps in each CUDA context: the permutation tables, and logs that kernels write. Hold
+ * riffle_gpu_lock throughout. */
 #ifndef RIFFLE_CUDA_CONTEXT_H
 #define RIFFLE_CUDA_CONTEXT_H
 
-#include "interposer/preload/cuda/words.h"
+#include "interposer/preload/cuda/mapping.h"
 
 enum { RIFFLE_LOGGED_KERNELS = 64, RIFFLE_SITE_SIZE = 200 };
 
@@ -20,7 +20,7 @@ struct riffle_context {
     uint64_t id, epoch;
     void *stream; /* riffle's own */
     uint32_t multiprocessors;
-    uint64_t ladder, counters, mapped_logs; /* addresses on the GPU */
+    uint64_t tables, counters, mapped_logs; /* addresses on the GPU */
     void *shuffle_kernels[2];
     riffle_context_logs *logs;
     uint32_t logs_used, logs_recorded;
@@ -30,14 +30,15 @@ struct riffle_context {
     } logged[RIFFLE_LOGGED_KERNELS];
 };
 
-/* The current context, with this run's ladder in it; or NULL. */
+/* The current context, with this run's tables in it; or NULL. */
 riffle_context *riffle_context_prepare(void);
 
 /* Has this launch log the order of its blocks, if there is room. */
-void riffle_context_add_log(riffle_context *context, riffle_twin_words *words, const char *kernel);
+void riffle_context_add_log(riffle_context *context, riffle_twin_mapping *mapping, const char *kernel);
 
 /* Has this launch say that it started. `kernel` must last as long as the process. */
-void riffle_context_name_launch(const riffle_context *context, riffle_twin_words *words, const char *kernel);
+void riffle_context_name_launch(const riffle_context *context, riffle_twin_mapping *mapping,
+                                const char *kernel);
 
 /* Records what kernels have logged in this run. Makes no CUDA call. */
 void riffle_context_collect(void);

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* Another order may reach larger partial sums, so a grain is 4 to 8 times the largest one measured. */
+/* Another order may reach larger partial sums, so a rounding unit is 4 to 8 times the largest one measured. */
 enum { SPARE_EXPONENTS = 3 };
 
 typedef struct tallies {
     struct tallies *next;
     uint64_t context_id, on_gpu;
     riffle_twin_tally *on_host;
-    uint16_t grains[RIFFLE_SCALED_LAUNCHES][2];
+    uint16_t rounding_units[RIFFLE_SCALED_LAUNCHES][2];
 } tallies;
 
 static tallies *_Atomic all_tallies;
@@ -41,14 +41,14 @@ static tallies *tallies_of(const riffle_context *context)
 }
 
 /* Its last place is a normal number, since an atomic may flush any other; and it is finite when doubled. */
-static uint16_t grain_above(uint16_t top, bool is_double)
+static uint16_t unit_above(uint16_t top, bool is_double)
 {
     uint32_t shift = is_double ? 4 : 7, lowest = is_double ? 53 : 24, highest = is_double ? 2045 : 253;
     uint32_t exponent = (top >> shift) + SPARE_EXPONENTS;
     return (uint16_t)((exponent < lowest ? lowest : exponent > highest ? highest : exponent) << shift);
 }
 
-void riffle_exact_atomics_prepare(riffle_twin_words *words, riffle_context *context, riffle_kernel *kernel,
+void riffle_exact_atomics_prepare(riffle_twin_mapping *mapping, riffle_context *context, riffle_kernel *kernel,
                                   uint64_t earlier_launches)
 {
     const riffle_scales *scales = riffle_selection_scales(kernel->site);
@@ -59,19 +59,19 @@ void riffle_exact_atomics_prepare(riffle_twin_words *words, riffle_context *cont
     /* A solver may take more steps than it did when it was measured. */
     for (uint32_t type = 0; type < 2; type++) {
         if (scales->tops[place][type])
-            kernel->last_grains[type] = grain_above(scales->tops[place][type], type);
-        words->grains[type] = own->grains[place][type] = kernel->last_grains[type];
+            kernel->last_units[type] = unit_above(scales->tops[place][type], type);
+        mapping->rounding_units[type] = own->rounding_units[place][type] = kernel->last_units[type];
     }
-    words->tally = own->on_gpu + place * sizeof(riffle_twin_tally);
+    mapping->tally = own->on_gpu + place * sizeof(riffle_twin_tally);
     unfollowed_launches++;
 }
 
-void riffle_exact_atomics_follow(const riffle_twin_words *words, void *stream)
+void riffle_exact_atomics_follow(const riffle_twin_mapping *mapping, void *stream)
 {
-    for (tallies *each = all_tallies; words->tally && each; each = each->next) {
-        uint64_t place = (words->tally - each->on_gpu) / sizeof(riffle_twin_tally);
+    for (tallies *each = all_tallies; mapping->tally && each; each = each->next) {
+        uint64_t place = (mapping->tally - each->on_gpu) / sizeof(riffle_twin_tally);
         if (place < RIFFLE_SCALED_LAUNCHES) {
-            unfollowed_launches -= riffle_driver.cuMemcpyDtoHAsync_v2(each->on_host + place, words->tally,
+            unfollowed_launches -= riffle_driver.cuMemcpyDtoHAsync_v2(each->on_host + place, mapping->tally,
                                                                       sizeof(riffle_twin_tally), stream) == 0;
             return;
         }
@@ -84,7 +84,7 @@ static void add_up(riffle_exact_atomics *total, const tallies *each)
         for (uint32_t type = 0; type < 2; type++) {
             uint16_t top = (uint16_t)(each->on_host[place].largest[type] >> (type ? 48 : 16));
             total->terms_digest += riffle_mix(2 * place + type, each->on_host[place].terms_digest[type]);
-            total->is_inexact |= top > 0 && top >= each->grains[place][type];
+            total->is_inexact |= top > 0 && top >= each->rounding_units[place][type];
             if (top > total->met.tops[place][type])
                 total->met.tops[place][type] = top;
         }

@@ -6,8 +6,8 @@
 #include "interposer/preload/base/selection.h"
 #include "interposer/preload/base/sites.h"
 #include "interposer/preload/cuda/exact_atomics.h"
-#include "interposer/preload/cuda/footprints.h"
 #include "interposer/preload/cuda/hooks.h"
+#include "interposer/preload/cuda/memory_digests.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/marks/directions.h"
 #include "interposer/preload/marks/launch.h"
@@ -124,7 +124,7 @@ static bool list_arguments(riffle_twin_launch *launch)
     for (uint32_t i = 0; i < kernel->parameter_count; i++)
         launch->twin_arguments[i] =
             launch->arguments ? launch->arguments[i] : buffer + kernel->parameters[i].offset;
-    launch->twin_arguments[kernel->parameter_count] = &launch->words;
+    launch->twin_arguments[kernel->parameter_count] = &launch->mapping;
     return true;
 }
 
@@ -166,13 +166,14 @@ static bool prepare(riffle_twin_launch *launch)
                              token->policy,
                              riffle_mix(riffle_mix(token->seed, kernel->site), earlier),
                              earlier,
-                             context->ladder,
+                             context->tables,
                              riffle_selection_is_active() && riffle_selection_get()->keeps_stores_in_place};
-    launch->amplified = riffle_words_fill(&launch->words, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
-    riffle_exact_atomics_prepare(&launch->words, context, kernel, earlier);
-    riffle_context_name_launch(context, &launch->words, kernel->name);
+    launch->amplified =
+        riffle_mapping_fill(&launch->mapping, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
+    riffle_exact_atomics_prepare(&launch->mapping, context, kernel, earlier);
+    riffle_context_name_launch(context, &launch->mapping, kernel->name);
     if (earlier == 0)
-        riffle_context_add_log(context, &launch->words, kernel->name);
+        riffle_context_add_log(context, &launch->mapping, kernel->name);
     return list_arguments(launch);
 }
 
@@ -223,7 +224,7 @@ void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken)
     free(launch->twin_arguments);
     riffle_gpu_lock();
     if (was_taken)
-        report(launch->kernel, launch->amplified, launch->words.blocks > 1);
+        report(launch->kernel, launch->amplified, launch->mapping.blocks > 1);
     else
         give_up(launch, "the driver took it only without riffle's changes; launch smaller blocks");
     riffle_gpu_unlock();
@@ -249,18 +250,18 @@ static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked 
     if (!stream && real.has_stream_per_thread)
         memcpy(&stream, &own_stream, sizeof stream);
     if (runs_now(stream) && riffle_twin_prepare(launch)) {
-        riffle_footprint footprint;
-        bool has_footprint = riffle_footprint_begin(&footprint, launch);
+        riffle_memory_digest digest;
+        bool has_digest = riffle_memory_digest_begin(&digest, launch);
         bool was_taken = call(real, how, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
-        if (has_footprint && was_taken)
-            riffle_footprint_end(&footprint, launch);
+        if (has_digest && was_taken)
+            riffle_memory_digest_end(&digest, launch);
         uint32_t status = was_taken ? 0 : call(real, how, launch->handle, launch->arguments, launch->extra);
         if (status == 0)
             riffle_twin_finish(launch, was_taken);
         else
             free(launch->twin_arguments);
         if (was_taken)
-            riffle_exact_atomics_follow(&launch->words, stream);
+            riffle_exact_atomics_follow(&launch->mapping, stream);
         return status;
     }
     return call(real, how, launch->handle, launch->arguments, launch->extra);

@@ -12,7 +12,7 @@ typedef struct {
     bool is_clustered;
     /* Set by riffle_twin_prepare: */
     riffle_kernel *kernel;
-    riffle_twin_words words;
+    riffle_twin_mapping mapping;
     uint32_t amplified;
     void **twin_arguments; /* they point into this structure too, so it must not move */
 } riffle_twin_launch;

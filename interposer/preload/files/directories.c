@@ -1,8 +1,8 @@
 /* The functions that list a directory. A stream stays libc's own; where the view lists it instead, the stream's
  * position counts the names given, so that rewinding and seeking need no stand-ins. */
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/files/view/listings.h"
-#include "interposer/preload/threads/detector.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* dlopen, for libraries that the run has made. The loader makes its own system calls, so it is traced
  * meanwhile. */
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/carried.h"
 #include "interposer/preload/files/start/tracing.h"
+#include "interposer/preload/files/start/variables.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -53,7 +53,7 @@ static void *load_from_view(const char *name, int flags)
     static _Thread_local bool is_traced;
     char *found = found_by_search;
     const char *path = found ? found : name;
-    riffle_carried_remember();
+    riffle_variables_remember();
     bool begins = !is_traced && riffle_tracing_begin(false);
     is_traced |= begins;
     riffle_call *call = is_traced ? NULL : riffle_files_find(&path);

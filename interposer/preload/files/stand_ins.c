@@ -1,7 +1,7 @@
 #include "interposer/preload/files/stand_ins.h"
 
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/clock/clock.h"
-#include "interposer/preload/threads/detector.h"
 
 int64_t riffle_files_result(int64_t result)
 {

@@ -2,8 +2,8 @@
 
 #include "interposer/preload/clock/waits.h"
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/carried.h"
 #include "interposer/preload/files/start/exec.h"
+#include "interposer/preload/files/start/variables.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@
 /* Another library's constructor may start a program before this one's has run. */
 void riffle_starting_prepare(void)
 {
-    riffle_carried_remember();
+    riffle_variables_remember();
     if (riffle_affinity_restore)
         riffle_affinity_restore();
 }

@@ -1,9 +1,9 @@
 /* Takes the calls that the guard's filter has trapped through the view: those that libc makes within itself,
  * and those of a program that makes its own. */
 #include "interposer/preload/base/signals.h"
-#include "interposer/preload/files/guard/filter.h"
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/carried.h"
+#include "interposer/preload/files/start/filter.h"
+#include "interposer/preload/files/start/variables.h"
 
 #include <link.h>
 #include <string.h>
@@ -77,7 +77,7 @@ static void began_early(void) __attribute__((ifunc("begin_early")));
 __attribute__((constructor)) static void start(void)
 {
     began_early();
-    riffle_carried_remember();
+    riffle_variables_remember();
     if (riffle_view_is_active() && !riffle_filter_ask() && riffle_filter_install() == 0)
         expect_traps();
     has_started = true;

@@ -174,12 +174,12 @@ static void send_selection(riffle_gpu_schedule *schedule, const riffle_gpu_backe
 static riffle_gpu *open_gpu(const riffle_gpu_backend *backend, int32_t device)
 {
     riffle_gpu *gpu = riffle_record_need(calloc(1, sizeof *gpu));
-    void *board, *mapped;
+    void *state, *mapped;
     void *notes = mmap(NULL, sizeof *gpu->notes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     gpu->notes = riffle_record_need(notes == MAP_FAILED ? NULL : notes);
-    riffle_gpu_require(backend, backend->allocate(&board, sizeof(riffle_gpu_board)), "start on the GPU");
+    riffle_gpu_require(backend, backend->allocate(&state, sizeof(riffle_gpu_state)), "start on the GPU");
     riffle_gpu_require(backend, backend->map(&mapped, notes, sizeof *gpu->notes), "share memory with the GPU");
-    gpu->schedule = (riffle_gpu_schedule){.board = board, .host_notes = mapped, .device = device};
+    gpu->schedule = (riffle_gpu_schedule){.state = state, .host_notes = mapped, .device = device};
     send_selection(&gpu->schedule, backend);
     if (device > 0)
         riffle_record_saw(RIFFLE_SAW_SEVERAL_GPUS);
@@ -209,17 +209,17 @@ static void begin_run(riffle_gpu *gpu, const riffle_gpu_backend *backend)
         riffle_gpu_keeps_indices() ? RIFFLE_POLICY_IDENTITY : riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
     schedule->loop_policy = riffle_run_policy(RIFFLE_CONFIG_LOOP);
     if (riffle_policy_is_random(schedule->index_policy) || riffle_policy_is_random(schedule->loop_policy)) {
-        void *ladder = gpu->ladder;
-        if (!ladder)
-            riffle_gpu_require(backend, backend->allocate(&ladder, RIFFLE_LADDER_ROOM),
+        void *tables = gpu->tables;
+        if (!tables)
+            riffle_gpu_require(backend, backend->allocate(&tables, RIFFLE_TABLES_ROOM),
                                "make room on the GPU for the permutations");
-        schedule->ladder = gpu->ladder = ladder;
+        schedule->tables = gpu->tables = tables;
         riffle_gpu_require(
             backend,
-            backend->fill_ladder(ladder, gpu->ladder + RIFFLE_LADDER_ENTRIES, token->policy, token->seed),
+            backend->fill_tables(tables, gpu->tables + RIFFLE_TABLES_ENTRIES, token->policy, token->seed),
             "shuffle on the GPU");
     }
-    riffle_gpu_require(backend, backend->zero(schedule->board, sizeof *schedule->board), "clear the GPU's log");
+    riffle_gpu_require(backend, backend->zero(schedule->state, sizeof *schedule->state), "clear the GPU's log");
     gpu->epoch = riffle_run_epoch();
     gpu->slots_used = 0;
     gpu->arrival_words_used = 1; /* a log that starts at 0 is no log */

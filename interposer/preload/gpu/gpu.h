@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     riffle_gpu_schedule schedule;
     riffle_gpu_notes *notes; /* the host's address of schedule.host_notes */
-    uint32_t *ladder;
+    uint32_t *tables;
     uint64_t epoch, backend_changes; /* as of the last publishing */
     uint64_t slot_streams[RIFFLE_GPU_LAUNCH_SLOTS];
     uint32_t slots_used;

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_GPU_GPU_SUMS_H
 #define RIFFLE_GPU_GPU_SUMS_H
 
-#include "interposer/preload/marks/kept_terms.h"
+#include "interposer/preload/base/kept_terms.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 /* The runtime's side of the loops that `riffle cc --loops` has rewritten, which then count as marked ones. */
-#include "interposer/abi/found.h"
+#include "interposer/abi/found_loops.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/marks/loops.h"

@@ -4,7 +4,7 @@
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
 #include "interposer/preload/base/sites.h"
-#include "interposer/preload/cuda/words.h"
+#include "interposer/preload/cuda/mapping.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/marks/geometry.h"
 
@@ -141,7 +141,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
             words.window_ns = windows_ns[words.key % (sizeof windows_ns / sizeof *windows_ns)];
         if (visit == 0 && gpu->traced_count < RIFFLE_TRACED_SITES)
             trace(&words, gpu, launch, given_blocks);
-        riffle_gpu_launch *slot = &gpu->schedule.board->launches[riffle_slot_of_shared(launch->shape.shared)];
+        riffle_gpu_launch *slot = &gpu->schedule.state->launches[riffle_slot_of_shared(launch->shape.shared)];
         riffle_gpu_require(backend, backend->announce(slot, &words, launch->stream), "prepare a launch");
     }
     open_site.traits = RIFFLE_SITE_MAY_DECIDE;

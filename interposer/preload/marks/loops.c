@@ -1,12 +1,12 @@
 #include "interposer/preload/marks/loops.h"
 
+#include "interposer/preload/base/arrivals.h"
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
-#include "interposer/preload/base/trace.h"
-#include "interposer/preload/threads/detector.h"
-#include "scheduler/ladder.h"
+#include "scheduler/tables.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -30,7 +30,7 @@ static riffle_order order_of(uint64_t trips, uint32_t line)
     if (token->config != RIFFLE_CONFIG_LOOP)
         return riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);
     bool before = riffle_detector_look_away(true);
-    riffle_order order = riffle_ladder_order(riffle_loop_key(token->seed, trips, line), trips);
+    riffle_order order = riffle_tables_order(riffle_loop_key(token->seed, trips, line), trips);
     riffle_detector_look_away(before);
     return order;
 }
@@ -87,10 +87,10 @@ void riffle_loops_record(void)
     if (trips == 0 || riffle_run_token()->config != RIFFLE_CONFIG_LOOP)
         return;
     riffle_order order = order_of(trips, (uint32_t)summary);
-    riffle_trace *trace = riffle_trace_open();
+    riffle_arrivals *trace = riffle_arrivals_open();
     for (uint64_t position = 0; position < trips && position < RIFFLE_LONGEST_ORDER; position++)
-        riffle_trace_add(trace, riffle_order_at(&order, position));
+        riffle_arrivals_add(trace, riffle_order_at(&order, position));
     char site[64];
     snprintf(site, sizeof site, "the longest marked loop, at line %" PRIu32, (uint32_t)summary);
-    riffle_trace_close(trace, RIFFLE_ORDER_LOOP, site);
+    riffle_arrivals_close(trace, RIFFLE_ORDER_LOOP, site);
 }

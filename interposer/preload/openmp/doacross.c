@@ -1,8 +1,8 @@
 #include "interposer/preload/openmp/doacross.h"
 
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/openmp/worksharing.h"
-#include "interposer/preload/threads/detector.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "interposer/preload/openmp/locks.h"
 
-#include "interposer/preload/marks/kept_terms.h"
-#include "interposer/preload/threads/detector.h"
+#include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/kept_terms.h"
 
 #include <stdatomic.h>
 

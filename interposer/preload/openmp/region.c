@@ -74,8 +74,8 @@ riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
         record_site(&region, caller);
     riffle_record_saw(RIFFLE_SAW_REGION);
     if (visit == 0 && may_trace_another_site()) {
-        region.threads = riffle_trace_open();
-        region.chunks = riffle_trace_open();
+        region.threads = riffle_arrivals_open();
+        region.chunks = riffle_arrivals_open();
     }
     return region;
 }
@@ -89,6 +89,6 @@ void riffle_region_end(riffle_region *region)
     char site[256];
     snprintf(site, sizeof site, "the region at %.200s+0x%" PRIx64, base_name(&binary),
              look_up(region->body).offset);
-    riffle_trace_close(region->threads, RIFFLE_ORDER_THREADS, site);
-    riffle_trace_close(region->chunks, RIFFLE_ORDER_CHUNKS, site);
+    riffle_arrivals_close(region->threads, RIFFLE_ORDER_THREADS, site);
+    riffle_arrivals_close(region->chunks, RIFFLE_ORDER_CHUNKS, site);
 }

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_OPENMP_REGION_H
 #define RIFFLE_OPENMP_REGION_H
 
-#include "interposer/preload/base/trace.h"
+#include "interposer/preload/base/arrivals.h"
 #include "scheduler/shuffle.h"
 
 typedef void riffle_region_body(void *data);
@@ -11,9 +11,9 @@ typedef struct {
     riffle_region_body *body;
     uint64_t id, visit, stream;
     riffle_treatment treatment;
-    riffle_policy policy;  /* for its schedule */
-    riffle_trace *threads; /* NULL except on the first visit to each of a run's first sites */
-    riffle_trace *chunks;  /* of the region's first loop that the runtime schedules */
+    riffle_policy policy;     /* for its schedule */
+    riffle_arrivals *threads; /* NULL except on the first visit to each of a run's first sites */
+    riffle_arrivals *chunks;  /* of the region's first loop that the runtime schedules */
 } riffle_region;
 
 /* `caller` may be NULL where the body is named after the function that it came from. */

@@ -3,11 +3,11 @@
  * switches. Only the holder of the baton counts, which makes it all replay. */
 #include "interposer/preload/openmp/switches.h"
 
+#include "interposer/abi/race_hooks.h"
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/openmp/witness.h"
-#include "interposer/preload/threads/detector.h"
-#include "interposer/races/board.h"
+#include "interposer/preload/openmp/race_reports.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -18,7 +18,7 @@ enum {
     /* Where nothing is amplified, a stop only looks for a spin-wait. */
     QUIET_GAP = 1 << 15,
     /* After these, the n-th visit to a region has switches with a chance of 1 in n / this. */
-    LIVELY_VISITS = 3,
+    VISITS_WITH_SWITCHES = 3,
     FEWEST_POLLS = 8,
     MOST_POLLS = 1024,
     REMEMBERED_READS = 16
@@ -29,10 +29,10 @@ static int32_t meet_atomic(const volatile void *address, int32_t order, riffle_a
 static void hold(int32_t change);
 static void take_report(void *report);
 
-RIFFLE_EXPORT riffle_races_board riffle_races_board_1 = {
+RIFFLE_EXPORT riffle_race_hooks riffle_races_board_1 = {
     .stop = stop, .atomic = meet_atomic, .fence = riffle_switches_fence, .hold = hold, .report = take_report};
 
-static riffle_races_board *const board = &riffle_races_board_1;
+static riffle_race_hooks *const hooks = &riffle_races_board_1;
 static uint8_t stops[RIFFLE_RACES_SLOTS];
 static _Atomic uint32_t outermost_teams;
 
@@ -52,9 +52,9 @@ static void hold(int32_t change)
 static void take_report(void *report)
 {
     const riffle_team *team = riffle_member_self()->team;
-    riffle_witness_record(report, team);
-    if (riffle_witness_has_enough(team))
-        board->is_detecting = false;
+    riffle_race_reports_record(report, team);
+    if (riffle_race_reports_has_enough(team))
+        hooks->is_detecting = false;
 }
 
 static void yield(void)
@@ -66,15 +66,15 @@ static void yield(void)
 
 static void stop(uint32_t slot)
 {
-    board->countdowns[slot] = QUIET_GAP;
+    hooks->countdowns[slot] = QUIET_GAP;
     if (!riffle_core_may_switch() || thread.holds > 0)
         return;
     riffle_team *team = riffle_member_self()->team;
     if (!team->is_watched && team->parent) {
         team->is_watched = true;
-        riffle_witness_note_watched(team);
+        riffle_race_reports_note_watched(team);
     }
-    if (!team->is_lively) {
+    if (!team->has_switches) {
         ucontext_t context = {0};
         getcontext(&context);
         riffle_core_yield_if_spinning(&context);
@@ -83,7 +83,7 @@ static void stop(uint32_t slot)
     uint32_t doublings = stops[slot] / STOPS_PER_DOUBLING;
     stops[slot] += doublings < MOST_DOUBLINGS;
     uint64_t draw = riffle_mix(riffle_mix(riffle_run_token()->seed, team->region.stream), ++team->access_draws);
-    board->countdowns[slot] = (int32_t)(draw & ((UINT64_C(2) << doublings) - 1));
+    hooks->countdowns[slot] = (int32_t)(draw & ((UINT64_C(2) << doublings) - 1));
     if (draw >> 63)
         yield();
 }
@@ -133,26 +133,26 @@ void riffle_switches_begin(riffle_team *team)
     if (!riffle_detector_is_present())
         return;
     const riffle_region *region = &team->region;
-    team->is_lively =
+    team->has_switches =
         region->policy != RIFFLE_POLICY_IDENTITY &&
-        riffle_mix(riffle_run_token()->seed, region->stream) % (region->visit + 1) < LIVELY_VISITS;
+        riffle_mix(riffle_run_token()->seed, region->stream) % (region->visit + 1) < VISITS_WITH_SWITCHES;
     team->is_watched = region->visit > 0;
-    if (team->is_lively || region->visit == 0) {
+    if (team->has_switches || region->visit == 0) {
         memset(stops, 0, sizeof stops);
-        memset(board->countdowns, 0, sizeof board->countdowns);
+        memset(hooks->countdowns, 0, sizeof hooks->countdowns);
     } else if (is_outermost(team)) {
         for (uint32_t slot = 0; slot < RIFFLE_RACES_SLOTS; slot++)
-            board->countdowns[slot] = QUIET_GAP;
+            hooks->countdowns[slot] = QUIET_GAP;
     }
     /* What one thread does between regions can race with no team. */
     if (is_outermost(team)) {
         outermost_teams++;
-        board->is_detecting = !riffle_witness_has_enough(team);
+        hooks->is_detecting = !riffle_race_reports_has_enough(team);
     }
 }
 
 void riffle_switches_end(const riffle_team *team)
 {
     if (riffle_detector_is_present() && is_outermost(team) && --outermost_teams == 0)
-        board->is_detecting = false;
+        hooks->is_detecting = false;
 }

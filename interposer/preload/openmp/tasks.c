@@ -1,8 +1,8 @@
 #include "interposer/preload/openmp/tasks.h"
 
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/threads/detector.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,16 +1,16 @@
 #include "interposer/preload/openmp/team.h"
 
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
-#include "interposer/preload/openmp/crowding.h"
-#include "interposer/preload/openmp/sampling.h"
+#include "interposer/preload/openmp/address_space.h"
 #include "interposer/preload/openmp/switches.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
-#include "interposer/preload/threads/detector.h"
+#include "interposer/preload/threads/sampling.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -130,7 +130,7 @@ static uint32_t choose_size(const riffle_member *self, uint32_t requested, const
                                                                 riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY));
     if (is_default) {
         size = region->treatment == RIFFLE_AMPLIFY ? riffle_run_token()->team : RIFFLE_BASELINE_TEAM;
-        riffle_crowding_check(size);
+        riffle_address_space_check(size);
     }
     uint32_t busy = helpers_in_use, limit = self->settings.thread_limit;
     uint32_t available = busy < limit ? limit - busy : 1;
@@ -154,7 +154,7 @@ static void run_member(void *argument, uint32_t number)
                             .settings =
                                 riffle_settings_inherit(running->team.parent->settings, running->team.level)};
     innermost = &member;
-    riffle_trace_add(running->team.region.threads, number);
+    riffle_arrivals_add(running->team.region.threads, number);
     riffle_detector_acquire(&running->team.fork_point);
     riffle_switches_forget_fences();
     const riffle_region *region = &running->team.region;

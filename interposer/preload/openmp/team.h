@@ -4,7 +4,7 @@
 
 #include "interposer/preload/openmp/region.h"
 #include "interposer/preload/openmp/settings.h"
-#include "scheduler/core.h"
+#include "scheduler/serial/core.h"
 
 typedef struct riffle_member riffle_member;
 typedef struct riffle_worksharing riffle_worksharing;
@@ -29,7 +29,7 @@ typedef struct {
     bool may_get_tasks; /* so members wait for each other at the end, and help */
     uint32_t members_ended;
     bool is_cancelled, is_worksharing_cancelled; /* the second lasts until the next barrier */
-    bool is_lively, is_watched; /* it has switches at memory accesses; its hooks have been noted */
+    bool has_switches, is_watched; /* it has switches at memory accesses; its hooks have been noted */
     uint64_t access_draws;
     /* For the race detector. A thread may reach the next barrier before another has left this one. */
     uint8_t fork_point, join_point, barrier_points[2];

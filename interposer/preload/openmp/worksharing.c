@@ -1,8 +1,8 @@
 #include "interposer/preload/openmp/worksharing.h"
 
+#include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/threads/detector.h"
-#include "scheduler/ladder.h"
+#include "scheduler/tables.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ struct riffle_worksharing {
     riffle_loop_plan plan;
     uint64_t chunk_count, chunks_dealt, iterations_dealt;
     riffle_order early_chunks; /* all but the final one */
-    riffle_trace *trace;
+    riffle_arrivals *trace;
     _Atomic uint32_t ordered_turn;
     uint32_t members_done;
     max_align_t scratch[];
@@ -43,7 +43,7 @@ static riffle_worksharing *create(const riffle_member *self, const riffle_loop_p
     uint64_t early = work->chunk_count ? work->chunk_count - 1 : 0;
     bool is_shuffled = schedule->kind == RIFFLE_SCHEDULE_DYNAMIC && !schedule->is_monotonic &&
                        shuffle.policy != RIFFLE_POLICY_IDENTITY && self->team->size > 1;
-    work->early_chunks = is_shuffled ? riffle_ladder_order(riffle_mix(shuffle.seed, shuffle.stream), early)
+    work->early_chunks = is_shuffled ? riffle_tables_order(riffle_mix(shuffle.seed, shuffle.stream), early)
                                      : riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, early);
     work->trace = self->worksharings_met == 0 ? self->team->region.chunks : NULL;
     return work;
@@ -153,7 +153,7 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
                                                     : deal_guided(work, self->team->size);
     if (dealt.trips == 0)
         return false;
-    riffle_trace_add(work->trace, dealt.first);
+    riffle_arrivals_add(work->trace, dealt.first);
     self->chunks_taken++;
     self->current_chunk = dealt.number;
     *first = work->plan.first + work->plan.step * dealt.first;

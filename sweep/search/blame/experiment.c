@@ -115,7 +115,7 @@ static char *write_selection(const experiment *wanted)
                              .count = (uint32_t)bit_set_size(&wanted->sites),
                              .exact_count = (uint32_t)bit_set_size(&wanted->exact),
                              .keeps_stores_in_place = wanted->keeps_stores_in_place,
-                             .takes_footprints = wanted->takes_footprints};
+                             .takes_memory_digests = wanted->takes_memory_digests};
     riffle_selection *selection = need(malloc(riffle_selection_size(&head)));
     *selection = head;
     uint64_t *end = list_ids(list_ids(selection->sites, &wanted->sites), &wanted->exact);
@@ -300,8 +300,8 @@ const bit_set *experiments_float_kernels(void)
 
 static void add_unsteady(bit_set *kernels, const run *one, const run *other)
 {
-    for (size_t i = 0; i < one->footprints.count && i < other->footprints.count; i++) {
-        riffle_footprint a = one->footprints.items[i], b = other->footprints.items[i];
+    for (size_t i = 0; i < one->memory_digests.count && i < other->memory_digests.count; i++) {
+        riffle_memory_digest a = one->memory_digests.items[i], b = other->memory_digests.items[i];
         size_t site = index_of(a.site);
         if (a.site == b.site && a.given == b.given && a.left != b.left && site < observed.sites.count &&
             (!(observed.sites.items[site].facts.traits & RIFFLE_SITE_FLOAT_ATOMICS) ||
@@ -312,10 +312,11 @@ static void add_unsteady(bit_set *kernels, const run *one, const run *other)
 
 bit_set experiments_unsteady_kernels(const bit_set *exact, uint32_t runs)
 {
-    experiment held = {experiment_token(RIFFLE_CONFIG_BASELINE, 0), .exact = *exact, .takes_footprints = true};
+    experiment held = {experiment_token(RIFFLE_CONFIG_BASELINE, 0), .exact = *exact,
+                       .takes_memory_digests = true};
     bit_set kernels = {0};
     run earliest = run_at_once(&held);
-    for (uint32_t done = 1; done < runs && earliest.footprints.count > 0; done++) {
+    for (uint32_t done = 1; done < runs && earliest.memory_digests.count > 0; done++) {
         run later = run_at_once(&held);
         add_unsteady(&kernels, &earliest, &later);
         run_free(&later);

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t attempt;           /* tells reruns of one experiment apart */
     bit_set exact; /* kernels whose float atomics do not round; it is compared with a baseline like it */
     bool keeps_stores_in_place; /* as a fence before each atomic would */
-    bool takes_footprints;
+    bool takes_memory_digests;
 } experiment;
 
 typedef struct {

@@ -136,7 +136,7 @@ static bool accuse_by_shift(searching *state)
     return false;
 }
 
-static bool accuse_by_footprints(searching *state)
+static bool accuse_by_memory_digests(searching *state)
 {
     state->found.unsteady = experiments_unsteady_kernels(&state->found.exact, SAMPLED_RUNS);
     for (size_t i = 0; i < state->observed->sites.count; i++) {
@@ -182,7 +182,7 @@ void noise_explain(searching *state)
     if (state->found.noise.verdict == VERDICT_REPRODUCIBLE)
         return;
     bit_set on_gpu = sites_on_gpu(state, false);
-    if (bit_set_size(&on_gpu) > 0 && !accuse_by_footprints(state) && !accuse_by_shift(state))
+    if (bit_set_size(&on_gpu) > 0 && !accuse_by_memory_digests(state) && !accuse_by_shift(state))
         suspect_by_instructions(state);
     /* A site that moves it less would have gone unseen. */
     state->found.cleared.count = 0;

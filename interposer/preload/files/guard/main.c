@@ -3,11 +3,11 @@
  *   riffle-guard LD_PRELOAD=… PROGRAM [ARG…]   puts itself under the guard, and becomes the program
  *   riffle-guard --trace THREAD [follow]       the tracer; standard input is a socket to that thread */
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/guard/filter.h"
 #include "interposer/preload/files/guard/landlock.h"
 #include "interposer/preload/files/guard/tracer.h"
-#include "interposer/preload/files/start/carried.h"
 #include "interposer/preload/files/start/exec.h"
+#include "interposer/preload/files/start/filter.h"
+#include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/folder.h"
 
 #include <dirent.h>
@@ -66,7 +66,7 @@ int main(int count, char **arguments)
         return EXIT_FAILURE;
     }
     riffle_record_open();
-    riffle_carried_remember();
+    riffle_variables_remember();
     if (strcmp(arguments[1], "--trace") == 0)
         return trace((pid_t)strtol(arguments[2], NULL, 10), count > 3);
     return start(arguments[1], arguments + 2);

@@ -1,7 +1,7 @@
 #include "interposer/preload/files/guard/traced_environment.h"
 
-#include "interposer/preload/files/start/carried.h"
 #include "interposer/preload/files/start/programs.h"
+#include "interposer/preload/files/start/variables.h"
 
 #include <string.h>
 
@@ -53,7 +53,7 @@ void riffle_traced_environment_restore(riffle_call *call, int64_t room)
     RIFFLE_RESTORED_ENVIRONMENT(restored, variables);
     if ((call->is_found || riffle_call_find(call, RIFFLE_FOLLOWS) == 0) &&
         riffle_program_inspect(call->first.actual).kind == RIFFLE_PROGRAM_OTHER_LIBC)
-        riffle_carried_drop_preload(restored);
+        riffle_variables_drop_preload(restored);
     if (write_environment(guest, room, restored))
         *list = room;
 }

@@ -1,8 +1,8 @@
 #include "interposer/preload/files/guard/tracer.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/guard/filter.h"
 #include "interposer/preload/files/guard/traced_environment.h"
+#include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/programs.h"
 #include "interposer/preload/files/view/call.h"
 

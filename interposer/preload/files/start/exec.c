@@ -1,9 +1,9 @@
 #include "interposer/preload/files/start/exec.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/start/carried.h"
 #include "interposer/preload/files/start/programs.h"
 #include "interposer/preload/files/start/tracing.h"
+#include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/call.h"
 
 #include <stdlib.h>
@@ -108,7 +108,7 @@ static int64_t start(const char *path, char *const *words, char **variables, uin
     bool needs_tracer = program.kind == RIFFLE_PROGRAM_STATIC || program.kind == RIFFLE_PROGRAM_GO ||
                         program.kind == RIFFLE_PROGRAM_OTHER_LIBC;
     if (program.kind == RIFFLE_PROGRAM_OTHER_LIBC)
-        riffle_carried_drop_preload(variables);
+        riffle_variables_drop_preload(variables);
     bool is_traced = (needs_tracer || needs_view_to_load) && riffle_tracing_begin(true);
     report_limits(path, &program, needs_tracer && !is_traced);
     status = program.kind == RIFFLE_PROGRAM_32_BIT ? -EACCES : RIFFLE_KERNEL(execve, actual, words, variables);
@@ -145,11 +145,11 @@ static int64_t start_srun(const char *path, char *const *words, char **variables
             list_start = is_joined ? strlen(joined) : 0;
         }
     }
-    char text[riffle_carried_export_size(*variable ? *variable : "") +
-              riffle_carried_export_size(option ? *option : "")];
-    char *end = *variable ? riffle_carried_export(variable, text, strlen(setting)) : text;
+    char text[riffle_variables_export_size(*variable ? *variable : "") +
+              riffle_variables_export_size(option ? *option : "")];
+    char *end = *variable ? riffle_variables_export(variable, text, strlen(setting)) : text;
     if (option)
-        riffle_carried_export(option, end, list_start);
+        riffle_variables_export(option, end, list_start);
     return start_in_view(path, changed, variables);
 }
 

@@ -1,8 +1,8 @@
 #include "interposer/preload/files/start/tracing.h"
 
-#include "interposer/preload/files/guard/filter.h"
-#include "interposer/preload/files/start/carried.h"
 #include "interposer/preload/files/start/child.h"
+#include "interposer/preload/files/start/filter.h"
+#include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/entry.h"
 
 #include <inttypes.h>
@@ -44,7 +44,7 @@ static bool is_seized(int32_t socket)
 
 bool riffle_tracing_begin(bool follows)
 {
-    char *guard = riffle_carried_entry(RIFFLE_GUARD_VARIABLE), *stacks = riffle_workspace_take(), thread[16];
+    char *guard = riffle_variables_entry(RIFFLE_GUARD_VARIABLE), *stacks = riffle_workspace_take(), thread[16];
     int ends[2];
     if (!guard || !stacks || RIFFLE_KERNEL(socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         riffle_workspace_release(stacks);
@@ -52,7 +52,7 @@ bool riffle_tracing_begin(bool follows)
     }
     snprintf(thread, sizeof thread, "%" PRId64, RIFFLE_KERNEL(gettid, 0));
     RIFFLE_RESTORED_ENVIRONMENT(variables, NULL);
-    riffle_carried_drop_preload(variables);
+    riffle_variables_drop_preload(variables);
     tracer_orders orders = {
         {guard + sizeof RIFFLE_GUARD_VARIABLE, "--trace", thread, follows ? "follow" : NULL},
         variables,

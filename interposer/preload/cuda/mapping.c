@@ -1,0 +1,139 @@
+#include "interposer/preload/cuda/mapping.h"
+
+#include <string.h>
+
+enum {
+    WARP = 32,
+    /* Longer than a short block runs, so that a later block really sees an earlier one's work. With the warps'
+     * share and the naps, a launch is held up by under 0.2 ms. One in eight keeps its blocks close, since a
+     * lost update needs overlap. */
+    WINDOW_NS = 100000,
+    CLOSE_WINDOW_NS = 4000,
+    CLOSE_ONE_IN = 8,
+    WARP_WINDOW_SHARE = 8,
+    STREAM_OF_LANES = RIFFLE_WARP_TABLES,
+    STREAM_OF_CHOICES = STREAM_OF_LANES + 2
+};
+
+static uint32_t bits_to_hold(uint32_t n)
+{
+    return n < 2 ? 0 : riffle_floor_log2(n - 1) + 1;
+}
+
+/* (x * magic) >> shift is x / divisor, for any x below 2^31. */
+static void prepare_division(uint32_t *magic, uint32_t *shift, uint32_t divisor)
+{
+    *shift = 31 + bits_to_hold(divisor);
+    *magic = (uint32_t)(((UINT64_C(1) << *shift) + divisor - 1) / divisor);
+}
+
+static void describe_shape(riffle_twin_mapping *mapping, const driver_shape *shape)
+{
+    const uint32_t *grid = shape->grid, *block = shape->block;
+    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+    mapping->keeps_y_and_z = blocks > INT32_MAX;
+    mapping->blocks = mapping->keeps_y_and_z ? grid[0] : (uint32_t)blocks;
+    mapping->stride_y = mapping->keeps_y_and_z ? 0 : grid[0];
+    mapping->stride_z = mapping->stride_y * grid[1];
+    mapping->direction = 1;
+    mapping->attended_blocks = !mapping->keeps_y_and_z;
+    prepare_division(&mapping->grid_x_magic, &mapping->grid_x_shift, grid[0]);
+    prepare_division(&mapping->grid_y_magic, &mapping->grid_y_shift, grid[1]);
+    mapping->block_x_magic = ((1U << 20) + block[0] - 1) / block[0];
+    mapping->block_y_magic = ((1U << 20) + block[1] - 1) / block[1];
+    mapping->full_warps = block[0] * block[1] * block[2] / WARP;
+}
+
+static uint64_t table_at(const riffle_twin_plan *plan, uint32_t level)
+{
+    return plan->tables + (sizeof(uint32_t) << level);
+}
+
+static void move_blocks(riffle_twin_mapping *mapping, const riffle_twin_plan *plan)
+{
+    if (plan->policy == RIFFLE_POLICY_REVERSE) {
+        mapping->direction = UINT32_MAX;
+        mapping->origin = mapping->blocks - 1;
+        return;
+    }
+    uint32_t bits = bits_to_hold(mapping->blocks),
+             fewest = bits > RIFFLE_TOP_LEVEL ? bits - RIFFLE_TOP_LEVEL : 0;
+    mapping->inner_bits = bits <= RIFFLE_MOST_UNGROUPED_BITS ? 0
+                          : fewest > RIFFLE_GROUP_BITS       ? fewest
+                                                             : RIFFLE_GROUP_BITS;
+    mapping->inner_mask = (1U << mapping->inner_bits) - 1;
+    mapping->inner_table = table_at(plan, mapping->inner_bits);
+    mapping->outer_table = table_at(plan, bits - mapping->inner_bits);
+    mapping->rotate_before = (uint32_t)((plan->key & UINT32_MAX) * mapping->blocks >> 32);
+    /* Undoing the first rotation leaves no block in place where the tables leave none. */
+    mapping->rotate_after = plan->policy == RIFFLE_POLICY_SATTOLO
+                                ? mapping->blocks - mapping->rotate_before
+                                : (uint32_t)((plan->key >> 32) * mapping->blocks >> 32);
+}
+
+/* Moves the first `units` runs of `unit` entries, and leaves the rest. */
+static void fill_table(uint8_t table[WARP], const riffle_twin_plan *plan, uint64_t stream, uint32_t units,
+                       uint32_t unit)
+{
+    uint32_t order[WARP];
+    riffle_shuffle_fill(order, (riffle_shuffle){plan->key, stream, plan->policy}, units);
+    for (uint32_t i = 0; i < WARP; i++)
+        table[i] = (uint8_t)(i < units * unit ? order[i / unit] * unit + i % unit : i);
+}
+
+static void add_delays(riffle_twin_mapping *mapping, const riffle_twin_plan *plan, bool blocks_move,
+                       uint64_t choices)
+{
+    mapping->first_wave = mapping->attended_blocks =
+        mapping->blocks < plan->resident_blocks ? mapping->blocks : plan->resident_blocks;
+    mapping->window_ns = choices % CLOSE_ONE_IN == 0 ? CLOSE_WINDOW_NS : WINDOW_NS;
+    mapping->warp_step_ns = mapping->window_ns / WARP_WINDOW_SHARE / (mapping->full_warps + 1);
+    /* Blocks that were moved start in physical order. Any others take their turns from the key. */
+    mapping->turn_step = blocks_move ? UINT32_MAX / mapping->first_wave : (uint32_t)plan->key | 1;
+    mapping->turn_origin = blocks_move || mapping->blocks == 1 ? 0 : (uint32_t)(plan->key >> 32);
+    mapping->late_stores = plan->keeps_stores_in_place ? 0 : UINT32_MAX;
+    mapping->nap_seed = ((uint32_t)(choices >> 32) & 0xFFE00000) | 1;
+}
+
+uint32_t riffle_mapping_fill(riffle_twin_mapping *mapping, const riffle_twin_plan *plan)
+{
+    memset(mapping, 0, sizeof *mapping);
+    describe_shape(mapping, &plan->shape);
+    const uint32_t *block = plan->shape.block;
+    uint32_t threads = block[0] * block[1] * block[2], traits = plan->traits;
+    uint32_t unit = traits & RIFFLE_TRAIT_KEEPS_WARPGROUPS ? 4 : 1, units = mapping->full_warps / unit;
+    uint32_t possible = (mapping->blocks > 1 && !plan->is_clustered && !(traits & RIFFLE_TRAIT_KEEPS_BLOCKS)
+                             ? RIFFLE_AMPLIFIED_BLOCKS
+                             : 0) |
+                        (units > 1 ? RIFFLE_AMPLIFIED_WARPS : 0) |
+                        (threads > 1 && !(traits & RIFFLE_TRAIT_KEEPS_LANES) ? RIFFLE_AMPLIFIED_LANES : 0);
+    possible = (traits & RIFFLE_TRAIT_TOOLKIT ? 0 : possible) |
+               ((mapping->blocks > 1 || threads > WARP) && !mapping->keeps_y_and_z && plan->resident_blocks > 0
+                    ? RIFFLE_AMPLIFIED_DELAYS
+                    : 0);
+
+    uint32_t chosen = possible & plan->allowed;
+    uint64_t choices = riffle_mix(plan->key, STREAM_OF_CHOICES);
+    if (chosen & RIFFLE_AMPLIFIED_BLOCKS)
+        move_blocks(mapping, plan);
+    for (uint32_t table = 0; table < RIFFLE_WARP_TABLES; table++)
+        fill_table(mapping->warps[table], plan, table, chosen & RIFFLE_AMPLIFIED_WARPS ? units : 0, unit);
+    mapping->moves_lanes = (chosen & RIFFLE_AMPLIFIED_LANES) != 0;
+    for (uint32_t table = 0; mapping->moves_lanes && table < 2; table++)
+        fill_table(mapping->lanes[table], plan, STREAM_OF_LANES + table, table ? threads % WARP : WARP, 1);
+    if (chosen & RIFFLE_AMPLIFIED_DELAYS && riffle_launch_is_delayed(plan->earlier_launches, choices >> 8))
+        add_delays(mapping, plan, chosen & RIFFLE_AMPLIFIED_BLOCKS, choices);
+    return possible;
+}
+
+uint32_t riffle_mapping_add_log(riffle_twin_mapping *mapping, uint64_t counter, uint64_t log)
+{
+    if (mapping->blocks < 2 || mapping->keeps_y_and_z)
+        return 0;
+    while ((mapping->blocks - 1) >> mapping->log_shift >= RIFFLE_MOST_LOGGED)
+        mapping->log_shift++;
+    mapping->arrivals = counter;
+    mapping->log = log;
+    mapping->attended_blocks = mapping->blocks;
+    return mapping->log_length = ((mapping->blocks - 1) >> mapping->log_shift) + 1;
+}

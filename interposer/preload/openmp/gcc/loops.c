@@ -1,0 +1,178 @@
+/* gcc's entry points for the loops that it leaves to the runtime. It has one family of names for each schedule,
+ * with "ull" forms for unsigned 64-bit indices. */
+#include "interposer/include/riffle.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/openmp/doacross.h"
+#include "interposer/preload/openmp/gcc/reductions.h"
+
+#include <stdarg.h>
+
+/* Added to a riffle_schedule_kind. */
+enum { KIND_MASK = 7, MONOTONIC = 8, ORDERED = 16, UNSIGNED_INDEX = 32 };
+
+static riffle_loop_plan make_plan(uint32_t traits, uint64_t from, uint64_t to, uint64_t step, uint64_t chunk)
+{
+    return (riffle_loop_plan){
+        .first = from,
+        .step = step,
+        .trips = riffle_loop_trips(from, to, (int64_t)step, !(traits & UNSIGNED_INDEX)),
+        .schedule = {(riffle_schedule_kind)(traits & KIND_MASK), chunk, traits & MONOTONIC},
+        .is_ordered = traits & ORDERED};
+}
+
+static bool next_chunk(uint64_t *first, uint64_t *end)
+{
+    RIFFLE_IN_CORE;
+    return riffle_worksharing_next(self, first, end);
+}
+
+static bool start_loop(riffle_loop_plan plan, uint64_t *first, uint64_t *end)
+{
+    RIFFLE_IN_CORE;
+    riffle_worksharing_begin(self, &plan);
+    return riffle_worksharing_next(self, first, end);
+}
+
+static void begin_loop(riffle_member *self, const void *plan)
+{
+    riffle_worksharing_begin(self, plan);
+}
+
+static void run_parallel_loop(riffle_region_body *body, void *data, uint32_t team, riffle_loop_plan plan)
+{
+    RIFFLE_IN_CORE;
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, begin_loop, &plan});
+}
+
+/* Signed and unsigned indices travel in the same registers, so one set of types serves both. `chunk_parameter`
+ * is CHUNKED or, for schedule(runtime), UNCHUNKED. */
+#define CHUNKED uint64_t chunk,
+#define UNCHUNKED
+#define CHUNKED_VALUE chunk
+#define UNCHUNKED_VALUE 0
+
+#define LOOP(name, traits, chunk_parameter)                                                              \
+    RIFFLE_EXPORT bool GOMP_loop_##name##_start(uint64_t from, uint64_t to, uint64_t step,               \
+                                                chunk_parameter uint64_t *first, uint64_t *end)          \
+    {                                                                                                    \
+        return start_loop(make_plan(traits, from, to, step, chunk_parameter##_VALUE), first, end);       \
+    }                                                                                                    \
+    RIFFLE_EXPORT bool GOMP_loop_ull_##name##_start(bool up, uint64_t from, uint64_t to, uint64_t step,  \
+                                                    chunk_parameter uint64_t *first, uint64_t *end)      \
+    {                                                                                                    \
+        (void)up;                                                                                        \
+        return start_loop(make_plan((traits) | UNSIGNED_INDEX, from, to, step, chunk_parameter##_VALUE), \
+                          first, end);                                                                   \
+    }                                                                                                    \
+    RIFFLE_EXPORT bool GOMP_loop_##name##_next(uint64_t *first, uint64_t *end)                           \
+        __attribute__((alias("next_chunk")));                                                            \
+    RIFFLE_EXPORT bool GOMP_loop_ull_##name##_next(uint64_t *first, uint64_t *end)                       \
+        __attribute__((alias("next_chunk")));
+
+#define PARALLEL_LOOP(name, traits, chunk_parameter)                                                     \
+    RIFFLE_EXPORT void GOMP_parallel_loop_##name(riffle_region_body *body, void *data, uint32_t team,    \
+                                                 uint64_t from, uint64_t to, uint64_t step,              \
+                                                 chunk_parameter uint32_t flags)                         \
+    {                                                                                                    \
+        (void)flags;                                                                                     \
+        run_parallel_loop(body, data, team, make_plan(traits, from, to, step, chunk_parameter##_VALUE)); \
+    }
+
+LOOP(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
+LOOP(dynamic, RIFFLE_SCHEDULE_DYNAMIC | MONOTONIC, CHUNKED)
+LOOP(guided, RIFFLE_SCHEDULE_GUIDED | MONOTONIC, CHUNKED)
+LOOP(runtime, RIFFLE_SCHEDULE_RUNTIME | MONOTONIC, UNCHUNKED)
+LOOP(nonmonotonic_dynamic, RIFFLE_SCHEDULE_DYNAMIC, CHUNKED)
+LOOP(nonmonotonic_guided, RIFFLE_SCHEDULE_GUIDED, CHUNKED)
+LOOP(nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
+LOOP(maybe_nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
+LOOP(ordered_static, RIFFLE_SCHEDULE_STATIC | ORDERED, CHUNKED)
+LOOP(ordered_dynamic, RIFFLE_SCHEDULE_DYNAMIC | ORDERED, CHUNKED)
+LOOP(ordered_guided, RIFFLE_SCHEDULE_GUIDED | ORDERED, CHUNKED)
+LOOP(ordered_runtime, RIFFLE_SCHEDULE_RUNTIME | ORDERED, UNCHUNKED)
+
+PARALLEL_LOOP(dynamic, RIFFLE_SCHEDULE_DYNAMIC | MONOTONIC, CHUNKED)
+PARALLEL_LOOP(guided, RIFFLE_SCHEDULE_GUIDED | MONOTONIC, CHUNKED)
+PARALLEL_LOOP(runtime, RIFFLE_SCHEDULE_RUNTIME | MONOTONIC, UNCHUNKED)
+PARALLEL_LOOP(nonmonotonic_dynamic, RIFFLE_SCHEDULE_DYNAMIC, CHUNKED)
+PARALLEL_LOOP(nonmonotonic_guided, RIFFLE_SCHEDULE_GUIDED, CHUNKED)
+PARALLEL_LOOP(nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
+PARALLEL_LOOP(maybe_nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
+PARALLEL_LOOP(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
+
+/* OpenMP 5's general forms, which gcc uses for scans, conditional lastprivate and task reductions. */
+static uint32_t traits_of(uint64_t schedule)
+{
+    /* Here gcc numbers a nonmonotonic schedule(runtime) as auto. */
+    uint32_t kind =
+        (schedule & KIND_MASK) == RIFFLE_SCHEDULE_AUTO ? RIFFLE_SCHEDULE_RUNTIME : schedule & KIND_MASK;
+    return kind | (schedule & RIFFLE_SCHEDULE_MONOTONIC ? MONOTONIC : 0);
+}
+
+/* With no `first`, the loop is inlined and only the memory is wanted. */
+#define GENERAL_LOOP(name, traits, ...)                                                                       \
+    RIFFLE_EXPORT bool name(__VA_ARGS__, uint64_t to, uint64_t step, uint64_t schedule, uint64_t chunk,       \
+                            uint64_t *first, uint64_t *end, riffle_gomp_reductions *reductions,               \
+                            void **scratch)                                                                   \
+    {                                                                                                         \
+        RIFFLE_IN_CORE;                                                                                       \
+        riffle_gomp_begin_worksharing(self, make_plan(traits_of(schedule) | (traits), from, to, step, chunk), \
+                                      reductions, scratch);                                                   \
+        return !first || riffle_worksharing_next(self, first, end);                                           \
+    }
+
+GENERAL_LOOP(GOMP_loop_start, 0, uint64_t from)
+GENERAL_LOOP(GOMP_loop_ordered_start, ORDERED, uint64_t from)
+GENERAL_LOOP(GOMP_loop_ull_start, UNSIGNED_INDEX, __attribute__((unused)) bool up, uint64_t from)
+GENERAL_LOOP(GOMP_loop_ull_ordered_start, ORDERED | UNSIGNED_INDEX, __attribute__((unused)) bool up,
+             uint64_t from)
+
+/* gcc counts each dimension from 0, and the runtime deals out the first. */
+RIFFLE_EXPORT bool GOMP_loop_doacross_start(uint32_t rank, const uint64_t *counts, uint64_t schedule,
+                                            uint64_t chunk, uint64_t *first, uint64_t *end,
+                                            riffle_gomp_reductions *reductions, void **scratch)
+{
+    RIFFLE_IN_CORE;
+    riffle_gomp_begin_worksharing(
+        self, make_plan(traits_of(schedule) | MONOTONIC | UNSIGNED_INDEX, 0, counts[0], 1, chunk), reductions,
+        scratch);
+    riffle_doacross_dimension dimensions[RIFFLE_DOACROSS_MOST_DIMENSIONS];
+    for (uint32_t i = 0; i < rank && i < RIFFLE_DOACROSS_MOST_DIMENSIONS; i++)
+        dimensions[i] = (riffle_doacross_dimension){0, 1, counts[i]};
+    riffle_doacross_begin(self, dimensions, rank);
+    return !first || riffle_worksharing_next(self, first, end);
+}
+RIFFLE_ALIAS(GOMP_loop_ull_doacross_start, GOMP_loop_doacross_start)
+
+#define DOACROSS(name, kind, chunk_parameter)                                                                 \
+    RIFFLE_EXPORT bool GOMP_loop_doacross_##name##_start(uint32_t rank, const uint64_t *counts,               \
+                                                         chunk_parameter uint64_t *first, uint64_t *end)      \
+    {                                                                                                         \
+        return GOMP_loop_doacross_start(rank, counts, kind, chunk_parameter##_VALUE, first, end, NULL, NULL); \
+    }                                                                                                         \
+    RIFFLE_ALIAS(GOMP_loop_ull_doacross_##name##_start, GOMP_loop_doacross_##name##_start)
+
+DOACROSS(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
+DOACROSS(dynamic, RIFFLE_SCHEDULE_DYNAMIC, CHUNKED)
+DOACROSS(guided, RIFFLE_SCHEDULE_GUIDED, CHUNKED)
+DOACROSS(runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
+
+RIFFLE_EXPORT void GOMP_doacross_post(const int64_t *iteration)
+{
+    RIFFLE_IN_CORE;
+    riffle_doacross_post(self, iteration);
+}
+RIFFLE_ALIAS(GOMP_doacross_ull_post, GOMP_doacross_post)
+
+RIFFLE_EXPORT void GOMP_doacross_wait(int64_t first, ...)
+{
+    RIFFLE_IN_CORE;
+    int64_t iteration[RIFFLE_DOACROSS_MOST_DIMENSIONS] = {first};
+    va_list rest;
+    va_start(rest, first);
+    for (uint32_t i = 1; i < riffle_doacross_rank(self); i++)
+        iteration[i] = va_arg(rest, int64_t);
+    va_end(rest);
+    riffle_doacross_wait(self, iteration);
+}
+RIFFLE_ALIAS(GOMP_doacross_ull_wait, GOMP_doacross_wait)

@@ -1,0 +1,180 @@
+/* The entry points that gcc and gfortran call for regions, barriers, single, sections, critical and atomic. */
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/openmp/cancellation.h"
+#include "interposer/preload/openmp/doacross.h"
+#include "interposer/preload/openmp/gcc/reductions.h"
+#include "interposer/preload/openmp/locks.h"
+
+static riffle_lock unnamed_critical, atomic_fallback;
+
+RIFFLE_EXPORT void GOMP_parallel(riffle_region_body *body, void *data, uint32_t team, uint32_t flags)
+{
+    RIFFLE_IN_CORE;
+    (void)flags;
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, NULL, NULL});
+}
+
+RIFFLE_EXPORT void GOMP_barrier(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_team_barrier(self);
+}
+
+RIFFLE_EXPORT bool GOMP_single_start(void)
+{
+    RIFFLE_IN_CORE;
+    return riffle_team_take_single(self);
+}
+
+RIFFLE_EXPORT void *GOMP_single_copy_start(void)
+{
+    RIFFLE_IN_CORE;
+    if (riffle_team_take_single(self))
+        return NULL;
+    riffle_team_barrier(self);
+    return self->team->broadcast;
+}
+
+RIFFLE_EXPORT void GOMP_single_copy_end(void *data)
+{
+    RIFFLE_IN_CORE;
+    self->team->broadcast = data;
+    riffle_team_barrier(self);
+}
+
+/* gcc gives each name a zeroed word, which serves as the lock. */
+RIFFLE_EXPORT void GOMP_critical_name_start(riffle_lock *name)
+{
+    RIFFLE_IN_CORE;
+    riffle_lock_acquire(name, self, "to enter a critical section");
+}
+
+RIFFLE_EXPORT void GOMP_critical_name_end(riffle_lock *name)
+{
+    riffle_lock_release(name);
+}
+
+RIFFLE_EXPORT void GOMP_critical_start(void)
+{
+    GOMP_critical_name_start(&unnamed_critical);
+}
+
+RIFFLE_EXPORT void GOMP_critical_end(void)
+{
+    riffle_lock_release(&unnamed_critical);
+}
+
+RIFFLE_EXPORT void GOMP_atomic_start(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_lock_acquire(&atomic_fallback, self, "for an atomic update");
+}
+
+RIFFLE_EXPORT void GOMP_atomic_end(void)
+{
+    riffle_lock_release(&atomic_fallback);
+}
+
+RIFFLE_EXPORT void GOMP_ordered_start(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_worksharing_await_turn(self);
+}
+
+/* The turn passes on when the thread asks for its next chunk. */
+RIFFLE_EXPORT void GOMP_ordered_end(void)
+{
+}
+
+/* Sections are a dynamic loop over 1 … count. */
+static riffle_loop_plan plan_sections(uint32_t count)
+{
+    return (riffle_loop_plan){1, 1, count, {RIFFLE_SCHEDULE_DYNAMIC, 1, false}, false, 0};
+}
+
+static void begin_sections(riffle_member *self, const void *count)
+{
+    riffle_gomp_begin_worksharing(self, plan_sections(*(const uint32_t *)count), NULL, NULL);
+}
+
+static uint32_t next_section(riffle_member *self)
+{
+    uint64_t section, end;
+    return riffle_worksharing_next(self, &section, &end) ? (uint32_t)section : 0;
+}
+
+/* A conditional lastprivate takes each thread's last assignment for its latest, so those sections keep their
+ * order. */
+RIFFLE_EXPORT uint32_t GOMP_sections2_start(uint32_t count, riffle_gomp_reductions *reductions, void **scratch)
+{
+    RIFFLE_IN_CORE;
+    riffle_loop_plan plan = plan_sections(count);
+    plan.schedule.is_monotonic = scratch;
+    riffle_gomp_begin_worksharing(self, plan, reductions, scratch);
+    return next_section(self);
+}
+
+RIFFLE_EXPORT uint32_t GOMP_sections_start(uint32_t count)
+{
+    return GOMP_sections2_start(count, NULL, NULL);
+}
+
+RIFFLE_EXPORT uint32_t GOMP_sections_next(void)
+{
+    RIFFLE_IN_CORE;
+    return next_section(self);
+}
+
+RIFFLE_EXPORT void GOMP_parallel_sections(riffle_region_body *body, void *data, uint32_t team, uint32_t count,
+                                          uint32_t flags)
+{
+    RIFFLE_IN_CORE;
+    (void)flags;
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, begin_sections, &count});
+}
+
+RIFFLE_EXPORT void GOMP_loop_end_nowait(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_doacross_end(self);
+    riffle_worksharing_end(self);
+}
+
+RIFFLE_EXPORT void GOMP_loop_end(void)
+{
+    GOMP_loop_end_nowait();
+    GOMP_barrier();
+}
+
+RIFFLE_ALIAS(GOMP_sections_end_nowait, GOMP_loop_end_nowait)
+RIFFLE_ALIAS(GOMP_sections_end, GOMP_loop_end)
+
+/* A cancel whose condition is false is a cancellation point. */
+RIFFLE_EXPORT bool GOMP_cancel(uint32_t which, bool activates)
+{
+    enum { REGION = 1, TASK_GROUP = 8 };
+    RIFFLE_IN_CORE;
+    return riffle_cancellation_point(self,
+                                     which & REGION       ? RIFFLE_CANCEL_REGION
+                                     : which & TASK_GROUP ? RIFFLE_CANCEL_TASK_GROUP
+                                                          : RIFFLE_CANCEL_WORKSHARING,
+                                     activates);
+}
+
+RIFFLE_EXPORT bool GOMP_cancellation_point(uint32_t which)
+{
+    return GOMP_cancel(which, false);
+}
+
+RIFFLE_EXPORT bool GOMP_barrier_cancel(void)
+{
+    RIFFLE_IN_CORE;
+    return riffle_team_barrier(self);
+}
+
+RIFFLE_EXPORT bool GOMP_loop_end_cancel(void)
+{
+    GOMP_loop_end_nowait();
+    return GOMP_barrier_cancel();
+}
+RIFFLE_ALIAS(GOMP_sections_end_cancel, GOMP_loop_end_cancel)
