@@ -8,7 +8,8 @@ NVCCFLAGS ?= -O2 -lineinfo
 CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
                              | sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p'),90)
 
-PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox python3
+PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox \
+            python3 python3-pytest python3-pytest-xdist
 
 # The packages go in while this file is read, so that the rest of it, and any other goal, finds them.
 ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(if $(findstring n,$(firstword -$(MAKEFLAGS))),,real)),)

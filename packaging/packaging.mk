@@ -36,5 +36,5 @@ dist:
 	@mkdir -p $(BUILD)
 	tar --create --gzip --file $(ARCHIVE) --transform 's,^,riffle-$(VERSION)/,S' --sort=name --owner=0 --group=0 --numeric-owner \
 	    --exclude=__pycache__ --exclude=riffle-out $(SOURCE_FOLDERS) docs packaging scripts Makefile README.md CHANGELOG.md LICENSE \
-	    .ci .clang-format .clang-tidy .gitignore
+	    pytest.ini .ci .clang-format .clang-tidy .gitignore
 	@echo $(ARCHIVE)

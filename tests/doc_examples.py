@@ -78,7 +78,9 @@ class DocExamples:
     @unittest.skipUnless(HAS_MPI, "needs MPI")
     def test_the_commands_for_mpi(self):
         self.check_commands(
-            "docs/mpi.md", (TESTS / "mpi/ranks.c").read_text().replace("arguments[1]", '"allreduce"'), "mpicc"
+            "docs/mpi.md",
+            (TESTS / "interposer/preload/mpi/ranks.c").read_text().replace("arguments[1]", '"allreduce"'),
+            "mpicc",
         )
 
     @needs_gpu

@@ -1,6 +1,8 @@
 """What the end-to-end tests share: a scratch folder, compilers behind `riffle cc`, and sweeps."""
 import atexit
-import functools
+import contextlib
+import fcntl
+import hashlib
 import json
 import os
 import re
@@ -13,6 +15,8 @@ import time
 import unittest
 from pathlib import Path
 
+import pytest
+
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 BUILD = Path(os.environ.get("RIFFLE_BUILD", ROOT / "build")).resolve()
@@ -22,8 +26,11 @@ DATA = Path(os.environ.get("RIFFLE_DATA", ROOT.parent / "shared" / "data")).reso
 
 schedule_token = runpy.run_path(str(ROOT / "bench" / "speed" / "tokens.py"))["schedule_token"]
 
-BINARIES = Path(tempfile.mkdtemp(prefix="riffle-binaries-"))
-atexit.register(shutil.rmtree, BINARIES, ignore_errors=True)
+# What tests build for each other. pytest's workers inherit the folder from the process that starts them.
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    os.environ["RIFFLE_TESTS_SHARED"] = tempfile.mkdtemp(prefix="riffle-tests-")
+    atexit.register(shutil.rmtree, os.environ["RIFFLE_TESTS_SHARED"], ignore_errors=True)
+SHARED = Path(os.environ["RIFFLE_TESTS_SHARED"])
 
 
 def has_gpu():
@@ -31,10 +38,15 @@ def has_gpu():
 
 
 HAS_CUDA_BUILD = (BUILD / "tests" / "gpu" / "correct").exists()
-needs_gpu = unittest.skipUnless(HAS_CUDA_BUILD and has_gpu(), "needs nvcc and a GPU")
+HAS_GPU = HAS_CUDA_BUILD and has_gpu()
+
+
+def needs_gpu(test):
+    """Such tests run one at a time, since some depend on how an otherwise idle GPU orders its work."""
+    return pytest.mark.xdist_group("gpu")(unittest.skipUnless(HAS_GPU, "needs nvcc and a GPU")(test))
+
+
 needs_data = unittest.skipUnless((DATA / "spmv").is_dir(), f"needs the third-party inputs in {DATA} (see RIFFLE_DATA)")
-
-
 needs_scanner = unittest.skipUnless((BUILD / "bin" / "riffle-scan").exists(), "needs libclang")
 
 
@@ -56,41 +68,31 @@ def needs_tool(name):
 
 
 def links_openmp(compiler):
-    return (
-        bool(shutil.which(compiler))
-        and subprocess.run(
-            [compiler, "-fopenmp", "-x", "c", "-", "-o", BINARIES / "probe"], input=b"int main(){}", capture_output=True
-        ).returncode
-        == 0
-    )
+    command = [compiler, "-fopenmp", "-x", "c", "-", "-o", os.devnull]
+    return shutil.which(compiler) and subprocess.run(command, input=b"int main(){}", capture_output=True).returncode == 0
 
 
 needs_clang = unittest.skipUnless(links_openmp("clang"), "needs clang and its OpenMP runtime")
 
 
-@functools.lru_cache(maxsize=None)
+def made_once(key, make):
+    """A folder that `make(folder)` has filled. The first test to ask for a key makes it, and the other workers wait."""
+    folder = SHARED / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.with_suffix(".done").exists():
+            folder.mkdir(exist_ok=True)
+            make(folder)
+            folder.with_suffix(".done").touch()
+    return folder
+
+
 def compiled(source, *flags, compiler="gcc", races=False):
     """The binary of a file below tests/, built once for each set of flags."""
-    binary = Path(tempfile.mkdtemp(dir=BINARIES)) / Path(source).stem
-    subprocess.run(
-        [
-            RIFFLE,
-            "cc",
-            *["--races"] * races,
-            compiler,
-            "-O2",
-            "-g",
-            "-fopenmp",
-            *flags,
-            TESTS / source,
-            "-lm",
-            "-latomic",
-            "-o",
-            binary,
-        ],
-        check=True,
-    )
-    return binary
+    name = Path(source).stem
+    command = [RIFFLE, "cc", *["--races"] * races, compiler, "-O2", "-g", "-fopenmp", *flags, TESTS / source]
+    command += ["-lm", "-latomic", "-o"]
+    return made_once(command, lambda folder: subprocess.run([*command, folder / name], check=True)) / name
 
 
 def code_block(page, language):
@@ -125,6 +127,15 @@ class Case(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp(prefix="riffle-test-"))
         self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
         self.store = self.folder / "riffle-out"
+
+    @contextlib.contextmanager
+    def subTest(self, *labels, **named):
+        """The first case to fail fails the test, and is named. Versions of pytest differ in what they make of unittest's."""
+        try:
+            yield
+        except Exception:
+            print("The case that failed:", ascii(named or labels))
+            raise
 
     def start(self, *command, env=None, **options):
         if "input" not in options:

@@ -1,25 +1,28 @@
-# Unit tests are tests/*/test_*.c, on cmocka. End-to-end tests are tests/*/test_*.py. tests/run counts both.
+# tests/ mirrors the source folders. Unit tests are test_*.c, on cmocka, and end-to-end tests are test_*.py. pytest runs both.
 
-include tests/cuda/cuda.mk
+include tests/interposer/preload/cuda/cuda.mk
 
-UNIT_SOURCES := $(wildcard tests/*/test_*.c)
+UNIT_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
 UNIT_TESTS := $(if $(call links,stddef.h,-lcmocka),$(UNIT_SOURCES:%.c=$(BUILD)/%))
-TESTS = $(or $(UNIT_TESTS),$(UNIT_SOURCES)) $(wildcard tests/*/test_*.py)
+TESTS = tests
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive racing sums spmv-marked spmv-disabled)) \
                 $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/cli/main.c,$(COMMAND)) scheduler/tables.c $(CORE) interposer/preload/marks/geometry.c
-SOURCES = $(shell find $(SOURCE_FOLDERS) -path tests/cases -prune -o -path tests/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
-RUN_TESTS = RIFFLE_BUILD=$(BUILD) tests/run
+SOURCES = $(shell find $(SOURCE_FOLDERS) -path tests/cases -prune -o -path tests/interposer/compile/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
+# The python3 on PATH may be another than the one that the system's packages are installed for.
+PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+TEST_JOBS ?= auto
+RUN_TESTS = RIFFLE_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=$(TEST_JOBS) --maxprocesses=16
 
 .PHONY: test gpu-test unit-test test-programs lint format
 test: test-programs
 	@$(RUN_TESTS) $(TESTS)
 
 gpu-test: examples $(GPU_PROGRAMS) $(RACY_PROGRAMS)
-	@$(RUN_TESTS) $(wildcard tests/*/test_gpu*.py)
+	@$(RUN_TESTS) $(sort $(shell find tests -name 'test_gpu*.py'))
 
 unit-test: $(UNIT_TESTS)
-	@$(RUN_TESTS) $(or $^,$(UNIT_SOURCES))
+	@$(RUN_TESTS) $(UNIT_SOURCES)
 
 test-programs: examples $(UNIT_TESTS) $(GPU_PROGRAMS) $(SPEED_PROGRAMS)
 
@@ -30,15 +33,17 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtested.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lcmocka $(LIBRARIES) -ldl -o $@
 
+MARKED_SOURCES := tests/interposer/preload/marks
+
 # These two test the macros' own mapping, and compare it with the raw indices.
 $(BUILD)/tests/gpu/correct $(BUILD)/tests/gpu/sensitive: CC_OPTIONS := --no-ptx
-$(BUILD)/tests/gpu/correct: tests/gpu/correct_elsewhere.cu
-$(BUILD)/tests/gpu/%: tests/gpu/%.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
+$(BUILD)/tests/gpu/correct: $(MARKED_SOURCES)/correct_elsewhere.cu
+$(BUILD)/tests/gpu/%: $(MARKED_SOURCES)/%.cu $(MARKED_SOURCES)/cases.cuh $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
 # Only the PTX pass knows what a kernel's atomics do.
-$(BUILD)/tests/gpu/racing: tests/gpu/sensitive.cu tests/gpu/cases.cuh $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
+$(BUILD)/tests/gpu/racing: $(MARKED_SOURCES)/sensitive.cu $(MARKED_SOURCES)/cases.cuh $(BENCH_COMMON) $(HEADER) $(PTX_PASS) | $(RIFFLE) $(PRELOADS)
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
@@ -55,7 +60,7 @@ lint: $(HEADER)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
 	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include $(MPI_FLAGS) -fopenmp
 	shellcheck .ci/run bench/demo scripts/install-deps packaging/riffle.in
-	flake8 --max-line-length 125 tests tests/run tests/fixtures/record bench bench/sweep
+	flake8 --max-line-length 125 tests tests/fixtures/record bench bench/sweep
 	mypy --strict --cache-dir $(BUILD)/mypy bench/speed bench/study
 
 # libFuzzer, on the parsers of outside input. Each target starts from tests/fuzz/seeds, and keeps what it learns in $(BUILD).

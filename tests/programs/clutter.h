@@ -1,4 +1,4 @@
-/* What the programs of tests/sweep/output_generator.py are made of. */
+/* What the programs of tests/sweep/compare/output_generator.py are made of. */
 #include <math.h>
 #include <omp.h>
 #include <stdarg.h>

@@ -4,11 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 from doc_examples import DocExamples, check_cmake_project
-from harness import BINARIES, BUILD, HAS_MPI, MPI_SETTINGS, RIFFLE, TESTS, Case, needs_tool
+from harness import BUILD, HAS_MPI, MPI_SETTINGS, RIFFLE, TESTS, Case, made_once, needs_tool
 from kept_json import lost_fields, lost_values
 
 # Fields for people. They may be reworded, but not lost. The format's number may rise.
@@ -23,10 +21,12 @@ def contents(folder):
 
 
 class Release(DocExamples):
-    """Part of a Case that has `unpacked`, the folder of one release's archive."""
+    """Part of a Case that has `archive`, which holds what one release offered."""
 
     def setUp(self):
         super().setUp()
+        self.unpacked = made_once(self.archive, lambda folder: subprocess.run(
+            ["tar", "--extract", "--touch", "--no-same-owner", "--file", self.archive], cwd=folder, check=True))
         self.pages = self.unpacked / "pages"
         self.release = json.loads((self.unpacked / "release.json").read_text())
 
@@ -148,12 +148,8 @@ class Release(DocExamples):
         check_cmake_project(self, self.pages, BUILD)
 
 
-def load_tests(loader, suite, pattern):
-    archives = sorted(TESTS.glob("fixtures/releases/*.tar.gz"))
-    assert archives
-    for archive in archives:
-        unpacked = Path(tempfile.mkdtemp(dir=BINARIES))
-        subprocess.run(["tar", "--extract", "--touch", "--no-same-owner", "--file", archive], cwd=unpacked, check=True)
-        case = type(archive.name.removesuffix(".tar.gz"), (Release, Case), {"unpacked": unpacked})
-        suite.addTests(loader.loadTestsFromTestCase(case))
-    return suite
+ARCHIVES = sorted(TESTS.glob("fixtures/releases/*.tar.gz"))
+assert ARCHIVES
+for archive in ARCHIVES:
+    case = "Release_" + archive.name.removesuffix(".tar.gz").replace(".", "_")
+    globals()[case] = type(case, (Release, Case), {"archive": archive})

@@ -1,5 +1,5 @@
 /* As much of the CUDA driver's interface as riffle uses, so that it builds without the toolkit. Handles are
- * pointers, and a status of 0 is success. tests/cuda/driver_layout.cu checks all this against cuda.h. */
+ * pointers, and a status of 0 is success. The tests' driver_layout.cu checks all this against cuda.h. */
 #ifndef RIFFLE_CUDA_DRIVER_H
 #define RIFFLE_CUDA_DRIVER_H
 

@@ -1,0 +1,204 @@
+"""The PTX pass and its index arithmetic, on the host."""
+import itertools
+import random
+import re
+import subprocess
+
+from harness import ROOT, Case, compiled
+from interposer.ptx.ptx_machine import Prologue
+
+FISHER_YATES, SATTOLO, REVERSE = 1, 2, 3
+READS, SYNCHRONISES, KEEPS_LANES, KEEPS_WARPGROUPS, KEEPS_BLOCKS, TOOLKIT = (1 << bit for bit in range(6))
+SEES_ORDER, FLOAT_ATOMICS, ADDS, MINS = (1 << bit for bit in range(9, 13))
+LATE_STORES, REACHES_FARTHER, ROUNDS_DIRECTED = 1 << 21, 1 << 23, 1 << 24
+NOT_UNDERSTOOD, BY_POINTER, NO_ROOM = (1 << bit for bit in range(16, 19))
+HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
+
+
+def pass_driver(*arguments, text=""):
+    sources = [*ROOT.glob("interposer/ptx/*.c"), ROOT / "interposer/preload/cuda/mapping.c", ROOT / "scheduler/tables.c"]
+    program = compiled("interposer/ptx/pass_driver.c", "-D_GNU_SOURCE", f"-I{ROOT}", f"-Wa,-I{ROOT}", *sorted(sources))
+    return subprocess.run([program, *map(str, arguments)], input=text.encode(), capture_output=True)
+
+
+def rewritten(body, before="", name="k", parameters=""):
+    return pass_driver(
+        "rewrite", text=f"{HEAD}{before}\n.visible .entry {name}({parameters})\n{{\n{body}\n}}\n"
+    ).stdout.decode()
+
+
+def traits(ptx, ignored=REACHES_FARTHER):
+    """Most examples have bare register names, which look like global variables."""
+    about = re.search(r"about\[\] = \{(.*?)\}", ptx).group(1).split(", ")
+    return int.from_bytes(bytes(map(int, about[:4])), "little") & ~ignored
+
+
+def each_index(size):
+    return [index[::-1] for index in itertools.product(*map(range, size[::-1]))]
+
+
+class Tokens(Case):
+    def test_the_kernel_stays_and_only_real_reads_change_in_its_twin(self):
+        body = ('.loc 1 2 3\n.pragma "%tid.x; }"; /* mov.u32 a, %tid.y; } */ L:mov.u32\na\n,%tid.x;@!p mov.u16 h,%ctaid.z; '
+                "// %tid.z\nmov.u32 b, %ntid.x; mov.u32 %tid_x, %nctaid.y;")
+        ptx = rewritten(body)
+        self.assertTrue(ptx.startswith(f"{HEAD}\n.visible .entry k()\n{{\n{body}\n}}"))
+        self.assertIn(
+            body.replace(",%tid.x", ",%riffle_tid_x").replace("mov.u16 h,%ctaid.z", "cvt.u16.u32 h,%riffle_ctaid_z"), ptx
+        )
+
+    def test_what_is_legal(self):
+        for body, expected in (
+            ("add.f32 a, b, c; ld.global.L1::evict_last.u32 a, [b];", 0),
+            ("add.rp.f32 a, b, c;", ROUNDS_DIRECTED),
+            ("fma.rn.f32 a, b, c, d; cvt.rzi.s32.f32 a, b;", 0),
+            ("mov.u32 a, %tid.y; bar.sync 0;", READS | SYNCHRONISES),
+            ("shfl.sync.down.b32 a|p, b, 1, 31, -1;", KEEPS_LANES),
+            ("mov.u32 a, %lanemask_lt;", KEEPS_LANES),
+            ("ld.volatile.shared.f32 a, [b];", KEEPS_LANES),
+            ("bar.warp.sync -1;", KEEPS_LANES),
+            ("wgmma.fence.sync.aligned;", KEEPS_LANES | KEEPS_WARPGROUPS),
+            ("mov.u32 a, %clusterid.x;", KEEPS_BLOCKS),
+            ("teleport.b32 a;", NOT_UNDERSTOOD),
+            ("mov.v4.u32 {a, b, c, d}, %tid;", NOT_UNDERSTOOD),
+        ):
+            ptx = rewritten(body)
+            self.assertEqual((traits(ptx), "k$riffle1(" in ptx), (expected, expected != NOT_UNDERSTOOD), body)
+        self.assertEqual(traits(rewritten("mov.u32 a, %tid.x;", name="_ZN3cub4scanEv")), TOOLKIT)
+        self.assertEqual(traits(rewritten("ret;", parameters=".param .b8 large[4000]")), NO_ROOM)
+
+    def test_what_can_depend_on_the_order_of_threads(self):
+        for body, expected in (
+            ("atom.global.add.u32 r, [p], 1;", ADDS),
+            ("red.shared.min.s32 [p], v; red.global.add.u64 [q], v;", MINS | ADDS),
+            ("atom.global.add.u32 r, [p], 1; st.global.u32 [q], r;", ADDS | SEES_ORDER),
+            ("atom.global.exch.b32 r, [p], v;", SEES_ORDER),
+            ("atom.global.add.f32 r, [p+4], v; red.add.f64 [p], v;", FLOAT_ATOMICS),
+            ("@p red.global.add.f32 [p], v;", SEES_ORDER),
+            ("red.global.add.v2.f32 [p], {v, w};", SEES_ORDER),
+            ("atom.global.add.noftz.f16 r, [p], v;", SEES_ORDER),
+            ("ld.acquire.gpu.u32 r, [p];", SEES_ORDER),
+            ("mov.u64 r, %clock64;", SEES_ORDER),
+        ):
+            ptx = rewritten(body)
+            self.assertEqual(traits(ptx) & ~SYNCHRONISES, expected, body)
+            self.assertEqual("$riffle_added" in ptx, expected == FLOAT_ATOMICS, body)
+        self.assertEqual(traits(rewritten("call.uni vprintf, (a);", ".extern .func vprintf(.param .b64 a);")), SEES_ORDER)
+
+    def test_a_store_may_pass_an_atomic_only_where_nothing_orders_them(self):
+        store, atomic = "st.global.u32 [p+8], v;", "atom.global.inc.u32 r, [q+-4], n;"
+        # The twin has a store before the atomic, one behind it, and one on each way out.
+        for body, copies in (
+            (f"{store} {atomic}", 2),
+            (f"{store} $L__tmp1: add.u32 n, n, v; red.add.u32 [q], n;", 2),
+            (f"@a {store} {atomic}", 2),
+            (f"{store} @a bra L; ld.shared.u32 n, [s]; L: {atomic}", 2),
+            (f"{store} L: @!a bra M; {atomic} M: @a bra L; ret;", 3),
+            (f"{store} L: @a bra L; @b ret; {atomic}", 4),
+            (f"{store} membar.gl; {atomic}", 1),
+            (f"{store} bar.sync 0; {atomic}", 1),
+            (f"{store} atom.release.gpu.global.inc.u32 r, [q], n;", 1),
+            (f"{store} ld.global.u32 n, [q]; {atomic}", 1),
+            (f"{store} add.u32 v, v, 1; {atomic}", 1),
+            (f"{store} atom.global.inc.u32 v, [q], n;", 1),
+            (f"{store} {{ .reg .b32 v; {atomic} }}", 1),
+            (f"{store} @a {atomic}", 1),
+        ):
+            ptx = rewritten(body)
+            self.assertEqual((bool(traits(ptx) & LATE_STORES), ptx.count(store) - 1), (copies > 1, copies), body)
+
+    def test_what_reaches_memory_that_no_argument_points_to(self):
+        for body, expected in (
+            ("ld.param.u64 %rd1, [k_param_0]; ld.global.f64 %fd1, [%rd1+8]; st.global.u64 [%rd1], %rd2;", False),
+            ("mov.u64 %SPL, __local_depot0; mov.u32 %r1, tile; ld.shared.u64 %rd1, [tile+8];", False),
+            ("mov.u64 %rd1, table;", True),
+            ("st.global.u32 [table+4], %r1;", True),
+            ("ld.const.f32 %f1, [%rd1];", True),
+            ("ld.global.nc.v2.u64 {%rd1, %rd2}, [%rd3];", True),
+            ("tex.1d.v4.f32.s32 {%f1, %f2, %f3, %f4}, [%rd1, {%r1}];", True),
+        ):
+            self.assertEqual(bool(traits(rewritten(body), 0) & REACHES_FARTHER), expected, body)
+
+    def test_traits_come_through_calls(self):
+        functions = ".func g; .func f() { call g; } .func g { mov.u32 a, %tid.x; vote.sync.all.pred p, q, -1; call f, (); }"
+        self.assertEqual(traits(rewritten("call.uni f, ();", functions)), READS | KEEPS_LANES)
+        self.assertEqual(traits(rewritten("call %rd1, (), prototype;", functions)), 0)
+        self.assertTrue(
+            traits(rewritten("call %rd1, (), prototype;", functions + " .global .u64 table[1] = {f};")) & BY_POINTER
+        )
+
+    def test_damaged_text_is_left_alone(self):
+        whole = f'{HEAD}.func (.param .b32 r) f(.param .b32 a) {{ ret; }}\n'
+        whole += '.entry k(.param .u64 p) .pragma "x"; { @p call (r), f, (a); /* */ }'
+        self.assertEqual(pass_driver("rewrite", text=whole).returncode, 0)
+        chance = random.Random(1)
+        for end in range(len(whole)):
+            self.assertIn(pass_driver("rewrite", text=whole[:end]).returncode, (0, 1))
+            self.assertIn(
+                pass_driver("rewrite", "relocatable", text=whole[:end] + whole[end + chance.randint(1, 9):]).returncode,
+                (0, 1),
+            )
+        self.assertEqual(pass_driver("rewrite", text=rewritten("ret;")).returncode, 1)
+
+
+class Arithmetic(Case):
+    def mapping(self, grid, block, policy=FISHER_YATES, key=0x9E3779B97F4A7C15, traits=0):
+        prologue = Prologue(rewritten("ret;"))
+        memory = memoryview(pass_driver("words", policy, key, traits, *grid, *block).stdout)
+
+        def run(block_index=(0, 0, 0), thread_index=(0, 0, 0)):
+            special = {
+                f"%{name}.{axis}": value
+                for name, triple in (("ctaid", block_index), ("tid", thread_index), ("nctaid", grid), ("ntid", block))
+                for axis, value in zip("xyz", triple)
+            }
+            registers = prologue.run(memory[:prologue.words_size], memory[prologue.words_size:], special)
+            return (
+                *(tuple(registers[f"%riffle_{name}_{axis}"] for axis in "xyz") for name in ("ctaid", "tid")),
+                registers["waited"],
+                registers["%riffle_late_stores"],
+            )
+        return run
+
+    def test_blocks_are_permuted(self):
+        for grid, policy in itertools.product(
+            ((2, 1, 1), (7, 5, 3), (1, 1, 129), (41, 103, 1)), (FISHER_YATES, SATTOLO, REVERSE)
+        ):
+            run, physical = self.mapping(grid, (1, 1, 1), policy), each_index(grid)
+            logical = [run(index)[0] for index in physical]
+            self.assertCountEqual(logical, physical)
+            if policy == REVERSE:
+                self.assertEqual(logical, physical[::-1])
+            else:
+                self.assertLessEqual(sum(a == b for a, b in zip(logical, physical)), 0 if policy == SATTOLO else 8)
+
+    def test_the_largest_grids_stay_in_range(self):
+        chance = random.Random(2)
+        for grid in ((2 ** 31 - 1, 1, 1), (32771, 65521, 1), (1291, 1289, 1283), (2 ** 31 - 1, 65535, 65535)):
+            run = self.mapping(grid, (1, 1, 1))
+            physical = {tuple(chance.choice((0, size - 1, chance.randrange(size))) for size in grid) for _ in range(300)}
+            logical = {run(index)[0] for index in physical}
+            self.assertEqual(len(logical - physical), len(physical))
+            self.assertTrue(all(0 <= value < size for index in logical for value, size in zip(index, grid)))
+
+    def test_threads_move_in_the_units_that_are_legal(self):
+        for block, (traits, unit) in itertools.product(((5, 1, 1), (7, 9, 5), (1, 1, 64), (1024, 1, 1), (31, 33, 1)),
+                                                       ((0, 1), (KEEPS_LANES, 32), (KEEPS_LANES | KEEPS_WARPGROUPS, 128))):
+            run, physical = self.mapping((1, 1, 1), block, SATTOLO, traits=traits), each_index(block)
+            logical = [physical.index(run(thread_index=index)[1]) for index in physical]
+            self.assertCountEqual(logical, range(len(physical)))
+            for place, thread in enumerate(logical):
+                self.assertEqual((thread % unit, thread // 32), (place % unit, logical[place // 32 * 32] // 32))
+                self.assertEqual(thread != place, len(physical) >= 2 * unit and place < len(physical) // unit * unit)
+
+    def test_only_the_first_wave_waits_and_not_for_long(self):
+        run = self.mapping((500, 1, 1), (1024, 1, 1))
+        waits = [run((block, 0, 0), (1023, 0, 0))[2] for block in (0, 50, 99, 100)]
+        self.assertTrue(0 == waits[3] < waits[0] < waits[1] < waits[2] < 120000, waits)
+
+    def test_each_store_is_late_in_about_half_of_the_first_wave(self):
+        run = self.mapping((500, 1, 1), (32, 1, 1))
+        drawn = [run((block, 0, 0))[3] for block in range(100)]
+        for store in range(32):
+            self.assertTrue(20 < sum(bits >> store & 1 for bits in drawn) < 75, store)
+        self.assertEqual(run((101, 0, 0))[3], 0)
