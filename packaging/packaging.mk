@@ -1,7 +1,8 @@
 # The installed tree has the layout of $(BUILD), and names no absolute path, so it can be moved.
 
-PACKAGE_FILES := $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cmake/riffle/riffle-config.cmake \
-                   lib/cmake/riffle/riffle-config-version.cmake share/man/man1/riffle.1 share/bash-completion/completions/riffle)
+MANUALS := $(BUILD)/share/man/man1/riffle.1 $(BUILD)/share/bash-completion/completions/riffle
+PACKAGE_FILES := $(MANUALS) $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cmake/riffle/riffle-config.cmake \
+                   lib/cmake/riffle/riffle-config-version.cmake)
 BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(PRELOADS) $(GUARD) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
 # What an earlier build may have installed, with parts that this one lacks.
 OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin lib/riffle/libriffle-mpi.so.$(ABI)
@@ -11,9 +12,15 @@ ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
 all: $(PACKAGE_FILES)
 
 .SECONDEXPANSION:
-$(PACKAGE_FILES): packaging/$$(@F).in common/base/version.h
+$(filter-out $(MANUALS),$(PACKAGE_FILES)): packaging/$$(@F).in common/base/version.h
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+# What these say of commands and options comes from the tables that riffle reads its options with.
+$(MANUALS): packaging/$$(@F).in $(RIFFLE)
+	@mkdir -p $(@D)
+	$(RIFFLE) describe $(@F) > $(BUILD)/obj/$(@F).commands
+	sed -e 's/@VERSION@/$(VERSION)/' -e '/@COMMANDS@/{r $(BUILD)/obj/$(@F).commands' -e 'd}' $< > $@
 
 install: all
 	@set -e; for file in $(BUILT); do \

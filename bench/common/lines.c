@@ -14,7 +14,9 @@
 
 line_reader lines_open(const char *path)
 {
-    line_reader in = {.path = path, .file = fopen(path, "r")};
+    /* That drops a byte-order mark, and makes typographic blanks and minus signs plain. */
+    line_reader in = {.path = path, .to_ascii = iconv_open("ASCII//TRANSLIT", "UTF-8")};
+    in.file = fopen(path, "r");
     if (!in.file)
         die("cannot read %s: %s", path, strerror(errno));
     return in;
@@ -23,6 +25,8 @@ line_reader lines_open(const char *path)
 void lines_close(line_reader *in)
 {
     fclose(in->file);
+    iconv_close(in->to_ascii);
+    free(in->bytes);
     free(in->line);
 }
 
@@ -48,17 +52,31 @@ void lines_refuse(const line_reader *in, const char *format, ...)
     die("%s:%" PRIu64 ": %s", in->path, in->line_number, cause);
 }
 
+/* False where the line is not UTF-8. It then holds what came before the fault. */
+static bool decode_line(line_reader *in, size_t length)
+{
+    size_t room = 3 * length; /* no character's spelling in ASCII is longer */
+    char *unread = in->bytes, *end = in->line = realloc(in->line, room + 1);
+    if (!end)
+        die("out of memory");
+    bool is_decoded = iconv(in->to_ascii, &unread, &length, &end, &room) != SIZE_MAX;
+    *end = '\0';
+    return is_decoded && in->line + strlen(in->line) == end;
+}
+
 bool lines_next(line_reader *in, char comment)
 {
-    for (ssize_t length; (length = getline(&in->line, &in->capacity, in->file)) >= 0;) {
-        in->rest = in->line + (in->line_number++ == 0 && strncmp(in->line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-        if (strlen(in->line) != (size_t)length)
-            lines_refuse(in, "this is not plain text; is the file compressed, or saved as UTF-16?");
-        const char *after_return = strchr(in->line, '\r');
+    for (ssize_t length; (length = getline(&in->bytes, &in->capacity, in->file)) >= 0;) {
+        in->line_number++;
+        bool is_text = decode_line(in, (size_t)length);
+        in->rest = in->line + strspn(in->line, BLANKS);
+        bool is_comment = comment && *in->rest == comment;
+        if (!is_text && !is_comment)
+            lines_refuse(in, "this is not plain text; unpack the file, or save it as UTF-8");
+        const char *after_return = strchr(in->bytes, '\r');
         if (after_return && after_return[strspn(after_return, BLANKS)])
             lines_refuse(in, "a line ends in a carriage return alone; save the file with LF or CRLF");
-        in->rest += strspn(in->rest, BLANKS);
-        if (*in->rest && *in->rest != comment)
+        if (*in->rest && !is_comment)
             return true;
     }
     if (ferror(in->file))

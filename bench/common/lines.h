@@ -3,6 +3,7 @@
 #ifndef BENCH_LINES_H
 #define BENCH_LINES_H
 
+#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -10,7 +11,9 @@
 typedef struct {
     const char *path;
     FILE *file;
-    char *line, *rest;
+    iconv_t to_ascii;
+    char *bytes;       /* the current line, as it was read */
+    char *line, *rest; /* the same in ASCII, and what is left of it */
     size_t capacity;
     uint64_t line_number;
 } line_reader;

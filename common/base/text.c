@@ -1,10 +1,13 @@
 #include "common/base/text.h"
 
+#include <iconv.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <wchar.h>
 
 bool starts_with(const char *text, const char *start)
 {
@@ -47,23 +50,17 @@ char *format_text(const char *format, ...)
 
 size_t character_length(const uint8_t *bytes, size_t size)
 {
-    static const uint32_t lowest[] = {0, 0, 0xA0, 0x800, 0x10000};
     if (bytes[0] < 0x80)
         return bytes[0] >= ' ' && bytes[0] != 0x7F;
-    size_t length = bytes[0] >= 0xF8   ? 0
-                    : bytes[0] >= 0xF0 ? 4
-                    : bytes[0] >= 0xE0 ? 3
-                    : bytes[0] >= 0xC0 ? 2
-                                       : 0;
-    if (length == 0 || length > size)
-        return 0;
-    uint32_t point = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        point = point << 6 | (bytes[i] & 0x3FU);
-    }
-    return point >= lowest[length] && point <= 0x10FFFF && (point < 0xD800 || point > 0xDFFF) ? length : 0;
+    /* Unlike mbrtowc, this needs no locale. It stops when the one character is full. */
+    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    wchar_t point = 0;
+    char *unread = (char *)bytes, *end = (char *)&point;
+    size_t left = size < MB_LEN_MAX ? size : MB_LEN_MAX, room = sizeof point;
+    iconv(decoder, &unread, &left, &end, &room);
+    iconv_close(decoder);
+    /* Control characters come before the no-break space, and Unicode ends before libc's characters do. */
+    return point >= 0xA0 && point <= 0x10FFFF ? (size_t)(unread - (char *)bytes) : 0;
 }
 
 static void write_escaped(FILE *out, const char *bytes, size_t size, const char *also_escaped)

@@ -1,8 +1,10 @@
 #include "common/command/failure.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -48,4 +50,11 @@ void fail_with_status(int32_t status, const char *format, ...)
     va_start(arguments, format);
     stop(status, format, arguments);
     va_end(arguments);
+}
+
+void exit_after_output(int32_t status)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail("cannot write to standard output: %s", strerror(errno));
+    exit(status);
 }

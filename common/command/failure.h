@@ -8,6 +8,9 @@
 PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
 PRINTF_LIKE(2) _Noreturn void fail_with_status(int32_t status, const char *format, ...);
 
+/* Exits with that status, or fails where standard output could not be written. */
+_Noreturn void exit_after_output(int32_t status);
+
 /* A clean-up must not call fail. */
 void on_failure(void (*clean_up)(void));
 

@@ -3,48 +3,69 @@
 #include "common/command/failure.h"
 #include "entropy/gmp/code.h"
 #include "sweep/cli/commands.h"
-#include "sweep/cli/options.h"
 #include "sweep/judge/orders.h"
 #include "sweep/store/json_values.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 
 enum { MOST_ITEMS = 1 << 28, LONGEST_SHOWN = 24 };
 
-#define SEPARATORS " \t\r\n\f\v,;"
+#define BLANKS " \t\r\n\f\v"
+#define SEPARATORS BLANKS ",;"
 
-static const char help[] = "usage: riffle entropy [--json] [--lines | --decode N] [FILE]\n"
-                           "Codes an order of 0...n-1, from FILE or standard input, as its rank among all n!.\n"
-                           "\n"
-                           "  --lines     read one order a line, and measure the set\n"
-                           "  --decode N  read a rank, and print that order of N items\n"
-                           "  --json      print JSON\n"
-                           "\n"
-                           "Example: echo 2 0 1 | riffle entropy\n";
+enum { OPTION_LINES = FIRST_LONG_OPTION, OPTION_DECODE, OPTION_JSON };
+
+static const struct argp_option table[] = {
+    {"lines", OPTION_LINES, NULL, 0, "Read one order a line, and measure the set", 0},
+    {"decode", OPTION_DECODE, "N", 0, "Read a rank, and print that order of N items", 0},
+    {"json", OPTION_JSON, NULL, 0, "Print JSON", 0},
+    {0},
+};
+
+const command_syntax entropy_syntax = {
+    .name = "entropy",
+    .operands = "[FILE]",
+    .purpose = "code an order of 0...n-1",
+    .description = "Codes an order of 0...n-1, from FILE or standard input, as its rank among all n!.\v"
+                   "Example:\n"
+                   "  echo 2 0 1 | riffle entropy",
+    .options = table,
+    .mixes_operands = true,
+};
+
+typedef struct {
+    const char *path;
+    bool json, measures, decodes;
+    uint32_t decoded_size;
+} entropy_options;
 
 typedef LIST(uint32_t) item_list;
 
 typedef struct {
     const char *name;
     FILE *file;
-    char *line;
+    iconv_t to_ascii;
+    char *bytes, *line; /* the current line as it was read, and in ASCII */
     size_t capacity;
     uint64_t line_number;
 } input;
 
 static bool next_line(input *from)
 {
-    ssize_t length = getline(&from->line, &from->capacity, from->file);
+    ssize_t length = getline(&from->bytes, &from->capacity, from->file);
     if (length < 0 && !feof(from->file))
         fail("cannot read %s: %s", from->name, strerror(errno));
     if (length < 0)
         return false;
-    if (strlen(from->line) != (size_t)length)
-        fail("%s is not plain text; if it is UTF-16, save it as UTF-8", from->name);
-    if (from->line_number++ == 0 && strncmp(from->line, "\xEF\xBB\xBF", 3) == 0)
-        memset(from->line, ' ', 3);
+    from->line_number++;
+    size_t left = (size_t)length + 1, room = 3 * left; /* no character's spelling in ASCII is longer */
+    char *unread = from->bytes, *end = from->line = need(realloc(from->line, room));
+    if (iconv(from->to_ascii, &unread, &left, &end, &room) == SIZE_MAX ||
+        memchr(from->bytes, 0, (size_t)length))
+        fail("%s, line %" PRIu64 ", is not plain text; save it as UTF-8", from->name, from->line_number);
     return true;
 }
 
@@ -97,8 +118,12 @@ static json_t *decode(input *from, uint32_t n)
 {
     mpz_t rank;
     mpz_init(rank);
-    char extra;
-    if (mpz_inp_str(rank, from->file, 10) == 0 || fscanf(from->file, " %c", &extra) == 1)
+    size_t words = 0;
+    bool is_number = false;
+    for (char *rest; next_line(from);)
+        for (char *word = strtok_r(from->line, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest))
+            is_number = words++ == 0 && mpz_set_str(rank, word, 10) == 0;
+    if (!is_number)
         fail("%s does not hold one rank in decimal", from->name);
     uint32_t *items = need(calloc((size_t)n + 1, sizeof *items));
     riffle_code_status status = riffle_code_decode(items, rank, n);
@@ -149,41 +174,45 @@ static void print_plainly(json_t *result)
     }
 }
 
+static void take_option(void *context, given_option option)
+{
+    entropy_options *options = context;
+    if (option.key == ARGP_KEY_ARG && options->path)
+        fail("a second file, '%s'; see 'riffle entropy --help'", option.value);
+    if (option.key == ARGP_KEY_ARG)
+        options->path = option.value;
+    if (option.key == OPTION_DECODE)
+        options->decoded_size = (uint32_t)command_line_integer(option, 0, MOST_ITEMS);
+    options->decodes |= option.key == OPTION_DECODE;
+    options->measures |= option.key == OPTION_LINES;
+    options->json |= option.key == OPTION_JSON;
+}
+
 int32_t command_entropy(int32_t count, char **arguments)
 {
-    bool json = false, lines = false;
-    const char *path = NULL, *decoded_size = NULL;
-    for (int32_t i = 1; i < count; i++) {
-        const char *word = arguments[i];
-        if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-            return fputs(help, stdout) < 0;
-        if (strcmp(word, "--json") == 0)
-            json = true;
-        else if (strcmp(word, "--lines") == 0)
-            lines = true;
-        else if (strcmp(word, "--decode") == 0)
-            decoded_size = ++i < count ? arguments[i] : "";
-        else if ((word[0] == '-' && word[1]) || path)
-            fail("%s '%s'; see 'riffle entropy --help'", word[0] == '-' ? "unknown option" : "a second file,",
-                 word);
-        else
-            path = word;
-    }
-    if (lines && decoded_size)
+    entropy_options options = {0};
+    command_line_read(&entropy_syntax, count, arguments, take_option, &options);
+    if (options.measures && options.decodes)
         fail("--lines and --decode cannot be used together");
 
-    bool is_piped = !path || strcmp(path, "-") == 0;
-    input from = {.name = is_piped ? "standard input" : path, .file = is_piped ? stdin : fopen(path, "re")};
+    bool is_piped = !options.path || strcmp(options.path, "-") == 0;
+    /* That drops a byte-order mark, and makes typographic blanks plain. */
+    input from = {.name = is_piped ? "standard input" : options.path,
+                  .to_ascii = iconv_open("ASCII//TRANSLIT", "UTF-8")};
+    from.file = is_piped ? stdin : fopen(options.path, "re");
     if (!from.file)
-        fail("cannot read %s: %s", path, strerror(errno));
-    json_t *result = decoded_size
-                         ? decode(&from, (uint32_t)options_integer("--decode", decoded_size, 0, MOST_ITEMS))
-                     : lines ? measure(&from)
-                             : encode(&from);
+        fail("cannot read %s: %s", from.name, strerror(errno));
+    json_t *result;
+    if (options.decodes)
+        result = decode(&from, options.decoded_size);
+    else
+        result = options.measures ? measure(&from) : encode(&from);
     fclose(from.file);
+    iconv_close(from.to_ascii);
+    free(from.bytes);
     free(from.line);
 
-    if (json) {
+    if (options.json) {
         json_t *versioned = json_pack("{si}", "format", RIFFLE_JSON_FORMAT);
         json_object_update(versioned, result);
         json_dumpf(versioned, stdout, 0);

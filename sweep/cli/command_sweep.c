@@ -326,13 +326,10 @@ int32_t command_task(int32_t count, char **arguments)
 
 int32_t command_report(int32_t count, char **arguments)
 {
-    if (count > 1 && arguments[1][0] == '-')
-        fail("unknown option '%s'; usage: riffle report DIR", arguments[1]);
-    if (count != 2)
-        fail("usage: riffle report DIR");
-    sweep_summary made = summary_make(store_open(arguments[1]), true);
+    const char *directory = options_parse_report(count, arguments);
+    sweep_summary made = summary_make(store_open(directory), true);
     const json_t *shown = add_searches(made.summary, true);
-    char *report_path = write_report(&made, arguments[1]);
+    char *report_path = write_report(&made, directory);
     store_close();
     (shown == made.summary ? terminal_print_summary : blame_print)(shown, report_path);
     free(report_path);

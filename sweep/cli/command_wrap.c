@@ -13,15 +13,32 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { OPTION_RACES = FIRST_LONG_OPTION, OPTION_LOOPS, OPTION_NO_PTX, OPTION_JSON, OPTION_SARIF };
+
+const command_syntax replay_syntax = {
+    .name = "replay",
+    .operands = "TOKEN -- PROGRAM [ARG...]",
+    .purpose = "one run under that schedule",
+    .description =
+        "Runs PROGRAM once under the schedule that a summary's token names. Its output and exit status "
+        "pass through, and it writes its files in place.\v"
+        "Examples:\n"
+        "  riffle replay r1-loop-f8-f6e8104fa1e036bfe6 -- ./solver mesh.dat\n"
+        "  riffle replay r1-loop-f8-f6e8104fa1e036bfe6 -- gdb --args ./solver mesh.dat",
+};
+
 int32_t command_replay(int32_t count, char **arguments)
 {
-    char **command = arguments + (count > 2 && strcmp(arguments[2], "--") == 0 ? 3 : 2);
-    if (count < 3 || strcmp(arguments[1], "--") == 0 || !command[0])
-        fail("usage: riffle replay TOKEN -- PROGRAM [ARG...]");
+    char **command = command_line_read(&replay_syntax, count, arguments, NULL, NULL);
+    const char *spelt = *command && strcmp(command[-1], "--") != 0 ? *command++ : NULL;
+    if (*command && strcmp(*command, "--") == 0)
+        command++;
+    if (!spelt || !*command)
+        command_line_refuse(&replay_syntax, spelt ? "no program to run" : "no token");
     riffle_token token;
-    const char *problem = riffle_token_parse(&token, arguments[1], strlen(arguments[1]));
-    if (problem)
-        fail("'%s' is not a token: %s", arguments[1], problem);
+    const char *mistake = riffle_token_parse(&token, spelt, strlen(spelt));
+    if (mistake)
+        fail("'%s' is not a token: %s", spelt, mistake);
     if (token.config == RIFFLE_CONFIG_REPEAT)
         fail("a plain rerun has no schedule to replay; just run the program");
 
@@ -41,12 +58,63 @@ static char *scanner_for(const char *purpose)
     return path;
 }
 
+static const struct argp_option scan_options[] = {
+    {"json", OPTION_JSON, NULL, 0, "Print JSON", 0},
+    {"sarif", OPTION_SARIF, NULL, 0, "Print SARIF 2.1.0", 0},
+    {NULL, 'p', "DIR", 0, "Take flags from DIR/compile_commands.json; with no FILE, scan all that it lists", 0},
+    {0},
+};
+
+const command_syntax scan_syntax = {
+    .name = "scan",
+    .operands = "FILE... [-- FLAG...]",
+    .purpose = "accumulators and mistakes in source",
+    .description =
+        "Lists the floating-point accumulators in C, C++ and CUDA source, says which of their loops can be "
+        "reordered, and finds common mistakes.\v"
+        "With no FLAG, compile_commands.json is looked for above each file, and in build/. The comment "
+        "'riffle: ignore RULE' silences a finding on its line or the next, and 'riffle: reorderable' "
+        "vouches for a loop.\n\n"
+        "Exit status: 0 no finding; 1 findings; 2 a file could not be analysed.\n\n"
+        "Example:\n"
+        "  riffle scan src/*.c -- -Iinclude -DDOUBLE",
+    .options = scan_options,
+    .mixes_operands = true,
+    .unknown_advice = "compiler flags go after --; ",
+};
+
+/* riffle-scan takes FORMAT DATABASE FILE... [-- FLAG...]. */
+enum { SCAN_FORMAT = 1, SCAN_DATABASE, SCAN_FILES };
+
+static void take_scan_option(void *context, given_option option)
+{
+    string_list *command = context;
+    if (option.key == ARGP_KEY_ARG)
+        LIST_ADD(*command, option.value);
+    else if (option.key == 'p')
+        command->items[SCAN_DATABASE] = option.value;
+    else
+        command->items[SCAN_FORMAT] = (char *)option.name;
+}
+
 int32_t command_scan(int32_t count, char **arguments)
 {
-    (void)count;
-    arguments[0] = scanner_for("scan");
-    execv(arguments[0], arguments);
-    process_fail_to_start(arguments[0], errno);
+    string_list command = {0};
+    while (command.count < SCAN_FILES)
+        LIST_ADD(command, "");
+    /* argp would take the compiler's flags for more files. */
+    int32_t flags_at = 1;
+    while (flags_at < count && strcmp(arguments[flags_at], "--") != 0)
+        flags_at++;
+    command_line_read(&scan_syntax, flags_at, arguments, take_scan_option, &command);
+    if (command.count == SCAN_FILES && !*command.items[SCAN_DATABASE])
+        command_line_refuse(&scan_syntax, "no file to scan");
+    for (int32_t i = flags_at; i < count; i++)
+        LIST_ADD(command, i == flags_at ? "--" : arguments[i]);
+    LIST_ADD(command, NULL);
+    *command.items = scanner_for("scan");
+    execv(*command.items, command.items);
+    process_fail_to_start(*command.items, errno);
 }
 
 /* A marked program links to nothing of riffle's, so a build needs only the header, and dlsym to find the
@@ -109,29 +177,49 @@ static char **get_past_caches(char **command, bool adds_twins, bool finds_loops)
     return command[1] && strcmp(basename(*command), "sccache") == 0 ? command + 1 : command;
 }
 
-int32_t command_cc(int32_t count, char **arguments)
+static const struct argp_option cc_options[] = {
+    {"races", OPTION_RACES, NULL, 0, "Provoke and witness data races (gcc, clang, gfortran)", 0},
+    {"loops", OPTION_LOOPS, NULL, 0, "Let riffle reorder the loops that carry sums (gcc, clang, nvcc)", 0},
+    {"no-ptx", OPTION_NO_PTX, NULL, 0, "Leave kernels as they are", 0},
+    {0},
+};
+
+const command_syntax cc_syntax = {
+    .name = "cc",
+    .operands = "COMPILER [ARG...]",
+    .purpose = "compile and link for riffle",
+    .description =
+        "Compiles and links as COMPILER does. It finds riffle.h, and lets riffle permute the blocks and "
+        "warps of every CUDA kernel.\v"
+        "Examples:\n"
+        "  make NVCC='riffle cc nvcc'\n"
+        "  riffle cc --races --loops gcc -O2 -g -fopenmp solver.c -o solver",
+    .options = cc_options,
+};
+
+typedef struct {
+    bool adds_twins, finds_races, finds_loops;
+} build_options;
+
+static void take_cc_option(void *context, given_option option)
 {
-    static const char usage[] = "usage: riffle cc [--races] [--loops] [--no-ptx] COMPILER [ARG...]";
-    (void)count;
-    char **own_words = arguments;
-    bool adds_twins = true, finds_races = false, finds_loops = false;
-    for (arguments++; *arguments && **arguments == '-'; arguments++) {
-        if (strcmp(*arguments, "--no-ptx") == 0)
-            adds_twins = false;
-        else if (strcmp(*arguments, "--races") == 0)
-            finds_races = true;
-        else if (strcmp(*arguments, "--loops") == 0)
-            finds_loops = true;
-        else
-            fail("unknown option '%s'; %s", *arguments, usage);
-    }
+    build_options *wanted = context;
+    wanted->finds_races |= option.key == OPTION_RACES;
+    wanted->finds_loops |= option.key == OPTION_LOOPS;
+    wanted->adds_twins &= option.key != OPTION_NO_PTX;
+}
+
+int32_t command_cc(int32_t count, char **own_words)
+{
+    build_options wanted = {.adds_twins = true};
+    char **arguments = command_line_read(&cc_syntax, count, own_words, take_cc_option, &wanted);
     if (!*arguments)
-        fail("no compiler; %s", usage);
+        command_line_refuse(&cc_syntax, "no compiler");
     defer_to_env(own_words, arguments);
-    arguments = get_past_caches(arguments, adds_twins, finds_loops);
+    arguments = get_past_caches(arguments, wanted.adds_twins, wanted.finds_loops);
 
     string_list command = {0};
-    if (finds_loops) {
+    if (wanted.finds_loops) {
         LIST_ADD(command, scanner_for("--loops"));
         LIST_ADD(command, format_text("--compile"));
     }
@@ -139,12 +227,12 @@ int32_t command_cc(int32_t count, char **arguments)
         LIST_ADD(command, *word);
     /* A bare `gcc -v` must not turn into a link. */
     riffle_compiler_job job = riffle_compiler_read(arguments);
-    if (job.has_input && finds_races)
+    if (job.has_input && wanted.finds_races)
         race_build_add_flags(&command, arguments, job);
     if (job.has_input)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);
     execvpe(need(*command.items), command.items,
-            adds_twins || finds_loops ? environment_for_build(adds_twins).items : environ);
+            wanted.adds_twins || wanted.finds_loops ? environment_for_build(wanted.adds_twins).items : environ);
     process_fail_to_start(*command.items, errno);
 }

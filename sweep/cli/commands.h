@@ -2,7 +2,10 @@
 #ifndef RIFFLE_CLI_COMMANDS_H
 #define RIFFLE_CLI_COMMANDS_H
 
-#include <stdint.h>
+#include "sweep/cli/command_line.h"
+
+extern const command_syntax run_syntax, blame_syntax, replay_syntax, report_syntax, cc_syntax, scan_syntax,
+    entropy_syntax;
 
 int32_t command_sweep(int32_t count, char **arguments); /* run and blame */
 int32_t command_task(int32_t count, char **arguments);

@@ -1,151 +1,172 @@
 #include "sweep/cli/options.h"
 
 #include "common/command/failure.h"
+#include "sweep/cli/commands.h"
 #include "sweep/execute/ranks.h"
 #include "sweep/formats/text.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <getopt.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 /* 0.95^59 < 0.05: enough to see with 95% confidence what 5% of schedules show. */
 enum { DEFAULT_RUNS = 59, MOST_RUNS = 1000000, MOST_JOBS = 1024 };
 
 #define DEFAULT_OUTPUT_GIB 4.0
 
-static const char run_help[] = "usage: riffle run [options] -- PROGRAM [ARG...]\n"
-                               "Reruns PROGRAM under many schedules, and says whether its results change.\n";
-static const char run_examples[] = "Examples:\n"
-                                   "  riffle run -- ./solver mesh.dat\n"
-                                   "  riffle run --tolerance 1e-6 --fail-fast --junit riffle.xml -- ./solver\n"
-                                   "  riffle run --slurm --sbatch=--time=60 -- mpirun -n {ranks} ./solver\n";
-static const char blame_help[] =
-    "usage: riffle blame [options] -- PROGRAM [ARG...]\n"
-    "Names the regions, kernels, loops and MPI calls that change the result, and why.\n";
-static const char blame_examples[] = "Example:\n"
-                                     "  make CC='riffle cc --races gcc' && riffle blame -- ./solver mesh.dat\n";
-static const char options_help[] =
-    "  --runs N              runs per configuration (59)\n"
-    "  --config LIST         from repeat,geometry,schedule,loop, or 1 to 4 (all)\n"
-    "  --policy P            fisher-yates (default), sattolo or reverse\n"
-    "  --seed S              the sweep's seed (1)\n"
-    "  --threads LIST        team sizes for geometry, such as 1,2,4 or 1-64 (1-256)\n"
-    "  --ranks LIST          values for {ranks} in the command, the usual one first\n"
-    "  --output FILE[:TYPE]  the type of a result file: text, f32, f64, i32, i64, bytes\n"
-    "  --ignore REGEX        leave out the lines that match\n"
-    "  --match REGEX         compare only the lines that match\n"
-    "  --tolerance REL       relative drift up to this passes\n"
-    "  --abs-tolerance ABS   and so does a value that moves by up to this\n"
-    "  --self-checking       the program checks itself, so its exit status is enough\n"
-    "  --allow-gaps          pass even where some order was not varied\n"
-    "  --allow-races         a witnessed race does not change the verdict\n"
-    "  --worst-order         also search for the worst order of each tracked sum\n"
-    "  --fail-fast           stop at the first finding\n"
-    "  --budget SECONDS      start no run after this long\n"
-    "  --timeout SECONDS     the limit for one run (scaled from the first runs)\n"
-    "  --max-output GIB      the limit for what one run prints and writes (4)\n"
-    "  --jobs N              runs side by side (as cores, memory and GPUs allow)\n"
-    "  --dir DIR             where the sweep is stored (riffle-out)\n"
-    "  --resume              keep the runs that an interrupted sweep has stored\n"
-    "  --slurm               run as a Slurm job array, of --jobs tasks (16)\n"
-    "  --sbatch OPTION       pass this on to sbatch; may be repeated\n"
-    "  --junit FILE          also write the verdicts as JUnit XML\n"
-    "  --json                print the summary as JSON\n"
-    "\n"
-    "Exit status: 0 reproducible or within tolerance; 1 drifts, diverges or fails;\n"
-    "2 error; 3 untested.\n";
-
-static const struct option known[] = {
-    {"runs", required_argument, NULL, 'r'},
-    {"config", required_argument, NULL, 'c'},
-    {"policy", required_argument, NULL, 'p'},
-    {"seed", required_argument, NULL, 's'},
-    {"threads", required_argument, NULL, 't'},
-    {"output", required_argument, NULL, 'o'},
-    {"ignore", required_argument, NULL, 'i'},
-    {"match", required_argument, NULL, 'm'},
-    {"tolerance", required_argument, NULL, 'e'},
-    {"budget", required_argument, NULL, 'b'},
-    {"timeout", required_argument, NULL, 'l'},
-    {"jobs", required_argument, NULL, 'j'},
-    {"dir", required_argument, NULL, 'd'},
-    {"worst-order", no_argument, NULL, 'w'},
-    {"ranks", required_argument, NULL, 'R'},
-    {"abs-tolerance", required_argument, NULL, 'a'},
-    {"max-output", required_argument, NULL, 'M'},
-    {"junit", required_argument, NULL, 'u'},
-    {"sbatch", required_argument, NULL, 'B'},
-    {"slurm", no_argument, NULL, 'S'},
-    {"resume", no_argument, NULL, 'U'},
-    {"fail-fast", no_argument, NULL, 'f'},
-    {"self-checking", no_argument, NULL, 'C'},
-    {"allow-gaps", no_argument, NULL, 'G'},
-    {"allow-races", no_argument, NULL, 'A'},
-    {"json", no_argument, NULL, 'J'},
-    {"help", no_argument, NULL, 'h'},
-    {NULL, 0, NULL, 0},
+enum {
+    OPTION_RUNS = FIRST_LONG_OPTION,
+    OPTION_CONFIG,
+    OPTION_POLICY,
+    OPTION_SEED,
+    OPTION_THREADS,
+    OPTION_RANKS,
+    OPTION_WORST_ORDER,
+    OPTION_OUTPUT,
+    OPTION_IGNORE,
+    OPTION_MATCH,
+    OPTION_SELF_CHECKING,
+    OPTION_TOLERANCE,
+    OPTION_ABS_TOLERANCE,
+    OPTION_ALLOW_GAPS,
+    OPTION_ALLOW_RACES,
+    OPTION_FAIL_FAST,
+    OPTION_BUDGET,
+    OPTION_TIMEOUT,
+    OPTION_MAX_OUTPUT,
+    OPTION_JOBS,
+    OPTION_RESUME,
+    OPTION_SLURM,
+    OPTION_SBATCH,
+    OPTION_DIR,
+    OPTION_JUNIT,
+    OPTION_JSON
 };
 
-uint64_t options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest)
+static const struct argp_option table[] = {
+    {.doc = "What to vary:"},
+    {"runs", OPTION_RUNS, "N", 0,
+     "Runs per configuration (59, which sees with 95% confidence what 5% of schedules show)", 0},
+    {"config", OPTION_CONFIG, "LIST", 0,
+     "From repeat (plain reruns), geometry (team sizes, ranks and launch shapes), schedule (who runs when) and "
+     "loop (the order inside marked loops), or 1 to 4 (all)",
+     0},
+    {"policy", OPTION_POLICY, "NAME", 0, "How orders are drawn: fisher-yates (default), sattolo or reverse", 0},
+    {"seed", OPTION_SEED, "N", 0, "The sweep's seed (1, so that two sweeps agree)", 0},
+    {"threads", OPTION_THREADS, "LIST", 0, "Team sizes for geometry, such as 1,2,4 or 1-64 (1-256)", 0},
+    {"ranks", OPTION_RANKS, "LIST", 0, "Values for {ranks} in the command, the usual one first", 0},
+    {"worst-order", OPTION_WORST_ORDER, NULL, 0, "Also search for the worst order of each tracked sum", 0},
+    {.doc = "What to compare:"},
+    {"output", OPTION_OUTPUT, "FILE[:TYPE]", 0, "The type of a result file: text, f32, f64, i32, i64 or bytes",
+     0},
+    {"ignore", OPTION_IGNORE, "REGEX", 0, "Leave out the lines that match", 0},
+    {"match", OPTION_MATCH, "REGEX", 0, "Compare only the lines that match", 0},
+    {"self-checking", OPTION_SELF_CHECKING, NULL, 0,
+     "The program checks its own results, so its exit status is enough to compare", 0},
+    {.doc = "What passes:"},
+    {"tolerance", OPTION_TOLERANCE, "REL", 0, "A value that drifts by up to this fraction passes", 0},
+    {"abs-tolerance", OPTION_ABS_TOLERANCE, "ABS", 0, "A value that drifts by up to this amount passes", 0},
+    {"allow-gaps", OPTION_ALLOW_GAPS, NULL, 0,
+     "Pass even where some order was not varied, such as that of a library's threads, or a result could not be "
+     "read",
+     0},
+    {"allow-races", OPTION_ALLOW_RACES, NULL, 0, "A witnessed race does not change the verdict", 0},
+    {.doc = "How to run:"},
+    {"fail-fast", OPTION_FAIL_FAST, NULL, 0, "Stop at the first finding", 0},
+    {"budget", OPTION_BUDGET, "SECONDS", 0, "Start no run after this long", 0},
+    {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "The limit for one run (from the first runs)", 0},
+    {"max-output", OPTION_MAX_OUTPUT, "GIB", 0, "The limit for what one run prints and writes (4)", 0},
+    {"jobs", OPTION_JOBS, "N", 0, "Runs side by side (as cores, memory and GPUs allow)", 0},
+    {"resume", OPTION_RESUME, NULL, 0,
+     "Keep the runs that an interrupted sweep has stored, unless its baseline now gives other results", 0},
+    {"slurm", OPTION_SLURM, NULL, 0, "Run as a Slurm job array, of --jobs tasks (16)", 0},
+    {"sbatch", OPTION_SBATCH, "OPTION", 0, "Pass this on to sbatch; may be repeated", 0},
+    {.doc = "What to write:"},
+    {"dir", OPTION_DIR, "DIR", 0, "Where the sweep is stored (riffle-out)", 0},
+    {"junit", OPTION_JUNIT, "FILE", 0, "Also write the verdicts as JUnit XML", 0},
+    {"json", OPTION_JSON, NULL, 0, "Print only the summary, as JSON", 0},
+    {0},
+};
+
+const command_syntax run_syntax = {
+    .name = "run",
+    .operands = "-- PROGRAM [ARG...]",
+    .purpose = "sweep, and give a verdict",
+    .description = "Reruns PROGRAM under many schedules, and says whether its results change.\v"
+                   "Exit status:\n"
+                   "  0  reproducible, or drifts within the tolerance\n"
+                   "  1  drifts, diverges or fails, as with a race or a sum outside its bound\n"
+                   "  2  wrong usage, a program that cannot start, or an error of riffle's own\n"
+                   "  3  untested: nothing was varied or compared, the program fails when run\n"
+                   "     plainly, or the sweep has a gap\n\n"
+                   "Examples:\n"
+                   "  riffle run -- ./solver mesh.dat\n"
+                   "  riffle run --tolerance 1e-6 --fail-fast --junit riffle.xml -- ./solver\n"
+                   "  riffle run --slurm --sbatch=--time=60 -- mpirun -n {ranks} ./solver",
+    .options = table,
+};
+
+const command_syntax blame_syntax = {
+    .name = "blame",
+    .operands = "-- PROGRAM [ARG...]",
+    .purpose = "which sites change the result, and why",
+    .description =
+        "Names the regions, kernels, loops and MPI calls that change the result, each with its cause.\v"
+        "The exit status is that of 'riffle run'.\n\n"
+        "Example:\n"
+        "  make CC='riffle cc --races gcc' && riffle blame -- ./solver mesh.dat",
+    .options = table,
+};
+
+const command_syntax report_syntax = {
+    .name = "report",
+    .operands = "DIR",
+    .purpose = "DIR/report.html, from a stored sweep",
+    .description = "Prints the summary of a stored sweep, finished or not, and draws DIR/report.html again.\v"
+                   "Example:\n"
+                   "  riffle report riffle-out",
+};
+
+static double read_real(given_option option, bool may_be_zero)
 {
     char *end;
-    errno = 0;
-    uint64_t value = strtoull(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
-    if (!isdigit((uint8_t)text[0]) || *end || errno || value < lowest || value > highest)
-        fail("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, lowest, highest,
-             text);
+    double value = strtod(option.value, &end);
+    if (end == option.value || *end || !isfinite(value) || value < 0 || (value == 0 && !may_be_zero))
+        fail("--%s takes a number %s, not '%s'", option.name, may_be_zero ? "of 0 or more" : "above 0",
+             option.value);
     return value;
 }
 
-static double read_real(const char *option, const char *text, bool may_be_zero)
+static riffle_config read_config(const char *word)
 {
-    char *end;
-    double value = strtod(text, &end);
-    if (end == text || *end || !isfinite(value) || value < 0 || (value == 0 && !may_be_zero))
-        fail("%s takes a number %s, not '%s'", option, may_be_zero ? "of 0 or more" : "above 0", text);
-    return value;
-}
-
-static void add_config(sweep_options *options, char *word)
-{
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
-        if (strcmp(word, riffle_config_name(config)) == 0 || (word[0] == '0' + (char)config && !word[1])) {
-            options->configs[config] = true;
-            return;
-        }
-    }
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        if (strcmp(word, riffle_config_name(config)) == 0 || (word[0] == '0' + (char)config && !word[1]))
+            return config;
     fail("--config takes repeat, geometry, schedule or loop, or 1 to 4, not '%s'", word);
 }
 
-static void add_range(count_list *counts, char *range, const char *option, uint64_t highest)
+static void add_configs(sweep_options *options, const char *list)
 {
-    char *dash = range[0] ? strchr(range + 1, '-') : NULL;
-    if (dash)
-        *dash = '\0';
-    uint64_t first = options_integer(option, range, 1, highest);
-    uint64_t last = dash ? options_integer(option, dash + 1, first, highest) : first;
-    for (uint64_t count = first; count <= last; count++)
-        LIST_ADD(*counts, (uint32_t)count);
+    char *copy = format_text("%s", list);
+    for (char *rest = copy; rest;)
+        options->configs[read_config(strsep(&rest, ","))] = true;
+    free(copy);
 }
 
-static void add_teams(sweep_options *options, char *range)
+/* From a list such as 1,2,8-16. */
+static void add_counts(count_list *counts, given_option list, uint64_t highest)
 {
-    add_range(&options->teams, range, "--threads", RIFFLE_MAX_TEAM);
-}
-
-static void add_ranks(sweep_options *options, char *range)
-{
-    add_range(&options->ranks, range, "--ranks", RIFFLE_MAX_RANKS);
-}
-
-static void add_each(sweep_options *options, const char *list, void (*add)(sweep_options *, char *))
-{
-    char *copy = format_text("%s", list), *rest = copy;
-    while (rest)
-        add(options, strsep(&rest, ","));
+    char *copy = format_text("%s", list.value);
+    for (char *rest = copy; rest;) {
+        given_option end = {.name = list.name, .value = strsep(&rest, ",")};
+        char *dash = end.value[0] ? strchr(end.value + 1, '-') : NULL;
+        if (dash)
+            *dash = '\0';
+        uint64_t first = command_line_integer(end, 1, highest);
+        if (dash)
+            end.value = dash + 1;
+        for (uint64_t count = first, last = command_line_integer(end, first, highest); count <= last; count++)
+            LIST_ADD(*counts, (uint32_t)count);
+    }
     free(copy);
 }
 
@@ -173,74 +194,73 @@ static void add_output(sweep_options *options, const char *text)
     LIST_ADD(options->outputs, file);
 }
 
-static void apply(sweep_options *options, int32_t letter, const char *value)
+static void take_option(void *context, given_option option)
 {
-    switch (letter) {
-    case 'r':
-        options->runs = (uint32_t)options_integer("--runs", value, 1, MOST_RUNS);
+    sweep_options *options = context;
+    switch (option.key) {
+    case OPTION_RUNS:
+        options->runs = (uint32_t)command_line_integer(option, 1, MOST_RUNS);
         break;
-    case 'c':
-        add_each(options, value, add_config);
+    case OPTION_CONFIG:
+        add_configs(options, option.value);
         break;
-    case 'p':
-        options->policy = read_policy(value);
+    case OPTION_POLICY:
+        options->policy = read_policy(option.value);
         break;
-    case 's':
-        options->seed = options_integer("--seed", value, 0, UINT64_MAX);
+    case OPTION_SEED:
+        options->seed = command_line_integer(option, 0, UINT64_MAX);
         break;
-    case 't':
-        add_each(options, value, add_teams);
+    case OPTION_THREADS:
+        add_counts(&options->teams, option, RIFFLE_MAX_TEAM);
         break;
-    case 'o':
-        add_output(options, value);
+    case OPTION_RANKS:
+        add_counts(&options->ranks, option, RIFFLE_MAX_RANKS);
         break;
-    case 'i':
-        string_list_add_copy(&options->ignore, value);
+    case OPTION_OUTPUT:
+        add_output(options, option.value);
         break;
-    case 'm':
-        string_list_add_copy(&options->match, value);
+    case OPTION_IGNORE:
+        string_list_add_copy(&options->ignore, option.value);
         break;
-    case 'e':
-        options->tolerance = read_real("--tolerance", value, true);
+    case OPTION_MATCH:
+        string_list_add_copy(&options->match, option.value);
         break;
-    case 'b':
-        options->budget = read_real("--budget", value, false);
+    case OPTION_TOLERANCE:
+        options->tolerance = read_real(option, true);
         break;
-    case 'l':
-        options->timeout = read_real("--timeout", value, false);
+    case OPTION_ABS_TOLERANCE:
+        options->absolute_tolerance = read_real(option, true);
         break;
-    case 'j':
-        options->jobs = (uint32_t)options_integer("--jobs", value, 1, MOST_JOBS);
+    case OPTION_BUDGET:
+        options->budget = read_real(option, false);
         break;
-    case 'd':
-        options->directory = value;
+    case OPTION_TIMEOUT:
+        options->timeout = read_real(option, false);
         break;
-    case 'w':
-        options->seeks_worst_order = true;
+    case OPTION_MAX_OUTPUT:
+        options->most_output = (uint64_t)(fmin(read_real(option, false), 1 << 30) * (1 << 30));
         break;
-    case 'R':
-        add_each(options, value, add_ranks);
+    case OPTION_JOBS:
+        options->jobs = (uint32_t)command_line_integer(option, 1, MOST_JOBS);
         break;
-    case 'a':
-        options->absolute_tolerance = read_real("--abs-tolerance", value, true);
+    case OPTION_SBATCH:
+        string_list_add_copy(&options->sbatch, option.value);
         break;
-    case 'M':
-        options->most_output = (uint64_t)(fmin(read_real("--max-output", value, false), 1 << 30) * (1 << 30));
+    case OPTION_DIR:
+        options->directory = option.value;
         break;
-    case 'u':
-        options->junit = value;
-        break;
-    case 'B':
-        string_list_add_copy(&options->sbatch, value);
+    case OPTION_JUNIT:
+        options->junit = option.value;
         break;
     default:
-        options->uses_slurm |= letter == 'S';
-        options->resumes |= letter == 'U';
-        options->fails_fast |= letter == 'f';
-        options->is_self_checking |= letter == 'C';
-        options->allows_gaps |= letter == 'G';
-        options->allows_races |= letter == 'A';
-        options->json |= letter == 'J';
+        options->seeks_worst_order |= option.key == OPTION_WORST_ORDER;
+        options->is_self_checking |= option.key == OPTION_SELF_CHECKING;
+        options->allows_gaps |= option.key == OPTION_ALLOW_GAPS;
+        options->allows_races |= option.key == OPTION_ALLOW_RACES;
+        options->fails_fast |= option.key == OPTION_FAIL_FAST;
+        options->resumes |= option.key == OPTION_RESUME;
+        options->uses_slurm |= option.key == OPTION_SLURM;
+        options->json |= option.key == OPTION_JSON;
     }
 }
 
@@ -250,7 +270,7 @@ static void settle_ranks(sweep_options *options)
         fail("--ranks needs " RANKS_PLACEHOLDER " in the command, as in: mpirun -n " RANKS_PLACEHOLDER
              " ./app");
     if (ranks_are_open(options->command) && options->ranks.count == 0)
-        add_each(options, "4,1,3,8,2,6,5,7", add_ranks);
+        add_counts(&options->ranks, (given_option){.value = "4,1,3,8,2,6,5,7"}, RIFFLE_MAX_RANKS);
 }
 
 sweep_options options_parse(int32_t count, char **arguments)
@@ -262,34 +282,32 @@ sweep_options options_parse(int32_t count, char **arguments)
                              .tolerance = -1,
                              .absolute_tolerance = -1,
                              .directory = "riffle-out"};
-    opterr = 0;
-    for (;;) {
-        const char *word = arguments[optind];
-        int32_t letter = getopt_long(count, arguments, "+:h", known, NULL);
-        if (letter == -1)
-            break;
-        if (letter == ':')
-            fail("%s needs a value", word);
-        if (letter == '?')
-            fail("unknown option '%s'; see 'riffle %s --help'", word, *arguments);
-        bool is_blame = strcmp(*arguments, "blame") == 0;
-        if (letter == 'h')
-            exit(printf("%s\n%s\n%s", is_blame ? blame_help : run_help, options_help,
-                        is_blame ? blame_examples : run_examples) < 0);
-        apply(&options, letter, optarg);
-    }
-    options.command = arguments + optind;
+    const command_syntax *syntax = strcmp(*arguments, blame_syntax.name) == 0 ? &blame_syntax : &run_syntax;
+    options.command = command_line_read(syntax, count, arguments, take_option, &options);
     if (!options.command[0])
-        fail("no program to run; usage: riffle %s [options] -- PROGRAM [ARG...]", *arguments);
+        command_line_refuse(syntax, "no program to run");
     if (options.sbatch.count > 0 && !options.uses_slurm)
         fail("--sbatch needs --slurm");
     settle_ranks(&options);
     if (!options.directory[0])
         fail("--dir needs a name");
     if (!memchr(options.configs, true, sizeof options.configs))
-        add_each(&options, "1,2,3,4", add_config);
+        add_configs(&options, "1,2,3,4");
     /* A bad pattern should cost no run. */
     line_filter filter = line_filter_make(&options.ignore, &options.match);
     line_filter_free(&filter);
     return options;
+}
+
+const char *options_parse_report(int32_t count, char **arguments)
+{
+    char **operands = command_line_read(&report_syntax, count, arguments, NULL, NULL);
+    if (!operands[0] || operands[1])
+        command_line_refuse(&report_syntax, "name one directory");
+    return operands[0];
+}
+
+uint64_t options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest)
+{
+    return command_line_integer((given_option){.name = option, .value = (char *)text}, lowest, highest);
 }

@@ -1,13 +1,13 @@
-/* The command line of `riffle run`. */
+/* The command line of `riffle run`, `blame` and `report`. */
 #ifndef RIFFLE_CLI_OPTIONS_H
 #define RIFFLE_CLI_OPTIONS_H
 
 #include "sweep/model/options.h"
 
-/* `arguments` starts at the word "run". Prints the help and exits for --help. */
+/* `arguments` starts at the command's name. These exit after --help, and for a mistake. */
 sweep_options options_parse(int32_t count, char **arguments);
+const char *options_parse_report(int32_t count, char **arguments); /* returns the directory */
 
-/* A whole number from `lowest` to `highest`, or an error that names the option. */
 uint64_t options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest);
 
 #endif

@@ -27,7 +27,7 @@ class Examples(Case):
 
 class MatrixMarket(Case):
     def multiply(self, text, *options):
-        (self.folder / "a.mtx").write_bytes(text.encode())
+        (self.folder / "a.mtx").write_bytes(text.encode(errors="surrogateescape"))
         (self.folder / "x.bin").write_bytes(struct.pack("<3f", 1, 10, 100))
         return self.start(SPMV, "-o", "y.bin", *options, "-i", "a.mtx,x.bin")
 
@@ -36,6 +36,7 @@ class MatrixMarket(Case):
                 (GENERAL + "2 3 3\n1 1 2\n2 3 -.5\n1 2 1D1\n", [102, -50]),
                 ("\ufeff%%matrixmarket MATRIX Coordinate Integer General\r\n%% more\r\n\r\n 1  3\t1\r\n1 3 7\r\n\r\n",
                  [700]),
+                (GENERAL + "% Latin-1: \udcfc\n1 3 1\n1\u00a01 \u22122\n", [-2]),
                 (BANNER + "coordinate pattern symmetric\n3 3 2\n2 1\n3 3", [10, 1, 100]),
                 (BANNER + "coordinate real skew-symmetric\n3 3 1\n3 1 2\n", [-200, 0, 2]),
                 (BANNER + "array real general\n2 3\n1\n2\n3\n4\n5\n6\n", [531, 642]),
@@ -53,6 +54,8 @@ class MatrixMarket(Case):
                             (GENERAL + "3 3 1\n1 1 1\n2 2 2\n", "a.mtx:4: there are more entries"),
                             (GENERAL + "3 3 1\n4 1 1\n", "a.mtx:3: the row must be a whole number from 1 to 3, not '4'"),
                             (GENERAL + "3 3 1\n1 1 1,5\n", "a.mtx:3: '1,5' is not a number"),
+                            (GENERAL + "3 3 1\n1 1 \udc962\n", "a.mtx:3: this is not plain text"),
+                            ("\0".join(GENERAL), "a.mtx:1: this is not plain text"),
                             (GENERAL + "3 3 1\n1 1\n", "a.mtx:3: the line ends before the value"),
                             (GENERAL + "1000000000 3 1\n1 1 1\n", "a.mtx:2: a size of 1000000000 by 3"),
                             (BANNER + "coordinate real symmetric\n2 3 0\n", "must be square"),

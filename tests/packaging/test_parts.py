@@ -29,10 +29,12 @@ class Parts(Case):
         docs = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
         commands = re.findall(r"^  riffle (\w+)", self.riffle("--help").stdout, re.M)
         self.assertEqual(len(commands), 7)
-        for command in set(commands) - (set() if (BUILD / "bin/riffle-scan").exists() else {"scan"}):
+        for command in commands:
             described = self.riffle(command, "--help").stdout
             self.assertRegex(described, f"(?s)Examples?:.*riffle {command}")
-            for option in re.findall(r"^  (--[a-z-]+)", described, re.M):
+            options = re.findall(r"^ {6}(--[a-z-]+)", described, re.M)
+            self.assertEqual(bool(options), command not in ("replay", "report"))
+            for option in options:
                 self.assertIn(option, manual)
                 self.assertIn(option, docs)
 
@@ -51,3 +53,4 @@ class Parts(Case):
         self.assertEqual(offered("run", "--r"), ["--runs", "--ranks", "--resume"])
         self.assertEqual(offered("blame", "--policy", "s"), ["sattolo"])
         self.assertEqual(offered("run", "--", "./app", "--r"), [])
+        self.assertEqual(offered("scan", "-"), ["--help", "--json", "--sarif", "-p"])

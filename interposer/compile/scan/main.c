@@ -6,27 +6,9 @@
 #include "interposer/compile/scan/output.h"
 #include "interposer/compile/scan/parse.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char help[] =
-    "usage: riffle scan [options] FILE... [-- FLAG...]\n"
-    "Lists the floating-point accumulators in C, C++ and CUDA source, says which of\n"
-    "their loops can be reordered, and finds common mistakes.\n"
-    "\n"
-    "  --json     print JSON\n"
-    "  --sarif    print SARIF 2.1.0\n"
-    "  -p DIR     take flags from DIR/compile_commands.json; with no FILE, scan all of it\n"
-    "\n"
-    "With no FLAG, compile_commands.json is looked for above each file, and in build/.\n"
-    "The comment `riffle: ignore RULE` silences a finding on its line or the next, and\n"
-    "`riffle: reorderable` vouches for a loop.\n"
-    "\n"
-    "Exit status: 0 no finding; 1 findings; 2 a file could not be analysed.\n"
-    "\n"
-    "Example: riffle scan src/*.c -- -Iinclude -DDOUBLE\n";
 
 typedef struct {
     string_list files;
@@ -35,28 +17,20 @@ typedef struct {
     void (*print)(const scan_results *all);
 } scan_options;
 
+/* `riffle scan` has read the user's options, and passes FORMAT DATABASE FILE... [-- FLAG...]. The first two may
+ * be empty. */
 static scan_options read_options(char **words)
 {
-    scan_options options = {.print = output_text};
-    for (; *words && !options.flags; words++) {
-        if (strcmp(*words, "--") == 0)
-            options.flags = words + 1;
-        else if (word_is_in(*words, " --json --sarif "))
-            options.print = strcmp(*words, "--json") == 0 ? output_json : output_sarif;
-        else if (word_is_in(*words, " --help -h "))
-            exit(fputs(help, stdout) < 0);
-        else if (strcmp(*words, "-p") == 0 && words[1])
-            options.database = *++words;
-        else if (**words == '-')
-            fail("%s '%s'; compiler flags go after --. See 'riffle scan --help'",
-                 strcmp(*words, "-p") == 0 ? "no folder after" : "unknown option", *words);
-        else
-            LIST_ADD(options.files, *words);
-    }
+    scan_options options = {.database = *words[1] ? words[1] : NULL, .print = output_text};
+    if (**words)
+        options.print = strcmp(*words, "json") == 0 ? output_json : output_sarif;
+    for (words += 2; *words && strcmp(*words, "--") != 0; words++)
+        LIST_ADD(options.files, *words);
+    options.flags = *words ? words + 1 : NULL;
     if (options.files.count == 0 && options.database)
         options.files = flags_list_database(options.database);
     if (options.files.count == 0)
-        fail("no file to scan; usage: riffle scan [options] FILE... [-- FLAG...]");
+        fail("no file to scan; see 'riffle scan --help'");
     return options;
 }
 
@@ -98,7 +72,9 @@ static char *scan_file(scan_results *into, char *path, const scan_options *optio
 
 int main(int count, char **arguments)
 {
-    if (count > 2 && strcmp(arguments[1], "--compile") == 0)
+    if (count < 3)
+        fail("riffle-scan is for `riffle scan` and `riffle cc --loops` to call");
+    if (strcmp(arguments[1], "--compile") == 0)
         compile_with_loops(arguments + 2);
     scan_options options = read_options(arguments + 1);
     scan_results results = {0};
@@ -113,7 +89,7 @@ int main(int count, char **arguments)
     results_sort(&results);
     if (failures < options.files.count || results.findings.count > 0)
         options.print(&results);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        fail("cannot write to standard output: %s", strerror(errno));
-    return failures ? EXIT_ERROR : results.findings.count ? EXIT_FINDING : EXIT_SUCCESS;
+    if (failures > 0)
+        exit_after_output(EXIT_ERROR);
+    exit_after_output(results.findings.count > 0 ? EXIT_FINDING : EXIT_SUCCESS);
 }

@@ -14,7 +14,7 @@ class Entropy(Case):
         return json.loads(done.stdout)
 
     def test_known_orders_however_they_are_spelt(self):
-        for text in ("2 0 1", "2\r\n0\r\n1\r\n", "\ufeff 2,\t0, 1\n\n"):
+        for text in ("2 0 1", "2\r\n0\r\n1\r\n", "\ufeff 2,\t0, 1\n\n", "2\u00a00\u00a01"):
             found = self.answer(text)
             self.assertEqual([found[key] for key in ("format", "n", "rank", "value")], [1, 3, "4", 2 / 3])
         self.assertEqual([self.answer(text)["rank"] for text in ("", "0")], ["0", "0"])
@@ -28,6 +28,7 @@ class Entropy(Case):
         self.assertEqual((found["rank"], found["value"]), (str(rank), rank / math.factorial(320)))
         self.assertEqual(self.answer(str(rank), "--decode", "320")["order"], order)
         self.assertEqual(self.riffle("entropy", "--decode", "3", input="4\n").stdout, "2 0 1\n")
+        self.assertEqual(self.answer("\ufeff4\r\n\r\n", "--decode", "3")["order"], [2, 0, 1])
 
     def test_a_set_of_orders(self):
         found = self.answer("0 1\n1 0\n\n1 0\n0 1\n", "--lines")
@@ -36,8 +37,11 @@ class Entropy(Case):
     def test_what_is_no_order_is_named(self):
         for text, options, words in (("0 1 1", (), "1 (item 3) is repeated"), ("1 2 3", (), "3 (item 3) is out of range"),
                                      ("0\n-1", (), "line 2: '-1'"), ("0 1.5", (), "'1.5'"), ("0\0001", (), "not plain text"),
+                                     ("1\n2", ("--decode", "3"), "one rank"), ("", ("--decode", "3"), "one rank"),
                                      ("6", ("--decode", "3"), "below 3!"), ("", ("absent",), "absent")):
             self.assert_refused(self.riffle("entropy", *options, input=text), words)
+        (self.folder / "order").write_text("1 0", encoding="utf-16")
+        self.assert_refused(self.riffle("entropy", "order"), "order, line 1,", "save it as UTF-8")
 
     def test_running_out_of_memory_is_an_error_like_any_other(self):
         def limit():
