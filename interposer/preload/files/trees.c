@@ -14,7 +14,6 @@ typedef int entry_order(const FTSENT **a, const FTSENT **b);
 typedef struct {
     FTS stream; /* first, so that the program's pointer is to this too */
     entry_order *order;
-    FTSENT *above_roots;
 } tree_walk;
 
 static FTSENT *make_entry(FTSENT *parent, const char *name)
@@ -108,7 +107,7 @@ static FTS *open_walk(char *const *paths, int options, entry_order *order)
         free(walk), free(above_roots), free(before_roots);
         return NULL;
     }
-    *walk = (tree_walk){{.fts_cur = before_roots, .fts_options = options}, order, above_roots};
+    *walk = (tree_walk){{.fts_cur = before_roots, .fts_options = options}, order};
     before_roots->fts_info = FTS_INIT;
     FTSENT *last = NULL;
     for (FTSENT *root; *paths && (root = make_entry(above_roots, *paths)); paths++) {
@@ -178,7 +177,10 @@ static FTSENT *read_entry(FTS *stream)
         return arrive(stream, entry);
     errno = 0;
     parent->fts_info = FTS_DP;
-    return stream->fts_cur = parent->fts_level == FTS_ROOTPARENTLEVEL ? NULL : parent;
+    stream->fts_cur = parent->fts_level == FTS_ROOTPARENTLEVEL ? NULL : parent;
+    if (!stream->fts_cur)
+        free(parent);
+    return stream->fts_cur;
 }
 
 static FTSENT *list_children(FTS *stream)
@@ -194,8 +196,7 @@ static FTSENT *list_children(FTS *stream)
 static int close_walk(FTS *stream)
 {
     free_entries(stream->fts_child);
-    for (FTSENT *entry = stream->fts_cur ? stream->fts_cur : ((tree_walk *)stream)->above_roots, *parent; entry;
-         entry = parent) {
+    for (FTSENT *entry = stream->fts_cur, *parent; entry; entry = parent) {
         parent = entry->fts_parent;
         free_entries(entry);
     }
