@@ -8,7 +8,7 @@ NVCCFLAGS ?= -O2 -lineinfo
 CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
                              | sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p'),90)
 
-PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libcmocka-dev gnuplot-nox \
+PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libdw-dev libcmocka-dev gnuplot-nox \
             python3 python3-pytest python3-pytest-xdist
 
 # The packages go in while this file is read, so that the rest of it, and any other goal, finds them.
@@ -35,7 +35,7 @@ override LDFLAGS := $(call harmless,$(LDFLAGS))
 # A file's own folders go in INCLUDES, since CPPFLAGS on the command line would replace them.
 COMPILE = $(CC) -D_GNU_SOURCE -I. $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
           -std=c11 -fno-fast-math -ffp-contract=off -mfpmath=sse -pthread
-LIBRARIES := -ljansson -lmpfr -lgmp -lm
+LIBRARIES := -ljansson -ldw -lstdc++ -lmpfr -lgmp -lm
 
 SOURCE_FOLDERS := accumulators bench common entropy interposer plots scheduler sweep tests
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -19,15 +19,36 @@ void string_list_add_copy(string_list *list, const char *string)
     LIST_ADD(*list, format_text("%s", string));
 }
 
+void string_list_add_copies(string_list *list, const string_list *strings)
+{
+    FOR_EACH(each, *strings)
+        string_list_add_copy(list, *each);
+}
+
+bool string_list_has(const string_list *list, const char *string)
+{
+    FOR_EACH(each, *list)
+        if (strcmp(*each, string) == 0)
+            return true;
+    return false;
+}
+
 void string_list_add_once(string_list *list, char *string)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        if (strcmp(list->items[i], string) == 0) {
-            free(string);
-            return;
-        }
-    }
-    LIST_ADD(*list, string);
+    if (string_list_has(list, string))
+        free(string);
+    else
+        LIST_ADD(*list, string);
+}
+
+bool is_same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+char *copy_text(const char *text)
+{
+    return text ? need(strdup(text)) : NULL;
 }
 
 void string_list_free(string_list *list)

@@ -9,12 +9,18 @@
 typedef LIST(char *) string_list;
 
 void string_list_add_copy(string_list *list, const char *string);
+void string_list_add_copies(string_list *list, const string_list *strings);
+bool string_list_has(const string_list *list, const char *string);
 
 /* Takes the string, and drops it if the list has it already. */
 void string_list_add_once(string_list *list, char *string);
 void string_list_free(string_list *list);
 
 bool starts_with(const char *text, const char *start);
+
+/* In these two, NULL is a text like any other. The caller frees the copy. */
+bool is_same_text(const char *a, const char *b);
+char *copy_text(const char *text);
 
 /* The length of the printable UTF-8 character at the start, or 0. */
 size_t character_length(const uint8_t *bytes, size_t size);

@@ -6,6 +6,7 @@
 #include "plots/terminal.h"
 #include "sweep/cli/commands.h"
 #include "sweep/cli/options.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"
 #include "sweep/execute/files.h"
@@ -19,8 +20,8 @@
 #include "sweep/search/dispatch.h"
 #include "sweep/search/recheck.h"
 #include "sweep/search/worst_order.h"
-#include "sweep/store/description.h"
-#include "sweep/store/origin.h"
+#include "sweep/store/json_values.h"
+#include "sweep/store/resume.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -35,7 +36,7 @@ enum { SCREENING_RUNS = 12, USUAL_TASKS = 16 };
 static struct {
     sweep_options options;
     probe_result first;
-    json_t *description;
+    sweep_description description;
     double began;
     char **arguments;
     bool is_kept, submits;
@@ -44,13 +45,13 @@ static struct {
 /* Returns the report's path as the user would write it. */
 static char *write_report(const sweep_summary *made, const char *directory)
 {
-    store_keep_json("summary.json", made->summary);
-    char *html = NULL, *path = store_path("report.html");
+    store_keep_json(&current_store, "summary.json", made->summary);
+    char *html = NULL, *path = store_path(&current_store, "report.html");
     size_t size;
     FILE *page = need(open_memstream(&html, &size));
     const char *problem = report_write(page, made->summary, made->series);
     fclose(page);
-    store_write(path, need(html), size);
+    store_write(&current_store, path, need(html), size);
     if (problem)
         fprintf(stderr, "riffle: the report has no figures: %s\n", problem);
     free(html);
@@ -84,42 +85,17 @@ static void check_junit_path(const char *path)
     free(copy);
 }
 
-static _Noreturn void refuse_to_resume(const char *reason)
+static void tidy_store(void)
 {
-    fail("cannot resume the sweep in '%s': %s. Without --resume, a new one replaces it",
-         sweep.options.directory, reason);
+    store_tidy(&current_store);
 }
 
-/* False where the directory has no sweep. The one that was being made comes first. */
-static bool resume(const json_t *origin)
+static sweep_summary judge(void)
 {
-    char *change = NULL;
-    for (uint32_t is_uncommitted = 2; is_uncommitted-- > 0;) {
-        json_t *stored = store_turn_to(is_uncommitted);
-        if (!stored)
-            continue;
-        free(change);
-        change = origin_find_change(stored, origin);
-        json_decref(stored);
-        if (change)
-            continue;
-        json_t *earlier = need(store_read_optional("sweep.json"));
-        /* Its runs have recorded too little to be judged beside new ones. */
-        if (field_number(earlier, "riffle_sweep") < STORE_FORMAT) {
-            change = format_text("an earlier release of riffle made it");
-            json_decref(earlier);
-            continue;
-        }
-        json_object_set(earlier, "runs", json_object_get(sweep.description, "runs"));
-        for (const char *const *key = description_free_keys; *key; key++)
-            json_object_set(earlier, *key, json_object_get(sweep.description, *key));
-        json_decref(sweep.description);
-        sweep.description = earlier;
-        return true;
-    }
-    if (change || store_read_optional("sweep.json"))
-        refuse_to_resume(change ? change : "it has no origin.json");
-    return false;
+    require_sound_store();
+    sweep_summary made = summary_make(&current_store, &sweep.description);
+    require_sound_store();
+    return made;
 }
 
 static void read_options(int32_t count, char **arguments)
@@ -129,7 +105,6 @@ static void read_options(int32_t count, char **arguments)
     sweep.began = monotonic_seconds();
     sweep.arguments = arguments;
     sweep.options = options_parse(count, arguments);
-    sweep.description = description_make(&sweep.options);
 }
 
 static void prepare_to_run(void)
@@ -160,11 +135,14 @@ static void go_on_unless_changed(void)
 {
     char *change = sweep.submits ? NULL : recheck_find_change(&sweep.options);
     if (change) {
-        run_drop_unused_objects();
-        refuse_to_resume(format_text(
-            "its first run has changed (%s); the environment, an input or the machine must differ", change));
+        store_drop_unused_objects(&current_store);
+        store_refuse_to_resume(
+            &current_store,
+            format_text("its first run has changed (%s); the environment, an input or the machine must differ",
+                        change));
     }
-    store_keep_json("sweep.json", sweep.description);
+    store_save_description(&current_store, &sweep.description);
+    require_sound_store();
 }
 
 static void begin(int32_t count, char **arguments)
@@ -172,29 +150,26 @@ static void begin(int32_t count, char **arguments)
     read_options(count, arguments);
     if (sweep.options.junit)
         check_junit_path(sweep.options.junit);
-    store_claim(sweep.options.directory);
+    on_failure(tidy_store);
+    store_claim(&current_store, sweep.options.directory);
+    require_sound_store();
     slurm_meet_earlier_job(&sweep.options);
-    json_t *origin = origin_make(&sweep.options, sweep.description);
-    bool is_resumed = sweep.options.resumes && resume(origin);
-    if (!is_resumed)
-        store_begin(sweep.description, origin);
-    json_decref(origin);
+    bool is_resumed = store_start_sweep(&current_store, &sweep.options, &sweep.description);
+    require_sound_store();
     prepare_to_run();
 
     sweep.submits = sweep.options.uses_slurm;
     if (is_resumed)
         go_on_unless_changed();
-    json_t *probed = store_read_optional("probe.json");
-    if (sweep.submits && !probed)
+    if (sweep.submits && !store_load_probe(&current_store))
         submit(PHASE_PROBE, 1, 1);
-    json_decref(probed);
     progress_begin(0);
     sweep.first = probe(&sweep.options);
     progress_end();
     /* A typing mistake in the program's arguments must not cost the user a finished sweep. */
-    sweep.is_kept = has_run_well() || !store_has_earlier_sweep();
+    sweep.is_kept = has_run_well() || !store_has_earlier_sweep(&current_store);
     if (sweep.is_kept)
-        store_commit();
+        store_commit(&current_store);
 }
 
 static sweep_summary sweep_up_to(uint32_t runs)
@@ -206,7 +181,9 @@ static sweep_summary sweep_up_to(uint32_t runs)
                sweep.first.has_shared_name ? 1
                : sweep.options.jobs        ? sweep.options.jobs
                                            : USUAL_TASKS);
-    return summary_make(json_deep_copy(sweep.description), sweep.options.resumes);
+    if (sweep.options.resumes)
+        store_verify_objects(&current_store);
+    return judge();
 }
 
 /* One run alone cannot tell a result from an echo of the thread count, so the runs so far are judged together,
@@ -232,9 +209,9 @@ static sweep_summary screen_for_blame(void)
         summary_free(&made);
         return sweep_up_to(runs);
     }
-    json_object_set_new(sweep.description, "runs", json_integer(screening));
+    sweep.description.runs = screening;
     json_object_set_new(json_object_get(made.summary, "sweep"), "runs", json_integer(screening));
-    store_keep_json("sweep.json", sweep.description);
+    store_save_description(&current_store, &sweep.description);
     return made;
 }
 
@@ -250,7 +227,7 @@ static void search_further(const sweep_summary *made)
     if (is_blame()) {
         json_t *blame =
             blame_make(&sweep.options, &sweep.first, made, budget > 0 ? sweep.began + budget : INFINITY);
-        store_keep_json("blame.json", blame);
+        store_keep_json(&current_store, "blame.json", blame);
         json_decref(blame);
     }
     if (sweep.options.seeks_worst_order && sweep.first.baseline.outcome == RUN_OK)
@@ -261,7 +238,7 @@ static void search_further(const sweep_summary *made)
 static const json_t *add_searches(json_t *summary, bool has_blame)
 {
     worst_order_summarise(summary);
-    json_t *blame = has_blame ? store_read_optional("blame.json") : NULL;
+    json_t *blame = has_blame ? store_read_optional(&current_store, "blame.json") : NULL;
     if (blame)
         json_object_set_new(summary, "blame", blame);
     return blame ? blame : summary;
@@ -278,9 +255,10 @@ int32_t command_sweep(int32_t count, char **arguments)
     else
         search_further(&made);
     const json_t *shown = add_searches(made.summary, is_blame());
-    run_drop_unused_objects();
+    store_drop_unused_objects(&current_store);
     char *report_path = sweep.is_kept ? write_report(&made, sweep.options.directory) : NULL;
-    store_close();
+    require_sound_store();
+    tidy_store();
     if (sweep.options.json) {
         json_dumpf(shown, stdout, JSON_INDENT(1));
         putchar('\n');
@@ -302,7 +280,10 @@ int32_t command_task(int32_t count, char **arguments)
 {
     slurm_task task = slurm_read_task(count, arguments);
     read_options(count - (int32_t)(task.arguments - arguments), task.arguments);
-    store_join(sweep.options.directory);
+    if (store_join(&current_store, sweep.options.directory) &&
+        store_load_description(&current_store, &sweep.description))
+        store_load_runs(&current_store);
+    require_sound_store();
     prepare_to_run();
     input_follow_shared();
     char *change = recheck_find_change(&sweep.options);
@@ -316,21 +297,27 @@ int32_t command_task(int32_t count, char **arguments)
                  (uint32_t)((uint64_t)task.runs * task.index / task.count),
                  (uint32_t)((uint64_t)task.runs * (task.index + 1) / task.count));
     if (task.phase == PHASE_FINISH) {
-        sweep_summary made = summary_make(need(store_read_optional("sweep.json")), false);
+        sweep_summary made = judge();
         search_further(&made);
         summary_free(&made);
     }
     slurm_mark_done(task);
+    require_sound_store();
     return EXIT_SUCCESS;
 }
 
 int32_t command_report(int32_t count, char **arguments)
 {
     const char *directory = options_parse_report(count, arguments);
-    sweep_summary made = summary_make(store_open(directory), true);
+    on_failure(tidy_store);
+    if (store_open(&current_store, directory) && store_load_description(&current_store, &sweep.description) &&
+        store_load_runs(&current_store))
+        store_verify_objects(&current_store);
+    sweep_summary made = judge();
     const json_t *shown = add_searches(made.summary, true);
     char *report_path = write_report(&made, directory);
-    store_close();
+    require_sound_store();
+    tidy_store();
     (shown == made.summary ? terminal_print_summary : blame_print)(shown, report_path);
     free(report_path);
     summary_free(&made);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* 0.95^59 < 0.05: enough to see with 95% confidence what 5% of schedules show. */
-enum { DEFAULT_RUNS = 59, MOST_RUNS = 1000000, MOST_JOBS = 1024 };
+enum { DEFAULT_RUNS = 59, MOST_JOBS = 1024 };
 
 #define DEFAULT_OUTPUT_GIB 4.0
 

@@ -2,8 +2,6 @@
  * that moves is judged alone, and then as a part of each number that could lie there. */
 #include "sweep/compare/binary_timers.h"
 
-#include "common/command/failure.h"
-
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -167,7 +165,7 @@ bit_set binary_timers_find(proof_doubts *doubts, const clock_experiment *experim
     FILE *files[MOST_CONTROLS] = {0};
     for (uint32_t i = 0; i < experiment->count; i++) {
         uint64_t size = 0;
-        files[i] = versions[i] ? object_open(&versions[i]->values, &size) : NULL;
+        files[i] = versions[i] ? object_open(experiment->store, &versions[i]->values, &size) : NULL;
         search.size = i == 0 ? size : search.size;
         doubts->lacks_output |= files[i] && size < search.size && experiment->runs[i]->clock.step != 0;
         search.blocks[i] = files[i] && size == search.size ? need(calloc(1, BLOCK_SIZE + 2 * MARGIN)) : NULL;
@@ -178,7 +176,7 @@ bit_set binary_timers_find(proof_doubts *doubts, const clock_experiment *experim
         for (uint32_t i = 0; i < experiment->count; i++)
             if (search.blocks[i] && pread(fileno(files[i]), search.blocks[i] + MARGIN - before,
                                           before + BLOCK_SIZE + MARGIN, (off_t)(search.offset - before)) < 0)
-                fail("cannot read the stored copy of %s", versions[i]->name);
+                store_fail(experiment->store, "cannot read the stored copy of %s", versions[i]->name);
         if (has_moved(&search, search.offset, size))
             search_block(&search, versions[0]->type, search.offset + size);
     }

@@ -40,7 +40,9 @@ static line_census count_lines(const text_versions *versions)
     uint32_t count = versions->experiment->count;
     for (uint32_t i = 0; i < count; i++)
         if (versions->outputs[i])
-            readers[i] = lines_open(object_open(&versions->outputs[i]->values, NULL), versions->filter);
+            readers[i] =
+                lines_open(object_open(versions->experiment->store, &versions->outputs[i]->values, NULL),
+                           versions->filter);
     for (bool has_more = true; has_more;) {
         bool has_line[MOST_CONTROLS], agree = true;
         has_more = false;
@@ -74,7 +76,8 @@ static line_list mark_uneven(text_marks *marks, line_census *census, const text_
     for (uint32_t i = 0; i < versions->experiment->count && marks->marks.count < uneven; i++) {
         if (!versions->outputs[i])
             continue;
-        line_reader reader = lines_open(object_open(&versions->outputs[i]->values, NULL), versions->filter);
+        line_reader reader = lines_open(
+            object_open(versions->experiment->store, &versions->outputs[i]->values, NULL), versions->filter);
         while (marks->marks.count < uneven && lines_next(&reader)) {
             if (!is_uneven(census_find(census, reader.line.wording)) || marks_find(marks, reader.line.wording))
                 continue;

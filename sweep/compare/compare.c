@@ -58,8 +58,8 @@ static void compare_block(const output_pair *pair, uint64_t first_index, const u
 static void compare_binary(const output_pair *pair, const bit_set *timers)
 {
     uint64_t expected_size, found_size;
-    FILE *expected = object_open(&pair->compared->output->values, &expected_size);
-    FILE *found = object_open(&pair->twin->values, &found_size);
+    FILE *expected = object_open(pair->against->store, &pair->compared->output->values, &expected_size);
+    FILE *found = object_open(pair->against->store, &pair->twin->values, &found_size);
     if (expected_size != found_size)
         difference_note_divergence(pair->result, format_text("%s: %" PRIu64 " bytes became %" PRIu64,
                                                              pair->twin->name, expected_size, found_size));

@@ -5,7 +5,7 @@
 
 #include "sweep/formats/text.h"
 #include "sweep/model/bit_set.h"
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 typedef enum { ECHO_OF_TEAM, ECHO_OF_RANKS, ECHO_OF_PROCESS, ECHO_KINDS } echo_kind;
 

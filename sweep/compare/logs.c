@@ -33,7 +33,8 @@ static bool is_real(const text_line *line, uint32_t term)
 
 static void find_real_columns(log_comparison *state, const run_output *output)
 {
-    line_reader reader = lines_open(object_open(&output->values, NULL), state->pair->against->filter);
+    line_reader reader = lines_open(object_open(state->pair->against->store, &output->values, NULL),
+                                    state->pair->against->filter);
     while (lines_next(&reader)) {
         for (uint32_t term = 0; term < reader.line.width; term++) {
             if (line_term(&reader.line, term).kind != TEXT_REAL)
@@ -48,7 +49,8 @@ static void find_real_columns(log_comparison *state, const run_output *output)
 static log_pools load(const log_comparison *state, const run_output *output)
 {
     log_pools pools = {.lines.room = LOG_ROOM, .progress.room = PROGRESS_ROOM};
-    marked_reader reader = marked_open(output, state->pair->against->filter, state->pair->marks);
+    marked_reader reader =
+        marked_open(state->pair->against->store, output, state->pair->against->filter, state->pair->marks);
     for (const text_line *line; (line = marked_next(&reader));)
         if (index_table_find(&state->real_wordings, line->wording) != INDEX_NONE)
             marked_add_to_pool(marked_is_progress(&reader) ? &pools.progress : &pools.lines, &reader);
@@ -194,7 +196,8 @@ static void pair_leftover(log_comparison *state, const pooled_line *own)
 static size_t count_wordings_not_in(const log_comparison *state, const run_output *log)
 {
     index_table met = {0};
-    line_reader reader = lines_open(object_open(&log->values, NULL), state->pair->against->filter);
+    line_reader reader =
+        lines_open(object_open(state->pair->against->store, &log->values, NULL), state->pair->against->filter);
     while (lines_next(&reader))
         if (index_table_find(&state->real_wordings, reader.line.wording) != INDEX_NONE)
             index_table_add(&met, reader.line.wording);

@@ -81,9 +81,10 @@ static const wording_marks *find_known_progress(const text_marks *marks, const t
     return NULL;
 }
 
-marked_reader marked_open(const run_output *output, const line_filter *filter, const text_marks *marks)
+marked_reader marked_open(sweep_store *store, const run_output *output, const line_filter *filter,
+                          const text_marks *marks)
 {
-    return (marked_reader){.lines = lines_open(object_open(&output->values, NULL), filter),
+    return (marked_reader){.lines = lines_open(object_open(store, &output->values, NULL), filter),
                            .marks = marks,
                            .counts = need(calloc(marks->marks.count + 1, sizeof(uint64_t))),
                            .known = marks->marks.count};

@@ -7,7 +7,7 @@
 
 #include "sweep/compare/line_pool.h"
 #include "sweep/model/bit_set.h"
-#include "sweep/store/run.h"
+#include "sweep/store/objects.h"
 
 /* A "column" is one term in all the lines of a wording. Its punctuation is one more, after the last term. */
 typedef struct {
@@ -56,7 +56,8 @@ typedef struct {
     uint64_t family, ordinal;
 } marked_reader;
 
-marked_reader marked_open(const run_output *output, const line_filter *filter, const text_marks *marks);
+marked_reader marked_open(sweep_store *store, const run_output *output, const line_filter *filter,
+                          const text_marks *marks);
 
 /* NULL at the end. */
 const text_line *marked_next(marked_reader *reader);

@@ -31,9 +31,9 @@ static bool is_by_chance(const run *baseline, const run *again)
            baseline->gaps.count > 0 || (again && again->reading_count != baseline->reading_count);
 }
 
-clock_experiment proof_find_controls(const run_list *runs)
+clock_experiment proof_find_controls(sweep_store *store, const run_list *runs)
 {
-    clock_experiment found = {0};
+    clock_experiment found = {.store = store};
     FOR_EACH(each, *runs) {
         if (each->token.config != RIFFLE_CONFIG_BASELINE || each->outcome != RUN_OK ||
             found.count == MOST_CONTROLS || (found.count == 0) != (each->index == BASELINE_ITSELF))

@@ -7,11 +7,12 @@
 #ifndef RIFFLE_COMPARE_PROOF_H
 #define RIFFLE_COMPARE_PROOF_H
 
-#include "sweep/store/run.h"
+#include "sweep/store/objects.h"
 
 enum { MOST_CONTROLS = 24 };
 
 typedef struct {
+    sweep_store *store;             /* which has their outputs */
     const run *runs[MOST_CONTROLS]; /* the baseline first, and then its controls that ended well */
     uint32_t count;                 /* 0 where the baseline did not */
     const run *again;               /* the first control with the usual clock; may be NULL */
@@ -19,7 +20,7 @@ typedef struct {
     bool has_chance; /* riffle knows of something that it does not hold, such as threads */
 } clock_experiment;
 
-clock_experiment proof_find_controls(const run_list *runs);
+clock_experiment proof_find_controls(sweep_store *store, const run_list *runs);
 
 /* One value, as one run has it. */
 typedef struct {

@@ -109,7 +109,8 @@ static void survey_line(reference_output *surveyed, const marked_reader *reader,
 
 static void survey_text(reference_output *surveyed, const reference *opened)
 {
-    marked_reader reader = marked_open(surveyed->output, opened->filter, &surveyed->timers->lines);
+    marked_reader reader =
+        marked_open(opened->store, surveyed->output, opened->filter, &surveyed->timers->lines);
     while (marked_next(&reader))
         survey_line(surveyed, &reader, opened->run);
     surveyed->lines_left_out = reader.lines.tokens.lines_left_out;
@@ -143,10 +144,10 @@ static bool has_word_without_timer(FILE *file, const bit_set *timers)
     return false;
 }
 
-static void survey_binary(reference_output *surveyed)
+static void survey_binary(reference_output *surveyed, sweep_store *store)
 {
     uint64_t size, width = value_type_size(surveyed->type);
-    FILE *file = object_open(&surveyed->output->values, &size);
+    FILE *file = object_open(store, &surveyed->output->values, &size);
     surveyed->timer_count = count_binary_timers(&surveyed->timers->bytes, surveyed->type);
     uint64_t all = (size + width - 1) / width;
     surveyed->values = all > surveyed->timer_count ? all - surveyed->timer_count : 0;
@@ -181,7 +182,8 @@ static void adopt_timers(reference *opened, const run *baseline)
 reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter,
                          tolerances allowed)
 {
-    reference opened = {.run = run,
+    reference opened = {.store = experiment->store,
+                        .run = run,
                         .filter = filter,
                         .baseline = experiment->runs[0],
                         .timers = timers_find(experiment, filter),
@@ -190,7 +192,7 @@ reference reference_open(const run *run, const clock_experiment *experiment, con
     for (size_t i = 0; i < run->outputs.count; i++)
         opened.outputs[i] = (reference_output){.output = &run->outputs.items[i],
                                                .allowed = allowed,
-                                               .type = timers_type_of(&run->outputs.items[i]),
+                                               .type = timers_type_of(opened.store, &run->outputs.items[i]),
                                                .timers = &no_timers};
     if (experiment->count > 0)
         adopt_timers(&opened, experiment->runs[0]);
@@ -200,7 +202,7 @@ reference reference_open(const run *run, const clock_experiment *experiment, con
         if (output->type == TYPE_TEXT)
             survey_text(output, &opened);
         else
-            survey_binary(output);
+            survey_binary(output, opened.store);
     }
     return opened;
 }
@@ -240,11 +242,11 @@ static bool learn_pair(void *context, const token_pair *pair)
     return true;
 }
 
-static void learn_text(lesson from, const line_filter *filter, const run_output *twin)
+static void learn_text(lesson from, const reference *opened, const run_output *twin)
 {
     const text_marks *marks = &from.output->timers->lines;
-    marked_reader expected = marked_open(from.output->output, filter, marks),
-                  found = marked_open(twin, filter, marks);
+    marked_reader expected = marked_open(opened->store, from.output->output, opened->filter, marks),
+                  found = marked_open(opened->store, twin, opened->filter, marks);
     for (const text_line *line; walk_to_next_line(&expected, NULL) &&
                                 (line = walk_to_next_line(&found, NULL)) &&
                                 walk_lines(&expected, line, learn_pair, &from);)
@@ -263,7 +265,7 @@ static void learn_from(reference *opened, const run *other)
         if (run_outputs_are_same(output->output, pairs.twins[i]))
             echo_evidence_add_copy(&output->echoes, opened->run, other);
         else
-            learn_text((lesson){output, opened->run, other}, opened->filter, pairs.twins[i]);
+            learn_text((lesson){output, opened->run, other}, opened, pairs.twins[i]);
     }
     pairing_free(&pairs);
 }

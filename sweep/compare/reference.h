@@ -29,6 +29,7 @@ typedef struct {
 } reference_output;
 
 typedef struct {
+    sweep_store *store;
     const run *run;
     const run *baseline; /* which may be that run; NULL where it did not end well */
     const line_filter *filter;

@@ -54,13 +54,15 @@ static void open_control(timer_search *search, uint32_t which)
         has_pool |= each->is_progress;
     control->pool.room = POOL_ROOM;
     if (has_pool) {
-        marked_reader reader = marked_open(output, search->versions->filter, &search->marks);
+        marked_reader reader =
+            marked_open(search->versions->experiment->store, output, search->versions->filter, &search->marks);
         for (const text_line *line; !control->pool.is_full && (line = marked_next(&reader));)
             if (marked_is_progress(&reader) || (search->is_log && line_count_values(line) > 0))
                 marked_add_to_pool(&control->pool, &reader);
         marked_close(&reader);
     }
-    control->reader = marked_open(output, search->versions->filter, &search->marks);
+    control->reader =
+        marked_open(search->versions->experiment->store, output, search->versions->filter, &search->marks);
     control->is_spent = true;
 }
 

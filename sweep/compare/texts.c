@@ -116,11 +116,12 @@ static void compare_lines(text_comparison *state, line_pool *expected_progress, 
 
 static text_comparison begin(const output_pair *pair, bool only_describes)
 {
-    return (text_comparison){.pair = pair,
-                             .only_describes = only_describes,
-                             .expected =
-                                 marked_open(pair->compared->output, pair->against->filter, pair->marks),
-                             .found = marked_open(pair->twin, pair->against->filter, pair->marks)};
+    return (text_comparison){
+        .pair = pair,
+        .only_describes = only_describes,
+        .expected =
+            marked_open(pair->against->store, pair->compared->output, pair->against->filter, pair->marks),
+        .found = marked_open(pair->against->store, pair->twin, pair->against->filter, pair->marks)};
 }
 
 /* Says so where only the order of lines differs, and otherwise gives NULL. */

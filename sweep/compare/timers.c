@@ -7,24 +7,24 @@
 
 enum { GUESSED_FROM = 1 << 16 };
 
-value_type timers_type_of(const run_output *output)
+value_type timers_type_of(sweep_store *store, const run_output *output)
 {
     if (output->type != TYPE_UNSTATED)
         return output->type;
     uint64_t size;
     uint8_t start[GUESSED_FROM];
-    FILE *file = object_open(&output->values, &size);
+    FILE *file = object_open(store, &output->values, &size);
     value_type type = value_type_guess(start, fread(start, 1, sizeof start, file), size);
     fclose(file);
     return type;
 }
 
 /* By the first bytes of gzip, zip, bzip2, xz and zstd. */
-static bool is_compressed(const run_output *output)
+static bool is_compressed(sweep_store *store, const run_output *output)
 {
     static const char *const starts[] = {"\x1f\x8b\x08", "PK\x03\x04", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd"};
     char start[8] = "";
-    FILE *file = object_open(&output->values, NULL);
+    FILE *file = object_open(store, &output->values, NULL);
     bool is_found = false;
     for (size_t i = 0, size = fread(start, 1, sizeof start - 1, file); size > 0 && i < COUNT_OF(starts); i++)
         is_found |= starts_with(start, starts[i]);
@@ -46,8 +46,8 @@ static output_timers search_output(proof_doubts *doubts, const text_versions *ve
     found.is_all_by_chance = is_by_chance && name.kind == NAME_RANDOM;
     if (!has_moved || !experiment->again || found.is_all_by_chance)
         return found;
-    found.is_compressed = own->type == TYPE_UNSTATED && is_compressed(own) && !is_by_chance;
-    if (timers_type_of(own) == TYPE_TEXT)
+    found.is_compressed = own->type == TYPE_UNSTATED && is_compressed(experiment->store, own) && !is_by_chance;
+    if (timers_type_of(experiment->store, own) == TYPE_TEXT)
         found.lines = text_timers_find(doubts, versions);
     else if (!found.is_compressed)
         found.bytes = binary_timers_find(doubts, experiment, versions->outputs);

@@ -25,6 +25,6 @@ timer_findings timers_find(const clock_experiment *experiment, const line_filter
 void timers_free(timer_findings *found);
 
 /* The stated type, or else a guess. */
-value_type timers_type_of(const run_output *output);
+value_type timers_type_of(sweep_store *store, const run_output *output);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/command/failure.h"
 #include "interposer/abi/view_format.h"
+#include "sweep/execute/current.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -132,7 +133,7 @@ void descriptors_collect(run *into, const char *view)
             LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_FILE,
                                                  .name = format_text("file descriptor %d", original->number),
                                                  .type = TYPE_UNSTATED,
-                                                 .values = object_adopt(path)});
+                                                 .values = object_adopt(&current_store, path)});
         free(path);
     }
 }

@@ -6,7 +6,7 @@
 #define RIFFLE_EXECUTE_DESCRIPTORS_H
 
 #include "sweep/execute/keeper.h"
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 typedef LIST(keeper_descriptor) descriptor_list;
 

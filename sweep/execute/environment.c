@@ -4,9 +4,10 @@
 #include "interposer/abi/runtime.h"
 #include "interposer/abi/view_format.h"
 #include "interposer/compile/cc/compiler.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/runtime_options.h"
 #include "sweep/execute/variables.h"
-#include "sweep/store/store.h"
+#include "sweep/store/objects.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -119,7 +120,7 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
                   surroundings.view ? installed_path("lib/riffle/" RIFFLE_GUARD_PROGRAM) : NULL);
     /* In the view, each run would compile the same PTX again. */
     if (surroundings.view)
-        variables_set(&variables, "CUDA_CACHE_PATH", store_top_path(STORE_SCRATCH "/1"));
+        variables_set(&variables, "CUDA_CACHE_PATH", store_top_path(&current_store, STORE_SCRATCH "/1"));
 
     if (surroundings.gpus)
         variables_set(&variables, "CUDA_VISIBLE_DEVICES", copy_of(surroundings.gpus));

@@ -2,6 +2,7 @@
 
 #include "common/command/failure.h"
 #include "interposer/abi/view_format.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"
 #include "sweep/execute/files.h"
@@ -22,6 +23,9 @@
 enum { LONGEST_QUOTE = 300, MOST_CHUNKS = 1 << 22, KEPT_OF_FLOOD = 1 << 20 };
 
 #define SECONDS_BETWEEN_COUNTS 1.0
+
+sweep_store current_store;
+symbol_cache current_symbols;
 
 typedef struct {
     const execution_request *request;
@@ -173,7 +177,7 @@ static void refuse_full_disk(const process_result *process, const char *record_p
 /* Only its start is worth the room. */
 static void cut_short(object_writer *output)
 {
-    object_writer start = object_begin();
+    object_writer start = object_begin(&current_store);
     int file = open(output->path, O_RDONLY | O_CLOEXEC);
     object_append_file(&start, file, 0, KEPT_OF_FLOOD, output->path);
     close(file);
@@ -210,6 +214,7 @@ static void add_streams(run *into, process_result *process, const char *view)
 
 execution execute(const execution_request *request)
 {
+    require_sound_store();
     double began = monotonic_seconds();
     running state = {.request = request,
                      .record = record_create(),
@@ -261,5 +266,6 @@ execution execute(const execution_request *request)
     if (done.last.outputs.count > 1)
         qsort(done.last.outputs.items, done.last.outputs.count, sizeof(run_output), run_output_compare);
     record_remove(&state.record);
+    require_sound_store();
     return done;
 }

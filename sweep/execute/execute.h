@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_EXECUTE_H
 #define RIFFLE_EXECUTE_EXECUTE_H
 
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 typedef struct {
     char *const *command;

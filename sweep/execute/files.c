@@ -1,5 +1,6 @@
 #include "sweep/execute/files.h"
 
+#include "sweep/execute/current.h"
 #include "sweep/execute/view.h"
 
 #include <dirent.h>
@@ -120,8 +121,8 @@ static off_t start_of_result(const FTSENT *entry, const char *absolute, const ch
 static object_name store_result(const char *path, off_t start, bool may_move)
 {
     if (start == 0 && may_move)
-        return object_adopt(path);
-    object_writer writer = object_begin();
+        return object_adopt(&current_store, path);
+    object_writer writer = object_begin(&current_store);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     object_append_file(&writer, file, (uint64_t)start, UINT64_MAX, path);
     close(file);

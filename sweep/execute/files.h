@@ -3,7 +3,7 @@
 #define RIFFLE_EXECUTE_FILES_H
 
 #include "sweep/model/options.h"
-#include "sweep/store/run.h"
+#include "sweep/store/objects.h"
 
 /* Call once, for the names and types that --output gives. */
 void files_expect(const sweep_options *options);

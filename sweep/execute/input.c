@@ -1,7 +1,8 @@
 #include "sweep/execute/input.h"
 
 #include "common/command/failure.h"
-#include "sweep/store/store.h"
+#include "sweep/execute/current.h"
+#include "sweep/store/objects.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,7 +35,7 @@ void input_take_charge(void)
         file_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
     if (!S_ISFIFO(input.st_mode) && !S_ISSOCK(input.st_mode))
         return;
-    char *path = store_scratch_path();
+    char *path = store_scratch_path(&current_store);
     kept = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (kept < 0)
         fail("cannot write %s: %s", path, strerror(errno));
@@ -61,10 +62,11 @@ static void *relay_pipe(void *file)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     copy_to_end(*(const int *)file);
-    char *part_path = store_top_path(ARRIVING), *whole_path = store_top_path(ARRIVED);
+    char *part_path = store_top_path(&current_store, ARRIVING),
+         *whole_path = store_top_path(&current_store, ARRIVED);
     /* It is gone where the sweep has ended first. */
     if (rename(part_path, whole_path) != 0 && errno != ENOENT)
-        store_fail_to_write(whole_path);
+        fail_to_write(whole_path);
     free(part_path);
     free(whole_path);
     return NULL;
@@ -74,11 +76,11 @@ char *input_share(void)
 {
     if (file_offset < 0 && kept < 0)
         return format_text("/dev/null");
-    char *path = kept < 0 ? store_scratch_path() : store_top_path(ARRIVING);
+    char *path = kept < 0 ? store_scratch_path(&current_store) : store_top_path(&current_store, ARRIVING);
     static int copy;
     copy = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (copy < 0)
-        store_fail_to_write(path);
+        fail_to_write(path);
     if (kept < 0) {
         copy_to_end(copy);
         return path;
@@ -93,7 +95,8 @@ char *input_share(void)
 
 void input_follow_shared(void)
 {
-    char *part_path = store_top_path(ARRIVING), *whole_path = store_top_path(ARRIVED);
+    char *part_path = store_top_path(&current_store, ARRIVING),
+         *whole_path = store_top_path(&current_store, ARRIVED);
     follows_shared = access(part_path, F_OK) == 0 || access(whole_path, F_OK) == 0;
     free(part_path);
     free(whole_path);
@@ -116,7 +119,8 @@ input_feed input_open(void)
 /* Opened anew each time, since NFS shows another machine's writes only then. */
 static ssize_t fetch_shared(char bytes[PIECE], uint64_t offset)
 {
-    char *whole_path = store_top_path(ARRIVED), *part_path = store_top_path(ARRIVING);
+    char *whole_path = store_top_path(&current_store, ARRIVED),
+         *part_path = store_top_path(&current_store, ARRIVING);
     int whole = open(whole_path, O_RDONLY | O_CLOEXEC),
         file = whole >= 0 ? whole : open(part_path, O_RDONLY | O_CLOEXEC);
     ssize_t size = file >= 0 ? pread(file, bytes, PIECE, (off_t)offset) : 0;

@@ -1,6 +1,7 @@
 #include "sweep/execute/process.h"
 
 #include "common/command/failure.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/descriptors.h"
 #include "sweep/execute/input.h"
 #include "sweep/execute/keeper.h"
@@ -115,7 +116,7 @@ static void keep_tail(process_result *result, const char *bytes, size_t size)
 static void keep_errors(process_result *result, const char *bytes, size_t size)
 {
     if (result->errors_size == 0)
-        result->whole_errors = object_begin();
+        result->whole_errors = object_begin(&current_store);
     object_append(&result->whole_errors, bytes, size);
     keep_tail(result, bytes, size);
 }
@@ -169,9 +170,10 @@ static bool pump(process_result *result, object_writer *output, struct pollfd st
 
 void process_stop_if_interrupted(void)
 {
+    require_sound_store();
     if (!interruption)
         return;
-    store_spare_new_sweep();
+    store_spare_new_sweep(&current_store);
     fail_with_status(128 + interruption,
                      "interrupted; the runs that had ended are stored, and --resume goes on from there");
 }
@@ -199,7 +201,7 @@ void process_run(process_result *result, const process_request *request)
 {
     memset(result, 0, sizeof *result);
     struct pollfd streams[STREAMS] = {[INPUT].fd = -1};
-    object_writer output = object_begin();
+    object_writer output = object_begin(&current_store);
     input_feed input = input_open();
     descriptor_list others = descriptors_open(request->view);
     pid_t keeper = start(streams, request, input.runs_end, &others);

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_PROCESS_H
 #define RIFFLE_EXECUTE_PROCESS_H
 
-#include "sweep/store/store.h"
+#include "sweep/store/objects.h"
 
 enum { PROCESS_ERROR_TAIL = 1 << 14 };
 

@@ -2,7 +2,8 @@
 
 #include "common/command/failure.h"
 #include "entropy/gmp/code.h"
-#include "sweep/judge/races.h"
+#include "sweep/execute/current.h"
+#include "sweep/symbols/races.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@ enum { MOST_PROCESS_IDS = 256, MOST_RACES = 1024, MOST_CHUNKS_AT_ONCE = 1 << 16 
 
 record_reader record_create(void)
 {
-    record_reader reader = {.path = store_scratch_path()};
+    record_reader reader = {.path = store_scratch_path(&current_store)};
     reader.file = open(reader.path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (reader.file < 0)
         fail("cannot write %s: %s", reader.path, strerror(errno));
@@ -177,12 +178,11 @@ static void take_site(run *into, const record_chunk *chunk, const record_reader 
 static void take_race(run *into, const record_chunk *chunk, const record_reader *reader)
 {
     riffle_race race;
-    if (!read_payload(&race, sizeof race, chunk, reader) || json_array_size(into->races) == MOST_RACES)
+    if (!read_payload(&race, sizeof race, chunk, reader) || into->races.count == MOST_RACES)
         return;
     terminate_path(&race.accesses[0].place);
     terminate_path(&race.accesses[1].place);
-    into->races = into->races ? into->races : json_array();
-    races_add(into->races, &race);
+    races_add(&into->races, &current_symbols, &race);
 }
 
 static void take_exact_atomics(run *into, const record_chunk *chunk, const record_reader *reader)
@@ -230,7 +230,7 @@ static int compare_by_output(const void *first, const void *second)
 static object_name join_payloads(const record_reader *reader, const record_chunk *chunks, size_t count,
                                  riffle_chunk_kind kind)
 {
-    object_writer writer = object_begin();
+    object_writer writer = object_begin(&current_store);
     for (size_t i = 0; i < count; i++)
         if (chunks[i].header.kind == kind)
             object_append_file(&writer, reader->file, chunks[i].payload_offset, chunks[i].header.payload_size,

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_RECORD_H
 #define RIFFLE_EXECUTE_RECORD_H
 
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 typedef struct {
     riffle_chunk header;

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_SHORTAGE_H
 #define RIFFLE_EXECUTE_SHORTAGE_H
 
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 /* For a run that was tried again: makes it untested if it was killed while it held much of the memory. */
 void shortage_excuse_kill(run *ended);

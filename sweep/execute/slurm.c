@@ -3,14 +3,16 @@
 #include "common/command/capture.h"
 #include "common/command/failure.h"
 #include "sweep/cli/options.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/input.h"
 #include "sweep/execute/process.h"
 #include "sweep/execute/progress.h"
-#include "sweep/store/json_values.h"
-#include "sweep/store/store.h"
+#include "sweep/store/objects.h"
+#include "sweep/store/resume.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <unistd.h>
 
 enum { MOST_SUBMISSIONS = 4, MOST_FAILED_QUERIES = 40, TICK_MICROSECONDS = 50000, MOST_TASKS = 1 << 20 };
@@ -43,9 +45,7 @@ static bool is_queued(const char *job)
 
 static void forget_job(void)
 {
-    char *path = store_top_path("slurm.json");
-    unlink(path);
-    free(path);
+    store_save_job(&current_store, NULL);
     free(active_job);
     active_job = NULL;
 }
@@ -66,9 +66,7 @@ static void await_job(void)
 
 void slurm_meet_earlier_job(const sweep_options *options)
 {
-    char *path = store_top_path("slurm.json");
-    json_t *earlier = access(path, F_OK) == 0 ? store_read_json(path) : NULL;
-    const char *job = json_string_value(json_object_get(earlier, "job"));
+    char *job = store_load_job(&current_store);
     char *has_slurm = job ? capture_line((const char *[]){"squeue", "--version", NULL}) : NULL;
     if (has_slurm && is_queued(job)) {
         if (!options->resumes)
@@ -80,16 +78,15 @@ void slurm_meet_earlier_job(const sweep_options *options)
     }
     if (job)
         forget_job();
-    json_decref(earlier);
+    free(job);
     free(has_slurm);
-    free(path);
 }
 
 /* `kind` tells a task's log from its mark of having ended well. */
 static char *task_path(slurm_task task, const char *kind)
 {
-    return store_top_path(STORE_SCRATCH "/0/%u-%" PRIu32 ".%s.%" PRIu32, (uint32_t)task.phase, task.runs, kind,
-                          task.index);
+    return store_top_path(&current_store, STORE_SCRATCH "/0/%u-%" PRIu32 ".%s.%" PRIu32, (uint32_t)task.phase,
+                          task.runs, kind, task.index);
 }
 
 static char *quoted(char *word)
@@ -109,12 +106,13 @@ static char *write_script(slurm_task work)
          *folder = quoted(getcwd(NULL, 0));
     log[strlen(log) - 1] = '\0';
     log = quoted(log);
-    char *arguments = shell_line(work.arguments), *path = store_top_path(STORE_SCRATCH "/0/task.sh");
+    char *arguments = shell_line(work.arguments),
+         *path = store_top_path(&current_store, STORE_SCRATCH "/0/task.sh");
     char *script =
         format_text("#!/bin/bash\nexec >%s\"$SLURM_ARRAY_TASK_ID\" 2>&1 <%s\ncd -- %s || exit\n"
                     "exec %s task %u %" PRIu32 " \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n",
                     log, input, folder, self, (uint32_t)work.phase, work.runs, work.count, arguments);
-    store_write(path, script, strlen(script));
+    store_write(&current_store, path, script, strlen(script));
     free(script);
     free(arguments);
     free(folder);
@@ -139,11 +137,7 @@ static void submit(const sweep_options *options, const char *script, const char 
     if (!done.succeeded || digits == 0)
         fail("sbatch did not take the job: %s", *done.errors ? done.errors : done.output);
     active_job = format_text("%.*s", (int32_t)digits, done.output);
-    char *path = store_top_path("slurm.json");
-    json_t *job = json_pack("{ss}", "job", active_job);
-    store_write_json(path, job);
-    json_decref(job);
-    free(path);
+    store_save_job(&current_store, active_job);
     free(command.items);
     captured_free(&done);
 }
@@ -188,10 +182,11 @@ void slurm_carry_out(const sweep_options *options, slurm_task work)
 {
     static const char *const purposes[] = {"the first runs", "the sweep", "the search"};
     on_failure(cancel_active_job);
-    free(store_scratch_path());
-    store_make_top_directory(STORE_SCRATCH "/0");
+    free(store_scratch_path(&current_store));
+    store_make_directory(&current_store, store_top_path(&current_store, STORE_SCRATCH "/0"));
     char *script = write_script(work), *indices = format_text("0-%" PRIu32, work.count - 1);
     for (uint32_t submission = 1; indices; submission++) {
+        require_sound_store();
         submit(options, script, indices);
         fprintf(stderr, "riffle: Slurm's job %s has %s, as task%s %s%s\n", active_job, purposes[work.phase],
                 work.count > 1 ? "s" : "", work.count > 1 ? indices : "0", submission > 1 ? ", again" : "");
@@ -200,6 +195,8 @@ void slurm_carry_out(const sweep_options *options, slurm_task work)
         indices = list_unfinished(work, submission == MOST_SUBMISSIONS);
     }
     free(script);
+    store_load_runs(&current_store);
+    require_sound_store();
 }
 
 slurm_task slurm_read_task(int32_t count, char **arguments)
@@ -216,6 +213,6 @@ slurm_task slurm_read_task(int32_t count, char **arguments)
 void slurm_mark_done(slurm_task done)
 {
     char *path = task_path(done, "done");
-    store_write(path, "", 0);
+    store_write(&current_store, path, "", 0);
     free(path);
 }

@@ -2,7 +2,8 @@
 
 #include "common/command/failure.h"
 #include "common/command/trees.h"
-#include "sweep/store/store.h"
+#include "sweep/execute/current.h"
+#include "sweep/store/objects.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -85,10 +86,10 @@ static void write_state(const char *view)
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
-        store_fail_to_write(path);
+        fail_to_write(path);
     riffle_view_state state = {.began = status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec};
     if (write(file, &state, sizeof state) != sizeof state || close(file) != 0)
-        store_fail_to_write(path);
+        fail_to_write(path);
     free(path);
 }
 
@@ -99,10 +100,10 @@ char *view_create(void)
     uint64_t secret;
     if (getentropy(&secret, sizeof secret) != 0)
         fail("cannot draw a random name: %s", strerror(errno));
-    char *scratch = store_scratch_path(), *view = format_text("%s-%020" PRIu64, scratch, secret);
+    char *scratch = store_scratch_path(&current_store), *view = format_text("%s-%020" PRIu64, scratch, secret);
     free(scratch);
     if (mkdir(view, S_IRWXU) != 0)
-        store_fail_to_write(view);
+        fail_to_write(view);
     write_state(view);
     pthread_mutex_lock(&listing);
     LIST_ADD(live_views, view);

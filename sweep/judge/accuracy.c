@@ -14,6 +14,7 @@ typedef struct {
 
 /* The references of one object, which most runs share: exact sums do not depend on the order. */
 typedef struct {
+    sweep_store *store;
     object_name name;
     mapping packed;
     LIST(riffle_reference) references;
@@ -31,10 +32,12 @@ typedef struct {
     const run *run;
 } worst_value;
 
-static mapping map_object(const object_name *name)
+static mapping map_object(sweep_store *store, const object_name *name)
 {
     mapping mapped = {0};
-    FILE *file = object_open(name, &mapped.size);
+    FILE *file = object_open(store, name, &mapped.size);
+    if (!store_check(store, NULL))
+        fail("%s", store->failure.message);
     if (mapped.size > 0)
         mapped.bytes = mmap(NULL, mapped.size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
     if (mapped.bytes == MAP_FAILED)
@@ -71,7 +74,7 @@ static void load_references(reference_cache *cache, const run_output *sum, uint6
     if (strcmp(cache->name.text, sum->exact.text) != 0) {
         empty_cache(cache);
         cache->name = sum->exact;
-        cache->packed = map_object(&sum->exact);
+        cache->packed = map_object(cache->store, &sum->exact);
     }
     if (cache->references.count < values)
         cache->references.count = 0;
@@ -104,7 +107,7 @@ static bool is_worse(riffle_error a, riffle_error b)
 static void judge_run(error_totals *totals, worst_value *worst, reference_cache *cache, const run *run,
                       const run_output *sum)
 {
-    mapping values = map_object(&sum->values);
+    mapping values = map_object(cache->store, &sum->values);
     size_t width = value_type_size(sum->type), count = values.size / width;
     load_references(cache, sum, count);
     for (size_t i = 0; i < count; i++) {
@@ -136,7 +139,7 @@ static json_t *signed_ulps_of(reference_cache *cache, const run_output *sum, siz
 {
     if (!sum)
         return json_null();
-    mapping values = map_object(&sum->values);
+    mapping values = map_object(cache->store, &sum->values);
     size_t width = value_type_size(sum->type);
     load_references(cache, sum, 0);
     uint64_t slot = index, check;
@@ -177,9 +180,10 @@ static json_t *describe_worst(reference_cache *cache, const worst_value *worst, 
                      worst->run->token.config == RIFFLE_CONFIG_REPEAT ? NULL : token);
 }
 
-static void summarise_sum(json_t *accumulators, json_t *series, const run_list *runs, const run_output *like)
+static void summarise_sum(sweep_store *store, json_t *accumulators, json_t *series, const run_list *runs,
+                          const run_output *like)
 {
-    reference_cache cache = {0};
+    reference_cache cache = {.store = store};
     error_totals by_config[RIFFLE_CONFIG_COUNT] = {0}, overall = {0};
     worst_value worst = {0};
     for (size_t i = 0; i < runs->count; i++) {
@@ -212,7 +216,7 @@ static void summarise_sum(json_t *accumulators, json_t *series, const run_list *
     empty_cache(&cache);
 }
 
-void accuracy_summarise(json_t *accumulators, json_t *series, const run_list *runs)
+void accuracy_summarise(sweep_store *store, json_t *accumulators, json_t *series, const run_list *runs)
 {
     json_t *done = json_object();
     for (size_t i = 0; i < runs->count; i++) {
@@ -221,7 +225,7 @@ void accuracy_summarise(json_t *accumulators, json_t *series, const run_list *ru
             char *key = format_text("%s %s", value_type_name(output->type), output->name);
             if (output->kind == OUTPUT_SUM && !json_object_get(done, key)) {
                 json_object_set_new(done, key, json_true());
-                summarise_sum(accumulators, series, runs, output);
+                summarise_sum(store, accumulators, series, runs, output);
             }
             free(key);
         }
@@ -231,10 +235,10 @@ void accuracy_summarise(json_t *accumulators, json_t *series, const run_list *ru
 
 /* One place among the outputs at a time, where most runs have the same sum, so that the cache serves them all.
  */
-bool *accuracy_find_outside_bounds(const run_list *runs)
+bool *accuracy_find_outside_bounds(sweep_store *store, const run_list *runs)
 {
     bool *is_outside = need(calloc(runs->count + 1, sizeof *is_outside));
-    reference_cache cache = {0};
+    reference_cache cache = {.store = store};
     for (size_t place = 0, places = 1; place < places; place++) {
         for (size_t i = 0; i < runs->count; i++) {
             const run *each = &runs->items[i];

@@ -161,7 +161,7 @@ static const char *why_agreement_is_empty(const judging *state, riffle_config co
             return "one plain run has nothing to be compared with";
         return find_run(state->runs, config, false) && config != RIFFLE_CONFIG_REPEAT
                    ? "none of its runs could be completed"
-               : state->description->has_budget ? "the budget ran out first"
+               : state->description->budget > 0 ? "the budget ran out first"
                                                 : "the sweep stopped first";
     }
     if (!state->description->is_self_checking && why_nothing_is_compared(against))
@@ -291,7 +291,7 @@ static void give_up(const judging *state, char *reason)
     string_list_add_copy(&findings->not_tested, reason);
 }
 
-sweep_findings findings_make(const sweep_description *description, const run_list *runs)
+sweep_findings findings_make(sweep_store *store, const sweep_description *description, const run_list *runs)
 {
     sweep_findings findings = {.baseline = find_run(runs, RIFFLE_CONFIG_BASELINE, false),
                                .differences = need(calloc(runs->count + 1, sizeof(difference)))};
@@ -300,7 +300,7 @@ sweep_findings findings_make(const sweep_description *description, const run_lis
                      find_run(runs, RIFFLE_CONFIG_REPEAT, false),
                      line_filter_make(&description->ignore, &description->match),
                      &findings,
-                     proof_find_controls(runs)};
+                     proof_find_controls(store, runs)};
     if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain)
         fail("the sweep is damaged: runs/%s-0000/run.json is missing", state.plain ? "baseline" : "repeat");
 

@@ -3,7 +3,7 @@
 #define RIFFLE_JUDGE_FINDINGS_H
 
 #include "sweep/compare/compare.h"
-#include "sweep/store/description.h"
+#include "sweep/model/description.h"
 
 typedef struct {
     verdict verdict;
@@ -34,7 +34,7 @@ typedef struct {
     string_list gaps; /* orders that were not varied, and results that were not read; each with its remedy */
 } sweep_findings;
 
-sweep_findings findings_make(const sweep_description *description, const run_list *runs);
+sweep_findings findings_make(sweep_store *store, const sweep_description *description, const run_list *runs);
 void findings_free(sweep_findings *findings, const run_list *runs);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef RIFFLE_JUDGE_KERNELS_H
 #define RIFFLE_JUDGE_KERNELS_H
 
-#include "sweep/store/run.h"
+#include "sweep/store/runs.h"
+
+#include <jansson.h>
 
 /* Each with what was amplified and, from the summary's `orders`, the measures of its block order. */
 json_t *kernels_summarise(const run_list *runs, const json_t *orders);

@@ -38,12 +38,12 @@ static json_t *describe_example(const uint32_t *items, uint32_t n)
     return json_pack("{si so}", "n", (int)n, "points", points);
 }
 
-static void add_run(site_list *sites, const run_list *runs, size_t index)
+static void add_run(sweep_store *store, site_list *sites, const run_list *runs, size_t index)
 {
     const run *run = &runs->items[index];
     const char *config = riffle_config_name(run->token.config);
-    uint32_t *all_items = run_load_orders(run), *items = all_items;
-    for (size_t i = 0; i < run->orders.count; items += run->orders.items[i++].n) {
+    uint32_t *all_items = store_load_orders(store, run), *items = all_items;
+    for (size_t i = 0; items && i < run->orders.count; items += run->orders.items[i++].n) {
         uint32_t n = run->orders.items[i].n;
         site_orders *site = find_site(sites, &run->orders.items[i], runs->count);
         if (!riffle_order_set_add(&site->sets[run->token.config], items, n))
@@ -73,11 +73,11 @@ static int compare_sites(const void *first, const void *second)
     return a->first_seen < b->first_seen ? -1 : 1;
 }
 
-void orders_summarise(json_t *orders, json_t *series, const run_list *runs)
+void orders_summarise(sweep_store *store, json_t *orders, json_t *series, const run_list *runs)
 {
     site_list sites = {0};
     for (size_t i = 0; i < runs->count; i++)
-        add_run(&sites, runs, i);
+        add_run(store, &sites, runs, i);
     if (sites.count > 1)
         qsort(sites.items, sites.count, sizeof *sites.items, compare_sites);
 

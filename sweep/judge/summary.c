@@ -6,7 +6,6 @@
 #include "sweep/judge/findings.h"
 #include "sweep/judge/kernels.h"
 #include "sweep/judge/orders.h"
-#include "sweep/judge/races.h"
 #include "sweep/store/json_values.h"
 
 /* Confidence is quoted for an effect that one schedule in twenty shows. */
@@ -82,22 +81,6 @@ static json_t *describe_runs(const run_list *runs, const sweep_findings *finding
     return described;
 }
 
-static void verify_objects(const run_list *runs)
-{
-    json_t *verified = json_object();
-    for (size_t i = 0; i < runs->count; i++) {
-        for (size_t k = 0; k < 2 * runs->items[i].outputs.count; k++) {
-            const run_output *output = &runs->items[i].outputs.items[k / 2];
-            const object_name *name = k % 2 ? &output->exact : &output->values;
-            if (name->text[0] && !json_object_get(verified, name->text)) {
-                object_verify(name);
-                json_object_set_new(verified, name->text, json_true());
-            }
-        }
-    }
-    json_decref(verified);
-}
-
 static bool has_sum_outside_bound(const json_t *accumulators)
 {
     for (size_t i = 0; i < json_array_size(accumulators); i++)
@@ -141,7 +124,7 @@ static void add_remarks(json_t *summary, const sweep_description *description, c
                            "notes", json_strings(&findings->notes)));
 }
 
-static sweep_summary assemble(const sweep_description *description, const run_list *runs,
+static sweep_summary assemble(sweep_store *store, const sweep_description *description, const run_list *runs,
                               const sweep_findings *findings)
 {
     json_t *configs = json_array();
@@ -154,9 +137,15 @@ static sweep_summary assemble(const sweep_description *description, const run_li
         largest_error = fmax(largest_error, findings->configs[config].max_rel_error);
     }
     json_t *accumulators = json_array(), *orders = json_array(), *sum_series = json_array(),
-           *order_series = json_array(), *races = races_summarise(runs);
-    accuracy_summarise(accumulators, sum_series, runs);
-    orders_summarise(orders, order_series, runs);
+           *order_series = json_array();
+    race_list witnessed = {0};
+    FOR_EACH(each, *runs)
+        race_list_merge(&witnessed, &each->races, each->token);
+    json_t *races = form_write(&races_form, &witnessed, description->format);
+    json_t *stored = form_write(&description_form, description, description->format);
+    race_list_free(&witnessed);
+    accuracy_summarise(store, accumulators, sum_series, runs);
+    orders_summarise(store, orders, order_series, runs);
     seen.leaves_bound = has_sum_outside_bound(accumulators);
     seen.has_race = json_array_size(races) > 0;
     allowances allowed = allowances_of(description);
@@ -171,21 +160,21 @@ static sweep_summary assemble(const sweep_description *description, const run_li
     const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;
     /* The nulls keep the ruling's fields at the top. */
     json_t *summary = need(json_pack(
-        "{si sn ss? sn sn so so sb so so so so so so sO}", "format", RIFFLE_JSON_FORMAT, "verdict", "detail",
+        "{si sn ss? sn sn so so sb so so so so so so so}", "format", RIFFLE_JSON_FORMAT, "verdict", "detail",
         detail, "decided_by", "within_tolerance", "worst", token, "replay",
         json_text(worst ? format_text("riffle replay %s -- %s", json_string_value(token), description->command)
                         : NULL),
         "uses_gpu", (findings->baseline->saw & RIFFLE_SAW_CUDA) != 0, "covering_tolerance",
         can_be_tolerated ? json_magnitude(covering_tolerance(largest_error)) : json_null(), "configurations",
         configs, "accumulators", accumulators, "orders", orders, "kernels", kernels_summarise(runs, orders),
-        "races", races, "sweep", description->stored));
+        "races", races, "sweep", stored));
     add_remarks(summary, description, findings);
     summary_state_ruling(summary, made);
     json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
                                "orders", order_series);
     /* The date is for the report alone, so that equal sweeps have equal summaries. */
-    json_object_set(series, "started", json_object_get(description->stored, "started"));
-    json_object_del(description->stored, "started");
+    json_object_set(series, "started", json_object_get(stored, "started"));
+    json_object_del(stored, "started");
     return (sweep_summary){summary, series, seen, allowed};
 }
 
@@ -207,19 +196,14 @@ static run_list keep_measured(run_list *runs, bool keeps_plain)
     return (run_list){runs->items, kept};
 }
 
-sweep_summary summary_make(json_t *stored, bool verifies)
+sweep_summary summary_make(sweep_store *store, const sweep_description *description)
 {
-    sweep_description description = description_read(stored);
-    run_list runs = run_load_all();
-    if (verifies)
-        verify_objects(&runs);
-    run_list measured = keep_measured(&runs, description.configs[RIFFLE_CONFIG_REPEAT]);
-    sweep_findings findings = findings_make(&description, &runs);
-    sweep_summary made = assemble(&description, &measured, &findings);
-
+    run_list runs = store_list_runs(store);
+    run_list measured = keep_measured(&runs, description->configs[RIFFLE_CONFIG_REPEAT]);
+    sweep_findings findings = findings_make(store, description, &runs);
+    sweep_summary made = assemble(store, description, &measured, &findings);
     findings_free(&findings, &runs);
-    run_list_free(&runs);
-    description_free(&description);
+    free(runs.items);
     return made;
 }
 

@@ -3,6 +3,7 @@
 #define RIFFLE_JUDGE_SUMMARY_H
 
 #include "sweep/judge/ruling.h"
+#include "sweep/model/description.h"
 
 #include <jansson.h>
 
@@ -13,9 +14,7 @@ typedef struct {
     allowances allowed;
 } sweep_summary;
 
-/* Takes `stored`, the contents of sweep.json. `verifies` rereads every object, for a sweep that this process
- * did not just write. */
-sweep_summary summary_make(json_t *stored, bool verifies);
+sweep_summary summary_make(sweep_store *store, const sweep_description *description);
 
 /* Sets the verdict of a summary or a blame, and all that goes with it. `judged` has its `gaps` already, and the
  * `detail` of its comparison. */

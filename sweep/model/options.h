@@ -6,6 +6,8 @@
 #include "scheduler/token.h"
 #include "sweep/model/value_type.h"
 
+enum { MOST_RUNS = 1000000 }; /* of one configuration */
+
 typedef struct {
     char *path;
     value_type type;

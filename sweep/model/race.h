@@ -19,4 +19,16 @@ typedef struct {
 
 typedef LIST(race) race_list;
 
+bool race_is_in(const race *witnessed, uint64_t site);
+void race_free(race *witnessed);
+
+void race_list_add_copy(race_list *races, const race *witnessed);
+
+/* Whether one of them is between the same two lines. */
+bool race_list_covers(const race_list *races, const race *witnessed);
+
+/* Adds copies of those of a run's races whose pair of lines `all` lacks, each with the run's token. */
+void race_list_merge(race_list *all, const race_list *of_run, riffle_token token);
+void race_list_free(race_list *races);
+
 #endif

@@ -2,10 +2,16 @@
 
 #include <stdlib.h>
 
+const char *site_kind_name(riffle_site_kind kind)
+{
+    static const char *const names[RIFFLE_SITE_KINDS] = {"region", "loop",      "kernel", "launch",
+                                                         "loop",   "reduction", "receive"};
+    return names[kind];
+}
+
 source_place source_place_copy(const source_place *place)
 {
-    return (source_place){place->file ? format_text("%s", place->file) : NULL, place->line,
-                          place->function ? format_text("%s", place->function) : NULL};
+    return (source_place){copy_text(place->file), place->line, copy_text(place->function)};
 }
 
 void source_place_free(source_place *place)

@@ -21,6 +21,8 @@ typedef struct {
 
 typedef LIST(named_site) named_site_list;
 
+const char *site_kind_name(riffle_site_kind kind);
+
 source_place source_place_copy(const source_place *place);
 void source_place_free(source_place *place);
 

@@ -1,8 +1,10 @@
 #include "sweep/search/confirm.h"
 
+#include "sweep/execute/current.h"
 #include "sweep/execute/execute.h"
 #include "sweep/judge/accuracy.h"
 #include "sweep/judge/findings.h"
+#include "sweep/store/resume.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -68,8 +70,9 @@ static bool is_in_range(const inquiry *state, const run *each)
 
 static void sort_runs(inquiry *state, run_sorter *standing_of)
 {
-    sweep_findings findings = findings_make(&state->description, &state->runs);
-    bool *leaves_bound = accuracy_find_outside_bounds(&state->runs);
+    sweep_findings findings = findings_make(&current_store, &state->description, &state->runs);
+    bool *leaves_bound = accuracy_find_outside_bounds(&current_store, &state->runs);
+    require_sound_store();
     state->trusted = (distance){0};
     state->suspects.count = 0;
     for (standing wanted = IS_TRUSTED; wanted <= IS_DOUBTED; wanted++) {
@@ -105,17 +108,15 @@ static run run_alone(const inquiry *state, const run *like, const char *selectio
 static void replace_by_run_alone(const inquiry *state, run *doubted)
 {
     run alone = run_alone(state, doubted, NULL);
-    run_free(doubted);
-    *doubted = alone;
-    run_store(doubted);
+    *doubted = *store_add_run(&current_store, &alone);
+    run_free(&alone);
 }
 
 static void withdraw(run *doubted, const char *reason)
 {
     doubted->outcome = RUN_UNTESTED;
-    free(doubted->message);
-    doubted->message = format_text("%s", reason);
-    run_store(doubted);
+    doubted->message = (char *)reason;
+    *doubted = *store_add_run(&current_store, doubted);
 }
 
 void confirm_note_unrepeated(run *alone, const char *what)
@@ -157,8 +158,14 @@ static void confirm_trials(inquiry *state, double deadline)
         sort_runs(state, standing_of);
     }
     if (!is_as_far(state->trusted, farthest.went)) {
-        confirm_note_unrepeated(farthest.run, "a difference");
-        run_store(farthest.run);
+        run noted = *farthest.run;
+        noted.notes = noted.gaps = (string_list){0};
+        string_list_add_copies(&noted.notes, &farthest.run->notes);
+        string_list_add_copies(&noted.gaps, &farthest.run->gaps);
+        confirm_note_unrepeated(&noted, "a difference");
+        *farthest.run = *store_add_run(&current_store, &noted);
+        string_list_free(&noted.notes);
+        string_list_free(&noted.gaps);
         standing_of = standing_of_trial;
         sort_runs(state, standing_of);
     }
@@ -188,8 +195,8 @@ static standing standing_of_mapping(const run *each)
 static void add_unpermuted_runs(inquiry *state)
 {
     riffle_selection unpermuted = {.listed = RIFFLE_HOLD, .others = RIFFLE_AMPLIFY, .keeps_indices = true};
-    char *selection = store_scratch_path();
-    store_write(selection, &unpermuted, sizeof unpermuted);
+    char *selection = store_scratch_path(&current_store);
+    store_write(&current_store, selection, &unpermuted, sizeof unpermuted);
     for (uint32_t i = 0; i < GPU_ATTEMPTS && state->suspects.count > 0; i++) {
         run like = *state->suspects.items[i % state->suspects.count].run;
         like.token.seed = i < state->suspects.count ? like.token.seed : riffle_mix(like.token.seed, i);
@@ -213,7 +220,7 @@ static void confirm_mappings(inquiry *state)
             continue;
         each->saw &= ~(uint32_t)RIFFLE_SAW_UNCHECKED_MACROS;
         if (state->suspects.count == 0)
-            run_store(each);
+            store_add_run(&current_store, each);
         else
             withdraw(each,
                      "results move when the macros permute indices, but not as far when threads only start in "
@@ -230,15 +237,19 @@ void confirm_differences(const sweep_options *options, const probe_result *first
         return;
     inquiry state = {.options = options,
                      .first = first,
-                     .description = description_read(need(store_read_optional("sweep.json"))),
-                     .runs = run_load_all(),
+                     .runs = store_list_runs(&current_store),
                      .begin = begin,
                      .end = end};
+    store_load_description(&current_store, &state.description);
+    require_sound_store();
+    size_t stored = state.runs.count;
     if (first->longest_batch > 1)
         confirm_trials(&state, deadline);
     if (has_unchecked_macros)
         confirm_mappings(&state);
     free(state.suspects.items);
-    run_list_free(&state.runs);
+    while (state.runs.count > stored)
+        run_free(&state.runs.items[--state.runs.count]);
+    free(state.runs.items);
     description_free(&state.description);
 }

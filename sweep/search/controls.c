@@ -3,6 +3,7 @@
 #include "sweep/search/controls.h"
 
 #include "sweep/compare/timers.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/execute.h"
 
 #include <pthread.h>
@@ -41,7 +42,7 @@ typedef struct {
 static void *perform(void *argument)
 {
     control_job *job = argument;
-    job->is_new = !run_is_stored(RIFFLE_CONFIG_BASELINE, job->index);
+    job->is_new = !store_find_run(&current_store, RIFFLE_CONFIG_BASELINE, job->index);
     job->ended = job->is_new ? execute(&(execution_request){.command = job->plan->options->command,
                                                             .tokens = &job->plan->runs.items[0].token,
                                                             .count = 1,
@@ -49,13 +50,13 @@ static void *perform(void *argument)
                                                             .clock = job->clock,
                                                             .timeout = job->plan->timeout})
                                    .last
-                             : run_load(RIFFLE_CONFIG_BASELINE, job->index);
+                             : *store_find_run(&current_store, RIFFLE_CONFIG_BASELINE, job->index);
     return NULL;
 }
 
 static proof_doubts find_doubts(const control_plan *plan)
 {
-    clock_experiment experiment = proof_find_controls(&plan->runs);
+    clock_experiment experiment = proof_find_controls(&current_store, &plan->runs);
     timer_findings found = timers_find(&experiment, &plan->filter);
     timers_free(&found);
     return found.doubts;
@@ -93,8 +94,11 @@ static const run *run_stage(control_plan *plan, const riffle_clock_setting *cloc
             ended->outcome = RUN_UNTESTED;
             ended->message = format_text("it ends early under this clock");
         }
-        if (jobs[i].is_new)
-            run_store(ended);
+        if (jobs[i].is_new) {
+            run own = *ended;
+            *ended = *store_add_run(&current_store, &own);
+            run_free(&own);
+        }
     }
     return &plan->runs.items[plan->runs.count - 1];
 }
@@ -132,7 +136,7 @@ static const run *find_pace(control_plan *plan)
 /* Where one thread reads the clock, the runs that read it as often are compared with their timers and all. */
 static uint32_t rounds_needed(const control_plan *plan)
 {
-    clock_experiment experiment = proof_find_controls(&plan->runs);
+    clock_experiment experiment = proof_find_controls(&current_store, &plan->runs);
     if (!experiment.again || !proof_timers_may_differ(experiment.runs[0], experiment.again))
         return 0;
     proof_doubts doubts = find_doubts(plan);
@@ -167,11 +171,11 @@ void controls_run(const sweep_options *options, const run *baseline, double time
         (!reads_clock && (baseline->is_trial || (!has_files && baseline->cost.seconds > LONG_RUN_SECONDS))))
         return;
     control_plan plan = {options, timeout, jobs, line_filter_make(&options->ignore, &options->match), {0}};
-    LIST_ADD(plan.runs, run_load(RIFFLE_CONFIG_BASELINE, BASELINE_ITSELF));
+    LIST_ADD(plan.runs, *store_find_run(&current_store, RIFFLE_CONFIG_BASELINE, BASELINE_ITSELF));
     if (reads_clock)
         prove_timers(&plan);
     else
         run_stage(&plan, &(riffle_clock_setting){0}, 1);
-    run_list_free(&plan.runs);
+    free(plan.runs.items);
     line_filter_free(&plan.filter);
 }

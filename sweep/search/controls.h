@@ -3,7 +3,7 @@
 #define RIFFLE_SEARCH_CONTROLS_H
 
 #include "sweep/model/options.h"
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 /* Stores each control as it ends, and goes on from those that are stored already. */
 void controls_run(const sweep_options *options, const run *baseline, double timeout, uint32_t jobs);

@@ -1,6 +1,7 @@
 #include "sweep/search/dispatch.h"
 
 #include "sweep/execute/capacity.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
 #include "sweep/execute/shortage.h"
@@ -109,7 +110,7 @@ static bool claim(batch *claimed)
 
 static void keep(const run *ended)
 {
-    run_store(ended);
+    store_add_run(&current_store, ended);
     progress_add_run();
 }
 
@@ -217,12 +218,11 @@ static void *work_through_queues(void *worker)
 /* What the runs of an interrupted sweep, or of another task, have found out. */
 static void learn_from_stored(riffle_config config, uint32_t index)
 {
-    run stored = run_load(config, index);
+    run stored = *store_find_run(&current_store, config, index);
     if (stored.outcome == RUN_TIMED_OUT)
         queues[config].is_closed = true;
     if (stored.token.may_overlap && stored.outcome == RUN_OK)
         needs_overlap = true;
-    run_free(&stored);
 }
 
 static uint32_t fill_queues(uint32_t begin, uint32_t end)
@@ -240,7 +240,7 @@ static uint32_t fill_queues(uint32_t begin, uint32_t end)
         queue->end = end;
         queue->left = 0;
         for (uint32_t index = begin; index < end; index++) {
-            if (!run_is_stored(config, index)) {
+            if (!store_find_run(&current_store, config, index)) {
                 queue->left++;
             } else if (!bit_set_has(&queue->stored, index)) {
                 bit_set_add(&queue->stored, index);

@@ -3,7 +3,7 @@
 #define RIFFLE_SEARCH_PLAN_H
 
 #include "sweep/model/options.h"
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 /* NULL where the baseline shows something for this configuration to vary; otherwise why there is nothing. */
 const char *plan_obstacle(riffle_config config, const run *baseline);

@@ -1,12 +1,13 @@
 #include "sweep/search/probe.h"
 
 #include "sweep/execute/capacity.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
 #include "sweep/execute/shortage.h"
 #include "sweep/search/controls.h"
 #include "sweep/search/plan.h"
-#include "sweep/store/origin.h"
+#include "sweep/store/resume.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -133,21 +134,23 @@ double probe_timeout(const sweep_options *options, const probe_result *first, co
 /* Each run is stored as it ends, and is taken from there if the probe has to start again. */
 static run first_run(const sweep_options *options, riffle_config config, double timeout)
 {
-    if (run_is_stored(config, 0))
-        return run_load(config, 0);
+    if (store_find_run(&current_store, config, 0))
+        return *store_find_run(&current_store, config, 0);
     run ended = execute_twice_if_stopped(options, plan_token(options, config, 0, NULL), timeout).last;
-    origin_note_run(&ended);
-    run_store(&ended);
+    store_note_origin(&current_store, &ended);
+    store_add_run(&current_store, &ended);
     return ended;
 }
 
-static json_t *learn(const sweep_options *options, run *baseline, double timeout)
+static uint32_t learn(const sweep_options *options, run *baseline, double timeout)
 {
+    string_list notes = {0};
+    string_list_add_copies(&notes, &baseline->notes);
+    baseline->notes = notes;
     uint32_t batch = longest_batch(options, baseline, timeout);
-    json_t *learnt = need(json_pack("{si}", "longest_batch", (int)batch));
-    run_store(baseline);
-    store_keep_json("probe.json", learnt);
-    return learnt;
+    store_add_run(&current_store, baseline);
+    store_save_probe(&current_store, batch);
+    return batch;
 }
 
 static void choose_jobs(probe_result *first, const sweep_options *options)
@@ -168,7 +171,7 @@ static void choose_jobs(probe_result *first, const sweep_options *options)
 
 probe_result probe(const sweep_options *options)
 {
-    json_t *learnt = store_read_optional("probe.json");
+    uint32_t learnt = store_load_probe(&current_store);
     probe_result first = {.plain = first_run(options, RIFFLE_CONFIG_REPEAT, options->timeout)};
     const process_cost *plain = &first.plain.cost;
     if (!learnt && !options->uses_slurm && first.plain.outcome == RUN_OK &&
@@ -179,13 +182,11 @@ probe_result probe(const sweep_options *options)
     first.baseline = first_run(options, RIFFLE_CONFIG_BASELINE, timeout);
     learnt = learnt ? learnt : learn(options, &first.baseline, timeout);
 
-    first.longest_batch =
-        (uint32_t)fmax(1, fmin(LONGEST_BATCH, json_number_value(json_object_get(learnt, "longest_batch"))));
+    first.longest_batch = learnt < LONGEST_BATCH ? learnt : LONGEST_BATCH;
     first.plain_fills_cores = plain->cpu_seconds > 1.2 * plain->seconds && !(first.plain.saw & RIFFLE_SAW_CUDA);
     first.team_used_outside_trials =
         first.baseline.cost.saw_outside & (RIFFLE_SAW_REGION | RIFFLE_SAW_TEAM_QUERY);
     choose_jobs(&first, options);
     controls_run(options, &first.baseline, timeout, first.baseline.saw & RIFFLE_SAW_CUDA ? 1 : first.jobs);
-    json_decref(learnt);
     return first;
 }

@@ -3,7 +3,7 @@
 #define RIFFLE_SEARCH_PROBE_H
 
 #include "sweep/model/options.h"
-#include "sweep/store/run.h"
+#include "sweep/model/run.h"
 
 typedef struct {
     run plain, baseline;

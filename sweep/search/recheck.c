@@ -3,6 +3,7 @@
 #include "sweep/search/recheck.h"
 
 #include "sweep/compare/compare.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/execute.h"
 #include "sweep/search/confirm.h"
 #include "sweep/search/probe.h"
@@ -33,21 +34,18 @@ static bool is_control(const run *each, const run *standard)
 /* The baseline, or in a sweep that ended before it, the first plain run. */
 static run_list load_standard_and_controls(void)
 {
-    run_list runs = run_load_all();
+    run_list runs = store_list_runs(&current_store);
     size_t kept = runs.count > 0;
-    for (size_t i = 1; i < runs.count; i++) {
+    for (size_t i = 1; i < runs.count; i++)
         if (is_control(&runs.items[i], &runs.items[0]))
             runs.items[kept++] = runs.items[i];
-        else
-            run_free(&runs.items[i]);
-    }
     runs.count = kept;
     return runs;
 }
 
 static reference open_reference(const recheck *state, const run *standard, clock_experiment *controls)
 {
-    *controls = proof_find_controls(&(run_list){state->runs.items, state->first_new});
+    *controls = proof_find_controls(&current_store, &(run_list){state->runs.items, state->first_new});
     reference opened = reference_open(standard, controls, &state->filter, (tolerances){-1, -1});
     reference_learn(&opened, &state->runs);
     return opened;
@@ -160,6 +158,8 @@ char *recheck_find_change(const sweep_options *options)
         free(state.noisy[--outputs].items);
     free(state.noisy);
     line_filter_free(&state.filter);
-    run_list_free(&state.runs);
+    for (size_t i = state.first_new; i < state.runs.count; i++)
+        run_free(&state.runs.items[i]);
+    free(state.runs.items);
     return change;
 }

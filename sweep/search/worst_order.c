@@ -3,6 +3,7 @@
 #include "accumulators/mpfr/worst.h"
 #include "interposer/abi/runtime.h"
 #include "plots/phrases.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/execute.h"
 #include "sweep/search/plan.h"
 #include "sweep/store/json_values.h"
@@ -34,7 +35,7 @@ static double read_checked_value(const run *ended, const wanted_slot *wanted)
         &(run_output){.kind = OUTPUT_SUM, .name = (char *)field_text(wanted->sum, "name"), .type = type});
     if (!sum)
         return NAN;
-    FILE *file = object_open(&sum->values, NULL);
+    FILE *file = object_open(&current_store, &sum->values, NULL);
     uint64_t bits = 0;
     bool is_read = fseeko(file, (off_t)field_number(wanted->sum, "worst_index") * (off_t)value_type_size(type),
                           SEEK_SET) == 0 &&
@@ -62,7 +63,7 @@ static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool 
     kept_slot kept = {0};
     if (terms && ended.outcome == RUN_OK) {
         uint64_t size;
-        FILE *file = object_open(&terms->values, &size);
+        FILE *file = object_open(&current_store, &terms->values, &size);
         kept.terms = need(malloc(size + 1));
         kept.count = fread(kept.terms, sizeof(double), size / sizeof(double), file);
         fclose(file);
@@ -136,13 +137,14 @@ static const char *why_unusable(const kept_slot *kept)
 /* 17 digits give back the very double, and so the very float. */
 static char *write_terms(const kept_slot *kept, size_t number)
 {
-    char *name = format_text("worst-orders/%zu.txt", number), *path = store_path("%s", name), *text = NULL;
+    char *name = format_text("worst-orders/%zu.txt", number), *path = store_path(&current_store, "%s", name),
+         *text = NULL;
     size_t size;
     FILE *lines = need(open_memstream(&text, &size));
     for (size_t i = 0; i < kept->count; i++)
         fprintf(lines, "%.17g\n", kept->terms[i]);
     fclose(lines);
-    store_write(path, need(text), size);
+    store_write(&current_store, path, need(text), size);
     free(text);
     free(path);
     return name;
@@ -171,17 +173,17 @@ void worst_order_store(const sweep_options *options, const probe_result *first, 
     json_t *all = json_array();
     const json_t *sum;
     size_t i;
-    store_make_directory("worst-orders");
+    store_make_directory(&current_store, store_path(&current_store, "worst-orders"));
     json_array_foreach(json_object_get(summary, "accumulators"), i, sum)
         json_array_append_new(all,
                               find_worst(&(wanted_slot){options, first, sum, field_is(sum, "type", "f32")}, i));
-    store_keep_json("worst-orders/index.json", all);
+    store_keep_json(&current_store, "worst-orders/index.json", all);
     json_decref(all);
 }
 
 void worst_order_summarise(json_t *summary)
 {
-    json_t *all = store_read_optional("worst-orders/index.json"), *sum,
+    json_t *all = store_read_optional(&current_store, "worst-orders/index.json"), *sum,
            *not_tested = json_object_get(summary, "not_tested");
     size_t i;
     json_array_foreach(json_object_get(summary, "accumulators"), i, sum) {

@@ -6,6 +6,8 @@
 
 #include "sweep/search/probe.h"
 
+#include <jansson.h>
+
 /* `summary` is that of the sweep just stored. */
 void worst_order_store(const sweep_options *options, const probe_result *first, const json_t *summary);
 

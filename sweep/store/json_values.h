@@ -3,6 +3,7 @@
 #define RIFFLE_STORE_JSON_VALUES_H
 
 #include "common/base/text.h"
+#include "sweep/store/forms.h"
 
 #include <float.h>
 #include <jansson.h>
@@ -28,6 +29,21 @@ static inline json_t *json_text(char *text)
 {
     json_t *value = text ? json_string(text) : json_null();
     free(text);
+    return value;
+}
+
+static inline void store_keep_json(sweep_store *store, const char *name, json_t *value)
+{
+    char *path = store_path(store, "%s", name);
+    store_write_json(store, path, json_incref(value));
+    free(path);
+}
+
+static inline json_t *store_read_optional(sweep_store *store, const char *name)
+{
+    char *path = store_path(store, "%s", name);
+    json_t *value = store_read_json(store, path);
+    free(path);
     return value;
 }
 

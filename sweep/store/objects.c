@@ -1,8 +1,5 @@
-/* The store's files as they are written: whole or not at all, and outputs under the digest of their bytes. */
-#include "common/command/failure.h"
-#include "sweep/store/store.h"
+#include "sweep/store/objects.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,12 +9,12 @@
 
 enum { COPY_SIZE = 1 << 16 };
 
-object_writer object_begin(void)
+object_writer object_begin(sweep_store *store)
 {
-    object_writer writer = {.path = store_scratch_path()};
+    object_writer writer = {.store = store, .path = store_scratch_path(store)};
     writer.file = open(writer.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (writer.file < 0)
-        store_fail_to_write(writer.path);
+        store_fail_to_write(store, writer.path);
     return writer;
 }
 
@@ -25,10 +22,10 @@ void object_append(object_writer *writer, const void *bytes, size_t size)
 {
     riffle_digest_add(&writer->digest, bytes, size);
     writer->size += size;
-    for (size_t done = 0; done < size;) {
+    for (size_t done = 0; done < size && store_check(writer->store, NULL);) {
         ssize_t written = write(writer->file, (const char *)bytes + done, size - done);
         if (written < 0 && errno != EINTR)
-            store_fail_to_write(writer->path);
+            store_fail_to_write(writer->store, writer->path);
         done += written < 0 ? 0 : (size_t)written;
     }
 }
@@ -40,8 +37,8 @@ void object_append_file(object_writer *writer, int file, uint64_t offset, uint64
         ssize_t got =
             pread(file, buffer, size - done < COPY_SIZE ? size - done : COPY_SIZE, (off_t)(offset + done));
         if (got < 0)
-            fail("cannot read %s: %s", path, strerror(errno));
-        if (got == 0)
+            store_fail(writer->store, "cannot read %s: %s", path, strerror(errno));
+        if (got <= 0)
             return;
         object_append(writer, buffer, (size_t)got);
         done += (uint64_t)got;
@@ -50,12 +47,12 @@ void object_append_file(object_writer *writer, int file, uint64_t offset, uint64
 
 static void move_into_place(object_writer *writer, const char *path, bool keeps_existing)
 {
-    if (close(writer->file) != 0)
-        store_fail_to_write(path);
-    if (keeps_existing && access(path, F_OK) == 0)
+    if (writer->file >= 0 && close(writer->file) != 0)
+        store_fail_to_write(writer->store, path);
+    if (!store_check(writer->store, NULL) || (keeps_existing && access(path, F_OK) == 0))
         unlink(writer->path);
     else if (rename(writer->path, path) != 0)
-        store_fail_to_write(path);
+        store_fail_to_write(writer->store, path);
     free(writer->path);
 }
 
@@ -63,10 +60,18 @@ object_name object_end(object_writer *writer)
 {
     object_name name;
     riffle_digest_format(name.text, &writer->digest);
-    char *path = store_path("objects/%s", name.text);
+    char *path = store_path(writer->store, "objects/%s", name.text);
     move_into_place(writer, path, true);
     free(path);
     return name;
+}
+
+bool store_write(sweep_store *store, const char *path, const void *bytes, size_t size)
+{
+    object_writer writer = object_begin(store);
+    object_append(&writer, bytes, size);
+    move_into_place(&writer, path, false);
+    return store_check(store, NULL);
 }
 
 static void digest_file(riffle_digest *digest, FILE *file)
@@ -76,36 +81,22 @@ static void digest_file(riffle_digest *digest, FILE *file)
         riffle_digest_add(digest, buffer, got);
 }
 
-object_name object_adopt(const char *path)
+static FILE *open_or_empty(sweep_store *store, const char *path)
 {
-    chmod(path, S_IRUSR | S_IWUSR);
     FILE *file = fopen(path, "rbe");
     if (!file)
-        fail("cannot read %s: %s", path, strerror(errno));
-    object_writer writer = {.path = format_text("%s", path), .file = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0)};
+        store_fail(store, "cannot read %s: %s", path, strerror(errno));
+    return file ? file : need(fmemopen("", 0, "r"));
+}
+
+object_name object_adopt(sweep_store *store, const char *path)
+{
+    chmod(path, S_IRUSR | S_IWUSR);
+    object_writer writer = {.store = store, .path = copy_text(path), .file = -1};
+    FILE *file = open_or_empty(store, path);
     digest_file(&writer.digest, file);
     fclose(file);
     return object_end(&writer);
-}
-
-void store_write(const char *path, const void *bytes, size_t size)
-{
-    object_writer writer = object_begin();
-    object_append(&writer, bytes, size);
-    move_into_place(&writer, path, false);
-}
-
-void object_drop_all_but(const json_t *used)
-{
-    char *path = store_path("objects");
-    DIR *listing = opendir(path);
-    object_name name;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (object_name_parse(&name, entry->d_name) && !json_object_get(used, name.text))
-            unlinkat(dirfd(listing), name.text, 0);
-    if (listing)
-        closedir(listing);
-    free(path);
 }
 
 object_name object_name_of(FILE *file)
@@ -124,24 +115,15 @@ bool object_name_parse(object_name *name, const char *text)
     return strspn(text, "0123456789abcdef") == length && !text[length];
 }
 
-FILE *object_open(const object_name *name, uint64_t *size)
+FILE *object_open(sweep_store *store, const object_name *name, uint64_t *size)
 {
-    char *path = store_path("objects/%s", name->text);
-    FILE *file = fopen(path, "rbe");
-    struct stat status;
-    if (!file || fstat(fileno(file), &status) != 0)
-        fail("cannot read %s: %s", path, strerror(errno));
-    free(path);
+    char *path = store_path(store, "objects/%s", name->text);
+    FILE *file = open_or_empty(store, path);
+    struct stat status = {0};
+    if (size && fstat(fileno(file), &status) != 0)
+        store_fail(store, "cannot read %s: %s", path, strerror(errno));
     if (size)
         *size = (uint64_t)status.st_size;
+    free(path);
     return file;
-}
-
-void object_verify(const object_name *name)
-{
-    FILE *file = object_open(name, NULL);
-    object_name found = object_name_of(file);
-    fclose(file);
-    if (strcmp(found.text, name->text) != 0)
-        fail("%s is damaged: its contents no longer match its name", store_path("objects/%s", name->text));
 }

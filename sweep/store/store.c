@@ -1,15 +1,15 @@
 #include "sweep/store/store.h"
 
-#include "common/command/failure.h"
 #include "common/command/trees.h"
+#include "sweep/store/runs.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <fts.h>
+#include <jansson.h>
+#include <limits.h>
 #include <regex.h>
 #include <stdarg.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -18,7 +18,7 @@
 #define STAGING "riffle-incoming"
 #define SCRATCH STORE_SCRATCH
 
-enum { OPEN_DIRECTORIES = 16, LOCK_TRIES = 20 };
+enum { LOCK_TRIES = 20 };
 
 /* They are removed in this order and put in place in the opposite one, so a directory is known for a sweep for
  * as long as it holds any part of one, and holds all of it once it has probe.json. */
@@ -35,299 +35,304 @@ static const char own_paths[] =
     "^" STAGING "$|^" SCRATCH "(/[0-9-]+(/.*)?)?$";
 /* clang-format on */
 
-static char *top, *root, *shown_name;
-static bool made_top, has_earlier_sweep, keeps_staging;
-static regex_t own_path_pattern;
-
-void store_fail_to_write(const char *path)
+bool store_check(sweep_store *store, problem *found)
 {
-    bool is_scratch = strstr(path, "/" SCRATCH) || strstr(path, "/" STAGING);
-    fail("cannot write %s%s: %s", is_scratch ? "in " : "", is_scratch ? shown_name : path, strerror(errno));
+    pthread_mutex_lock(&store->lock);
+    bool is_sound = !store->failure.status;
+    if (!is_sound && found)
+        problem_set(found, "%s", store->failure.message);
+    pthread_mutex_unlock(&store->lock);
+    return is_sound;
 }
 
-static void remove_from_top(const char *name)
+bool store_fail(sweep_store *store, const char *format, ...)
 {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", top, name);
-    remove_tree(path);
+    char message[sizeof store->failure.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&store->lock);
+    problem_set(&store->failure, "%s", message);
+    pthread_mutex_unlock(&store->lock);
+    return false;
 }
 
-static int refuse_if_foreign(const char *path, const struct stat *status, int kind, struct FTW *walk)
+bool store_fail_to_write(sweep_store *store, const char *path)
 {
-    (void)status;
-    if (walk->level == 0)
-        return 0;
-    const char *inside = path + strlen(top) + (top[1] != '\0');
-    bool is_ours = regexec(&own_path_pattern, inside, 0, NULL, 0) == 0 &&
-                   !(kind == FTW_SL && walk->level == 1) &&
-                   (has_earlier_sweep || starts_with(inside, "riffle-"));
-    if (!is_ours)
-        fail("'%s' holds '%s', which is not part of a sweep; nothing was changed. Choose another --dir",
-             shown_name, inside);
-    return 0;
+    if (strstr(path, "/" SCRATCH) || strstr(path, "/" STAGING))
+        return store_fail(store, "cannot write in %s: %s", store->shown_name, strerror(errno));
+    return store_fail(store, "cannot write %s: %s", path, strerror(errno));
 }
 
-/* NULL where the directory has no description of a sweep. */
-static json_t *read_description(json_error_t *error)
+static char *path_below(const char *folder, const char *format, va_list arguments)
 {
-    char *path = format_text("%s/sweep.json", top);
-    json_t *description = json_load_file(path, 0, error);
-    free(path);
-    json_int_t format = json_integer_value(json_object_get(description, "riffle_sweep"));
-    if (format > STORE_FORMAT)
-        fail("'%s' holds a sweep of format %lld, from a newer riffle", shown_name, format);
-    if (description && format < 1) {
-        snprintf(error->text, sizeof error->text, "it is not riffle's");
-        json_decref(description);
-        return NULL;
-    }
-    return description;
+    char name[512];
+    vsnprintf(name, sizeof name, format, arguments);
+    return format_text("%s/%s", folder, name);
+}
+
+char *store_path(const sweep_store *store, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *path = path_below(store->root, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+char *store_top_path(const sweep_store *store, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *path = path_below(store->top, format, arguments);
+    va_end(arguments);
+    return path;
 }
 
 /* A run may print or copy anything that its user can read, so only they may read a sweep. */
-static void make_directory(const char *path)
+void store_make_directory(sweep_store *store, char *path)
 {
-    if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
-        store_fail_to_write(path);
+    if (store_check(store, NULL) && mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+        store_fail_to_write(store, path);
+    free(path);
 }
 
-static void make_with_parents(const char *directory)
+char *store_scratch_path(sweep_store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    uint32_t number = store->scratch_count++;
+    /* Not the id of this process, which another node may use too. */
+    if (number == 0 && getentropy(&store->scratch_prefix, sizeof store->scratch_prefix) != 0)
+        store->scratch_prefix = (uint32_t)getpid();
+    pthread_mutex_unlock(&store->lock);
+    store_make_directory(store, store_top_path(store, SCRATCH));
+    return store_top_path(store, SCRATCH "/%010u-%u", store->scratch_prefix, number);
+}
+
+/* Allocates nothing, since it also runs once memory is exhausted. */
+static void remove_from_top(const sweep_store *store, const char *name)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", store->top, name);
+    remove_tree(path);
+}
+
+static bool has_part(const sweep_store *store, const char *name)
+{
+    char *path = store_top_path(store, "%s", name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+/* 0 where the folder holds no sweep, and then `error` says why. */
+static uint32_t read_format(sweep_store *store, const char *folder, json_error_t *error)
+{
+    char *path = format_text("%s/sweep.json", folder);
+    json_t *description = json_load_file(path, 0, error);
+    json_int_t format = json_integer_value(json_object_get(description, "riffle_sweep"));
+    if (format > STORE_FORMAT)
+        store_fail(store, "'%s' holds a sweep of format %lld, from a newer riffle", store->shown_name, format);
+    if (description && format < 1)
+        snprintf(error->text, sizeof error->text, "it is not riffle's");
+    json_decref(description);
+    free(path);
+    return format >= 1 && format <= STORE_FORMAT ? (uint32_t)format : 0;
+}
+
+static void turn_to(sweep_store *store, bool is_uncommitted)
+{
+    free(store->root);
+    store->root = format_text(is_uncommitted ? "%s/" STAGING : "%s", store->top);
+}
+
+static bool refuse_directory(sweep_store *store)
+{
+    return store_fail(store, "cannot use '%s' as a sweep's directory: %s", store->shown_name, strerror(errno));
+}
+
+/* A file system with no locks goes without. */
+static bool lock_top(sweep_store *store)
+{
+    store->top = realpath(store->shown_name, NULL);
+    int handle = store->top ? open(store->top, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (handle < 0)
+        return refuse_directory(store);
+    store->claim = handle;
+    /* A riffle that has just been killed may take a moment to let go. */
+    for (uint32_t tries = 1; flock(handle, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; usleep(10000))
+        if (tries++ == LOCK_TRIES)
+            return store_fail(store, "another riffle is using '%s'", store->shown_name);
+    return true;
+}
+
+/* Only the last folder is private. */
+static void make_with_parents(sweep_store *store, const char *directory)
 {
     char *path = format_text("%s/", directory);
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (slash[strspn(slash + 1, "/") + 1])
             mkdir(path, ACCESSPERMS);
-        make_directory(path);
+        store_make_directory(store, copy_text(path));
         *slash = '/';
     }
     free(path);
 }
 
-/* The lock lasts as long as this process, and a file system with no locks goes without. */
-static void claim(const char *directory)
+static void refuse_foreign_files(sweep_store *store)
 {
-    shown_name = format_text("%s", directory);
-    top = realpath(directory, NULL);
-    int handle = top ? open(top, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (handle < 0)
-        fail("cannot use '%s' as a sweep's directory: %s", directory, strerror(errno));
-    /* A riffle that has just been killed may take a moment to let go. */
-    for (uint32_t tries = 1; flock(handle, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; usleep(10000))
-        if (tries++ == LOCK_TRIES)
-            fail("another riffle is using '%s'", directory);
-    on_failure(store_close);
+    regex_t own;
+    regcomp(&own, own_paths, REG_EXTENDED | REG_NOSUB);
+    FTS *walk = need(fts_open((char *[]){store->top, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
+    for (const FTSENT *entry; store_check(store, NULL) && (entry = fts_read(walk));) {
+        /* A Slurm job of an earlier sweep may be removing its scratch files. */
+        if (entry->fts_info == FTS_ERR && entry->fts_errno != ENOENT)
+            store_fail(store, "cannot read '%s': %s", store->shown_name, strerror(entry->fts_errno));
+        if (entry->fts_level == 0)
+            continue;
+        const char *inside = entry->fts_path + strlen(store->top) + (store->top[1] != '\0');
+        bool is_ours = regexec(&own, inside, 0, NULL, 0) == 0 &&
+                       !(entry->fts_info == FTS_SL && entry->fts_level == 1) &&
+                       (store->has_earlier_sweep || starts_with(inside, "riffle-"));
+        if (!is_ours)
+            store_fail(
+                store,
+                "'%s' holds '%s', which is not part of a sweep; nothing was changed. Choose another --dir",
+                store->shown_name, inside);
+    }
+    fts_close(walk);
+    regfree(&own);
 }
 
-void store_make_top_directory(const char *name)
+bool store_claim(sweep_store *store, const char *directory)
 {
-    char *path = store_top_path("%s", name);
-    make_directory(path);
-    free(path);
+    store->shown_name = copy_text(directory);
+    bool is_new = access(directory, F_OK) != 0;
+    if (is_new)
+        make_with_parents(store, directory);
+    if (!lock_top(store))
+        return false;
+    store->made_top = is_new;
+    store->has_earlier_sweep = read_format(store, store->top, &(json_error_t){0}) > 0;
+    refuse_foreign_files(store);
+    return store_check(store, NULL);
 }
 
-void store_claim(const char *directory)
+bool store_open(sweep_store *store, const char *directory)
 {
-    made_top = access(directory, F_OK) != 0;
-    if (made_top)
-        make_with_parents(directory);
-    claim(directory);
-
+    store->shown_name = copy_text(directory);
+    if (!lock_top(store))
+        return false;
     json_error_t error;
-    json_t *earlier = read_description(&error);
-    has_earlier_sweep = earlier;
-    json_decref(earlier);
-    regcomp(&own_path_pattern, own_paths, REG_EXTENDED | REG_NOSUB);
-    /* A Slurm job of an earlier sweep may be removing its scratch files. */
-    if (nftw(top, refuse_if_foreign, OPEN_DIRECTORIES, FTW_PHYS) != 0 && errno != ENOENT)
-        fail("cannot read '%s': %s", directory, strerror(errno));
-    regfree(&own_path_pattern);
+    store->format = read_format(store, store->top, &error);
+    if (!store->format)
+        return store_fail(store, "'%s' holds no readable sweep: sweep.json: %s", directory, error.text);
+    turn_to(store, false);
+    store->keeps_staging = true;
+    return true;
 }
 
-static void turn_to(bool is_uncommitted)
+bool store_join(sweep_store *store, const char *directory)
 {
-    free(root);
-    root = format_text(is_uncommitted ? "%s/" STAGING : "%s", top);
+    store->shown_name = copy_text(directory);
+    store->top = realpath(directory, NULL);
+    if (!store->top)
+        return refuse_directory(store);
+    store->format = STORE_FORMAT;
+    turn_to(store, has_part(store, STAGING "/sweep.json"));
+    return true;
 }
 
-static bool has_part(const char *name)
+void store_begin(sweep_store *store)
 {
-    char *path = store_top_path("%s", name);
-    bool exists = access(path, F_OK) == 0;
-    free(path);
-    return exists;
+    if (!store_check(store, NULL))
+        return;
+    turn_to(store, true);
+    store->format = STORE_FORMAT;
+    store->keeps_staging = false;
+    remove_from_top(store, STAGING "/sweep.json");
+    remove_from_top(store, STAGING);
+    remove_from_top(store, SCRATCH);
+    store_make_directory(store, store_top_path(store, STAGING));
+    store_make_directory(store, store_path(store, "objects"));
+    store_make_directory(store, store_path(store, "runs"));
 }
 
-void store_begin(json_t *description, const json_t *origin)
+static void move_up_from_staging(sweep_store *store)
 {
-    turn_to(true);
-    keeps_staging = false;
-    remove_from_top(STAGING "/sweep.json");
-    remove_from_top(STAGING);
-    remove_from_top(SCRATCH);
-    store_make_top_directory(STAGING);
-    store_make_top_directory(STAGING "/objects");
-    store_make_top_directory(STAGING "/runs");
-    store_keep_json("origin.json", origin);
-    json_object_set_new(description, "riffle_sweep", json_integer(STORE_FORMAT));
-    store_keep_json("sweep.json", description);
-}
-
-static void move_up_from_staging(void)
-{
-    for (size_t i = COUNT_OF(sweep_parts); i-- > 0;) {
-        char *from = store_top_path(STAGING "/%s", sweep_parts[i]), *to = store_top_path("%s", sweep_parts[i]);
-        if (!has_part(sweep_parts[i]) && rename(from, to) != 0 && errno != ENOENT)
-            store_fail_to_write(to);
+    for (size_t i = COUNT_OF(sweep_parts); i-- > 0 && store_check(store, NULL);) {
+        char *from = store_top_path(store, STAGING "/%s", sweep_parts[i]),
+             *to = store_top_path(store, "%s", sweep_parts[i]);
+        if (!has_part(store, sweep_parts[i]) && rename(from, to) != 0 && errno != ENOENT)
+            store_fail_to_write(store, to);
         free(from);
         free(to);
     }
 }
 
-json_t *store_turn_to(bool is_uncommitted)
+bool store_turn_to(sweep_store *store, bool is_uncommitted)
 {
-    remove_from_top(SCRATCH);
+    remove_from_top(store, SCRATCH);
     /* Ends a commit that was cut short. */
-    if (has_earlier_sweep && !has_part(STAGING "/sweep.json") && !has_part("probe.json") &&
-        has_part(STAGING "/probe.json"))
-        move_up_from_staging();
-    turn_to(is_uncommitted);
-    keeps_staging = true;
-    return has_part(is_uncommitted ? STAGING "/sweep.json" : "sweep.json") ? store_read_optional("origin.json")
-                                                                           : NULL;
+    if (store->has_earlier_sweep && !has_part(store, STAGING "/sweep.json") && !has_part(store, "probe.json") &&
+        has_part(store, STAGING "/probe.json"))
+        move_up_from_staging(store);
+    turn_to(store, is_uncommitted);
+    store->keeps_staging = true;
+    store->format = read_format(store, store->root, &(json_error_t){0});
+    return store->format > 0;
 }
 
-void store_join(const char *directory)
+static bool is_committed(const sweep_store *store)
 {
-    shown_name = format_text("%s", directory);
-    top = realpath(directory, NULL);
-    if (!top)
-        fail("cannot use '%s' as a sweep's directory: %s", directory, strerror(errno));
-    turn_to(has_part(STAGING "/sweep.json"));
+    return store->root && strcmp(store->root, store->top) == 0;
 }
 
-static bool is_committed(void)
+bool store_has_earlier_sweep(const sweep_store *store)
 {
-    return strcmp(root, top) == 0;
+    return store->has_earlier_sweep && !is_committed(store);
 }
 
-bool store_has_earlier_sweep(void)
+void store_commit(sweep_store *store)
 {
-    return has_earlier_sweep && !(root && is_committed());
-}
-
-void store_commit(void)
-{
-    if (!is_committed()) {
+    if (!is_committed(store) && store_check(store, NULL)) {
         for (size_t i = 0; i < COUNT_OF(sweep_parts); i++)
-            remove_from_top(sweep_parts[i]);
-        move_up_from_staging();
+            remove_from_top(store, sweep_parts[i]);
+        move_up_from_staging(store);
     }
-    remove_from_top(STAGING);
-    turn_to(false);
+    if (!store_check(store, NULL))
+        return;
+    remove_from_top(store, STAGING);
+    turn_to(store, false);
 }
 
-void store_spare_new_sweep(void)
+void store_spare_new_sweep(sweep_store *store)
 {
-    keeps_staging |= root && has_part(STAGING "/runs/repeat-0000/run.json");
+    store->keeps_staging |= store->root && has_part(store, STAGING "/runs/repeat-0000/run.json");
 }
 
-void store_close(void)
+/* A process that has only joined leaves all that to the one with the claim. */
+void store_tidy(sweep_store *store)
 {
-    if (root) {
-        remove_from_top(SCRATCH);
-        if (!keeps_staging)
-            remove_from_top(STAGING);
+    if (store->claim && store->root) {
+        remove_from_top(store, SCRATCH);
+        if (!store->keeps_staging)
+            remove_from_top(store, STAGING);
     }
-    if (made_top)
-        rmdir(top);
+    if (store->made_top)
+        rmdir(store->top);
 }
 
-json_t *store_open(const char *directory)
+void store_close(sweep_store *store)
 {
-    claim(directory);
-    json_error_t error;
-    json_t *description = read_description(&error);
-    if (!description)
-        fail("'%s' holds no readable sweep: sweep.json: %s", directory, error.text);
-    turn_to(false);
-    keeps_staging = true;
-    return description;
-}
-
-static char *path_below(const char *folder, const char *format, va_list arguments)
-{
-    char name[256];
-    vsnprintf(name, sizeof name, format, arguments);
-    return format_text("%s/%s", folder, name);
-}
-
-char *store_path(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *path = path_below(root, format, arguments);
-    va_end(arguments);
-    return path;
-}
-
-char *store_top_path(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *path = path_below(top, format, arguments);
-    va_end(arguments);
-    return path;
-}
-
-char *store_scratch_path(void)
-{
-    static _Atomic uint32_t used;
-    static uint32_t process; /* not its id, which another node may use too */
-    while (!process) {
-        store_make_top_directory(SCRATCH);
-        if (getentropy(&process, sizeof process) != 0)
-            process = (uint32_t)getpid();
-    }
-    return store_top_path(SCRATCH "/%010u-%u", process, used++);
-}
-
-void store_write_json(const char *path, const json_t *value)
-{
-    char *text = need(json_dumps(value, JSON_INDENT(1)));
-    size_t length = strlen(text);
-    text[length] = '\n';
-    store_write(path, text, length + 1);
-    free(text);
-}
-
-json_t *store_read_json(const char *path)
-{
-    json_error_t error;
-    json_t *value = json_load_file(path, 0, &error);
-    if (!value)
-        fail("%s is damaged: %s", path, error.text);
-    return value;
-}
-
-void store_make_directory(const char *name)
-{
-    char *path = store_path("%s", name);
-    make_directory(path);
-    free(path);
-}
-
-void store_keep_json(const char *name, const json_t *value)
-{
-    char *path = store_path("%s", name);
-    store_write_json(path, value);
-    free(path);
-}
-
-json_t *store_read_optional(const char *name)
-{
-    char *path = store_path("%s", name);
-    json_t *value = access(path, F_OK) == 0 ? store_read_json(path) : NULL;
-    free(path);
-    return value;
+    store_tidy(store);
+    if (store->claim)
+        close(store->claim);
+    store_forget_runs(store);
+    free(store->shown_name);
+    free(store->top);
+    free(store->root);
+    *store = (sweep_store){0};
 }

@@ -1,95 +1,76 @@
-/* The directory that holds a sweep; docs/format.md describes it. A process works on one store.
+/* The directory that holds a sweep; docs/format.md describes it.
  *
  * Every file appears whole or not at all. A new sweep grows in a folder of its own until store_commit, so that
- * a sweep which cannot even start costs the user nothing. */
+ * a sweep which cannot even start costs the user nothing.
+ *
+ * Like a stdio stream, a store keeps its first failure. From then on it writes nothing more, and what cannot be
+ * read is empty. So call store_check before trusting anything that came of it. Once it is open, several threads
+ * may use it at once. */
 #ifndef RIFFLE_STORE_STORE_H
 #define RIFFLE_STORE_STORE_H
 
-#include "common/base/text.h"
-#include "entropy/digest.h"
+#include "common/base/problem.h"
+#include "scheduler/token.h"
 
-#include <jansson.h>
-#include <stdio.h>
+#include <pthread.h>
 
 enum { STORE_FORMAT = 2 };
 
 #define STORE_SCRATCH "riffle-scratch"
 
-/* Refuses a directory that holds anything but a sweep, or that another sweep is using. */
-void store_claim(const char *directory);
+/* Starts as all zeros. */
+typedef struct {
+    char *shown_name; /* as the user gave it */
+    char *top, *root; /* absolute: the directory itself, and the folder of the open sweep */
+    uint32_t format;  /* of the open sweep */
+    int32_t claim;    /* the descriptor that keeps other riffles out, or 0 */
+    bool made_top, has_earlier_sweep, keeps_staging;
 
-/* One of these two follows. The second turns to the sweep that was being made, or else to the one that was
- * committed, and returns its origin.json or NULL. */
-void store_begin(json_t *description, const json_t *origin);
-json_t *store_turn_to(bool is_uncommitted);
+    pthread_mutex_t lock; /* for the rest */
+    problem failure;
+    uint32_t scratch_prefix, scratch_count;
+    LIST(struct kept_run *) runs[RIFFLE_CONFIG_COUNT]; /* by index: see sweep/store/runs.h */
+} sweep_store;
 
-/* In place of all those, for a process that works for the one which has claimed the directory. */
-void store_join(const char *directory);
+/* False, with the first failure, where there has been one. `found` may be NULL. */
+bool store_check(sweep_store *store, problem *found);
+
+/* These two return false. The second names errno, and the path as the user would know it. */
+PRINTF_LIKE(2) bool store_fail(sweep_store *store, const char *format, ...);
+bool store_fail_to_write(sweep_store *store, const char *path);
+
+/* One of these three opens it. The first is for a sweep that is to be made or resumed, and refuses a directory
+ * that holds anything else. The second is for a stored sweep. Both refuse one that another riffle is using. The
+ * third is for a process that works for that other riffle. */
+bool store_claim(sweep_store *store, const char *directory);
+bool store_open(sweep_store *store, const char *directory);
+bool store_join(sweep_store *store, const char *directory);
+
+/* One of these two follows store_claim. The second turns to the sweep that was being made, or else to the one
+ * that was committed, and is false where there is none. */
+void store_begin(sweep_store *store);
+bool store_turn_to(sweep_store *store, bool is_uncommitted);
 
 /* Whether a commit would replace one. */
-bool store_has_earlier_sweep(void);
+bool store_has_earlier_sweep(const sweep_store *store);
 
 /* Replaces any earlier sweep with the new one. */
-void store_commit(void);
+void store_commit(sweep_store *store);
 
 /* Removes the scratch files, and the new sweep too unless it was committed or spared. */
-void store_close(void);
-void store_spare_new_sweep(void);
+void store_tidy(sweep_store *store);
+void store_spare_new_sweep(sweep_store *store);
 
-/* Opens a stored sweep, and returns its description. */
-json_t *store_open(const char *directory);
+/* Tidies up, lets other riffles in, and frees the store with all its runs. */
+void store_close(sweep_store *store);
 
-/* These two return an absolute path that the caller frees. Scratch files are never read back after a crash. */
-PRINTF_LIKE(1) char *store_path(const char *format, ...);
-char *store_scratch_path(void);
+/* These return an absolute path that the caller frees: within the open sweep; within the directory itself; and
+ * a new one among the scratch files, which are never read back after a crash. */
+PRINTF_LIKE(2) char *store_path(const sweep_store *store, const char *format, ...);
+PRINTF_LIKE(2) char *store_top_path(const sweep_store *store, const char *format, ...);
+char *store_scratch_path(sweep_store *store);
 
-/* Within the directory itself, whichever sweep is open. */
-PRINTF_LIKE(1) char *store_top_path(const char *format, ...);
-void store_make_top_directory(const char *name);
-
-/* Names errno, and the path as the user would know it. */
-_Noreturn void store_fail_to_write(const char *path);
-
-void store_write(const char *path, const void *bytes, size_t size);
-void store_write_json(const char *path, const json_t *value);
-json_t *store_read_json(const char *path);
-
-/* These three take a name within the sweep. The last gives NULL where there is no such file. */
-void store_make_directory(const char *name);
-void store_keep_json(const char *name, const json_t *value);
-json_t *store_read_optional(const char *name);
-
-/* An object is named by the digest of its bytes, so equal outputs are stored once. */
-typedef struct {
-    char text[RIFFLE_DIGEST_TEXT_SIZE];
-} object_name;
-
-typedef struct {
-    char *path;
-    int file;
-    riffle_digest digest;
-    uint64_t size;
-} object_writer;
-
-object_writer object_begin(void);
-void object_append(object_writer *writer, const void *bytes, size_t size);
-
-/* Appends up to `size` bytes of an open file, fewer where it ends first. */
-void object_append_file(object_writer *writer, int file, uint64_t offset, uint64_t size, const char *path);
-object_name object_end(object_writer *writer);
-
-/* Moves a scratch file into the store. */
-object_name object_adopt(const char *path);
-
-/* `used` has a key for each object to keep. */
-void object_drop_all_but(const json_t *used);
-
-/* Of the rest of the file. */
-object_name object_name_of(FILE *file);
-bool object_name_parse(object_name *name, const char *text);
-FILE *object_open(const object_name *name, uint64_t *size);
-
-/* Fails, naming the file, unless its bytes still have that digest. */
-void object_verify(const object_name *name);
+/* Unless it exists. Takes the path. */
+void store_make_directory(sweep_store *store, char *path);
 
 #endif

@@ -1,171 +1,128 @@
 #include "sweep/symbols/symbols.h"
 
-#include "common/command/capture.h"
-#include "sweep/store/json_values.h"
+#include "sweep/model/index_table.h"
+#include "sweep/symbols/binary.h"
 
 #include <inttypes.h>
-#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static pthread_mutex_t caching = PTHREAD_MUTEX_INITIALIZER;
-static json_t *cache;
+struct open_binary {
+    char *path;
+    binary file;
+    index_table addresses;
+    LIST(source_place) places; /* for each of those */
+};
 
 /* Below the working directory, a file is named as the user would type it. */
-static json_t *file_for_people(const char *path)
+static char *file_for_people(const char *path)
 {
     char *here = getcwd(NULL, 0), *real = path[0] == '/' ? realpath(path, NULL) : NULL;
     path = real ? real : path;
     if (here && starts_with(path, here) && path[strlen(here)] == '/')
         path += strlen(here) + 1;
-    json_t *file = json_text(printable(path, strlen(path)));
+    char *file = printable(path, strlen(path));
     free(here);
     free(real);
     return file;
 }
 
 /* Drops what a compiler adds to the name of a function that it outlines or clones. */
-static json_t *function_for_people(const char *name)
+static char *function_for_people(const char *name)
 {
     static const char *const additions[] = {" [clone ", "._omp_fn", ".omp_outlined", ".constprop",
                                             ".isra",    ".part",    ".cold"};
     size_t length = strlen(name);
-    for (size_t i = 0; i < COUNT_OF(additions); i++)
-        if (strstr(name, additions[i]) && (size_t)(strstr(name, additions[i]) - name) < length)
-            length = (size_t)(strstr(name, additions[i]) - name);
-    return length == 0 || name[0] == '?' ? json_null() : json_text(printable(name, length));
+    for (size_t i = 0; i < COUNT_OF(additions); i++) {
+        const char *addition = strstr(name, additions[i]);
+        if (addition && addition < name + length)
+            length = (size_t)(addition - name);
+    }
+    return length ? printable(name, length) : NULL;
 }
 
-static json_t *describe_lines(const char *function, char *position)
+/* The caller holds the lock. */
+static struct open_binary *open_once(symbol_cache *cache, const char *path)
 {
-    position[strstr(position, " (discriminator") ? (size_t)(strstr(position, " (discriminator") - position)
-                                                 : strlen(position)] = '\0';
-    char *colon = strrchr(position, ':');
-    json_int_t line = colon ? strtoll(colon + 1, NULL, 10) : 0;
-    if (colon)
-        *colon = '\0';
-    return need(json_pack("{so so so}", "file", line ? file_for_people(position) : json_null(), "line",
-                          line ? json_integer(line) : json_null(), "function", function_for_people(function)));
+    FOR_EACH(known, cache->binaries)
+        if (strcmp(known->path, path) == 0)
+            return known;
+    LIST_ADD(cache->binaries, (struct open_binary){.path = copy_text(path), .file = binary_open(path)});
+    return &cache->binaries.items[cache->binaries.count - 1];
 }
 
-static char *key_of(const riffle_place *place)
+static source_place look_up(symbol_cache *cache, const char *path, uint64_t address)
 {
-    return format_text("%" PRIx64 " %s", place->address, place->path);
-}
-
-static json_t *find_cached(const riffle_place *place)
-{
-    char *key = key_of(place);
-    json_t *found = json_object_get(cache, key);
-    free(key);
+    pthread_mutex_lock(&cache->lock);
+    struct open_binary *opened = open_once(cache, path);
+    size_t index = index_table_add(&opened->addresses, address);
+    if (index == opened->places.count) {
+        source_place raw = binary_find_address(&opened->file, address);
+        LIST_ADD(opened->places, (source_place){raw.file ? file_for_people(raw.file) : NULL, raw.line,
+                                                raw.function ? function_for_people(raw.function) : NULL});
+        source_place_free(&raw);
+    }
+    source_place found = source_place_copy(&opened->places.items[index]);
+    pthread_mutex_unlock(&cache->lock);
     return found;
 }
 
-/* Those that lie in the same binary as the first. */
-static void look_up(const riffle_place *const *places, size_t count)
+/* clang gives an outlined function no name of its own, so its caller's is taken where `caller` is not 0. */
+static source_place find_with_caller(symbol_cache *cache, const riffle_place *place, uint64_t caller)
 {
-    string_list command = {0};
-    for (const char *const *word = (const char *const[]){"addr2line", "-f", "-C", "-e", places[0]->path, NULL};
-         *word; word++)
-        string_list_add_copy(&command, *word);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(places[i]->path, places[0]->path) == 0)
-            LIST_ADD(command, format_text("0x%" PRIx64, places[i]->address));
-    LIST_ADD(command, NULL);
-    captured done = capture((const char *const *)command.items);
-    char *rest = done.output;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(places[i]->path, places[0]->path) != 0)
-            continue;
-        char *function = strsep(&rest, "\n"), *position = strsep(&rest, "\n"), *key = key_of(places[i]);
-        json_object_set_new_nocheck(
-            cache, key, describe_lines(position ? function : "", position ? position : (char[]){""}));
-        free(key);
+    source_place found = look_up(cache, place->path, place->address);
+    if (!found.function && caller) {
+        source_place of_caller = look_up(cache, place->path, caller);
+        found.function = of_caller.function;
+        free(of_caller.file);
     }
-    captured_free(&done);
-    string_list_free(&command);
-}
-
-void symbols_prepare(const riffle_place *const *places, size_t count)
-{
-    pthread_mutex_lock(&caching);
-    cache = cache ? cache : json_object();
-    for (size_t i = 0; i < count; i++)
-        if (!find_cached(places[i]))
-            look_up(places + i, count - i);
-    pthread_mutex_unlock(&caching);
-}
-
-static json_t *describe_as_found(const riffle_place *place)
-{
-    symbols_prepare(&place, 1);
-    pthread_mutex_lock(&caching);
-    json_t *described = json_deep_copy(find_cached(place));
-    pthread_mutex_unlock(&caching);
-    return described;
-}
-
-static json_t *name_by_address(json_t *described, const riffle_place *place)
-{
-    if (json_is_null(json_object_get(described, "function")) && place->path[0]) {
-        const char *slash = strrchr(place->path, '/'), *name = slash ? slash + 1 : place->path;
-        char *shown = printable(name, strlen(name));
-        json_object_set_new(described, "function",
-                            json_text(format_text("%s+0x%" PRIx64, shown, place->address)));
-        free(shown);
+    if (!found.function && place->path[0]) {
+        char *name = printable(basename(place->path), strlen(basename(place->path)));
+        found.function = format_text("%s+0x%" PRIx64, name, place->address);
+        free(name);
     }
-    return described;
+    return found;
 }
 
-json_t *symbols_describe(const riffle_place *place)
+source_place symbols_find(symbol_cache *cache, const riffle_place *place)
 {
-    return name_by_address(describe_as_found(place), place);
-}
-
-/* clang gives an outlined function no name of its own, so its caller's is taken. */
-static json_t *describe_region(const riffle_site *site)
-{
-    json_t *described = describe_as_found(&site->place);
-    if (site->caller && json_is_null(json_object_get(described, "function"))) {
-        riffle_place caller = site->place;
-        caller.address = site->caller;
-        json_t *of_caller = describe_as_found(&caller);
-        json_object_set(described, "function", json_object_get(of_caller, "function"));
-        json_decref(of_caller);
-    }
-    return name_by_address(described, &site->place);
+    return find_with_caller(cache, place, 0);
 }
 
 /* On the host, nvcc defines a function of the kernel's name and at its line. */
-static json_t *describe_kernel(const riffle_site *site, const char *name)
+static source_place find_kernel(symbol_cache *cache, const riffle_place *place, const char *name)
 {
-    riffle_place stub = site->place;
-    captured listed = capture((const char *[]){"nm", "-C", "--defined-only", "--", stub.path, NULL});
-    for (char *rest = listed.output, *line; !stub.address && (line = strsep(&rest, "\n"));) {
-        char *symbol;
-        uint64_t address = strtoull(line, &symbol, 16);
-        if (strlen(symbol) < strlen(" T ") || !strchr("TtWw", symbol[1]))
-            continue;
-        symbol += strlen(starts_with(symbol + 2, " void ") ? " T void " : " T ");
-        if (starts_with(symbol, name) && strchr("(<", symbol[strlen(name)]))
-            stub.address = address;
-    }
-    captured_free(&listed);
-    return stub.address ? describe_as_found(&stub) : describe_lines("", (char[]){""});
+    pthread_mutex_lock(&cache->lock);
+    uint64_t address =
+        place->address ? place->address : binary_find_function(&open_once(cache, place->path)->file, name);
+    pthread_mutex_unlock(&cache->lock);
+    return address ? look_up(cache, place->path, address) : (source_place){0};
 }
 
-json_t *symbols_describe_site(const riffle_site *site, const char *name)
+named_site symbols_find_site(symbol_cache *cache, const riffle_site *site, const char *name)
 {
-    static const char *const kinds[RIFFLE_SITE_KINDS] = {"region", "loop",      "kernel", "launch",
-                                                         "loop",   "reduction", "receive"};
-    bool has_address = site->kind == RIFFLE_SITE_REGION || site->kind >= RIFFLE_SITE_REDUCTION;
-    json_t *described =
-        has_address                        ? describe_region(site)
-        : site->kind == RIFFLE_SITE_KERNEL ? describe_kernel(site, name)
-        : site->line ? json_pack("{so si}", "file", file_for_people(site->place.path), "line", (int)site->line)
-                     : describe_lines("", (char[]){""});
-    if (!has_address)
-        json_object_set_new(described, "function", json_string(name));
-    json_object_set_new(described, "kind", json_string(kinds[site->kind]));
-    return described;
+    if (site->kind == RIFFLE_SITE_REGION || site->kind >= RIFFLE_SITE_REDUCTION)
+        return (named_site){find_with_caller(cache, &site->place, site->caller), site->kind};
+    source_place place = {0};
+    if (site->kind == RIFFLE_SITE_KERNEL)
+        place = find_kernel(cache, &site->place, name);
+    else if (site->line)
+        place = (source_place){.file = file_for_people(site->place.path), .line = site->line};
+    free(place.function);
+    place.function = copy_text(name);
+    return (named_site){place, site->kind};
+}
+
+void symbols_free(symbol_cache *cache)
+{
+    FOR_EACH(opened, cache->binaries) {
+        FOR_EACH(place, opened->places)
+            source_place_free(place);
+        free(opened->places.items);
+        index_table_free(&opened->addresses);
+        binary_close(&opened->file);
+        free(opened->path);
+    }
+    free(cache->binaries.items);
 }

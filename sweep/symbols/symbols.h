@@ -1,20 +1,24 @@
-/* Names places in a binary, through binutils. Each result is a new JSON object of `file`, `line` and
- * `function`. The first two are null without debug information, and the last is then at least the binary and
- * the address. */
+/* Names places in a binary, from its debug information or else its symbols. */
 #ifndef RIFFLE_SYMBOLS_SYMBOLS_H
 #define RIFFLE_SYMBOLS_SYMBOLS_H
 
-#include "interposer/abi/record_format.h"
+#include "sweep/model/site.h"
 
-#include <jansson.h>
+#include <pthread.h>
 
-/* Safe from several threads. */
-json_t *symbols_describe(const riffle_place *place);
+/* The binaries that have been opened, and the addresses found in them. All zeros is the empty cache. Several
+ * threads may use one at once. */
+typedef struct {
+    pthread_mutex_t lock;
+    LIST(struct open_binary) binaries;
+} symbol_cache;
 
-/* `name` is what the run recorded of the site. Adds its `kind`. */
-json_t *symbols_describe_site(const riffle_site *site, const char *name);
+/* Where no function is known, the binary and the address stand in for it. The caller frees both results. */
+source_place symbols_find(symbol_cache *cache, const riffle_place *place);
 
-/* Looks all the regions up at once, which is far quicker for a large binary. */
-void symbols_prepare(const riffle_place *const *places, size_t count);
+/* `name` is what the run recorded of the site. */
+named_site symbols_find_site(symbol_cache *cache, const riffle_site *site, const char *name);
+
+void symbols_free(symbol_cache *cache);
 
 #endif

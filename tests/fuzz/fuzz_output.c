@@ -5,9 +5,9 @@
 
 #include <unistd.h>
 
-static run run_with(const uint8_t *bytes, size_t size, uint32_t team, output_kind kind)
+static run run_with(sweep_store *store, const uint8_t *bytes, size_t size, uint32_t team, output_kind kind)
 {
-    object_writer writer = object_begin();
+    object_writer writer = object_begin(store);
     object_append(&writer, bytes, size);
     run made = {.token = {.config = RIFFLE_CONFIG_GEOMETRY, .team = team}, .team = team};
     LIST_ADD(made.outputs, (run_output){.kind = kind,
@@ -19,17 +19,18 @@ static run run_with(const uint8_t *bytes, size_t size, uint32_t team, output_kin
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    fuzz_open_store();
+    sweep_store *store = fuzz_open_store();
     const uint8_t *split = size ? memchr(bytes, '\f', size) : NULL;
     size_t first_size = split ? (size_t)(split - bytes) : size, skipped = first_size + (split != NULL);
     output_kind kind = size % 3 ? OUTPUT_FILE : OUTPUT_STDERR;
-    run first = run_with(bytes, first_size, 8, kind),
-        second = run_with(bytes + skipped, size - skipped, 3, kind);
+    run first = run_with(store, bytes, first_size, 8, kind),
+        second = run_with(store, bytes + skipped, size - skipped, 3, kind);
     line_filter filter = {0};
     /* By turns, the second is the run with the fast clock. */
     run fast = second;
     fast.clock.step = RIFFLE_CLOCK_FAST_STEP;
-    clock_experiment experiment = {.runs = {&first, &first, &fast}, .count = 2 + size % 2, .again = &first};
+    clock_experiment experiment = {
+        .store = store, .runs = {&first, &first, &fast}, .count = 2 + size % 2, .again = &first};
     reference against = reference_open(&first, &experiment, &filter, (tolerances){-1, -1});
     reference_learn(&against, &(run_list){&second, 1});
     difference same = comparison_compare(&against, &first), other = comparison_compare(&against, &second);
@@ -40,6 +41,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     reference_close(&against);
     run_free(&first);
     run_free(&second);
-    fuzz_drop_objects();
     return 0;
 }

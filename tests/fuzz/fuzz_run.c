@@ -1,20 +1,22 @@
-/* The input is a stored run.json. */
-#include "sweep/judge/races.h"
+/* The input is a stored run.json, of either format by turns. A run that is read can be written and read again.
+ */
 #include "tests/fuzz/refusals.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    fuzz_open_store();
-    store_make_directory("runs/baseline-0000");
-    char *path = store_path("runs/baseline-0000/run.json");
-    store_write(path, bytes, size);
+    sweep_store *store = fuzz_open_store();
+    store->format = 1 + size % 2;
+    store_make_directory(store, store_path(store, "runs/loop-0000"));
+    char *path = store_path(store, "runs/loop-0000/run.json");
+    store_write(store, path, bytes, size);
     free(path);
-    if (setjmp(refusal))
+    if (!store_load_runs(store))
         return 0;
-    run loaded = run_load(RIFFLE_CONFIG_BASELINE, 0);
-    json_decref(races_summarise(&(run_list){&loaded, 1}));
-    if (loaded.outcome >= RUN_OUTCOMES)
+    const run *loaded = store_find_run(store, RIFFLE_CONFIG_LOOP, 0);
+    race_list races = {0};
+    race_list_merge(&races, &loaded->races, loaded->token);
+    race_list_free(&races);
+    if (store_add_run(store, loaded)->outcome >= RUN_OUTCOMES || !store_check(store, NULL))
         abort();
-    run_free(&loaded);
     return 0;
 }

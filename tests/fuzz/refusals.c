@@ -1,6 +1,6 @@
 #include "tests/fuzz/refusals.h"
 
-#include "sweep/store/store.h"
+#include "sweep/execute/current.h"
 
 #include <stdlib.h>
 
@@ -14,22 +14,23 @@ void refuse(const char *format, ...)
     longjmp(refusal, 1);
 }
 
-void fuzz_open_store(void)
+static void close_store(void)
 {
-    static char *folder;
-    if (folder)
-        return;
-    char *parent = format_text("%s/riffle-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    folder = need(mkdtemp(parent));
-    remove(folder);
-    store_claim(folder);
-    store_begin(json_object(), json_object());
-    atexit(store_close);
+    store_close(&current_store);
 }
 
-void fuzz_drop_objects(void)
+sweep_store *fuzz_open_store(void)
 {
-    json_t *none = json_object();
-    object_drop_all_but(none);
-    json_decref(none);
+    static char *folder;
+    if (!folder) {
+        folder =
+            need(mkdtemp(format_text("%s/riffle-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp")));
+        remove(folder);
+        atexit(close_store);
+    }
+    close_store();
+    if (!store_claim(&current_store, folder))
+        abort();
+    store_begin(&current_store);
+    return &current_store;
 }

@@ -2,16 +2,16 @@
 #ifndef TESTS_FUZZ_REFUSALS_H
 #define TESTS_FUZZ_REFUSALS_H
 
+#include "sweep/store/runs.h"
+
 #include <setjmp.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 extern jmp_buf refusal;
 
-/* Opens an empty sweep in a temporary folder, once. */
-void fuzz_open_store(void);
-void fuzz_drop_objects(void);
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+/* Opens an empty sweep in a temporary folder, in place of the last one. */
+sweep_store *fuzz_open_store(void);
 
 #endif

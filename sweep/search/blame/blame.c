@@ -1,8 +1,8 @@
 #include "sweep/search/blame/blame.h"
 
 #include "plots/phrases.h"
+#include "sweep/execute/current.h"
 #include "sweep/execute/progress.h"
-#include "sweep/judge/races.h"
 #include "sweep/search/blame/cause.h"
 #include "sweep/store/json_values.h"
 #include "sweep/symbols/symbols.h"
@@ -33,16 +33,12 @@ static search_plan plan_search(const sweep_options *options, const probe_result 
 
 static json_t *describe_sites(const observations *observed)
 {
-    LIST(const riffle_place *) places = {0};
-    for (size_t i = 0; i < observed->sites.count; i++)
-        if (observed->sites.items[i].facts.kind == RIFFLE_SITE_REGION)
-            LIST_ADD(places, &observed->sites.items[i].facts.place);
-    symbols_prepare(places.items, places.count);
-    free(places.items);
     json_t *sites = json_array();
-    for (size_t i = 0; i < observed->sites.count; i++)
-        json_array_append_new(
-            sites, symbols_describe_site(&observed->sites.items[i].facts, observed->sites.items[i].name));
+    FOR_EACH(site, observed->sites) {
+        named_site named = symbols_find_site(&current_symbols, &site->facts, site->name);
+        json_array_append_new(sites, form_write(&site_form, &named, STORE_FORMAT));
+        source_place_free(&named.place);
+    }
     return sites;
 }
 
@@ -105,17 +101,18 @@ static json_t *describe_cleared(const json_t *sites, const search_result *found,
 
 static json_t *describe_other_races(const observations *observed, const search_result *found)
 {
-    json_t *others = json_array();
-    for (size_t i = 0; i < json_array_size(observed->races); i++) {
+    race_list others = {0};
+    FOR_EACH(each, observed->races) {
         bool is_a_culprits = false;
         for (size_t site = 0; site < observed->sites.count; site++)
             is_a_culprits |=
-                bit_set_has(&found->culprits, site) &&
-                races_is_in(json_array_get(observed->races, i), observed->sites.items[site].facts.id);
+                bit_set_has(&found->culprits, site) && race_is_in(each, observed->sites.items[site].facts.id);
         if (!is_a_culprits)
-            json_array_append_new(others, races_publish(json_array_get(observed->races, i)));
+            LIST_ADD(others, *each);
     }
-    return others;
+    json_t *described = form_write(&races_form, &others, STORE_FORMAT);
+    free(others.items);
+    return described;
 }
 
 /* Returns the farthest that a culprit goes alone. */
@@ -166,7 +163,7 @@ static void rule(json_t *blame, const sweep_summary *swept, const observations *
     }
     seen.exceeds_tolerance |= farthest.exceeds_tolerance;
     seen.leaves_bound |= observed->has_left_bound;
-    seen.has_race |= json_array_size(observed->races) > 0;
+    seen.has_race |= observed->races.count > 0;
     seen.has_gap |= observed->gaps.count > 0;
     FOR_EACH(gap, observed->gaps) {
         if (field_lists(blame, "gaps", *gap))
@@ -192,6 +189,13 @@ static void name_sums_outside_bounds(json_t *blame, const json_t *summary)
                                       phrase_number(field_number(sum, "max_abs_error")).text)));
 }
 
+static size_t count_stored(void)
+{
+    run_list runs = store_list_runs(&current_store);
+    free(runs.items);
+    return runs.count;
+}
+
 json_t *blame_make(const sweep_options *options, const probe_result *first, const sweep_summary *swept,
                    double deadline)
 {
@@ -201,9 +205,8 @@ json_t *blame_make(const sweep_options *options, const probe_result *first, cons
     json_t *blame = json_object();
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         json_object_set_new(blame, inherited[i], json_deep_copy(json_object_get(swept->summary, inherited[i])));
-    json_object_update_new(blame,
-                           json_pack("{s[] s[] sb si sI s[]}", "culprits", "cleared", "confirmed", false,
-                                     "confirming_runs", 0, "runs", (json_int_t)run_count_stored(), "notes"));
+    json_object_update_new(blame, json_pack("{s[] s[] sb si sI s[]}", "culprits", "cleared", "confirmed", false,
+                                            "confirming_runs", 0, "runs", (json_int_t)count_stored(), "notes"));
     name_sums_outside_bounds(blame, swept->summary);
     if (swept->evidence.compared == VERDICT_UNTESTED)
         return blame;

@@ -1,7 +1,6 @@
 #include "sweep/search/blame/cause.h"
 
 #include "plots/phrases.h"
-#include "sweep/judge/races.h"
 #include "sweep/store/json_values.h"
 
 /* Both distances are the largest of a few samples, so "as far" allows this much less. */
@@ -285,11 +284,14 @@ json_t *cause_find(const search_plan *plan, const observations *observed, const 
                       .is_unsteady = bit_set_has(&found->unsteady, site),
                       .was_shown_exact = bit_set_has(&group->exact, site)};
     measure(&known, plan, found, group);
-    json_t *races = json_array(), *depends_on = json_array();
-    for (size_t i = 0; i < json_array_size(observed->races); i++)
-        if (races_is_in(json_array_get(observed->races, i), facts.id))
-            json_array_append_new(races, races_publish(json_array_get(observed->races, i)));
-    known.has_race = json_array_size(races) > 0;
+    json_t *depends_on = json_array();
+    race_list own = {0};
+    FOR_EACH(each, observed->races)
+        if (race_is_in(each, facts.id))
+            LIST_ADD(own, *each);
+    json_t *races = form_write(&races_form, &own, STORE_FORMAT);
+    free(own.items);
+    known.has_race = own.count > 0;
     known.is_race_free =
         !known.has_race && (facts.kind == RIFFLE_SITE_LOOP || bit_set_has(&observed->watched, site));
     for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)

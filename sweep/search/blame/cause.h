@@ -4,6 +4,8 @@
 
 #include "sweep/search/blame/search.h"
 
+#include <jansson.h>
+
 /* A new JSON object of `cause`, `evidence`, `remedy`, `depends_on`, `verdict`, `max_rel_error`, `example`,
  * `token`, `races` and `confidence`, for one site of the group. */
 json_t *cause_find(const search_plan *plan, const observations *observed, const search_result *found,

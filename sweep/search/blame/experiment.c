@@ -1,10 +1,10 @@
 #include "sweep/search/blame/experiment.h"
 
+#include "sweep/execute/current.h"
 #include "sweep/execute/execute.h"
 #include "sweep/execute/progress.h"
 #include "sweep/execute/shortage.h"
 #include "sweep/judge/accuracy.h"
-#include "sweep/judge/races.h"
 #include "sweep/search/plan.h"
 
 #include <math.h>
@@ -68,7 +68,8 @@ static bool keeps_bound(const run *checked, bool *has_sums)
 {
     FOR_EACH(output, checked->outputs)
         *has_sums |= output->kind == OUTPUT_SUM;
-    bool *is_outside = accuracy_find_outside_bounds(&(run_list){(run *)checked, 1}), keeps = !*is_outside;
+    bool *is_outside = accuracy_find_outside_bounds(&current_store, &(run_list){(run *)checked, 1}),
+         keeps = !*is_outside;
     free(is_outside);
     return keeps;
 }
@@ -77,16 +78,15 @@ const observations *experiments_begin(const sweep_options *chosen, const probe_r
 {
     options = chosen;
     first = probed;
-    stored = run_load_all();
+    stored = store_list_runs(&current_store);
     filter = line_filter_make(&options->ignore, &options->match);
-    controls = proof_find_controls(&stored);
+    controls = proof_find_controls(&current_store, &stored);
     against = reference_open(&stored.items[0], &controls, &filter,
                              (tolerances){options->tolerance, options->absolute_tolerance});
     reference_learn(&against, &stored);
-    observed.races = json_array();
     for (const run *each = stored.items; each < stored.items + stored.count; each++) {
         needs_overlap |= each->token.may_overlap && each->outcome == RUN_OK;
-        races_merge(observed.races, each);
+        race_list_merge(&observed.races, &each->races, each->token);
     }
     difference chance = controls.again ? comparison_compare(&against, controls.again) : (difference){0};
     observed.is_noisy =
@@ -121,8 +121,8 @@ static char *write_selection(const experiment *wanted)
     uint64_t *end = list_ids(list_ids(selection->sites, &wanted->sites), &wanted->exact);
     if (head.exact_count > 0)
         memcpy(end, &scales, sizeof scales);
-    char *path = store_scratch_path();
-    store_write(path, selection, riffle_selection_size(&head));
+    char *path = store_scratch_path(&current_store);
+    store_write(&current_store, path, selection, riffle_selection_size(&head));
     free(selection);
     return path;
 }
@@ -168,7 +168,7 @@ static void observe(const run *ended)
     for (size_t i = 0; i < ended->watched.count; i++)
         if (index_of(ended->watched.items[i]) < observed.sites.count)
             bit_set_add(&observed.watched, index_of(ended->watched.items[i]));
-    races_merge(observed.races, ended);
+    race_list_merge(&observed.races, &ended->races, ended->token);
     FOR_EACH(gap, ended->gaps)
         string_list_add_once(&observed.gaps, format_text("%s", *gap));
 }

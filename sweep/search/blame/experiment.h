@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     LIST(run_site) sites; /* in the order first met */
     bit_set watched;      /* by the race detector */
-    json_t *races;
+    race_list races;
     string_list gaps;
     /* These two are of the runs that count as a sweep's do: those that some machine could make. */
     outcome farthest;

@@ -1,4 +1,4 @@
-#include "sweep/judge/added_stores.h"
+#include "sweep/symbols/added_stores.h"
 
 #include "common/base/text.h"
 

@@ -1,12 +1,13 @@
-/* One run, and its folder in the store. */
-#ifndef RIFFLE_STORE_RUN_H
-#define RIFFLE_STORE_RUN_H
+/* One run of the program: what it was asked to do, how it ended, and what it left. */
+#ifndef RIFFLE_MODEL_RUN_H
+#define RIFFLE_MODEL_RUN_H
 
+#include "entropy/digest.h"
 #include "interposer/abi/clock_format.h"
 #include "interposer/abi/record_format.h"
 #include "scheduler/token.h"
+#include "sweep/model/race.h"
 #include "sweep/model/value_type.h"
-#include "sweep/store/store.h"
 
 typedef enum {
     RUN_OK,
@@ -18,6 +19,11 @@ typedef enum {
 } run_outcome;
 
 typedef enum { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_RESULT, OUTPUT_SUM, OUTPUT_STDERR, OUTPUT_KINDS } output_kind;
+
+/* The bytes of an output, named by their digest. Empty for none. */
+typedef struct {
+    char text[RIFFLE_DIGEST_TEXT_SIZE];
+} object_name;
 
 /* Results that share a name and a type are joined, in the order recorded. */
 typedef struct {
@@ -82,8 +88,7 @@ typedef struct {
     uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */
     uint64_t reading_count;    /* of the clock, by the processes that ended in order */
     object_name errors;        /* standard error, or in format 1 its end; empty where there was none */
-
-    json_t *races; /* see sweep/judge/races.h; may be NULL */
+    race_list races;
 
     string_list binaries; /* never stored */
     LIST(run_site) sites; /* these four only under a selection, and never stored */
@@ -102,25 +107,6 @@ int run_output_compare(const void *first, const void *second);
 const run_output *run_find_output(const run *run, const run_output *like);
 bool run_outputs_are_same(const run_output *a, const run_output *b);
 
-/* Replaces whatever is stored of it. */
-void run_store(const run *run);
-
-/* One that is stored. Without its orders' items. */
-run run_load(riffle_config config, uint32_t index);
 void run_free(run *run);
-
-bool run_is_stored(riffle_config config, uint32_t index);
-size_t run_count_stored(void);
-
-/* Removes the outputs that no stored run names, such as those of experiments. */
-void run_drop_unused_objects(void);
-
-void run_list_free(run_list *runs);
-
-/* Every stored run, by configuration and then by index. */
-run_list run_load_all(void);
-
-/* The items of a stored run's orders, one after another, checked. The caller frees them. */
-uint32_t *run_load_orders(const run *run);
 
 #endif

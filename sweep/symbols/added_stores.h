@@ -4,8 +4,8 @@
  *   linear variables. In C that store has the directive's line, and in Fortran that of the loop's last
  * statement.
  * - The array sections of an in_reduction clause go through temporaries that the threads share. */
-#ifndef RIFFLE_JUDGE_ADDED_STORES_H
-#define RIFFLE_JUDGE_ADDED_STORES_H
+#ifndef RIFFLE_SYMBOLS_ADDED_STORES_H
+#define RIFFLE_SYMBOLS_ADDED_STORES_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,0 +1,64 @@
+#include "sweep/model/description.h"
+
+#include "common/base/version.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static char *read_processor_name(void)
+{
+    char line[256], *name = NULL;
+    FILE *processors = fopen("/proc/cpuinfo", "re");
+    while (processors && !name && fgets(line, sizeof line, processors)) {
+        const char *colon = strstr(line, ": ");
+        if (colon && starts_with(line, "model name"))
+            name = printable(colon + 2, strcspn(colon + 2, "\n"));
+    }
+    if (processors)
+        fclose(processors);
+    return name;
+}
+
+sweep_description description_make(const sweep_options *options)
+{
+    char started[32];
+    strftime(started, sizeof started, "%Y-%m-%d %H:%M UTC", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    sweep_description made = {.version = copy_text(RIFFLE_VERSION),
+                              .started = copy_text(started),
+                              .processor = read_processor_name(),
+                              .command = shell_line(options->command),
+                              .runs = options->runs,
+                              .policy = options->policy,
+                              .seed = options->seed,
+                              .tolerance = options->tolerance,
+                              .absolute_tolerance = options->absolute_tolerance,
+                              .budget = options->budget,
+                              .allows_gaps = options->allows_gaps,
+                              .allows_races = options->allows_races,
+                              .is_self_checking = options->is_self_checking};
+    memcpy(made.configs, options->configs, sizeof made.configs);
+    FOR_EACH(team, options->teams)
+        LIST_ADD(made.teams, *team);
+    FOR_EACH(count, options->ranks)
+        LIST_ADD(made.ranks, *count);
+    FOR_EACH(output, options->outputs)
+        LIST_ADD(made.outputs, printable(output->path, strlen(output->path)));
+    string_list_add_copies(&made.ignore, &options->ignore);
+    string_list_add_copies(&made.match, &options->match);
+    return made;
+}
+
+void description_free(sweep_description *description)
+{
+    free(description->version);
+    free(description->started);
+    free(description->processor);
+    free(description->command);
+    free(description->teams.items);
+    free(description->ranks.items);
+    string_list_free(&description->outputs);
+    string_list_free(&description->ignore);
+    string_list_free(&description->match);
+}

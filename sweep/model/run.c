@@ -1,0 +1,88 @@
+#include "sweep/model/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *order_kind_name(riffle_order_kind kind)
+{
+    static const char *const names[RIFFLE_ORDER_KINDS] = {"blocks", "threads", "warps", "chunks", "loop"};
+    return names[kind];
+}
+
+bool run_has_failed(const run *run)
+{
+    return run->outcome != RUN_OK && run->outcome != RUN_UNTESTED;
+}
+
+bool run_has_process(const run *run, uint64_t id)
+{
+    FOR_EACH(each, run->processes)
+        if (*each == id)
+            return true;
+    return false;
+}
+
+int run_output_compare(const void *first, const void *second)
+{
+    const run_output *a = first, *b = second;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    int32_t by_name = strcmp(a->name, b->name);
+    return by_name ? by_name : (a->type > b->type) - (a->type < b->type);
+}
+
+const run_output *run_find_output(const run *run, const run_output *like)
+{
+    if (run->outputs.count == 0)
+        return NULL;
+    return bsearch(like, run->outputs.items, run->outputs.count, sizeof *like, run_output_compare);
+}
+
+bool run_outputs_are_same(const run_output *a, const run_output *b)
+{
+    return strcmp(a->values.text, b->values.text) == 0;
+}
+
+void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i].name, name) == 0) {
+            list->items[i].amplified |= amplified;
+            return;
+        }
+    }
+    LIST_ADD(*list, (run_kernel){format_text("%s", name), amplified});
+}
+
+void kernel_list_free(kernel_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].name);
+    free(list->items);
+}
+
+void run_free(run *run)
+{
+    FOR_EACH(output, run->outputs)
+        free(output->name);
+    FOR_EACH(order, run->orders)
+        free(order->site);
+    FOR_EACH(site, run->sites)
+        free(site->name);
+    free(run->sites.items);
+    free(run->watched.items);
+    free(run->memory_digests.items);
+    free(run->exact_atomics);
+    race_list_free(&run->races);
+    free(run->outputs.items);
+    free(run->orders.items);
+    free(run->order_items);
+    free(run->message);
+    free(run->processes.items);
+    kernel_list_free(&run->kernels);
+    string_list_free(&run->notes);
+    string_list_free(&run->gaps);
+    string_list_free(&run->binaries);
+    string_list_free(&run->scratch_files);
+    memset(run, 0, sizeof *run);
+}
