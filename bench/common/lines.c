@@ -2,6 +2,7 @@
 
 #include "bench/common/support.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -52,7 +53,7 @@ void lines_refuse(const line_reader *in, const char *format, ...)
     die("%s:%" PRIu64 ": %s", in->path, in->line_number, cause);
 }
 
-/* False where the line is not UTF-8. It then holds what came before the fault. */
+/* False where the line has control characters, or is not UTF-8. Its start is decoded even so. */
 static bool decode_line(line_reader *in, size_t length)
 {
     size_t room = 3 * length; /* no character's spelling in ASCII is longer */
@@ -61,7 +62,10 @@ static bool decode_line(line_reader *in, size_t length)
         die("out of memory");
     bool is_decoded = iconv(in->to_ascii, &unread, &length, &end, &room) != SIZE_MAX;
     *end = '\0';
-    return is_decoded && in->line + strlen(in->line) == end;
+    for (const char *each = in->line; each < end; each++)
+        if (iscntrl((uint8_t)*each) && !isspace((uint8_t)*each))
+            return false;
+    return is_decoded;
 }
 
 bool lines_next(line_reader *in, char comment)
@@ -72,7 +76,8 @@ bool lines_next(line_reader *in, char comment)
         in->rest = in->line + strspn(in->line, BLANKS);
         bool is_comment = comment && *in->rest == comment;
         if (!is_text && !is_comment)
-            lines_refuse(in, "this is not plain text; unpack the file, or save it as UTF-8");
+            lines_refuse(
+                in, "this is not plain text in UTF-8; is it compressed, coloured, or in another encoding?");
         const char *after_return = strchr(in->bytes, '\r');
         if (after_return && after_return[strspn(after_return, BLANKS)])
             lines_refuse(in, "a line ends in a carriage return alone; save the file with LF or CRLF");

@@ -69,10 +69,10 @@ static bool next_line(input *from)
     return true;
 }
 
-static void read_items(item_list *items, const input *from)
+static void read_items(item_list *items, char *text, const input *from)
 {
     char *rest;
-    for (char *word = strtok_r(from->line, SEPARATORS, &rest); word; word = strtok_r(NULL, SEPARATORS, &rest)) {
+    for (char *word = strtok_r(text, SEPARATORS, &rest); word; word = strtok_r(NULL, SEPARATORS, &rest)) {
         char *end;
         uint64_t item = strtoull(word, &end, 10);
         if (!isdigit((uint8_t)word[0]) || *end || item >= MOST_ITEMS)
@@ -99,7 +99,7 @@ static json_t *encode(input *from)
 {
     item_list items = {0};
     while (next_line(from))
-        read_items(&items, from);
+        read_items(&items, from->line, from);
     require_order(&items, from->name);
     uint32_t n = (uint32_t)items.count;
     mpz_t rank;
@@ -139,19 +139,24 @@ static json_t *decode(input *from, uint32_t n)
     return json_pack("{si so}", "n", (int)n, "order", order);
 }
 
+static void add_order(riffle_order_set *set, char *text, const input *from)
+{
+    item_list items = {0};
+    read_items(&items, text, from);
+    char *where = format_text("%s, line %" PRIu64 ",", from->name, from->line_number);
+    require_order(&items, where);
+    if (items.count > 0 && !riffle_order_set_add(set, items.items, (uint32_t)items.count))
+        fail("out of memory");
+    free(where);
+    free(items.items);
+}
+
 static json_t *measure(input *from)
 {
     riffle_order_set set = {0};
-    while (next_line(from)) {
-        item_list items = {0};
-        read_items(&items, from);
-        char *where = format_text("%s, line %" PRIu64 ",", from->name, from->line_number);
-        require_order(&items, where);
-        if (items.count > 0 && !riffle_order_set_add(&set, items.items, (uint32_t)items.count))
-            fail("out of memory");
-        free(where);
-        free(items.items);
-    }
+    while (next_line(from))
+        for (char *rest = from->line; rest;)
+            add_order(&set, strsep(&rest, "\r"), from);
     json_t *result = orders_describe_set(&set);
     riffle_order_set_free(&set);
     return result;

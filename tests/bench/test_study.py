@@ -95,6 +95,7 @@ class Readers(Case):
             ("cutcp", ATOM.format("").replace("3.668", "3,668"), "in:1: '3,668' is not a number"),
             ("cutcp", OTHER_ATOM + ATOM.format("").replace("3.668", "9000.0"), "span"),
             ("cutcp", (ATOM.format("") + OTHER_ATOM).replace("\n", "\r"), "in:1: a line ends in a carriage return"),
+            ("cutcp", OTHER_ATOM + "\x1b[1m" + ATOM.format(""), "in:2: this is not plain text"),
             ("sgemm", "30000 30000 1 2", "in:1: the file is too short"),
             ("sgemm", "1 2 1.25 \n", "in:1: the file ends before its last value"),
             ("sgemm", "1 1 1 2", "in:1: there are more"),

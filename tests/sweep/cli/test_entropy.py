@@ -31,7 +31,7 @@ class Entropy(Case):
         self.assertEqual(self.answer("\ufeff4\r\n\r\n", "--decode", "3")["order"], [2, 0, 1])
 
     def test_a_set_of_orders(self):
-        found = self.answer("0 1\n1 0\n\n1 0\n0 1\n", "--lines")
+        found = self.answer("0 1\n1 0\r\n\n1 0\r0 1\n", "--lines")
         self.assertEqual([found[key] for key in ("orders", "distinct", "entropy_bits", "displacement")], [4, 2, 1, 0.25])
 
     def test_what_is_no_order_is_named(self):
