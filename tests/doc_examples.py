@@ -17,9 +17,25 @@ int main(void)
 }
 """
 
+# The pages of 0.1.0 do not name their programs. Each is its page's first block in that language.
+UNNAMED = {"rows.c": ("README.md", "c"), "dot.c": ("docs/blame.md", "c"), "total.cu": ("docs/macros.md", "cuda")}
+
+
+def all_pages(pages):
+    return [pages / "README.md", *sorted(pages.glob("docs/*.md"))]
+
+
+def write_programs(folder, pages):
+    """Saves each code block whose first line is a comment with a file's name."""
+    for name, (page, language) in UNNAMED.items():
+        (folder / name).write_text(code_block(pages / page, language))
+    for page in all_pages(pages):
+        for text, name in re.findall(r"```\w+\n(/\* (\w+\.\w+) \*/\n.*?)```", page.read_text(), re.S):
+            (folder / name).write_text(text)
+
 
 def check_cmake_project(case, pages, prefix):
-    (case.folder / "rows.c").write_text(code_block(pages / "README.md", "c"))
+    write_programs(case.folder, pages)
     (case.folder / "CMakeLists.txt").write_text(code_block(pages / "docs/install.md", "cmake"))
     for command in (("-B", "built", f"-DCMAKE_PREFIX_PATH={prefix}"), ("--build", "built")):
         done = case.start("cmake", *command, env={"MAKEFLAGS": ""})
@@ -29,23 +45,20 @@ def check_cmake_project(case, pages, prefix):
 
 
 class DocExamples:
-    """Part of a Case that has `pages`, the README's folder, and `assert_printed(done, lines)` for its transcripts."""
+    """Part of a Case that has `pages`, the README's folder."""
 
-    def check_transcript(self, page):
+    def run_transcript(self, page):
+        """Runs the commands of the page's console block. Returns what came of them, and the lines that the page shows."""
+        write_programs(self.folder, self.pages)
         lines = code_block(self.pages / page, "console").splitlines()
         script = "\n".join(line[2:] for line in lines if line.startswith("$ "))
-        done = self.start("bash", "-c", script, env={"PATH": f"{RIFFLE.parent}:{os.environ['PATH']}"})
-        self.assert_printed(done, [line for line in lines if not line.startswith("$ ")])
-
-    def test_the_first_sweep(self):
-        (self.folder / "rows.c").write_text(code_block(self.pages / "README.md", "c"))
-        self.check_transcript("README.md")
-
-    def test_coding_an_order(self):
-        self.check_transcript("docs/method.md")
+        # The pages show plain reruns on two cores.
+        env = {"PATH": f"{RIFFLE.parent}:{os.environ['PATH']}", "OMP_NUM_THREADS": "2", **MPI_SETTINGS}
+        return self.start("bash", "-c", script, env=env), [line for line in lines if not line.startswith("$ ")]
 
     def test_the_repaired_sum(self):
-        repaired = code_block(self.pages / "docs/blame.md", "c")
+        write_programs(self.folder, self.pages)
+        repaired = (self.folder / "dot.c").read_text()
         original = re.sub(r"riffle_sum_round\(&dot\)", "dot", re.sub(r"\S.*/\* was: (.*;) \*/", r"\1", repaired))
         for source, verdict in ((original, "drifts"), (repaired, "reproducible")):
             (self.folder / "dot.c").write_text(source)
@@ -85,7 +98,7 @@ class DocExamples:
 
     @needs_gpu
     def test_the_marked_kernel(self):
-        (self.folder / "total.cu").write_text(code_block(self.pages / "docs/macros.md", "cuda"))
+        write_programs(self.folder, self.pages)
         self.assertEqual(self.riffle("cc", "nvcc", "total.cu").returncode, 0)
         summary = self.sweep("./a.out")
         self.assert_verdict(summary, "drifts")

@@ -1,18 +1,46 @@
 """The examples in the README and the docs work as printed."""
 import re
+import unittest
 
-from doc_examples import DocExamples
-from harness import ROOT, Case
+from doc_examples import DocExamples, all_pages
+from harness import HAS_MPI, ROOT, Case, needs_scanner, needs_tool
+
+
+def without_figures(line):
+    """Blanks the numbers and tokens, but not the lines of source."""
+    return re.sub(r"r1-\S+|(?<![\w:])\d[\d.e+-]*", "#", " ".join(line.split()))
 
 
 class Docs(DocExamples, Case):
     pages = ROOT
 
-    def assert_printed(self, done, lines):
-        self.assertEqual(done.stdout.splitlines(), lines)
+    def check_output(self, page, normalise=str.rstrip):
+        done, shown = self.run_transcript(page)
+        self.assertEqual(list(map(normalise, done.stdout.splitlines())), list(map(normalise, shown)), page + done.stderr)
+
+    def test_the_outputs_that_every_machine_gives(self):
+        for name in ("sweeps", "results", "files", "macros", "install", "clusters", "format", "method"):
+            self.check_output(f"docs/{name}.md")
+
+    def test_the_outputs_whose_figures_depend_on_the_compiler(self):
+        """A region's schedules depend on its address in the binary."""
+        for page in ("README.md", "docs/openmp.md", "docs/blame.md"):
+            self.check_output(page, without_figures)
+
+    @needs_scanner
+    def test_the_output_of_a_scan(self):
+        self.check_output("docs/scan.md")
+
+    @unittest.skipUnless(HAS_MPI, "needs MPI")
+    def test_the_output_for_mpi(self):
+        self.check_output("docs/mpi.md")
+
+    @needs_tool("nvcc")
+    def test_the_output_for_cuda(self):
+        self.check_output("docs/cuda.md")
 
     def test_links_lead_somewhere(self):
-        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for page in [*all_pages(ROOT), ROOT / "CHANGELOG.md"]:
             for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
                 text = (page.parent / path if path else page).read_text()
                 headings = {

@@ -3,8 +3,8 @@ import os
 import shutil
 import unittest
 
-from doc_examples import check_cmake_project
-from harness import ROOT, Case, code_block, needs_tool
+from doc_examples import check_cmake_project, write_programs
+from harness import ROOT, Case, needs_tool
 
 SMALL_BUILD = ("make", "-s", f"-j{os.cpu_count()}", "CFLAGS=-O0", "NVCC=", "MAKEFLAGS=", "BUILD=build")
 
@@ -26,7 +26,7 @@ class Installing(Case):
         )
         shutil.rmtree(source)
 
-        (self.folder / "rows.c").write_text(code_block("README.md", "c"))
+        write_programs(self.folder, ROOT)
         env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PATH": f"{prefix}/bin:{os.environ['PATH']}", "MAKEFLAGS": ""}
         self.succeed("bash", "-c", 'eval "gcc -fopenmp rows.c $(pkg-config --cflags --libs riffle)"', env=env)
         self.assertTrue(self.start("riffle", "run", "--runs", 4, "--", "./a.out", env=env).stdout.startswith("drifts"))

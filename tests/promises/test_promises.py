@@ -57,6 +57,12 @@ class Release(DocExamples):
             self.assertEqual(done.stdout.split(":")[0], lines[0].split(":")[0])
             self.assertEqual(self.shell(lines[-1]).returncode, 0, lines[-1])
 
+    def test_the_first_sweep(self):
+        self.assert_printed(*self.run_transcript("README.md"))
+
+    def test_coding_an_order(self):
+        self.assert_printed(*self.run_transcript("docs/method.md"))
+
     def test_its_sweeps_open_whole(self):
         self.unpack()
         for sweep in sorted(self.folder.glob("sweeps/*")):
