@@ -1,7 +1,8 @@
 /* The serial core: real threads, of which only the one that holds the baton runs, in seeded order.
  *
  * Each thread that the program itself started has a core of its own, which owns the threads that it forks.
- * Every call below but the first is made between riffle_core_enter and riffle_core_leave. */
+ * A call is made between riffle_core_enter and riffle_core_leave unless it says otherwise. The others do
+ * nothing on a thread that has never entered. */
 #ifndef RIFFLE_SERIAL_CORE_H
 #define RIFFLE_SERIAL_CORE_H
 
@@ -39,6 +40,9 @@ void riffle_core_unpin(void);
 
 /* Whether the caller is one of a team, and in the program's own code. May be called at any time. */
 bool riffle_core_may_switch(void);
+
+/* From the program's own code, which polls or is about to sleep: lets another thread of its team go first. */
+void riffle_core_let_others_run(void);
 
 /* From the program's own code, with its state: lets another thread go first if the caller has stood still. */
 void riffle_core_yield_if_spinning(const ucontext_t *context);

@@ -1,10 +1,8 @@
-/* Fortified headers define some of these functions inline. */
-#undef _FORTIFY_SOURCE
-
 #include "interposer/preload/clock/waits.h"
 
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/run.h"
+#include "scheduler/serial/core.h"
 
 #include <aio.h>
 #include <errno.h>
@@ -24,20 +22,20 @@
 #define SPREAD(...) __VA_ARGS__
 #define MILLION INT64_C(1000000)
 
-riffle_wait riffle_waits_begin_sleep(int64_t nanoseconds)
+/* A wait of that length, before which other threads get a turn. */
+static riffle_wait begin_sleep(int64_t nanoseconds)
 {
     riffle_wait wait = riffle_clock_wait_for(nanoseconds);
-    if (wait.real_span > 0 && riffle_waits_let_others_run)
-        riffle_waits_let_others_run();
-    if (nanoseconds != 0 && riffle_waits_leave_undisturbed)
-        riffle_waits_leave_undisturbed();
+    if (wait.real_span > 0)
+        riffle_core_let_others_run();
+    if (nanoseconds != 0)
+        riffle_core_expect_sleep();
     return wait;
 }
 
 riffle_wait riffle_waits_translate(struct timespec *deadline, clockid_t id)
 {
-    if (riffle_waits_leave_undisturbed)
-        riffle_waits_leave_undisturbed();
+    riffle_core_expect_sleep();
     int64_t held = riffle_nanoseconds(deadline);
     if (held < 0)
         return (riffle_wait){0};
@@ -50,14 +48,14 @@ riffle_wait riffle_waits_translate(struct timespec *deadline, clockid_t id)
     return wait;
 }
 
-#define WAIT_FOR(type, name, parameters, arguments, nanoseconds, timed_out)       \
-    RIFFLE_EXPORT type name(SPREAD parameters)                                    \
-    {                                                                             \
-        riffle_wait wait = riffle_waits_begin_sleep(IS_HELD ? (nanoseconds) : 0); \
-        type result = RIFFLE_REAL(name)(SPREAD arguments);                        \
-        if (timed_out)                                                            \
-            riffle_clock_end_wait(wait);                                          \
-        return result;                                                            \
+#define WAIT_FOR(type, name, parameters, arguments, nanoseconds, timed_out) \
+    RIFFLE_EXPORT type name(SPREAD parameters)                              \
+    {                                                                       \
+        riffle_wait wait = begin_sleep(IS_HELD ? (nanoseconds) : 0);        \
+        type result = RIFFLE_REAL(name)(SPREAD arguments);                  \
+        if (timed_out)                                                      \
+            riffle_clock_end_wait(wait);                                    \
+        return result;                                                      \
     }
 
 #define FAILED_WITH(error) (result < 0 && errno == (error))
@@ -153,10 +151,8 @@ RIFFLE_EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec
     riffle_wait wait = {0};
     if (IS_HELD) {
         wait = riffle_clock_wait_for(flags & TIMER_ABSTIME ? 0 : riffle_nanoseconds(time));
-        if (riffle_waits_let_others_run)
-            riffle_waits_let_others_run();
-        if (riffle_waits_leave_undisturbed)
-            riffle_waits_leave_undisturbed();
+        riffle_core_let_others_run();
+        riffle_core_expect_sleep();
         if (flags & TIMER_ABSTIME)
             wait = riffle_waits_translate(&real_time, id);
     }

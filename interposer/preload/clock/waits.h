@@ -7,9 +7,6 @@
 /* For a deadline whose call does not say which clock it is on. */
 #define RIFFLE_UNNAMED_CLOCK INT32_MAX
 
-/* A wait of that length, before which other threads get a turn. */
-riffle_wait riffle_waits_begin_sleep(int64_t nanoseconds);
-
 /* Turns a deadline on the held clock into one on the real clock. One that is invalid, or means never, stays. */
 riffle_wait riffle_waits_translate(struct timespec *deadline, clockid_t id);
 
@@ -22,14 +19,5 @@ static inline int64_t riffle_waits_nanoseconds(const struct timeval *span)
 
 /* For the stand-in of syscall(). False, with nothing done, unless the call reads the clock or waits for it. */
 bool riffle_waits_serve_syscall(long *result, long number, void *const words[6], const void *caller);
-
-/* Called before a sleep. Only the library that holds the serial core defines it. */
-__attribute__((weak)) bool riffle_waits_let_others_run(void);
-
-/* The same holds for this one, which keeps riffle's signals from cutting a wait short. */
-__attribute__((weak)) void riffle_waits_leave_undisturbed(void);
-
-/* And for this one, which comes before a new thread or process. */
-__attribute__((weak)) void riffle_affinity_restore(void);
 
 #endif

@@ -1,9 +1,9 @@
 #include "interposer/preload/files/starting.h"
 
-#include "interposer/preload/clock/waits.h"
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/files/start/exec.h"
 #include "interposer/preload/files/start/variables.h"
+#include "scheduler/serial/core.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,8 +16,7 @@
 void riffle_starting_prepare(void)
 {
     riffle_variables_remember();
-    if (riffle_affinity_restore)
-        riffle_affinity_restore();
+    riffle_core_unpin();
 }
 
 static int start(const char *path, char *const *words, char *const *variables, bool searches)

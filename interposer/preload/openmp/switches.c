@@ -57,13 +57,6 @@ static void take_report(void *report)
         hooks->is_detecting = false;
 }
 
-static void yield(void)
-{
-    riffle_core_enter();
-    riffle_core_yield();
-    riffle_core_leave();
-}
-
 static void stop(uint32_t slot)
 {
     hooks->countdowns[slot] = QUIET_GAP;
@@ -85,7 +78,7 @@ static void stop(uint32_t slot)
     uint64_t draw = riffle_mix(riffle_mix(riffle_run_token()->seed, team->region.stream), ++team->access_draws);
     hooks->countdowns[slot] = (int32_t)(draw & ((UINT64_C(2) << doublings) - 1));
     if (draw >> 63)
-        yield();
+        riffle_core_let_others_run();
 }
 
 /* ThreadSanitizer ignores fences. So a write after one is passed on as a release, and a fence acquires what was
@@ -101,9 +94,8 @@ static int32_t meet_atomic(const volatile void *address, int32_t order, riffle_a
     thread.polls = kind == RIFFLE_ATOMIC_READ ? thread.polls + 1 : 0;
     /* At 8, 16, 32 … reads with no write between, so that a loop that only reads is not held up. */
     uint32_t polls = thread.polls;
-    if (polls >= FEWEST_POLLS && ((polls & (polls - 1)) == 0 || polls % MOST_POLLS == 0) && thread.holds <= 0 &&
-        riffle_core_may_switch())
-        yield();
+    if (polls >= FEWEST_POLLS && ((polls & (polls - 1)) == 0 || polls % MOST_POLLS == 0) && thread.holds <= 0)
+        riffle_core_let_others_run();
     if (kind == RIFFLE_ATOMIC_READ || !thread.has_fenced || order > __ATOMIC_ACQUIRE)
         return order;
     return order == __ATOMIC_RELAXED ? __ATOMIC_RELEASE : __ATOMIC_ACQ_REL;

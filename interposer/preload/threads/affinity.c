@@ -3,16 +3,10 @@
  * thread or process. */
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/clock/waits.h"
 #include "scheduler/serial/core.h"
 
 #include <pthread.h>
 #include <sched.h>
-
-void riffle_affinity_restore(void)
-{
-    riffle_core_unpin();
-}
 
 #define UNPINNED(type, name, parameters, arguments) \
     RIFFLE_EXPORT type name parameters              \

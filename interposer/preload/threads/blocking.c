@@ -2,7 +2,6 @@
  * from the thread that it waits for. riffle's own locks are never held across a switch. */
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/clock/waits.h"
 #include "interposer/preload/threads/unscheduled.h"
 #include "scheduler/serial/core.h"
 
@@ -13,29 +12,9 @@
 
 #define MAY_SWITCH (riffle_core_may_switch() && !riffle_is_infrastructure(__builtin_return_address(0)))
 
-bool riffle_waits_let_others_run(void)
-{
-    if (!riffle_core_may_switch())
-        return false;
-    riffle_core_enter();
-    riffle_core_yield();
-    riffle_core_leave();
-    return true;
-}
-
-void riffle_waits_leave_undisturbed(void)
-{
-    riffle_core_expect_sleep();
-}
-
-bool riffle_unscheduled_is_riffles_call(void)
-{
-    return riffle_core_is_entered();
-}
-
 RIFFLE_EXPORT int sched_yield(void)
 {
-    riffle_waits_let_others_run();
+    riffle_core_let_others_run();
     return RIFFLE_REAL(sched_yield)();
 }
 
@@ -61,7 +40,7 @@ RIFFLE_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *
     if (!MAY_SWITCH)
         return riffle_unscheduled_wait(condition, mutex);
     pthread_mutex_unlock(mutex);
-    riffle_waits_let_others_run();
+    riffle_core_let_others_run();
     return lock_in_turn(mutex);
 }
 
@@ -72,7 +51,7 @@ RIFFLE_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *
             int status = attempt(lock);           \
             if (!(is_busy))                       \
                 return status;                    \
-            riffle_waits_let_others_run();        \
+            riffle_core_let_others_run();         \
         }                                         \
         return RIFFLE_REAL(name)(lock);           \
     }

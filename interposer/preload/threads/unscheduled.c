@@ -6,8 +6,8 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/clock/waits.h"
 #include "interposer/preload/threads/stacks.h"
+#include "scheduler/serial/core.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -82,11 +82,12 @@ static const void *find_owners_code(Dl_info *binary, const void *caller, const v
     return caller;
 }
 
-/* False where the thread is no gap: in a plain rerun, which varies nothing, and where it is a runtime's own. */
+/* False where the thread is no gap: in a plain rerun, which varies nothing, and where it is a runtime's own,
+ * the serial core's, or one that a sanitizer adds to the core's. */
 static bool find_owner(thread_owner *owner, const void *caller, const void *body)
 {
     if (!getenv(RIFFLE_RECORD_VARIABLE) || riffle_run_token()->config == RIFFLE_CONFIG_REPEAT ||
-        (riffle_unscheduled_is_riffles_call && riffle_unscheduled_is_riffles_call()))
+        riffle_core_is_entered())
         return false;
     Dl_info binary;
     const void *code = find_owners_code(&binary, caller, body);
@@ -145,8 +146,7 @@ static void *run_idle_thread(void *thread)
 
 static int32_t start(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument)
 {
-    if (riffle_affinity_restore)
-        riffle_affinity_restore();
+    riffle_core_unpin();
     return riffle_stacks_start_thread(thread, attributes, body, argument);
 }
 

@@ -1,0 +1,62 @@
+/* The baton: of a set of real threads, only the one that holds it runs. Each of the others sleeps on a futex of
+ * its own. The state belongs to the holder, and needs no lock.
+ *
+ * Waiting is a condition, which the holder tests when it picks a successor. Nobody has to wake anybody, so a
+ * lock may just as well be released by a thread outside this set. */
+#ifndef RIFFLE_SERIAL_BATON_H
+#define RIFFLE_SERIAL_BATON_H
+
+#include "scheduler/serial/core.h"
+#include "scheduler/serial/placement.h"
+#include "scheduler/serial/spin.h"
+#include "scheduler/strategies/phase.h"
+
+typedef enum { RIFFLE_THREAD_IN_CORE, RIFFLE_THREAD_IN_PROGRAM, RIFFLE_THREAD_OVERTAKEN } riffle_thread_state;
+
+typedef struct {
+    pthread_t handle;
+    pid_t id;
+    _Atomic uint32_t has_baton;
+    _Atomic riffle_thread_state state;
+    bool is_live; /* it has work, and so a place in the next phase */
+    bool (*awaited)(const void *argument);
+    const void *awaited_argument;
+    const char *awaited_name;
+    riffle_pin pin;
+    riffle_sampling sampling;
+} riffle_thread;
+
+typedef struct {
+    const riffle_core_settings *settings;
+    riffle_thread **threads;
+    riffle_thread **order; /* by place in the phase */
+    uint32_t *places;      /* scratch for drawing that order */
+    uint32_t thread_count;
+    bool has_watchdog;
+    riffle_phase phase;
+    riffle_thread *_Atomic holder;
+    riffle_placement placement;
+} riffle_baton;
+
+/* The first thread that is added holds the baton. False where memory ran out. Freeing frees the threads too. */
+bool riffle_baton_add(riffle_baton *baton, riffle_thread *thread);
+void riffle_baton_free(riffle_baton *baton);
+
+/* Begins a phase, with the live threads in the order of `shuffle`. */
+void riffle_baton_reorder(riffle_baton *baton, riffle_shuffle shuffle);
+
+/* Gives the turn to the first thread that can run, at or after that place. Waits until there is one, or reports
+ * a deadlock. */
+riffle_thread *riffle_baton_choose(riffle_baton *baton, uint32_t from);
+
+void riffle_baton_hand_to(riffle_baton *baton, riffle_thread *thread);
+void riffle_baton_await(riffle_thread *self);
+
+/* Takes the baton from a thread that has kept it too long in the program's own code. That thread runs on, and
+ * must await the baton when it next enters the core. */
+void riffle_baton_overtake(riffle_baton *baton, riffle_thread *stalled);
+
+/* Sleeps in real time, whatever the program's clock does. */
+void riffle_nap(uint32_t microseconds);
+
+#endif
