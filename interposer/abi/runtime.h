@@ -200,6 +200,15 @@ RIFFLE_INLINE uint32_t riffle_slot_of_shared(uint64_t shared)
     return (uint32_t)(shared / 2 % RIFFLE_GPU_LAUNCH_SLOTS);
 }
 
+/* The bounds come widened to 64 bits, signed or not as the index is. A step of zero makes no trip. */
+RIFFLE_INLINE uint64_t riffle_loop_trips(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed)
+{
+    uint64_t low = step > 0 ? begin : end, high = step > 0 ? end : begin;
+    if (step == 0 || (is_signed ? (int64_t)low >= (int64_t)high : low >= high))
+        return 0;
+    return (high - low - 1) / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step) + 1;
+}
+
 /* A loop's order depends on its line and trip count alone, and is the same on host and GPU. */
 RIFFLE_INLINE uint64_t riffle_loop_key(uint64_t seed, uint64_t trips, uint32_t line)
 {

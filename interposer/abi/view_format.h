@@ -45,9 +45,6 @@ enum {
 #define RIFFLE_GUARD_PROGRAM "riffle-guard"
 #define RIFFLE_GUARD_VARIABLE "RIFFLE_GUARD" /* its path */
 
-/* Where the held calendar starts: in May 2033, so that the user's files are all older. */
-#define RIFFLE_FIRST_DATE INT64_C(2000000000)
-
 typedef struct {
     int64_t began;                     /* in nanoseconds, on the file system's clock */
     _Atomic int64_t last_stamp;        /* the latest time given to a file */

@@ -4,15 +4,6 @@
 
 #include "interposer/abi/runtime.h"
 
-/* The bounds come widened to 64 bits, signed or not as the index is. A step of zero makes no trip. */
-RIFFLE_INLINE uint64_t riffle_loop_trips(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed)
-{
-    uint64_t low = step > 0 ? begin : end, high = step > 0 ? end : begin;
-    if (step == 0 || (is_signed ? (int64_t)low >= (int64_t)high : low >= high))
-        return 0;
-    return (high - low - 1) / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step) + 1;
-}
-
 /* A loop runs in stretches, and `at` counts up to `length` in each. riffle_loop_goes_on moves to the next, and
  * is false after the last, or where a break has left one unfinished. */
 #ifdef __CUDA_ARCH__

@@ -1,2 +1,4 @@
-/* `riffle cc --races` links this where the compiler's detector takes a history_size above 7. */
-__attribute__((visibility("hidden"))) const char riffle_races_long_history = 1;
+/* A thread's last 8 million accesses. */
+#include "interposer/races/options.h"
+
+DEFINE_OPTIONS(riffle_races_long_history, "history_size=256")

@@ -103,8 +103,9 @@ void race_build_add_flags(string_list *command, char *const *given, riffle_compi
         link_shared_detector(command, given, job.compiler);
     if (clang && !job.makes_library)
         add_for_linker(command, "--undefined=", "riffle_races_early_start");
-    if (clang ? clang >= FIRST_LONG_HISTORY_CLANG : gcc >= FIRST_LONG_HISTORY_GCC)
-        add_for_linker(command, "--undefined=", "riffle_races_long_history");
+    bool is_long = clang ? clang >= FIRST_LONG_HISTORY_CLANG : gcc >= FIRST_LONG_HISTORY_GCC;
+    add_for_linker(command,
+                   "--undefined=", is_long ? "riffle_races_long_history" : "riffle_races_short_history");
     add_for_linker(command, "--undefined=", "riffle_races_found");
     char *wraps = installed_path("lib/riffle/races.wrap"),
          *hooks = installed_path("lib/riffle/libriffle-races.a");

@@ -2,7 +2,7 @@
 
 #include "interposer/preload/base/kernel.h"
 
-#include <string.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096 };
@@ -158,4 +158,28 @@ bool riffle_binary_rebind(const riffle_binary *binary, riffle_import import, voi
         return false;
     *import.slot = address;
     return RIFFLE_KERNEL(mprotect, page, PAGE, protection) == 0;
+}
+
+/* Replaces the start of a name with the whole path. */
+static int complete_name(struct dl_phdr_info *loaded, size_t size, void *argument)
+{
+    (void)size;
+    const char **name = argument;
+    if (!riffle_starts_with(basename(loaded->dlpi_name), *name))
+        return false;
+    *name = loaded->dlpi_name;
+    return true;
+}
+
+const char *riffle_binary_named(const char *start)
+{
+    return dl_iterate_phdr(complete_name, &start) ? start : NULL;
+}
+
+bool riffle_binary_path_beside_own(char path[PATH_MAX], const char *name)
+{
+    Dl_info own;
+    return dladdr((void *)complete_name, &own) &&
+           snprintf(path, PATH_MAX, "%.*s%s", (int32_t)(basename(own.dli_fname) - own.dli_fname), own.dli_fname,
+                    name) < PATH_MAX;
 }

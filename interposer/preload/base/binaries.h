@@ -2,8 +2,10 @@
 #ifndef RIFFLE_BASE_BINARIES_H
 #define RIFFLE_BASE_BINARIES_H
 
+#include <limits.h>
 #include <link.h>
 #include <stdbool.h>
+#include <string.h>
 
 typedef struct {
     uintptr_t base;
@@ -41,5 +43,16 @@ bool riffle_binary_next_import(riffle_import *import, size_t *cursor, const riff
 
 /* False where the system refuses. */
 bool riffle_binary_rebind(const riffle_binary *binary, riffle_import import, void *address);
+
+/* The path of the first loaded library whose file name starts with this, or NULL. */
+const char *riffle_binary_named(const char *start);
+
+/* The path of a file in the folder of the preloaded library. */
+bool riffle_binary_path_beside_own(char path[PATH_MAX], const char *name);
+
+static inline bool riffle_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 #endif

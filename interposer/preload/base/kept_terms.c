@@ -4,7 +4,6 @@
 #include "interposer/preload/base/run.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 struct riffle_kept_terms {
     uint64_t check, slot, count;
@@ -15,7 +14,7 @@ struct riffle_kept_terms {
 
 static const char *wish;
 
-__attribute__((constructor)) static void read_wish(void)
+void riffle_kept_terms_start(void)
 {
     wish = getenv(RIFFLE_KEEP_VARIABLE);
 }
@@ -25,21 +24,9 @@ bool riffle_kept_terms_are_wanted(void)
     return wish;
 }
 
-/* Counts within the run. */
-typedef struct {
-    _Atomic uint64_t epoch, count;
-} counter;
-
-static uint64_t count_one(counter *so_far)
-{
-    if (atomic_exchange(&so_far->epoch, riffle_run_epoch()) != riffle_run_epoch())
-        so_far->count = 0;
-    return so_far->count++;
-}
-
 riffle_kept_terms *riffle_kept_terms_begin(const char *name)
 {
-    static counter begun;
+    static riffle_run_counter begun;
     if (!wish)
         return NULL;
     char *rest;
@@ -49,7 +36,7 @@ riffle_kept_terms *riffle_kept_terms_begin(const char *name)
         return NULL;
     riffle_kept_terms *kept = riffle_record_need(malloc(sizeof *kept));
     *kept = (riffle_kept_terms){
-        check, slot, 0, count_one(&begun) == check, stands_in, NULL, PTHREAD_MUTEX_INITIALIZER};
+        check, slot, 0, riffle_run_count(&begun) == check, stands_in, NULL, PTHREAD_MUTEX_INITIALIZER};
     return kept;
 }
 
@@ -82,10 +69,10 @@ void riffle_kept_terms_add(riffle_kept_terms *kept, uint64_t slot, uint64_t bits
 
 void riffle_kept_terms_end(riffle_kept_terms *kept)
 {
-    static counter checked;
+    static riffle_run_counter checked;
     if (!kept)
         return;
-    if (count_one(&checked) == kept->check)
+    if (riffle_run_count(&checked) == kept->check)
         riffle_record_write(RIFFLE_CHUNK_RESULT, RIFFLE_TYPE_FLOAT + sizeof(double), RIFFLE_KEPT_TERMS_NAME,
                             kept->terms, kept->count * sizeof(double));
     free(kept->terms);

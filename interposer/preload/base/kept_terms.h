@@ -8,6 +8,7 @@
 
 typedef struct riffle_kept_terms riffle_kept_terms;
 
+void riffle_kept_terms_start(void);
 bool riffle_kept_terms_are_wanted(void);
 
 /* NULL unless this run keeps terms of a sum of this name. */

@@ -1,20 +1,13 @@
-/* Starts and ends runs: the whole process, or each pass of RIFFLE_TRIALS. */
 #include "interposer/preload/base/run.h"
 
-#include "interposer/preload/base/kernel.h"
+#include "interposer/abi/runtime.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/selection.h"
-#include "interposer/preload/clock/clock.h"
-#include "interposer/preload/gpu/gpu.h"
-#include "interposer/preload/marks/launch.h"
-#include "interposer/preload/marks/loops.h"
-#include "interposer/preload/marks/sums.h"
 #include "scheduler/tables.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 static pthread_once_t starting = PTHREAD_ONCE_INIT;
@@ -22,12 +15,10 @@ static riffle_token *tokens, current;
 static uint32_t token_count;
 static uint64_t epoch;
 static pid_t owner;
-static atomic_bool in_trials;
-static bool in_pass;
-static struct timespec pass_began;
 
-static void take_schedule(riffle_token token, bool is_pass)
+void riffle_run_take_schedule(uint32_t index, bool is_pass)
 {
+    riffle_token token = tokens[index];
     if (token.trials_only && !is_pass && token.config != RIFFLE_CONFIG_REPEAT)
         token.config = RIFFLE_CONFIG_BASELINE;
     current = token;
@@ -71,7 +62,7 @@ static void start(void)
     }
     owner = getpid();
     riffle_selection_load();
-    take_schedule(tokens[0], false);
+    riffle_run_take_schedule(0, false);
     riffle_record_saw(RIFFLE_SAW_RUNTIME);
     record_process();
     riffle_record_write(RIFFLE_CHUNK_PARENT, (uint32_t)getppid(), "", NULL, 0);
@@ -96,92 +87,19 @@ uint64_t riffle_run_epoch(void)
     return epoch;
 }
 
-/* Makes no CUDA call, so it is safe while the process exits. */
-static void record_orders(void)
+bool riffle_run_began_here(void)
 {
-    riffle_gpu_collect();
-    riffle_loops_record();
+    return owner == getpid();
 }
 
-static uint32_t begin_trials(void)
+uint32_t riffle_run_token_count(void)
 {
-    riffle_run_token();
-    /* The ranks of one run could not tell their passes apart, so each run gets processes of its own. */
-    return !riffle_record_has_ranks() && !atomic_exchange(&in_trials, true);
+    return token_count;
 }
 
-static void end_pass(void)
+uint64_t riffle_run_count(riffle_run_counter *counter)
 {
-    if (!in_pass)
-        return;
-    riffle_gpu_settle();
-    record_orders();
-    riffle_sums_report_unchecked(epoch);
-    struct timespec now;
-    RIFFLE_KERNEL(clock_gettime, CLOCK_MONOTONIC, &now);
-    double seconds =
-        (double)(now.tv_sec - pass_began.tv_sec) + (double)(now.tv_nsec - pass_began.tv_nsec) * 1e-9;
-    riffle_record_write(RIFFLE_CHUNK_PASS_END, 0, "", &seconds, sizeof seconds);
-    in_pass = false;
-}
-
-static uint32_t next_pass(uint32_t pass)
-{
-    end_pass();
-    if (pass >= token_count)
-        return false;
-    if (pass == 0) {
-        riffle_gpu_settle();
-        record_orders();
-        riffle_clock_mark();
-    }
-    riffle_clock_rewind();
-    take_schedule(tokens[pass], true);
-    riffle_record_write(RIFFLE_CHUNK_PASS_BEGIN, 0, "", NULL, 0);
-    in_pass = true;
-    riffle_gpu_prepare_if_present();
-    RIFFLE_KERNEL(clock_gettime, CLOCK_MONOTONIC, &pass_began);
-    return true;
-}
-
-static void end_trials(void)
-{
-    end_pass();
-    take_schedule(tokens[0], false);
-    riffle_gpu_prepare_if_present();
-    in_trials = false;
-}
-
-RIFFLE_EXPORT const riffle_runtime riffle_runtime_1 = {
-    .loop_order = riffle_loops_order,
-    .loop_end = riffle_loops_end,
-    .wants_loop_ends = &riffle_loops_want_ends,
-    .acc_begin = riffle_sums_begin,
-    .acc_add = riffle_sums_add,
-    .acc_check = riffle_sums_check,
-    .result_add = riffle_sums_record_result,
-    .trials_begin = begin_trials,
-    .trials_next = next_pass,
-    .trials_end = end_trials,
-    .backend_add = riffle_gpu_add_backend,
-    .backend_remove = riffle_gpu_remove_backend,
-    .launch_begin = riffle_launch_begin,
-    .launch_end = riffle_launch_end,
-};
-
-__attribute__((constructor)) static void start_process(void)
-{
-    if (getenv(RIFFLE_SCHEDULE_VARIABLE))
-        riffle_run_token();
-}
-
-__attribute__((destructor)) static void end_process(void)
-{
-    if (owner != getpid())
-        return;
-    record_orders();
-    riffle_sums_report_unchecked(0);
-    riffle_clock_record();
-    if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
-        riffle_record_saw(RIFFLE_SAW_CUDA);
+    if (atomic_exchange(&counter->epoch, riffle_run_epoch()) != riffle_run_epoch())
+        counter->count = 0;
+    return counter->count++;
 }

@@ -2,7 +2,6 @@
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,6 +2,7 @@
 
 #include "interposer/abi/clock_format.h"
 #include "interposer/abi/runtime.h"
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
@@ -207,6 +208,13 @@ int64_t riffle_clock_read(riffle_clock clock)
         own.reads_seconds = clock == RIFFLE_CLOCK_SECONDS;
     raise_to(&shown_sleep, slept);
     return first_seconds[clock] * RIFFLE_BILLION + elapsed + slept;
+}
+
+int64_t riffle_clock_real_now(void)
+{
+    struct timespec now;
+    RIFFLE_REAL(clock_gettime)(CLOCK_MONOTONIC, &now);
+    return riffle_nanoseconds(&now);
 }
 
 int64_t riffle_clock_date_for_files(void)

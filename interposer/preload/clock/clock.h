@@ -27,6 +27,7 @@ bool riffle_clock_is_held(void);
 
 /* Also false for a caller that gets the real clock. */
 bool riffle_clock_is_held_for(const void *caller);
+#define RIFFLE_CLOCK_IS_HELD riffle_clock_is_held_for(__builtin_return_address(0))
 
 riffle_clock riffle_clock_of(clockid_t id);
 
@@ -35,6 +36,9 @@ riffle_clock riffle_clock_near(const struct timespec *deadline);
 
 /* In nanoseconds. Never less than an earlier reading of that clock, by any thread. */
 int64_t riffle_clock_read(riffle_clock clock);
+
+/* The real monotonic clock, in nanoseconds. */
+int64_t riffle_clock_real_now(void);
 
 /* The date at which the clock starts, plus what has been slept. It counts as no reading. */
 int64_t riffle_clock_date_for_files(void);

@@ -2,13 +2,10 @@
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/clock.h"
 
 #include <stdatomic.h>
 #include <sys/timerfd.h>
-
-#define IS_HELD riffle_clock_is_held_for(__builtin_return_address(0))
 
 /* Half for descriptors. A timer that loses its slot to another still expires on time. */
 enum { SLOTS = 64 };
@@ -24,13 +21,6 @@ typedef struct {
 static timer_slot slots[SLOTS];
 static _Atomic uint64_t absolute_slots;
 
-static int64_t real_now(void)
-{
-    struct timespec now;
-    RIFFLE_REAL(clock_gettime)(CLOCK_MONOTONIC, &now);
-    return riffle_nanoseconds(&now);
-}
-
 static bool still_exists(uint32_t slot)
 {
     struct itimerspec left;
@@ -41,7 +31,7 @@ static bool still_exists(uint32_t slot)
 static bool end_wait_if_expired(uint32_t slot)
 {
     timer_slot *timer = &slots[slot];
-    int64_t end = timer->real_end, late = real_now() - end, interval = timer->interval;
+    int64_t end = timer->real_end, late = riffle_clock_real_now() - end, interval = timer->interval;
     if (end == 0 || late < 0)
         return false;
     if (!still_exists(slot))
@@ -87,7 +77,7 @@ int riffle_kernel_timers_translate(struct itimerspec *value, int flags, int64_t 
     slots[slot].id = id;
     slots[slot].slept_after = wait.slept_after;
     slots[slot].interval = is_absolute && clock != RIFFLE_CLOCK_PROCESSOR ? interval : 0;
-    slots[slot].real_end = real_now() + wait.real_span;
+    slots[slot].real_end = riffle_clock_real_now() + wait.real_span;
     if (!is_absolute)
         return flags;
     absolute_slots |= UINT64_C(1) << slot;
@@ -100,7 +90,7 @@ RIFFLE_EXPORT int timerfd_settime(int file, int flags, const struct itimerspec *
                                   struct itimerspec *before)
 {
     struct itimerspec real_value = *value;
-    if (IS_HELD)
+    if (RIFFLE_CLOCK_IS_HELD)
         flags = riffle_kernel_timers_translate(&real_value, flags, file, true);
     return RIFFLE_REAL(timerfd_settime)(file, flags, &real_value, before);
 }
@@ -109,7 +99,7 @@ RIFFLE_EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspe
                                 struct itimerspec *restrict before)
 {
     struct itimerspec real_value = *value;
-    if (IS_HELD)
+    if (RIFFLE_CLOCK_IS_HELD)
         flags = riffle_kernel_timers_translate(&real_value, flags, (intptr_t)timer, false);
     return RIFFLE_REAL(timer_settime)(timer, flags, &real_value, before);
 }

@@ -1,7 +1,6 @@
 /* The stand-ins for the calls that read a clock. */
 #include "interposer/abi/clock_format.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/clock.h"
 
 #include <sys/resource.h>
@@ -11,11 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define IS_HELD riffle_clock_is_held_for(__builtin_return_address(0))
-
 RIFFLE_EXPORT int clock_gettime(clockid_t id, struct timespec *now)
 {
-    if (!IS_HELD)
+    if (!RIFFLE_CLOCK_IS_HELD)
         return RIFFLE_REAL(clock_gettime)(id, now);
     *now = riffle_timespec(riffle_clock_read(riffle_clock_of(id)));
     return 0;
@@ -24,14 +21,14 @@ RIFFLE_EXPORT int clock_gettime(clockid_t id, struct timespec *now)
 RIFFLE_EXPORT int gettimeofday(struct timeval *restrict now, void *restrict zone)
 {
     int status = RIFFLE_REAL(gettimeofday)(now, zone);
-    if (IS_HELD)
+    if (RIFFLE_CLOCK_IS_HELD)
         *now = riffle_timeval(riffle_clock_read(RIFFLE_CLOCK_CALENDAR));
     return status;
 }
 
 RIFFLE_EXPORT int timespec_get(struct timespec *now, int base)
 {
-    if (!IS_HELD || base != TIME_UTC)
+    if (!RIFFLE_CLOCK_IS_HELD || base != TIME_UTC)
         return RIFFLE_REAL(timespec_get)(now, base);
     *now = riffle_timespec(riffle_clock_read(RIFFLE_CLOCK_CALENDAR));
     return base;
@@ -39,7 +36,8 @@ RIFFLE_EXPORT int timespec_get(struct timespec *now, int base)
 
 RIFFLE_EXPORT time_t time(time_t *also)
 {
-    time_t now = IS_HELD ? riffle_clock_read(RIFFLE_CLOCK_SECONDS) / RIFFLE_BILLION : RIFFLE_REAL(time)(NULL);
+    time_t now = RIFFLE_CLOCK_IS_HELD ? riffle_clock_read(RIFFLE_CLOCK_SECONDS) / RIFFLE_BILLION
+                                      : RIFFLE_REAL(time)(NULL);
     if (also)
         *also = now;
     return now;
@@ -47,13 +45,13 @@ RIFFLE_EXPORT time_t time(time_t *also)
 
 RIFFLE_EXPORT clock_t clock(void)
 {
-    return IS_HELD ? riffle_clock_read(RIFFLE_CLOCK_PROCESSOR) / (RIFFLE_BILLION / CLOCKS_PER_SEC)
-                   : RIFFLE_REAL(clock)();
+    return RIFFLE_CLOCK_IS_HELD ? riffle_clock_read(RIFFLE_CLOCK_PROCESSOR) / (RIFFLE_BILLION / CLOCKS_PER_SEC)
+                                : RIFFLE_REAL(clock)();
 }
 
 RIFFLE_EXPORT clock_t times(struct tms *used)
 {
-    if (!IS_HELD)
+    if (!RIFFLE_CLOCK_IS_HELD)
         return RIFFLE_REAL(times)(used);
     int64_t tick = RIFFLE_BILLION / sysconf(_SC_CLK_TCK);
     if (used)
@@ -66,7 +64,7 @@ RIFFLE_EXPORT clock_t times(struct tms *used)
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 RIFFLE_EXPORT int ftime(struct timeb *now)
 {
-    if (!IS_HELD)
+    if (!RIFFLE_CLOCK_IS_HELD)
         return RIFFLE_REAL(ftime)(now);
     struct timeval held = riffle_timeval(riffle_clock_read(RIFFLE_CLOCK_CALENDAR));
     *now = (struct timeb){.time = held.tv_sec, .millitm = (uint16_t)(held.tv_usec / 1000)};
@@ -83,7 +81,7 @@ static struct rusage read_usage(void)
 
 RIFFLE_EXPORT int getrusage(__rusage_who_t who, struct rusage *used)
 {
-    if (!IS_HELD)
+    if (!RIFFLE_CLOCK_IS_HELD)
         return RIFFLE_REAL(getrusage)(who, used);
     *used = read_usage();
     return 0;
@@ -93,7 +91,7 @@ RIFFLE_EXPORT int getrusage(__rusage_who_t who, struct rusage *used)
 RIFFLE_EXPORT pid_t wait4(pid_t which, int *status, int options, struct rusage *used)
 {
     pid_t child = RIFFLE_REAL(wait4)(which, status, options, used);
-    if (child > 0 && used && IS_HELD)
+    if (child > 0 && used && RIFFLE_CLOCK_IS_HELD)
         *used = read_usage();
     return child;
 }
@@ -101,7 +99,7 @@ RIFFLE_EXPORT pid_t wait4(pid_t which, int *status, int options, struct rusage *
 RIFFLE_EXPORT pid_t wait3(int *status, int options, struct rusage *used)
 {
     pid_t child = RIFFLE_REAL(wait3)(status, options, used);
-    if (child > 0 && used && IS_HELD)
+    if (child > 0 && used && RIFFLE_CLOCK_IS_HELD)
         *used = read_usage();
     return child;
 }
@@ -109,9 +107,8 @@ RIFFLE_EXPORT pid_t wait3(int *status, int options, struct rusage *used)
 /* Here, so that it serves under the real OpenMP runtime as well. */
 RIFFLE_EXPORT double omp_get_wtime(void)
 {
-    struct timespec now;
-    if (riffle_clock_is_held() || RIFFLE_REAL(clock_gettime)(CLOCK_MONOTONIC, &now) != 0)
-        now = riffle_timespec(riffle_clock_read(RIFFLE_CLOCK_MONOTONIC));
+    struct timespec now = riffle_timespec(riffle_clock_is_held() ? riffle_clock_read(RIFFLE_CLOCK_MONOTONIC)
+                                                                 : riffle_clock_real_now());
     return (double)now.tv_sec + (double)now.tv_nsec / RIFFLE_BILLION;
 }
 RIFFLE_ALIAS(omp_get_wtime_, omp_get_wtime)

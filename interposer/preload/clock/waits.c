@@ -1,7 +1,6 @@
 #include "interposer/preload/clock/waits.h"
 
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "scheduler/serial/core.h"
 
 #include <aio.h>
@@ -18,8 +17,6 @@
 #include <threads.h>
 #include <unistd.h>
 
-#define IS_HELD riffle_clock_is_held_for(__builtin_return_address(0))
-#define SPREAD(...) __VA_ARGS__
 #define MILLION INT64_C(1000000)
 
 /* A wait of that length, before which other threads get a turn. */
@@ -48,14 +45,14 @@ riffle_wait riffle_waits_translate(struct timespec *deadline, clockid_t id)
     return wait;
 }
 
-#define WAIT_FOR(type, name, parameters, arguments, nanoseconds, timed_out) \
-    RIFFLE_EXPORT type name(SPREAD parameters)                              \
-    {                                                                       \
-        riffle_wait wait = begin_sleep(IS_HELD ? (nanoseconds) : 0);        \
-        type result = RIFFLE_REAL(name)(SPREAD arguments);                  \
-        if (timed_out)                                                      \
-            riffle_clock_end_wait(wait);                                    \
-        return result;                                                      \
+#define WAIT_FOR(type, name, parameters, arguments, nanoseconds, timed_out)       \
+    RIFFLE_EXPORT type name(SPREAD parameters)                                    \
+    {                                                                             \
+        riffle_wait wait = begin_sleep(RIFFLE_CLOCK_IS_HELD ? (nanoseconds) : 0); \
+        type result = RIFFLE_REAL(name)(SPREAD arguments);                        \
+        if (timed_out)                                                            \
+            riffle_clock_end_wait(wait);                                          \
+        return result;                                                            \
     }
 
 #define FAILED_WITH(error) (result < 0 && errno == (error))
@@ -105,16 +102,17 @@ WAIT_FOR(int, __ppoll_chk,
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* The deadline is each one's last parameter. Some take NULL for none, although headers say otherwise. */
-#define WAIT_UNTIL(type, name, parameters, arguments, id, timed_out)                                         \
-    RIFFLE_EXPORT type name(SPREAD parameters, const struct timespec *deadline)                              \
-    {                                                                                                        \
-        const struct timespec *volatile given = deadline;                                                    \
-        struct timespec real_deadline = given ? *given : (struct timespec){0};                               \
-        riffle_wait wait = given && IS_HELD ? riffle_waits_translate(&real_deadline, id) : (riffle_wait){0}; \
-        type result = RIFFLE_REAL(name)(SPREAD arguments, given ? &real_deadline : given);                   \
-        if (timed_out)                                                                                       \
-            riffle_clock_end_wait(wait);                                                                     \
-        return result;                                                                                       \
+#define WAIT_UNTIL(type, name, parameters, arguments, id, timed_out)                                       \
+    RIFFLE_EXPORT type name(SPREAD parameters, const struct timespec *deadline)                            \
+    {                                                                                                      \
+        const struct timespec *volatile given = deadline;                                                  \
+        struct timespec real_deadline = given ? *given : (struct timespec){0};                             \
+        riffle_wait wait =                                                                                 \
+            given && RIFFLE_CLOCK_IS_HELD ? riffle_waits_translate(&real_deadline, id) : (riffle_wait){0}; \
+        type result = RIFFLE_REAL(name)(SPREAD arguments, given ? &real_deadline : given);                 \
+        if (timed_out)                                                                                     \
+            riffle_clock_end_wait(wait);                                                                   \
+        return result;                                                                                     \
     }
 
 #define PTHREAD_WAIT_UNTIL(name, parameters, arguments, id) \
@@ -149,7 +147,7 @@ RIFFLE_EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec
 {
     struct timespec real_time = *time;
     riffle_wait wait = {0};
-    if (IS_HELD) {
+    if (RIFFLE_CLOCK_IS_HELD) {
         wait = riffle_clock_wait_for(flags & TIMER_ABSTIME ? 0 : riffle_nanoseconds(time));
         riffle_core_let_others_run();
         riffle_core_expect_sleep();

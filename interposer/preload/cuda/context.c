@@ -1,5 +1,6 @@
 #include "interposer/preload/cuda/context.h"
 
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
@@ -38,14 +39,10 @@ static void *watch_launches(void *argument)
 /* They are there where riffle itself was built with nvcc. */
 static void load_shuffle_kernels(riffle_context *context)
 {
-    Dl_info self;
-    char path[4096];
+    char path[PATH_MAX];
     void *module;
-    if (!dladdr((void *)load_shuffle_kernels, &self))
-        return;
-    snprintf(path, sizeof path, "%.*sshuffle.fatbin", (int32_t)(basename(self.dli_fname) - self.dli_fname),
-             self.dli_fname);
-    if (riffle_driver.cuModuleLoad(&module, path) != 0 ||
+    if (!riffle_binary_path_beside_own(path, "shuffle.fatbin") ||
+        riffle_driver.cuModuleLoad(&module, path) != 0 ||
         riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[1], module, "riffle_shuffle_tracing") !=
             0 ||
         riffle_driver.cuModuleGetFunction(&context->shuffle_kernels[0], module, "riffle_shuffle_linking") != 0)

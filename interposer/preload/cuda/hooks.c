@@ -1,7 +1,6 @@
 #include "interposer/preload/cuda/hooks.h"
 
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/clock.h"
 #include "interposer/preload/cuda/kernels.h"
 
@@ -12,7 +11,6 @@
 /* Each function comes in a few forms, by version and by default stream, and one process may use several. */
 enum { FORMS = 6 };
 
-#define SPREAD(...) __VA_ARGS__
 #define FORM(name, form, parameters, arguments)           \
     static uint32_t name##_##form parameters              \
     {                                                     \

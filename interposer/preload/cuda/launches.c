@@ -2,6 +2,7 @@
 
 #include "interposer/preload/base/places.h"
 #include "interposer/preload/base/record.h"
+#include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
 #include "interposer/preload/base/sites.h"
@@ -9,8 +10,6 @@
 #include "interposer/preload/cuda/hooks.h"
 #include "interposer/preload/cuda/memory_digests.h"
 #include "interposer/preload/gpu/gpu.h"
-#include "interposer/preload/marks/directions.h"
-#include "interposer/preload/marks/launch.h"
 
 #include <stdatomic.h>
 
@@ -69,7 +68,7 @@ static bool give_up(const riffle_twin_launch *launch, const char *obstacle)
     if (may_be_mapped)
         riffle_record_saw(RIFFLE_SAW_UNCHECKED_MACROS);
     if (has_several_threads(&launch->shape) && is_news(kernel, REPORTED_OBSTACLE) &&
-        !(may_be_mapped && riffle_launch_is_traced()))
+        !(may_be_mapped && (riffle_open_launch.trace || riffle_open_launch.is_later_visit)))
         riffle_record_say(RIFFLE_CHUNK_GAP, "the kernel %s: %s", kernel->name, obstacle);
     return false;
 }
@@ -137,7 +136,7 @@ static bool prepare(riffle_twin_launch *launch)
         riffle_record_lasting_gap("a kernel that the driver would not name; launch it in a current context");
     if (!kernel || (!kernel->twin && strncmp(kernel->name, "riffle_", strlen("riffle_")) == 0))
         return false;
-    riffle_launch_describe(riffle_kernel_site_traits(kernel));
+    riffle_open_launch.site.traits = riffle_kernel_site_traits(kernel);
     if (!kernel->is_known || kernel->traits & RIFFLE_TRAIT_ROUNDS_DIRECTED)
         riffle_directions_note();
     if (!kernel->twin)
@@ -193,7 +192,10 @@ bool riffle_twin_prepare(riffle_twin_launch *launch)
 
 static void report(riffle_kernel *kernel, uint32_t amplified, bool has_many_blocks)
 {
-    riffle_launch_supersede();
+    /* In a twin the macros are plain, and log nothing. */
+    riffle_open_launch.site.traits |= RIFFLE_SITE_HAS_TWIN;
+    if (riffle_open_launch.trace)
+        riffle_open_launch.trace->blocks.start = riffle_open_launch.trace->warps.start = 0;
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
     if (amplified)
         riffle_record_saw(RIFFLE_SAW_MOVABLE_INDICES);

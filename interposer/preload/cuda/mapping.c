@@ -1,4 +1,5 @@
 #include "interposer/preload/cuda/mapping.h"
+#include "interposer/preload/gpu/gpu.h"
 
 #include <string.h>
 

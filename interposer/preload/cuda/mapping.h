@@ -24,13 +24,6 @@ typedef struct {
     bool keeps_stores_in_place;
 } riffle_twin_plan;
 
-/* A kernel's first 32 launches are, and one in 32 after that: a million short launches must not take minutes.
- */
-static inline bool riffle_launch_is_delayed(uint64_t earlier_launches, uint64_t chance)
-{
-    return earlier_launches < 32 || chance % 32 == 0;
-}
-
 /* Returns what such launches amplify, as riffle_amplified bits, whatever `allowed` says. */
 uint32_t riffle_mapping_fill(riffle_twin_mapping *mapping, const riffle_twin_plan *plan);
 

@@ -3,14 +3,13 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/cuda/hooks.h"
 #include "interposer/preload/openmp/runtimes.h"
-#include "interposer/preload/openmp/unsupported.h"
 
 #include <dlfcn.h>
 
 static void *find_in_openmp_runtime(void *library, const char *name)
 {
     void *function = riffle_real_dlsym()(library, name);
-    return function && riffle_runtimes_hold(function) ? riffle_unsupported_replace(name) : function;
+    return function && riffle_runtimes_hold(function) ? riffle_runtimes_replacement_hook(name) : function;
 }
 
 __attribute__((used)) static riffle_lookup *choose_dlsym(void *library, const char *name)
@@ -19,15 +18,9 @@ __attribute__((used)) static riffle_lookup *choose_dlsym(void *library, const ch
         return riffle_real_dlsym();
     if (library != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z')
         return riffle_hooks_find_in_driver;
-    bool is_replaced = riffle_unsupported_replace && riffle_runtimes_is_openmp_name(name) &&
-                       riffle_runtimes_export(name) && riffle_unsupported_replace(name);
+    bool is_replaced = riffle_runtimes_is_openmp_name(name) && riffle_runtimes_export(name) &&
+                       riffle_runtimes_replacement_hook(name);
     return is_replaced ? find_in_openmp_runtime : riffle_real_dlsym();
 }
 
-/* dlsym searches from its caller, whom it knows by the return address, so it must be reached by a jump. */
-__asm__(".pushsection .text\n.globl dlsym\n.type dlsym, @function\ndlsym:\n.cfi_startproc\n"
-        "endbr64\npush %rdi\n.cfi_adjust_cfa_offset 8\npush %rsi\n.cfi_adjust_cfa_offset 8\npush "
-        "%rsi\n.cfi_adjust_cfa_offset 8\n"
-        "call choose_dlsym\n"
-        "pop %rsi\npop %rsi\npop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
-        ".cfi_endproc\n.size dlsym, . - dlsym\n.popsection");
+RIFFLE_EXPORT_BY_JUMP(dlsym, choose_dlsym)

@@ -1,6 +1,6 @@
 /* riffle varies nothing in OpenCL, so a kernel that runs there is a gap. */
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -1,6 +1,5 @@
 /* libc's syscall(), offered to each held source in turn. */
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/waits.h"
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/files/starting.h"

@@ -2,8 +2,7 @@
  * each would give a silently wrong answer. A list of them would miss those of newer compilers, so riffle looks
  * at what each binary imports, and binds what it does not know to a stub. A call of the stub ends the run as
  * untested, by name. */
-#include "interposer/preload/openmp/unsupported.h"
-
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/runtimes.h"
@@ -82,7 +81,7 @@ static bool needs_no_team(const char *name)
     return false;
 }
 
-void *riffle_unsupported_replace(const char *name)
+void *riffle_runtimes_replacement_hook(const char *name)
 {
     void *own = riffle_runtimes_stand_in(name);
     return own || needs_no_team(name) ? own : stub_for(name);

@@ -45,7 +45,7 @@ static char *search(const char *name, const void *caller)
     return path;
 }
 
-/* From riffle_loading_choose to the function that it chose. */
+/* From choose_loader to the function that it chose. */
 static _Thread_local char *found_by_search;
 
 static void *load_from_view(const char *name, int flags)
@@ -67,9 +67,9 @@ static void *load_from_view(const char *name, int flags)
     return library;
 }
 
-__attribute__((used)) loader *riffle_loading_choose(const char *name, const void *caller);
-loader *riffle_loading_choose(const char *name, const void *caller)
+__attribute__((used)) static loader *choose_loader(const char *name, int flags, const void *caller)
 {
+    (void)flags;
     if (!name || !riffle_view_is_active() || !riffle_view_is_touched())
         return RIFFLE_REAL(dlopen);
     int callers_errno = errno;
@@ -82,24 +82,4 @@ loader *riffle_loading_choose(const char *name, const void *caller)
     return is_in_view ? load_from_view : RIFFLE_REAL(dlopen);
 }
 
-/* libc's dlopen finds the caller's search path by the return address, so this must jump to it, which C cannot
- * promise. */
-__asm__(".pushsection .text\n"
-        ".globl dlopen\n"
-        ".type dlopen, @function\n"
-        "dlopen:\n"
-        "    .cfi_startproc\n"
-        "    endbr64\n"
-        "    subq $24, %rsp\n"
-        "    .cfi_adjust_cfa_offset 24\n"
-        "    movq %rdi, (%rsp)\n"
-        "    movq %rsi, 8(%rsp)\n"
-        "    movq 24(%rsp), %rsi\n"
-        "    call riffle_loading_choose\n"
-        "    movq (%rsp), %rdi\n"
-        "    movq 8(%rsp), %rsi\n"
-        "    addq $24, %rsp\n"
-        "    .cfi_adjust_cfa_offset -24\n"
-        "    jmp *%rax\n"
-        "    .cfi_endproc\n"
-        ".popsection");
+RIFFLE_EXPORT_BY_JUMP(dlopen, choose_loader)

@@ -1,4 +1,5 @@
 /* The functions through which processes find each other by a name: sockets, locks, keys and queues. */
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/files/stand_ins.h"
 

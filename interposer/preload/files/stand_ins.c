@@ -1,7 +1,6 @@
 #include "interposer/preload/files/stand_ins.h"
 
 #include "interposer/preload/base/detector.h"
-#include "interposer/preload/clock/clock.h"
 
 int64_t riffle_files_result(int64_t result)
 {
@@ -17,7 +16,7 @@ int64_t riffle_files_call(int64_t number, const int64_t arguments[6])
     bool was_looking_away = riffle_detector_look_away(true);
     riffle_call *call = riffle_call_open((riffle_guest){0}, number, arguments);
     if (call && call->kind->changes != RIFFLE_CHANGES_NOTHING)
-        call->date = riffle_clock_date_for_files();
+        call->date = riffle_files_date_hook();
     int64_t result = call ? riffle_call_make(call) : -ENOMEM;
     riffle_call_close(call);
     riffle_detector_look_away(was_looking_away);

@@ -4,8 +4,15 @@
 #define RIFFLE_FILES_STAND_INS_H
 
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/files/view/call.h"
+
+/* The held date, for the times of the files that a run changes. entry/ connects it to the clock. */
+extern int64_t (*const riffle_files_date_hook)(void);
+
+/* Takes the calls that the guard's filter traps, if it is there. Calls nothing in libc, so it works before libc
+ * has started. The second is for once it has, and adds the filter where that is missing. */
+void riffle_traps_expect(void);
+void riffle_traps_start(void);
 
 /* As syscall(), for a call that has a kind. */
 int64_t riffle_files_call(int64_t number, const int64_t arguments[6]);
@@ -22,7 +29,6 @@ int64_t riffle_files_result(int64_t result);
     }
 
 /* For a function whose arguments are its system call's. */
-#define SPREAD(...) __VA_ARGS__
 #define SAME_CALL(type, name, parameters, arguments) \
     STAND_IN(type, name, parameters, arguments, VIEW_CALL(name, SPREAD arguments))
 

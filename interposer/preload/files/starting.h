@@ -3,7 +3,7 @@
 #ifndef RIFFLE_FILES_STARTING_H
 #define RIFFLE_FILES_STARTING_H
 
-#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/real.h"
 
 /* Call before each start. */
 void riffle_starting_prepare(void);

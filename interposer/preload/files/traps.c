@@ -53,32 +53,19 @@ static bool take_trap(const siginfo_t *info, ucontext_t *context)
     return true;
 }
 
-static void expect_traps(void)
+void riffle_traps_expect(void)
 {
+    if (!riffle_filter_ask())
+        return;
     riffle_signals_borrow(SIGSYS, take_trap);
     riffle_signals_keep_deliverable(SIGSYS);
 }
 
-static void do_nothing(void)
-{
-}
-
-/* The loader calls this to relocate the library, which is before any constructor or sanitizer can make a call.
- */
-__attribute__((used)) static void (*begin_early(void))(void)
-{
-    if (riffle_filter_ask())
-        expect_traps();
-    return do_nothing;
-}
-static void began_early(void) __attribute__((ifunc("begin_early")));
-
 /* A rank that a batch system's daemon has started does not descend from the guard. */
-__attribute__((constructor)) static void start(void)
+void riffle_traps_start(void)
 {
-    began_early();
     riffle_variables_remember();
     if (riffle_view_is_active() && !riffle_filter_ask() && riffle_filter_install() == 0)
-        expect_traps();
+        riffle_traps_expect();
     has_started = true;
 }

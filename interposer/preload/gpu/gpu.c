@@ -3,8 +3,6 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
-#include "interposer/preload/cuda/exact_atomics.h"
-#include "interposer/preload/marks/loops.h"
 #include "scheduler/shuffle_job.h"
 
 #include <pthread.h>
@@ -19,6 +17,9 @@ static uint32_t backend_count;
 static uint64_t backend_changes;
 static riffle_gpu *gpus[MOST_GPUS];
 static bool has_used_gpu;
+static uint64_t longest_loop;
+
+_Thread_local riffle_marked_launch riffle_open_launch;
 
 void riffle_gpu_lock(void)
 {
@@ -115,7 +116,8 @@ static void collect(riffle_gpu *gpu)
             "a kernel gave RIFFLE_TERM a sum of another GPU; call cudaSetDevice before RIFFLE_ACC");
     if (notes->has_movable_indices)
         riffle_record_saw(RIFFLE_SAW_MOVABLE_INDICES);
-    riffle_loops_note(notes->longest_loop);
+    if (notes->longest_loop > longest_loop)
+        longest_loop = notes->longest_loop;
     record_loop_sites(notes);
 
     for (uint32_t i = 0; i < gpu->traced_count; i++) {
@@ -144,15 +146,14 @@ static void collect(riffle_gpu *gpu)
     gpu->traced_count = 0;
 }
 
-void riffle_gpu_collect(void)
+uint64_t riffle_gpu_collect(void)
 {
-    riffle_gpu_lock();
     for (uint32_t device = 0; device < MOST_GPUS; device++)
         if (gpus[device])
             collect(gpus[device]);
-    riffle_context_collect();
-    riffle_exact_atomics_collect();
-    riffle_gpu_unlock();
+    uint64_t longest = longest_loop;
+    longest_loop = 0;
+    return longest;
 }
 
 static void send_selection(riffle_gpu_schedule *schedule, const riffle_gpu_backend *backend)

@@ -34,6 +34,15 @@ typedef struct {
     uint32_t next_spare;
 } riffle_gpu;
 
+/* The RIFFLE_LAUNCH that this thread is in, to which the driver's hooks add what they learn of its kernel. */
+typedef struct {
+    riffle_traced_launch *trace; /* whose log will show whether the kernel read the macros; or NULL */
+    bool is_later_visit;         /* the first launch from this site has settled that */
+    riffle_site site;            /* with an id only under a selection */
+} riffle_marked_launch;
+
+extern _Thread_local riffle_marked_launch riffle_open_launch;
+
 void riffle_gpu_add_backend(const riffle_gpu_backend *backend);
 void riffle_gpu_remove_backend(const riffle_gpu_backend *backend);
 
@@ -69,7 +78,16 @@ bool riffle_gpu_fetch(void *copy, const void *values, uint64_t size, const char 
 /* The log holds each item plus one, and is used up. One whose kernel is still running is left out. */
 void riffle_gpu_record_log(uint32_t *items, uint32_t count, riffle_order_kind kind, const char *site);
 
-/* Records what kernels have logged in this run. Makes no CUDA call. */
-void riffle_gpu_collect(void);
+/* Records what kernels have logged in this run, and returns the riffle_loop_summary of their longest loop.
+ * Makes no CUDA call. Hold the lock. */
+uint64_t riffle_gpu_collect(void);
+
+/* A kernel's first 32 launches are delayed, and one in 32 after that: a million short launches must not take
+ * minutes.
+ */
+static inline bool riffle_launch_is_delayed(uint64_t earlier_launches, uint64_t chance)
+{
+    return earlier_launches < 32 || chance % 32 == 0;
+}
 
 #endif

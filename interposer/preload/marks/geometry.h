@@ -2,7 +2,8 @@
 #ifndef RIFFLE_MARKS_GEOMETRY_H
 #define RIFFLE_MARKS_GEOMETRY_H
 
-#include "interposer/include/riffle.h"
+#include "interposer/abi/launch_flags.h"
+#include "interposer/abi/runtime.h"
 
 enum { RIFFLE_ACCEPTS_OTHER_SHAPES = RIFFLE_ANY_GRID | RIFFLE_ANY_BLOCK | RIFFLE_POW2_BLOCK };
 

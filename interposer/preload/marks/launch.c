@@ -4,7 +4,6 @@
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
 #include "interposer/preload/base/sites.h"
-#include "interposer/preload/cuda/mapping.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/marks/geometry.h"
 
@@ -18,36 +17,9 @@ static const uint32_t windows_ns[] = {120000, 120000, 120000, 4000};
 /* An error that the program has yet to collect would hide, or pass for, this launch's own. */
 static _Thread_local bool can_see_launch_error;
 
-static _Thread_local riffle_traced_launch *open_trace;
-static _Thread_local bool is_later_visit;
-static _Thread_local riffle_site open_site; /* only under a selection */
-
-bool riffle_launch_is_traced(void)
-{
-    return open_trace || is_later_visit;
-}
-
-void riffle_launch_describe(uint32_t traits)
-{
-    open_site.traits = traits;
-}
-
-void riffle_launch_supersede(void)
-{
-    open_site.traits |= RIFFLE_SITE_HAS_TWIN;
-    if (open_trace)
-        open_trace->blocks.start = open_trace->warps.start = 0;
-}
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static uint64_t site_of(const riffle_launch *launch)
 {
-    return riffle_mix_text(riffle_mix(riffle_shape_key(&launch->shape), launch->line), base_name(launch->file));
+    return riffle_mix_text(riffle_mix(riffle_shape_key(&launch->shape), launch->line), basename(launch->file));
 }
 
 static riffle_gpu_log reserve_log(uint32_t *count, riffle_gpu *gpu, uint64_t items)
@@ -63,9 +35,9 @@ static riffle_gpu_log reserve_log(uint32_t *count, riffle_gpu *gpu, uint64_t ite
 
 static void trace(riffle_gpu_launch *words, riffle_gpu *gpu, const riffle_launch *launch, uint64_t given_blocks)
 {
-    riffle_traced_launch *traced = open_trace = &gpu->traced[gpu->traced_count++];
+    riffle_traced_launch *traced = riffle_open_launch.trace = &gpu->traced[gpu->traced_count++];
     snprintf(traced->site, sizeof traced->site, "%.128s (%.64s:%" PRIu32 ", %" PRIu64 " block%s)", launch->name,
-             base_name(launch->file), launch->line, given_blocks, given_blocks == 1 ? "" : "s");
+             basename(launch->file), launch->line, given_blocks, given_blocks == 1 ? "" : "s");
     traced->moves_lanes = words->moves_lanes;
     uint64_t unit = words->moves_lanes ? 1 : RIFFLE_WARP;
     uint64_t warps = (riffle_geometry_volume(launch->shape.block) + unit - 1) / unit;
@@ -106,7 +78,8 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     const riffle_token *token = riffle_run_token();
     riffle_gpu_lock();
     can_see_launch_error = false;
-    open_site = (riffle_site){.kind = RIFFLE_SITE_LAUNCH, .line = launch->line};
+    riffle_site *blamed = &riffle_open_launch.site;
+    *blamed = (riffle_site){.kind = RIFFLE_SITE_LAUNCH, .line = launch->line};
     uint64_t given_blocks = riffle_geometry_volume(launch->shape.grid);
     if (given_blocks == 0 || riffle_geometry_volume(launch->shape.block) == 0)
         return;
@@ -114,13 +87,13 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     riffle_launch_limits limits = backend->inspect(launch);
     riffle_gpu *gpu = riffle_gpu_prepare(backend, !limits.is_captured);
     uint64_t site = site_of(launch), visit = riffle_sites_visit(site);
-    is_later_visit = visit > 0;
+    riffle_open_launch.is_later_visit = visit > 0;
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
     if (launch->accepts & RIFFLE_ACCEPTS_OTHER_SHAPES)
         riffle_record_saw(RIFFLE_SAW_FREE_SHAPE);
     if (riffle_selection_is_active())
-        open_site.id = riffle_selection_name(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name);
-    bool is_amplified = riffle_selection_treatment(open_site.id) == RIFFLE_AMPLIFY;
+        blamed->id = riffle_selection_name(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name);
+    bool is_amplified = riffle_selection_treatment(blamed->id) == RIFFLE_AMPLIFY;
     /* A site keeps one shape for the whole run, as it would on another machine. */
     if (token->config == RIFFLE_CONFIG_GEOMETRY && is_amplified)
         launch->shape =
@@ -129,7 +102,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     const char *obstacle = assign_slot(launch, gpu, backend, &limits);
     if (obstacle && visit == 0)
         riffle_record_say(RIFFLE_CHUNK_NOTE, "staggered starts and lanes of %s (%s:%" PRIu32 "): %s",
-                          launch->name, base_name(launch->file), launch->line, obstacle);
+                          launch->name, basename(launch->file), launch->line, obstacle);
     if (!obstacle) {
         riffle_gpu_launch words = {.key = riffle_mix(riffle_mix(token->seed, site), visit),
                                    .shape = riffle_shape_key(&launch->shape),
@@ -144,7 +117,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
         riffle_gpu_launch *slot = &gpu->schedule.state->launches[riffle_slot_of_shared(launch->shape.shared)];
         riffle_gpu_require(backend, backend->announce(slot, &words, launch->stream), "prepare a launch");
     }
-    open_site.traits = RIFFLE_SITE_MAY_DECIDE;
+    blamed->traits = RIFFLE_SITE_MAY_DECIDE;
     can_see_launch_error = !backend->pending_error();
 }
 
@@ -154,13 +127,13 @@ void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *ba
     if (error) {
         char action[512];
         snprintf(action, sizeof action, "launch %.128s (%.128s:%" PRIu32 ")%s", launch->name,
-                 base_name(launch->file), launch->line,
+                 basename(launch->file), launch->line,
                  launch->kernel ? "" : ", whose limits stay unknown until its template arguments are given");
         riffle_gpu_require(backend, error, action);
     }
-    if (open_site.id)
-        riffle_selection_record(open_site, launch->file, launch->name);
-    open_trace = NULL;
-    is_later_visit = false;
+    if (riffle_open_launch.site.id)
+        riffle_selection_record(riffle_open_launch.site, launch->file, launch->name);
+    riffle_open_launch.trace = NULL;
+    riffle_open_launch.is_later_visit = false;
     riffle_gpu_unlock();
 }

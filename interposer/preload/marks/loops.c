@@ -75,6 +75,23 @@ riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file,
     return treatment == RIFFLE_AMPLIFY ? order : riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);
 }
 
+_Static_assert(sizeof(riffle_order) <= sizeof((riffle_found_loop){0}.order),
+               "a rewritten loop has no room for its order");
+
+void riffle_loops_plan_found(riffle_found_loop *loop, const char *file, const char *function)
+{
+    riffle_order order = riffle_loops_order(loop->trips, loop->line, file, function);
+    memcpy(loop->order, &order, sizeof order);
+    loop->stage = order.policy == RIFFLE_POLICY_IDENTITY ? RIFFLE_FOUND_HELD : RIFFLE_FOUND_PERMUTED;
+}
+
+riffle_found_word riffle_loops_index_of_found(const riffle_found_word *words, riffle_found_word position)
+{
+    riffle_order order;
+    memcpy(&order, words, sizeof order);
+    return riffle_order_at(&order, position);
+}
+
 void riffle_loops_end(void)
 {
     if (rounded.depth > 0 && --rounded.depth == 0)

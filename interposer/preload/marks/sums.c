@@ -3,10 +3,10 @@
 #include "accumulators/packed.h"
 #include "interposer/preload/base/kept_terms.h"
 #include "interposer/preload/base/record.h"
+#include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/gpu/gpu_sums.h"
-#include "interposer/preload/marks/directions.h"
 #include "interposer/preload/marks/term_cache.h"
 
 #include <float.h>

@@ -1,7 +1,7 @@
 #include "interposer/preload/marks/term_cache.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/marks/directions.h"
+#include "interposer/preload/base/rounding.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

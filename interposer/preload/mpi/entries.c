@@ -1,6 +1,7 @@
 /* MPI's entry points. Each has both names, since Open MPI's Fortran bindings call PMPI_ directly. On x86-64
  * every argument of these is an integer or a pointer, and passing on more of them than there are does no harm.
  */
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
@@ -8,11 +9,7 @@
 #include "interposer/preload/mpi/services.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <string.h>
 
 #define PARAMETERS                                                                                          \
     uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, uintptr_t h, \
@@ -29,16 +26,6 @@ static void *library = RTLD_NEXT, *calls[RIFFLE_MPI_CALL_COUNT];
 static riffle_mpi_examiner *examine;
 static _Thread_local bool is_inside;
 
-static int find_library(struct dl_phdr_info *binary, size_t size, void *path)
-{
-    (void)size;
-    const char *name = basename(binary->dlpi_name);
-    bool is_mpi = strncmp(name, "libmpi.", strlen("libmpi.")) == 0 ||
-                  strncmp(name, "libmpich.", strlen("libmpich.")) == 0;
-    *(const char **)path = is_mpi ? binary->dlpi_name : NULL;
-    return is_mpi;
-}
-
 /* A library of stubs for serial builds has no profiling names. */
 static void *find_real(const char *profiling_name)
 {
@@ -48,22 +35,18 @@ static void *find_real(const char *profiling_name)
 
 static riffle_mpi_connect_call *load_backend(void)
 {
-    Dl_info self;
     char path[PATH_MAX];
-    if (!dladdr(&calls, &self))
-        return NULL;
-    snprintf(path, sizeof path, "%.*s" RIFFLE_MPI_LIBRARY, (int32_t)(basename(self.dli_fname) - self.dli_fname),
-             self.dli_fname);
-    void *backend = dlopen(path, RTLD_NOW);
+    void *backend = riffle_binary_path_beside_own(path, RIFFLE_MPI_LIBRARY) ? dlopen(path, RTLD_NOW) : NULL;
     return backend ? (riffle_mpi_connect_call *)dlsym(backend, RIFFLE_MPI_SYMBOL) : NULL;
 }
 
 static void connect_backend(void)
 {
     /* An interpreter may have loaded MPI privately. */
-    const char *path = NULL;
-    void *loaded =
-        dl_iterate_phdr(find_library, &path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
+    const char *path = riffle_binary_named("libmpi.");
+    if (!path)
+        path = riffle_binary_named("libmpich.");
+    void *loaded = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
     library = loaded ? loaded : library;
     for (size_t i = 0; i < RIFFLE_MPI_CALL_COUNT; i++)
         riffle_mpi_own_services.real[i] = find_real(names[i]);

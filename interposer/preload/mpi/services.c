@@ -1,8 +1,8 @@
 #include "interposer/preload/mpi/services.h"
 
 #include "interposer/abi/view_format.h"
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/places.h"
-#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"

@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -26,10 +25,10 @@ static uint64_t address_space_in_use(void)
 
 void riffle_address_space_check(uint32_t team)
 {
-    static _Atomic uint64_t checked_epoch;
+    static riffle_run_counter teams;
     struct rlimit limit;
-    if (team <= 1 || atomic_exchange(&checked_epoch, riffle_run_epoch()) == riffle_run_epoch() ||
-        getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    if (team <= 1 || riffle_run_count(&teams) > 0 || getrlimit(RLIMIT_AS, &limit) != 0 ||
+        limit.rlim_cur == RLIM_INFINITY)
         return;
     uint64_t stack = riffle_settings_stack_size(), needed = team * (ARENA + (stack ? stack : USUAL_STACK));
     if (address_space_in_use() + 2 * needed >= limit.rlim_cur)

@@ -1,7 +1,8 @@
 /* OpenMP's allocators, all on the C heap. Of their traits only alignment can affect a correct program. */
-#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/real.h"
 
 #include <malloc.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

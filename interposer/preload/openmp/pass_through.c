@@ -1,5 +1,5 @@
 /* The pass-through for plain reruns. The real runtime does all the work; this only logs who came first. */
-#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/microtask.h"
 #include "interposer/preload/openmp/region.h"
 #include "interposer/preload/openmp/runtimes.h"
@@ -11,6 +11,12 @@ typedef struct {
 
 /* Set until this thread has finished its first loop in a traced region. */
 static _Thread_local riffle_arrivals *chunk_trace;
+
+void *riffle_runtimes_replacement_hook(const char *name)
+{
+    (void)name;
+    return NULL;
+}
 
 static void run_member(void *argument)
 {
@@ -24,8 +30,6 @@ static void run_member(void *argument)
     watched->region.body(watched->data);
     chunk_trace = outer;
 }
-
-#define SPREAD(...) __VA_ARGS__
 
 #define WATCH_REGION(name, parameters, arguments)                                    \
     RIFFLE_EXPORT void name(riffle_region_body *body, void *data, SPREAD parameters) \

@@ -8,7 +8,6 @@
 
 #include <dlfcn.h>
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,8 +22,7 @@ typedef struct {
 
 static const char *base_name(const Dl_info *binary)
 {
-    const char *path = binary->dli_fname ? binary->dli_fname : "", *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return binary->dli_fname ? basename(binary->dli_fname) : "";
 }
 
 /* dladdr is too slow to call every time. */
@@ -51,14 +49,6 @@ static void record_site(const riffle_region *region, const void *caller)
     riffle_record_write(RIFFLE_CHUNK_SITE, 0, "", &site, sizeof site);
 }
 
-static bool may_trace_another_site(void)
-{
-    static _Atomic uint64_t epoch, traced;
-    if (atomic_exchange(&epoch, riffle_run_epoch()) != riffle_run_epoch())
-        traced = 0;
-    return traced++ < RIFFLE_TRACED_SITES;
-}
-
 riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
 {
     known_body known = look_up(body);
@@ -73,7 +63,8 @@ riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
     if (visit == 0 && riffle_selection_is_active())
         record_site(&region, caller);
     riffle_record_saw(RIFFLE_SAW_REGION);
-    if (visit == 0 && may_trace_another_site()) {
+    static riffle_run_counter traced;
+    if (visit == 0 && riffle_run_count(&traced) < RIFFLE_TRACED_SITES) {
         region.threads = riffle_arrivals_open();
         region.chunks = riffle_arrivals_open();
     }

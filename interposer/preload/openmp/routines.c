@@ -1,7 +1,7 @@
 /* The omp_* routines, each under its C name and its Fortran name, which takes arguments by reference. Of an
  * 8-byte Fortran argument the low half is read. */
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/locks.h"
 #include "interposer/preload/openmp/tasks.h"
 

@@ -19,6 +19,10 @@ bool riffle_runtimes_include_llvms(void);
 /* riffle's own function of that name, or NULL. */
 void *riffle_runtimes_stand_in(const char *name);
 
+/* What the program gets in place of a real runtime's function, or NULL where it keeps that. Each library
+ * defines this: the one that amplifies gives riffle's own, or one that ends the run as untested. */
+void *riffle_runtimes_replacement_hook(const char *name);
+
 /* What has been found for one entry point. All zeros at first. */
 typedef struct riffle_binding riffle_binding;
 typedef riffle_binding *_Atomic riffle_bindings;

@@ -1,7 +1,7 @@
 #include "interposer/preload/openmp/team.h"
 
 #include "interposer/preload/base/detector.h"
-#include "interposer/preload/base/real.h"
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"

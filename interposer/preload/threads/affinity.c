@@ -2,7 +2,6 @@
  * scheduler/serial/placement.h. It is let go before the program can read its affinity, or hand that to a new
  * thread or process. */
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "scheduler/serial/core.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* A thread of a team that blocked on the program's own mutex, or slept while it polled, would keep the baton
  * from the thread that it waits for. riffle's own locks are never held across a switch. */
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/threads/unscheduled.h"
 #include "scheduler/serial/core.h"
 

@@ -2,6 +2,7 @@
  * each of its threads is given time to fall asleep, and is a gap only once something wakes it. */
 #include "interposer/preload/threads/unscheduled.h"
 
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
@@ -123,7 +124,7 @@ int32_t riffle_unscheduled_wait(pthread_cond_t *condition, pthread_mutex_t *mute
     return status;
 }
 
-__attribute__((destructor)) static void note_end(void)
+void riffle_unscheduled_expect_end(void)
 {
     is_ending = true;
 }

@@ -9,4 +9,7 @@
 /* pthread_cond_wait, for a thread that does not hold the baton. */
 int32_t riffle_unscheduled_wait(pthread_cond_t *condition, pthread_mutex_t *mutex);
 
+/* The process is exiting. */
+void riffle_unscheduled_expect_end(void);
+
 #endif

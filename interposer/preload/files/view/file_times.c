@@ -1,4 +1,5 @@
 #include "interposer/preload/files/view/file_times.h"
+#include "interposer/abi/clock_format.h"
 
 #include <stdatomic.h>
 
@@ -11,7 +12,7 @@ enum { SECONDS_BEHIND = 1 };
 static struct timespec next_stamp(int64_t date)
 {
     _Atomic int64_t *last = &riffle_view_shared_state()->last_stamp;
-    date = (date ? date : RIFFLE_FIRST_DATE * BILLION) - SECONDS_BEHIND * BILLION;
+    date = (date ? date : RIFFLE_CLOCK_FIRST_DATE * BILLION) - SECONDS_BEHIND * BILLION;
     int64_t before = *last, stamp;
     do
         stamp = before < date ? date : before + NANOSECONDS_BETWEEN_STAMPS;
@@ -45,7 +46,7 @@ void riffle_times_stamp_parent(riffle_entry *entry, int64_t date)
 
 static bool is_stamp(struct timespec time)
 {
-    return time.tv_sec >= RIFFLE_FIRST_DATE - SECONDS_BEHIND;
+    return time.tv_sec >= RIFFLE_CLOCK_FIRST_DATE - SECONDS_BEHIND;
 }
 
 static bool is_before(struct timespec a, struct timespec b)
@@ -57,8 +58,9 @@ void riffle_times_hold(struct stat *status)
 {
     int64_t began = riffle_view_shared_state()->began;
     struct timespec start = {began / BILLION, began % BILLION}, changed = status->st_ctim;
-    struct timespec held =
-        is_stamp(status->st_atim) ? status->st_atim : (struct timespec){RIFFLE_FIRST_DATE - SECONDS_BEHIND, 0};
+    struct timespec held = is_stamp(status->st_atim)
+                               ? status->st_atim
+                               : (struct timespec){RIFFLE_CLOCK_FIRST_DATE - SECONDS_BEHIND, 0};
     if (!began)
         return;
     /* Only the program can set a time after that of the last change. */

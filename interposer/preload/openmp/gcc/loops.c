@@ -1,7 +1,7 @@
 /* gcc's entry points for the loops that it leaves to the runtime. It has one family of names for each schedule,
  * with "ull" forms for unsigned 64-bit indices. */
-#include "interposer/include/riffle.h"
-#include "interposer/preload/base/run.h"
+#include "interposer/abi/runtime.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/doacross.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
 

@@ -1,7 +1,7 @@
 #include "interposer/preload/openmp/gcc/reductions.h"
 
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/tasks.h"
 
 #include <stdlib.h>

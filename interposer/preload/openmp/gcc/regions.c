@@ -1,5 +1,5 @@
 /* The entry points that gcc and gfortran call for regions, barriers, single, sections, critical and atomic. */
-#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/cancellation.h"
 #include "interposer/preload/openmp/doacross.h"
 #include "interposer/preload/openmp/gcc/reductions.h"

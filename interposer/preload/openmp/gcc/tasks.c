@@ -1,8 +1,8 @@
 /* gcc's entry points for tasks and taskloops. */
 #include "interposer/preload/openmp/tasks.h"
-#include "interposer/include/riffle.h"
+#include "interposer/abi/runtime.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* clang's entry points for loops and sections. Bounds are inclusive, and each comes in four integer types. */
-#include "interposer/include/riffle.h"
+#include "interposer/abi/runtime.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/doacross.h"
 #include "interposer/preload/openmp/llvm/caller.h"
 #include "interposer/preload/openmp/worksharing.h"

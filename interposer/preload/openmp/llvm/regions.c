@@ -1,7 +1,7 @@
 /* clang's entry points for regions, barriers, single, critical and reductions. */
 #include "interposer/preload/openmp/llvm/caller.h"
 
-#include "interposer/preload/base/run.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/cancellation.h"
 #include "interposer/preload/openmp/locks.h"
 #include "interposer/preload/openmp/microtask.h"

@@ -1,7 +1,7 @@
 /* The extensions of LLVM's and Intel's runtimes that change their settings. */
 #include "interposer/preload/openmp/settings.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 
 #include <string.h>
 

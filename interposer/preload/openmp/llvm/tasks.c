@@ -1,7 +1,7 @@
 /* clang's entry points for tasks, taskloops and task reductions. */
 #include "interposer/preload/openmp/tasks.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/llvm/caller.h"
 
 #include <stdlib.h>

@@ -1,10 +1,7 @@
-/* Lets a program with a sanitizer start.
- *
- * riffle starts programs with their libraries far below the stack: see environment_fix_addresses.
- * ThreadSanitizer and MemorySanitizer keep those addresses for themselves, so a program that has one of them
- * starts again in the usual layout, as they themselves do for an unlimited stack. */
+/* What must happen before any code of the program's runs, a sanitizer's or a constructor's. The loader calls
+ * the resolver of an indirect function while it relocates this library, when libc is not yet ready. */
 #include "interposer/preload/base/kernel.h"
-#include "interposer/preload/base/run.h"
+#include "interposer/preload/files/stand_ins.h"
 
 #include <limits.h>
 #include <link.h>
@@ -25,30 +22,37 @@ static bool may_have_such_a_sanitizer(void)
     return __tsan_init || __msan_init || (entry->d_tag == DT_PREINIT_ARRAY && !__asan_init);
 }
 
-static void do_nothing(void)
-{
-}
-
-/* The loader calls this to relocate the library, before any code of the program's has run. libc is not ready.
- */
-__attribute__((used)) static void (*choose_layout(void))(void)
+/* riffle starts programs with their libraries far below the stack, to fix their addresses. ThreadSanitizer and
+ * MemorySanitizer keep that range for themselves, so a program that has one of them starts again in the usual
+ * layout, as they themselves do for an unlimited stack. */
+static void restart_for_sanitizer(void)
 {
     int64_t persona = may_have_such_a_sanitizer() ? RIFFLE_KERNEL(personality, 0xFFFFFFFF) : 0;
     if (persona <= 0 || !(persona & ADDR_COMPAT_LAYOUT))
-        return do_nothing;
+        return;
     static char path[PATH_MAX];
     const int64_t *count = __libc_stack_end;
     if (RIFFLE_KERNEL(readlink, "/proc/self/exe", path, sizeof path - 1) > 0 &&
         RIFFLE_KERNEL(personality, persona & ~ADDR_COMPAT_LAYOUT) >= 0)
         RIFFLE_KERNEL(execve, path, count + 1, count + 1 + *count + 1);
+}
+static void do_nothing(void)
+{
+}
+
+__attribute__((used)) static void (*run_before_libc(void))(void)
+{
+    restart_for_sanitizer();
+    riffle_traps_expect();
     return do_nothing;
 }
-static void chose_layout(void) __attribute__((ifunc("choose_layout")));
+
+static void indirect(void) __attribute__((ifunc("run_before_libc")));
 
 /* Only a function that is used gets relocated. */
-__attribute__((constructor)) static void use_layout(void)
+__attribute__((constructor)) static void use_indirect(void)
 {
-    chose_layout();
+    indirect();
 }
 
 /* AddressSanitizer refuses to start behind a preloaded library. This serves where a script has replaced the

@@ -1,0 +1,83 @@
+/* The passes of RIFFLE_TRIALS, each of which is a run of its own, and the tables that marked programs look up.
+ */
+#include "interposer/preload/base/real.h"
+#include "interposer/preload/base/record.h"
+#include "interposer/preload/base/run.h"
+#include "interposer/preload/clock/clock.h"
+#include "interposer/preload/entry/process.h"
+#include "interposer/preload/gpu/gpu.h"
+#include "interposer/preload/marks/launch.h"
+#include "interposer/preload/marks/loops.h"
+#include "interposer/preload/marks/sums.h"
+
+#include <stdatomic.h>
+
+static atomic_bool in_trials;
+static bool in_pass;
+static int64_t pass_began;
+
+static uint32_t begin_trials(void)
+{
+    riffle_run_token();
+    /* The ranks of one run could not tell their passes apart, so each run gets processes of its own. */
+    return !riffle_record_has_ranks() && !atomic_exchange(&in_trials, true);
+}
+
+static void end_pass(void)
+{
+    if (!in_pass)
+        return;
+    riffle_gpu_settle();
+    riffle_record_orders();
+    riffle_sums_report_unchecked(riffle_run_epoch());
+    double seconds = (double)(riffle_clock_real_now() - pass_began) * 1e-9;
+    riffle_record_write(RIFFLE_CHUNK_PASS_END, 0, "", &seconds, sizeof seconds);
+    in_pass = false;
+}
+
+static uint32_t next_pass(uint32_t pass)
+{
+    end_pass();
+    if (pass >= riffle_run_token_count())
+        return false;
+    if (pass == 0) {
+        riffle_gpu_settle();
+        riffle_record_orders();
+        riffle_clock_mark();
+    }
+    riffle_clock_rewind();
+    riffle_run_take_schedule(pass, true);
+    riffle_record_write(RIFFLE_CHUNK_PASS_BEGIN, 0, "", NULL, 0);
+    in_pass = true;
+    riffle_gpu_prepare_if_present();
+    pass_began = riffle_clock_real_now();
+    return true;
+}
+
+static void end_trials(void)
+{
+    end_pass();
+    riffle_run_take_schedule(0, false);
+    riffle_gpu_prepare_if_present();
+    in_trials = false;
+}
+
+RIFFLE_EXPORT const riffle_runtime riffle_runtime_1 = {
+    .loop_order = riffle_loops_order,
+    .loop_end = riffle_loops_end,
+    .wants_loop_ends = &riffle_loops_want_ends,
+    .acc_begin = riffle_sums_begin,
+    .acc_add = riffle_sums_add,
+    .acc_check = riffle_sums_check,
+    .result_add = riffle_sums_record_result,
+    .trials_begin = begin_trials,
+    .trials_next = next_pass,
+    .trials_end = end_trials,
+    .backend_add = riffle_gpu_add_backend,
+    .backend_remove = riffle_gpu_remove_backend,
+    .launch_begin = riffle_launch_begin,
+    .launch_end = riffle_launch_end,
+};
+
+RIFFLE_EXPORT const riffle_found_runtime riffle_found_runtime_1 = {
+    riffle_loops_plan_found, riffle_loops_index_of_found, riffle_loops_end, riffle_gpu_prepare_if_present};
