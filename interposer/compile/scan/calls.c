@@ -67,10 +67,7 @@ bool call_gives_address(const node *call)
 
 static value address_of(machine *m, const node *whole)
 {
-    if (whole->type.kind == IS_POINTER)
-        return evaluate(m, whole);
-    place at = evaluate_place(m, whole);
-    return (value){at.offset, at.target};
+    return whole->type.kind == IS_POINTER ? evaluate(m, whole) : value_address(evaluate_place(m, whole));
 }
 
 /* A container's items are an object of their own, which only another name for the container reaches. */
@@ -140,14 +137,12 @@ static value expand(machine *m, const node *call, function *callee)
     size_t has_self = call->kids.count > callee->parameters.count, live = m->registers.count;
     for (size_t i = 0; i < call->kids.count; i++) {
         const node *argument = call->kids.items[i];
-        if (i < has_self) {
+        if (i < has_self)
             arguments[i] = address_of(m, argument);
-        } else if (callee->parameters.items[i - has_self]->type.is_reference) {
-            place at = evaluate_place(m, argument);
-            arguments[i] = (value){at.offset, at.target};
-        } else {
+        else if (callee->parameters.items[i - has_self]->type.is_reference)
+            arguments[i] = value_address(evaluate_place(m, argument));
+        else
             arguments[i] = evaluate(m, argument);
-        }
     }
     scope *opened = machine_open(m, SCOPE_CALL, call);
     opened->callee = callee;
@@ -229,23 +224,15 @@ static value call_by_name(machine *m, const node *call, bool is_used)
         variations |= value_variations(arguments[i % MOST_ARGUMENTS] = evaluate(m, call->kids.items[i]));
     if (!is_library(call) && !(starts_with(name, "atomic") && arguments[0].target))
         return call_unknown(m, call, arguments, variations);
-    if (word_is_in(name, " omp_get_num_threads omp_get_max_threads ")) {
-        bool is_new;
-        return (value){polynomial_of(atom_of_operation(&is_new, name, (polynomial){0}, (polynomial){0},
-                                                       scope_find_directive(m->within, "parallel"))),
-                       NULL};
+    if (word_is_in(name, " omp_get_num_threads omp_get_max_threads omp_get_thread_num ")) {
+        atom *answer = atom_named(name, scope_find_directive(m->within, "parallel"));
+        answer->variations = strcmp(name, "omp_get_thread_num") == 0 ? BY_TEAM_MEMBER : 0;
+        return (value){polynomial_of(answer), NULL};
     }
     if (is_mathematics(name) || word_is_in(name, " __assert_fail ")) {
         bool is_clamp = call->kids.count == 2 && call->type.kind == IS_INTEGER;
         return is_clamp ? machine_operate(m, name, arguments[0], arguments[1])
                         : machine_unknown(m, call->type, variations);
-    }
-    if (strcmp(name, "omp_get_thread_num") == 0) {
-        bool is_new;
-        atom *number = atom_of_operation(&is_new, name, (polynomial){0}, (polynomial){0},
-                                         scope_find_directive(m->within, "parallel"));
-        number->variations = BY_TEAM_MEMBER;
-        return (value){polynomial_of(number), NULL};
     }
     if (strcmp(name, "__ldg") == 0 && arguments[0].target)
         return machine_load(m, place_at(arguments[0], call->type), call->kids.items[0]);

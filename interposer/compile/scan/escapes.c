@@ -23,21 +23,21 @@ static void let_escape(const node *lvalue)
 static void note_escapes(const node *made)
 {
     for (size_t i = 0; i < made->kids.count; i++) {
-        const node *kid = made->kids.items[i];
-        if (!kid)
+        const node *part = made->kids.items[i];
+        if (!part)
             continue;
         bool decays =
-            kid->kind == NODE_CAST && tree_bare(kid)->type.kind == IS_ARRAY && made->kind != NODE_SUBSCRIPT;
-        bool is_odd_target = made->kind == NODE_ASSIGN && i == 0 && kid->kind != NODE_VARIABLE &&
-                             kid->kind != NODE_MEMBER && kid->kind != NODE_SUBSCRIPT;
+            part->kind == NODE_CAST && tree_bare(part)->type.kind == IS_ARRAY && made->kind != NODE_SUBSCRIPT;
+        bool is_odd_target = made->kind == NODE_ASSIGN && i == 0 && part->kind != NODE_VARIABLE &&
+                             part->kind != NODE_MEMBER && part->kind != NODE_SUBSCRIPT;
         if (made->kind == NODE_OPAQUE)
-            let_all_escape(kid);
+            let_all_escape(part);
         else if (decays || tree_is(made, NODE_UNARY, "&") ||
                  (made->kind == NODE_CAST && made->type.is_reference) ||
                  (made->kind == NODE_DECLARE && made->variable->type.is_reference))
-            let_escape(tree_bare(kid));
+            let_escape(tree_bare(part));
         else if (made->kind == NODE_CALL || made->kind == NODE_LIST || is_odd_target)
-            let_escape(kid);
+            let_escape(part);
     }
 }
 

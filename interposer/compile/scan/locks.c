@@ -18,9 +18,7 @@ static void drop(lock_set *locks, uint32_t index)
 static const atom *root_of(value condition, bool *holds)
 {
     const atom *test = polynomial_as_atom(condition.number);
-    while (test && test->operation &&
-           (strcmp(test->operation, "!") == 0 || strcmp(test->operation, "==") == 0) &&
-           polynomial_as_atom(test->left)) {
+    while (atom_is(test, " ! == ") && polynomial_as_atom(test->left)) {
         test = polynomial_as_atom(test->left);
         *holds = !*holds;
     }

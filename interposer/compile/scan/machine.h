@@ -1,4 +1,4 @@
-/* The evaluator that makes a model, shared by its parts: memory, expressions, calls, statements and loops. */
+/* The evaluator that makes a model, shared by its parts. */
 #ifndef RIFFLE_SCAN_MACHINE_H
 #define RIFFLE_SCAN_MACHINE_H
 
@@ -72,6 +72,8 @@ bool machine_is_parallel(const machine *m);
 /* A value of which only these variations are known. */
 value machine_unknown(machine *m, type_facts type, uint32_t variations);
 value machine_operate(machine *m, const char *operation, value left, value right);
+value value_constant(int64_t constant);
+value value_address(place of);
 value machine_pointer_from(atom *address);
 object *machine_storage(machine *m, variable *of);
 object *machine_declare(machine *m, variable *of);
@@ -92,8 +94,26 @@ value machine_either(machine *m, value a, value b, uint32_t variations);
 /* expressions.c */
 value evaluate(machine *m, const node *expression);
 void evaluate_for_effect(machine *m, const node *expression);
+
+/* places.c. Any other expression than an lvalue lies in a temporary or, as a target, where its value points. */
+bool is_lvalue(const node *expression);
 place evaluate_place(machine *m, const node *lvalue);
+place evaluate_target(machine *m, const node *target);
 place place_at(value pointer, type_facts type);
+
+/* assignments.c. `operand` is NULL for ++ and --. */
+value evaluate_assignment(machine *m, const node *assignment, bool is_used);
+value evaluate_compound(machine *m, const node *whole, const node *operand, bool is_used);
+
+/* arithmetic.c. `symbol` may be that of a compound assignment. */
+value value_calculate(machine *m, const char *symbol, type_facts left, value a, type_facts right, value b);
+value value_advance(machine *m, value pointer, int64_t item_size, const void *item_type, int64_t sign,
+                    value items);
+value value_convert(machine *m, value given, type_kind from, type_facts to);
+
+/* conditions.c. Combining is by &&, || or !, which takes 0 for `b`. */
+value condition_compare(machine *m, const char *symbol, value a, value b);
+value condition_combine(machine *m, const char *symbol, value a, value b);
 scope *machine_guard(machine *m, const node *at, value condition);
 
 /* calls.c. A call that returns a reference gives its address. */

@@ -43,9 +43,19 @@ uint32_t value_variations(value of)
            (of.target && of.target->pointer ? of.target->pointer->variations : 0);
 }
 
+value value_constant(int64_t constant)
+{
+    return (value){polynomial_constant(constant), NULL};
+}
+
+value value_address(place of)
+{
+    return (value){of.offset, of.target};
+}
+
 uint32_t address_variations(const memory_access *made)
 {
-    return value_variations((value){made->at.offset, made->at.target});
+    return value_variations(value_address(made->at));
 }
 
 scope *machine_open(machine *m, scope_kind kind, const node *at)
@@ -132,8 +142,7 @@ value machine_operate(machine *m, const char *operation, value left, value right
 {
     if (left.target || right.target)
         return machine_unknown(m, (type_facts){0}, value_variations(left) | value_variations(right));
-    bool is_new;
-    atom *result = atom_of_operation(&is_new, operation, left.number, right.number, NULL);
+    atom *result = atom_of_operation(NULL, operation, left.number, right.number, NULL);
     result->born_in = inner_of(birthplace(left), birthplace(right));
     return (value){.number = polynomial_of(result)};
 }

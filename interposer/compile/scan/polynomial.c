@@ -1,4 +1,5 @@
 #include "interposer/compile/scan/polynomial.h"
+#include "interposer/compile/scan/source.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@ enum { BLOCK_SIZE = 1 << 20, MOST_PRODUCT_TERMS = 64 };
 static LIST(char *) blocks;
 static size_t room;
 static uint32_t atoms_made;
-static void *operations;
+static void *known_operations;
 
 void *polynomial_allocate(size_t size)
 {
@@ -29,8 +30,8 @@ static void keep(void *unused)
 
 void polynomial_forget_all(void)
 {
-    tdestroy(operations, keep);
-    operations = NULL;
+    tdestroy(known_operations, keep);
+    known_operations = NULL;
     while (blocks.count > 0)
         free(blocks.items[--blocks.count]);
     room = 0;
@@ -79,9 +80,20 @@ atom *atom_of_operation(bool *is_new, const char *operation, polynomial left, po
     made->left = left;
     made->right = right;
     made->source = source;
-    atom *found = *(atom **)need(tsearch(made, &operations, compare_operations));
-    *is_new = found == made;
+    atom *found = *(atom **)need(tsearch(made, &known_operations, compare_operations));
+    if (is_new)
+        *is_new = found == made;
     return found;
+}
+
+atom *atom_named(const char *name, const void *source)
+{
+    return atom_of_operation(NULL, name, (polynomial){0}, (polynomial){0}, source);
+}
+
+bool atom_is(const atom *unknown, const char *operations)
+{
+    return unknown && unknown->operation && word_is_in(unknown->operation, operations);
 }
 
 static polynomial of_term(term only)

@@ -40,9 +40,14 @@ void polynomial_forget_all(void);
 /* One that equals no other. */
 atom *atom_fresh(const scope *born_in, uint32_t variations);
 
-/* The same one for the same operation on the same operands. `*is_new` says whether it has just been made. */
+/* The same one for the same operation on the same operands. `is_new`, which may be NULL, says whether it has
+ * just been made. */
 atom *atom_of_operation(bool *is_new, const char *operation, polynomial left, polynomial right,
                         const void *source);
+atom *atom_named(const char *name, const void *source);
+
+/* `operations` has a space before and after each. False for NULL. */
+bool atom_is(const atom *unknown, const char *operations);
 
 polynomial polynomial_constant(int64_t value);
 polynomial polynomial_of(const atom *unknown);

@@ -97,7 +97,7 @@ static const scope *region_of(const memory_access *made)
 
 static bool is_many_to_one(const atom *index)
 {
-    return index->operation && word_is_in(index->operation, " convert / % >> & min max ");
+    return atom_is(index, " convert / % >> & min max ");
 }
 
 bool rules_counts_into_bins(const memory_access *written)
@@ -182,8 +182,7 @@ static memory_access row_of(const memory_access *made, const scope *loop)
 {
     const atom *pointer = made->at.target->pointer;
     memory_access row = *made;
-    if (pointer && pointer->operation && strcmp(pointer->operation, "load") == 0 &&
-        atom_changes_in(pointer, loop))
+    if (atom_is(pointer, " load ") && atom_changes_in(pointer, loop))
         row.at = (place){.target = (object *)pointer->source, .offset = pointer->left, .type = made->at.type};
     return row;
 }

@@ -140,6 +140,11 @@ void tree_read_unit(unit *into);
 /* The definition of a called function, or NULL where there is none to be seen. */
 function *tree_find_function(unit *within, CXCursor callee);
 
+static inline const node *kid(const node *parent, size_t index)
+{
+    return parent->kids.items[index];
+}
+
 /* Without casts that change nothing. */
 const node *tree_bare(const node *expression);
 bool tree_is(const node *candidate, node_kind kind, const char *name);

@@ -1,0 +1,118 @@
+/* Assignments. One whose order among its like cannot matter, such as `sum = sum + x`, is an update, of a kind
+ * that is written as a character: + & | ^, < for a minimum, or > for a maximum. 0 stands for none. */
+#include "interposer/compile/scan/machine.h"
+
+#include <string.h>
+
+static const node *without_casts(const node *expression)
+{
+    while (expression->kind == NODE_CAST && kid(expression, 0)->type.kind == expression->type.kind &&
+           (*expression->name || expression->type.kind != IS_INTEGER))
+        expression = kid(expression, 0);
+    return expression;
+}
+
+static char kind_of_operator(char symbol)
+{
+    if (symbol == '-')
+        return '+';
+    return (char)(strchr("+&|^", symbol) ? symbol : '\0');
+}
+
+static char kind_of_expression(const node *sum)
+{
+    static const struct {
+        const char *name;
+        char kind;
+    } calls[] = {{"fma", '+'}, {"fmaf", '+'}, {"__fmaf_rn", '+'}, {"fmax", '>'}, {"fmaxf", '>'},
+                 {"max", '>'}, {"fmin", '<'}, {"fminf", '<'},     {"min", '<'}};
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (tree_is(sum, NODE_CALL, calls[i].name) &&
+            clang_Location_isInSystemHeader(clang_getCursorLocation(sum->callee)))
+            return calls[i].kind;
+    return (char)(sum->kind == NODE_BINARY && !sum->name[1] ? kind_of_operator(*sum->name) : '\0');
+}
+
+/* The kind of update that assigning `sum` to `target` is. `holder` gets the operand that has the target in it.
+ */
+static char find_update(size_t *holder, const node *sum, const node *target)
+{
+    sum = without_casts(sum);
+    char kind = kind_of_expression(sum);
+    if (!kind || sum->type.kind != target->type.kind)
+        return '\0';
+    /* The target must not be a factor of fma, nor be subtracted. */
+    size_t first = sum->kind == NODE_CALL && kind == '+' ? 2 : 0, end = *sum->name == '-' ? 1 : sum->kids.count,
+           inner;
+    for (*holder = first; *holder < end; ++*holder)
+        if (tree_are_same(without_casts(kid(sum, *holder)), target) ||
+            find_update(&inner, kid(sum, *holder), target) == kind)
+            return kind;
+    return '\0';
+}
+
+/* Evaluates all of an update but its target, and returns the variations of that. */
+static uint32_t evaluate_other_terms(machine *m, const node *sum, const node *target)
+{
+    size_t holder = 0;
+    uint32_t variations = 0;
+    sum = without_casts(sum);
+    find_update(&holder, sum, target);
+    for (size_t i = 0; i < sum->kids.count; i++) {
+        if (i != holder)
+            variations |= value_variations(evaluate(m, kid(sum, i)));
+        else if (!tree_are_same(without_casts(kid(sum, i)), target))
+            variations |= evaluate_other_terms(m, kid(sum, i), target);
+    }
+    return variations;
+}
+
+static bool can_accumulate(const node *target, type_kind operand)
+{
+    return target->type.kind == IS_REAL || (target->type.kind == IS_INTEGER && operand == IS_INTEGER);
+}
+
+value evaluate_compound(machine *m, const node *whole, const node *operand, bool is_used)
+{
+    bool is_postfix = *whole->name == 'x';
+    const char *symbol = whole->name + is_postfix;
+    const node *target = kid(whole, 0);
+    type_facts change_type = operand ? operand->type : (type_facts){.kind = IS_INTEGER};
+    value change = operand ? evaluate(m, operand) : value_constant(1);
+    place at = evaluate_target(m, target);
+    value before = machine_peek(m, at);
+    value after = value_calculate(m, symbol, target->type, before, change_type, change);
+    if (target->type.kind != IS_REAL)
+        after = value_convert(m, after, target->type.kind == IS_BOOL ? IS_INTEGER : target->type.kind,
+                              target->type);
+    memory_access how = {
+        .reads = true, .stored = value_variations(change), .is_addition = kind_of_operator(*symbol) == '+'};
+    if (!is_used && can_accumulate(target, change_type.kind))
+        how.update = kind_of_operator(*symbol);
+    machine_store(m, at, target, after, how);
+    return is_postfix ? before : after;
+}
+
+value evaluate_assignment(machine *m, const node *assignment, bool is_used)
+{
+    const node *target = kid(assignment, 0), *source = kid(assignment, 1);
+    if (assignment->name[1])
+        return evaluate_compound(m, assignment, source, is_used);
+    char kind = find_update(&(size_t){0}, source, target);
+    /* A narrow integer wraps round, which a minimum or maximum does not survive. */
+    bool wraps = target->type.kind == IS_INTEGER && (kind == '<' || kind == '>') &&
+                 without_casts(source)->type.size != target->type.size;
+    if (!kind || is_used || wraps || !can_accumulate(target, IS_INTEGER)) {
+        value stored = evaluate(m, source);
+        machine_store(m, evaluate_target(m, target), target, stored,
+                      (memory_access){.is_addition = kind == '+'});
+        return stored;
+    }
+    uint32_t variations = evaluate_other_terms(m, source, target);
+    place at = evaluate_target(m, target);
+    value after = machine_unknown(m, target->type, variations | value_variations(machine_peek(m, at)));
+    machine_store(
+        m, at, target, after,
+        (memory_access){.reads = true, .stored = variations, .is_addition = kind == '+', .update = kind});
+    return after;
+}
