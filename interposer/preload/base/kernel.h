@@ -3,6 +3,7 @@
 #ifndef RIFFLE_BASE_KERNEL_H
 #define RIFFLE_BASE_KERNEL_H
 
+#include <signal.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
@@ -46,6 +47,16 @@ static inline int64_t riffle_kernel_call_with_pass(int64_t number, const int64_t
 /* A call of one to five arguments, with the pass: RIFFLE_KERNEL(close, file). */
 #define RIFFLE_KERNEL(name, ...) \
     riffle_kernel_call_with_pass(SYS_##name, (int64_t[5]){RIFFLE_FIVE_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0)})
+
+#define RIFFLE_ALL_SIGNALS UINT64_MAX
+
+/* Blocks just these signals in the calling thread, and returns the mask that it had. */
+static inline uint64_t riffle_kernel_set_mask(uint64_t mask)
+{
+    uint64_t before = 0;
+    RIFFLE_KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof mask);
+    return before;
+}
 
 static inline void *riffle_as_pointer(int64_t word)
 {

@@ -88,17 +88,17 @@ static char *give_path(char *buffer, size_t size, const char *path)
 /* As libc does, this needs no right to search the working directory. */
 static int64_t find_from_root(riffle_entry *entry, const char *path)
 {
-    int64_t status = path[0] == '/' ? 0 : riffle_entry_find_open(entry, AT_FDCWD);
-    if (status != 0 || !*path ||
-        (path[0] != '/' && (entry->is_outside ? !entry->seen[0] : !riffle_entry_exists(entry))))
+    if (path[0] == '/') {
+        RIFFLE_TRY(riffle_path_make(entry->given, "%s", path));
+        return riffle_entry_find(entry, AT_FDCWD, RIFFLE_FOLLOWS);
+    }
+    if (!*path || riffle_entry_find_open(entry, AT_FDCWD) != 0 || !riffle_entry_has_name(entry))
         return -ENOENT;
-    bool is_relative = path[0] != '/';
-    for (size_t length; (length = strcspn(path, "/")) <= 2 && length > 0 && strncmp(path, "..", length) == 0;
-         path += length + strspn(path + length, "/"))
-        if (length == 2)
+    for (size_t dots; (dots = riffle_leading_dots(path)) > 0; path += dots + strspn(path + dots, "/"))
+        if (dots == 2)
             riffle_path_go_up(entry->seen);
-    status = riffle_path_make(entry->given, "%s/%s", is_relative ? entry->seen : "", path + !is_relative);
-    return status ? status : riffle_entry_find(entry, AT_FDCWD, RIFFLE_FOLLOWS);
+    RIFFLE_TRY(riffle_path_make(entry->given, "%s/%s", entry->seen, path));
+    return riffle_entry_find(entry, AT_FDCWD, RIFFLE_FOLLOWS);
 }
 
 /* Returns false where libc's own answer is the right one. */
@@ -112,9 +112,9 @@ static bool resolve(char **answer, const char *path, char *buffer, size_t size)
     if (status == 0 && !riffle_entry_exists(&call->first))
         status = -ENOENT;
     if (is_in_view)
-        *answer = status == 0 ? give_path(buffer, size, call->first.seen[0] ? call->first.seen : "/") : NULL;
-    if (is_in_view && status != 0)
-        errno = (int)-status;
+        *answer = riffle_files_result(status) == 0
+                      ? give_path(buffer, size, riffle_path_or_root(call->first.seen))
+                      : NULL;
     riffle_call_close(call);
     return is_in_view;
 }

@@ -134,12 +134,12 @@ static int become_program(void *context)
     int64_t status = apply(attributes);
     for (int32_t i = 0; status >= 0 && orders->actions && i < orders->actions->__used; i++)
         status = carry_out((const file_action *)orders->actions->__actions + i);
-    riffle_child_set_signals(attributes->__flags & POSIX_SPAWN_SETSIGMASK ? attributes->__ss.__val[0]
-                                                                          : orders->mask);
-    orders->failure = status < 0 ? status
-                      : orders->searches
-                          ? riffle_exec_searching(orders->path, orders->words, orders->variables, false)
-                          : riffle_exec(orders->path, orders->words, orders->variables);
+    riffle_kernel_set_mask(attributes->__flags & POSIX_SPAWN_SETSIGMASK ? attributes->__ss.__val[0]
+                                                                        : orders->mask);
+    if (status >= 0)
+        status = orders->searches ? riffle_exec_searching(orders->path, orders->words, orders->variables, false)
+                                  : riffle_exec(orders->path, orders->words, orders->variables);
+    orders->failure = status;
     return EXIT_CANNOT_START;
 }
 
@@ -154,7 +154,7 @@ static int spawn(int *started, bool by_file, spawn_orders orders)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return errno;
-    orders.mask = riffle_child_block_signals();
+    orders.mask = riffle_kernel_set_mask(RIFFLE_ALL_SIGNALS);
     int file = -1;
     int64_t child = riffle_child_start(become_program, &orders, stack + STACK_SIZE,
                                        SIGCHLD | (by_file ? CLONE_PIDFD : 0), &file);
@@ -164,7 +164,7 @@ static int spawn(int *started, bool by_file, spawn_orders orders)
     } else if (child > 0 && started) {
         *started = by_file ? file : (int)child;
     }
-    riffle_child_set_signals(orders.mask);
+    riffle_kernel_set_mask(orders.mask);
     munmap(stack, STACK_SIZE);
     errno = callers_errno;
     return (int)-(child < 0 ? child : orders.failure);

@@ -1,8 +1,8 @@
 /* fts and nftw. libc's own read directories without the stand-ins, so these walk the view instead. They never
  * change the working directory unless FTW_CHDIR asks for it. */
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/view/listings.h"
 
+#include <dirent.h>
 #include <fts.h>
 #include <ftw.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static unsigned short classify(FTSENT *entry, bool follows)
     entry->fts_dev = status->st_dev;
     entry->fts_ino = status->st_ino;
     entry->fts_nlink = status->st_nlink;
-    if (entry->fts_level > FTS_ROOTLEVEL && riffle_is_dots(entry->fts_name))
+    if (entry->fts_level > FTS_ROOTLEVEL && riffle_leading_dots(entry->fts_name))
         return FTS_DOT;
     for (FTSENT *above = entry->fts_parent; above->fts_level >= FTS_ROOTLEVEL; above = above->fts_parent)
         if (riffle_is_same_file(above->fts_statp, status))
@@ -86,8 +86,9 @@ static FTSENT *read_children(tree_walk *walk, FTSENT *parent)
     if (!stream)
         return NULL;
     for (const struct dirent *name; (name = readdir(stream));) {
-        FTSENT *child =
-            options & FTS_SEEDOT || !riffle_is_dots(name->d_name) ? make_entry(parent, name->d_name) : NULL;
+        FTSENT *child = options & FTS_SEEDOT || !riffle_leading_dots(name->d_name)
+                            ? make_entry(parent, name->d_name)
+                            : NULL;
         if (!child)
             continue;
         child->fts_info = classify(child, options & FTS_LOGICAL);

@@ -68,8 +68,7 @@ static void forget_thread(pid_t id)
 {
     traced_thread *thread = find_thread(id);
     tdelete(thread, &threads, compare_threads);
-    if (thread->call)
-        riffle_call_close(thread->call);
+    riffle_call_close(thread->call);
     free(thread);
 }
 
@@ -134,9 +133,9 @@ static void leave_call(traced_thread *thread, int64_t result)
         thread->scratch = result;
         make_again(thread->guest.thread, thread->given);
     } else {
-        thread->given.rax = (uint64_t)(thread->result != RIFFLE_CALL_GOES_ON ? thread->result
-                                       : call->kind->after                   ? call->kind->after(call, result)
-                                                                             : result);
+        if (thread->result == RIFFLE_CALL_GOES_ON)
+            thread->result = call->kind->after ? call->kind->after(call, result) : result;
+        thread->given.rax = (uint64_t)thread->result;
         ptrace(PTRACE_SETREGS, thread->guest.thread, NULL, &thread->given);
         riffle_call_close(call);
     }

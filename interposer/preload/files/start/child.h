@@ -22,16 +22,4 @@ static inline int64_t riffle_child_start(int (*body)(void *), void *context, cha
     return child < 0 ? -errno : child;
 }
 
-static inline uint64_t riffle_child_block_signals(void)
-{
-    uint64_t all = UINT64_MAX, before = 0;
-    RIFFLE_KERNEL(rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
-    return before;
-}
-
-static inline void riffle_child_set_signals(uint64_t mask)
-{
-    RIFFLE_KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
-}
-
 #endif

@@ -64,9 +64,9 @@ static int64_t start_script(char *interpreter, char *argument, const char *path,
     for (size_t i = 1; i < count; i++)
         longer[used++] = words[i];
     longer[used] = NULL;
-    return !*interpreter             ? -ENOEXEC
-           : depth == DEEPEST_SCRIPT ? -ELOOP
-                                     : start(interpreter, longer, variables, depth + 1);
+    if (!*interpreter)
+        return -ENOEXEC;
+    return depth == DEEPEST_SCRIPT ? -ELOOP : start(interpreter, longer, variables, depth + 1);
 }
 
 static void report_limits(const char *path, const riffle_program *program, bool lacks_tracer)

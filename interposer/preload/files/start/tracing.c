@@ -60,7 +60,7 @@ bool riffle_tracing_begin(bool follows)
         stacks + RIFFLE_WORKSPACE_SIZE / 2,
         -1};
     /* The tracer keeps this mask, so what the program sends to its group does not end it. */
-    uint64_t mask = riffle_child_block_signals();
+    uint64_t mask = riffle_kernel_set_mask(RIFFLE_ALL_SIGNALS);
     int64_t middle = riffle_child_start(start_tracer, &orders, stacks + RIFFLE_WORKSPACE_SIZE, 0, NULL);
     if (middle > 0)
         RIFFLE_KERNEL(wait4, middle, NULL, __WALL);
@@ -72,7 +72,7 @@ bool riffle_tracing_begin(bool follows)
          riffle_kernel_call(SYS_sendto, (int64_t[6]){ends[0], (int64_t) "", 1, MSG_NOSIGNAL}) == 1 &&
          is_seized(ends[0]));
     RIFFLE_KERNEL(close, ends[0]);
-    riffle_child_set_signals(mask);
+    riffle_kernel_set_mask(mask);
     return is_traced;
 }
 

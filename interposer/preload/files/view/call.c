@@ -151,11 +151,11 @@ int64_t riffle_call_find(riffle_call *call, riffle_last_link last_link)
     bool is_on_open_file =
         !kind->path ||
         (!path && (may_be_empty || call->number == SYS_utimensat || call->number == SYS_futimesat));
-    int64_t status = is_on_open_file ? 0 : riffle_guest_read_text(entry->guest, entry->given, PATH_MAX, path);
-    if (status == 0)
-        status = is_on_open_file || (may_be_empty && !entry->given[0])
-                     ? riffle_entry_find_open(entry, directory)
-                     : riffle_entry_find(entry, directory, last_link);
+    if (!is_on_open_file)
+        RIFFLE_TRY(riffle_guest_read_text(entry->guest, entry->given, PATH_MAX, path));
+    is_on_open_file = is_on_open_file || (may_be_empty && !entry->given[0]);
+    int64_t status = is_on_open_file ? riffle_entry_find_open(entry, directory)
+                                     : riffle_entry_find(entry, directory, last_link);
     call->is_found = status == 0;
     return status;
 }
@@ -163,11 +163,9 @@ int64_t riffle_call_find(riffle_call *call, riffle_last_link last_link)
 int64_t riffle_call_find_second(riffle_call *call)
 {
     riffle_entry *entry = &call->second;
-    int64_t status = riffle_guest_read_text(entry->guest, entry->given, PATH_MAX,
-                                            riffle_call_argument(call, call->kind->second_path));
-    return status ? status
-                  : riffle_entry_find(entry, directory_of(call, call->kind->second_directory),
-                                      RIFFLE_NAMES_LINK_ITSELF);
+    int64_t path = riffle_call_argument(call, call->kind->second_path);
+    RIFFLE_TRY(riffle_guest_read_text(entry->guest, entry->given, PATH_MAX, path));
+    return riffle_entry_find(entry, directory_of(call, call->kind->second_directory), RIFFLE_NAMES_LINK_ITSELF);
 }
 
 riffle_last_link riffle_call_last_link(const riffle_call *call, riffle_last_link if_following)

@@ -93,9 +93,9 @@ static int64_t make_copy(const char *path, riffle_entry *entry, riffle_contents 
     int64_t copy = RIFFLE_KERNEL(open, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (copy < 0)
         return copy;
-    int64_t status = contents == RIFFLE_WHOLE_CONTENTS   ? copy_bytes(copy, entry->seen)
-                     : contents == RIFFLE_CONTENTS_LATER ? RIFFLE_KERNEL(ftruncate, copy, original->st_size)
-                                                         : 0;
+    int64_t status = contents == RIFFLE_WHOLE_CONTENTS ? copy_bytes(copy, entry->seen) : 0;
+    if (contents == RIFFLE_CONTENTS_LATER)
+        status = RIFFLE_KERNEL(ftruncate, copy, original->st_size);
     copy_extended_attributes(copy, entry);
     RIFFLE_KERNEL(close, copy);
     return status;
@@ -119,8 +119,8 @@ static bool is_waiting(riffle_entry *entry)
 static int64_t make_waiting_copy(riffle_entry *entry, riffle_contents contents)
 {
     waiting_path(entry->spare, entry, 0);
-    int64_t status = riffle_view_make_parents(entry->spare);
-    status = status ? status : make_copy(entry->spare, entry, contents);
+    RIFFLE_TRY(riffle_view_make_parents(entry->spare));
+    int64_t status = make_copy(entry->spare, entry, contents);
     riffle_copy_status(entry->spare, &entry->status);
     riffle_copy_note_identity(entry->given, entry->spare, &entry->status);
     for (uint64_t number = 1; status == 0 && number < entry->status.st_nlink; number++) {
@@ -169,11 +169,13 @@ static bool find_readers(riffle_entry *entry, const struct stat *original, const
                 !riffle_is_same_file(&status, original))
                 continue;
             int32_t file = (int32_t)strtol(name->d_name, NULL, 10);
-            /* The link's mode says how the file is open. */
-            is_open |= entry->guest.thread ? RIFFLE_KERNEL(newfstatat, listing, name->d_name, &status,
-                                                           AT_SYMLINK_NOFOLLOW) != 0 ||
-                                                 status.st_mode & S_IRUSR
-                                           : !(RIFFLE_KERNEL(fcntl, file, F_GETFL) & O_PATH);
+            /* For another process, the link's mode says how the file is open. */
+            if (entry->guest.thread)
+                is_open |=
+                    RIFFLE_KERNEL(newfstatat, listing, name->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+                    status.st_mode & S_IRUSR;
+            else
+                is_open |= !(RIFFLE_KERNEL(fcntl, file, F_GETFL) & O_PATH);
             if (copy)
                 reopen(file, copy);
         }
@@ -191,23 +193,23 @@ static int64_t copy_while_locked(riffle_entry *entry, riffle_contents contents)
     if (contents == RIFFLE_CONTENTS_LATER &&
         (is_open || original.st_nlink > 1 || original.st_size < SMALLEST_HOLLOW_FILE))
         contents = RIFFLE_WHOLE_CONTENTS;
-    int64_t status = riffle_view_make_parents(entry->actual);
-    if (status == 0 && !is_waiting(entry))
-        status = make_waiting_copy(entry, contents);
-    if (status == 0 && contents == RIFFLE_CONTENTS_LATER) {
+    RIFFLE_TRY(riffle_view_make_parents(entry->actual));
+    if (!is_waiting(entry))
+        RIFFLE_TRY(make_waiting_copy(entry, contents));
+    if (contents == RIFFLE_CONTENTS_LATER) {
         riffle_view_add_mark(entry->spare, RIFFLE_VIEW_EXTENDED, entry->seen, entry->seen);
-        status = riffle_view_add_mark(entry->spare, RIFFLE_VIEW_HOLLOW, entry->seen, entry->seen);
+        RIFFLE_TRY(riffle_view_add_mark(entry->spare, RIFFLE_VIEW_HOLLOW, entry->seen, entry->seen));
     }
-    status = status ? status : take_waiting_copy(entry);
-    if (status == 0 && is_open && entry->guest.thread)
+    RIFFLE_TRY(take_waiting_copy(entry));
+    if (is_open && entry->guest.thread)
         riffle_record_say(
             RIFFLE_CHUNK_GAP,
             "what %s read from '%s', which it changed while it had it open for reading: the private "
             "view cannot follow that in a program that makes its own system calls",
             riffle_guest_name(entry->spare, entry->guest), entry->seen);
-    else if (status == 0 && is_open)
+    else if (is_open)
         find_readers(entry, &original, entry->actual);
-    return status;
+    return 0;
 }
 
 /* The run may have taken away its own right to write. */
@@ -288,7 +290,8 @@ int64_t riffle_copy_attributes(riffle_entry *entry)
     if (entry->has_attributes)
         return 0;
     int64_t status = riffle_view_make_parents(entry->actual);
-    status = status ? status : RIFFLE_KERNEL(mkdir, entry->actual, S_IRWXU);
+    if (status == 0)
+        status = RIFFLE_KERNEL(mkdir, entry->actual, S_IRWXU);
     if (status == 0) {
         riffle_times_update_directory(&entry->status, entry);
         riffle_copy_status(entry->actual, &entry->status);

@@ -28,7 +28,7 @@ static int64_t look_in_users_layer(riffle_entry *entry, bool may_be_marked)
     entry->is_diverted |= is_marked;
     if (entry->is_users && (!entry->is_own || S_ISDIR(users.st_mode))) {
         entry->status = users;
-        riffle_path_make(entry->actual, "%s", entry->seen[0] ? entry->seen : "/");
+        riffle_path_make(entry->actual, "%s", riffle_path_or_root(entry->seen));
     }
     return 0;
 }
@@ -39,7 +39,8 @@ static int64_t look_up(riffle_entry *entry)
 {
     bool may_be_own = entry->parent_is_own || strcmp(entry->seen, RIFFLE_VIEW_SHARED_MEMORY) == 0;
     int64_t status = riffle_view_own_path(entry->actual, entry->seen);
-    status = status ? status : may_be_own ? riffle_lstat(entry->actual, &entry->status) : -ENOENT;
+    if (status == 0)
+        status = may_be_own ? riffle_lstat(entry->actual, &entry->status) : -ENOENT;
     entry->is_own = status == 0;
     entry->is_users = entry->has_attributes = false;
     if (status != 0 && !is_missing(status))
@@ -130,14 +131,14 @@ int64_t riffle_entry_find_open(riffle_entry *entry, int32_t file)
     return status;
 }
 
-/* Goes on from the root with `start`, and then `rest`, which lies in `given`. */
-static int64_t restart(riffle_entry *entry, const char *start, const char *rest)
+/* Goes on from the root with `start`, and then `*rest`, which lies in `given` before and after. */
+static int64_t restart(riffle_entry *entry, const char *start, const char **rest)
 {
-    size_t length = strlen(start), left = strlen(rest);
+    size_t length = strlen(start), left = strlen(*rest);
     if (length + left >= PATH_MAX)
         return -ENAMETOOLONG;
-    memmove(entry->given + length, rest, left + 1);
-    memcpy(entry->given, start, length);
+    memmove(entry->given + length, *rest, left + 1);
+    *rest = memcpy(entry->given, start, length);
     entry->seen[0] = '\0';
     return look_up_alone(entry);
 }
@@ -160,8 +161,8 @@ static int64_t read_link(riffle_entry *entry, bool is_open_file)
         return 0;
     }
     riffle_path_go_up(entry->seen);
-    int64_t status = riffle_path_make(entry->actual, "%s/%s", entry->seen, entry->spare);
-    return status ? status : riffle_path_make(entry->spare, "%s", entry->actual);
+    RIFFLE_TRY(riffle_path_make(entry->actual, "%s/%s", entry->seen, entry->spare));
+    return riffle_path_make(entry->spare, "%s", entry->actual);
 }
 
 static int64_t stop_outside(riffle_entry *entry, const char *rest)
@@ -176,12 +177,10 @@ static int64_t begin(riffle_entry *entry, int32_t directory)
         entry->is_diverted = riffle_view_unmap(entry->given);
         return look_up_alone(entry);
     }
-    int64_t status = riffle_entry_find_open(entry, directory);
-    if (status != 0)
-        return status;
+    RIFFLE_TRY(riffle_entry_find_open(entry, directory));
     if (!S_ISDIR(entry->status.st_mode))
         return -ENOTDIR;
-    if (entry->is_outside ? !entry->seen[0] : !riffle_entry_exists(entry))
+    if (!riffle_entry_has_name(entry))
         return -ENOENT;
     entry->is_users |= entry->is_outside;
     entry->is_outside = false;
@@ -195,57 +194,64 @@ int64_t riffle_entry_check_access(riffle_entry *entry, int32_t mode)
     return RIFFLE_KERNEL(access, entry->has_attributes ? entry->spare : entry->actual, mode);
 }
 
-static bool follows(riffle_last_link last_link, const char *rest)
+static bool has_no_name(const char *path)
 {
-    bool is_last = !rest[strspn(rest, "/")];
-    return !is_last || last_link < RIFFLE_STOPS_AT_LINK || (last_link == RIFFLE_STOPS_AT_LINK && *rest);
+    return !path[strspn(path, "/")];
+}
+
+static bool is_link_to_follow(const riffle_entry *entry, riffle_last_link last_link, const char *rest)
+{
+    if (!riffle_entry_exists(entry) || !S_ISLNK(entry->status.st_mode))
+        return false;
+    return !has_no_name(rest) || last_link < RIFFLE_STOPS_AT_LINK ||
+           (last_link == RIFFLE_STOPS_AT_LINK && *rest);
+}
+
+/* Goes from a directory to the first name in `*rest`, and leaves in that what is still to find. */
+static int64_t step(riffle_entry *entry, const char **rest)
+{
+    if (!riffle_entry_exists(entry))
+        return -ENOENT;
+    if (!S_ISDIR(entry->status.st_mode))
+        return -ENOTDIR;
+    const char *name = *rest + strspn(*rest, "/");
+    size_t length = strcspn(name, "/");
+    *rest = name + length;
+    bool is_dots = riffle_leading_dots(name) > 0;
+    /* Looking a name up makes the kernel check that, but dots are never looked up. */
+    if ((is_dots || entry->has_attributes) && riffle_entry_check_access(entry, X_OK) == -EACCES)
+        return -EACCES;
+    entry->ends_in_dots |= is_dots && has_no_name(*rest);
+    entry->ends_in_slash = **rest && has_no_name(*rest);
+    if (!is_dots)
+        return descend(entry, name, length);
+    if (length == 1)
+        return 0;
+    riffle_path_go_up(entry->seen);
+    return restart(entry, entry->seen, rest);
 }
 
 int64_t riffle_entry_find(riffle_entry *entry, int32_t directory, riffle_last_link last_link)
 {
     reset(entry);
-    int64_t status = entry->given[0] ? begin(entry, directory) : -ENOENT;
+    RIFFLE_TRY(entry->given[0] ? begin(entry, directory) : -ENOENT);
     uint32_t links = 0;
-    for (const char *rest = entry->given; status == 0 && rest[strspn(rest, "/")];) {
-        const char *name = rest + strspn(rest, "/");
-        size_t length = strcspn(name, "/");
-        if (!riffle_entry_exists(entry))
-            return -ENOENT;
-        if (!S_ISDIR(entry->status.st_mode))
-            return -ENOTDIR;
-        rest = name + length;
-        bool is_dots = length <= 2 && strncmp(name, "..", length) == 0, was_last = !rest[strspn(rest, "/")];
-        /* Looking a name up makes the kernel check that, but dots are never looked up. */
-        if ((is_dots || entry->has_attributes) && riffle_entry_check_access(entry, X_OK) == -EACCES)
-            return -EACCES;
-        entry->ends_in_dots |= is_dots && was_last;
-        entry->ends_in_slash = *rest && was_last;
-        if (is_dots && length == 2) {
-            riffle_path_go_up(entry->seen);
-            status = restart(entry, entry->seen, rest);
-            rest = entry->given;
-        }
-        if (is_dots)
-            continue;
-        status = descend(entry, name, length);
-        if (status != 0 || !riffle_entry_exists(entry) || !S_ISLNK(entry->status.st_mode) ||
-            !follows(last_link, rest))
+    for (const char *rest = entry->given; !has_no_name(rest);) {
+        RIFFLE_TRY(step(entry, &rest));
+        if (!is_link_to_follow(entry, last_link, rest))
             continue;
         const char *in_proc = riffle_path_below(entry->seen, "/proc");
         bool is_open_file = in_proc && strchr(in_proc + 1, '/');
         if (is_open_file && !*rest && last_link == RIFFLE_FOLLOWS_TO_READ)
             return stop_outside(entry, rest);
-        status = ++links > MOST_LINKS ? -ELOOP : read_link(entry, is_open_file);
-        if (status == 0 && !entry->spare[0])
+        RIFFLE_TRY(++links > MOST_LINKS ? -ELOOP : read_link(entry, is_open_file));
+        if (!entry->spare[0])
             return *rest ? -ENOENT : stop_outside(entry, rest);
-        status = status ? status : restart(entry, entry->spare, rest);
-        rest = entry->given;
+        RIFFLE_TRY(restart(entry, entry->spare, &rest));
     }
-    if (status == 0 && is_outside(entry->seen))
+    if (is_outside(entry->seen))
         return stop_outside(entry, entry->ends_in_slash ? "/" : "");
-    return status                                                                         ? status
-           : last_link != RIFFLE_NAMES_LINK_ITSELF && riffle_entry_has_wrong_slash(entry) ? -ENOTDIR
-                                                                                          : 0;
+    return last_link != RIFFLE_NAMES_LINK_ITSELF && riffle_entry_has_wrong_slash(entry) ? -ENOTDIR : 0;
 }
 
 int64_t riffle_entry_find_child(riffle_entry *child, const riffle_entry *parent, const char *name)
@@ -266,10 +272,10 @@ int64_t riffle_entry_make_room(riffle_entry *entry)
     riffle_path_go_up(entry->given);
     if (entry->parent_has_attributes)
         riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->given);
-    const char *parent = entry->parent_has_attributes ? entry->spare : entry->given[0] ? entry->given : "/";
-    int64_t status = RIFFLE_KERNEL(access, parent, W_OK);
-    if (status != 0 || entry->parent_is_own)
-        return status;
+    const char *parent = entry->parent_has_attributes ? entry->spare : riffle_path_or_root(entry->given);
+    RIFFLE_TRY(RIFFLE_KERNEL(access, parent, W_OK));
+    if (entry->parent_is_own)
+        return 0;
     riffle_view_own_path(entry->spare, entry->seen);
     return riffle_view_make_parents(entry->spare);
 }

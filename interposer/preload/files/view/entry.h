@@ -42,6 +42,12 @@ static inline bool riffle_entry_exists(const riffle_entry *entry)
     return entry->is_own || entry->is_users;
 }
 
+/* For an open file: false where it never had a name, or the run has removed that. */
+static inline bool riffle_entry_has_name(const riffle_entry *entry)
+{
+    return entry->is_outside ? entry->seen[0] != '\0' : riffle_entry_exists(entry);
+}
+
 /* Whether a slash follows the name of something that is no directory. */
 static inline bool riffle_entry_has_wrong_slash(const riffle_entry *entry)
 {

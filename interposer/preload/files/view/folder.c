@@ -44,6 +44,12 @@ int64_t riffle_path_make(char path[PATH_MAX], const char *format, ...)
     return length < PATH_MAX ? 0 : -ENAMETOOLONG;
 }
 
+size_t riffle_leading_dots(const char *path)
+{
+    size_t length = strcspn(path, "/");
+    return length <= 2 && strncmp(path, "..", length) == 0 ? length : 0;
+}
+
 void riffle_path_go_up(char *path)
 {
     char *slash = strrchr(path, '/');
@@ -188,8 +194,8 @@ bool riffle_view_has_mark(char path[PATH_MAX], const char *kind, const char *see
 int64_t riffle_view_add_mark(char path[PATH_MAX], const char *kind, const char *seen, const char *text)
 {
     riffle_view_mark_path(path, kind, seen);
-    int64_t status = riffle_view_make_parents(path);
-    return status ? status : RIFFLE_KERNEL(symlink, text, path);
+    RIFFLE_TRY(riffle_view_make_parents(path));
+    return RIFFLE_KERNEL(symlink, text, path);
 }
 
 void riffle_view_note_name(char spare[PATH_MAX], const char *seen)
@@ -206,9 +212,7 @@ bool riffle_view_has_libraries(char spare[PATH_MAX])
 
 riffle_view_lock riffle_view_take_lock(char spare[PATH_MAX])
 {
-    riffle_view_lock lock = {0};
-    uint64_t all = UINT64_MAX;
-    RIFFLE_KERNEL(rt_sigprocmask, SIG_SETMASK, &all, &lock.mask, sizeof all);
+    riffle_view_lock lock = {.mask = riffle_kernel_set_mask(RIFFLE_ALL_SIGNALS)};
     riffle_path_make(spare, "%s" RIFFLE_VIEW_STATE, folder);
     lock.file = RIFFLE_KERNEL(open, spare, O_RDWR | O_CLOEXEC);
     RIFFLE_KERNEL(flock, lock.file, LOCK_EX);
@@ -220,5 +224,5 @@ void riffle_view_release_lock(riffle_view_lock lock)
 {
     RIFFLE_KERNEL(flock, lock.file, LOCK_UN);
     RIFFLE_KERNEL(close, lock.file);
-    RIFFLE_KERNEL(rt_sigprocmask, SIG_SETMASK, &lock.mask, NULL, sizeof lock.mask);
+    riffle_kernel_set_mask(lock.mask);
 }

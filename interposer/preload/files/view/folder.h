@@ -22,18 +22,29 @@
  * user's directories, which are never copied. */
 #define RIFFLE_VIEW_MARKS "/marks"
 
+/* Returns from the calling function where this step fails. */
+#define RIFFLE_TRY(step)          \
+    do {                          \
+        int64_t failure = (step); \
+        if (failure != 0)         \
+            return failure;       \
+    } while (0)
+
 /* False outside a sweep. */
 bool riffle_view_is_active(void);
 /* False until the run first changes a file. Until then the kernel's answers are the view's. */
 bool riffle_view_is_touched(void);
 const char *riffle_view_folder(void);
-/* The folder, or its twin in memory, that holds the own layer at this path. */
+/* The folder, or its counterpart in memory, that holds the own layer at this path. */
 const char *riffle_view_folder_for(const char *seen);
 riffle_view_state *riffle_view_shared_state(void);
 
 /* The rest of `path` where it is `folder` or lies below it, and otherwise NULL. */
 const char *riffle_path_below(const char *path, const char *folder);
 __attribute__((format(printf, 2, 3))) int64_t riffle_path_make(char path[PATH_MAX], const char *format, ...);
+/* 1 or 2 where the first name in a relative path is "." or "..", and otherwise 0. */
+size_t riffle_leading_dots(const char *path);
+
 /* Cuts off the last name. */
 void riffle_path_go_up(char *path);
 
@@ -65,9 +76,14 @@ typedef struct {
 riffle_view_lock riffle_view_take_lock(char spare[PATH_MAX]);
 void riffle_view_release_lock(riffle_view_lock lock);
 
+static inline const char *riffle_path_or_root(const char *seen)
+{
+    return *seen ? seen : "/";
+}
+
 static inline int64_t riffle_lstat(const char *path, struct stat *status)
 {
-    return RIFFLE_KERNEL(lstat, *path ? path : "/", status);
+    return RIFFLE_KERNEL(lstat, riffle_path_or_root(path), status);
 }
 
 /* Terminates the target, and returns its length. */

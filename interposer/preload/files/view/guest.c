@@ -8,21 +8,17 @@
 #include <sys/ptrace.h>
 
 /* By whole words, which is the one way that works wherever tracing does. */
-static int64_t transfer(riffle_guest guest, bool writes, char *bytes, int64_t address, size_t size)
+static int64_t transfer(pid_t thread, bool writes, char *bytes, int64_t address, size_t size)
 {
-    if (!address)
-        return -EFAULT;
-    if (!guest.thread)
-        memcpy(writes ? riffle_as_pointer(address) : bytes, writes ? bytes : riffle_as_pointer(address), size);
-    for (size_t done = 0, part; guest.thread && done < size; done += part) {
+    for (size_t done = 0, part; done < size; done += part) {
         uint64_t word = 0, at = (uint64_t)address + done, skipped = at % sizeof word;
         part = sizeof word - skipped < size - done ? sizeof word - skipped : size - done;
-        if (!(writes && part == sizeof word) &&
-            RIFFLE_KERNEL(ptrace, PTRACE_PEEKDATA, guest.thread, at - skipped, &word) != 0)
+        bool replaces_word = writes && part == sizeof word;
+        if (!replaces_word && RIFFLE_KERNEL(ptrace, PTRACE_PEEKDATA, thread, at - skipped, &word) != 0)
             return -EFAULT;
-        memcpy(writes ? (char *)&word + skipped : bytes + done, writes ? bytes + done : (char *)&word + skipped,
-               part);
-        if (writes && RIFFLE_KERNEL(ptrace, PTRACE_POKEDATA, guest.thread, at - skipped, word) != 0)
+        char *theirs = (char *)&word + skipped, *ours = bytes + done;
+        memcpy(writes ? theirs : ours, writes ? ours : theirs, part);
+        if (writes && RIFFLE_KERNEL(ptrace, PTRACE_POKEDATA, thread, at - skipped, word) != 0)
             return -EFAULT;
     }
     return 0;
@@ -30,23 +26,32 @@ static int64_t transfer(riffle_guest guest, bool writes, char *bytes, int64_t ad
 
 int64_t riffle_guest_read(riffle_guest guest, void *bytes, int64_t address, size_t size)
 {
-    return transfer(guest, false, bytes, address, size);
+    if (!address)
+        return -EFAULT;
+    if (guest.thread)
+        return transfer(guest.thread, false, bytes, address, size);
+    memcpy(bytes, riffle_as_pointer(address), size);
+    return 0;
 }
 
 int64_t riffle_guest_write(riffle_guest guest, int64_t address, const void *bytes, size_t size)
 {
-    return transfer(guest, true, (char *)bytes, address, size);
+    if (!address)
+        return -EFAULT;
+    if (guest.thread)
+        return transfer(guest.thread, true, (char *)bytes, address, size);
+    memcpy(riffle_as_pointer(address), bytes, size);
+    return 0;
 }
 
 int64_t riffle_guest_read_text(riffle_guest guest, char *text, size_t room, int64_t address)
 {
-    if (!guest.thread)
-        return !address ? -EFAULT : memccpy(text, riffle_as_pointer(address), '\0', room) ? 0 : -ENAMETOOLONG;
+    if (!guest.thread && address)
+        return memccpy(text, riffle_as_pointer(address), '\0', room) ? 0 : -ENAMETOOLONG;
     for (size_t done = 0, size; done < room; done += size) {
         size = sizeof(uint64_t) - ((size_t)address + done) % sizeof(uint64_t);
         size = size < room - done ? size : room - done;
-        if (riffle_guest_read(guest, text + done, address + (int64_t)done, size) != 0)
-            return -EFAULT;
+        RIFFLE_TRY(riffle_guest_read(guest, text + done, address + (int64_t)done, size));
         if (memchr(text + done, '\0', size))
             return 0;
     }

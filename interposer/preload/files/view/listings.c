@@ -28,11 +28,6 @@ riffle_listing *riffle_listing_of(riffle_guest guest, int32_t file)
     return &fresh->listing;
 }
 
-bool riffle_is_dots(const char *name)
-{
-    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-}
-
 bool riffle_listing_is_needed(const riffle_entry *directory)
 {
     return !directory->is_outside &&
@@ -64,7 +59,7 @@ static bool is_listed(riffle_entry *directory, const char *name, bool is_own)
     struct stat status;
     if (!directory->is_users)
         return true;
-    if (riffle_is_dots(name))
+    if (riffle_leading_dots(name))
         return !is_own;
     size_t length = strlen(directory->seen);
     if (riffle_view_conceals(directory->seen, name) || length + 1 + strlen(name) >= PATH_MAX)
@@ -82,7 +77,7 @@ static bool is_listed(riffle_entry *directory, const char *name, bool is_own)
 static int64_t add_layer(riffle_listing *listing, riffle_entry *directory, bool is_own)
 {
     riffle_view_own_path(directory->spare, directory->seen);
-    const char *path = is_own ? directory->spare : directory->seen[0] ? directory->seen : "/";
+    const char *path = is_own ? directory->spare : riffle_path_or_root(directory->seen);
     int64_t file = RIFFLE_KERNEL(open, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), status = file < 0 ? file : 0;
     char *bytes = directory->given;
     for (int64_t size; status == 0 && (size = RIFFLE_KERNEL(getdents64, file, bytes, PATH_MAX)) > 0;)

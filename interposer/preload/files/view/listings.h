@@ -18,7 +18,6 @@ bool riffle_listing_is_needed(const riffle_entry *directory);
 int64_t riffle_listing_make(riffle_listing *listing, riffle_entry *directory);
 int64_t riffle_listing_add(riffle_listing *listing, const struct dirent64 *name);
 void riffle_listing_free(riffle_listing *listing);
-bool riffle_is_dots(const char *name);
 
 /* The listing that was last begun on a descriptor of the guest. It is not made until then, and NULL where
  * memory ran out. */

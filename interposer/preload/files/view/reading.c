@@ -21,13 +21,13 @@ static int64_t look(riffle_call *call, riffle_contents contents, bool wants_attr
     riffle_entry *entry = &call->first;
     if (!call->kind->path || !riffle_view_is_touched() || !has_path(call))
         return RIFFLE_CALL_GOES_ON;
-    int64_t status = riffle_call_find(call, riffle_call_last_link(call, RIFFLE_FOLLOWS_TO_READ));
-    status = status ? status : riffle_copy_catch_up(entry, contents);
-    if (status == 0 && entry->has_attributes && call->number == SYS_chdir)
-        status = riffle_entry_check_access(entry, X_OK);
-    if (status == 0 && wants_attributes && entry->has_attributes)
-        status = riffle_copy_attributes(entry);
-    return status ? status : riffle_call_divert(call);
+    RIFFLE_TRY(riffle_call_find(call, riffle_call_last_link(call, RIFFLE_FOLLOWS_TO_READ)));
+    RIFFLE_TRY(riffle_copy_catch_up(entry, contents));
+    if (entry->has_attributes && call->number == SYS_chdir)
+        RIFFLE_TRY(riffle_entry_check_access(entry, X_OK));
+    if (entry->has_attributes && wants_attributes)
+        RIFFLE_TRY(riffle_copy_attributes(entry));
+    return riffle_call_divert(call);
 }
 
 int64_t riffle_before_look(riffle_call *call)
@@ -117,9 +117,9 @@ int64_t riffle_after_statx(riffle_call *call, int64_t result)
 
 static int64_t answer_with(riffle_call *call, const char *bytes, size_t size)
 {
-    int64_t status =
-        riffle_guest_write(call->first.guest, riffle_call_argument(call, call->kind->data), bytes, size);
-    return status ? status : (int64_t)size;
+    RIFFLE_TRY(
+        riffle_guest_write(call->first.guest, riffle_call_argument(call, call->kind->data), bytes, size));
+    return (int64_t)size;
 }
 
 /* The room for an answer is the argument after it. */
@@ -134,9 +134,7 @@ int64_t riffle_before_readlink(riffle_call *call)
     riffle_entry *entry = &call->first;
     if (!riffle_view_is_touched() || !has_path(call))
         return RIFFLE_CALL_GOES_ON;
-    int64_t status = riffle_call_find(call, RIFFLE_STOPS_AT_LINK);
-    if (status != 0)
-        return status;
+    RIFFLE_TRY(riffle_call_find(call, RIFFLE_STOPS_AT_LINK));
     if (!entry->is_outside || riffle_readlink(entry->spare, entry->actual) < 0 ||
         !riffle_view_unmap(entry->spare))
         return riffle_call_divert(call);
@@ -151,9 +149,9 @@ int64_t riffle_before_getcwd(riffle_call *call)
         !entry->is_diverted || !entry->seen[0])
         return RIFFLE_CALL_GOES_ON;
     size_t size = strlen(entry->seen) + 1;
-    return !riffle_entry_exists(entry)    ? -ENOENT
-           : size > room_for_answer(call) ? -ERANGE
-                                          : answer_with(call, entry->seen, size);
+    if (!riffle_entry_exists(entry))
+        return -ENOENT;
+    return size > room_for_answer(call) ? -ERANGE : answer_with(call, entry->seen, size);
 }
 
 /* The descriptor's offset counts the names given so far. So the kernel moves it on by as many as must fit, and
@@ -180,15 +178,17 @@ int64_t riffle_after_getdents(riffle_call *call, int64_t result)
     size_t first = (size_t)(result - call->arguments[1]);
     if (!listing)
         return -ENOMEM;
-    if (first == 0)
+    if (first == 0) {
         riffle_listing_free(listing);
-    int64_t status = first == 0 ? riffle_listing_make(listing, &call->first) : 0, size = 0;
-    for (size_t i = first; status == 0 && i < (size_t)result && i < listing->count; i++) {
+        RIFFLE_TRY(riffle_listing_make(listing, &call->first));
+    }
+    int64_t buffer = call->kept[0], room = call->kept[1], size = 0;
+    for (size_t i = first; i < (size_t)result && i < listing->count; i++) {
         const struct dirent64 *name = listing->names[i];
-        status = size + name->d_reclen > call->kept[1]
-                     ? -EINVAL
-                     : riffle_guest_write(call->first.guest, call->kept[0] + size, name, name->d_reclen);
+        if (size + name->d_reclen > room)
+            return -EINVAL;
+        RIFFLE_TRY(riffle_guest_write(call->first.guest, buffer + size, name, name->d_reclen));
         size += name->d_reclen;
     }
-    return status ? status : size;
+    return size;
 }

@@ -68,13 +68,13 @@ int64_t riffle_before_bind(riffle_call *call)
         return RIFFLE_CALL_GOES_ON;
     riffle_view_add_mark(entry->spare, GIVEN_NAMES, entry->given, entry->given);
     riffle_path_make(call->second.given, BOUND_NAME "%s", basename(entry->spare));
-    int64_t status = riffle_entry_find(entry, AT_FDCWD, RIFFLE_NAMES_LINK_ITSELF);
-    if (status != 0 || entry->is_outside)
-        return status ? status : RIFFLE_CALL_GOES_ON;
-    status = riffle_entry_exists(entry) ? -EADDRINUSE : riffle_entry_make_room(entry);
+    RIFFLE_TRY(riffle_entry_find(entry, AT_FDCWD, RIFFLE_NAMES_LINK_ITSELF));
+    if (entry->is_outside)
+        return RIFFLE_CALL_GOES_ON;
+    RIFFLE_TRY(riffle_entry_exists(entry) ? -EADDRINUSE : riffle_entry_make_room(entry));
     riffle_path_make(entry->spare, "%s", entry->actual);
     riffle_path_go_up(entry->spare);
-    return status ? status : place_address(call, entry->spare, call->second.given);
+    return place_address(call, entry->spare, call->second.given);
 }
 
 /* A socket is found by its inode, so it may be renamed. */
@@ -93,8 +93,8 @@ int64_t riffle_before_connect(riffle_call *call)
     if (!read_given_address(call) || !riffle_view_is_touched())
         return RIFFLE_CALL_GOES_ON;
     restore_given_name(entry);
-    int64_t status = riffle_entry_find(entry, AT_FDCWD, RIFFLE_FOLLOWS);
-    return status ? status : entry->is_diverted ? place_address(call, entry->actual, "") : RIFFLE_CALL_GOES_ON;
+    RIFFLE_TRY(riffle_entry_find(entry, AT_FDCWD, RIFFLE_FOLLOWS));
+    return entry->is_diverted ? place_address(call, entry->actual, "") : RIFFLE_CALL_GOES_ON;
 }
 
 int64_t riffle_after_connect(riffle_call *call, int64_t result)

@@ -12,20 +12,20 @@
 static int64_t make_name(riffle_call *call)
 {
     riffle_entry *entry = &call->first;
-    int64_t status = riffle_entry_make_room(entry);
+    RIFFLE_TRY(riffle_entry_make_room(entry));
     entry->is_diverted = call->has_changed = call->has_made_name = true;
-    return status ? status : riffle_call_divert(call);
+    return riffle_call_divert(call);
 }
 
 /* What the user may not write to, the run may not either. */
 static int64_t change_contents(riffle_call *call, riffle_contents contents)
 {
     riffle_entry *entry = &call->first;
-    int64_t status = riffle_copy_catch_up(entry, RIFFLE_CONTENTS_LATER);
-    status = status ? status : RIFFLE_KERNEL(access, entry->actual, W_OK);
-    status = status ? status : riffle_copy_up(entry, contents);
+    RIFFLE_TRY(riffle_copy_catch_up(entry, RIFFLE_CONTENTS_LATER));
+    RIFFLE_TRY(RIFFLE_KERNEL(access, entry->actual, W_OK));
+    RIFFLE_TRY(riffle_copy_up(entry, contents));
     call->has_changed = true;
-    return status ? status : riffle_call_divert(call);
+    return riffle_call_divert(call);
 }
 
 /* Gives a directory of the user's its counterpart in the own layer, and sends the call there. */
@@ -33,22 +33,19 @@ static int64_t divert_to_own_directory(riffle_call *call)
 {
     riffle_entry *entry = &call->first;
     riffle_view_own_path(entry->spare, entry->seen);
-    int64_t status = riffle_path_make(entry->actual, "%s/", entry->spare);
-    status = status ? status : riffle_view_make_parents(entry->actual);
+    RIFFLE_TRY(riffle_path_make(entry->actual, "%s/", entry->spare));
+    RIFFLE_TRY(riffle_view_make_parents(entry->actual));
     entry->is_diverted = true;
-    return status ? status : riffle_call_divert(call);
+    return riffle_call_divert(call);
 }
 
 static int64_t open_directory(riffle_call *call, int64_t flags)
 {
     riffle_entry *entry = &call->first;
     bool makes_file = (flags & O_TMPFILE) == O_TMPFILE;
-    int64_t status = entry->is_users && (makes_file || entry->has_attributes)
-                         ? riffle_entry_check_access(entry, makes_file ? W_OK : R_OK)
-                         : 0;
-    return status                          ? status
-           : makes_file && entry->is_users ? divert_to_own_directory(call)
-                                           : riffle_call_divert(call);
+    if (entry->is_users && (makes_file || entry->has_attributes))
+        RIFFLE_TRY(riffle_entry_check_access(entry, makes_file ? W_OK : R_OK));
+    return makes_file && entry->is_users ? divert_to_own_directory(call) : riffle_call_divert(call);
 }
 
 /* What lies behind these can be neither copied nor given to each run. */
@@ -71,39 +68,49 @@ static int64_t open_users_special_file(riffle_call *call, int64_t flags)
     return -EACCES;
 }
 
+static int64_t open_regular_file(riffle_call *call, int64_t flags)
+{
+    riffle_entry *entry = &call->first;
+    if (flags & O_TRUNC)
+        return change_contents(call, RIFFLE_NO_CONTENTS);
+    if ((flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND))
+        return change_contents(call, RIFFLE_CONTENTS_LATER);
+    /* A lock file is often opened to be made or read. Its lock must meet those of the processes that write to
+     * it. */
+    if (flags & O_ACCMODE || (flags & O_CREAT && RIFFLE_KERNEL(access, entry->actual, W_OK) == 0))
+        return change_contents(call, RIFFLE_WHOLE_CONTENTS);
+    RIFFLE_TRY(riffle_copy_catch_up(entry, RIFFLE_WHOLE_CONTENTS));
+    return riffle_call_divert(call);
+}
+
+static riffle_last_link last_link_for(int64_t flags)
+{
+    if (flags & O_NOFOLLOW)
+        return RIFFLE_STOPS_AT_LINK;
+    return flags & (O_ACCMODE | O_TRUNC) ? RIFFLE_FOLLOWS : RIFFLE_FOLLOWS_TO_READ;
+}
+
 static int64_t open_with(riffle_call *call, int64_t flags)
 {
     riffle_entry *entry = &call->first;
-    flags &= flags & O_PATH ? O_PATH | O_NOFOLLOW : -1;
-    bool writes = flags & (O_ACCMODE | O_TRUNC), must_be_new = flags & O_CREAT && flags & O_EXCL;
-    int64_t status = riffle_call_find(call, must_be_new          ? RIFFLE_NAMES_LINK_ITSELF
-                                            : flags & O_NOFOLLOW ? RIFFLE_STOPS_AT_LINK
-                                            : writes             ? RIFFLE_FOLLOWS
-                                                                 : RIFFLE_FOLLOWS_TO_READ);
+    if (flags & O_PATH)
+        flags &= O_PATH | O_NOFOLLOW;
+    bool must_be_new = flags & O_CREAT && flags & O_EXCL;
+    int64_t status = riffle_call_find(call, must_be_new ? RIFFLE_NAMES_LINK_ITSELF : last_link_for(flags));
     if (flags & O_CREAT && entry->ends_in_slash && (status == 0 || status == -ENOTDIR))
         return -EISDIR;
-    if (status != 0 || entry->is_outside)
-        return status ? status : riffle_call_divert(call);
+    RIFFLE_TRY(status);
+    if (entry->is_outside)
+        return riffle_call_divert(call);
     if (!riffle_entry_exists(entry))
         return flags & O_CREAT ? make_name(call) : -ENOENT;
     if (must_be_new)
         return -EEXIST;
+    if (S_ISREG(entry->status.st_mode))
+        return flags & O_DIRECTORY ? -ENOTDIR : open_regular_file(call, flags);
     if (S_ISDIR(entry->status.st_mode) && !(flags & O_PATH))
         return open_directory(call, flags);
-    if (!S_ISREG(entry->status.st_mode))
-        return entry->is_own || flags & O_PATH ? riffle_call_divert(call)
-                                               : open_users_special_file(call, flags);
-    if (flags & O_DIRECTORY)
-        return -ENOTDIR;
-    bool only_appends = (flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND);
-    /* A lock file is often opened to be made or read. Its lock must meet those of the processes that write to
-     * it. */
-    if (writes || (flags & O_CREAT && RIFFLE_KERNEL(access, entry->actual, W_OK) == 0))
-        return change_contents(call, flags & O_TRUNC ? RIFFLE_NO_CONTENTS
-                                     : only_appends  ? RIFFLE_CONTENTS_LATER
-                                                     : RIFFLE_WHOLE_CONTENTS);
-    status = riffle_copy_catch_up(entry, RIFFLE_WHOLE_CONTENTS);
-    return status ? status : riffle_call_divert(call);
+    return entry->is_own || flags & O_PATH ? riffle_call_divert(call) : open_users_special_file(call, flags);
 }
 
 /* Where nothing is in the view, only a named pipe needs a closer look. */
@@ -111,11 +118,10 @@ static bool is_plain_reading(riffle_call *call, int64_t flags)
 {
     struct stat status;
     int64_t directory = call->kind->directory ? riffle_call_argument(call, call->kind->directory) : AT_FDCWD;
-    return !(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) && !call->first.guest.thread &&
-           !riffle_view_is_touched() &&
-           (RIFFLE_KERNEL(newfstatat, directory, riffle_call_argument(call, call->kind->path), &status, 0) !=
-                0 ||
-            !S_ISFIFO(status.st_mode));
+    if (flags & (O_ACCMODE | O_CREAT | O_TRUNC) || call->first.guest.thread || riffle_view_is_touched())
+        return false;
+    int64_t path = riffle_call_argument(call, call->kind->path);
+    return RIFFLE_KERNEL(newfstatat, directory, path, &status, 0) != 0 || !S_ISFIFO(status.st_mode);
 }
 
 int64_t riffle_before_open(riffle_call *call)
@@ -142,9 +148,9 @@ int64_t riffle_before_openat2(riffle_call *call)
 int64_t riffle_before_make(riffle_call *call)
 {
     const riffle_entry *entry = &call->first;
-    int64_t status = riffle_call_find(call, RIFFLE_NAMES_LINK_ITSELF);
-    if (status != 0 || entry->is_outside)
-        return status ? status : riffle_call_divert(call);
+    RIFFLE_TRY(riffle_call_find(call, RIFFLE_NAMES_LINK_ITSELF));
+    if (entry->is_outside)
+        return riffle_call_divert(call);
     if (riffle_entry_exists(entry))
         return -EEXIST;
     return entry->ends_in_slash && call->number != SYS_mkdir && call->number != SYS_mkdirat ? -ENOENT
@@ -155,9 +161,9 @@ int64_t riffle_before_truncate(riffle_call *call)
 {
     riffle_entry *entry = &call->first;
     int64_t status = riffle_call_find(call, RIFFLE_FOLLOWS), size = call->arguments[1];
-    riffle_contents contents = size == 0                       ? RIFFLE_NO_CONTENTS
-                               : size >= entry->status.st_size ? RIFFLE_CONTENTS_LATER
-                                                               : RIFFLE_WHOLE_CONTENTS;
+    riffle_contents contents = size >= entry->status.st_size ? RIFFLE_CONTENTS_LATER : RIFFLE_WHOLE_CONTENTS;
+    if (size == 0)
+        contents = RIFFLE_NO_CONTENTS;
     if (!call->kind->path) {
         if (status == 0 && entry->is_own && !entry->is_users)
             riffle_copy_catch_up(entry, contents);
@@ -180,10 +186,10 @@ static bool may_set_attributes(const riffle_call *call)
 int64_t riffle_before_set_attributes(riffle_call *call)
 {
     riffle_entry *entry = &call->first;
-    int64_t status = riffle_call_find(call, riffle_call_last_link(call, RIFFLE_FOLLOWS));
+    RIFFLE_TRY(riffle_call_find(call, riffle_call_last_link(call, RIFFLE_FOLLOWS)));
     bool has_path = riffle_call_argument(call, call->kind->path);
-    if (status != 0 || entry->is_outside)
-        return status ? status : has_path ? riffle_call_divert(call) : RIFFLE_CALL_GOES_ON;
+    if (entry->is_outside)
+        return has_path ? riffle_call_divert(call) : RIFFLE_CALL_GOES_ON;
     /* An open file that the run has removed is still the user's. */
     if (!riffle_entry_exists(entry))
         return has_path ? -ENOENT : 0;
@@ -193,10 +199,8 @@ int64_t riffle_before_set_attributes(riffle_call *call)
     if (entry->is_users && !entry->is_own && !may_set_attributes(call))
         return -EPERM;
     if (entry->is_users)
-        status = S_ISDIR(entry->status.st_mode) ? riffle_copy_attributes(entry)
-                                                : riffle_copy_up(entry, RIFFLE_CONTENTS_LATER);
-    if (status != 0)
-        return status;
+        RIFFLE_TRY(S_ISDIR(entry->status.st_mode) ? riffle_copy_attributes(entry)
+                                                  : riffle_copy_up(entry, RIFFLE_CONTENTS_LATER));
     call->has_changed = call->kind->data && !riffle_call_argument(call, call->kind->data);
     if (call->kind->by_path)
         call->kind = riffle_call_kind_of(call->number = call->kind->by_path);
@@ -207,13 +211,13 @@ int64_t riffle_before_set_attributes(riffle_call *call)
 int64_t riffle_before_watch(riffle_call *call)
 {
     riffle_entry *entry = &call->first;
-    int64_t status =
-        riffle_call_find(call, call->arguments[2] & IN_DONT_FOLLOW ? RIFFLE_STOPS_AT_LINK : RIFFLE_FOLLOWS);
-    if (status == 0 && !entry->is_outside && entry->is_users && S_ISDIR(entry->status.st_mode))
+    RIFFLE_TRY(
+        riffle_call_find(call, call->arguments[2] & IN_DONT_FOLLOW ? RIFFLE_STOPS_AT_LINK : RIFFLE_FOLLOWS));
+    if (!entry->is_outside && entry->is_users && S_ISDIR(entry->status.st_mode))
         return divert_to_own_directory(call);
-    if (status == 0 && !entry->is_outside && entry->is_users && S_ISREG(entry->status.st_mode))
-        status = riffle_copy_up(entry, RIFFLE_CONTENTS_LATER);
-    return status ? status : riffle_call_divert(call);
+    if (!entry->is_outside && entry->is_users && S_ISREG(entry->status.st_mode))
+        RIFFLE_TRY(riffle_copy_up(entry, RIFFLE_CONTENTS_LATER));
+    return riffle_call_divert(call);
 }
 
 int64_t riffle_after_change(riffle_call *call, int64_t result)
