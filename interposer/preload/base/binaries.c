@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { PAGE = 4096 };
 
@@ -182,4 +183,19 @@ bool riffle_binary_path_beside_own(char path[PATH_MAX], const char *name)
     return dladdr((void *)complete_name, &own) &&
            snprintf(path, PATH_MAX, "%.*s%s", (int32_t)(basename(own.dli_fname) - own.dli_fname), own.dli_fname,
                     name) < PATH_MAX;
+}
+
+riffle_place riffle_place_of(const void *code)
+{
+    riffle_place place = {0};
+    Dl_info info;
+    struct link_map *binary = NULL;
+    if (code && !dladdr1(code, &info, (void **)&binary, RTLD_DL_LINKMAP))
+        return place;
+    place.address = binary ? (uintptr_t)code - binary->l_addr : 0;
+    if (binary && binary->l_name[0])
+        snprintf(place.path, sizeof place.path, "%s", binary->l_name);
+    else
+        syscall(SYS_readlink, "/proc/self/exe", place.path, sizeof place.path - 1);
+    return place;
 }

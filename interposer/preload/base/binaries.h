@@ -2,6 +2,8 @@
 #ifndef RIFFLE_BASE_BINARIES_H
 #define RIFFLE_BASE_BINARIES_H
 
+#include "interposer/abi/record_format.h"
+
 #include <limits.h>
 #include <link.h>
 #include <stdbool.h>
@@ -43,6 +45,10 @@ bool riffle_binary_next_import(riffle_import *import, size_t *cursor, const riff
 
 /* False where the system refuses. */
 bool riffle_binary_rebind(const riffle_binary *binary, riffle_import import, void *address);
+
+/* Where the code lies in its binary. Allocates nothing. The path is empty for an address in no binary, and the
+ * program's own for NULL. */
+riffle_place riffle_place_of(const void *code);
 
 /* The path of the first loaded library whose file name starts with this, or NULL. */
 const char *riffle_binary_named(const char *start);

@@ -36,11 +36,6 @@ const riffle_selection *riffle_selection_get(void)
     return selection;
 }
 
-bool riffle_selection_is_active(void)
-{
-    return selection;
-}
-
 riffle_treatment riffle_selection_treatment(uint64_t site)
 {
     if (!selection)

@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 void riffle_selection_load(void);
-bool riffle_selection_is_active(void);
+
+/* NULL in any other run. */
 const riffle_selection *riffle_selection_get(void);
 riffle_treatment riffle_selection_treatment(uint64_t site);
 

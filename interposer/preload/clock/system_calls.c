@@ -45,6 +45,20 @@ static timed_call describe_futex(int32_t operation)
 
 static timed_call describe(long number, void *const words[6])
 {
+    static const timed_call fixed[CALL_EPOLL_PWAIT2 + 1] = {
+        [SYS_mq_timedsend] = {DEADLINE, 4, ETIMEDOUT, CLOCK_REALTIME},
+        [SYS_mq_timedreceive] = {DEADLINE, 4, ETIMEDOUT, CLOCK_REALTIME},
+        [SYS_nanosleep] = {SPAN, 0, 0, 0},
+        [SYS_ppoll] = {SPAN, 2, 0, 0},
+        [CALL_EPOLL_PWAIT2] = {SPAN, 3, 0, 0},
+        [SYS_pselect6] = {SPAN, 4, 0, 0},
+        [SYS_io_getevents] = {SPAN, 4, 0, 0},
+        [SYS_rt_sigtimedwait] = {SPAN, 2, EAGAIN, 0},
+        [SYS_semtimedop] = {SPAN, 3, EAGAIN, 0},
+        [SYS_select] = {SPAN_IN_MICROSECONDS, 4, 0, 0},
+        [SYS_poll] = {MILLISECONDS, 2, 0, 0},
+        [SYS_epoll_wait] = {MILLISECONDS, 3, 0, 0},
+        [SYS_epoll_pwait] = {MILLISECONDS, 3, 0, 0}};
     switch (number) {
     case SYS_futex:
         return describe_futex(integer_of(words[1]));
@@ -52,33 +66,10 @@ static timed_call describe(long number, void *const words[6])
         return (timed_call){DEADLINE, 3, ETIMEDOUT, integer_of(words[4])};
     case CALL_FUTEX_WAIT:
         return (timed_call){DEADLINE, 4, ETIMEDOUT, integer_of(words[5])};
-    case SYS_mq_timedsend:
-    case SYS_mq_timedreceive:
-        return (timed_call){DEADLINE, 4, ETIMEDOUT, CLOCK_REALTIME};
     case SYS_clock_nanosleep:
         return (timed_call){integer_of(words[1]) & TIMER_ABSTIME ? DEADLINE : SPAN, 2, 0, integer_of(words[0])};
-    case SYS_nanosleep:
-        return (timed_call){SPAN, 0, 0, 0};
-    case SYS_ppoll:
-        return (timed_call){SPAN, 2, 0, 0};
-    case CALL_EPOLL_PWAIT2:
-        return (timed_call){SPAN, 3, 0, 0};
-    case SYS_pselect6:
-    case SYS_io_getevents:
-        return (timed_call){SPAN, 4, 0, 0};
-    case SYS_rt_sigtimedwait:
-        return (timed_call){SPAN, 2, EAGAIN, 0};
-    case SYS_semtimedop:
-        return (timed_call){SPAN, 3, EAGAIN, 0};
-    case SYS_select:
-        return (timed_call){SPAN_IN_MICROSECONDS, 4, 0, 0};
-    case SYS_poll:
-        return (timed_call){MILLISECONDS, 2, 0, 0};
-    case SYS_epoll_wait:
-    case SYS_epoll_pwait:
-        return (timed_call){MILLISECONDS, 3, 0, 0};
     default:
-        return (timed_call){0};
+        return number >= 0 && number <= CALL_EPOLL_PWAIT2 ? fixed[number] : (timed_call){0};
     }
 }
 
@@ -98,10 +89,11 @@ static long wait_in_call(long number, void *const given[6], timed_call timed)
         real_deadline = *(const struct timespec *)time;
         words[timed.place] = &real_deadline;
         wait = riffle_waits_translate(&real_deadline, timed.id);
+    } else if (timed.form == MILLISECONDS) {
+        wait = riffle_clock_wait_for(integer_of(time) * INT64_C(1000000));
     } else {
-        wait = riffle_clock_wait_for(timed.form == SPAN           ? riffle_nanoseconds(time)
-                                     : timed.form == MILLISECONDS ? integer_of(time) * INT64_C(1000000)
-                                                                  : riffle_waits_nanoseconds(time));
+        wait = riffle_clock_wait_for(timed.form == SPAN ? riffle_nanoseconds(time)
+                                                        : riffle_waits_nanoseconds(time));
     }
     long result = call(number, words);
     if (timed.timed_out ? result < 0 && errno == timed.timed_out : result == 0)

@@ -1,6 +1,6 @@
 #include "interposer/preload/cuda/launches.h"
 
-#include "interposer/preload/base/places.h"
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
@@ -28,7 +28,7 @@ static uint32_t allowed_parts(void)
 
 static bool is_held(const riffle_kernel *kernel, uint64_t earlier_launches)
 {
-    if (earlier_launches == 0 && riffle_selection_is_active()) {
+    if (earlier_launches == 0 && riffle_selection_get()) {
         riffle_site site = {.id = kernel->site,
                             .kind = RIFFLE_SITE_KERNEL,
                             .traits = riffle_kernel_site_traits(kernel),
@@ -166,7 +166,7 @@ static bool prepare(riffle_twin_launch *launch)
                              riffle_mix(riffle_mix(token->seed, kernel->site), earlier),
                              earlier,
                              context->tables,
-                             riffle_selection_is_active() && riffle_selection_get()->keeps_stores_in_place};
+                             riffle_selection_get() && riffle_selection_get()->keeps_stores_in_place};
     launch->amplified =
         riffle_mapping_fill(&launch->mapping, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
     riffle_exact_atomics_prepare(&launch->mapping, context, kernel, earlier);

@@ -83,7 +83,7 @@ static bool take_digest(uint64_t *digest, const riffle_twin_launch *launch)
 bool riffle_memory_digest_begin(riffle_memory_digest *digest, const riffle_twin_launch *launch)
 {
     *digest = (riffle_memory_digest){.site = launch->kernel->site};
-    return riffle_selection_is_active() && riffle_selection_get()->takes_memory_digests &&
+    return riffle_selection_get() && riffle_selection_get()->takes_memory_digests &&
            has_one_launching_thread() && follows_from_arguments(launch) && launches++ < MOST_LAUNCHES &&
            take_digest(&digest->given, launch);
 }

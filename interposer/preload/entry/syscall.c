@@ -2,7 +2,6 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/clock/waits.h"
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/starting.h"
 
 #include <stdarg.h>
 #include <stddef.h>

@@ -1,5 +1,3 @@
-#include "interposer/preload/files/fortran_files.h"
-
 #include "interposer/preload/files/stand_ins.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,5 @@
 /* The ways to open a file. libc's own calls to `open` never reach a preloaded library, so each needs its
  * stand-in. */
-#include "interposer/preload/files/fortran_files.h"
 #include "interposer/preload/files/stand_ins.h"
 
 #include <mntent.h>

@@ -3,7 +3,6 @@
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/files/start/child.h"
 #include "interposer/preload/files/start/exec.h"
-#include "interposer/preload/files/starting.h"
 
 #include <spawn.h>
 #include <sys/ioctl.h>

@@ -47,4 +47,14 @@ riffle_call *riffle_files_find(const char **path);
         return opened;                                      \
     }
 
+/* gfortran opens even its inputs for writing, which would copy each into the view. They are opened for reading,
+ * and copied only if a write comes. This returns -1 where the file must be opened as usual. */
+int riffle_fortran_open_lazily(const void *caller, const char *path, int flags);
+
+/* Call before each start of a program. */
+void riffle_starting_prepare(void);
+
+/* glibc declares it from 2.34. */
+RIFFLE_EXPORT int execveat(int at, const char *path, char *const words[], char *const variables[], int flags);
+
 #endif

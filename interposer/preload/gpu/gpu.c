@@ -190,7 +190,7 @@ static riffle_gpu *open_gpu(const riffle_gpu_backend *backend, int32_t device)
 
 bool riffle_gpu_keeps_indices(void)
 {
-    return riffle_selection_is_active() && riffle_selection_get()->keeps_indices;
+    return riffle_selection_get() && riffle_selection_get()->keeps_indices;
 }
 
 bool riffle_gpu_has_schedule(void)

@@ -4,6 +4,7 @@
 
 #include "interposer/abi/record_format.h"
 #include "interposer/abi/runtime.h"
+#include "interposer/preload/base/kept_terms.h"
 
 #include <stdbool.h>
 
@@ -89,5 +90,11 @@ static inline bool riffle_launch_is_delayed(uint64_t earlier_launches, uint64_t 
 {
     return earlier_launches < 32 || chance % 32 == 0;
 }
+
+/* The GPU's half of a tracked sum. Both calls do nothing in a program or on a machine without a GPU. */
+void riffle_gpu_sums_begin(riffle_acc *acc, const char *name, const riffle_kept_terms *kept);
+
+/* Waits for the GPU and merges its half into the host's. True if it had any term. */
+bool riffle_gpu_sums_end(riffle_exact *on_host, riffle_kept_terms *kept, const riffle_acc *acc);
 
 #endif

@@ -1,6 +1,5 @@
 /* Checked sums are kept as spares. That saves an allocation a trial, and a late term meets a cleared id instead
  * of freed memory. */
-#include "interposer/preload/gpu/gpu_sums.h"
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/gpu/gpu.h"

@@ -91,7 +91,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
     if (launch->accepts & RIFFLE_ACCEPTS_OTHER_SHAPES)
         riffle_record_saw(RIFFLE_SAW_FREE_SHAPE);
-    if (riffle_selection_is_active())
+    if (riffle_selection_get())
         blamed->id = riffle_selection_name(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name);
     bool is_amplified = riffle_selection_treatment(blamed->id) == RIFFLE_AMPLIFY;
     /* A site keeps one shape for the whole run, as it would on another machine. */

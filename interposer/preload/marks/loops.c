@@ -62,7 +62,7 @@ riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file,
 {
     riffle_order order = order_of(trips, line);
     riffle_loops_note(riffle_loop_summary(trips, line));
-    if (!riffle_selection_is_active())
+    if (!riffle_selection_get())
         return order;
     riffle_treatment treatment = treatment_of(line, file, function);
     if (rounded.depth > 0) {

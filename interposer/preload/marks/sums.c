@@ -6,7 +6,6 @@
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
-#include "interposer/preload/gpu/gpu_sums.h"
 #include "interposer/preload/marks/term_cache.h"
 
 #include <float.h>

@@ -1,8 +1,8 @@
 #include "interposer/preload/mpi/services.h"
 
 #include "interposer/abi/view_format.h"
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/infrastructure.h"
-#include "interposer/preload/base/places.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
@@ -86,7 +86,7 @@ static const char *find_caller(void)
 static riffle_treatment meet(riffle_site_kind kind)
 {
     riffle_record_saw(RIFFLE_SAW_MPI_CHOICE);
-    if (!riffle_selection_is_active())
+    if (!riffle_selection_get())
         return RIFFLE_AMPLIFY;
     riffle_site site = {.kind = kind, .place = riffle_place_of(find_caller() - 1)};
     site.id = riffle_selection_name(kind, site.place.path, (uint32_t)site.place.address, "");

@@ -24,11 +24,6 @@ RIFFLE_EXPORT uintptr_t omp_init_allocator(uintptr_t space, int32_t count, const
     return FIRST_OWN_HANDLE + alignment;
 }
 
-RIFFLE_EXPORT void omp_destroy_allocator(uintptr_t allocator)
-{
-    (void)allocator;
-}
-
 RIFFLE_EXPORT void *omp_aligned_alloc(size_t alignment, size_t size, uintptr_t allocator)
 {
     if (allocator > FIRST_OWN_HANDLE + alignment)

@@ -58,38 +58,30 @@ static void run_member(void *argument)
         return true;                                                                               \
     }
 
-#define WATCH_CHUNKED_LOOP(kind)                                                                              \
-    WATCH_REGION(GOMP_parallel_loop_##kind,                                                                   \
-                 (uint32_t team, int64_t from, int64_t to, int64_t step, int64_t chunk, uint32_t flags),      \
-                 (team, from, to, step, chunk, flags))                                                        \
-    WATCH_CHUNK(GOMP_loop_##kind##_start, int64_t, (int64_t from, int64_t to, int64_t step, int64_t chunk, ), \
-                (from, to, step, chunk, ))                                                                    \
-    WATCH_CHUNK(GOMP_loop_ull_##kind##_start, uint64_t,                                                       \
-                (bool up, uint64_t from, uint64_t to, uint64_t step, uint64_t chunk, ),                       \
-                (up, from, to, step, chunk, ))                                                                \
-    WATCH_CHUNK(GOMP_loop_##kind##_next, int64_t, (), ())                                                     \
-    WATCH_CHUNK(GOMP_loop_ull_##kind##_next, uint64_t, (), ())
-
-#define WATCH_RUNTIME_LOOP(kind)                                                                \
-    WATCH_REGION(GOMP_parallel_loop_##kind,                                                     \
-                 (uint32_t team, int64_t from, int64_t to, int64_t step, uint32_t flags),       \
-                 (team, from, to, step, flags))                                                 \
-    WATCH_CHUNK(GOMP_loop_##kind##_start, int64_t, (int64_t from, int64_t to, int64_t step, ),  \
-                (from, to, step, ))                                                             \
-    WATCH_CHUNK(GOMP_loop_ull_##kind##_start, uint64_t,                                         \
-                (bool up, uint64_t from, uint64_t to, uint64_t step, ), (up, from, to, step, )) \
-    WATCH_CHUNK(GOMP_loop_##kind##_next, int64_t, (), ())                                       \
+/* `chunk_parameter` and `chunk` are lists, which are empty for schedule(runtime). */
+#define WATCH_LOOP(kind, chunk_parameter, chunk)                                                        \
+    WATCH_REGION(                                                                                       \
+        GOMP_parallel_loop_##kind,                                                                      \
+        (uint32_t team, int64_t from, int64_t to, int64_t step, SPREAD chunk_parameter uint32_t flags), \
+        (team, from, to, step, SPREAD chunk flags))                                                     \
+    WATCH_CHUNK(GOMP_loop_##kind##_start, int64_t,                                                      \
+                (int64_t from, int64_t to, int64_t step, SPREAD chunk_parameter),                       \
+                (from, to, step, SPREAD chunk))                                                         \
+    WATCH_CHUNK(GOMP_loop_ull_##kind##_start, uint64_t,                                                 \
+                (bool up, uint64_t from, uint64_t to, uint64_t step, SPREAD chunk_parameter),           \
+                (up, from, to, step, SPREAD chunk))                                                     \
+    WATCH_CHUNK(GOMP_loop_##kind##_next, int64_t, (), ())                                               \
     WATCH_CHUNK(GOMP_loop_ull_##kind##_next, uint64_t, (), ())
 
 WATCH_REGION(GOMP_parallel, (uint32_t team, uint32_t flags), (team, flags))
 WATCH_REGION(GOMP_parallel_sections, (uint32_t team, uint32_t count, uint32_t flags), (team, count, flags))
-WATCH_CHUNKED_LOOP(dynamic)
-WATCH_CHUNKED_LOOP(guided)
-WATCH_CHUNKED_LOOP(nonmonotonic_dynamic)
-WATCH_CHUNKED_LOOP(nonmonotonic_guided)
-WATCH_RUNTIME_LOOP(runtime)
-WATCH_RUNTIME_LOOP(nonmonotonic_runtime)
-WATCH_RUNTIME_LOOP(maybe_nonmonotonic_runtime)
+WATCH_LOOP(dynamic, (uint64_t chunk, ), (chunk, ))
+WATCH_LOOP(guided, (uint64_t chunk, ), (chunk, ))
+WATCH_LOOP(nonmonotonic_dynamic, (uint64_t chunk, ), (chunk, ))
+WATCH_LOOP(nonmonotonic_guided, (uint64_t chunk, ), (chunk, ))
+WATCH_LOOP(runtime, (), ())
+WATCH_LOOP(nonmonotonic_runtime, (), ())
+WATCH_LOOP(maybe_nonmonotonic_runtime, (), ())
 
 static void run_microtask(int32_t *global_thread, int32_t *team_thread, const riffle_microtask *call,
                           riffle_region *region)

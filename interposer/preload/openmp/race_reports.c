@@ -1,7 +1,7 @@
 #include "interposer/preload/openmp/race_reports.h"
 
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/infrastructure.h"
-#include "interposer/preload/base/places.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 

@@ -1,6 +1,6 @@
 #include "interposer/preload/openmp/region.h"
 
-#include "interposer/preload/base/places.h"
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/selection.h"
@@ -60,7 +60,7 @@ riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
                             .treatment = riffle_selection_treatment(known.id)};
     if (region.treatment == RIFFLE_AMPLIFY)
         region.policy = riffle_run_policy(RIFFLE_CONFIG_SCHEDULE);
-    if (visit == 0 && riffle_selection_is_active())
+    if (visit == 0 && riffle_selection_get())
         record_site(&region, caller);
     riffle_record_saw(RIFFLE_SAW_REGION);
     static riffle_run_counter traced;

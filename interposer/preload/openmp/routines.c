@@ -5,16 +5,16 @@
 #include "interposer/preload/openmp/locks.h"
 #include "interposer/preload/openmp/tasks.h"
 
-#define FORTRAN_ALIAS(name) RIFFLE_ALIAS(name##_, name)
+/* Starts the definition of a routine that takes nothing by value, and so serves C and Fortran alike. */
+#define IN_BOTH(type, name, ...) RIFFLE_OTHER_NAME(name##_, name) RIFFLE_EXPORT type name(__VA_ARGS__)
 
 #define GETTER(name, value)                               \
-    RIFFLE_EXPORT int32_t name(void)                      \
+    IN_BOTH(int32_t, name, void)                          \
     {                                                     \
         const riffle_member *self = riffle_member_self(); \
         (void)self;                                       \
         return (int32_t)(value);                          \
-    }                                                     \
-    FORTRAN_ALIAS(name)
+    }
 
 #define SETTER(name, assignment)                     \
     RIFFLE_EXPORT void name(int32_t value)           \
@@ -114,7 +114,7 @@ RIFFLE_ALIAS(omp_set_schedule_8_, omp_set_schedule_)
 /* MemorySanitizer sees none of riffle's stores. NOLINTNEXTLINE(bugprone-reserved-identifier) */
 __attribute__((weak, visibility("default"))) void __msan_unpoison(const volatile void *memory, size_t size);
 
-RIFFLE_EXPORT void omp_get_schedule(uint32_t *kind, int32_t *chunk)
+IN_BOTH(void, omp_get_schedule, uint32_t *kind, int32_t *chunk)
 {
     const riffle_loop_schedule *schedule = &riffle_member_self()->settings.schedule;
     *kind = schedule->kind | (schedule->is_monotonic ? RIFFLE_SCHEDULE_MONOTONIC : 0);
@@ -122,7 +122,6 @@ RIFFLE_EXPORT void omp_get_schedule(uint32_t *kind, int32_t *chunk)
     if (__msan_unpoison)
         __msan_unpoison(kind, sizeof *kind), __msan_unpoison(chunk, sizeof *chunk);
 }
-FORTRAN_ALIAS(omp_get_schedule)
 
 RIFFLE_EXPORT void omp_get_schedule_8_(uint32_t *kind, int64_t *chunk)
 {
@@ -137,80 +136,59 @@ GETTER(omp_pause_resource_all, 0)
 GETTER(omp_get_place_proc_ids, 0)
 GETTER(omp_get_partition_place_nums, 0)
 
-RIFFLE_EXPORT double omp_get_wtick(void)
+IN_BOTH(double, omp_get_wtick, void)
 {
     return 1e-9;
 }
-FORTRAN_ALIAS(omp_get_wtick)
 
-RIFFLE_EXPORT void omp_unset_lock(riffle_lock *lock)
+IN_BOTH(void, omp_unset_lock, riffle_lock *lock)
 {
     riffle_lock_release(lock);
 }
-FORTRAN_ALIAS(omp_unset_lock)
 
-RIFFLE_EXPORT void omp_init_lock(riffle_lock *lock)
+IN_BOTH(void, omp_init_lock, riffle_lock *lock)
 {
     *lock = 0;
 }
-FORTRAN_ALIAS(omp_init_lock)
 RIFFLE_ALIAS(omp_init_lock_with_hint, omp_init_lock)
-FORTRAN_ALIAS(omp_init_lock_with_hint)
+RIFFLE_ALIAS(omp_init_lock_with_hint_, omp_init_lock)
 
-RIFFLE_EXPORT void omp_destroy_lock(riffle_lock *lock)
-{
-    (void)lock;
-}
-FORTRAN_ALIAS(omp_destroy_lock)
-
-RIFFLE_EXPORT void omp_set_lock(riffle_lock *lock)
+IN_BOTH(void, omp_set_lock, riffle_lock *lock)
 {
     RIFFLE_IN_CORE;
     riffle_lock_acquire(lock, self, "for a lock");
 }
-FORTRAN_ALIAS(omp_set_lock)
 
-RIFFLE_EXPORT int32_t omp_test_lock(riffle_lock *lock)
+IN_BOTH(int32_t, omp_test_lock, riffle_lock *lock)
 {
     RIFFLE_IN_CORE;
     return riffle_lock_try(lock, self);
 }
-FORTRAN_ALIAS(omp_test_lock)
 
-RIFFLE_EXPORT void omp_init_nest_lock(riffle_nest_lock *lock)
+IN_BOTH(void, omp_init_nest_lock, riffle_nest_lock *lock)
 {
     lock->owner = 0;
     lock->depth = 0;
 }
-FORTRAN_ALIAS(omp_init_nest_lock)
 RIFFLE_ALIAS(omp_init_nest_lock_with_hint, omp_init_nest_lock)
-FORTRAN_ALIAS(omp_init_nest_lock_with_hint)
+RIFFLE_ALIAS(omp_init_nest_lock_with_hint_, omp_init_nest_lock)
 
-RIFFLE_EXPORT void omp_destroy_nest_lock(riffle_nest_lock *lock)
-{
-    (void)lock;
-}
-FORTRAN_ALIAS(omp_destroy_nest_lock)
-
-RIFFLE_EXPORT void omp_set_nest_lock(riffle_nest_lock *lock)
+IN_BOTH(void, omp_set_nest_lock, riffle_nest_lock *lock)
 {
     RIFFLE_IN_CORE;
     if (lock->owner != self->id)
         riffle_lock_acquire(&lock->owner, self, "for a nestable lock");
     lock->depth++;
 }
-FORTRAN_ALIAS(omp_set_nest_lock)
 
-RIFFLE_EXPORT int32_t omp_test_nest_lock(riffle_nest_lock *lock)
+IN_BOTH(int32_t, omp_test_nest_lock, riffle_nest_lock *lock)
 {
     RIFFLE_IN_CORE;
     return lock->owner == self->id || riffle_lock_try(&lock->owner, self) ? (int32_t)++lock->depth : 0;
 }
-FORTRAN_ALIAS(omp_test_nest_lock)
 
-RIFFLE_EXPORT void omp_unset_nest_lock(riffle_nest_lock *lock)
+IN_BOTH(void, omp_unset_nest_lock, riffle_nest_lock *lock)
 {
     if (--lock->depth == 0)
         riffle_lock_release(&lock->owner);
 }
-FORTRAN_ALIAS(omp_unset_nest_lock)

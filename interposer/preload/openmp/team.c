@@ -49,8 +49,7 @@ static void start(void)
 {
     initial_settings = riffle_settings_from_environment();
     /* Only then may a team be smaller than omp_get_max_threads says. */
-    initial_settings.is_dynamic |=
-        riffle_selection_is_active() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
+    initial_settings.is_dynamic |= riffle_selection_get() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
     riffle_core_configure(
         &(riffle_core_settings){.stack_size = riffle_settings_stack_size,
                                 .may_overlap = riffle_run_token()->may_overlap,
@@ -84,7 +83,7 @@ riffle_member *riffle_member_self(void)
 uint32_t riffle_team_largest_default(void)
 {
     uint32_t team = riffle_run_token()->team;
-    return riffle_selection_is_active() && team < RIFFLE_BASELINE_TEAM ? RIFFLE_BASELINE_TEAM : team;
+    return riffle_selection_get() && team < RIFFLE_BASELINE_TEAM ? RIFFLE_BASELINE_TEAM : team;
 }
 
 uint32_t riffle_member_default_team(const riffle_member *member)

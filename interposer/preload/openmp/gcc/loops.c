@@ -64,10 +64,8 @@ static void run_parallel_loop(riffle_region_body *body, void *data, uint32_t tea
         return start_loop(make_plan((traits) | UNSIGNED_INDEX, from, to, step, chunk_parameter##_VALUE), \
                           first, end);                                                                   \
     }                                                                                                    \
-    RIFFLE_EXPORT bool GOMP_loop_##name##_next(uint64_t *first, uint64_t *end)                           \
-        __attribute__((alias("next_chunk")));                                                            \
-    RIFFLE_EXPORT bool GOMP_loop_ull_##name##_next(uint64_t *first, uint64_t *end)                       \
-        __attribute__((alias("next_chunk")));
+    RIFFLE_ALIAS(GOMP_loop_##name##_next, next_chunk)                                                    \
+    RIFFLE_ALIAS(GOMP_loop_ull_##name##_next, next_chunk)
 
 #define PARALLEL_LOOP(name, traits, chunk_parameter)                                                     \
     RIFFLE_EXPORT void GOMP_parallel_loop_##name(riffle_region_body *body, void *data, uint32_t team,    \
@@ -91,6 +89,7 @@ LOOP(ordered_dynamic, RIFFLE_SCHEDULE_DYNAMIC | ORDERED, CHUNKED)
 LOOP(ordered_guided, RIFFLE_SCHEDULE_GUIDED | ORDERED, CHUNKED)
 LOOP(ordered_runtime, RIFFLE_SCHEDULE_RUNTIME | ORDERED, UNCHUNKED)
 
+PARALLEL_LOOP(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
 PARALLEL_LOOP(dynamic, RIFFLE_SCHEDULE_DYNAMIC | MONOTONIC, CHUNKED)
 PARALLEL_LOOP(guided, RIFFLE_SCHEDULE_GUIDED | MONOTONIC, CHUNKED)
 PARALLEL_LOOP(runtime, RIFFLE_SCHEDULE_RUNTIME | MONOTONIC, UNCHUNKED)
@@ -98,7 +97,6 @@ PARALLEL_LOOP(nonmonotonic_dynamic, RIFFLE_SCHEDULE_DYNAMIC, CHUNKED)
 PARALLEL_LOOP(nonmonotonic_guided, RIFFLE_SCHEDULE_GUIDED, CHUNKED)
 PARALLEL_LOOP(nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
 PARALLEL_LOOP(maybe_nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
-PARALLEL_LOOP(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
 
 /* OpenMP 5's general forms, which gcc uses for scans, conditional lastprivate and task reductions. */
 static uint32_t traits_of(uint64_t schedule)

@@ -1,29 +1,17 @@
-/* The entry points that gcc and gfortran call for regions, barriers, single, sections, critical and atomic. */
+/* The entry points that gcc and gfortran call for regions, barriers, single, sections, critical and atomic.
+ * Here and in the other entry points, last arguments that riffle ignores are left out. */
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/openmp/cancellation.h"
+#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/doacross.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
 #include "interposer/preload/openmp/locks.h"
 
 static riffle_lock unnamed_critical, atomic_fallback;
 
-RIFFLE_EXPORT void GOMP_parallel(riffle_region_body *body, void *data, uint32_t team, uint32_t flags)
+RIFFLE_EXPORT void GOMP_parallel(riffle_region_body *body, void *data, uint32_t team)
 {
     RIFFLE_IN_CORE;
-    (void)flags;
     riffle_team_run(self, &(riffle_parallel){body, body, data, team, NULL, NULL});
-}
-
-RIFFLE_EXPORT void GOMP_barrier(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_team_barrier(self);
-}
-
-RIFFLE_EXPORT bool GOMP_single_start(void)
-{
-    RIFFLE_IN_CORE;
-    return riffle_team_take_single(self);
 }
 
 RIFFLE_EXPORT void *GOMP_single_copy_start(void)
@@ -75,17 +63,6 @@ RIFFLE_EXPORT void GOMP_atomic_end(void)
     riffle_lock_release(&atomic_fallback);
 }
 
-RIFFLE_EXPORT void GOMP_ordered_start(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_worksharing_await_turn(self);
-}
-
-/* The turn passes on when the thread asks for its next chunk. */
-RIFFLE_EXPORT void GOMP_ordered_end(void)
-{
-}
-
 /* Sections are a dynamic loop over 1 … count. */
 static riffle_loop_plan plan_sections(uint32_t count)
 {
@@ -125,11 +102,9 @@ RIFFLE_EXPORT uint32_t GOMP_sections_next(void)
     return next_section(self);
 }
 
-RIFFLE_EXPORT void GOMP_parallel_sections(riffle_region_body *body, void *data, uint32_t team, uint32_t count,
-                                          uint32_t flags)
+RIFFLE_EXPORT void GOMP_parallel_sections(riffle_region_body *body, void *data, uint32_t team, uint32_t count)
 {
     RIFFLE_IN_CORE;
-    (void)flags;
     riffle_team_run(self, &(riffle_parallel){body, body, data, team, begin_sections, &count});
 }
 
@@ -140,41 +115,25 @@ RIFFLE_EXPORT void GOMP_loop_end_nowait(void)
     riffle_worksharing_end(self);
 }
 
-RIFFLE_EXPORT void GOMP_loop_end(void)
+RIFFLE_ALIAS(GOMP_sections_end_nowait, GOMP_loop_end_nowait)
+
+RIFFLE_EXPORT bool GOMP_loop_end(void)
 {
     GOMP_loop_end_nowait();
-    GOMP_barrier();
+    return riffle_constructs_barrier();
 }
-
-RIFFLE_ALIAS(GOMP_sections_end_nowait, GOMP_loop_end_nowait)
+RIFFLE_ALIAS(GOMP_loop_end_cancel, GOMP_loop_end)
 RIFFLE_ALIAS(GOMP_sections_end, GOMP_loop_end)
+RIFFLE_ALIAS(GOMP_sections_end_cancel, GOMP_loop_end)
 
 /* A cancel whose condition is false is a cancellation point. */
 RIFFLE_EXPORT bool GOMP_cancel(uint32_t which, bool activates)
 {
-    enum { REGION = 1, TASK_GROUP = 8 };
-    RIFFLE_IN_CORE;
-    return riffle_cancellation_point(self,
-                                     which & REGION       ? RIFFLE_CANCEL_REGION
-                                     : which & TASK_GROUP ? RIFFLE_CANCEL_TASK_GROUP
-                                                          : RIFFLE_CANCEL_WORKSHARING,
-                                     activates);
+    enum { TASK_GROUP = 8 };
+    return riffle_constructs_cancel(which, TASK_GROUP, activates);
 }
 
 RIFFLE_EXPORT bool GOMP_cancellation_point(uint32_t which)
 {
     return GOMP_cancel(which, false);
 }
-
-RIFFLE_EXPORT bool GOMP_barrier_cancel(void)
-{
-    RIFFLE_IN_CORE;
-    return riffle_team_barrier(self);
-}
-
-RIFFLE_EXPORT bool GOMP_loop_end_cancel(void)
-{
-    GOMP_loop_end_nowait();
-    return GOMP_barrier_cancel();
-}
-RIFFLE_ALIAS(GOMP_sections_end_cancel, GOMP_loop_end_cancel)

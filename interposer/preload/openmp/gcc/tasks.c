@@ -64,12 +64,6 @@ RIFFLE_EXPORT void GOMP_task(riffle_region_body *body, void *data, data_copier *
     riffle_task_submit(self, task, may_defer);
 }
 
-RIFFLE_EXPORT void GOMP_taskwait(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_wait_for_children(self);
-}
-
 RIFFLE_EXPORT void GOMP_taskwait_depend(void *const *dependences)
 {
     RIFFLE_IN_CORE;
@@ -77,18 +71,6 @@ RIFFLE_EXPORT void GOMP_taskwait_depend(void *const *dependences)
     add_dependences(task, dependences);
     riffle_task_begin_inline(self, task);
     riffle_task_end_inline(self, task);
-}
-
-RIFFLE_EXPORT void GOMP_taskyield(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_yield(self);
-}
-
-RIFFLE_EXPORT void GOMP_taskgroup_start(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_task_group_begin(self);
 }
 
 RIFFLE_EXPORT void GOMP_taskgroup_end(void)

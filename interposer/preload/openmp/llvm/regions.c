@@ -2,13 +2,14 @@
 #include "interposer/preload/openmp/llvm/caller.h"
 
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/openmp/cancellation.h"
+#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/locks.h"
 #include "interposer/preload/openmp/microtask.h"
 #include "interposer/preload/openmp/switches.h"
-#include "interposer/preload/openmp/worksharing.h"
 
 #include <stdatomic.h>
+
+enum { CANCEL_TASK_GROUP = 4 };
 
 RIFFLE_EXPORT int32_t __kmpc_global_thread_num(void)
 {
@@ -55,12 +56,6 @@ RIFFLE_EXPORT void __kmpc_end_serialized_parallel(void)
     riffle_team_end_serial(self);
 }
 
-RIFFLE_EXPORT void __kmpc_barrier(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_team_barrier(self);
-}
-
 /* A flush is how a spin-wait polls. */
 RIFFLE_EXPORT void __kmpc_flush(void)
 {
@@ -82,12 +77,6 @@ RIFFLE_EXPORT int32_t __kmpc_master(void)
     return __kmpc_masked(NULL, 0, 0);
 }
 
-RIFFLE_EXPORT int32_t __kmpc_single(void)
-{
-    RIFFLE_IN_CORE;
-    return riffle_team_take_single(self);
-}
-
 RIFFLE_EXPORT void __kmpc_copyprivate(RIFFLE_KMPC_CALLER, size_t size, void *data,
                                       void (*copy)(void *to, void *from), int32_t is_source)
 {
@@ -95,10 +84,10 @@ RIFFLE_EXPORT void __kmpc_copyprivate(RIFFLE_KMPC_CALLER, size_t size, void *dat
     riffle_team *team = riffle_member_self()->team;
     if (is_source)
         team->broadcast = data;
-    __kmpc_barrier();
+    riffle_constructs_barrier();
     if (!is_source)
         copy(data, team->broadcast);
-    __kmpc_barrier();
+    riffle_constructs_barrier();
 }
 
 /* clang gives each name a zeroed block, whose first word serves as the lock. */
@@ -107,11 +96,13 @@ RIFFLE_EXPORT void __kmpc_critical(RIFFLE_KMPC_CALLER, riffle_lock *name)
     RIFFLE_IN_CORE;
     riffle_lock_acquire(name, self, "to enter a critical section");
 }
+RIFFLE_ALIAS(__kmpc_critical_with_hint, __kmpc_critical)
 
 RIFFLE_EXPORT void __kmpc_end_critical(RIFFLE_KMPC_CALLER, riffle_lock *name)
 {
     riffle_lock_release(name);
 }
+RIFFLE_ALIAS(__kmpc_end_reduce_nowait, __kmpc_end_critical)
 
 /* 1 tells the caller to merge its own values, which it does under the lock, in the order of arrival or,
  * under KMP_DETERMINISTIC_REDUCTION, of the members' numbers. */
@@ -126,64 +117,20 @@ RIFFLE_EXPORT int32_t __kmpc_reduce_nowait(RIFFLE_KMPC_CALLER, int32_t count, si
     self->team->merges = (self->number + 1) % self->team->size;
     return 1;
 }
+RIFFLE_ALIAS(__kmpc_reduce, __kmpc_reduce_nowait)
 
 RIFFLE_EXPORT void __kmpc_end_reduce(RIFFLE_KMPC_CALLER, riffle_lock *lock)
 {
     riffle_lock_release(lock);
-    __kmpc_barrier();
+    riffle_constructs_barrier();
 }
 
-RIFFLE_EXPORT void __kmpc_ordered(void)
+RIFFLE_EXPORT int32_t __kmpc_cancel(RIFFLE_KMPC_CALLER, uint32_t kind)
 {
-    RIFFLE_IN_CORE;
-    riffle_worksharing_await_turn(self);
+    return riffle_constructs_cancel(kind, CANCEL_TASK_GROUP, true);
 }
 
-static bool meet_cancellation(int32_t kind, bool activates)
+RIFFLE_EXPORT int32_t __kmpc_cancellationpoint(RIFFLE_KMPC_CALLER, uint32_t kind)
 {
-    enum { REGION = 1, TASK_GROUP = 4 };
-    RIFFLE_IN_CORE;
-    return riffle_cancellation_point(self,
-                                     kind == REGION       ? RIFFLE_CANCEL_REGION
-                                     : kind == TASK_GROUP ? RIFFLE_CANCEL_TASK_GROUP
-                                                          : RIFFLE_CANCEL_WORKSHARING,
-                                     activates);
+    return riffle_constructs_cancel(kind, CANCEL_TASK_GROUP, false);
 }
-
-RIFFLE_EXPORT int32_t __kmpc_cancel(RIFFLE_KMPC_CALLER, int32_t kind)
-{
-    return meet_cancellation(kind, true);
-}
-
-RIFFLE_EXPORT int32_t __kmpc_cancellationpoint(RIFFLE_KMPC_CALLER, int32_t kind)
-{
-    return meet_cancellation(kind, false);
-}
-
-RIFFLE_EXPORT int32_t __kmpc_cancel_barrier(void)
-{
-    RIFFLE_IN_CORE;
-    return riffle_team_barrier(self);
-}
-
-/* What these end or announce needs no work here. */
-RIFFLE_EXPORT void __kmpc_end_single(void)
-{
-}
-
-RIFFLE_ALIAS(__kmpc_begin, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_end, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_end_master, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_end_masked, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_end_ordered, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_push_proc_bind, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_for_static_fini, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_4, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_4u, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_8, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_8u, __kmpc_end_single)
-RIFFLE_ALIAS(__kmpc_dispatch_deinit, __kmpc_end_single)
-
-RIFFLE_ALIAS(__kmpc_critical_with_hint, __kmpc_critical)
-RIFFLE_ALIAS(__kmpc_reduce, __kmpc_reduce_nowait)
-RIFFLE_ALIAS(__kmpc_end_reduce_nowait, __kmpc_end_critical)

@@ -2,6 +2,7 @@
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
+#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/llvm/caller.h"
 
 #include <stdlib.h>
@@ -129,20 +130,6 @@ RIFFLE_EXPORT void __kmpc_omp_task_complete_if0(RIFFLE_KMPC_CALLER, compiled_tas
     riffle_task_end_inline(self, riffle_task_of(header_of(task)));
 }
 
-RIFFLE_EXPORT int32_t __kmpc_omp_taskwait(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_wait_for_children(self);
-    return 0;
-}
-
-RIFFLE_EXPORT int32_t __kmpc_omp_taskyield(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_yield(self);
-    return 0;
-}
-
 static void submit(compiled_task *task, bool may_defer)
 {
     RIFFLE_IN_CORE;
@@ -165,12 +152,6 @@ typedef struct {
         char *copies;
     } entries[];
 } reduction_list;
-
-RIFFLE_EXPORT void __kmpc_taskgroup(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_task_group_begin(self);
-}
 
 RIFFLE_EXPORT void *__kmpc_taskred_init(int32_t thread, uint32_t count, const reduction_item *items)
 {
@@ -218,7 +199,7 @@ RIFFLE_EXPORT void *__kmpc_taskred_modifier_init(RIFFLE_KMPC_CALLER, int32_t is_
                                                  const reduction_item *items)
 {
     (void)is_worksharing;
-    __kmpc_taskgroup();
+    riffle_constructs_begin_task_group();
     return __kmpc_taskred_init(0, count, items);
 }
 
@@ -258,7 +239,7 @@ RIFFLE_EXPORT void __kmpc_taskloop(RIFFLE_KMPC_CALLER, compiled_task *pattern, i
                                                      split_by == SPLIT_BY_GRAIN ? amount : 0,
                                                      split_by == SPLIT_BY_COUNT ? amount : 0);
     if (!has_no_group)
-        __kmpc_taskgroup();
+        riffle_constructs_begin_task_group();
     for (uint64_t i = 0, done = 0; i < split.tasks; i++) {
         compiled_task *task =
             __kmpc_omp_task_alloc(NULL, 0, header->flags, header->task_size, header->shared_size, NULL);

@@ -1,0 +1,99 @@
+#include "interposer/preload/openmp/constructs.h"
+
+#include "interposer/preload/base/real.h"
+#include "interposer/preload/openmp/tasks.h"
+#include "interposer/preload/openmp/worksharing.h"
+
+int32_t riffle_constructs_barrier(void)
+{
+    RIFFLE_IN_CORE;
+    return riffle_team_barrier(self);
+}
+RIFFLE_ALIAS(GOMP_barrier, riffle_constructs_barrier)
+RIFFLE_ALIAS(GOMP_barrier_cancel, riffle_constructs_barrier)
+RIFFLE_ALIAS(__kmpc_barrier, riffle_constructs_barrier)
+RIFFLE_ALIAS(__kmpc_cancel_barrier, riffle_constructs_barrier)
+
+RIFFLE_EXPORT int32_t GOMP_single_start(void)
+{
+    RIFFLE_IN_CORE;
+    return riffle_team_take_single(self);
+}
+RIFFLE_ALIAS(__kmpc_single, GOMP_single_start)
+
+/* The turn passes on when the thread asks for its next chunk. */
+RIFFLE_EXPORT void GOMP_ordered_start(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_worksharing_await_turn(self);
+}
+RIFFLE_ALIAS(__kmpc_ordered, GOMP_ordered_start)
+
+RIFFLE_EXPORT int32_t GOMP_taskwait(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_tasks_wait_for_children(self);
+    return 0;
+}
+RIFFLE_ALIAS(__kmpc_omp_taskwait, GOMP_taskwait)
+
+RIFFLE_EXPORT int32_t GOMP_taskyield(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_tasks_yield(self);
+    return 0;
+}
+RIFFLE_ALIAS(__kmpc_omp_taskyield, GOMP_taskyield)
+
+void riffle_constructs_begin_task_group(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_task_group_begin(self);
+}
+RIFFLE_ALIAS(GOMP_taskgroup_start, riffle_constructs_begin_task_group)
+RIFFLE_ALIAS(__kmpc_taskgroup, riffle_constructs_begin_task_group)
+
+/* Tasks of a cancelled group that have not begun still run, up to their first cancellation point. OpenMP allows
+ * that. */
+bool riffle_constructs_cancel(uint32_t construct, uint32_t task_group, bool activates)
+{
+    enum { REGION = 1 };
+    RIFFLE_IN_CORE;
+    riffle_team *team = self->team;
+    if (!self->settings.may_cancel)
+        return false;
+    riffle_core_offer();
+    if (construct == REGION)
+        return team->is_cancelled |= activates;
+    if (construct != task_group)
+        return team->is_worksharing_cancelled |= activates;
+    if (self->group)
+        self->group->is_cancelled |= activates;
+    for (const riffle_task_group *group = self->group; group; group = group->outer)
+        if (group->is_cancelled)
+            return true;
+    return team->is_cancelled;
+}
+
+/* What these end or announce needs no work here. */
+RIFFLE_EXPORT void GOMP_ordered_end(void)
+{
+}
+RIFFLE_ALIAS(omp_destroy_allocator, GOMP_ordered_end)
+RIFFLE_ALIAS(omp_destroy_lock, GOMP_ordered_end)
+RIFFLE_ALIAS(omp_destroy_lock_, GOMP_ordered_end)
+RIFFLE_ALIAS(omp_destroy_nest_lock, GOMP_ordered_end)
+RIFFLE_ALIAS(omp_destroy_nest_lock_, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_end_single, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_begin, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_end, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_end_master, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_end_masked, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_end_ordered, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_push_proc_bind, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_for_static_fini, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_dispatch_fini_4, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_dispatch_fini_4u, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_dispatch_fini_8, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_dispatch_fini_8u, GOMP_ordered_end)
+RIFFLE_ALIAS(__kmpc_dispatch_deinit, GOMP_ordered_end)
