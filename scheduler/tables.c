@@ -1,7 +1,6 @@
 #include "scheduler/tables.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 static uint32_t tables[RIFFLE_TABLES_ENTRIES];
 static _Atomic uint32_t filled_levels;

@@ -158,7 +158,9 @@ void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...)
         fflush(stdout);
     dprintf(STDERR_FILENO, "riffle: %s\n", message);
     riffle_detector_look_away(false);
-    _exit(kind == RIFFLE_CHUNK_FAULT ? EXIT_FAULT : kind == RIFFLE_CHUNK_MISUSE ? EXIT_MISUSE : EXIT_UNTESTED);
+    if (kind == RIFFLE_CHUNK_FAULT)
+        _exit(EXIT_FAULT);
+    _exit(kind == RIFFLE_CHUNK_MISUSE ? EXIT_MISUSE : EXIT_UNTESTED);
 }
 
 void *riffle_record_need(void *memory)

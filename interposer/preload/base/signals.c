@@ -4,7 +4,6 @@
 #include "interposer/preload/base/real.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 enum { LAST_CLASSIC_SIGNAL = 31, HAS_RESTORER = 0x04000000 };
 

@@ -124,9 +124,9 @@ static int64_t control_step(int64_t count)
     if (own.is_first_reader)
         return step;
     /* The fastest clock weighs the other threads as a large team would, and the slowest as a small one. */
-    return setting.step >= RIFFLE_CLOCK_FAST_STEP   ? 8 * step
-           : setting.step <= RIFFLE_CLOCK_SLOW_STEP ? step / 16
-                                                    : step * 17 / 10;
+    if (setting.step >= RIFFLE_CLOCK_FAST_STEP)
+        return 8 * step;
+    return setting.step <= RIFFLE_CLOCK_SLOW_STEP ? step / 16 : step * 17 / 10;
 }
 
 /* Up to here, every run reads the same times. */

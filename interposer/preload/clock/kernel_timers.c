@@ -4,7 +4,6 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/clock/clock.h"
 
-#include <stdatomic.h>
 #include <sys/timerfd.h>
 
 /* Half for descriptors. A timer that loses its slot to another still expires on time. */

@@ -136,8 +136,9 @@ bool riffle_waits_serve_syscall(long *result, long number, void *const words[6],
     if (!(waits || sets_timer || reads) || !riffle_clock_is_held_for(caller))
         return false;
 
-    *result = waits        ? wait_in_call(number, words, timed)
-              : sets_timer ? set_timer(number, words)
-                           : read_clock(number, words);
+    if (waits)
+        *result = wait_in_call(number, words, timed);
+    else
+        *result = sets_timer ? set_timer(number, words) : read_clock(number, words);
     return true;
 }

@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <search.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,20 +126,19 @@ riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle)
 
 const char *riffle_kernel_obstacle(const riffle_kernel *kernel)
 {
-    uint32_t traits = kernel->traits;
-    return !kernel->is_known
-               ? "it is a library's, or was not built with `riffle cc`; build your own with `riffle cc nvcc`"
-           : traits & RIFFLE_TRAIT_LEFT_TO_MACROS
-               ? "it reads the macros, but nothing had given them the schedule; launch it with RIFFLE_LAUNCH"
-           : traits & RIFFLE_TRAIT_CALLS_UNKNOWN_CODE
-               ? "it calls device code that was not built with `riffle cc`; build all of it so"
-           : traits & RIFFLE_TRAIT_CALLS_BY_POINTER ? "it calls through a pointer, perhaps to code that reads "
-                                                      "its index; call directly, or " BY_MACROS
-           : traits & RIFFLE_TRAIT_NO_ROOM
-               ? "it has no room for one more parameter; pass fewer bytes, or " BY_MACROS
-           : traits & RIFFLE_TRAIT_NOT_UNDERSTOOD
-               ? "it has an instruction that riffle does not know; " BY_MACROS
-               : "the device link dropped its twin; try -Xnvlink --ignore-host-info";
+    if (!kernel->is_known)
+        return "it is a library's, or was not built with `riffle cc`; build your own with `riffle cc nvcc`";
+    if (kernel->traits & RIFFLE_TRAIT_LEFT_TO_MACROS)
+        return "it reads the macros, but nothing had given them the schedule; launch it with RIFFLE_LAUNCH";
+    if (kernel->traits & RIFFLE_TRAIT_CALLS_UNKNOWN_CODE)
+        return "it calls device code that was not built with `riffle cc`; build all of it so";
+    if (kernel->traits & RIFFLE_TRAIT_CALLS_BY_POINTER)
+        return "it calls through a pointer, perhaps to code that reads its index; call directly, or " BY_MACROS;
+    if (kernel->traits & RIFFLE_TRAIT_NO_ROOM)
+        return "it has no room for one more parameter; pass fewer bytes, or " BY_MACROS;
+    if (kernel->traits & RIFFLE_TRAIT_NOT_UNDERSTOOD)
+        return "it has an instruction that riffle does not know; " BY_MACROS;
+    return "the device link dropped its twin; try -Xnvlink --ignore-host-info";
 }
 
 uint32_t riffle_kernel_site_traits(const riffle_kernel *kernel)

@@ -3,7 +3,6 @@
 #include "interposer/preload/base/record.h"
 
 #include <dlfcn.h>
-#include <stdatomic.h>
 
 RIFFLE_EXPORT int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t dimensions,
                                              const size_t *offset, const size_t *global_size,

@@ -10,8 +10,7 @@
 #include "interposer/preload/cuda/exact_atomics.h"
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/gpu/gpu.h"
-#include "interposer/preload/marks/loops.h"
-#include "interposer/preload/marks/sums.h"
+#include "interposer/preload/marks/marks.h"
 #include "interposer/preload/threads/unscheduled.h"
 
 int64_t (*const riffle_files_date_hook)(void) = riffle_clock_date_for_files;

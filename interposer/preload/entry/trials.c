@@ -6,9 +6,7 @@
 #include "interposer/preload/clock/clock.h"
 #include "interposer/preload/entry/process.h"
 #include "interposer/preload/gpu/gpu.h"
-#include "interposer/preload/marks/launch.h"
-#include "interposer/preload/marks/loops.h"
-#include "interposer/preload/marks/sums.h"
+#include "interposer/preload/marks/marks.h"
 
 #include <stdatomic.h>
 

@@ -8,7 +8,6 @@
 #include "interposer/preload/openmp/runtimes.h"
 
 #include <fnmatch.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #define STUBS 1024

@@ -33,8 +33,7 @@ SAME_CALL(int, renameat, (int from_at, const char *from, int to_at, const char *
 SAME_CALL(int, renameat2, (int from_at, const char *from, int to_at, const char *to, unsigned flags),
           (from_at, from, to_at, to, flags))
 
-SAME_CALL(int, truncate, (const char *path, off_t size), (path, size))
-RIFFLE_OTHER_NAME(truncate64, truncate)
+SAME_CALL_64(int, truncate, (const char *path, off_t size), (path, size))
 
 /* A link has no mode of its own. */
 static int64_t change_mode(int at, const char *path, mode_t mode, int flags)

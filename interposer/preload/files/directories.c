@@ -51,8 +51,7 @@ static struct dirent *read_name(DIR *stream)
     seekdir(stream, (long)place + 1);
     return (struct dirent *)listing->names[place];
 }
-STAND_IN(struct dirent *, readdir, (DIR * stream), (stream), read_name(stream))
-RIFFLE_OTHER_NAME(readdir64, readdir)
+STAND_IN_64(struct dirent *, readdir, (DIR * stream), (stream), read_name(stream))
 
 RIFFLE_EXPORT int readdir_r(DIR *stream, struct dirent *buffer, struct dirent **answer)
 {
@@ -87,13 +86,11 @@ static int scan(int at, const char *path, struct dirent ***names, name_filter *k
     return (int)riffle_files_result(status ? status : (int64_t)kept.count);
 }
 
-STAND_IN(int, scandir, (const char *path, struct dirent ***names, name_filter *keeps, name_order *order),
-         (path, names, keeps, order), scan(AT_FDCWD, path, names, keeps, order))
-STAND_IN(int, scandirat,
-         (int at, const char *path, struct dirent ***names, name_filter *keeps, name_order *order),
-         (at, path, names, keeps, order), scan(at, path, names, keeps, order))
-RIFFLE_OTHER_NAME(scandir64, scandir)
-RIFFLE_OTHER_NAME(scandirat64, scandirat)
+STAND_IN_64(int, scandir, (const char *path, struct dirent ***names, name_filter *keeps, name_order *order),
+            (path, names, keeps, order), scan(AT_FDCWD, path, names, keeps, order))
+STAND_IN_64(int, scandirat,
+            (int at, const char *path, struct dirent ***names, name_filter *keeps, name_order *order),
+            (at, path, names, keeps, order), scan(at, path, names, keeps, order))
 
 static void *open_for_glob(const char *path)
 {

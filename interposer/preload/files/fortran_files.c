@@ -1,7 +1,6 @@
 #include "interposer/preload/files/stand_ins.h"
 
 #include <dlfcn.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -97,6 +96,5 @@ RIFFLE_EXPORT off_t lseek(int file, off_t offset, int origin)
 }
 RIFFLE_OTHER_NAME(lseek64, lseek)
 
-STAND_IN(int, ftruncate, (int file, off_t size), (file, size),
-         (make_writable(file), VIEW_CALL(ftruncate, file, size)))
-RIFFLE_OTHER_NAME(ftruncate64, ftruncate)
+STAND_IN_64(int, ftruncate, (int file, off_t size), (file, size),
+            (make_writable(file), VIEW_CALL(ftruncate, file, size)))

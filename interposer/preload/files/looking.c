@@ -10,19 +10,14 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-SAME_CALL(int, stat, (const char *path, struct stat *status), (path, status))
-SAME_CALL(int, lstat, (const char *path, struct stat *status), (path, status))
-SAME_CALL(int, fstat, (int file, struct stat *status), (file, status))
-STAND_IN(int, fstatat, (int at, const char *path, struct stat *status, int flags), (at, path, status, flags),
-         VIEW_CALL(newfstatat, at, path, status, flags))
+SAME_CALL_64(int, stat, (const char *path, struct stat *status), (path, status))
+SAME_CALL_64(int, lstat, (const char *path, struct stat *status), (path, status))
+SAME_CALL_64(int, fstat, (int file, struct stat *status), (file, status))
+STAND_IN_64(int, fstatat, (int at, const char *path, struct stat *status, int flags), (at, path, status, flags),
+            VIEW_CALL(newfstatat, at, path, status, flags))
 SAME_CALL(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *status),
           (at, path, flags, mask, status))
-SAME_CALL(int, statfs, (const char *path, struct statfs *status), (path, status))
-RIFFLE_OTHER_NAME(stat64, stat)
-RIFFLE_OTHER_NAME(lstat64, lstat)
-RIFFLE_OTHER_NAME(fstat64, fstat)
-RIFFLE_OTHER_NAME(fstatat64, fstatat)
-RIFFLE_OTHER_NAME(statfs64, statfs)
+SAME_CALL_64(int, statfs, (const char *path, struct statfs *status), (path, status))
 
 /* What programs built before glibc 2.33 call instead. The first argument is the version of the structure. */
 #define OLD_STAT(name, parameters, modern)                  \

@@ -37,8 +37,7 @@ static int open_for(const void *caller, int directory, const char *path, int fla
 OPEN(open, AT_FDCWD, const char *path)
 OPEN(openat, directory, int directory, const char *path)
 
-SAME_CALL(int, creat, (const char *path, mode_t mode), (path, mode))
-RIFFLE_OTHER_NAME(creat64, creat)
+SAME_CALL_64(int, creat, (const char *path, mode_t mode), (path, mode))
 
 WITH_ACTUAL_PATH(FILE *, freopen, (const char *path, const char *mode, FILE *stream), (path, mode, stream))
 RIFFLE_OTHER_NAME(freopen64, freopen)
@@ -111,13 +110,10 @@ static int make_temporary(char *name, int suffix_length, int flags)
     }
 }
 
-#define TEMPORARY(name, parameters, arguments, suffix_length, flags)                          \
-    STAND_IN(int, name, parameters, arguments, make_temporary(pattern, suffix_length, flags)) \
-    RIFFLE_OTHER_NAME(name##64, name)
-
-TEMPORARY(mkstemp, (char *pattern), (pattern), 0, 0)
-TEMPORARY(mkostemp, (char *pattern, int flags), (pattern, flags), 0, flags)
-TEMPORARY(mkstemps, (char *pattern, int suffix), (pattern, suffix), suffix, 0)
-TEMPORARY(mkostemps, (char *pattern, int suffix, int flags), (pattern, suffix, flags), suffix, flags)
+STAND_IN_64(int, mkstemp, (char *pattern), (pattern), make_temporary(pattern, 0, 0))
+STAND_IN_64(int, mkostemp, (char *pattern, int flags), (pattern, flags), make_temporary(pattern, 0, flags))
+STAND_IN_64(int, mkstemps, (char *pattern, int suffix), (pattern, suffix), make_temporary(pattern, suffix, 0))
+STAND_IN_64(int, mkostemps, (char *pattern, int suffix, int flags), (pattern, suffix, flags),
+            make_temporary(pattern, suffix, flags))
 STAND_IN(char *, mkdtemp, (char *pattern), (pattern),
          make_temporary(pattern, 0, O_DIRECTORY) == 0 ? pattern : NULL)

@@ -299,9 +299,7 @@ static int walk_tree(const char *path, visitor visiting)
     return answer;
 }
 
-STAND_IN(int, nftw, (const char *path, __nftw_func_t each, int most_open, int flags),
-         (path, each, most_open, flags), walk_tree(path, (visitor){.visit = each, .flags = flags}))
-STAND_IN(int, ftw, (const char *path, __ftw_func_t each, int most_open), (path, each, most_open),
-         walk_tree(path, (visitor){.visit_simply = each}))
-RIFFLE_OTHER_NAME(nftw64, nftw)
-RIFFLE_OTHER_NAME(ftw64, ftw)
+STAND_IN_64(int, nftw, (const char *path, __nftw_func_t each, int most_open, int flags),
+            (path, each, most_open, flags), walk_tree(path, (visitor){.visit = each, .flags = flags}))
+STAND_IN_64(int, ftw, (const char *path, __ftw_func_t each, int most_open), (path, each, most_open),
+            walk_tree(path, (visitor){.visit_simply = each}))

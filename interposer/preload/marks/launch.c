@@ -1,4 +1,6 @@
-#include "interposer/preload/marks/launch.h"
+/* The runtime behind RIFFLE_LAUNCH. The GPU's lock is held from one call to the other, so that no other launch
+ * comes between a kernel and the words that announce it. */
+#include "interposer/preload/marks/marks.h"
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"

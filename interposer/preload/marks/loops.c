@@ -1,4 +1,5 @@
-#include "interposer/preload/marks/loops.h"
+/* Orders for RIFFLE_FOR on the host, and the record of the run's longest marked loop on host or GPU. */
+#include "interposer/preload/marks/marks.h"
 
 #include "interposer/preload/base/arrivals.h"
 #include "interposer/preload/base/detector.h"

@@ -1,4 +1,6 @@
-#include "interposer/preload/marks/sums.h"
+/* Tracked sums and recorded results: the runtime behind RIFFLE_ACC, RIFFLE_TERM, RIFFLE_CHECK and
+ * RIFFLE_RESULT. */
+#include "interposer/preload/marks/marks.h"
 
 #include "accumulators/packed.h"
 #include "interposer/preload/base/kept_terms.h"
@@ -6,7 +8,6 @@
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
-#include "interposer/preload/marks/term_cache.h"
 
 #include <float.h>
 #include <inttypes.h>

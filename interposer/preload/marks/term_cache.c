@@ -1,4 +1,6 @@
-#include "interposer/preload/marks/term_cache.h"
+/* Most terms go to the slot that the thread's last ones did. Each thread adds those up in private, without the
+ * cost of atomic instructions, until it moves on or the sum is checked. */
+#include "interposer/preload/marks/marks.h"
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"

@@ -21,19 +21,19 @@ void riffle_doacross_begin(riffle_member *self, const riffle_doacross_dimension 
         iterations *= dimensions[i].count;
     self->doacross = riffle_worksharing_join(
         self, &(riffle_loop_plan){.scratch_size = sizeof(iteration_space) + iterations});
-    iteration_space *space = riffle_worksharing_scratch(self->doacross);
+    iteration_space *space = (void *)self->doacross->scratch;
     memcpy(space->dimensions, dimensions, rank * sizeof *dimensions);
     space->rank = rank;
 }
 
 uint32_t riffle_doacross_rank(const riffle_member *self)
 {
-    return ((const iteration_space *)riffle_worksharing_scratch(self->doacross))->rank;
+    return ((const iteration_space *)self->doacross->scratch)->rank;
 }
 
 static bool *flag_of(const riffle_member *self, const int64_t *iteration)
 {
-    iteration_space *space = riffle_worksharing_scratch(self->doacross);
+    iteration_space *space = (void *)self->doacross->scratch;
     uint64_t flat = 0;
     for (uint32_t i = 0; i < space->rank; i++) {
         const riffle_doacross_dimension *dimension = &space->dimensions[i];

@@ -2,6 +2,7 @@
 
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/kept_terms.h"
+#include "interposer/preload/base/real.h"
 
 #include <stdatomic.h>
 
@@ -37,3 +38,6 @@ void riffle_lock_release(riffle_lock *lock)
     riffle_detector_release(lock);
     *lock = 0;
 }
+RIFFLE_ALIAS(GOMP_critical_name_end, riffle_lock_release)
+RIFFLE_ALIAS(omp_unset_lock, riffle_lock_release)
+RIFFLE_ALIAS(omp_unset_lock_, riffle_lock_release)

@@ -141,11 +141,6 @@ IN_BOTH(double, omp_get_wtick, void)
     return 1e-9;
 }
 
-IN_BOTH(void, omp_unset_lock, riffle_lock *lock)
-{
-    riffle_lock_release(lock);
-}
-
 IN_BOTH(void, omp_init_lock, riffle_lock *lock)
 {
     *lock = 0;

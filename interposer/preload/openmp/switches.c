@@ -6,7 +6,6 @@
 #include "interposer/abi/race_hooks.h"
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/race_reports.h"
 

@@ -42,7 +42,7 @@ static riffle_task *current_task(riffle_member *self)
     return self->task;
 }
 
-static void release(riffle_task *task)
+void riffle_task_release(riffle_task *task)
 {
     while (task && --task->references == 0) {
         riffle_task *parent = task->parent;
@@ -77,11 +77,6 @@ void *riffle_task_create(riffle_member *self, riffle_region_body *body, size_t s
 riffle_task *riffle_task_of(void *data)
 {
     return ((riffle_task **)data)[-1];
-}
-
-void riffle_task_discard(riffle_task *task)
-{
-    release(task);
 }
 
 bool riffle_task_is_final(const riffle_task *task)
@@ -205,7 +200,7 @@ void riffle_task_end_inline(riffle_member *self, riffle_task *task)
         task->group->unfinished--;
     task->parent->unfinished_children--;
     self->team->unfinished_tasks--;
-    release(task);
+    riffle_task_release(task);
 }
 
 static void run_body(riffle_member *self, riffle_task *task)
@@ -282,15 +277,16 @@ void riffle_tasks_run_until(riffle_member *self, bool (*holds)(const void *), co
             riffle_core_wait_until(holds_or_has_work, &(task_wait){holds, argument, self->team, within}, what);
 }
 
-static bool has_no_predecessor(const void *task)
+static bool is_zero(const void *count)
 {
-    return ((const riffle_task *)task)->unfinished_predecessors == 0;
+    return *(const uint32_t *)count == 0;
 }
 
 void riffle_task_begin_inline(riffle_member *self, riffle_task *task)
 {
     enlist(self, task);
-    riffle_tasks_run_until(self, has_no_predecessor, task, self->task, "for a task's dependences");
+    riffle_tasks_run_until(self, is_zero, &task->unfinished_predecessors, self->task,
+                           "for a task's dependences");
     start(self, task);
 }
 
@@ -316,15 +312,10 @@ void riffle_task_submit(riffle_member *self, riffle_task *task, bool may_defer)
         continue;
 }
 
-static bool has_no_child(const void *task)
-{
-    return ((const riffle_task *)task)->unfinished_children == 0;
-}
-
 void riffle_tasks_wait_for_children(riffle_member *self)
 {
     riffle_task *task = current_task(self);
-    riffle_tasks_run_until(self, has_no_child, task, task, "at a taskwait");
+    riffle_tasks_run_until(self, is_zero, &task->unfinished_children, task, "at a taskwait");
     riffle_detector_acquire(&task->unfinished_children);
 }
 
@@ -334,11 +325,6 @@ void riffle_tasks_yield(riffle_member *self)
         riffle_core_yield();
 }
 
-void riffle_tasks_end_implicit(riffle_member *self)
-{
-    release(self->task);
-}
-
 void riffle_task_group_begin(riffle_member *self)
 {
     riffle_task_group *group = riffle_record_need(calloc(1, sizeof *group));
@@ -346,15 +332,10 @@ void riffle_task_group_begin(riffle_member *self)
     self->group = group;
 }
 
-static bool is_group_done(const void *group)
-{
-    return ((const riffle_task_group *)group)->unfinished == 0;
-}
-
 void *riffle_task_group_end(riffle_member *self)
 {
     riffle_task_group *group = self->group;
-    riffle_tasks_run_until(self, is_group_done, group, current_task(self), "at the end of a taskgroup");
+    riffle_tasks_run_until(self, is_zero, &group->unfinished, current_task(self), "at the end of a taskgroup");
     riffle_detector_acquire(group);
     void *reductions = group->reductions;
     self->group = group->outer;

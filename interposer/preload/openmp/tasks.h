@@ -7,7 +7,7 @@
 
 struct riffle_task_group {
     riffle_task_group *outer;
-    uint64_t unfinished;
+    uint32_t unfinished;
     bool is_cancelled;
     void *reductions; /* the compiler's front end owns it */
 };
@@ -28,8 +28,8 @@ void riffle_task_submit(riffle_member *self, riffle_task *task, bool may_defer);
 void riffle_task_begin_inline(riffle_member *self, riffle_task *task);
 void riffle_task_end_inline(riffle_member *self, riffle_task *task);
 
-/* For a task that was never submitted. */
-void riffle_task_discard(riffle_task *task);
+/* For a task that was never submitted, or an implicit one that has ended. Takes NULL too. */
+void riffle_task_release(riffle_task *task);
 
 /* NULL stands for an implicit task. */
 bool riffle_task_is_final(const riffle_task *task);
@@ -40,7 +40,6 @@ void riffle_tasks_run_until(riffle_member *self, bool (*holds)(const void *), co
 
 void riffle_tasks_wait_for_children(riffle_member *self);
 void riffle_tasks_yield(riffle_member *self);
-void riffle_tasks_end_implicit(riffle_member *self);
 
 void riffle_task_group_begin(riffle_member *self);
 

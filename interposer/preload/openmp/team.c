@@ -96,7 +96,8 @@ uint32_t riffle_member_default_team(const riffle_member *member)
     /* Nested teams multiply, and no machine would start 256 threads in each of 256. */
     for (const riffle_member *outer = member; outer; outer = outer->team->parent)
         room /= outer->team->size;
-    return size <= room || size < 2 ? size : room < 2 ? 2 : room;
+    room = room < 2 ? 2 : room;
+    return size < room ? size : room;
 }
 
 riffle_member *riffle_team_enter(void)
@@ -166,7 +167,7 @@ static void run_member(void *argument, uint32_t number)
     member.team->members_ended++;
     if (member.team->may_get_tasks)
         riffle_tasks_run_until(&member, has_team_ended, member.team, NULL, "at the end of a parallel region");
-    riffle_tasks_end_implicit(&member);
+    riffle_task_release(member.task);
     riffle_rounding_end(rounding);
     riffle_detector_release(&running->team.join_point);
     innermost = outer;
@@ -217,7 +218,7 @@ void riffle_team_begin_serial(riffle_member *self)
 void riffle_team_end_serial(riffle_member *self)
 {
     serial_team *serial = (serial_team *)self;
-    riffle_tasks_end_implicit(self);
+    riffle_task_release(self->task);
     innermost = serial->outer;
     free(serial);
 }

@@ -6,17 +6,6 @@
 
 #include <stdlib.h>
 
-struct riffle_worksharing {
-    riffle_worksharing *next;
-    riffle_loop_plan plan;
-    uint64_t chunk_count, chunks_dealt, iterations_dealt;
-    riffle_order early_chunks; /* all but the final one */
-    riffle_arrivals *trace;
-    _Atomic uint32_t ordered_turn;
-    uint32_t members_done;
-    max_align_t scratch[];
-};
-
 static riffle_loop_schedule settle_schedule(const riffle_member *self, const riffle_loop_plan *plan)
 {
     riffle_loop_schedule schedule = plan->schedule;
@@ -59,16 +48,6 @@ riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_lo
         *link = create(self, plan);
     self->worksharings_met++;
     return *link;
-}
-
-const riffle_loop_plan *riffle_worksharing_plan(const riffle_worksharing *work)
-{
-    return &work->plan;
-}
-
-void *riffle_worksharing_scratch(riffle_worksharing *work)
-{
-    return work->scratch;
 }
 
 void riffle_worksharing_leave(riffle_member *self, riffle_worksharing *work)
@@ -129,6 +108,14 @@ static chunk deal_guided(riffle_worksharing *work, uint64_t team_size)
     return (chunk){work->chunks_dealt++, first, trips};
 }
 
+static chunk deal(riffle_worksharing *work, const riffle_member *self)
+{
+    if (work->plan.schedule.kind == RIFFLE_SCHEDULE_STATIC)
+        return deal_static(work, self);
+    return work->plan.schedule.kind == RIFFLE_SCHEDULE_DYNAMIC ? deal_dynamic(work)
+                                                               : deal_guided(work, self->team->size);
+}
+
 void riffle_worksharing_await_turn(riffle_member *self)
 {
     if (!self->worksharing || !self->worksharing->plan.is_ordered)
@@ -147,10 +134,7 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
         work->ordered_turn++;
     }
     riffle_core_offer();
-    riffle_schedule_kind kind = work->plan.schedule.kind;
-    chunk dealt = kind == RIFFLE_SCHEDULE_STATIC    ? deal_static(work, self)
-                  : kind == RIFFLE_SCHEDULE_DYNAMIC ? deal_dynamic(work)
-                                                    : deal_guided(work, self->team->size);
+    chunk dealt = deal(work, self);
     if (dealt.trips == 0)
         return false;
     riffle_arrivals_add(work->trace, dealt.first);

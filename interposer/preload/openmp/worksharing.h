@@ -7,6 +7,7 @@
 #define RIFFLE_OPENMP_WORKSHARING_H
 
 #include "interposer/preload/openmp/team.h"
+#include "scheduler/order.h"
 
 typedef struct {
     uint64_t first, step, trips; /* the program's index is first + step * iteration, modulo 2^64 */
@@ -15,10 +16,19 @@ typedef struct {
     size_t scratch_size; /* zeroed memory that the members share */
 } riffle_loop_plan;
 
+struct riffle_worksharing {
+    riffle_worksharing *next;
+    riffle_loop_plan plan;
+    uint64_t chunk_count, chunks_dealt, iterations_dealt;
+    riffle_order early_chunks; /* all but the final one */
+    riffle_arrivals *trace;
+    _Atomic uint32_t ordered_turn;
+    uint32_t members_done;
+    max_align_t scratch[];
+};
+
 /* Joins the team's next construct, and does no more. The member leaves it with riffle_worksharing_leave. */
 riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_loop_plan *plan);
-const riffle_loop_plan *riffle_worksharing_plan(const riffle_worksharing *work);
-void *riffle_worksharing_scratch(riffle_worksharing *work);
 void riffle_worksharing_leave(riffle_member *self, riffle_worksharing *work);
 
 /* Joins a loop, as the one that the calls below deal from. Returns its scratch memory. */

@@ -1,4 +1,6 @@
-#include "interposer/preload/files/guard/landlock.h"
+/* The second line of defence: where the kernel has Landlock, it denies every write outside the sweep's scratch
+ * folder and /dev/shm, even one that riffle makes by mistake. */
+#include "interposer/preload/files/guard/guard.h"
 
 #include "interposer/preload/files/view/folder.h"
 

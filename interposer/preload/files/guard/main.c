@@ -3,8 +3,7 @@
  *   riffle-guard LD_PRELOAD=… PROGRAM [ARG…]   puts itself under the guard, and becomes the program
  *   riffle-guard --trace THREAD [follow]       the tracer; standard input is a socket to that thread */
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/guard/landlock.h"
-#include "interposer/preload/files/guard/tracer.h"
+#include "interposer/preload/files/guard/guard.h"
 #include "interposer/preload/files/start/exec.h"
 #include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/variables.h"

@@ -1,4 +1,6 @@
-#include "interposer/preload/files/guard/traced_environment.h"
+/* Puts riffle's variables back into the environment of a traced thread's `exec`, as the stand-ins do for
+ * others. */
+#include "interposer/preload/files/guard/guard.h"
 
 #include "interposer/preload/files/start/programs.h"
 #include "interposer/preload/files/start/variables.h"

@@ -1,7 +1,8 @@
-#include "interposer/preload/files/guard/tracer.h"
+/* Gives the view to code that makes its own system calls: a static program, one in Go, and the dynamic loader.
+ * It stops the thread at each call, with ptrace, and lets go once the preload says that it can take over. */
+#include "interposer/preload/files/guard/guard.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/guard/traced_environment.h"
 #include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/programs.h"
 #include "interposer/preload/files/view/call.h"

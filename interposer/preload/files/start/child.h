@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <signal.h>
 
 /* glibc's second name for clone. ThreadSanitizer takes a call of the first for a fork. */
 int __clone(int (*body)(void *), void *stack_top, int flags, void *context, ...);

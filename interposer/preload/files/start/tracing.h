@@ -1,4 +1,4 @@
-/* Puts the calling thread under a tracer, and takes it out again: see guard/tracer.h. Safe between vfork and
+/* Puts the calling thread under a tracer, and takes it out again: see guard/tracer.c. Safe between vfork and
  * exec. */
 #ifndef RIFFLE_START_TRACING_H
 #define RIFFLE_START_TRACING_H

@@ -5,7 +5,6 @@
 #include "interposer/preload/files/view/handlers.h"
 
 #include <linux/openat2.h>
-#include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 

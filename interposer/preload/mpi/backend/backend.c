@@ -2,7 +2,6 @@
 #include "interposer/preload/mpi/backend/backend.h"
 
 #include <dlfcn.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 const riffle_mpi_services *services;

@@ -4,7 +4,6 @@
 #include "interposer/preload/mpi/backend/backend.h"
 
 #include <limits.h>
-#include <stdatomic.h>
 #include <time.h>
 
 /* In naps of 100 µs: up to 50 ms a call, until a rank has spent 2 s on senders that never came. */
@@ -140,7 +139,8 @@ static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, 
                               status);
     MPI_Request sending;
     int result = PMPI_Isend(from, sent, sent_type, target, sent_tag, comm, &sending);
-    result = result != MPI_SUCCESS ? result : receive(to, count, type, source, tag, comm, status);
+    if (result == MPI_SUCCESS)
+        result = receive(to, count, type, source, tag, comm, status);
     return result != MPI_SUCCESS ? result : PMPI_Wait(&sending, MPI_STATUS_IGNORE);
 }
 
@@ -149,31 +149,24 @@ static int probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
     return REAL(Probe)(choose(source, tag, comm, BLOCKS, true), tag, comm, status);
 }
 
-static void note_probe(int source, int tag, MPI_Comm comm, bool has_message)
+/* With no `message`, it only probes. */
+static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
+                         MPI_Status *status)
 {
+    int chosen = choose(source, tag, comm, POLLS, !message), result = MPI_SUCCESS;
+    *has_message = false;
+    if (chosen != NOBODY_YET)
+        result = message ? REAL(Improbe)(chosen, tag, comm, has_message, message, status)
+                         : REAL(Iprobe)(chosen, tag, comm, has_message, status);
     if (source != MPI_ANY_SOURCE)
         unvaried_note_poll("which of the senders that are probed in turn comes first",
-                           riffle_mix((uintptr_t)comm, (uint64_t)source << 32 | (uint32_t)tag), has_message);
+                           riffle_mix((uintptr_t)comm, (uint64_t)source << 32 | (uint32_t)tag), *has_message);
+    return result;
 }
 
 static int poll_for_message(int source, int tag, MPI_Comm comm, int *has_message, MPI_Status *status)
 {
-    int chosen = choose(source, tag, comm, POLLS, true);
-    *has_message = false;
-    int result = chosen == NOBODY_YET ? MPI_SUCCESS : REAL(Iprobe)(chosen, tag, comm, has_message, status);
-    note_probe(source, tag, comm, *has_message);
-    return result;
-}
-
-static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
-                         MPI_Status *status)
-{
-    int chosen = choose(source, tag, comm, POLLS, false);
-    *has_message = false;
-    int result =
-        chosen == NOBODY_YET ? MPI_SUCCESS : REAL(Improbe)(chosen, tag, comm, has_message, message, status);
-    note_probe(source, tag, comm, *has_message);
-    return result;
+    return poll_to_claim(source, tag, comm, has_message, NULL, status);
 }
 
 void receives_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])

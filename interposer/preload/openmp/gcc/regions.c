@@ -37,11 +37,6 @@ RIFFLE_EXPORT void GOMP_critical_name_start(riffle_lock *name)
     riffle_lock_acquire(name, self, "to enter a critical section");
 }
 
-RIFFLE_EXPORT void GOMP_critical_name_end(riffle_lock *name)
-{
-    riffle_lock_release(name);
-}
-
 RIFFLE_EXPORT void GOMP_critical_start(void)
 {
     GOMP_critical_name_start(&unnamed_critical);

@@ -85,7 +85,7 @@ static void begin_dispatch(riffle_loop_plan plan)
 static bool next_dispatch(uint64_t *lower, uint64_t *upper, uint64_t *step, int32_t *has_last)
 {
     RIFFLE_IN_CORE;
-    const riffle_loop_plan *plan = riffle_worksharing_plan(self->worksharing);
+    const riffle_loop_plan *plan = &self->worksharing->plan;
     if (!riffle_worksharing_next(self, lower, upper)) {
         riffle_worksharing_end(self);
         return false;

@@ -257,5 +257,5 @@ RIFFLE_EXPORT void __kmpc_taskloop(RIFFLE_KMPC_CALLER, compiled_task *pattern, i
     if (!has_no_group)
         __kmpc_end_taskgroup();
     RIFFLE_IN_CORE;
-    riffle_task_discard(riffle_task_of(header));
+    riffle_task_release(riffle_task_of(header));
 }
