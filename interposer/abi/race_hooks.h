@@ -27,6 +27,12 @@ typedef struct {
 /* The rest is for the hooks. NULL outside riffle, and in plain reruns. */
 extern riffle_race_hooks *riffle_races_found __attribute__((visibility("hidden")));
 
+static inline void riffle_races_hold(int32_t change)
+{
+    if (riffle_races_found)
+        riffle_races_found->hold(change);
+}
+
 /* Counts one execution of the instruction that called the hook. */
 #define RIFFLE_RACES_COUNT(hooks)                                                                \
     do {                                                                                         \

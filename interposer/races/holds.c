@@ -7,28 +7,22 @@
 __typeof__(pthread_once) __real_pthread_once;
 __typeof__(flockfile) __real_flockfile, __real_funlockfile;
 
-static void hold(int32_t change)
-{
-    if (riffle_races_found)
-        riffle_races_found->hold(change);
-}
-
 int __wrap_pthread_once(pthread_once_t *once, void (*initialise)(void))
 {
-    hold(1);
+    riffle_races_hold(1);
     int status = __real_pthread_once(once, initialise);
-    hold(-1);
+    riffle_races_hold(-1);
     return status;
 }
 
 void __wrap_flockfile(FILE *file)
 {
-    hold(1);
+    riffle_races_hold(1);
     __real_flockfile(file);
 }
 
 void __wrap_funlockfile(FILE *file)
 {
     __real_funlockfile(file);
-    hold(-1);
+    riffle_races_hold(-1);
 }

@@ -9,21 +9,19 @@ void __real___cxa_guard_abort(void *guard);
 int32_t __wrap___cxa_guard_acquire(void *guard)
 {
     int32_t must_initialise = __real___cxa_guard_acquire(guard);
-    if (must_initialise && riffle_races_found)
-        riffle_races_found->hold(1);
+    if (must_initialise)
+        riffle_races_hold(1);
     return must_initialise;
 }
 
 void __wrap___cxa_guard_release(void *guard)
 {
     __real___cxa_guard_release(guard);
-    if (riffle_races_found)
-        riffle_races_found->hold(-1);
+    riffle_races_hold(-1);
 }
 
 void __wrap___cxa_guard_abort(void *guard)
 {
     __real___cxa_guard_abort(guard);
-    if (riffle_races_found)
-        riffle_races_found->hold(-1);
+    riffle_races_hold(-1);
 }

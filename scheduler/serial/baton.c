@@ -152,7 +152,7 @@ void riffle_baton_overtake(riffle_baton *baton, riffle_thread *stalled)
     riffle_thread_state expected = RIFFLE_THREAD_IN_PROGRAM;
     if (!atomic_compare_exchange_strong(&stalled->state, &expected, RIFFLE_THREAD_OVERTAKEN))
         return;
-    riffle_thread *next = give_turn(baton, baton->phase.current + 1);
+    riffle_thread *next = give_turn(baton, riffle_phase_next_in_order(&baton->phase));
     expected = RIFFLE_THREAD_OVERTAKEN;
     if (!next && atomic_compare_exchange_strong(&stalled->state, &expected, RIFFLE_THREAD_IN_PROGRAM))
         return;

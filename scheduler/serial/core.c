@@ -272,7 +272,7 @@ void riffle_core_offer(void)
 
 void riffle_core_yield(void)
 {
-    switch_from(self->core->baton.phase.current + 1);
+    switch_from(riffle_phase_next_in_order(&self->core->baton.phase));
 }
 
 void riffle_core_wait_until(bool (*holds)(const void *argument), const void *argument, const char *what)

@@ -36,12 +36,17 @@ struct riffle_phase {
 /* Draws the strategy. A policy that is not random always takes turns. */
 riffle_phase riffle_phase_begin(riffle_shuffle shuffle, uint32_t count);
 
+static inline uint32_t riffle_phase_next_in_order(const riffle_phase *phase)
+{
+    return phase->current + 1;
+}
+
 /* Counts an offer, and answers as the strategy's at_offer does. */
 static inline uint32_t riffle_phase_offer(riffle_phase *phase)
 {
     phase->offers++;
-    return ++phase->offers_this_turn >= RIFFLE_LONGEST_TURN ? phase->current + 1
-                                                            : phase->strategy->at_offer(phase);
+    bool is_too_long = ++phase->offers_this_turn >= RIFFLE_LONGEST_TURN;
+    return is_too_long ? riffle_phase_next_in_order(phase) : phase->strategy->at_offer(phase);
 }
 
 static inline void riffle_phase_give_turn(riffle_phase *phase, uint32_t place)

@@ -1,14 +1,9 @@
 /* Threads take short turns, in the phase's order. */
 #include "scheduler/strategies/phase.h"
 
-static uint32_t at_stop(const riffle_phase *phase)
-{
-    return phase->current + 1;
-}
-
 static uint32_t at_offer(const riffle_phase *phase)
 {
-    return riffle_phase_is_turn_over(phase) ? at_stop(phase) : RIFFLE_KEEPS_TURN;
+    return riffle_phase_is_turn_over(phase) ? riffle_phase_next_in_order(phase) : RIFFLE_KEEPS_TURN;
 }
 
-const riffle_strategy riffle_take_turns = {at_offer, at_stop};
+const riffle_strategy riffle_take_turns = {at_offer, riffle_phase_next_in_order};

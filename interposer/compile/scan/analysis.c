@@ -1,6 +1,6 @@
 #include "interposer/compile/scan/analysis.h"
 
-#include "interposer/compile/scan/inspector.h"
+#include "interposer/compile/scan/reordering.h"
 #include "interposer/compile/scan/rules.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-#include "interposer/compile/scan/escapes.h"
+/* Finds the variables that a pointer may reach, and those that no longer hold their first value. */
+#include "interposer/compile/scan/tree.h"
 
 static void let_all_escape(const node *within)
 {

@@ -1,8 +1,10 @@
-/* The test goes through the iterations without running them, and notes the lowest and highest address of each
+/* Writes the code that tests, as a loop begins, whether the pointers in it overlap.
+ *
+ * The test goes through the iterations without running them, and notes the lowest and highest address of each
  * access. An address is written out from its expression, with the loop's own variables replaced by what they
  * stand for. Where nothing overlaps, the loop changes nothing that those addresses depend on, so they are the
  * real ones. */
-#include "interposer/compile/scan/inspector.h"
+#include "interposer/compile/scan/reordering.h"
 
 #include <inttypes.h>
 #include <stdio.h>

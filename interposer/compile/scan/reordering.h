@@ -20,4 +20,10 @@ void loop_verdict_free(loop_verdict *verdict);
 /* Whether several of the loop's iterations may add to one place through this access. */
 bool reordering_carries(const model *of, const scope *loop, const memory_access *addition);
 
+/* inspector.c */
+
+/* The last three arguments of RIFFLE_FOUND_ENTER; or NULL where an address cannot safely be computed ahead. The
+ * caller frees it. */
+char *inspector_write(const model *of, const scope *loop, const loop_verdict *verdict);
+
 #endif

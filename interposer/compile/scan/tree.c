@@ -1,6 +1,5 @@
 #include "interposer/compile/scan/tree.h"
 
-#include "interposer/compile/scan/escapes.h"
 #include "interposer/compile/scan/types.h"
 
 #include <search.h>

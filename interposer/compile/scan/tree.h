@@ -159,4 +159,9 @@ const node *tree_find_declaration(const node *within, const variable *named);
 /* The name that people would call an lvalue by: that of its array, pointer or member. */
 const char *tree_name(const node *lvalue);
 
+/* escapes.c */
+
+/* For each node, once it has its kids. */
+void escapes_note(const node *made);
+
 #endif

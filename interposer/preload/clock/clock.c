@@ -6,7 +6,7 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/clock/kernel_timers.h"
+#include "interposer/preload/clock/waits.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,4 +1,6 @@
-#include "interposer/preload/clock/kernel_timers.h"
+/* Timers that the kernel runs: timerfd's and timer_create's. A program learns of their end from a descriptor or
+ * a signal, where riffle does not see it, so the held clock catches up at the next reading. */
+#include "interposer/preload/clock/waits.h"
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/real.h"

@@ -1,6 +1,5 @@
 /* The clock's calls as they come through syscall(). libstdc++ and Rust wait for a futex that way. */
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/clock/kernel_timers.h"
 #include "interposer/preload/clock/waits.h"
 
 #include <errno.h>

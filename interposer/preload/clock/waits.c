@@ -129,10 +129,8 @@ PTHREAD_WAIT_UNTIL(pthread_rwlock_timedwrlock, (pthread_rwlock_t * lock), (lock)
 PTHREAD_WAIT_UNTIL(pthread_rwlock_clockrdlock, (pthread_rwlock_t * lock, clockid_t id), (lock, id), id)
 PTHREAD_WAIT_UNTIL(pthread_rwlock_clockwrlock, (pthread_rwlock_t * lock, clockid_t id), (lock, id), id)
 PTHREAD_WAIT_UNTIL(pthread_timedjoin_np, (pthread_t thread, void **value), (thread, value), CLOCK_REALTIME)
-#if __GLIBC_PREREQ(2, 31)
 PTHREAD_WAIT_UNTIL(pthread_clockjoin_np, (pthread_t thread, void **value, clockid_t id), (thread, value, id),
                    id)
-#endif
 WAIT_UNTIL(int, sem_timedwait, (sem_t * semaphore), (semaphore), CLOCK_REALTIME, FAILED_WITH(ETIMEDOUT))
 WAIT_UNTIL(int, sem_clockwait, (sem_t * semaphore, clockid_t id), (semaphore, id), id, FAILED_WITH(ETIMEDOUT))
 WAIT_UNTIL(int, cnd_timedwait, (cnd_t * condition, mtx_t *mutex), (condition, mutex), CLOCK_REALTIME,

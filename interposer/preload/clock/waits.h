@@ -20,4 +20,13 @@ static inline int64_t riffle_waits_nanoseconds(const struct timeval *span)
 /* For the stand-in of syscall(). False, with nothing done, unless the call reads the clock or waits for it. */
 bool riffle_waits_serve_syscall(long *result, long number, void *const words[6], const void *caller);
 
+/* kernel_timers.c */
+
+/* Call it before the kernel sets the timer with this descriptor or id. Makes an absolute `value` relative, and
+ * returns the flags that then go with it. */
+int riffle_kernel_timers_translate(struct itimerspec *value, int flags, int64_t id, bool is_descriptor);
+
+/* Ends the wait of each timer that was set to a deadline and has expired. */
+void riffle_kernel_timers_end_waits(void);
+
 #endif

@@ -1,7 +1,10 @@
-#include "interposer/preload/cuda/exact_atomics.h"
+/* Under `riffle blame`, makes a kernel's float atomics exact, and records what they met. A rounding unit is the
+ * top 16 bits of the power of two that interposer/ptx/exact_add.ptx rounds by. Hold riffle_gpu_lock throughout.
+ */
+#include "interposer/preload/cuda/launches.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/selection.h"
+#include "interposer/preload/base/sites.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -4,11 +4,8 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/selection.h"
 #include "interposer/preload/base/sites.h"
-#include "interposer/preload/cuda/exact_atomics.h"
 #include "interposer/preload/cuda/hooks.h"
-#include "interposer/preload/cuda/memory_digests.h"
 #include "interposer/preload/gpu/gpu.h"
 
 #include <stdatomic.h>

@@ -29,4 +29,24 @@ bool riffle_twin_prepare(riffle_twin_launch *launch);
  */
 void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken);
 
+/* exact_atomics.c */
+
+/* Gives the launch a tally and its rounding units, if the selection asks for that. */
+void riffle_exact_atomics_prepare(riffle_twin_mapping *mapping, riffle_context *context, riffle_kernel *kernel,
+                                  uint64_t earlier_launches);
+
+/* Brings the launch's tally to the host behind it, with no wait. A launch that never gets here, as one in a
+ * graph, counts as inexact. Needs no lock. */
+void riffle_exact_atomics_follow(const riffle_twin_mapping *mapping, void *stream);
+
+/* Makes no CUDA call. */
+void riffle_exact_atomics_collect(void);
+
+/* memory_digests.c */
+
+/* Both wait for all work in the context. The first is false unless the selection asks for them, and the
+ * kernel's instructions let it depend on nothing but its arguments and the allocations that they point into. */
+bool riffle_memory_digest_begin(riffle_memory_digest *digest, const riffle_twin_launch *launch);
+void riffle_memory_digest_end(riffle_memory_digest *digest, const riffle_twin_launch *launch);
+
 #endif

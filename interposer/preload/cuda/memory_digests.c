@@ -1,7 +1,9 @@
-#include "interposer/preload/cuda/memory_digests.h"
+/* For `riffle blame`: digests of what a launch is given and of what it leaves. Where the first is the same in
+ * two runs and the second is not, the kernel itself made the difference. */
+#include "interposer/preload/cuda/launches.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/selection.h"
+#include "interposer/preload/base/sites.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -6,7 +6,6 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/selection.h"
 #include "interposer/preload/base/sites.h"
 
 #include <dlfcn.h>

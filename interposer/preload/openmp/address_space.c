@@ -1,4 +1,5 @@
-#include "interposer/preload/openmp/address_space.h"
+/* Under `ulimit -v`, a team that riffle has chosen may take the address space that the program needs. */
+#include "interposer/preload/openmp/team.h"
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"

@@ -28,7 +28,8 @@ void riffle_doacross_begin(riffle_member *self, const riffle_doacross_dimension 
 
 uint32_t riffle_doacross_rank(const riffle_member *self)
 {
-    return ((const iteration_space *)self->doacross->scratch)->rank;
+    const iteration_space *space = (void *)self->doacross->scratch;
+    return space->rank;
 }
 
 static bool *flag_of(const riffle_member *self, const int64_t *iteration)

@@ -2,11 +2,7 @@
 
 #include "interposer/preload/base/record.h"
 
-#ifdef __x86_64__
 enum { MOST_ARGUMENTS = RIFFLE_REGISTER_ARGUMENTS + RIFFLE_STACK_ARGUMENTS };
-#else
-enum { MOST_ARGUMENTS = RIFFLE_REGISTER_ARGUMENTS };
-#endif
 
 void riffle_microtask_read(riffle_microtask *call, riffle_microtask_body *body, int32_t count,
                            va_list arguments)

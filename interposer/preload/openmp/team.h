@@ -95,4 +95,10 @@ bool riffle_team_take_single(riffle_member *self);
 /* A fresh stream of the region, under the run's policy for schedules. */
 riffle_shuffle riffle_team_shuffle(riffle_team *team);
 
+/* address_space.c */
+
+/* Before such a team starts. Where it takes much of what is left, a failure of this run is not the program's.
+ */
+void riffle_address_space_check(uint32_t team);
+
 #endif
