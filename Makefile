@@ -103,9 +103,9 @@ $(RIFFLE): $(call objects,$(COMMAND))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBRARIES) -o $@
 
-$(call objects,$(wildcard interposer/compile/scan/*.c)): INCLUDES := -isystem $(LLVM_PREFIX)/include
+$(call objects,$(wildcard interposer/compile/scan/*.c interposer/compile/scan/*/*.c)): INCLUDES := -isystem $(LLVM_PREFIX)/include
 
-$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c common/*/*.c) interposer/compile/cc/compiler.c)
+$(BUILD)/bin/riffle-scan: $(call objects,$(wildcard interposer/compile/scan/*.c interposer/compile/scan/*/*.c common/*/*.c) interposer/compile/cc/compiler.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang -ljansson -lm -o $@
 

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SCAN_DEPENDENCE_H
 #define RIFFLE_SCAN_DEPENDENCE_H
 
-#include "interposer/compile/scan/model.h"
+#include "interposer/compile/scan/model/model.h"
 
 typedef enum {
     NEVER_MEET,

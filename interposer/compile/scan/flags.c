@@ -4,7 +4,7 @@
 #include "common/command/capture.h"
 #include "common/command/failure.h"
 #include "interposer/compile/cc/compiler.h"
-#include "interposer/compile/scan/source.h"
+#include "interposer/compile/scan/syntax/source.h"
 
 #include <clang-c/CXCompilationDatabase.h>
 #include <libgen.h>

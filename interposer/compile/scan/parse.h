@@ -3,7 +3,7 @@
 #define RIFFLE_SCAN_PARSE_H
 
 #include "interposer/compile/scan/flags.h"
-#include "interposer/compile/scan/tree.h"
+#include "interposer/compile/scan/syntax/tree.h"
 
 /* Returns NULL, or why there is no unit. With `sees_marks`, riffle.h's macros are what they are in a real
  * build, and not the plain code. */

@@ -3,7 +3,7 @@
 #ifndef RIFFLE_SCAN_REORDERING_H
 #define RIFFLE_SCAN_REORDERING_H
 
-#include "interposer/compile/scan/model.h"
+#include "interposer/compile/scan/model/model.h"
 
 typedef struct {
     const memory_access *written, *other;

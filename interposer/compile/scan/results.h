@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SCAN_RESULTS_H
 #define RIFFLE_SCAN_RESULTS_H
 
-#include "interposer/compile/scan/source.h"
+#include "interposer/compile/scan/syntax/source.h"
 
 typedef enum {
     RULE_DATA_RACE,

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SCAN_REWRITE_H
 #define RIFFLE_SCAN_REWRITE_H
 
-#include "interposer/compile/scan/model.h"
+#include "interposer/compile/scan/model/model.h"
 
 typedef struct {
     position at;

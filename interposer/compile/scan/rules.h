@@ -2,7 +2,7 @@
 #ifndef RIFFLE_SCAN_RULES_H
 #define RIFFLE_SCAN_RULES_H
 
-#include "interposer/compile/scan/model.h"
+#include "interposer/compile/scan/model/model.h"
 #include "interposer/compile/scan/results.h"
 
 void rules_check_spelling(scan_results *into, const source_file *file);

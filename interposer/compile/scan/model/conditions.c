@@ -1,6 +1,6 @@
 /* Conditions, and the guards that they open. A condition "selects" a variation where it may be true for just
  * one thread, block or iteration, as `threadIdx.x == 0` is. What it guards is then no race among those. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <string.h>
 

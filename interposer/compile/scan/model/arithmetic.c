@@ -1,5 +1,5 @@
 /* Integers and pointers are followed exactly where they are polynomials. Anything else becomes an atom. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Finds the variables that a pointer may reach, and those that no longer hold their first value. */
-#include "interposer/compile/scan/tree.h"
+#include "interposer/compile/scan/syntax/tree.h"
 
 static void let_all_escape(const node *within)
 {

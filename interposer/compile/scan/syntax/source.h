@@ -1,7 +1,7 @@
 /* The text of the user's files: tokens, pragmas, comments and inactive ranges. libclang parses without OpenMP,
  * since it cannot visit the body of a directive, so directives are read from here. */
-#ifndef RIFFLE_SCAN_SOURCE_H
-#define RIFFLE_SCAN_SOURCE_H
+#ifndef RIFFLE_SYNTAX_SOURCE_H
+#define RIFFLE_SYNTAX_SOURCE_H
 
 #include "common/base/text.h"
 

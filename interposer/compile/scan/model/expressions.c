@@ -1,5 +1,5 @@
 /* Evaluates each kind of expression on unknowns. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* libclang's cursors as a plain tree, with one kind of node for each thing that the analysis tells apart. */
-#ifndef RIFFLE_SCAN_TREE_H
-#define RIFFLE_SCAN_TREE_H
+#ifndef RIFFLE_SYNTAX_TREE_H
+#define RIFFLE_SYNTAX_TREE_H
 
-#include "interposer/compile/scan/source.h"
+#include "interposer/compile/scan/syntax/source.h"
 
 #define TREE_INDEX_PREFIX "riffle_index_of_"
 

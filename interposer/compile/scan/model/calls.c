@@ -1,8 +1,8 @@
 /* Calls: the user's own functions are expanded in place, the libraries' are known by name, and the rest may do
  * anything. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
-#include "interposer/compile/scan/types.h"
+#include "interposer/compile/scan/syntax/types.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "interposer/compile/scan/tree.h"
+#include "interposer/compile/scan/syntax/tree.h"
 
-#include "interposer/compile/scan/types.h"
+#include "interposer/compile/scan/syntax/types.h"
 
 #include <search.h>
 #include <stdlib.h>

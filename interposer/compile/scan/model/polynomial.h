@@ -1,7 +1,7 @@
 /* Integer values as polynomials over atoms, which stand for whatever is not known. All of it lives until
  * polynomial_forget_all. */
-#ifndef RIFFLE_SCAN_POLYNOMIAL_H
-#define RIFFLE_SCAN_POLYNOMIAL_H
+#ifndef RIFFLE_MODEL_POLYNOMIAL_H
+#define RIFFLE_MODEL_POLYNOMIAL_H
 
 #include "common/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "interposer/compile/scan/source.h"
+#include "interposer/compile/scan/syntax/source.h"
 
 #include <ctype.h>
 #include <stdlib.h>

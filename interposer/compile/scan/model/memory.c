@@ -1,5 +1,5 @@
 /* The evaluator's scopes, variables and memory. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "interposer/compile/scan/types.h"
+#include "interposer/compile/scan/syntax/types.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 /* What one function does, as found by evaluating it on unknowns with its callees expanded: every access to
  * memory, with its address as a polynomial, and the loops, conditions and directives around it. The dependence
  * analysis and the rules read only this. */
-#ifndef RIFFLE_SCAN_MODEL_H
-#define RIFFLE_SCAN_MODEL_H
+#ifndef RIFFLE_MODEL_MODEL_H
+#define RIFFLE_MODEL_MODEL_H
 
-#include "interposer/compile/scan/polynomial.h"
-#include "interposer/compile/scan/tree.h"
+#include "interposer/compile/scan/model/polynomial.h"
+#include "interposer/compile/scan/syntax/tree.h"
 
 typedef struct object object;
 

@@ -1,5 +1,5 @@
 /* Executes statements on unknowns, taking every branch once, and opens a scope for each directive. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <stdlib.h>
 #include <string.h>

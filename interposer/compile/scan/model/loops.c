@@ -1,6 +1,6 @@
 /* Executes a loop's body once, for any iteration: the index of a counted loop is a polynomial in its counter,
  * and whatever else the loop assigns is unknown. A switch is treated alike at each of its cases. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <string.h>
 

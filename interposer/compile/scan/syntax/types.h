@@ -1,8 +1,8 @@
 /* What libclang knows of types, operators and constants, across its versions. */
-#ifndef RIFFLE_SCAN_TYPES_H
-#define RIFFLE_SCAN_TYPES_H
+#ifndef RIFFLE_SYNTAX_TYPES_H
+#define RIFFLE_SYNTAX_TYPES_H
 
-#include "interposer/compile/scan/tree.h"
+#include "interposer/compile/scan/syntax/tree.h"
 
 type_facts types_describe(CXType type);
 

@@ -1,5 +1,5 @@
-#include "interposer/compile/scan/polynomial.h"
-#include "interposer/compile/scan/source.h"
+#include "interposer/compile/scan/model/polynomial.h"
+#include "interposer/compile/scan/syntax/source.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The evaluator that makes a model, shared by its parts. */
-#ifndef RIFFLE_SCAN_MACHINE_H
-#define RIFFLE_SCAN_MACHINE_H
+#ifndef RIFFLE_MODEL_MACHINE_H
+#define RIFFLE_MODEL_MACHINE_H
 
-#include "interposer/compile/scan/model.h"
+#include "interposer/compile/scan/model/model.h"
 
 enum { MOST_LOCKS = 8 };
 

@@ -1,5 +1,5 @@
 /* Where an lvalue lies: an object, and an offset into it. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 place place_at(value pointer, type_facts type)
 {

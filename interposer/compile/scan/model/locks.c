@@ -1,6 +1,6 @@
 /* Follows which locks each path holds. A lock that is taken under a condition is known not to be held where
  * that same condition fails. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <string.h>
 

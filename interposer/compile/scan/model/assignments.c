@@ -1,6 +1,6 @@
 /* Assignments. One whose order among its like cannot matter, such as `sum = sum + x`, is an update, of a kind
  * that is written as a character: + & | ^, < for a minimum, or > for a maximum. 0 stands for none. */
-#include "interposer/compile/scan/machine.h"
+#include "interposer/compile/scan/model/machine.h"
 
 #include <string.h>
 
