@@ -16,12 +16,21 @@ enum { MOST_ITEMS = 1 << 28, LONGEST_SHOWN = 24 };
 #define BLANKS " \t\r\n\f\v"
 #define SEPARATORS BLANKS ",;"
 
-enum { OPTION_LINES = FIRST_LONG_OPTION, OPTION_DECODE, OPTION_JSON };
+typedef struct {
+    bool json, measures;
+    int64_t decoded_size; /* negative without --decode */
+} entropy_choices;
+
+static void take_size(void *chosen, given_option option)
+{
+    ((entropy_choices *)chosen)->decoded_size = (int64_t)command_line_integer(option, 0, MOST_ITEMS);
+}
 
 static const struct argp_option table[] = {
-    {"lines", OPTION_LINES, NULL, 0, "Read one order a line, and measure the set", 0},
-    {"decode", OPTION_DECODE, "N", 0, "Read a rank, and print that order of N items", 0},
-    {"json", OPTION_JSON, NULL, 0, "Print JSON", 0},
+    {"lines", FIELD_KEY(entropy_choices, measures), .doc = "Read one order a line, and measure the set"},
+    {"decode", FIELD_KEY(entropy_choices, decoded_size), "N",
+     .doc = "Read a rank, and print that order of N items"},
+    {"json", FIELD_KEY(entropy_choices, json), .doc = "Print JSON"},
     {0},
 };
 
@@ -33,14 +42,9 @@ const command_syntax entropy_syntax = {
                    "Example:\n"
                    "  echo 2 0 1 | riffle entropy",
     .options = table,
+    .take = take_size,
     .mixes_operands = true,
 };
-
-typedef struct {
-    const char *path;
-    bool json, measures, decodes;
-    uint32_t decoded_size;
-} entropy_options;
 
 typedef LIST(uint32_t) item_list;
 
@@ -179,37 +183,25 @@ static void print_plainly(json_t *result)
     }
 }
 
-static void take_option(void *context, given_option option)
-{
-    entropy_options *options = context;
-    if (option.key == ARGP_KEY_ARG && options->path)
-        fail("a second file, '%s'; see 'riffle entropy --help'", option.value);
-    if (option.key == ARGP_KEY_ARG)
-        options->path = option.value;
-    if (option.key == OPTION_DECODE)
-        options->decoded_size = (uint32_t)command_line_integer(option, 0, MOST_ITEMS);
-    options->decodes |= option.key == OPTION_DECODE;
-    options->measures |= option.key == OPTION_LINES;
-    options->json |= option.key == OPTION_JSON;
-}
-
 int32_t command_entropy(int32_t count, char **arguments)
 {
-    entropy_options options = {0};
-    command_line_read(&entropy_syntax, count, arguments, take_option, &options);
-    if (options.measures && options.decodes)
+    entropy_choices options = {.decoded_size = -1};
+    char **files = command_line_read(&entropy_syntax, &options, count, arguments);
+    if (files[0] && files[1])
+        fail("a second file, '%s'; see 'riffle entropy --help'", files[1]);
+    if (options.measures && options.decoded_size >= 0)
         fail("--lines and --decode cannot be used together");
 
-    bool is_piped = !options.path || strcmp(options.path, "-") == 0;
+    bool is_piped = !*files || strcmp(*files, "-") == 0;
     /* That drops a byte-order mark, and makes typographic blanks plain. */
-    input from = {.name = is_piped ? "standard input" : options.path,
+    input from = {.name = is_piped ? "standard input" : *files,
                   .to_ascii = iconv_open("ASCII//TRANSLIT", "UTF-8")};
-    from.file = is_piped ? stdin : fopen(options.path, "re");
+    from.file = is_piped ? stdin : fopen(*files, "re");
     if (!from.file)
         fail("cannot read %s: %s", from.name, strerror(errno));
     json_t *result;
-    if (options.decodes)
-        result = decode(&from, options.decoded_size);
+    if (options.decoded_size >= 0)
+        result = decode(&from, (uint32_t)options.decoded_size);
     else
         result = options.measures ? measure(&from) : encode(&from);
     fclose(from.file);

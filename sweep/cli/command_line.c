@@ -10,9 +10,9 @@
 
 typedef struct {
     const command_syntax *syntax;
-    void (*take)(void *context, given_option option);
-    void *context;
-    char **next; /* the first word that has not been understood */
+    void *chosen;
+    char **next;         /* the first word that has not been understood */
+    char **operands_end; /* mixed operands are gathered at the front, in place of what has been read */
 } reading;
 
 static bool is_in_table(const struct argp_option *option)
@@ -33,18 +33,34 @@ static _Noreturn void refuse_option(const command_syntax *syntax, const char *wo
          syntax->unknown_advice ? syntax->unknown_advice : "", syntax->name);
 }
 
+static void take(const reading *line, given_option option)
+{
+    int32_t offset = option.key % FIELD_FLAG;
+    void *field = (char *)line->chosen + offset;
+    if (option.key - offset == FIELD_FLAG)
+        *(bool *)field = true;
+    else if (option.key - offset == FIELD_TEXT)
+        *(const char **)field = option.value;
+    else if (option.key - offset == FIELD_TEXTS)
+        string_list_add_copy(field, option.value);
+    else
+        line->syntax->take(line->chosen, option);
+}
+
 static error_t read_option(int key, char *value, struct argp_state *state)
 {
     reading *line = state->input;
     const struct argp_option *option = line->syntax->options;
     while (is_in_table(option) && option->key != key)
         option++;
-    if (key == ARGP_KEY_ARG ? !line->syntax->mixes_operands : !is_in_table(option))
+    if (key == ARGP_KEY_ARG && line->syntax->mixes_operands)
+        *line->operands_end++ = value;
+    else if (key == ARGP_KEY_ARG || !is_in_table(option))
         return ARGP_ERR_UNKNOWN;
-    /* A compiler's -pthread is not -p with the value "thread". */
-    if (key != ARGP_KEY_ARG && !option->name && value == *line->next + 2)
+    else if (!option->name && value == *line->next + 2) /* a compiler's -pthread is not -p with a value */
         refuse_option(line->syntax, *line->next, false);
-    line->take(line->context, (given_option){key, key == ARGP_KEY_ARG ? NULL : option->name, value});
+    else
+        take(line, (given_option){key, option->name, value});
     line->next = state->argv + state->next;
     return 0;
 }
@@ -59,19 +75,21 @@ static error_t read_help(int key, __attribute__((unused)) char *value, struct ar
     exit_after_output(EXIT_SUCCESS);
 }
 
-char **command_line_read(const command_syntax *syntax, int32_t count, char **arguments,
-                         void (*take)(void *context, given_option option), void *context)
+char **command_line_read(const command_syntax *syntax, void *chosen, int32_t count, char **arguments)
 {
     static const struct argp_option help_option[] = {{"help", 'h', NULL, 0, "Print this help", -1}, {0}};
     static const struct argp help = {.options = help_option, .parser = read_help};
     static const struct argp_child children[] = {{.argp = &help}, {0}};
     struct argp parser = {
         syntax->options, read_option, syntax->operands, syntax->description, children, NULL, NULL};
-    reading line = {syntax, take, context, arguments + 1};
+    reading line = {syntax, chosen, arguments + 1, arguments + 1};
     int rest;
     if (argp_parse(&parser, count, arguments, ARGP_SILENT | ARGP_IN_ORDER, &rest, &line) != 0)
         refuse_option(syntax, *line.next, line.next + 1 == arguments + count);
-    return arguments + rest;
+    if (!syntax->mixes_operands)
+        return arguments + rest;
+    *line.operands_end = NULL;
+    return arguments + 1;
 }
 
 void command_line_refuse(const command_syntax *syntax, const char *mistake)

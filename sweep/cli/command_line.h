@@ -3,12 +3,23 @@
 #ifndef RIFFLE_CLI_COMMAND_LINE_H
 #define RIFFLE_CLI_COMMAND_LINE_H
 
-#include <argp.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/base/text.h"
 
-/* argp gives no short form to an option whose key is no character. */
-enum { FIRST_LONG_OPTION = 256 };
+#include <argp.h>
+
+/* An option's key is the field of the command's own struct that it sets. A bool, a text and a list of texts are
+ * set with no more code. For any other, the command's `take` is called. */
+enum { FIELD_FLAG = 1 << 16, FIELD_TEXT = 2 << 16, FIELD_TEXTS = 3 << 16, FIELD_OTHER = 4 << 16 };
+/* clang-format off */
+#define FIELD_KEY(type, field) ((int32_t)offsetof(type, field) + \
+    _Generic((type){0}.field, bool: FIELD_FLAG, const char *: FIELD_TEXT, string_list: FIELD_TEXTS, default: FIELD_OTHER))
+/* clang-format on */
+
+typedef struct {
+    int32_t key;
+    const char *name; /* without its dashes */
+    char *value;
+} given_option;
 
 typedef struct {
     const char *name;
@@ -17,21 +28,14 @@ typedef struct {
     /* Before a \v, what the command does. After it, what follows the options; indent the examples. */
     const char *description;
     const struct argp_option *options;
+    void (*take)(void *chosen, given_option option);
     bool mixes_operands;        /* options may follow its operands */
     const char *unknown_advice; /* for an option that it does not know; may be NULL */
 } command_syntax;
 
-typedef struct {
-    int32_t key;      /* ARGP_KEY_ARG for an operand */
-    const char *name; /* without its dashes */
-    char *value;
-} given_option;
-
-/* `arguments` starts at the command's name. Hands each option to `take`, and each operand too where they may be
- * mixed. Otherwise it stops at the first operand or after a --, and returns the rest. It exits after --help,
- * and for a mistake. */
-char **command_line_read(const command_syntax *syntax, int32_t count, char **arguments,
-                         void (*take)(void *context, given_option option), void *context);
+/* `arguments` starts at the command's name. Fills in `chosen`, and returns the operands. Unless they may be
+ * mixed, the first operand or a -- ends the options. It exits after --help, and for a mistake. */
+char **command_line_read(const command_syntax *syntax, void *chosen, int32_t count, char **arguments);
 
 /* Fails, with the command's usage after the mistake. */
 _Noreturn void command_line_refuse(const command_syntax *syntax, const char *mistake);

@@ -13,8 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_RACES = FIRST_LONG_OPTION, OPTION_LOOPS, OPTION_NO_PTX, OPTION_JSON, OPTION_SARIF };
-
 const command_syntax replay_syntax = {
     .name = "replay",
     .operands = "TOKEN -- PROGRAM [ARG...]",
@@ -29,7 +27,7 @@ const command_syntax replay_syntax = {
 
 int32_t command_replay(int32_t count, char **arguments)
 {
-    char **command = command_line_read(&replay_syntax, count, arguments, NULL, NULL);
+    char **command = command_line_read(&replay_syntax, NULL, count, arguments);
     const char *spelt = *command && strcmp(command[-1], "--") != 0 ? *command++ : NULL;
     if (*command && strcmp(*command, "--") == 0)
         command++;
@@ -58,10 +56,21 @@ static char *scanner_for(const char *purpose)
     return path;
 }
 
+typedef struct {
+    bool json, sarif;
+    char *database;
+} scan_choices;
+
+static void take_database(void *chosen, given_option option)
+{
+    ((scan_choices *)chosen)->database = option.value;
+}
+
 static const struct argp_option scan_options[] = {
-    {"json", OPTION_JSON, NULL, 0, "Print JSON", 0},
-    {"sarif", OPTION_SARIF, NULL, 0, "Print SARIF 2.1.0", 0},
-    {NULL, 'p', "DIR", 0, "Take flags from DIR/compile_commands.json; with no FILE, scan all that it lists", 0},
+    {"json", FIELD_KEY(scan_choices, json), .doc = "Print JSON"},
+    {"sarif", FIELD_KEY(scan_choices, sarif), .doc = "Print SARIF 2.1.0"},
+    {NULL, 'p', "DIR",
+     .doc = "Take flags from DIR/compile_commands.json; with no FILE, scan all that it lists"},
     {0},
 };
 
@@ -79,40 +88,30 @@ const command_syntax scan_syntax = {
         "Example:\n"
         "  riffle scan src/*.c -- -Iinclude -DDOUBLE",
     .options = scan_options,
+    .take = take_database,
     .mixes_operands = true,
     .unknown_advice = "compiler flags go after --; ",
 };
 
-/* riffle-scan takes FORMAT DATABASE FILE... [-- FLAG...]. */
-enum { SCAN_FORMAT = 1, SCAN_DATABASE, SCAN_FILES };
-
-static void take_scan_option(void *context, given_option option)
-{
-    string_list *command = context;
-    if (option.key == ARGP_KEY_ARG)
-        LIST_ADD(*command, option.value);
-    else if (option.key == 'p')
-        command->items[SCAN_DATABASE] = option.value;
-    else
-        command->items[SCAN_FORMAT] = (char *)option.name;
-}
-
 int32_t command_scan(int32_t count, char **arguments)
 {
-    string_list command = {0};
-    while (command.count < SCAN_FILES)
-        LIST_ADD(command, "");
     /* argp would take the compiler's flags for more files. */
     int32_t flags_at = 1;
     while (flags_at < count && strcmp(arguments[flags_at], "--") != 0)
         flags_at++;
-    command_line_read(&scan_syntax, flags_at, arguments, take_scan_option, &command);
-    if (command.count == SCAN_FILES && !*command.items[SCAN_DATABASE])
-        command_line_refuse(&scan_syntax, "no file to scan");
+    scan_choices chosen = {.database = ""};
+    char **files = command_line_read(&scan_syntax, &chosen, flags_at, arguments);
+    string_list command = {0};
+    LIST_ADD(command, scanner_for("scan"));
+    LIST_ADD(command, chosen.sarif ? "sarif" : "text");
+    if (chosen.json)
+        command.items[1] = "json";
+    LIST_ADD(command, chosen.database);
+    while (*files)
+        LIST_ADD(command, *files++);
     for (int32_t i = flags_at; i < count; i++)
         LIST_ADD(command, i == flags_at ? "--" : arguments[i]);
     LIST_ADD(command, NULL);
-    *command.items = scanner_for("scan");
     execv(*command.items, command.items);
     process_fail_to_start(*command.items, errno);
 }
@@ -177,10 +176,16 @@ static char **get_past_caches(char **command, bool adds_twins, bool finds_loops)
     return command[1] && strcmp(basename(*command), "sccache") == 0 ? command + 1 : command;
 }
 
+typedef struct {
+    bool finds_races, finds_loops, keeps_kernels;
+} build_choices;
+
 static const struct argp_option cc_options[] = {
-    {"races", OPTION_RACES, NULL, 0, "Provoke and witness data races (gcc, clang, gfortran)", 0},
-    {"loops", OPTION_LOOPS, NULL, 0, "Let riffle reorder the loops that carry sums (gcc, clang, nvcc)", 0},
-    {"no-ptx", OPTION_NO_PTX, NULL, 0, "Leave kernels as they are", 0},
+    {"races", FIELD_KEY(build_choices, finds_races),
+     .doc = "Provoke and witness data races (gcc, clang, gfortran)"},
+    {"loops", FIELD_KEY(build_choices, finds_loops),
+     .doc = "Let riffle reorder the loops that carry sums (gcc, clang, nvcc)"},
+    {"no-ptx", FIELD_KEY(build_choices, keeps_kernels), .doc = "Leave kernels as they are"},
     {0},
 };
 
@@ -197,26 +202,15 @@ const command_syntax cc_syntax = {
     .options = cc_options,
 };
 
-typedef struct {
-    bool adds_twins, finds_races, finds_loops;
-} build_options;
-
-static void take_cc_option(void *context, given_option option)
-{
-    build_options *wanted = context;
-    wanted->finds_races |= option.key == OPTION_RACES;
-    wanted->finds_loops |= option.key == OPTION_LOOPS;
-    wanted->adds_twins &= option.key != OPTION_NO_PTX;
-}
-
 int32_t command_cc(int32_t count, char **own_words)
 {
-    build_options wanted = {.adds_twins = true};
-    char **arguments = command_line_read(&cc_syntax, count, own_words, take_cc_option, &wanted);
+    build_choices wanted = {0};
+    char **arguments = command_line_read(&cc_syntax, &wanted, count, own_words);
+    bool adds_twins = !wanted.keeps_kernels;
     if (!*arguments)
         command_line_refuse(&cc_syntax, "no compiler");
     defer_to_env(own_words, arguments);
-    arguments = get_past_caches(arguments, wanted.adds_twins, wanted.finds_loops);
+    arguments = get_past_caches(arguments, adds_twins, wanted.finds_loops);
 
     string_list command = {0};
     if (wanted.finds_loops) {
@@ -233,6 +227,6 @@ int32_t command_cc(int32_t count, char **own_words)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);
     execvpe(need(*command.items), command.items,
-            wanted.adds_twins || wanted.finds_loops ? environment_for_build(wanted.adds_twins).items : environ);
+            adds_twins || wanted.finds_loops ? environment_for_build(adds_twins).items : environ);
     process_fail_to_start(*command.items, errno);
 }

@@ -1,11 +1,12 @@
 #include "common/base/text.h"
 #include "common/base/version.h"
 #include "common/command/failure.h"
-#include "sweep/cli/allocation.h"
 #include "sweep/cli/commands.h"
 #include "sweep/cli/manuals.h"
 #include "sweep/execute/view.h"
 
+#include <gmp.h>
+#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,9 +73,22 @@ static int32_t start(int32_t count, char **arguments)
     fail("unknown %s '%s'; see 'riffle --help'", name[0] == '-' ? "option" : "command", name);
 }
 
+static void *allocate(size_t size)
+{
+    return need(malloc(size));
+}
+
+static void *reallocate(void *memory, size_t old_size, size_t size)
+{
+    (void)old_size;
+    return need(realloc(memory, size));
+}
+
 int main(int count, char **arguments)
 {
-    allocation_check_libraries();
+    /* Left to themselves, GMP aborts when memory runs out, and jansson leaves values out. */
+    mp_set_memory_functions(allocate, reallocate, NULL);
+    json_set_alloc_funcs(allocate, free);
     /* Where a launcher left this ignored, no child's status could be read. */
     signal(SIGCHLD, SIG_DFL);
     exit_after_output(start(count - 1, arguments + 1));

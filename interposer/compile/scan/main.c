@@ -17,12 +17,12 @@ typedef struct {
     void (*print)(const scan_results *all);
 } scan_options;
 
-/* `riffle scan` has read the user's options, and passes FORMAT DATABASE FILE... [-- FLAG...]. The first two may
+/* `riffle scan` has read the user's options, and passes FORMAT DATABASE FILE... [-- FLAG...]. DATABASE may
  * be empty. */
 static scan_options read_options(char **words)
 {
     scan_options options = {.database = *words[1] ? words[1] : NULL, .print = output_text};
-    if (**words)
+    if (strcmp(*words, "text") != 0)
         options.print = strcmp(*words, "json") == 0 ? output_json : output_sarif;
     for (words += 2; *words && strcmp(*words, "--") != 0; words++)
         LIST_ADD(options.files, *words);
@@ -30,7 +30,7 @@ static scan_options read_options(char **words)
     if (options.files.count == 0 && options.database)
         options.files = flags_list_database(options.database);
     if (options.files.count == 0)
-        fail("no file to scan; see 'riffle scan --help'");
+        fail("no file to scan; usage: riffle scan [OPTION...] FILE... [-- FLAG...]");
     return options;
 }
 
