@@ -6,14 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void (*before_out_of_memory)(void);
-
 void *need(void *memory)
 {
     if (memory)
         return memory;
-    if (before_out_of_memory)
-        before_out_of_memory();
     fputs("riffle: out of memory\n", stderr);
     _exit(EXIT_ERROR);
 }

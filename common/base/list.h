@@ -28,7 +28,4 @@ __attribute__((returns_nonnull)) void *list_make_room(void *items, size_t count,
 #define FOR_EACH(each, list) \
     for (__typeof__(*(list).items) *each = (list).items; each && each < (list).items + (list).count; each++)
 
-/* What `need` calls, if it is set, before it ends the process. */
-extern void (*before_out_of_memory)(void);
-
 #endif

@@ -4,14 +4,11 @@
 
 #include "common/base/problem.h"
 
-/* From any thread: runs the clean-ups, newest first, prints one line, and exits with EXIT_ERROR. */
+/* Prints one line, and exits with EXIT_ERROR. */
 PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
 PRINTF_LIKE(2) _Noreturn void fail_with_status(int32_t status, const char *format, ...);
 
 /* Exits with that status, or fails where standard output could not be written. */
 _Noreturn void exit_after_output(int32_t status);
-
-/* A clean-up must not call fail. */
-void on_failure(void (*clean_up)(void));
 
 #endif

@@ -9,29 +9,29 @@
 #include <string.h>
 #include <unistd.h>
 
-static char *below_prefix(const char *relative)
+char *installed_find(const char *relative, problem *found)
 {
     char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        fail("cannot find where riffle is installed: /proc/self/exe: %s", strerror(errno));
-    char *path = format_text("%s/%s", dirname(dirname(self)), relative);
+    char *path = self ? format_text("%s/%s", dirname(dirname(self)), relative) : NULL;
     free(self);
-    return path;
+    if (path && access(path, R_OK) == 0)
+        return path;
+    problem_set(found, "riffle is not fully installed: %s: %s", path ? path : "/proc/self/exe",
+                strerror(errno));
+    free(path);
+    return NULL;
 }
 
 char *installed_path(const char *relative)
 {
-    char *path = below_prefix(relative);
-    if (access(path, R_OK) != 0)
-        fail("riffle is not fully installed: %s: %s", path, strerror(errno));
+    problem found = {0};
+    char *path = installed_find(relative, &found);
+    if (!path)
+        fail("%s", found.message);
     return path;
 }
 
 char *installed_optional(const char *relative)
 {
-    char *path = below_prefix(relative);
-    if (access(path, R_OK) == 0)
-        return path;
-    free(path);
-    return NULL;
+    return installed_find(relative, &(problem){0});
 }

@@ -2,8 +2,11 @@
 #ifndef RIFFLE_COMMAND_INSTALLED_H
 #define RIFFLE_COMMAND_INSTALLED_H
 
-/* From a path below the prefix. The caller frees both results. The first fails where the second gives NULL: for
- * a missing file. */
+#include "common/base/problem.h"
+
+/* From a path below the prefix. The caller frees the result. For a missing file the first sets the problem, the
+ * second fails, and the third only gives NULL. */
+char *installed_find(const char *relative, problem *found);
 char *installed_path(const char *relative);
 char *installed_optional(const char *relative);
 

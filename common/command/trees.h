@@ -1,7 +1,7 @@
 #ifndef RIFFLE_COMMAND_TREES_H
 #define RIFFLE_COMMAND_TREES_H
 
-/* Removes as much as it can, read-only directories too, and follows no link. Safe in a clean-up. */
+/* Removes as much as it can, read-only directories too, and follows no link. */
 void remove_tree(const char *path);
 
 #endif

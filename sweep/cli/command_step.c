@@ -8,7 +8,6 @@
 #include "interposer/compile/cc/compiler.h"
 #include "interposer/ptx/twins.h"
 #include "sweep/cli/commands.h"
-#include "sweep/execute/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +29,7 @@ static int32_t run_tool(char *const *command, bool is_quiet)
     int status = posix_spawn(&child, command[0], &actions, NULL, command, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (status != 0 && !is_quiet)
-        process_fail_to_start(command[0], status);
+        fail_to_start(command[0], status);
     if (status != 0 || waitpid(child, &status, 0) != child)
         return EXIT_ERROR;
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);

@@ -1,17 +1,26 @@
 /* `riffle replay`, `scan` and `cc`, which become the command that they wrap, so its output and status are its
  * own. */
 #include "common/command/failure.h"
+#include "common/command/installed.h"
 #include "interposer/compile/cc/compiler.h"
 #include "interposer/compile/cc/race_build.h"
 #include "sweep/cli/commands.h"
 #include "sweep/execute/environment.h"
 #include "sweep/execute/process.h"
 #include "sweep/execute/ranks.h"
+#include "sweep/execute/variables.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+void fail_to_start(const char *program, int32_t error)
+{
+    problem found = {0};
+    process_explain_start(program, error, &found);
+    fail("%s", found.message);
+}
 
 const command_syntax replay_syntax = {
     .name = "replay",
@@ -40,11 +49,12 @@ int32_t command_replay(int32_t count, char **arguments)
     if (token.config == RIFFLE_CONFIG_REPEAT)
         fail("a plain rerun has no schedule to replay; just run the program");
 
-    string_list environment = environment_make(&token, 1, (run_surroundings){0});
+    string_list environment =
+        environment_make(&token, 1, (run_surroundings){.library = installed_path(AMPLIFY_LIBRARY)});
     environment_fix_addresses();
     command = ranks_fill_in(command, token.ranks).items;
     execvpe(command[0], command, environment.items);
-    process_fail_to_start(command[0], errno);
+    fail_to_start(command[0], errno);
 }
 
 static char *scanner_for(const char *purpose)
@@ -113,7 +123,7 @@ int32_t command_scan(int32_t count, char **arguments)
         LIST_ADD(command, i == flags_at ? "--" : arguments[i]);
     LIST_ADD(command, NULL);
     execv(*command.items, command.items);
-    process_fail_to_start(*command.items, errno);
+    fail_to_start(*command.items, errno);
 }
 
 /* A marked program links to nothing of riffle's, so a build needs only the header, and dlsym to find the
@@ -156,7 +166,7 @@ static void defer_to_env(char **own_words, char **launcher)
             LIST_ADD(command, *rest);
         while (*rest++);
         execvp(*command.items, command.items);
-        process_fail_to_start(*command.items, errno);
+        fail_to_start(*command.items, errno);
     }
     free(self);
 }
@@ -202,6 +212,18 @@ const command_syntax cc_syntax = {
     .options = cc_options,
 };
 
+/* In it, nvcc's steps come back to `riffle cc-step`, which adds twins to kernels. */
+static string_list environment_for_build(bool adds_twins)
+{
+    string_list variables = variables_copy();
+    char *library = installed_path("lib/riffle/libriffle-build.so.1");
+    variables_set(&variables, RIFFLE_BUILD_VARIABLE, adds_twins ? realpath("/proc/self/exe", NULL) : NULL);
+    environment_preload(&variables, library);
+    free(library);
+    LIST_ADD(variables, NULL);
+    return variables;
+}
+
 int32_t command_cc(int32_t count, char **own_words)
 {
     build_choices wanted = {0};
@@ -228,5 +250,5 @@ int32_t command_cc(int32_t count, char **own_words)
     LIST_ADD(command, NULL);
     execvpe(need(*command.items), command.items,
             adds_twins || wanted.finds_loops ? environment_for_build(adds_twins).items : environ);
-    process_fail_to_start(*command.items, errno);
+    fail_to_start(*command.items, errno);
 }

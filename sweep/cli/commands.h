@@ -16,4 +16,7 @@ int32_t command_scan(int32_t count, char **arguments);
 int32_t command_cc_step(int32_t count, char **arguments);
 int32_t command_entropy(int32_t count, char **arguments);
 
+/* For the commands that start another program. */
+_Noreturn void fail_to_start(const char *program, int32_t error);
+
 #endif

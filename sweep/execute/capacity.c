@@ -11,8 +11,6 @@
 /* Other schedules may take somewhat more than the first runs did. */
 #define MEMORY_SHARE 0.8
 
-static string_list gpus;
-
 /* The number after `label` in a small file, and the one after that; NaN where there is none, as for "max". */
 static double read_number(double *next, const char *folder, const char *name, const char *label)
 {
@@ -86,7 +84,7 @@ uint32_t capacity_in_memory(uint64_t bytes_each)
 }
 
 /* Two models may round differently, which would pass for a finding. */
-uint32_t capacity_gpus(void)
+string_list capacity_gpus(void)
 {
     captured listed =
         capture((const char *[]){"nvidia-smi", "--query-gpu=name", "--format=csv,noheader", NULL});
@@ -95,24 +93,18 @@ uint32_t capacity_gpus(void)
     bool are_alike = listed.succeeded;
     for (char *line = listed.output; are_alike && strchr(line, '\n'); line += length, count++)
         are_alike = strncmp(line, listed.output, length) == 0;
-    string_list_free(&gpus);
-    char *names = format_text("%s", visible ? visible : "");
-    for (char *rest = names; are_alike && visible && rest;)
-        string_list_add_copy(&gpus, strsep(&rest, ","));
-    for (size_t i = 0; are_alike && !visible && i < count; i++)
-        LIST_ADD(gpus, format_text("%zu", i));
-    free(names);
-    captured_free(&listed);
-    return gpus.count > 1 ? (uint32_t)gpus.count : 1;
-}
-
-char *capacity_gpus_from(uint32_t first)
-{
-    char *list = format_text("%s", gpus.items[first % gpus.count]);
-    for (size_t i = 1; i < gpus.count; i++) {
-        char *longer = format_text("%s,%s", list, gpus.items[(first + i) % gpus.count]);
+    char *list = copy_text(visible ? visible : "0");
+    for (size_t i = 1; !visible && i < count; i++) {
+        char *longer = format_text("%s,%zu", list, i);
         free(list);
         list = longer;
     }
-    return list;
+    string_list rotations = {0};
+    if (are_alike)
+        string_list_add_copy(&rotations, list);
+    for (const char *comma = list; are_alike && (comma = strchr(comma, ',')); comma++)
+        LIST_ADD(rotations, format_text("%s,%.*s", comma + 1, (int32_t)(comma - list), list));
+    free(list);
+    captured_free(&listed);
+    return rotations;
 }

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_CAPACITY_H
 #define RIFFLE_EXECUTE_CAPACITY_H
 
-#include <stdint.h>
+#include "common/base/text.h"
 
 /* The least that the affinity mask, the cgroups and a Slurm allocation allow. */
 uint32_t capacity_cores(void);
@@ -10,11 +10,8 @@ uint32_t capacity_cores(void);
 /* How many runs of that size fit in the memory that is free, on the machine and in its cgroups. At least 1. */
 uint32_t capacity_in_memory(uint64_t bytes_each);
 
-/* The visible GPUs, if all are of one model, and otherwise 1. */
-uint32_t capacity_gpus(void);
-
-/* CUDA_VISIBLE_DEVICES with that one first, so that a program still counts as many. After capacity_gpus; the
- * caller frees it. */
-char *capacity_gpus_from(uint32_t first);
+/* For each visible GPU, a CUDA_VISIBLE_DEVICES that has it first, so that a program still counts as many. Empty
+ * unless all are of one model. */
+string_list capacity_gpus(void);
 
 #endif

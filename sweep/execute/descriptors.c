@@ -1,12 +1,12 @@
 #include "sweep/execute/descriptors.h"
 
-#include "common/command/failure.h"
 #include "interposer/abi/view_format.h"
-#include "sweep/execute/current.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -15,15 +15,13 @@
 
 typedef enum { READ_AFRESH, WRITTEN_IN_PRIVATE, REFUSED_PIPE, REFUSED_SOCKET } treatment;
 
-typedef struct {
+typedef struct inherited_descriptor {
     int number, flags;
     treatment treatment;
     off_t offset, size; /* of what a run can read there */
 } inherited_descriptor;
 
-static LIST(inherited_descriptor) inherited;
-
-static void inspect(int number)
+static void inspect(inherited_list *inherited, int number)
 {
     struct stat status;
     int flags = fcntl(number, F_GETFL), access = flags & O_ACCMODE;
@@ -32,24 +30,28 @@ static void inspect(int number)
     bool is_file = S_ISREG(status.st_mode) || S_ISDIR(status.st_mode), is_pipe = S_ISFIFO(status.st_mode);
     if (!is_file && !is_pipe && !S_ISSOCK(status.st_mode) && !(isatty(number) && access != O_RDONLY))
         return;
-    bool has_contents = is_file && access != O_WRONLY;
-    LIST_ADD(inherited, (inherited_descriptor){number, flags,
-                                               S_ISSOCK(status.st_mode)        ? REFUSED_SOCKET
-                                               : is_pipe && access != O_WRONLY ? REFUSED_PIPE
-                                               : access == O_RDONLY            ? READ_AFRESH
-                                                                               : WRITTEN_IN_PRIVATE,
-                                               has_contents ? lseek(number, 0, SEEK_CUR) : 0,
-                                               has_contents ? status.st_size : 0});
+    inherited_descriptor found = {number, flags, access == O_RDONLY ? READ_AFRESH : WRITTEN_IN_PRIVATE, 0, 0};
+    if (S_ISSOCK(status.st_mode)) {
+        found.treatment = REFUSED_SOCKET;
+    } else if (is_pipe && access != O_WRONLY) {
+        found.treatment = REFUSED_PIPE;
+    } else if (is_file && access != O_WRONLY) {
+        found.offset = lseek(number, 0, SEEK_CUR);
+        found.size = status.st_size;
+    }
+    LIST_ADD(*inherited, found);
 }
 
-void descriptors_take_charge(void)
+inherited_list descriptors_find_inherited(void)
 {
+    inherited_list inherited = {0};
     DIR *listing = opendir("/proc/self/fd");
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (strtol(entry->d_name, NULL, 10) > STDERR_FILENO)
-            inspect((int)strtol(entry->d_name, NULL, 10));
+            inspect(&inherited, (int)strtol(entry->d_name, NULL, 10));
     if (listing)
         closedir(listing);
+    return inherited;
 }
 
 static char *private_path(const char *view, int number)
@@ -80,24 +82,28 @@ static int open_afresh(const inherited_descriptor *original, const char *view)
 static keeper_descriptor open_decoy(const inherited_descriptor *original)
 {
     int ends[2];
-    if (original->treatment == REFUSED_PIPE ? pipe2(ends, O_CLOEXEC)
-                                            : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-        return (keeper_descriptor){.file = -1};
-    bool is_filled = write(ends[1], "\n", 1) == 1;
-    original->treatment == REFUSED_PIPE ? close(ends[1]) : shutdown(ends[1], SHUT_WR);
-    return (keeper_descriptor){original->number, is_filled ? ends[0] : -1,
-                               original->treatment == REFUSED_PIPE ? -1 : ends[1]};
+    bool is_pipe = original->treatment == REFUSED_PIPE;
+    int32_t status =
+        is_pipe ? pipe2(ends, O_CLOEXEC) : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    if (status != 0 || write(ends[1], "\n", 1) != 1)
+        return (keeper_descriptor){original->number, -1, -1};
+    if (is_pipe)
+        close(ends[1]);
+    else
+        shutdown(ends[1], SHUT_WR);
+    return (keeper_descriptor){original->number, ends[0], is_pipe ? -1 : ends[1]};
 }
 
-descriptor_list descriptors_open(const char *view)
+descriptor_list descriptors_open(const inherited_list *inherited, const char *view, problem *found)
 {
     descriptor_list given = {0};
-    FOR_EACH(original, inherited) {
+    FOR_EACH(original, *inherited) {
         LIST_ADD(given, original->treatment >= REFUSED_PIPE
                             ? open_decoy(original)
                             : (keeper_descriptor){original->number, open_afresh(original, view), -1});
         if (given.items[given.count - 1].file < 0)
-            fail("cannot give file descriptor %d to a run: %s", original->number, strerror(errno));
+            problem_set(found, "cannot give file descriptor %d to a run: %s", original->number,
+                        strerror(errno));
     }
     return given;
 }
@@ -108,32 +114,33 @@ static int32_t bytes_waiting(int file)
     return ioctl(file, FIONREAD, &count) == 0 ? count : 0;
 }
 
-void descriptors_close(descriptor_list *given)
+void descriptors_close(descriptor_list *given, const inherited_list *inherited, problem *found)
 {
     for (size_t i = 0; i < given->count; i++) {
         const keeper_descriptor *each = &given->items[i];
-        treatment treated = inherited.items[i].treatment;
+        treatment treated = inherited->items[i].treatment;
         if (treated >= REFUSED_PIPE && (bytes_waiting(each->file) == 0 || bytes_waiting(each->other_end) > 0))
-            fail("the program uses file descriptor %d, a %s that riffle inherited and cannot give to every "
-                 "run; save "
-                 "its data in a file, or put all of the command in a script",
-                 each->number, treated == REFUSED_PIPE ? "pipe" : "socket");
+            problem_set(
+                found,
+                "the program uses file descriptor %d, a %s that riffle inherited and cannot give to every "
+                "run; save its data in a file, or put all of the command in a script",
+                each->number, treated == REFUSED_PIPE ? "pipe" : "socket");
         close(each->file);
         close(each->other_end);
     }
     free(given->items);
 }
 
-void descriptors_collect(run *into, const char *view)
+void descriptors_collect(run *into, const inherited_list *inherited, sweep_store *store, const char *view)
 {
-    FOR_EACH(original, inherited) {
+    FOR_EACH(original, *inherited) {
         char *path = private_path(view, original->number);
         struct stat status;
         if (stat(path, &status) == 0 && status.st_size > 0)
             LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_FILE,
                                                  .name = format_text("file descriptor %d", original->number),
                                                  .type = TYPE_UNSTATED,
-                                                 .values = object_adopt(&current_store, path)});
+                                                 .values = object_adopt(store, path)});
         free(path);
     }
 }

@@ -6,17 +6,20 @@
 #define RIFFLE_EXECUTE_DESCRIPTORS_H
 
 #include "sweep/execute/keeper.h"
-#include "sweep/model/run.h"
+#include "sweep/store/objects.h"
 
+typedef LIST(struct inherited_descriptor) inherited_list;
 typedef LIST(keeper_descriptor) descriptor_list;
 
-/* Call once, before any thread starts. */
-void descriptors_take_charge(void);
+/* The caller frees its items. */
+inherited_list descriptors_find_inherited(void);
 
-descriptor_list descriptors_open(const char *view);
-/* Closes them, and fails where the run has used one that it cannot have. */
-void descriptors_close(descriptor_list *given);
+/* Whatever the problem, the caller closes them. That is a problem too where the run has used one that it cannot
+ * have. */
+descriptor_list descriptors_open(const inherited_list *inherited, const char *view, problem *found);
+void descriptors_close(descriptor_list *given, const inherited_list *inherited, problem *found);
+
 /* Adds those that were written to the run's outputs. */
-void descriptors_collect(run *into, const char *view);
+void descriptors_collect(run *into, const inherited_list *inherited, sweep_store *store, const char *view);
 
 #endif

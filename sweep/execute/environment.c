@@ -3,27 +3,21 @@
 #include "interposer/abi/record_format.h"
 #include "interposer/abi/runtime.h"
 #include "interposer/abi/view_format.h"
-#include "interposer/compile/cc/compiler.h"
-#include "sweep/execute/current.h"
 #include "sweep/execute/runtime_options.h"
 #include "sweep/execute/variables.h"
-#include "sweep/store/objects.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/personality.h>
 #include <unistd.h>
 
-static char *copy_of(const char *text)
+void environment_preload(string_list *variables, const char *library)
 {
-    return text ? format_text("%s", text) : NULL;
-}
-
-static void preload(string_list *variables, const char *library)
-{
-    char *path = installed_path(library);
+    char *path = copy_text(library);
     /* LD_PRELOAD splits at spaces, and the search path does not. */
     if (strchr(path, ' ')) {
         variables_prepend(variables, "LD_PRELOAD", strrchr(path, '/') + 1);
@@ -33,15 +27,6 @@ static void preload(string_list *variables, const char *library)
     }
     free(path);
     runtime_options_allow_preload(variables);
-}
-
-string_list environment_for_build(bool adds_twins)
-{
-    string_list variables = variables_copy();
-    variables_set(&variables, RIFFLE_BUILD_VARIABLE, adds_twins ? realpath("/proc/self/exe", NULL) : NULL);
-    preload(&variables, "lib/riffle/libriffle-build.so.1");
-    LIST_ADD(variables, NULL);
-    return variables;
 }
 
 /* Lists what each exec in the run must put back. */
@@ -107,23 +92,22 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
             largest_team = tokens[i].team;
     }
     variables_set(&variables, RIFFLE_SCHEDULE_VARIABLE, list);
-    variables_set(&variables, RIFFLE_RECORD_VARIABLE, copy_of(surroundings.record));
-    variables_set(&variables, RIFFLE_VIEW_VARIABLE, copy_of(surroundings.view));
-    variables_set(&variables, RIFFLE_SELECTION_VARIABLE, copy_of(surroundings.selection));
-    variables_set(&variables, RIFFLE_KEEP_VARIABLE, copy_of(surroundings.kept_terms));
+    variables_set(&variables, RIFFLE_RECORD_VARIABLE, copy_text(surroundings.record));
+    variables_set(&variables, RIFFLE_VIEW_VARIABLE, copy_text(surroundings.view));
+    variables_set(&variables, RIFFLE_SELECTION_VARIABLE, copy_text(surroundings.selection));
+    variables_set(&variables, RIFFLE_KEEP_VARIABLE, copy_text(surroundings.kept_terms));
     variables_set(&variables, RIFFLE_CLOCK_VARIABLE,
                   surroundings.clock.step
                       ? format_text("%" PRId64 " %" PRId64, surroundings.clock.step, surroundings.clock.nudge)
                       : NULL);
 
-    variables_set(&variables, RIFFLE_GUARD_VARIABLE,
-                  surroundings.view ? installed_path("lib/riffle/" RIFFLE_GUARD_PROGRAM) : NULL);
+    variables_set(&variables, RIFFLE_GUARD_VARIABLE, copy_text(surroundings.guard));
     /* In the view, each run would compile the same PTX again. */
-    if (surroundings.view)
-        variables_set(&variables, "CUDA_CACHE_PATH", store_top_path(&current_store, STORE_SCRATCH "/1"));
+    if (surroundings.cuda_cache)
+        variables_set(&variables, "CUDA_CACHE_PATH", copy_text(surroundings.cuda_cache));
 
     if (surroundings.gpus)
-        variables_set(&variables, "CUDA_VISIBLE_DEVICES", copy_of(surroundings.gpus));
+        variables_set(&variables, "CUDA_VISIBLE_DEVICES", copy_text(surroundings.gpus));
     /* Open MPI would bind runs side by side to the same cores, and refuse more ranks than cores. */
     if (!getenv("OMPI_MCA_hwloc_base_binding_policy"))
         variables_set(&variables, "OMPI_MCA_hwloc_base_binding_policy", format_text("none"));
@@ -132,9 +116,8 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
         variables_set(&variables, "PRTE_MCA_rmaps_default_mapping_policy", format_text(":oversubscribe"));
     }
 
-    bool is_plain = tokens[0].config == RIFFLE_CONFIG_REPEAT;
-    preload(&variables, is_plain ? "lib/riffle/libriffle-watch.so.1" : "lib/riffle/libriffle-amplify.so.1");
-    if (!is_plain)
+    environment_preload(&variables, surroundings.library);
+    if (tokens[0].config != RIFFLE_CONFIG_REPEAT)
         runtime_options_set_team(&variables, largest_team);
     carry(&variables);
     pad(&variables, given_count, given_size);
@@ -142,10 +125,10 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
     return variables;
 }
 
-string_list environment_guard(string_list *variables, char *const *command)
+string_list environment_guard(string_list *variables, const char *guard, char *const *command)
 {
     string_list guarded = {0};
-    LIST_ADD(guarded, installed_path("lib/riffle/" RIFFLE_GUARD_PROGRAM));
+    string_list_add_copy(&guarded, guard);
     char **preload = variables->items;
     while (!starts_with(*preload, "LD_PRELOAD="))
         preload++;

@@ -3,13 +3,16 @@
 #define RIFFLE_EXECUTE_ENVIRONMENT_H
 
 #include "common/base/text.h"
-#include "common/command/installed.h"
 #include "interposer/abi/clock_format.h"
 #include "scheduler/token.h"
 
-/* All zeros under `riffle replay`. */
+/* Below riffle's prefix: the libraries for plain runs and for all others. */
+#define WATCH_LIBRARY "lib/riffle/libriffle-watch.so.1"
+#define AMPLIFY_LIBRARY "lib/riffle/libriffle-amplify.so.1"
+
+/* Under `riffle replay`, all but the library is zeros. */
 typedef struct {
-    const char *record, *view; /* paths */
+    const char *library, *guard, *record, *view, *cuda_cache; /* paths */
     riffle_clock_setting clock;
     const char *selection, *kept_terms, *gpus;
 } run_surroundings;
@@ -17,12 +20,12 @@ typedef struct {
 /* This process's environment, changed for these tokens and ended by a NULL. */
 string_list environment_make(const riffle_token *tokens, size_t count, run_surroundings surroundings);
 
-/* The same, for a build in which nvcc's steps add twins to kernels. */
-string_list environment_for_build(bool adds_twins);
+/* Adds one of riffle's libraries to LD_PRELOAD. */
+void environment_preload(string_list *variables, const char *library);
 
 /* The command that starts `command` under the guard. It takes LD_PRELOAD out of the environment, to put it back
  * later. */
-string_list environment_guard(string_list *variables, char *const *command);
+string_list environment_guard(string_list *variables, const char *guard, char *const *command);
 
 /* Programs started from now on get the same addresses each time, where the system allows, so that tokens
  * replay. Their libraries are put far below the stack: they would otherwise lie 128 MiB below it, and stop a

@@ -1,13 +1,9 @@
 #include "sweep/execute/execute.h"
 
-#include "common/command/failure.h"
+#include "common/command/installed.h"
 #include "interposer/abi/view_format.h"
-#include "sweep/execute/current.h"
-#include "sweep/execute/descriptors.h"
 #include "sweep/execute/environment.h"
-#include "sweep/execute/files.h"
 #include "sweep/execute/process.h"
-#include "sweep/execute/progress.h"
 #include "sweep/execute/ranks.h"
 #include "sweep/execute/record.h"
 #include "sweep/execute/view.h"
@@ -15,6 +11,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,11 +22,11 @@ enum { LONGEST_QUOTE = 300, MOST_CHUNKS = 1 << 22, KEPT_OF_FLOOD = 1 << 20 };
 
 #define SECONDS_BETWEEN_COUNTS 1.0
 
-sweep_store current_store;
-symbol_cache current_symbols;
-
 typedef struct {
-    const execution_request *request;
+    const run_try *try;
+    const run_request *request;
+    program_launcher *launcher;
+    problem *found;
     record_reader record;
     uint32_t finished;
     char *view;
@@ -36,23 +34,50 @@ typedef struct {
     double next_count;
 } running;
 
-static void refuse_misuse(const running *state, bool is_healthy)
+bool launcher_open(program_launcher *launcher, const sweep_options *options, sweep_store *store, problem *found)
+{
+    view_await_next_file_time();
+    process_catch_signals();
+    environment_fix_addresses();
+    *launcher = (program_launcher){.options = options,
+                                   .store = store,
+                                   .watch_library = installed_find(WATCH_LIBRARY, found),
+                                   .amplify_library = installed_find(AMPLIFY_LIBRARY, found),
+                                   .guard = installed_find("lib/riffle/" RIFFLE_GUARD_PROGRAM, found),
+                                   .cuda_cache = store_top_path(store, STORE_SCRATCH "/1"),
+                                   .files = files_expect(options),
+                                   .inherited = descriptors_find_inherited(),
+                                   .input = input_source_open(store)};
+    return !found->status && store_check(store, found);
+}
+
+void launcher_close(program_launcher *launcher)
+{
+    free(launcher->watch_library);
+    free(launcher->amplify_library);
+    free(launcher->guard);
+    free(launcher->cuda_cache);
+    files_forget(&launcher->files);
+    free(launcher->inherited.items);
+    input_source_close(&launcher->input);
+    symbols_free(&launcher->symbols);
+}
+
+static bool check_for_misuse(const running *state, bool is_healthy)
 {
     const char *misuse = record_message(&state->record, RIFFLE_CHUNK_MISUSE);
     if (!misuse && is_healthy)
         misuse = record_message(&state->record, RIFFLE_CHUNK_UNCHECKED);
-    if (misuse)
-        fail("%s", misuse);
+    return !misuse || problem_set(state->found, "%s", misuse);
 }
 
-static run take_run(running *state)
+static void take_run(run *into, running *state)
 {
-    run taken = {.token = state->request->tokens[state->finished],
-                 .follows_trials = state->finished > 0,
-                 .index = state->request->first_index + state->finished,
-                 .clock = state->request->clock};
-    record_take_run(&taken, &state->record);
-    return taken;
+    into->token = state->request->tokens[state->finished];
+    into->index = state->request->first_index + state->finished;
+    into->follows_trials = state->finished > 0;
+    into->clock = state->request->clock;
+    record_take_run(into, &state->record);
 }
 
 static uint64_t bytes_written(running *state)
@@ -63,7 +88,7 @@ static uint64_t bytes_written(running *state)
         state->next_count = monotonic_seconds() + SECONDS_BETWEEN_COUNTS;
     }
     uint64_t chunks = record->inside.count + record->outside.count;
-    return chunks > MOST_CHUNKS ? process_output_limit() + 1
+    return chunks > MOST_CHUNKS ? state->launcher->options->most_output + 1
                                 : record->offset - state->run_offset + state->in_files;
 }
 
@@ -71,20 +96,19 @@ static process_news follow_record(void *context)
 {
     running *state = context;
     bool has_advanced = false;
-    while (record_read_to_next_pass(&state->record)) {
+    while (!state->found->status && record_read_to_next_pass(&state->record)) {
         /* With no token left, a further RIFFLE_TRIALS adds to the same run. */
         if (state->record.passes == 1 || state->finished + 1 == state->request->count)
             continue;
-        refuse_misuse(state, true);
-        run trial = take_run(state);
-        if (state->request->on_trial)
-            state->request->on_trial(&trial);
-        run_free(&trial);
+        if (!check_for_misuse(state, true))
+            break;
+        run trial = {0};
+        take_run(&trial, state);
+        state->try->on_trial(state->try->listener, trial);
         state->finished++;
         state->run_offset = state->record.offset;
         has_advanced = true;
     }
-    progress_tick();
     return (process_news){has_advanced, bytes_written(state)};
 }
 
@@ -113,7 +137,7 @@ static run_outcome judge(char **message, const process_result *process, const ru
     }
     if (process->ending == PROCESS_TIMED_OUT) {
         char limit[32];
-        format_duration(limit, state->request->timeout);
+        format_duration(limit, state->try->timeout);
         const char *kernel = record_last_kernel(&state->record);
         *message = *kernel && state->request->tokens[0].config == RIFFLE_CONFIG_SCHEDULE
                        ? format_text("hangs in or after the kernel %s, so it depends on block order: stopped "
@@ -125,7 +149,7 @@ static run_outcome judge(char **message, const process_result *process, const ru
     if (process->ending == PROCESS_FLOODED) {
         *message = format_text(
             "writes without end: stopped after %.3g GiB of output, or 4 million results (see --max-output)",
-            (double)process_output_limit() / (1 << 30));
+            (double)state->launcher->options->most_output / (1 << 30));
         return RUN_FAILED;
     }
     if (process->status == 0)
@@ -159,31 +183,39 @@ static run_outcome judge(char **message, const process_result *process, const ru
 }
 
 /* A run that met a full disk says nothing about its schedule. */
-static void refuse_full_disk(const process_result *process, const char *record_path)
+static bool check_disk(const process_result *process, const char *record_path, problem *found)
 {
     const char *failure =
         memmem(process->errors, process->errors_size, RIFFLE_RECORD_FAILURE, strlen(RIFFLE_RECORD_FAILURE));
     if (failure) {
         const char *cause = failure + strlen(RIFFLE_RECORD_FAILURE);
-        fail("cannot write %s: %.*s", record_path, (int32_t)strcspn(cause, "\n"), cause);
+        return problem_set(found, "cannot write %s: %.*s", record_path, (int32_t)strcspn(cause, "\n"), cause);
     }
     if (WIFSIGNALED(process->status) && WTERMSIG(process->status) == SIGXFSZ)
-        fail("a run could not write a file: %s (see ulimit -f)", strerror(EFBIG));
+        return problem_set(found, "a run could not write a file: %s (see ulimit -f)", strerror(EFBIG));
     struct statvfs disk;
     if (statvfs(record_path, &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0)
-        fail("cannot write a run's files in the sweep's directory: %s", strerror(ENOSPC));
+        return problem_set(found, "cannot write a run's files in the sweep's directory: %s", strerror(ENOSPC));
+    return true;
+}
+
+static void discard(object_writer *output)
+{
+    if (!output->path)
+        return;
+    close(output->file);
+    unlink(output->path);
+    free(output->path);
 }
 
 /* Only its start is worth the room. */
 static void cut_short(object_writer *output)
 {
-    object_writer start = object_begin(&current_store);
+    object_writer start = object_begin(output->store);
     int file = open(output->path, O_RDONLY | O_CLOEXEC);
     object_append_file(&start, file, 0, KEPT_OF_FLOOD, output->path);
     close(file);
-    close(output->file);
-    unlink(output->path);
-    free(output->path);
+    discard(output);
     *output = start;
 }
 
@@ -212,60 +244,99 @@ static void add_streams(run *into, process_result *process, const char *view)
                                              .values = into->errors});
 }
 
-execution execute(const execution_request *request)
+static bool run_process(process_result *process, running *state)
 {
-    require_sound_store();
-    double began = monotonic_seconds();
-    running state = {.request = request,
-                     .record = record_create(),
-                     .view = view_create(),
-                     .next_count = began + SECONDS_BETWEEN_COUNTS};
-    string_list environment =
-        environment_make(request->tokens, request->count,
-                         (run_surroundings){state.record.path, state.view, request->clock, request->selection,
-                                            request->kept_terms, request->gpus});
-    string_list command = ranks_fill_in(request->command, request->tokens[0].ranks);
-    string_list guarded = environment_guard(&environment, command.items);
-    process_result process;
-    process_run(&process, &(process_request){guarded.items, environment.items, state.view, request->timeout,
-                                             follow_record, &state});
-    int32_t start_error = process.status ? view_start_error(state.view) : 0;
+    const run_request *request = state->request;
+    program_launcher *launcher = state->launcher;
+    char *selection = request->selection ? store_scratch_path(launcher->store) : NULL;
+    if (selection)
+        store_write(launcher->store, selection, request->selection, riffle_selection_size(request->selection));
+    bool is_plain = request->tokens[0].config == RIFFLE_CONFIG_REPEAT;
+    run_surroundings surroundings = {is_plain ? launcher->watch_library : launcher->amplify_library,
+                                     launcher->guard,
+                                     state->record.path,
+                                     state->view,
+                                     launcher->cuda_cache,
+                                     request->clock,
+                                     selection,
+                                     request->kept_terms,
+                                     state->try->gpus};
+    string_list environment = environment_make(request->tokens, request->count, surroundings);
+    string_list command = ranks_fill_in(launcher->options->command, request->tokens[0].ranks);
+    string_list guarded = environment_guard(&environment, launcher->guard, command.items);
+    process_run(process,
+                &(process_request){guarded.items, environment.items, state->view, launcher->store,
+                                   &launcher->input, &launcher->inherited, launcher->options->most_output,
+                                   state->try->is_cancelled, state->try->timeout, follow_record, state},
+                state->found);
+    int32_t start_error = process->status ? view_start_error(state->view) : 0;
     if (start_error)
-        process_fail_to_start(command.items[0], start_error);
+        process_explain_start(command.items[0], start_error, state->found);
+    if (selection)
+        unlink(selection);
+    free(selection);
     string_list_free(&guarded);
     string_list_free(&command);
     string_list_free(&environment);
-    char *rank_errors = format_text("%s" RIFFLE_VIEW_RANK_ERRORS, state.view);
-    if (process.ending != PROCESS_FLOODED)
-        process_add_errors(&process, rank_errors);
-    free(rank_errors);
-    refuse_full_disk(&process, state.record.path);
-    state.record.has_ended = true;
-    follow_record(&state);
+    return !state->found->status;
+}
 
-    char *message = NULL;
-    run_outcome outcome = judge(&message, &process, &state);
-    refuse_misuse(&state, outcome == RUN_OK);
-    execution done = {.has_flooded = process.ending == PROCESS_FLOODED};
-    if (done.has_flooded)
-        record_drop_results(&state.record);
-    done.last = take_run(&state);
-    done.last.cost =
-        (process_cost){monotonic_seconds() - began, process.cpu_seconds, process.peak_memory,
-                       state.record.offset,         state.record.passes, record_saw_outside(&state.record)};
-    if (!done.last.is_trial)
-        done.last.seconds = done.last.cost.seconds;
-    done.last.outcome = outcome;
-    done.last.message = message;
-    add_streams(&done.last, &process, state.view);
-    if (!done.has_flooded && !done.last.is_trial) {
-        files_collect(&done.last, state.view);
-        descriptors_collect(&done.last, state.view);
+/* Reads what the process wrote last, and says how it ended. */
+static bool finish_reading(run *ending, process_result *process, running *state)
+{
+    char *rank_errors = format_text("%s" RIFFLE_VIEW_RANK_ERRORS, state->view);
+    if (process->ending != PROCESS_FLOODED)
+        process_add_errors(process, rank_errors);
+    free(rank_errors);
+    if (!check_disk(process, state->record.path, state->found))
+        return false;
+    state->record.has_ended = true;
+    follow_record(state);
+    ending->outcome = judge(&ending->message, process, state);
+    return check_for_misuse(state, ending->outcome == RUN_OK) && !state->found->status;
+}
+
+static void collect(run_result *last, process_result *process, running *state, double began)
+{
+    program_launcher *launcher = state->launcher;
+    run *into = &last->run;
+    last->has_flooded = process->ending == PROCESS_FLOODED;
+    if (last->has_flooded)
+        record_drop_results(&state->record);
+    take_run(into, state);
+    into->cost =
+        (process_cost){monotonic_seconds() - began, process->cpu_seconds, process->peak_memory,
+                       state->record.offset,        state->record.passes, record_saw_outside(&state->record)};
+    if (!into->is_trial)
+        into->seconds = into->cost.seconds;
+    add_streams(into, process, state->view);
+    if (!last->has_flooded && !into->is_trial) {
+        files_collect(into, &launcher->files, launcher->store, state->view);
+        descriptors_collect(into, &launcher->inherited, launcher->store, state->view);
+    }
+    if (into->outputs.count > 1)
+        qsort(into->outputs.items, into->outputs.count, sizeof(run_output), run_output_compare);
+}
+
+bool execute(run_result *last, const run_try *try, problem *found)
+{
+    double began = monotonic_seconds();
+    program_launcher *launcher = try->request.program->launcher;
+    running state = {try,
+                     &try->request,
+                     launcher,
+                     found,
+                     .record = record_create(launcher->store, &launcher->symbols),
+                     .view = view_create(launcher->store),
+                     .next_count = began + SECONDS_BETWEEN_COUNTS};
+    process_result process;
+    if (run_process(&process, &state) && finish_reading(&last->run, &process, &state)) {
+        collect(last, &process, &state, began);
+    } else {
+        discard(&process.output);
+        discard(&process.whole_errors);
     }
     view_remove(state.view);
-    if (done.last.outputs.count > 1)
-        qsort(done.last.outputs.items, done.last.outputs.count, sizeof(run_output), run_output_compare);
     record_remove(&state.record);
-    require_sound_store();
-    return done;
+    return !found->status && store_check(launcher->store, found);
 }

@@ -2,26 +2,31 @@
 #ifndef RIFFLE_EXECUTE_EXECUTE_H
 #define RIFFLE_EXECUTE_EXECUTE_H
 
-#include "sweep/model/run.h"
+#include "sweep/execute/descriptors.h"
+#include "sweep/execute/files.h"
+#include "sweep/execute/input.h"
+#include "sweep/execute/request.h"
+#include "sweep/symbols/symbols.h"
 
+/* What all runs of a program share. Several threads may use one at once. */
 typedef struct {
-    char *const *command;
-    const riffle_token *tokens;
-    uint32_t count, first_index;
-    riffle_clock_setting clock;
-    double timeout; /* for each run; 0 for none */
-    /* Gets each trial as soon as the next begins. May be NULL. */
-    void (*on_trial)(const run *trial);
-    const char *selection, *kept_terms; /* see interposer/abi/record_format.h; may be NULL */
-    const char *gpus;                   /* CUDA_VISIBLE_DEVICES, or NULL for the user's own */
-} execution_request;
+    const sweep_options *options;
+    sweep_store *store;
+    char *watch_library, *amplify_library, *guard, *cuda_cache; /* paths */
+    file_names files;
+    inherited_list inherited;
+    input_source input;
+    symbol_cache symbols;
+} program_launcher;
 
-typedef struct {
-    run last; /* what was running when the process ended; the tokens after it were not reached */
-    bool has_flooded;
-} execution;
+/* Also makes this process catch signals, and give its children fixed addresses. Close it even after a
+ * problem. */
+bool launcher_open(program_launcher *launcher, const sweep_options *options, sweep_store *store,
+                   problem *found);
+void launcher_close(program_launcher *launcher);
 
-/* Fails where the program misuses a macro or the disk is full. */
-execution execute(const execution_request *request);
+/* The pool's executor for a program whose launcher is one of those. It is a problem where the program cannot
+ * start or misuses a macro, and where the disk is full. */
+run_executor execute;
 
 #endif

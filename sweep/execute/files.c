@@ -1,6 +1,5 @@
 #include "sweep/execute/files.h"
 
-#include "sweep/execute/current.h"
 #include "sweep/execute/view.h"
 
 #include <dirent.h>
@@ -10,16 +9,10 @@
 #include <fts.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-typedef struct {
-    const output_file *file;
-    char *absolute;
-} named_file;
-
-static LIST(named_file) named;
-static char *working_directory;
 
 /* The file, and even its directory, may not exist yet. */
 static char *resolve(const char *path)
@@ -35,11 +28,20 @@ static char *resolve(const char *path)
     return absolute;
 }
 
-void files_expect(const sweep_options *options)
+file_names files_expect(const sweep_options *options)
 {
-    working_directory = resolve(".");
-    for (size_t i = 0; i < options->outputs.count; i++)
-        LIST_ADD(named, (named_file){&options->outputs.items[i], resolve(options->outputs.items[i].path)});
+    file_names names = {.working_directory = resolve(".")};
+    FOR_EACH(output, options->outputs)
+        LIST_ADD(names.named, (named_file){output, resolve(output->path)});
+    return names;
+}
+
+void files_forget(file_names *names)
+{
+    FOR_EACH(each, names->named)
+        free(each->absolute);
+    free(names->named.items);
+    free(names->working_directory);
 }
 
 /* Caches, profiles, and what runtimes share while they run. `name` is absolute, or starts at the working
@@ -62,13 +64,13 @@ typedef struct {
     bool is_scratch;
 } file_name;
 
-static file_name name_of(const char *absolute)
+static file_name name_of(const file_names *names, const char *absolute)
 {
-    FOR_EACH(each, named)
+    FOR_EACH(each, names->named)
         if (strcmp(each->absolute, absolute) == 0)
             return (file_name){each->file, each->file->path, false};
-    size_t length = strlen(working_directory);
-    bool is_inside = strncmp(absolute, working_directory, length) == 0 && absolute[length] == '/';
+    size_t length = strlen(names->working_directory);
+    bool is_inside = strncmp(absolute, names->working_directory, length) == 0 && absolute[length] == '/';
     return (file_name){NULL, is_inside ? absolute + length + 1 : absolute,
                        is_scratch(is_inside ? absolute + length : absolute, absolute)};
 }
@@ -118,11 +120,11 @@ static off_t start_of_result(const FTSENT *entry, const char *absolute, const ch
 }
 
 /* A file that is whole, and on the store's file system, moves there. */
-static object_name store_result(const char *path, off_t start, bool may_move)
+static object_name store_result(sweep_store *store, const char *path, off_t start, bool may_move)
 {
     if (start == 0 && may_move)
-        return object_adopt(&current_store, path);
-    object_writer writer = object_begin(&current_store);
+        return object_adopt(store, path);
+    object_writer writer = object_begin(store);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     object_append_file(&writer, file, (uint64_t)start, UINT64_MAX, path);
     close(file);
@@ -131,6 +133,8 @@ static object_name store_result(const char *path, off_t start, bool may_move)
 
 typedef struct {
     run *into;
+    const file_names *names;
+    sweep_store *store;
     const char *view;
     uint64_t size;
 } file_visit;
@@ -138,7 +142,7 @@ typedef struct {
 static void collect(file_visit *visit, const FTSENT *entry, const char *absolute)
 {
     run *into = visit->into;
-    file_name file = name_of(absolute);
+    file_name file = name_of(visit->names, absolute);
     if (file.is_scratch) {
         if (into->scratch_files.count == 0 && !starts_with(file.name, RIFFLE_VIEW_SHARED_MEMORY "/"))
             LIST_ADD(into->scratch_files, printable(file.name, strlen(file.name)));
@@ -150,10 +154,11 @@ static void collect(file_visit *visit, const FTSENT *entry, const char *absolute
     bool may_move =
         starts_with(entry->fts_path, visit->view) && !starts_with(absolute, RIFFLE_VIEW_SHARED_MEMORY "/");
     if (start != NO_RESULT)
-        LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_FILE,
-                                             .name = printable(file.name, strlen(file.name)),
-                                             .type = file.given ? file.given->type : TYPE_UNSTATED,
-                                             .values = store_result(entry->fts_path, start, may_move)});
+        LIST_ADD(into->outputs,
+                 (run_output){.kind = OUTPUT_FILE,
+                              .name = printable(file.name, strlen(file.name)),
+                              .type = file.given ? file.given->type : TYPE_UNSTATED,
+                              .values = store_result(visit->store, entry->fts_path, start, may_move)});
 }
 
 static void add_size(file_visit *visit, const FTSENT *entry, const char *absolute)
@@ -209,7 +214,7 @@ void files_append_rank_outputs(object_writer *output, const char *view, uint32_t
 }
 
 /* Naming the file says that the program only writes it. */
-static void note_bare_changes(run *into, const char *view)
+static void note_bare_changes(run *into, const file_names *names, const char *view)
 {
     char *folder = format_text("%s" RIFFLE_VIEW_BARE, view), mark[PATH_MAX];
     DIR *marks = opendir(folder);
@@ -217,7 +222,7 @@ static void note_bare_changes(run *into, const char *view)
         ssize_t length = readlinkat(dirfd(marks), entry->d_name, mark, sizeof mark - 1);
         mark[length < 0 ? 0 : length] = '\0';
         const char *space = strstr(mark, " /");
-        file_name file = space ? name_of(space + 1) : (file_name){.is_scratch = true};
+        file_name file = space ? name_of(names, space + 1) : (file_name){.is_scratch = true};
         if (file.given || file.is_scratch)
             continue;
         char *gap =
@@ -232,8 +237,8 @@ static void note_bare_changes(run *into, const char *view)
     free(folder);
 }
 
-void files_collect(run *into, const char *view)
+void files_collect(run *into, const file_names *names, sweep_store *store, const char *view)
 {
-    visit_files(&(file_visit){into, view, 0}, collect);
-    note_bare_changes(into, view);
+    visit_files(&(file_visit){into, names, store, view, 0}, collect);
+    note_bare_changes(into, names, view);
 }

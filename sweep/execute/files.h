@@ -5,11 +5,22 @@
 #include "sweep/model/options.h"
 #include "sweep/store/objects.h"
 
-/* Call once, for the names and types that --output gives. */
-void files_expect(const sweep_options *options);
+typedef struct {
+    const output_file *file;
+    char *absolute;
+} named_file;
+
+/* What it takes to name a run's files as the user would. */
+typedef struct {
+    char *working_directory;
+    LIST(named_file) named; /* by --output */
+} file_names;
+
+file_names files_expect(const sweep_options *options);
+void files_forget(file_names *names);
 
 /* Moves the view's files into the store, as the run's outputs. */
-void files_collect(run *into, const char *view);
+void files_collect(run *into, const file_names *names, sweep_store *store, const char *view);
 
 /* Beyond the sizes of the originals. */
 uint64_t files_size(const char *view);

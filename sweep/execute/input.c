@@ -1,13 +1,7 @@
 #include "sweep/execute/input.h"
 
-#include "common/command/failure.h"
-#include "sweep/execute/current.h"
-#include "sweep/store/objects.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,112 +14,110 @@
 
 enum { PIECE = 1 << 16 };
 
-static off_t file_offset = -1;
-static int kept = -1;
-static uint64_t kept_size;
-static bool has_ended, follows_shared;
-static pthread_mutex_t keeping = PTHREAD_MUTEX_INITIALIZER;
-
-void input_take_charge(void)
+input_source input_source_open(sweep_store *store)
 {
+    input_source source = {store, .file_offset = -1, .lock = PTHREAD_MUTEX_INITIALIZER, .copy = -1};
     struct stat input;
     if (fstat(STDIN_FILENO, &input) != 0)
-        return;
+        return source;
     if (S_ISREG(input.st_mode))
-        file_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    if (!S_ISFIFO(input.st_mode) && !S_ISSOCK(input.st_mode))
+        source.file_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    if (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)) {
+        source.path = store_scratch_path(store);
+        source.copy = open(source.path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        if (source.copy < 0)
+            store_fail_to_write(store, source.path);
+    }
+    return source;
+}
+
+void input_source_close(input_source *source)
+{
+    if (source->copy >= 0)
+        close(source->copy);
+    free(source->path);
+}
+
+static void copy_next_piece(input_source *source, int32_t milliseconds)
+{
+    bool is_open = source->copy >= 0 && !source->has_ended;
+    if (poll(&(struct pollfd){is_open ? STDIN_FILENO : -1, POLLIN, 0}, 1, milliseconds) <= 0)
         return;
-    char *path = store_scratch_path(&current_store);
-    kept = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (kept < 0)
-        fail("cannot write %s: %s", path, strerror(errno));
-    unlink(path);
-    free(path);
-}
-
-static void copy_to_end(int file)
-{
     char bytes[PIECE];
-    for (ssize_t size; errno = 0, (size = read(STDIN_FILENO, bytes, sizeof bytes)) != 0;) {
-        if (size < 0 && (errno == EAGAIN || errno == EINTR))
-            poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1);
-        else if (size < 0 || write(file, bytes, (size_t)size) != size)
-            fail("cannot keep a copy of standard input: %s", strerror(errno ? errno : ENOSPC));
+    errno = 0;
+    ssize_t size = read(STDIN_FILENO, bytes, PIECE);
+    source->has_ended = size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN);
+    if (size > 0 && write(source->copy, bytes, (size_t)size) != size)
+        store_fail(source->store, "cannot keep a copy of standard input: %s", strerror(errno ? errno : ENOSPC));
+    source->copied += size > 0 ? (uint64_t)size : 0;
+}
+
+/* Other machines must see all of the copy under its new name. */
+static void move_copy(input_source *source)
+{
+    char *path = store_top_path(source->store, "%s", source->has_ended ? ARRIVED : ARRIVING);
+    if (fdatasync(source->copy) != 0 || rename(source->path, path) != 0)
+        store_fail_to_write(source->store, path);
+    free(source->path);
+    source->path = path;
+}
+
+const char *input_share(input_source *source)
+{
+    if (source->copy >= 0)
+        move_copy(source);
+    if (source->file_offset >= 0 && !source->path) {
+        object_writer copy = object_begin(source->store);
+        object_append_file(&copy, STDIN_FILENO, (uint64_t)source->file_offset, UINT64_MAX, "standard input");
+        if (close(copy.file) != 0)
+            store_fail_to_write(source->store, copy.path);
+        source->path = copy.path;
     }
-    if (close(file) != 0)
-        fail("cannot keep a copy of standard input: %s", strerror(errno));
+    return source->file_offset >= 0 ? source->path : "/dev/null";
 }
 
-static void *relay_pipe(void *file)
+void input_relay(input_source *source, int32_t milliseconds)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
-    copy_to_end(*(const int *)file);
-    char *part_path = store_top_path(&current_store, ARRIVING),
-         *whole_path = store_top_path(&current_store, ARRIVED);
-    /* It is gone where the sweep has ended first. */
-    if (rename(part_path, whole_path) != 0 && errno != ENOENT)
-        fail_to_write(whole_path);
-    free(part_path);
-    free(whole_path);
-    return NULL;
+    bool had_ended = source->has_ended;
+    copy_next_piece(source, milliseconds);
+    if (source->has_ended && !had_ended)
+        move_copy(source);
 }
 
-char *input_share(void)
+void input_follow_shared(input_source *source)
 {
-    if (file_offset < 0 && kept < 0)
-        return format_text("/dev/null");
-    char *path = kept < 0 ? store_scratch_path(&current_store) : store_top_path(&current_store, ARRIVING);
-    static int copy;
-    copy = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (copy < 0)
-        fail_to_write(path);
-    if (kept < 0) {
-        copy_to_end(copy);
-        return path;
-    }
-    pthread_t relay;
-    if ((errno = pthread_create(&relay, NULL, relay_pipe, &copy)) != 0)
-        fail("cannot pass standard input on: %s", strerror(errno));
-    pthread_detach(relay);
-    free(path);
-    return format_text("/dev/null");
-}
-
-void input_follow_shared(void)
-{
-    char *part_path = store_top_path(&current_store, ARRIVING),
-         *whole_path = store_top_path(&current_store, ARRIVED);
-    follows_shared = access(part_path, F_OK) == 0 || access(whole_path, F_OK) == 0;
+    char *part_path = store_top_path(source->store, ARRIVING),
+         *whole_path = store_top_path(source->store, ARRIVED);
+    source->follows_shared = access(part_path, F_OK) == 0 || access(whole_path, F_OK) == 0;
     free(part_path);
     free(whole_path);
 }
 
-input_feed input_open(void)
+input_feed input_open(input_source *source)
 {
     int ends[2] = {-1, -1};
-    if (kept < 0 && !follows_shared)
-        ends[0] = open(file_offset >= 0 ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC);
+    if (source->copy < 0 && !source->follows_shared)
+        ends[0] = open(source->file_offset >= 0 ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC);
     else if (pipe2(ends, O_CLOEXEC) == 0)
         fcntl(ends[1], F_SETFL, O_NONBLOCK);
     if (ends[0] < 0)
-        fail("cannot give standard input to a run: %s", strerror(errno));
-    if (file_offset > 0)
-        lseek(ends[0], file_offset, SEEK_SET);
-    return (input_feed){ends[0], ends[1], 0};
+        store_fail(source->store, "cannot give standard input to a run: %s", strerror(errno));
+    else if (source->file_offset > 0)
+        lseek(ends[0], source->file_offset, SEEK_SET);
+    return (input_feed){source, ends[0], ends[1], 0};
 }
 
-/* Opened anew each time, since NFS shows another machine's writes only then. */
-static ssize_t fetch_shared(char bytes[PIECE], uint64_t offset)
+/* These two return how many bytes lie at the offset, 0 for none yet, or -1 at the end. The shared copy is
+ * opened anew each time, since NFS shows another machine's writes only then. */
+static ssize_t fetch_shared(input_source *source, char bytes[PIECE], uint64_t offset)
 {
-    char *whole_path = store_top_path(&current_store, ARRIVED),
-         *part_path = store_top_path(&current_store, ARRIVING);
+    char *whole_path = store_top_path(source->store, ARRIVED),
+         *part_path = store_top_path(source->store, ARRIVING);
     int whole = open(whole_path, O_RDONLY | O_CLOEXEC),
         file = whole >= 0 ? whole : open(part_path, O_RDONLY | O_CLOEXEC);
     ssize_t size = file >= 0 ? pread(file, bytes, PIECE, (off_t)offset) : 0;
     if (size < 0)
-        fail("cannot read the copy of standard input: %s", strerror(errno));
+        store_fail(source->store, "cannot read the copy of standard input: %s", strerror(errno));
     if (file >= 0)
         close(file);
     free(whole_path);
@@ -133,27 +125,23 @@ static ssize_t fetch_shared(char bytes[PIECE], uint64_t offset)
     return size == 0 && whole >= 0 ? -1 : size;
 }
 
-/* Returns how many bytes lie at the offset, 0 for none yet, or -1 at the end. */
-static ssize_t fetch(char bytes[PIECE], uint64_t offset)
+static ssize_t fetch_own(input_source *source, char bytes[PIECE], uint64_t offset)
 {
-    pthread_mutex_lock(&keeping);
-    if (offset == kept_size && !has_ended && poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0) {
-        ssize_t size = read(STDIN_FILENO, bytes, PIECE);
-        has_ended = size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN);
-        if (size > 0 && write(kept, bytes, (size_t)size) != size)
-            fail("cannot keep a copy of standard input: %s", strerror(errno ? errno : ENOSPC));
-        kept_size += size > 0 ? (uint64_t)size : 0;
-    }
-    ssize_t size = offset < kept_size ? pread(kept, bytes, PIECE, (off_t)offset) : -has_ended;
-    pthread_mutex_unlock(&keeping);
+    pthread_mutex_lock(&source->lock);
+    if (offset == source->copied)
+        copy_next_piece(source, 0);
+    ssize_t size =
+        offset < source->copied ? pread(source->copy, bytes, PIECE, (off_t)offset) : -source->has_ended;
+    pthread_mutex_unlock(&source->lock);
     return size;
 }
 
 struct pollfd input_pump(input_feed *feed)
 {
     char bytes[PIECE];
+    bool follows_shared = feed->source->follows_shared;
     while (feed->own_end >= 0) {
-        ssize_t size = (follows_shared ? fetch_shared : fetch)(bytes, feed->fed);
+        ssize_t size = (follows_shared ? fetch_shared : fetch_own)(feed->source, bytes, feed->fed);
         if (size == 0)
             return (struct pollfd){follows_shared ? -1 : STDIN_FILENO, POLLIN, 0};
         ssize_t written = size > 0 ? write(feed->own_end, bytes, (size_t)size) : -1;

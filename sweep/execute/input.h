@@ -3,24 +3,41 @@
 #ifndef RIFFLE_EXECUTE_INPUT_H
 #define RIFFLE_EXECUTE_INPUT_H
 
+#include "sweep/store/objects.h"
+
 #include <poll.h>
-#include <stdint.h>
+
+/* Several threads may feed from one at once. Its failures are kept in the store. */
+typedef struct {
+    sweep_store *store;
+    off_t file_offset;   /* negative unless it is a file */
+    char *path;          /* of the copy of a pipe, or of a file that is shared; or NULL */
+    bool follows_shared; /* it is what the submitter of a Slurm task passes on */
+    pthread_mutex_t lock;
+    int copy; /* of a pipe, so far; or -1 */
+    uint64_t copied;
+    bool has_ended;
+} input_source;
 
 typedef struct {
+    input_source *source;
     int runs_end; /* for the run's standard input; the caller closes it */
     int own_end;  /* -1 where there is nothing to feed */
     uint64_t fed;
 } input_feed;
 
-/* Call once, with the store open. */
-void input_take_charge(void);
+input_source input_source_open(sweep_store *store);
+void input_source_close(input_source *source);
 
-input_feed input_open(void);
+/* For Slurm's tasks: returns the path of the file to give them. A pipe is passed on instead, by input_relay,
+ * to each task that calls input_follow_shared. */
+const char *input_share(input_source *source);
+void input_follow_shared(input_source *source);
 
-/* Call once, for Slurm's tasks. Returns the path of the file to give them, which the caller frees. A pipe is
- * passed on as it arrives instead, to each task that calls input_follow_shared. */
-char *input_share(void);
-void input_follow_shared(void);
+/* Passes on what arrives within that time. */
+void input_relay(input_source *source, int32_t milliseconds);
+
+input_feed input_open(input_source *source);
 
 /* Passes on what it can without waiting, and returns what to wait for next. */
 struct pollfd input_pump(input_feed *feed);

@@ -14,6 +14,9 @@
 
 enum { REPORT = 3, FIRST_FOREIGN_FILE, MOST_FILES = 1 << 16, ROUNDS_OF_KILLING = 500 };
 
+/* It comes when the thread that started the keeper dies, which may be before the rest of riffle has. */
+#define RIFFLE_DIED SIGPWR
+
 /* Enough for mpirun or srun to end their ranks, and to remove their shared memory. */
 static const struct timespec grace = {.tv_sec = 1}, between_rounds = {.tv_nsec = 10000000};
 
@@ -68,15 +71,20 @@ static bool has_exited(pid_t program)
     }
 }
 
-static void see_out(keeper_report *report, pid_t program)
+/* False where riffle has died meanwhile. */
+static bool see_out(keeper_report *report, pid_t program)
 {
     sigset_t awaited;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTERM);
-    while (!report->was_stopped && !has_exited(program))
-        report->was_stopped = sigwaitinfo(&awaited, NULL) == SIGTERM;
+    sigaddset(&awaited, RIFFLE_DIED);
+    int32_t last_signal = SIGCHLD;
+    while (last_signal != SIGTERM && last_signal != RIFFLE_DIED && !has_exited(program))
+        last_signal = sigwaitinfo(&awaited, NULL);
+    report->was_stopped = last_signal == SIGTERM || last_signal == RIFFLE_DIED;
     sigdelset(&awaited, SIGTERM);
+    sigdelset(&awaited, RIFFLE_DIED);
     if (report->was_stopped && kill(-program, SIGTERM) == 0)
         while (!has_exited(program) && sigtimedwait(&awaited, NULL, &grace) > 0)
             continue;
@@ -89,7 +97,9 @@ static void see_out(keeper_report *report, pid_t program)
         sigtimedwait(&awaited, NULL, &between_rounds);
     }
     sigset_t pending;
-    report->was_stopped |= sigpending(&pending) == 0 && sigismember(&pending, SIGTERM);
+    sigpending(&pending);
+    report->was_stopped |= sigismember(&pending, SIGTERM);
+    return last_signal != RIFFLE_DIED && !sigismember(&pending, RIFFLE_DIED);
 }
 
 static _Noreturn void become_program(const keeper_orders *orders, const sigset_t *mask)
@@ -128,7 +138,7 @@ static _Noreturn void keep(const keeper_orders *orders, const sigset_t *mask, pi
     setpgid(0, 0);
     prctl(PR_SET_NAME, "run-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    prctl(PR_SET_PDEATHSIG, RIFFLE_DIED);
     if (getppid() != riffle)
         finish_for_riffle(orders);
     dup2(orders->input, STDIN_FILENO);
@@ -141,15 +151,14 @@ static _Noreturn void keep(const keeper_orders *orders, const sigset_t *mask, pi
     keep_only_report(orders->report);
     if (program > 0) {
         setpgid(program, program);
-        see_out(&report, program);
+        if (!see_out(&report, program))
+            finish_for_riffle(orders);
     }
     struct rusage usage = {0};
     getrusage(RUSAGE_CHILDREN, &usage);
     report.cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
     report.peak_memory = (uint64_t)usage.ru_maxrss << 10;
-    if (getppid() != riffle)
-        finish_for_riffle(orders);
     _exit(write(REPORT, &report, sizeof report) < 0);
 }
 

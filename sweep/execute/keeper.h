@@ -1,5 +1,5 @@
 /* Each run has a keeper: a process between riffle and the program, which adopts whatever the program leaves
- * behind and ends it. It does so too when it gets SIGTERM, as it does when riffle dies, even of SIGKILL. */
+ * behind and ends it. It does so too when it gets SIGTERM, and when riffle dies, even of SIGKILL. */
 #ifndef RIFFLE_EXECUTE_KEEPER_H
 #define RIFFLE_EXECUTE_KEEPER_H
 

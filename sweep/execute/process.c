@@ -1,45 +1,20 @@
 #include "sweep/execute/process.h"
 
-#include "common/command/failure.h"
-#include "sweep/execute/current.h"
-#include "sweep/execute/descriptors.h"
-#include "sweep/execute/input.h"
-#include "sweep/execute/keeper.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_PROCESSES = 1024, TICK_MILLISECONDS = 20, READ_SIZE = 1 << 16 };
+enum { TICK_MILLISECONDS = 20, READ_SIZE = 1 << 16 };
 
 enum { OUTPUT, ERRORS, INPUT, REPORT, STREAMS };
 
-static _Atomic pid_t keepers[MOST_PROCESSES];
-static volatile sig_atomic_t interruption;
-static uint64_t output_limit;
-
-uint64_t process_output_limit(void)
-{
-    return output_limit;
-}
-
-static void end_runs(void)
-{
-    for (uint32_t waits = 0; waits < 2; waits++) {
-        for (size_t i = 0; i < MOST_PROCESSES; i++) {
-            pid_t keeper = keepers[i];
-            if (keeper > 0)
-                waits ? waitpid(keeper, NULL, 0) : kill(keeper, SIGTERM);
-        }
-    }
-}
+static atomic_int interruption; /* the number of the signal, or 0 */
 
 static void note_interruption(int signal_number)
 {
@@ -52,7 +27,7 @@ static void let_write_fail(int signal_number)
     (void)signal_number;
 }
 
-void process_take_charge(uint64_t most_output)
+void process_catch_signals(void)
 {
     static const int32_t endings[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
@@ -61,45 +36,56 @@ void process_take_charge(uint64_t most_output)
     signal(SIGXFSZ, let_write_fail);
     signal(SIGPIPE, let_write_fail);
     signal(SIGCHLD, SIG_DFL);
-    on_failure(end_runs);
-    output_limit = most_output;
 }
 
-static void swap_keeper(pid_t old, pid_t new)
+static void set_interrupted(problem *found, int32_t signal_number)
 {
-    for (size_t i = 0; i < MOST_PROCESSES; i++) {
-        pid_t expected = old;
-        if (atomic_compare_exchange_strong(&keepers[i], &expected, new))
-            return;
-    }
+    if (found->status)
+        return;
+    problem_set(found, "interrupted; the runs that had ended are stored, and --resume goes on from there");
+    found->status = 128 + signal_number;
 }
 
-void process_fail_to_start(const char *program, int32_t error)
+bool process_check_interruption(problem *found)
+{
+    if (interruption)
+        set_interrupted(found, interruption);
+    return !found->status;
+}
+
+bool process_explain_start(const char *program, int32_t error, problem *found)
 {
     bool is_here = error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0;
-    fail("cannot start '%s': %s%s%s", program, strerror(error), is_here ? " in PATH; try ./" : "",
-         is_here ? program : "");
+    return problem_set(found, "cannot start '%s': %s%s%s", program, strerror(error),
+                       is_here ? " in PATH; try ./" : "", is_here ? program : "");
 }
 
-static pid_t start(struct pollfd streams[STREAMS], const process_request *request, int input,
-                   const descriptor_list *others)
+static void close_stream(int *stream)
 {
-    int output[2], errors[2], report[2];
-    if (pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0 || pipe2(report, O_CLOEXEC) != 0)
-        fail("cannot make a pipe: %s; try fewer --jobs", strerror(errno));
-    pid_t keeper = keeper_start(&(keeper_orders){request->command, request->environment, input, output[1],
-                                                 errors[1], report[1], others->items, others->count,
-                                                 (char *[]){"riffle", "release", (char *)request->view, NULL}});
+    if (*stream >= 0)
+        close(*stream);
+    *stream = -1;
+}
+
+/* Returns the keeper, or -1 with the problem set. */
+static pid_t start(struct pollfd streams[STREAMS], const process_request *request, int input,
+                   const descriptor_list *others, problem *found)
+{
+    int ends[STREAMS][2] = {{-1, -1}, {-1, -1}, {-1, -1}, {-1, -1}};
+    bool has_pipes = pipe2(ends[OUTPUT], O_CLOEXEC) == 0 && pipe2(ends[ERRORS], O_CLOEXEC) == 0 &&
+                     pipe2(ends[REPORT], O_CLOEXEC) == 0;
+    keeper_orders orders = {
+        request->command, request->environment, input,
+        ends[OUTPUT][1],  ends[ERRORS][1],      ends[REPORT][1],
+        others->items,    others->count,        (char *[]){"riffle", "release", (char *)request->view, NULL}};
+    pid_t keeper = has_pipes ? keeper_start(&orders) : -1;
     if (keeper < 0)
-        fail("cannot start a process: %s; try fewer --jobs", strerror(errno));
-    swap_keeper(0, keeper);
-    close(input);
-    close(output[1]);
-    close(errors[1]);
-    close(report[1]);
-    streams[OUTPUT] = (struct pollfd){.fd = output[0], .events = POLLIN};
-    streams[ERRORS] = (struct pollfd){.fd = errors[0], .events = POLLIN};
-    streams[REPORT] = (struct pollfd){.fd = report[0], .events = POLLIN};
+        problem_set(found, "cannot %s: %s; try fewer --jobs", has_pipes ? "start a process" : "make a pipe",
+                    strerror(errno));
+    for (size_t i = 0; i < STREAMS; i++) {
+        streams[i] = (struct pollfd){.fd = ends[i][0], .events = POLLIN};
+        close_stream(&ends[i][1]);
+    }
     return keeper;
 }
 
@@ -116,7 +102,7 @@ static void keep_tail(process_result *result, const char *bytes, size_t size)
 static void keep_errors(process_result *result, const char *bytes, size_t size)
 {
     if (result->errors_size == 0)
-        result->whole_errors = object_begin(&current_store);
+        result->whole_errors = object_begin(result->output.store);
     object_append(&result->whole_errors, bytes, size);
     keep_tail(result, bytes, size);
 }
@@ -145,8 +131,7 @@ void process_add_errors(process_result *result, const char *folder)
 }
 
 /* False where no output arrived in that time. The other streams only end the wait. */
-static bool pump(process_result *result, object_writer *output, struct pollfd streams[STREAMS],
-                 int32_t milliseconds)
+static bool pump(process_result *result, struct pollfd streams[STREAMS], int32_t milliseconds)
 {
     if (poll(streams, STREAMS, milliseconds) <= 0 || !(streams[OUTPUT].revents | streams[ERRORS].revents))
         return false;
@@ -156,82 +141,81 @@ static bool pump(process_result *result, object_writer *output, struct pollfd st
             continue;
         ssize_t size = read(streams[i].fd, bytes, sizeof bytes);
         result->printed += size > 0 ? (uint64_t)size : 0;
-        if (size <= 0) {
-            close(streams[i].fd);
-            streams[i].fd = -1;
-        } else if (i == OUTPUT) {
-            object_append(output, bytes, (size_t)size);
-        } else {
+        if (size <= 0)
+            close_stream(&streams[i].fd);
+        else if (i == OUTPUT)
+            object_append(&result->output, bytes, (size_t)size);
+        else
             keep_errors(result, bytes, (size_t)size);
-        }
     }
     return true;
 }
 
-void process_stop_if_interrupted(void)
+static bool may_go_on(const process_request *request, problem *found)
 {
-    require_sound_store();
-    if (!interruption)
-        return;
-    store_spare_new_sweep(&current_store);
-    fail_with_status(128 + interruption,
-                     "interrupted; the runs that had ended are stored, and --resume goes on from there");
+    if (*request->is_cancelled)
+        return problem_set(found, "the run was cancelled");
+    return process_check_interruption(found) && store_check(request->store, found);
 }
 
-static void watch(process_result *result, const process_request *request, object_writer *output,
-                  struct pollfd streams[STREAMS], input_feed *input)
+static void watch(process_result *result, const process_request *request, struct pollfd streams[STREAMS],
+                  input_feed *input, problem *found)
 {
     double last_advance = monotonic_seconds();
-    while (result->ending == PROCESS_ENDED && !streams[REPORT].revents) {
+    while (result->ending == PROCESS_ENDED && !streams[REPORT].revents && may_go_on(request, found)) {
         streams[INPUT] = input_pump(input);
-        pump(result, output, streams, TICK_MILLISECONDS);
-        process_stop_if_interrupted();
+        pump(result, streams, TICK_MILLISECONDS);
         process_news news = request->follow(request->context);
         if (news.has_advanced)
             last_advance = monotonic_seconds();
         if (request->timeout > 0 && monotonic_seconds() - last_advance > request->timeout &&
             !streams[REPORT].revents)
             result->ending = PROCESS_TIMED_OUT;
-        if (result->printed + news.bytes_written > output_limit)
+        if (result->printed + news.bytes_written > request->most_output)
             result->ending = PROCESS_FLOODED;
     }
+    streams[INPUT].fd = -1;
 }
 
-void process_run(process_result *result, const process_request *request)
+static void await_keeper(process_result *result, const process_request *request, pid_t keeper, int reports,
+                         problem *found)
 {
-    memset(result, 0, sizeof *result);
-    struct pollfd streams[STREAMS] = {[INPUT].fd = -1};
-    object_writer output = object_begin(&current_store);
-    input_feed input = input_open();
-    descriptor_list others = descriptors_open(request->view);
-    pid_t keeper = start(streams, request, input.runs_end, &others);
-    watch(result, request, &output, streams, &input);
-    input_close(&input);
-    if (result->ending != PROCESS_ENDED)
+    if (result->ending != PROCESS_ENDED || found->status)
         kill(keeper, SIGTERM);
-
     keeper_report report = {.status = SIGKILL};
-    while (read(streams[REPORT].fd, &report, sizeof report) < 0 && errno == EINTR)
+    while (read(reports, &report, sizeof report) < 0 && errno == EINTR)
         continue;
-    swap_keeper(keeper, 0);
     waitpid(keeper, NULL, 0);
     if (report.start_error)
-        process_fail_to_start(request->command[0], report.start_error);
+        process_explain_start(request->command[0], report.start_error, found);
+    process_check_interruption(found);
     /* A batch system signals every process of a job, and the run may have been the first to go. */
     if (report.was_stopped && result->ending == PROCESS_ENDED)
-        interruption = SIGTERM;
-    process_stop_if_interrupted();
-    descriptors_close(&others);
+        set_interrupted(found, SIGTERM);
     result->status = report.status;
     result->cpu_seconds = report.cpu_seconds;
     result->peak_memory = report.peak_memory;
+}
 
-    close(streams[REPORT].fd);
-    streams[INPUT].fd = streams[REPORT].fd = -1;
-    while (result->printed <= output_limit && pump(result, &output, streams, 0))
+bool process_run(process_result *result, const process_request *request, problem *found)
+{
+    *result = (process_result){.output = object_begin(request->store)};
+    struct pollfd streams[STREAMS] = {{.fd = -1}, {.fd = -1}, {.fd = -1}, {.fd = -1}};
+    input_feed input = input_open(request->input);
+    descriptor_list others = descriptors_open(request->inherited, request->view, found);
+    pid_t keeper = may_go_on(request, found) ? start(streams, request, input.runs_end, &others, found) : -1;
+    close_stream(&input.runs_end);
+    if (keeper > 0)
+        watch(result, request, streams, &input, found);
+    input_close(&input);
+    if (keeper > 0)
+        await_keeper(result, request, keeper, streams[REPORT].fd, found);
+    descriptors_close(&others, request->inherited, found);
+
+    close_stream(&streams[REPORT].fd);
+    while (result->printed <= request->most_output && pump(result, streams, 0))
         continue;
-    for (size_t i = OUTPUT; i <= ERRORS; i++)
-        if (streams[i].fd >= 0)
-            close(streams[i].fd);
-    result->output = output;
+    close_stream(&streams[OUTPUT].fd);
+    close_stream(&streams[ERRORS].fd);
+    return !found->status;
 }

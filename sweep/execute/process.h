@@ -2,7 +2,10 @@
 #ifndef RIFFLE_EXECUTE_PROCESS_H
 #define RIFFLE_EXECUTE_PROCESS_H
 
-#include "sweep/store/objects.h"
+#include "sweep/execute/descriptors.h"
+#include "sweep/execute/input.h"
+
+#include <stdatomic.h>
 
 enum { PROCESS_ERROR_TAIL = 1 << 14 };
 
@@ -15,6 +18,11 @@ typedef struct {
     char *const *command;
     char *const *environment;
     const char *view;
+    sweep_store *store;
+    input_source *input;
+    const inherited_list *inherited;
+    uint64_t most_output; /* a run that puts out more bytes is taken to be stuck, before it fills the disk */
+    const atomic_bool *is_cancelled;
     double timeout;                        /* 0 for none */
     process_news (*follow)(void *context); /* called every few milliseconds */
     void *context;
@@ -33,21 +41,19 @@ typedef struct {
     size_t errors_size;
 } process_result;
 
-/* Call once. From then on a signal or an error ends every running process before riffle exits. */
-void process_take_charge(uint64_t most_output);
-void process_stop_if_interrupted(void);
+/* From now on, a signal that would end riffle only makes the next function set the problem, with the status
+ * that a shell gives to that signal. It returns whether there is no problem. */
+void process_catch_signals(void);
+bool process_check_interruption(problem *found);
 
-/* A run that puts out more bytes is taken to be stuck, before it fills the disk. */
-uint64_t process_output_limit(void);
-
-/* Safe from several threads. Fails where the program cannot start. */
-void process_run(process_result *result, const process_request *request);
+/* Safe from several threads. Any problem stops the process: also one that `follow` sets, or the store has. */
+bool process_run(process_result *result, const process_request *request, problem *found);
 
 /* Appends the files of that folder, if there is one, to standard error, in the order of their numbers. Its own
  * last words stay last in `errors`. */
 void process_add_errors(process_result *result, const char *folder);
 
-/* Why a program did not start, in words for the user. */
-_Noreturn void process_fail_to_start(const char *program, int32_t error);
+/* Why a program did not start, in words for the user. Returns false. */
+bool process_explain_start(const char *program, int32_t error, problem *found);
 
 #endif

@@ -1,62 +1,37 @@
 #include "sweep/execute/progress.h"
 
 #include "common/base/text.h"
-#include "common/command/failure.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #define SECONDS_BETWEEN_DRAWS 0.1
 
-static pthread_mutex_t drawing = PTHREAD_MUTEX_INITIALIZER;
-static bool is_shown;
-static uint32_t runs_planned;
-static _Atomic uint32_t runs_done;
-static double began, last_drawn;
-
-void progress_begin(uint32_t total)
+void progress_begin(progress_line *line, const char *stage, uint32_t planned)
 {
-    if (began == 0)
-        on_failure(progress_end);
-    is_shown = isatty(STDERR_FILENO);
-    runs_planned = total;
-    runs_done = 0;
-    began = monotonic_seconds();
-    last_drawn = 0;
+    *line = (progress_line){isatty(STDERR_FILENO) ? stage : NULL, planned, .began = monotonic_seconds()};
 }
 
-void progress_add_run(void)
+void progress_draw(progress_line *line)
 {
-    runs_done++;
-    progress_tick();
-}
-
-void progress_tick(void)
-{
-    pthread_mutex_lock(&drawing);
     double now = monotonic_seconds();
-    if (is_shown && now - last_drawn >= SECONDS_BETWEEN_DRAWS) {
-        last_drawn = now;
-        uint32_t done = runs_done;
-        char left[32] = "";
-        if (done > 0 && done < runs_planned)
-            format_duration(left, (now - began) / done * (runs_planned - done));
-        if (runs_planned == 0)
-            fprintf(stderr, "\rriffle: the first runs, %.0f s so far\033[K", now - began);
-        else
-            fprintf(stderr, "\rriffle: %" PRIu32 "/%" PRIu32 " runs%s%s%s\033[K", done, runs_planned,
-                    *left ? ", about " : "", left, *left ? " left" : "");
-    }
-    pthread_mutex_unlock(&drawing);
+    if (!line->stage || now - line->last_drawn < SECONDS_BETWEEN_DRAWS)
+        return;
+    line->last_drawn = now;
+    char left[32] = "";
+    if (line->done > 0 && line->done < line->planned)
+        format_duration(left, (now - line->began) / line->done * (line->planned - line->done));
+    if (line->planned == 0)
+        fprintf(stderr, "\rriffle: %s, %.0f s so far\033[K", line->stage, now - line->began);
+    else
+        fprintf(stderr, "\rriffle: %" PRIu32 "/%" PRIu32 " runs%s%s%s\033[K", line->done, line->planned,
+                *left ? ", about " : "", left, *left ? " left" : "");
 }
 
-void progress_end(void)
+void progress_end(progress_line *line)
 {
-    pthread_mutex_lock(&drawing);
-    if (is_shown)
+    if (line->stage)
         fputs("\r\033[K", stderr);
-    is_shown = false;
-    pthread_mutex_unlock(&drawing);
+    line->stage = NULL;
 }

@@ -1,25 +1,24 @@
 #include "sweep/execute/record.h"
 
-#include "common/command/failure.h"
 #include "entropy/gmp/code.h"
-#include "sweep/execute/current.h"
 #include "sweep/symbols/races.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_PROCESS_IDS = 256, MOST_RACES = 1024, MOST_CHUNKS_AT_ONCE = 1 << 16 };
 
-record_reader record_create(void)
+record_reader record_create(sweep_store *store, symbol_cache *symbols)
 {
-    record_reader reader = {.path = store_scratch_path(&current_store)};
+    record_reader reader = {store, symbols, .path = store_scratch_path(store)};
     reader.file = open(reader.path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (reader.file < 0)
-        fail("cannot write %s: %s", reader.path, strerror(errno));
+        store_fail_to_write(store, reader.path);
     return reader;
 }
 
@@ -69,7 +68,9 @@ static bool read_chunk(record_chunk *chunk, record_reader *reader)
     if (pread(reader->file, header, sizeof *header, (off_t)reader->offset) != sizeof *header)
         return false;
     if (!is_sound(header))
-        fail("the run's record is damaged; did the program write to a file descriptor that it does not own?");
+        return store_fail(
+            reader->store,
+            "the run's record is damaged; did the program write to a file descriptor that it does not own?");
     chunk->payload_offset = reader->offset + sizeof *header + header->name_size;
     if (pread(reader->file, name, header->name_size, (off_t)(reader->offset + sizeof *header)) !=
             header->name_size ||
@@ -182,7 +183,7 @@ static void take_race(run *into, const record_chunk *chunk, const record_reader 
         return;
     terminate_path(&race.accesses[0].place);
     terminate_path(&race.accesses[1].place);
-    races_add(&into->races, &current_symbols, &race);
+    races_add(&into->races, reader->symbols, &race);
 }
 
 static void take_exact_atomics(run *into, const record_chunk *chunk, const record_reader *reader)
@@ -230,7 +231,7 @@ static int compare_by_output(const void *first, const void *second)
 static object_name join_payloads(const record_reader *reader, const record_chunk *chunks, size_t count,
                                  riffle_chunk_kind kind)
 {
-    object_writer writer = object_begin(&current_store);
+    object_writer writer = object_begin(reader->store);
     for (size_t i = 0; i < count; i++)
         if (chunks[i].header.kind == kind)
             object_append_file(&writer, reader->file, chunks[i].payload_offset, chunks[i].header.payload_size,

@@ -2,7 +2,8 @@
 #ifndef RIFFLE_EXECUTE_RECORD_H
 #define RIFFLE_EXECUTE_RECORD_H
 
-#include "sweep/model/run.h"
+#include "sweep/store/objects.h"
+#include "sweep/symbols/symbols.h"
 
 typedef struct {
     riffle_chunk header;
@@ -13,6 +14,8 @@ typedef struct {
 typedef LIST(record_chunk) chunk_list;
 
 typedef struct {
+    sweep_store *store; /* which keeps its failures */
+    symbol_cache *symbols;
     char *path;
     int file;
     uint64_t offset; /* of the first chunk not yet read */
@@ -22,7 +25,7 @@ typedef struct {
 } record_reader;
 
 /* Makes an empty record in the store's scratch space. */
-record_reader record_create(void);
+record_reader record_create(sweep_store *store, symbol_cache *symbols);
 /* Of a run that was stopped for having too many. */
 void record_drop_results(record_reader *reader);
 

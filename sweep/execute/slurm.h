@@ -4,11 +4,13 @@
 #ifndef RIFFLE_EXECUTE_SLURM_H
 #define RIFFLE_EXECUTE_SLURM_H
 
+#include "sweep/execute/input.h"
 #include "sweep/model/options.h"
 
 /* The first runs; a share of the rest; and what `blame` and --worst-order do afterwards. */
 typedef enum { PHASE_PROBE, PHASE_SWEEP, PHASE_FINISH } slurm_phase;
 
+/* A task's command is `riffle task PHASE RUNS INDEX COUNT ARGUMENTS`. */
 typedef struct {
     slurm_phase phase;
     uint32_t runs, index, count;
@@ -17,13 +19,13 @@ typedef struct {
 
 /* With the directory claimed: waits for the job of a submitter that was killed, or refuses to go on beside it.
  */
-void slurm_meet_earlier_job(const sweep_options *options);
+bool slurm_meet_earlier_job(sweep_store *store, const sweep_options *options, problem *found);
 
-/* Returns once every task has ended well. `index` is not used. */
-void slurm_carry_out(const sweep_options *options, slurm_task work);
+/* Returns once every task has ended well. After a problem it cancels the job. `index` is not used. */
+bool slurm_carry_out(sweep_store *store, const sweep_options *options, input_source *input, slurm_task work,
+                     problem *found);
 
-/* In a task: from its own arguments, and for when it has done all its work. */
-slurm_task slurm_read_task(int32_t count, char **arguments);
-void slurm_mark_done(slurm_task done);
+/* In a task, once it has done all its work. */
+void slurm_mark_done(sweep_store *store, slurm_task done);
 
 #endif

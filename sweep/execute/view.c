@@ -1,16 +1,12 @@
 #include "sweep/execute/view.h"
 
-#include "common/command/failure.h"
 #include "common/command/trees.h"
-#include "sweep/execute/current.h"
-#include "sweep/store/objects.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <mqueue.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,9 +16,6 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
-static string_list live_views;
 
 char *view_memory_folder(const char *view)
 {
@@ -57,57 +50,37 @@ void view_release(const char *view)
     free(objects);
 }
 
-/* Keeps the lock, so that no other thread makes one more. */
-static void release_all(void)
-{
-    pthread_mutex_lock(&listing);
-    FOR_EACH(view, live_views)
-        view_release(*view);
-}
-
-/* Files carry the kernel's coarse time. One that the user has just written must not seem to be from the first
- * run. */
-static void await_next_file_time(void)
+void view_await_next_file_time(void)
 {
     struct timespec tick;
     if (clock_getres(CLOCK_REALTIME_COARSE, &tick) == 0)
         nanosleep(&tick, NULL);
 }
 
-void view_take_charge(void)
-{
-    await_next_file_time();
-    on_failure(release_all);
-}
-
-static void write_state(const char *view)
+static bool write_state(const char *view)
 {
     char *path = format_text("%s" RIFFLE_VIEW_STATE, view);
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    free(path);
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
-        fail_to_write(path);
+        return false;
     riffle_view_state state = {.began = status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec};
-    if (write(file, &state, sizeof state) != sizeof state || close(file) != 0)
-        fail_to_write(path);
-    free(path);
+    bool is_written = write(file, &state, sizeof state) == sizeof state;
+    return close(file) == 0 && is_written;
 }
 
 /* Its twin in /dev/shm is made only if the run needs it. No other user can guess that name, and make it first.
  */
-char *view_create(void)
+char *view_create(sweep_store *store)
 {
-    uint64_t secret;
+    uint64_t secret = 0;
     if (getentropy(&secret, sizeof secret) != 0)
-        fail("cannot draw a random name: %s", strerror(errno));
-    char *scratch = store_scratch_path(&current_store), *view = format_text("%s-%020" PRIu64, scratch, secret);
+        store_fail(store, "cannot draw a random name: %s", strerror(errno));
+    char *scratch = store_scratch_path(store), *view = format_text("%s-%020" PRIu64, scratch, secret);
     free(scratch);
-    if (mkdir(view, S_IRWXU) != 0)
-        fail_to_write(view);
-    write_state(view);
-    pthread_mutex_lock(&listing);
-    LIST_ADD(live_views, view);
-    pthread_mutex_unlock(&listing);
+    if (mkdir(view, S_IRWXU) != 0 || !write_state(view))
+        store_fail_to_write(store, view);
     return view;
 }
 
@@ -127,10 +100,5 @@ void view_remove(char *view)
 {
     view_release(view);
     remove_tree(view);
-    pthread_mutex_lock(&listing);
-    for (size_t i = 0; i < live_views.count; i++)
-        if (live_views.items[i] == view)
-            live_views.items[i] = live_views.items[--live_views.count];
-    pthread_mutex_unlock(&listing);
     free(view);
 }

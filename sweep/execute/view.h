@@ -3,12 +3,14 @@
 #define RIFFLE_EXECUTE_VIEW_H
 
 #include "interposer/abi/view_format.h"
+#include "sweep/store/store.h"
 
-/* Call once, before process_take_charge, so that an error removes the views after it has ended the runs. */
-void view_take_charge(void);
+/* Call before the first run. Files carry the kernel's coarse time, and one that the user has just written must
+ * not seem to be from that run. */
+void view_await_next_file_time(void);
 
-/* Returns the folder. Safe from several threads. */
-char *view_create(void);
+/* Returns the folder. A failure is kept in the store. */
+char *view_create(sweep_store *store);
 /* The twin of the folder that holds what lies in /dev/shm. The caller frees it. */
 char *view_memory_folder(const char *view);
 /* errno, where the program could not start, and otherwise 0. */

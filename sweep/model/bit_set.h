@@ -13,6 +13,12 @@ static inline void bit_set_add(bit_set *bits, uint64_t index)
     bits->items[index / 64] |= UINT64_C(1) << index % 64;
 }
 
+static inline void bit_set_remove(bit_set *bits, uint64_t index)
+{
+    if (index / 64 < bits->count)
+        bits->items[index / 64] &= ~(UINT64_C(1) << index % 64);
+}
+
 static inline void bit_set_add_all(bit_set *bits, const bit_set *more)
 {
     while (bits->count < more->count)

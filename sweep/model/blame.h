@@ -37,4 +37,6 @@ typedef struct {
     string_list notes;
 } blame_result;
 
+void blame_free(blame_result *blame);
+
 #endif

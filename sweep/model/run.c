@@ -43,6 +43,16 @@ bool run_outputs_are_same(const run_output *a, const run_output *b)
     return strcmp(a->values.text, b->values.text) == 0;
 }
 
+bool run_has_same_outputs(const run *a, const run *b)
+{
+    FOR_EACH(output, a->outputs) {
+        const run_output *other = run_find_output(b, output);
+        if (!other || !run_outputs_are_same(output, other))
+            return false;
+    }
+    return a->outputs.count == b->outputs.count;
+}
+
 void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified)
 {
     for (size_t i = 0; i < list->count; i++) {

@@ -106,6 +106,7 @@ bool run_has_process(const run *run, uint64_t id);
 int run_output_compare(const void *first, const void *second);
 const run_output *run_find_output(const run *run, const run_output *like);
 bool run_outputs_are_same(const run_output *a, const run_output *b);
+bool run_has_same_outputs(const run *a, const run *b);
 
 void run_free(run *run);
 

@@ -1,13 +1,10 @@
 #include "sweep/search/confirm.h"
 
-#include "sweep/execute/current.h"
-#include "sweep/execute/execute.h"
+#include "sweep/execute/retry.h"
 #include "sweep/judge/accuracy.h"
 #include "sweep/judge/findings.h"
-#include "sweep/store/resume.h"
 
 #include <math.h>
-#include <unistd.h>
 
 /* A GPU may not repeat a real difference at the first try. */
 enum { GPU_ATTEMPTS = 8, RERUNS_PAST_THE_BUDGET = 4 };
@@ -25,10 +22,9 @@ typedef struct {
 } suspect;
 
 typedef struct {
-    const sweep_options *options;
-    const probe_result *first;
-    sweep_description description;
-    run_list runs;
+    sweep_subject *subject;
+    problem *found; /* once it is set, no run is a suspect, and none is stored */
+    run_list runs;  /* the store's, and after them any that are only weighed */
     uint32_t begin, end;
     distance trusted;       /* the farthest that the runs beyond doubt go */
     LIST(suspect) suspects; /* the doubted runs that go farther, the farthest first */
@@ -70,9 +66,9 @@ static bool is_in_range(const inquiry *state, const run *each)
 
 static void sort_runs(inquiry *state, run_sorter *standing_of)
 {
-    sweep_findings findings = findings_make(&current_store, &state->description, &state->runs);
-    bool *leaves_bound = accuracy_find_outside_bounds(&current_store, &state->runs);
-    require_sound_store();
+    sweep_store *store = state->subject->store;
+    sweep_findings findings = findings_make(store, state->subject->description, &state->runs);
+    bool *leaves_bound = accuracy_find_outside_bounds(store, &state->runs);
     state->trusted = (distance){0};
     state->suspects.count = 0;
     for (standing wanted = IS_TRUSTED; wanted <= IS_DOUBTED; wanted++) {
@@ -88,48 +84,41 @@ static void sort_runs(inquiry *state, run_sorter *standing_of)
                 LIST_ADD(state->suspects, (suspect){each, went});
         }
     }
+    if (state->found->status || !store_check(store, state->found))
+        state->suspects.count = 0;
     if (state->suspects.count > 1)
         qsort(state->suspects.items, state->suspects.count, sizeof(suspect), compare_suspects);
     free(leaves_bound);
     findings_free(&findings, &state->runs);
 }
 
-static run run_alone(const inquiry *state, const run *like, const char *selection)
+static run run_alone(const inquiry *state, const run *like, const riffle_selection *selection)
 {
-    return execute(&(execution_request){.command = state->options->command,
-                                        .tokens = &like->token,
-                                        .count = 1,
-                                        .first_index = like->index,
-                                        .timeout = probe_timeout(state->options, state->first, &like->token, 1),
-                                        .selection = selection})
-        .last;
+    run alone;
+    run_request request = {&state->subject->program, &like->token, 1, like->index, .selection = selection};
+    pool_run_alone(state->subject->pool, &alone, request, state->found);
+    return alone;
 }
 
-static void replace_by_run_alone(const inquiry *state, run *doubted)
+static void replace(const inquiry *state, run *doubted, const run *better)
+{
+    if (!state->found->status)
+        *doubted = *store_add_run(state->subject->store, better);
+}
+
+/* Returns that run, for the caller to free. */
+static run replace_by_run_alone(const inquiry *state, run *doubted)
 {
     run alone = run_alone(state, doubted, NULL);
-    *doubted = *store_add_run(&current_store, &alone);
-    run_free(&alone);
+    replace(state, doubted, &alone);
+    return alone;
 }
 
-static void withdraw(run *doubted, const char *reason)
+static void withdraw(const inquiry *state, run *doubted, const char *reason)
 {
     doubted->outcome = RUN_UNTESTED;
     doubted->message = (char *)reason;
-    *doubted = *store_add_run(&current_store, doubted);
-}
-
-void confirm_note_unrepeated(run *alone, const char *what)
-{
-    if (alone->saw & RIFFLE_SAW_CUDA)
-        LIST_ADD(alone->gaps,
-                 format_text("%s came after other trials in one process, and not in a process of its "
-                             "own; reset all state in the body of RIFFLE_TRIALS, or remove the macro",
-                             what));
-    else
-        LIST_ADD(
-            alone->notes,
-            format_text("%s came after other trials in one process, and not in a process of its own", what));
+    replace(state, doubted, doubted);
 }
 
 static standing standing_of_trial(const run *each)
@@ -144,38 +133,44 @@ static standing standing_of_amplified_trial(const run *each)
     return is_spared ? IS_IRRELEVANT : standing_of_trial(each);
 }
 
+/* Whether the farthest trial goes as far in a process of its own. */
+static bool confirm_farthest(inquiry *state)
+{
+    suspect farthest = state->suspects.items[0];
+    uint32_t attempts = farthest.run->saw & RIFFLE_SAW_CUDA ? GPU_ATTEMPTS : 1;
+    bool is_confirmed = false;
+    for (uint32_t attempt = 1; attempt <= attempts && !is_confirmed; attempt++) {
+        run alone = replace_by_run_alone(state, farthest.run);
+        sort_runs(state, standing_of_amplified_trial);
+        is_confirmed = is_as_far(state->trusted, farthest.went);
+        if (!is_confirmed && attempt == attempts) {
+            retry_note_unrepeated(&alone, "a difference");
+            replace(state, farthest.run, &alone);
+        }
+        run_free(&alone);
+    }
+    return is_confirmed;
+}
+
 /* Gives the farthest trials a process each, twice as many every round, until those go as far as the rest. */
-static void confirm_trials(inquiry *state, double deadline)
+static void confirm_trials(inquiry *state)
 {
     run_sorter *standing_of = standing_of_amplified_trial;
     sort_runs(state, standing_of);
-    if (state->suspects.count == 0)
-        return;
-    suspect farthest = state->suspects.items[0];
-    uint32_t attempts = farthest.run->saw & RIFFLE_SAW_CUDA ? GPU_ATTEMPTS : 1, reruns = 0;
-    for (uint32_t i = 0; i < attempts && !is_as_far(state->trusted, farthest.went); i++) {
-        replace_by_run_alone(state, farthest.run);
-        sort_runs(state, standing_of);
-    }
-    if (!is_as_far(state->trusted, farthest.went)) {
-        run noted = *farthest.run;
-        noted.notes = noted.gaps = (string_list){0};
-        string_list_add_copies(&noted.notes, &farthest.run->notes);
-        string_list_add_copies(&noted.gaps, &farthest.run->gaps);
-        confirm_note_unrepeated(&noted, "a difference");
-        *farthest.run = *store_add_run(&current_store, &noted);
-        string_list_free(&noted.notes);
-        string_list_free(&noted.gaps);
+    if (state->suspects.count > 0 && !confirm_farthest(state)) {
         standing_of = standing_of_trial;
         sort_runs(state, standing_of);
     }
-    for (size_t round = 1; state->suspects.count > 0; round *= 2) {
+    for (size_t round = 1, reruns = 0; state->suspects.count > 0; round *= 2) {
         for (size_t i = 0; i < round && i < state->suspects.count; i++) {
-            if (reruns++ < RERUNS_PAST_THE_BUDGET || monotonic_seconds() < deadline)
-                replace_by_run_alone(state, state->suspects.items[i].run);
-            else
-                withdraw(state->suspects.items[i].run,
+            run *doubted = state->suspects.items[i].run;
+            if (reruns++ < RERUNS_PAST_THE_BUDGET || pool_seconds_left(state->subject->pool) > 0) {
+                run alone = replace_by_run_alone(state, doubted);
+                run_free(&alone);
+            } else {
+                withdraw(state, doubted,
                          "the budget ran out before their differences could be confirmed; raise --budget");
+            }
         }
         sort_runs(state, standing_of);
     }
@@ -195,18 +190,14 @@ static standing standing_of_mapping(const run *each)
 static void add_unpermuted_runs(inquiry *state)
 {
     riffle_selection unpermuted = {.listed = RIFFLE_HOLD, .others = RIFFLE_AMPLIFY, .keeps_indices = true};
-    char *selection = store_scratch_path(&current_store);
-    store_write(&current_store, selection, &unpermuted, sizeof unpermuted);
     for (uint32_t i = 0; i < GPU_ATTEMPTS && state->suspects.count > 0; i++) {
         run like = *state->suspects.items[i % state->suspects.count].run;
         like.token.seed = i < state->suspects.count ? like.token.seed : riffle_mix(like.token.seed, i);
-        run control = run_alone(state, &like, selection);
+        run control = run_alone(state, &like, &unpermuted);
         control.saw &= ~(uint32_t)RIFFLE_SAW_UNCHECKED_MACROS;
         LIST_ADD(state->runs, control);
         sort_runs(state, standing_of_mapping);
     }
-    unlink(selection);
-    free(selection);
 }
 
 static void confirm_mappings(inquiry *state)
@@ -220,36 +211,32 @@ static void confirm_mappings(inquiry *state)
             continue;
         each->saw &= ~(uint32_t)RIFFLE_SAW_UNCHECKED_MACROS;
         if (state->suspects.count == 0)
-            store_add_run(&current_store, each);
+            replace(state, each, each);
         else
-            withdraw(each,
+            withdraw(state, each,
                      "results move when the macros permute indices, but not as far when threads only start in "
                      "other orders, so a kernel may read a raw index beside a macro; build it with `riffle cc "
                      "nvcc`");
     }
 }
 
-void confirm_differences(const sweep_options *options, const probe_result *first, double deadline,
-                         uint32_t begin, uint32_t end)
+bool confirm_differences(sweep_subject *subject, uint32_t begin, uint32_t end, problem *found)
 {
-    bool has_unchecked_macros = first->baseline.saw & RIFFLE_SAW_UNCHECKED_MACROS;
-    if (first->baseline.outcome != RUN_OK || (first->longest_batch == 1 && !has_unchecked_macros))
-        return;
-    inquiry state = {.options = options,
-                     .first = first,
-                     .runs = store_list_runs(&current_store),
-                     .begin = begin,
-                     .end = end};
-    store_load_description(&current_store, &state.description);
-    require_sound_store();
+    bool has_unchecked_macros = subject->baseline->saw & RIFFLE_SAW_UNCHECKED_MACROS;
+    if (subject->baseline->outcome != RUN_OK || (subject->longest_batch == 1 && !has_unchecked_macros))
+        return true;
+    /* What other tasks have shown meanwhile needs no confirming here. */
+    if (subject->options->uses_slurm)
+        store_load_runs(subject->store);
+    inquiry state = {subject, found, store_list_runs(subject->store), .begin = begin, .end = end};
     size_t stored = state.runs.count;
-    if (first->longest_batch > 1)
-        confirm_trials(&state, deadline);
+    if (subject->longest_batch > 1)
+        confirm_trials(&state);
     if (has_unchecked_macros)
         confirm_mappings(&state);
     free(state.suspects.items);
     while (state.runs.count > stored)
         run_free(&state.runs.items[--state.runs.count]);
     free(state.runs.items);
-    description_free(&state.description);
+    return !found->status && store_check(subject->store, found);
 }

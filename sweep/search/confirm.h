@@ -4,17 +4,12 @@
 #ifndef RIFFLE_SEARCH_CONFIRM_H
 #define RIFFLE_SEARCH_CONFIRM_H
 
-#include "sweep/search/probe.h"
+#include "sweep/search/subject.h"
 
 /* Two errors that chance alone sets apart, such as the largest of many and a single one, lie within this. */
 #define CHANCE_FACTOR 16.0
 
-/* Settles each configuration's stored runs from `begin` to before `end`. `deadline` is on monotonic_seconds. */
-void confirm_differences(const sweep_options *options, const probe_result *first, double deadline,
-                         uint32_t begin, uint32_t end);
-
-/* Says in a run, made in a process of its own, that it did not repeat `what` a trial had shown. On the CPU that
- * clears the program. A GPU does not replay, so there it is a gap. */
-void confirm_note_unrepeated(run *alone, const char *what);
+/* Settles each configuration's stored runs from `begin` to before `end`. */
+bool confirm_differences(sweep_subject *subject, uint32_t begin, uint32_t end, problem *found);
 
 #endif

@@ -3,10 +3,7 @@
 #include "sweep/search/controls.h"
 
 #include "sweep/compare/timers.h"
-#include "sweep/execute/current.h"
-#include "sweep/execute/execute.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* A program that takes longer is spared all controls, unless it has read the clock or left files. */
@@ -23,40 +20,15 @@ static const int64_t fast_steps[] = {RIFFLE_CLOCK_FAST_STEP, 41 * RIFFLE_CLOCK_U
 enum { MOST_ROUNDS = 4, MOST_AT_ONCE = 3 };
 
 typedef struct {
-    const sweep_options *options;
-    double timeout;
-    uint32_t jobs;
+    sweep_subject *subject;
+    problem *found;
     line_filter filter;
-    run_list runs; /* the baseline, and its controls so far */
+    run_list runs; /* the baseline, and its controls so far; the store's */
 } control_plan;
-
-typedef struct {
-    const control_plan *plan;
-    riffle_clock_setting clock;
-    uint32_t index;
-    pthread_t thread;
-    bool has_thread, is_new;
-    run ended;
-} control_job;
-
-static void *perform(void *argument)
-{
-    control_job *job = argument;
-    job->is_new = !store_find_run(&current_store, RIFFLE_CONFIG_BASELINE, job->index);
-    job->ended = job->is_new ? execute(&(execution_request){.command = job->plan->options->command,
-                                                            .tokens = &job->plan->runs.items[0].token,
-                                                            .count = 1,
-                                                            .first_index = job->index,
-                                                            .clock = job->clock,
-                                                            .timeout = job->plan->timeout})
-                                   .last
-                             : *store_find_run(&current_store, RIFFLE_CONFIG_BASELINE, job->index);
-    return NULL;
-}
 
 static proof_doubts find_doubts(const control_plan *plan)
 {
-    clock_experiment experiment = proof_find_controls(&current_store, &plan->runs);
+    clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
     timer_findings found = timers_find(&experiment, &plan->filter);
     timers_free(&found);
     return found.doubts;
@@ -72,33 +44,44 @@ static bool falls_short(const control_plan *plan, const run *control)
     return control->reading_count < fewest || find_doubts(plan).lacks_output;
 }
 
-/* Returns the last of them, which is valid until the next are run. */
+/* Takes the run. */
+static void add_new(control_plan *plan, run *ended)
+{
+    LIST_ADD(plan->runs, *ended);
+    if (ended->outcome == RUN_OK && ended->clock.step > RIFFLE_CLOCK_USUAL_STEP && ended->clock.nudge == 0 &&
+        falls_short(plan, ended)) {
+        ended->outcome = RUN_UNTESTED;
+        ended->message = copy_text("it ends early under this clock");
+    }
+    plan->runs.items[plan->runs.count - 1] = *store_add_run(plan->subject->store, ended);
+    run_free(ended);
+}
+
+/* Returns the last of them, which is valid until the next are run; or after a problem, an untested one. */
 static const run *run_stage(control_plan *plan, const riffle_clock_setting *clocks, uint32_t count)
 {
-    control_job jobs[MOST_AT_ONCE];
-    for (uint32_t i = 0; i < count; i++) {
-        jobs[i] = (control_job){.plan = plan, .clock = clocks[i], .index = (uint32_t)plan->runs.count + i};
-        jobs[i].has_thread = i + 1 < count && i + 1 < plan->jobs &&
-                             pthread_create(&jobs[i].thread, NULL, perform, &jobs[i]) == 0;
-        if (!jobs[i].has_thread)
-            perform(&jobs[i]);
-    }
+    static const run never_made = {.outcome = RUN_UNTESTED};
+    sweep_subject *subject = plan->subject;
+    uint32_t first = (uint32_t)plan->runs.count, missing = 0;
+    run_request requests[MOST_AT_ONCE];
+    run ended[MOST_AT_ONCE], *next_new = ended;
     for (uint32_t i = 0; i < count; i++)
-        if (jobs[i].has_thread)
-            pthread_join(jobs[i].thread, NULL);
+        if (!store_find_run(subject->store, RIFFLE_CONFIG_BASELINE, first + i))
+            requests[missing++] = (run_request){&subject->program,
+                                                &subject->baseline->token,
+                                                1,
+                                                first + i,
+                                                clocks[i],
+                                                .goes_alone = subject->baseline->saw & RIFFLE_SAW_CUDA,
+                                                .may_fail = true};
+    if (!pool_run_all(subject->pool, ended, requests, missing, plan->found))
+        return &never_made;
     for (uint32_t i = 0; i < count; i++) {
-        LIST_ADD(plan->runs, jobs[i].ended);
-        run *ended = &plan->runs.items[plan->runs.count - 1];
-        if (jobs[i].is_new && ended->outcome == RUN_OK && clocks[i].step > RIFFLE_CLOCK_USUAL_STEP &&
-            clocks[i].nudge == 0 && falls_short(plan, ended)) {
-            ended->outcome = RUN_UNTESTED;
-            ended->message = format_text("it ends early under this clock");
-        }
-        if (jobs[i].is_new) {
-            run own = *ended;
-            *ended = *store_add_run(&current_store, &own);
-            run_free(&own);
-        }
+        const run *stored = store_find_run(subject->store, RIFFLE_CONFIG_BASELINE, first + i);
+        if (stored)
+            LIST_ADD(plan->runs, *stored);
+        else
+            add_new(plan, next_new++);
     }
     return &plan->runs.items[plan->runs.count - 1];
 }
@@ -114,15 +97,6 @@ static int64_t nudge_for(int64_t step, uint32_t round)
     return round % 2 ? -nudge : nudge;
 }
 
-static bool have_same_outputs(const run *a, const run *b)
-{
-    for (size_t i = 0; a->outputs.count == b->outputs.count && i < a->outputs.count; i++)
-        if (run_output_compare(&a->outputs.items[i], &b->outputs.items[i]) != 0 ||
-            !run_outputs_are_same(&a->outputs.items[i], &b->outputs.items[i]))
-            return false;
-    return a->outputs.count == b->outputs.count;
-}
-
 /* Returns the last one tried. */
 static const run *find_pace(control_plan *plan)
 {
@@ -136,20 +110,20 @@ static const run *find_pace(control_plan *plan)
 /* Where one thread reads the clock, the runs that read it as often are compared with their timers and all. */
 static uint32_t rounds_needed(const control_plan *plan)
 {
-    clock_experiment experiment = proof_find_controls(&current_store, &plan->runs);
+    clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
     if (!experiment.again || !proof_timers_may_differ(experiment.runs[0], experiment.again))
         return 0;
     proof_doubts doubts = find_doubts(plan);
-    return !doubts.has_likely && !doubts.has_seeded     ? 0
-           : experiment.has_chance || doubts.has_seeded ? MOST_ROUNDS
-                                                        : 1;
+    if (!doubts.has_likely && !doubts.has_seeded)
+        return 0;
+    return experiment.has_chance || doubts.has_seeded ? MOST_ROUNDS : 1;
 }
 
 static void prove_timers(control_plan *plan)
 {
     const run *paced = find_pace(plan);
     const run *baseline = &plan->runs.items[BASELINE_ITSELF];
-    if (paced->outcome != RUN_OK || (baseline->readings != 0 && have_same_outputs(baseline, paced)))
+    if (paced->outcome != RUN_OK || (baseline->readings != 0 && run_has_same_outputs(baseline, paced)))
         return;
     int64_t step = paced->clock.step;
     uint32_t slow_runs = step > RIFFLE_CLOCK_USUAL_STEP;
@@ -162,16 +136,18 @@ static void prove_timers(control_plan *plan)
             2 + slow_runs);
 }
 
-void controls_run(const sweep_options *options, const run *baseline, double timeout, uint32_t jobs)
+void controls_run(sweep_subject *subject, problem *found)
 {
+    const run *baseline = subject->baseline;
     bool reads_clock = baseline->saw & RIFFLE_SAW_CLOCK, has_files = false;
     FOR_EACH(output, baseline->outputs)
         has_files |= output->kind != OUTPUT_STDOUT && output->kind != OUTPUT_STDERR;
-    if (baseline->outcome != RUN_OK ||
-        (!reads_clock && (baseline->is_trial || (!has_files && baseline->cost.seconds > LONG_RUN_SECONDS))))
+    bool is_spared = baseline->is_trial || (!has_files && baseline->cost.seconds > LONG_RUN_SECONDS);
+    if (baseline->outcome != RUN_OK || (!reads_clock && is_spared))
         return;
-    control_plan plan = {options, timeout, jobs, line_filter_make(&options->ignore, &options->match), {0}};
-    LIST_ADD(plan.runs, *store_find_run(&current_store, RIFFLE_CONFIG_BASELINE, BASELINE_ITSELF));
+    control_plan plan = {
+        subject, found, line_filter_make(&subject->options->ignore, &subject->options->match), {0}};
+    LIST_ADD(plan.runs, *baseline);
     if (reads_clock)
         prove_timers(&plan);
     else

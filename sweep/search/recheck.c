@@ -3,10 +3,7 @@
 #include "sweep/search/recheck.h"
 
 #include "sweep/compare/compare.h"
-#include "sweep/execute/current.h"
-#include "sweep/execute/execute.h"
 #include "sweep/search/confirm.h"
-#include "sweep/search/probe.h"
 
 #include <math.h>
 
@@ -14,6 +11,7 @@
 enum { RUNS_IF_QUIET = 2, RUNS_IF_NOISY = 8, NOISY_VALUES_FOR_EACH_STRAY = 32 };
 
 typedef struct {
+    sweep_store *store;
     line_filter filter;
     run_list runs; /* the stored run to repeat, its controls, and then the new runs */
     size_t first_new;
@@ -32,9 +30,9 @@ static bool is_control(const run *each, const run *standard)
 }
 
 /* The baseline, or in a sweep that ended before it, the first plain run. */
-static run_list load_standard_and_controls(void)
+static run_list load_standard_and_controls(sweep_store *store)
 {
-    run_list runs = store_list_runs(&current_store);
+    run_list runs = store_list_runs(store);
     size_t kept = runs.count > 0;
     for (size_t i = 1; i < runs.count; i++)
         if (is_control(&runs.items[i], &runs.items[0]))
@@ -45,7 +43,7 @@ static run_list load_standard_and_controls(void)
 
 static reference open_reference(const recheck *state, const run *standard, clock_experiment *controls)
 {
-    *controls = proof_find_controls(&current_store, &(run_list){state->runs.items, state->first_new});
+    *controls = proof_find_controls(state->store, &(run_list){state->runs.items, state->first_new});
     reference opened = reference_open(standard, controls, &state->filter, (tolerances){-1, -1});
     reference_learn(&opened, &state->runs);
     return opened;
@@ -108,9 +106,10 @@ static char *find_changed_value(recheck *state, const run *newest)
 static char *find_change(recheck *state)
 {
     const run *standard = state->runs.items, *newest = standard + state->runs.count - 1;
+    if (standard->outcome != RUN_OK && newest->outcome == RUN_OK)
+        return format_text("it ends well, where before: %s", standard->message);
     if (standard->outcome != RUN_OK)
-        return newest->outcome == RUN_OK ? format_text("it ends well, where before: %s", standard->message)
-                                         : NULL;
+        return NULL;
     if (newest->outcome != RUN_OK)
         return format_text("%s", newest->message);
     if (standard->gaps.count > 0 && newest->gaps.count == 0)
@@ -127,15 +126,17 @@ static bool may_be_noisy(const recheck *state)
            standard->ranks > 1 || standard->gaps.count > 0 || standard->token.config == RIFFLE_CONFIG_REPEAT;
 }
 
-char *recheck_find_change(const sweep_options *options)
+char *recheck_find_change(const sweep_subject *subject, problem *found)
 {
-    recheck state = {.runs = load_standard_and_controls()};
+    const sweep_options *options = subject->options;
+    recheck state = {subject->store, .runs = load_standard_and_controls(subject->store)};
     if (state.runs.count == 0)
         return NULL;
     const run *standard = state.runs.items;
     riffle_token token = standard->token;
-    double timeout = standard->outcome == RUN_TIMED_OUT ? standard->cost.seconds
-                                                        : probe_first_timeout(options, &standard->cost);
+    tested_program program = {subject->program.launcher, options->timeout, .plain = standard->cost};
+    if (standard->outcome == RUN_TIMED_OUT)
+        program.timeout = standard->cost.seconds;
     size_t outputs = standard->outputs.count;
     state.filter = line_filter_make(&options->ignore, &options->match);
     state.first_new = state.runs.count;
@@ -146,10 +147,12 @@ char *recheck_find_change(const sweep_options *options)
     char *change = NULL;
     do {
         free(change);
-        LIST_ADD(state.runs,
-                 execute(&(execution_request){
-                             .command = options->command, .tokens = &token, .count = 1, .timeout = timeout})
-                     .last);
+        change = NULL;
+        run newest;
+        if (!pool_run_alone(subject->pool, &newest, (run_request){&program, &token, 1, .may_fail = true},
+                            found))
+            break;
+        LIST_ADD(state.runs, newest);
         change = find_change(&state);
     } while (change &&
              state.runs.count - state.first_new < (may_be_noisy(&state) ? RUNS_IF_NOISY : RUNS_IF_QUIET));

@@ -3,9 +3,10 @@
 #ifndef RIFFLE_SEARCH_RECHECK_H
 #define RIFFLE_SEARCH_RECHECK_H
 
-#include "sweep/model/options.h"
+#include "sweep/search/subject.h"
 
-/* NULL, or how a result that was steady in the stored runs has changed. Stores no run. The caller frees it. */
-char *recheck_find_change(const sweep_options *options);
+/* NULL, or how a result that was steady in the stored runs has changed; NULL too after a problem. Stores no
+ * run. The caller frees it. */
+char *recheck_find_change(const sweep_subject *subject, problem *found);
 
 #endif

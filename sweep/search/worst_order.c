@@ -3,13 +3,11 @@
 #include "accumulators/mpfr/worst.h"
 #include "interposer/abi/runtime.h"
 #include "plots/phrases.h"
-#include "sweep/execute/current.h"
-#include "sweep/execute/execute.h"
+#include "sweep/model/worst_order.h"
 #include "sweep/search/plan.h"
 #include "sweep/store/json_values.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 /* Each costs up to six more runs. */
 enum { MOST_SUMS = 16, TOKENS_TRIED = 2 };
@@ -21,24 +19,23 @@ typedef struct {
 } kept_slot;
 
 typedef struct {
-    const sweep_options *options;
-    const probe_result *first;
-    const json_t *sum;
+    sweep_subject *subject;
+    problem *found;
+    const char *name;
+    uint64_t check, slot, index; /* the last among all the values of that name */
     bool is_float;
 } wanted_slot;
 
 static double read_checked_value(const run *ended, const wanted_slot *wanted)
 {
     value_type type = wanted->is_float ? TYPE_F32 : TYPE_F64;
-    const run_output *sum = run_find_output(
-        ended,
-        &(run_output){.kind = OUTPUT_SUM, .name = (char *)field_text(wanted->sum, "name"), .type = type});
+    const run_output *sum =
+        run_find_output(ended, &(run_output){.kind = OUTPUT_SUM, .name = (char *)wanted->name, .type = type});
     if (!sum)
         return NAN;
-    FILE *file = object_open(&current_store, &sum->values, NULL);
+    FILE *file = object_open(wanted->subject->store, &sum->values, NULL);
     uint64_t bits = 0;
-    bool is_read = fseeko(file, (off_t)field_number(wanted->sum, "worst_index") * (off_t)value_type_size(type),
-                          SEEK_SET) == 0 &&
+    bool is_read = fseeko(file, (off_t)(wanted->index * value_type_size(type)), SEEK_SET) == 0 &&
                    fread(&bits, value_type_size(type), 1, file) == 1;
     fclose(file);
     return is_read ? (double)value_read(&bits, type) : NAN;
@@ -48,22 +45,16 @@ static double read_checked_value(const run *ended, const wanted_slot *wanted)
 static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool stands_in)
 {
     char *wish =
-        format_text("%.0f %.0f %d %s", field_number(wanted->sum, "worst_check"),
-                    field_number(wanted->sum, "worst_slot"), stands_in, field_text(wanted->sum, "name"));
-    token.may_overlap = wanted->first->baseline.token.may_overlap;
-    run ended =
-        execute(&(execution_request){.command = wanted->options->command,
-                                     .tokens = &token,
-                                     .count = 1,
-                                     .timeout = 2 * probe_timeout(wanted->options, wanted->first, &token, 1),
-                                     .kept_terms = wish})
-            .last;
+        format_text("%" PRIu64 " %" PRIu64 " %d %s", wanted->check, wanted->slot, stands_in, wanted->name);
+    run ended;
+    run_request request = {&wanted->subject->program, &token, 1, .kept_terms = wish};
+    pool_run_alone(wanted->subject->pool, &ended, request, wanted->found);
     const run_output *terms = run_find_output(
         &ended, &(run_output){.kind = OUTPUT_RESULT, .name = RIFFLE_KEPT_TERMS_NAME, .type = TYPE_F64});
     kept_slot kept = {0};
     if (terms && ended.outcome == RUN_OK) {
         uint64_t size;
-        FILE *file = object_open(&current_store, &terms->values, &size);
+        FILE *file = object_open(wanted->subject->store, &terms->values, &size);
         kept.terms = need(malloc(size + 1));
         kept.count = fread(kept.terms, sizeof(double), size / sizeof(double), file);
         fclose(file);
@@ -79,11 +70,12 @@ static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool 
 static bool is_reordered_by(riffle_config config, const wanted_slot *wanted, const kept_slot *baseline,
                             bool is_always_chain)
 {
-    bool is_chain = (baseline->is_chain || is_always_chain) && !plan_obstacle(config, &wanted->first->baseline);
+    bool is_chain =
+        (baseline->is_chain || is_always_chain) && !plan_obstacle(config, wanted->subject->baseline);
     bool has_moved = false;
     for (uint32_t index = 0; is_chain && index < TOKENS_TRIED; index++) {
-        kept_slot other =
-            keep_terms(wanted, plan_token(wanted->options, config, index, &wanted->first->baseline), false);
+        kept_slot other = keep_terms(
+            wanted, plan_token(wanted->subject->options, config, index, wanted->subject->baseline), false);
         is_chain = baseline->terms && other.terms && (other.is_chain || is_always_chain);
         has_moved |= is_chain && (other.count != baseline->count ||
                                   memcmp(other.terms, baseline->terms, other.count * sizeof(double)) != 0);
@@ -96,30 +88,28 @@ static bool is_reordered_by(riffle_config config, const wanted_slot *wanted, con
  * equal terms does. */
 static bool is_chain_in_kernels(const wanted_slot *wanted)
 {
-    if (!(wanted->first->baseline.saw & RIFFLE_SAW_CUDA))
+    if (!(wanted->subject->baseline->saw & RIFFLE_SAW_CUDA))
         return false;
-    kept_slot probe = keep_terms(wanted, wanted->first->baseline.token, true);
+    kept_slot probe = keep_terms(wanted, wanted->subject->baseline->token, true);
     bool is_chain =
         probe.is_chain && probe.count > 0 && (float)probe.terms[probe.count - 1] == (float)RIFFLE_STAND_IN;
     free(probe.terms);
     return is_chain;
 }
 
-static json_t *describe_reach(const wanted_slot *wanted, const kept_slot *baseline)
+static const char *find_reach(bool *is_reachable, const wanted_slot *wanted, const kept_slot *baseline)
 {
     bool in_kernels = is_chain_in_kernels(wanted);
-    bool by_threads = is_reordered_by(RIFFLE_CONFIG_SCHEDULE, wanted, baseline, in_kernels);
-    bool by_loop = !by_threads && is_reordered_by(RIFFLE_CONFIG_LOOP, wanted, baseline, in_kernels);
-    return json_pack(
-        "{sb ss}", "worst_order_reachable", by_threads, "worst_order_reach",
-        by_threads
-            ? "threads add these terms to one sum as they come, so it can take any order in which they can come"
-        : by_loop ? "one marked loop adds these terms: this binary keeps their order, and only a rewrite of "
-                    "the loop could take this one"
-        : baseline->is_chain || in_kernels
-            ? "the program adds these terms in a fixed order, and cannot take this one"
-            : "the program adds these terms in groups, as a reduction or a tree does, and "
-              "cannot take this order");
+    *is_reachable = is_reordered_by(RIFFLE_CONFIG_SCHEDULE, wanted, baseline, in_kernels);
+    if (*is_reachable)
+        return "threads add these terms to one sum as they come, so it can take any order in which they can "
+               "come";
+    if (is_reordered_by(RIFFLE_CONFIG_LOOP, wanted, baseline, in_kernels))
+        return "one marked loop adds these terms: this binary keeps their order, and only a rewrite of the "
+               "loop could take this one";
+    if (baseline->is_chain || in_kernels)
+        return "the program adds these terms in a fixed order, and cannot take this one";
+    return "the program adds these terms in groups, as a reduction or a tree does, and cannot take this order";
 }
 
 static const char *why_unusable(const kept_slot *kept)
@@ -135,55 +125,72 @@ static const char *why_unusable(const kept_slot *kept)
 }
 
 /* 17 digits give back the very double, and so the very float. */
-static char *write_terms(const kept_slot *kept, size_t number)
+static char *write_terms(sweep_store *store, const kept_slot *kept, size_t number)
 {
-    char *name = format_text("worst-orders/%zu.txt", number), *path = store_path(&current_store, "%s", name),
+    char *name = format_text("worst-orders/%zu.txt", number), *path = store_path(store, "%s", name),
          *text = NULL;
     size_t size;
     FILE *lines = need(open_memstream(&text, &size));
     for (size_t i = 0; i < kept->count; i++)
         fprintf(lines, "%.17g\n", kept->terms[i]);
     fclose(lines);
-    store_write(&current_store, path, need(text), size);
+    store_write(store, path, need(text), size);
     free(text);
     free(path);
     return name;
 }
 
-static json_t *find_worst(const wanted_slot *wanted, size_t number)
+static worst_order find_worst(const wanted_slot *wanted, size_t number)
 {
-    kept_slot kept =
-        number < MOST_SUMS ? keep_terms(wanted, wanted->first->baseline.token, false) : (kept_slot){0};
-    const char *obstacle = number < MOST_SUMS ? why_unusable(&kept) : "only the first 16 sums are searched";
-    json_t *found = obstacle ? json_pack("{ss}", "obstacle", obstacle) : describe_reach(wanted, &kept);
-    double error;
-    if (!obstacle) {
-        need(riffle_worst_order(&error, kept.terms, kept.count, wanted->is_float) ? found : NULL);
-        json_object_update_new(
-            found, json_pack("{so so so}", "worst_order_error", json_magnitude(fabs(error)), "worst_order_sum",
-                             json_magnitude(riffle_running_sum(kept.terms, kept.count, wanted->is_float)),
-                             "worst_order_file", json_text(write_terms(&kept, number))));
+    if (number >= MOST_SUMS)
+        return (worst_order){.obstacle = copy_text("only the first 16 sums are searched")};
+    kept_slot kept = keep_terms(wanted, wanted->subject->baseline->token, false);
+    worst_order worst = {.obstacle = copy_text(why_unusable(&kept))};
+    if (!worst.obstacle) {
+        worst.reach = copy_text(find_reach(&worst.is_reachable, wanted, &kept));
+        need(riffle_worst_order(&worst.error, kept.terms, kept.count, wanted->is_float) ? &worst : NULL);
+        worst.error = fabs(worst.error);
+        worst.sum = riffle_running_sum(kept.terms, kept.count, wanted->is_float);
+        worst.file = write_terms(wanted->subject->store, &kept, number);
     }
     free(kept.terms);
-    return found;
+    return worst;
 }
 
-void worst_order_store(const sweep_options *options, const probe_result *first, const json_t *summary)
+/* Takes it. */
+static json_t *describe(worst_order worst)
+{
+    if (worst.obstacle)
+        return json_pack("{so}", "obstacle", json_text(worst.obstacle));
+    return json_pack("{sb so so so so}", "worst_order_reachable", worst.is_reachable, "worst_order_reach",
+                     json_text(worst.reach), "worst_order_error", json_magnitude(worst.error),
+                     "worst_order_sum", json_magnitude(worst.sum), "worst_order_file", json_text(worst.file));
+}
+
+void worst_order_store(sweep_subject *subject, const json_t *summary, problem *found)
 {
     json_t *all = json_array();
     const json_t *sum;
     size_t i;
-    store_make_directory(&current_store, store_path(&current_store, "worst-orders"));
-    json_array_foreach(json_object_get(summary, "accumulators"), i, sum)
-        json_array_append_new(all,
-                              find_worst(&(wanted_slot){options, first, sum, field_is(sum, "type", "f32")}, i));
-    store_keep_json(&current_store, "worst-orders/index.json", all);
+    store_make_directory(subject->store, store_path(subject->store, "worst-orders"));
+    json_array_foreach(json_object_get(summary, "accumulators"), i, sum) {
+        wanted_slot wanted = {subject,
+                              found,
+                              field_text(sum, "name"),
+                              (uint64_t)field_number(sum, "worst_check"),
+                              (uint64_t)field_number(sum, "worst_slot"),
+                              (uint64_t)field_number(sum, "worst_index"),
+                              field_is(sum, "type", "f32")};
+        json_array_append_new(all, describe(find_worst(&wanted, i)));
+    }
+    if (!found->status)
+        store_keep_json(subject->store, "worst-orders/index.json", all);
     json_decref(all);
 }
 
-void worst_order_summarise(json_t *summary)
+void worst_order_summarise(sweep_store *store, json_t *summary)
 {
-    json_t *all = store_read_optional(&current_store, "worst-orders/index.json"), *sum,
+    json_t *all = store_read_optional(store, "worst-orders/index.json"), *sum,
            *not_tested = json_object_get(summary, "not_tested");
     size_t i;
     json_array_foreach(json_object_get(summary, "accumulators"), i, sum) {

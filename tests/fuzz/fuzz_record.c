@@ -5,16 +5,17 @@
 
 #include <unistd.h>
 
-static record_reader reader;
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     sweep_store *store = fuzz_open_store();
-    reader = record_create();
+    static symbol_cache symbols;
+    record_reader reader = record_create(store, &symbols);
     reader.has_ended = true;
-    if (write(reader.file, bytes, size) == (ssize_t)size && !setjmp(refusal)) {
+    if (write(reader.file, bytes, size) == (ssize_t)size) {
         while (record_read_to_next_pass(&reader))
             continue;
+    }
+    if (store_check(store, NULL)) {
         run taken = {.token.team = 1};
         record_take_run(&taken, &reader);
         run loaded = *store_add_run(store, &taken);

@@ -1,10 +1,9 @@
 #include "tests/fuzz/refusals.h"
 
-#include "sweep/execute/current.h"
-
 #include <stdlib.h>
 
 jmp_buf refusal;
+static sweep_store store;
 
 _Noreturn void refuse(const char *format, ...) __asm__("__wrap_fail");
 
@@ -16,7 +15,7 @@ void refuse(const char *format, ...)
 
 static void close_store(void)
 {
-    store_close(&current_store);
+    store_close(&store);
 }
 
 sweep_store *fuzz_open_store(void)
@@ -29,8 +28,8 @@ sweep_store *fuzz_open_store(void)
         atexit(close_store);
     }
     close_store();
-    if (!store_claim(&current_store, folder))
+    if (!store_claim(&store, folder))
         abort();
-    store_begin(&current_store);
-    return &current_store;
+    store_begin(&store);
+    return &store;
 }

@@ -1,19 +1,47 @@
 #include "sweep/search/blame/bisect.h"
 
+/* Whole runs are only a sample, so a mixed run counts as broken only this far past them. */
+#define BROKEN_FACTOR 1000.0
+#define NOISE_FACTOR 16.0
+
 typedef LIST(size_t) index_list;
 
-static bit_set with_first(const bit_set *sites, const index_list *more, size_t count)
+bool search_applies(riffle_config config, const riffle_site *site)
 {
-    bit_set joined = bit_set_copy(sites);
-    for (size_t i = 0; i < count; i++)
-        bit_set_add(&joined, more->items[i]);
-    return joined;
+    bool is_loop = site->kind == RIFFLE_SITE_LOOP || site->kind == RIFFLE_SITE_GPU_LOOP;
+    if (config == RIFFLE_CONFIG_LOOP)
+        return is_loop;
+    if (config == RIFFLE_CONFIG_SCHEDULE)
+        return !is_loop && !(site->traits & RIFFLE_SITE_HAS_TWIN);
+    return site->kind == RIFFLE_SITE_REGION || site->kind == RIFFLE_SITE_LAUNCH;
+}
+
+bool search_has_moved(const searching *state, outcome result)
+{
+    if (result.verdict == VERDICT_UNTESTED)
+        return false;
+    return result.verdict > state->noise.verdict ||
+           (result.verdict != VERDICT_REPRODUCIBLE && result.error > NOISE_FACTOR * state->noise.error);
+}
+
+bool search_is_broken(const searching *state, riffle_token token, outcome result)
+{
+    if (token.team == RIFFLE_BASELINE_TEAM)
+        return false;
+    outcome whole =
+        outcome_farthest(experiment_run(state->series, (experiment){.token = token, .is_whole = true}),
+                         state->swept[token.config]);
+    if (whole.verdict == VERDICT_FAILS || whole.verdict == VERDICT_UNTESTED)
+        return false;
+    return result.verdict > whole.verdict || (whole.error > 0 && result.error > BROKEN_FACTOR * whole.error);
 }
 
 static bool holds_with_first(searching *state, const bit_set *sites, const index_list *more, size_t count,
                              bool (*holds)(searching *, const bit_set *))
 {
-    bit_set tried = with_first(sites, more, count);
+    bit_set tried = bit_set_copy(sites);
+    for (size_t i = 0; i < count; i++)
+        bit_set_add(&tried, more->items[i]);
     bool result = holds(state, &tried);
     free(tried.items);
     return result;
@@ -23,9 +51,9 @@ static bool holds_with_first(searching *state, const bit_set *sites, const index
 static index_list free_sites(const searching *state, const bit_set *taken)
 {
     index_list sites = {0};
-    for (size_t i = 0; i < state->observed->sites.count; i++)
-        if (search_applies(state->token.config, &state->observed->sites.items[i].facts) &&
-            !bit_set_has(&state->found.culprits, i) && !bit_set_has(&state->tied, i) && !bit_set_has(taken, i))
+    for (size_t i = 0; i < state->series->sites.count; i++)
+        if (search_applies(state->token.config, &state->series->sites.items[i].facts) &&
+            !bit_set_has(&state->culprits, i) && !bit_set_has(&state->tied, i) && !bit_set_has(taken, i))
             LIST_ADD(sites, i);
     return sites;
 }
@@ -37,7 +65,10 @@ bool bisect_grow(searching *state, bit_set *chosen, bool (*holds)(searching *, c
     for (size_t enough = candidates.count; can && enough > 0 && !holds(state, chosen); enough--) {
         for (size_t too_few = 0; enough - too_few > 1;) {
             size_t middle = too_few + (enough - too_few) / 2;
-            *(holds_with_first(state, chosen, &candidates, middle, holds) ? &enough : &too_few) = middle;
+            if (holds_with_first(state, chosen, &candidates, middle, holds))
+                enough = middle;
+            else
+                too_few = middle;
         }
         bit_set_add(chosen, candidates.items[enough - 1]);
     }
@@ -47,6 +78,8 @@ bool bisect_grow(searching *state, bit_set *chosen, bool (*holds)(searching *, c
 
 void bisect_accuse(searching *state, culprit_group group)
 {
-    bit_set_add_all(&state->found.culprits, &group.sites);
-    LIST_ADD(state->found.groups, group);
+    group.sites = bit_set_copy(&group.sites);
+    group.exact = bit_set_copy(&group.exact);
+    bit_set_add_all(&state->culprits, &group.sites);
+    LIST_ADD(state->groups, group);
 }

@@ -1,11 +1,8 @@
 #include "sweep/search/blame/blame.h"
 
 #include "plots/phrases.h"
-#include "sweep/execute/current.h"
-#include "sweep/execute/progress.h"
-#include "sweep/search/blame/cause.h"
+#include "sweep/search/blame/culprits.h"
 #include "sweep/store/json_values.h"
-#include "sweep/symbols/symbols.h"
 
 static outcome outcome_of(const json_t *judged)
 {
@@ -13,10 +10,9 @@ static outcome outcome_of(const json_t *judged)
 }
 
 /* Where the sweep stopped early, a configuration that has not moved yet still may. */
-static search_plan plan_search(const sweep_options *options, const probe_result *first, const json_t *summary,
-                               double deadline)
+static searching plan_search(experiment_series *series, const json_t *summary)
 {
-    search_plan plan = {.runs = options->runs, .jobs = first->jobs, .deadline = deadline};
+    searching plan = {series, .runs = series->subject->options->runs};
     const json_t *judged;
     size_t i;
     json_array_foreach(json_object_get(summary, "configurations"), i, judged) {
@@ -31,130 +27,48 @@ static search_plan plan_search(const sweep_options *options, const probe_result 
     return plan;
 }
 
-static json_t *describe_sites(const observations *observed)
+static json_t *describe_sites(const named_site_list *sites)
 {
-    json_t *sites = json_array();
-    FOR_EACH(site, observed->sites) {
-        named_site named = symbols_find_site(&current_symbols, &site->facts, site->name);
-        json_array_append_new(sites, form_write(&site_form, &named, STORE_FORMAT));
-        source_place_free(&named.place);
-    }
-    return sites;
-}
-
-/* A template or an inlined function may put several sites on one line. */
-static bool lists_line(const json_t *list, const json_t *site)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *other = json_array_get(list, i);
-        const char *key = field_number(site, "line") > 0 ? "file" : "function";
-        if (field_number(other, "line") == field_number(site, "line") &&
-            field_is(other, key, field_text(site, key)) && field_is(other, "kind", field_text(site, "kind")) &&
-            (field_number(site, "line") > 0 || other == site))
-            return true;
-    }
-    return false;
-}
-
-static json_t *describe_partners(const json_t *sites, const search_result *found, size_t site)
-{
-    json_t *partners = json_array();
-    for (const culprit_group *group = found->groups.items; group < found->groups.items + found->groups.count;
-         group++)
-        for (size_t i = 0; !group->is_suspect && bit_set_has(&group->sites, site) && i < json_array_size(sites);
-             i++)
-            if (i != site && bit_set_has(&group->sites, i) && !lists_line(partners, json_array_get(sites, i)))
-                json_array_append(partners, json_array_get(sites, i));
-    return partners;
-}
-
-static json_t *describe_culprits(const json_t *sites, const search_plan *plan, const observations *observed,
-                                 const search_result *found)
-{
-    json_t *culprits = json_array();
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        const culprit_group *group = found->groups.items;
-        if (!bit_set_has(&found->culprits, i) || lists_line(culprits, json_array_get(sites, i)))
-            continue;
-        while (!bit_set_has(&group->sites, i))
-            group++;
-        json_t *culprit = json_deep_copy(json_array_get(sites, i));
-        json_object_update_new(culprit, cause_find(plan, observed, found, group, i));
-        json_object_set_new(culprit, "together_with", describe_partners(sites, found, i));
-        json_object_set_new(culprit, "tied", json_boolean(group->is_tied));
-        json_array_append_new(culprits, culprit);
-    }
-    return culprits;
-}
-
-static json_t *describe_cleared(const json_t *sites, const search_result *found, const json_t *culprits)
-{
-    json_t *cleared = json_array();
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        json_t *site = json_array_get(sites, i);
-        if (bit_set_has(&found->cleared, i) && !bit_set_has(&found->culprits, i) &&
-            !lists_line(culprits, site) && !lists_line(cleared, site))
-            json_array_append(cleared, site);
-    }
-    return cleared;
-}
-
-static json_t *describe_other_races(const observations *observed, const search_result *found)
-{
-    race_list others = {0};
-    FOR_EACH(each, observed->races) {
-        bool is_a_culprits = false;
-        for (size_t site = 0; site < observed->sites.count; site++)
-            is_a_culprits |=
-                bit_set_has(&found->culprits, site) && race_is_in(each, observed->sites.items[site].facts.id);
-        if (!is_a_culprits)
-            LIST_ADD(others, *each);
-    }
-    json_t *described = form_write(&races_form, &others, STORE_FORMAT);
-    free(others.items);
+    json_t *described = json_array();
+    FOR_EACH(site, *sites)
+        json_array_append_new(described, form_write(&site_form, site, STORE_FORMAT));
     return described;
 }
 
-/* Returns the farthest that a culprit goes alone. */
-static outcome add_findings(json_t *blame, const sweep_options *options, const probe_result *first,
-                            const search_plan *plan, const observations *observed)
+static json_t *describe_culprit(const culprit *each)
 {
-    progress_begin(0);
-    search_result found = search(plan, observed);
-    json_t *sites = describe_sites(observed), *culprits = describe_culprits(sites, plan, observed, &found);
-    progress_end();
-    if (options->ranks.count > 1 && plan->swept[RIFFLE_CONFIG_GEOMETRY].verdict != VERDICT_REPRODUCIBLE)
-        LIST_ADD(
-            found.notes,
-            format_text("the search keeps to %u ranks, so it cannot name what changes only with their number",
-                        options->ranks.items[0]));
-    if (found.groups.count == 0 && found.is_confirmed &&
-        plan->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
-        found.is_confirmed = false;
-        LIST_ADD(found.notes,
-                 format_text("plain reruns differ, but no amplified site does. %s",
-                             first->baseline.saw & RIFFLE_SAW_RACE_HOOKS
-                                 ? "Suspect code that was built without --races, or the OpenMP runtime itself"
-                                 : "That is the mark of a lost update: rebuild with `riffle cc --races`"));
-    }
-    json_object_update_new(blame,
-                           json_pack("{so so so sb si sI}", "culprits", culprits, "cleared",
-                                     describe_cleared(sites, &found, culprits), "races",
-                                     describe_other_races(observed, &found), "confirmed",
-                                     found.is_confirmed && found.confirmations > 0, "confirming_runs",
-                                     (int)found.confirmations, "runs",
-                                     json_integer_value(json_object_get(blame, "runs")) + observed->runs));
-    FOR_EACH(note, found.notes)
+    static const char *const causes[CAUSES] = {"unknown", "rounding", "race", "logic"};
+    json_t *described = form_write(&site_form, &each->site, STORE_FORMAT), *depends_on = json_array();
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)
+        if (each->depends_on[config])
+            json_array_append_new(depends_on, json_string(riffle_config_name(config)));
+    char token[RIFFLE_TOKEN_SIZE];
+    riffle_token_format(token, &each->token);
+    json_object_update_new(described,
+                           json_pack("{ss ss ss so ss so ss? ss so sf so sb}", "cause", causes[each->cause],
+                                     "evidence", each->evidence, "remedy", each->remedy, "depends_on",
+                                     depends_on, "verdict", verdict_name(each->verdict), "max_rel_error",
+                                     json_magnitude(each->max_rel_error), "example", each->example, "token",
+                                     token, "races", form_write(&races_form, &each->races, STORE_FORMAT),
+                                     "confidence", each->confidence, "together_with",
+                                     describe_sites(&each->partners), "tied", each->is_tied));
+    return described;
+}
+
+static void add_findings(json_t *blame, const blame_result *found)
+{
+    FOR_EACH(each, found->culprits)
+        json_array_append_new(json_object_get(blame, "culprits"), describe_culprit(each));
+    FOR_EACH(note, found->notes)
         json_array_append_new(json_object_get(blame, "notes"), json_string(*note));
-    json_decref(sites);
-    outcome farthest = {0};
-    FOR_EACH(group, found.groups)
-        farthest = outcome_farthest(farthest, group->shown);
-    return farthest;
+    json_object_update_new(blame, json_pack("{so so sb si sI}", "cleared", describe_sites(&found->cleared),
+                                            "races", form_write(&races_form, &found->races, STORE_FORMAT),
+                                            "confirmed", found->is_confirmed, "confirming_runs",
+                                            (int)found->confirming_runs, "runs", (json_int_t)found->runs));
 }
 
 /* The search may have seen more than the sweep before it. */
-static void rule(json_t *blame, const sweep_summary *swept, const observations *observed, outcome farthest)
+static void rule(json_t *blame, const sweep_summary *swept, const experiment_series *observed, outcome farthest)
 {
     sweep_evidence seen = swept->evidence;
     if (farthest.verdict > seen.compared) {
@@ -162,7 +76,7 @@ static void rule(json_t *blame, const sweep_summary *swept, const observations *
         json_object_set_new(blame, "detail", json_string(farthest.example));
     }
     seen.exceeds_tolerance |= farthest.exceeds_tolerance;
-    seen.leaves_bound |= observed->has_left_bound;
+    seen.leaves_bound |= farthest.leaves_bound;
     seen.has_race |= observed->races.count > 0;
     seen.has_gap |= observed->gaps.count > 0;
     FOR_EACH(gap, observed->gaps) {
@@ -189,15 +103,14 @@ static void name_sums_outside_bounds(json_t *blame, const json_t *summary)
                                       phrase_number(field_number(sum, "max_abs_error")).text)));
 }
 
-static size_t count_stored(void)
+static size_t count_stored(sweep_store *store)
 {
-    run_list runs = store_list_runs(&current_store);
+    run_list runs = store_list_runs(store);
     free(runs.items);
     return runs.count;
 }
 
-json_t *blame_make(const sweep_options *options, const probe_result *first, const sweep_summary *swept,
-                   double deadline)
+json_t *blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found)
 {
     static const char *const inherited[] = {"format",     "verdict",          "detail",
                                             "decided_by", "within_tolerance", "complete",
@@ -206,21 +119,26 @@ json_t *blame_make(const sweep_options *options, const probe_result *first, cons
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         json_object_set_new(blame, inherited[i], json_deep_copy(json_object_get(swept->summary, inherited[i])));
     json_object_update_new(blame, json_pack("{s[] s[] sb si sI s[]}", "culprits", "cleared", "confirmed", false,
-                                            "confirming_runs", 0, "runs", (json_int_t)count_stored(), "notes"));
+                                            "confirming_runs", 0, "runs",
+                                            (json_int_t)count_stored(subject->store), "notes"));
     name_sums_outside_bounds(blame, swept->summary);
     if (swept->evidence.compared == VERDICT_UNTESTED)
         return blame;
-    if (first->baseline.outcome != RUN_OK) {
+    if (subject->baseline->outcome != RUN_OK) {
         json_array_append_new(
             json_object_get(blame, "notes"),
             json_string("the program fails with every site held, so no site can be told from another"));
         return blame;
     }
-    search_plan plan = plan_search(options, first, swept->summary, deadline);
+    experiment_series series;
+    experiments_open(&series, subject, found);
+    searching state = plan_search(&series, swept->summary);
     if (swept->evidence.compared == VERDICT_REPRODUCIBLE)
-        plan.runs = 1;
-    const observations *observed = experiments_begin(options, first);
-    outcome of_culprits = add_findings(blame, options, first, &plan, observed);
-    rule(blame, swept, observed, outcome_farthest(of_culprits, observed->farthest));
+        state.runs = 1;
+    blame_result result = {.runs = count_stored(subject->store)};
+    rule(blame, swept, &series, culprits_find(&result, &state));
+    add_findings(blame, &result);
+    blame_free(&result);
+    experiments_close(&series);
     return blame;
 }

@@ -3,11 +3,9 @@
 #define RIFFLE_BLAME_BLAME_H
 
 #include "sweep/judge/summary.h"
-#include "sweep/search/probe.h"
+#include "sweep/search/subject.h"
 
-/* `deadline` is on monotonic_seconds. */
-json_t *blame_make(const sweep_options *options, const probe_result *first, const sweep_summary *swept,
-                   double deadline);
+json_t *blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found);
 
 void blame_print(const json_t *blame, const char *report_path);
 

@@ -1,7 +1,6 @@
 #include "sweep/search/blame/cause.h"
 
-#include "plots/phrases.h"
-#include "sweep/store/json_values.h"
+#include <math.h>
 
 /* Both distances are the largest of a few samples, so "as far" allows this much less. */
 #define ROUNDING_SLACK 16.0
@@ -10,7 +9,8 @@
 enum { TOKENS_PER_CONFIG = 3, ROUNDING_RUNS = 12, CONFIDENCE_RUNS = 8, DECIDING_TOKENS = 8 };
 
 typedef struct {
-    const char *cause, *evidence, *remedy;
+    cause cause;
+    const char *evidence, *remedy;
 } judgement;
 
 typedef struct {
@@ -34,8 +34,7 @@ static const char for_logic[] =
 static const char to_rule_out_race[] = "to decide, rebuild with `riffle cc --races` and blame again";
 
 /* Amplifies the group alone, in each configuration that can vary it. */
-static void measure(evidence *known, const search_plan *plan, const search_result *found,
-                    const culprit_group *group)
+static void measure(evidence *known, const searching *state, const culprit_group *group)
 {
     known->moved = group->shown;
     known->depends_on[group->token.config] = true;
@@ -43,15 +42,16 @@ static void measure(evidence *known, const search_plan *plan, const search_resul
     for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT && !group->is_suspect;
          config++) {
         for (uint32_t index = 0;
-             plan->configs[config] && search_applies(config, known->site) && index < TOKENS_PER_CONFIG;
+             state->configs[config] && search_applies(config, known->site) && index < TOKENS_PER_CONFIG;
              index++) {
-            riffle_token token = experiment_token(config, index);
+            riffle_token token = experiment_token(state->series, config, index);
+            experiment held = {token, .exact = state->exact},
+                       alone = {token, group->sites, .exact = group->exact};
             if (token.team > RIFFLE_BASELINE_TEAM &&
-                search_has_moved(found, experiment_run(&(experiment){.token = token, .exact = found->exact})))
+                search_has_moved(state, experiment_run(state->series, held)))
                 continue;
-            outcome result =
-                experiment_run(&(experiment){.token = token, .sites = group->sites, .exact = group->exact});
-            if (!search_has_moved(found, result) || search_is_broken(plan, token, result))
+            outcome result = experiment_run(state->series, alone);
+            if (!search_has_moved(state, result) || search_is_broken(state, token, result))
                 continue;
             known->depends_on[config] = true;
             known->leaves_bound |= config == RIFFLE_CONFIG_SCHEDULE && result.leaves_bound;
@@ -68,16 +68,15 @@ static bool goes_as_far(outcome rounded, outcome scheduled)
 }
 
 /* Keeps the baseline's schedule, and rounds in other directions inside the group. */
-static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
+static bool rounding_goes_as_far(const searching *state, const culprit_group *group, outcome scheduled)
 {
     outcome farthest = {0};
     for (uint32_t index = 0; index < ROUNDING_RUNS; index++) {
         riffle_treatment treatment =
             RIFFLE_ROUND_UP + index < RIFFLE_ROUND_AT_RANDOM ? RIFFLE_ROUND_UP + index : RIFFLE_ROUND_AT_RANDOM;
-        outcome result = experiment_run(&(experiment){.token = experiment_token(RIFFLE_CONFIG_BASELINE, index),
-                                                      .sites = group->sites,
-                                                      .treatment = treatment,
-                                                      .exact = group->exact});
+        riffle_token token = experiment_token(state->series, RIFFLE_CONFIG_BASELINE, index);
+        outcome result =
+            experiment_run(state->series, (experiment){token, group->sites, treatment, .exact = group->exact});
         if (result.verdict <= scheduled.verdict || result.verdict == VERDICT_DIVERGES)
             farthest = outcome_farthest(farthest, result);
         if (goes_as_far(farthest, scheduled))
@@ -90,185 +89,192 @@ static bool rounding_goes_as_far(const culprit_group *group, outcome scheduled)
 }
 
 /* The farthest that the group's own schedules go while its float atomics are exact. */
-static outcome amplify_exactly(const search_result *found, const culprit_group *group)
+static outcome amplify_exactly(const searching *state, const culprit_group *group)
 {
-    const bit_set *float_kernels = experiments_float_kernels();
-    experiment wanted = {group->token, group->sites, .exact = bit_set_copy(&found->exact)};
+    const bit_set *float_kernels = experiments_float_kernels(state->series);
+    experiment wanted = {group->token, group->sites, .exact = bit_set_copy(&state->exact)};
     for (size_t i = 0; i < 64 * float_kernels->count; i++)
         if (bit_set_has(float_kernels, i) && bit_set_has(&group->sites, i))
             bit_set_add(&wanted.exact, i);
     outcome farthest = {0};
     uint32_t tested = 0;
     for (uint32_t index = 0; bit_set_size(float_kernels) > 0 && index <= DECIDING_TOKENS; index++) {
-        outcome result = experiment_run(&wanted);
+        outcome result = experiment_run(state->series, wanted);
         tested += result.verdict != VERDICT_UNTESTED;
         farthest = result.verdict == VERDICT_UNTESTED ? farthest : outcome_farthest(farthest, result);
-        wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
+        wanted.token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, index);
     }
     free(wanted.exact.items);
     return 2 * tested > DECIDING_TOKENS ? farthest : (outcome){.verdict = VERDICT_UNTESTED};
 }
 
 /* The schedules that moved the result no longer do, and nor do others. */
-static bool needs_late_stores(const search_result *found, const culprit_group *group)
+static bool needs_late_stores(const searching *state, const culprit_group *group)
 {
-    if (found->noise.verdict != VERDICT_REPRODUCIBLE)
+    if (state->noise.verdict != VERDICT_REPRODUCIBLE)
         return false;
     experiment wanted = {group->token, group->sites, .exact = group->exact, .keeps_stores_in_place = true};
     for (uint32_t index = 0; index <= DECIDING_TOKENS; index++) {
-        if (experiment_run(&wanted).verdict != VERDICT_REPRODUCIBLE)
+        if (experiment_run(state->series, wanted).verdict != VERDICT_REPRODUCIBLE)
             return false;
-        wanted.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
+        wanted.token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, index);
     }
     return true;
 }
 
-/* No cause where the kernel's instructions, and its runs with exact atomics, leave it open. */
-static judgement judge_by_atomics(const evidence *known, const search_result *found, const culprit_group *group)
+static judgement race_if(bool is_proved, const char *why)
+{
+    return is_proved ? (judgement){CAUSE_RACE, why, for_gpu_race} : (judgement){0};
+}
+
+/* All zeros where the kernel's instructions, and its runs with exact atomics, leave it open. */
+static judgement judge_by_atomics(const evidence *known, const searching *state, const culprit_group *group)
 {
     if (known->site->traits & RIFFLE_SITE_LATE_STORES && known->confidence >= CONFIDENCE_FOR_A_RACE &&
-        needs_late_stores(found, group))
-        return (judgement){"race",
+        needs_late_stores(state, group))
+        return (judgement){CAUSE_RACE,
                            "the result moves only when a store is seen after the atomic that follows it, which "
                            "no fence forbids",
                            "put __threadfence() between the store and the atomic that announces it"};
     bool can_only_race =
         !(known->group_traits & RIFFLE_SITE_MAY_DECIDE) && known->confidence >= CONFIDENCE_FOR_A_RACE;
     if (!(known->group_traits & RIFFLE_SITE_FLOAT_ATOMICS))
-        return (judgement){
-            can_only_race ? "race" : NULL,
-            "it has no atomic whose order could matter, yet the order of its threads moves the result",
-            for_gpu_race};
-    outcome exact = amplify_exactly(found, group);
-    if (search_has_moved(found, exact) || known->was_shown_exact)
-        return (judgement){can_only_race ? "race" : NULL,
-                           "the result still moves when its float atomics are made exact", for_gpu_race};
+        return race_if(
+            can_only_race,
+            "it has no atomic whose order could matter, yet the order of its threads moves the result");
+    outcome exact = amplify_exactly(state, group);
+    if (search_has_moved(state, exact) || known->was_shown_exact)
+        return race_if(can_only_race, "the result still moves when its float atomics are made exact");
     if (exact.has_other_terms)
-        return (judgement){"unknown",
+        return (judgement){CAUSE_UNKNOWN,
                            "the terms that it adds change with the schedule, though only small ones do",
                            "to decide, record those terms with RIFFLE_RESULT, and blame again"};
-    return (judgement){exact.verdict == VERDICT_REPRODUCIBLE ? "rounding" : NULL,
+    if (exact.verdict != VERDICT_REPRODUCIBLE)
+        return (judgement){0};
+    return (judgement){CAUSE_ROUNDING,
                        "its float atomics add the same terms in every schedule, and once they are made exact "
                        "the result stays put",
                        for_rounding};
 }
 
-static judgement judge_on_gpu(const evidence *known, const search_result *found, const culprit_group *group)
+static judgement judge_on_gpu(const evidence *known, const searching *state, const culprit_group *group)
 {
     judgement judged = known->depends_on[RIFFLE_CONFIG_SCHEDULE] && !group->is_suspect
-                           ? judge_by_atomics(known, found, group)
+                           ? judge_by_atomics(known, state, group)
                            : (judgement){0};
-    if (judged.cause)
+    if (judged.evidence)
         return judged;
     bool only_drifts =
         known->moved.verdict == VERDICT_DRIFTS && (!group->is_suspect || bit_set_size(&group->sites) == 1);
     if (only_drifts && known->site->traits & RIFFLE_SITE_ONLY_SUMS)
-        return (judgement){"rounding",
+        return (judgement){CAUSE_ROUNDING,
                            "only floating-point values move, and only sums pass between its iterations",
                            for_rounding};
     if (only_drifts && known->moved.has_sums && known->moved.keeps_bound)
-        return (judgement){"rounding",
+        return (judgement){CAUSE_ROUNDING,
                            "only floating-point values move, and the tracked sums keep their bounds",
                            for_rounding};
     if (group->is_suspect && !(known->group_traits & (RIFFLE_SITE_MAY_DECIDE | RIFFLE_SITE_FLOAT_ATOMICS)))
         return (judgement){
-            "unknown",
+            CAUSE_UNKNOWN,
             "it has no atomic whose order could matter, so either a kernel races in every run, or "
             "the host or a library brings in randomness",
             "to decide, run compute-sanitizer --tool racecheck, which sees races in shared memory"};
-    const char *why =
-        group->is_suspect ? "no schedule of it steadies the result, or moves it farther"
-        : known->site->kind != RIFFLE_SITE_GPU_LOOP && known->group_traits & RIFFLE_SITE_MAY_DECIDE
-            ? "its threads can tell who came first, as from what an atomic returns, so it may be logic or a "
-              "race"
-            : "the rounding direction cannot be changed inside a kernel";
+    const char *why = "the rounding direction cannot be changed inside a kernel";
+    if (group->is_suspect)
+        why = "no schedule of it steadies the result, or moves it farther";
+    else if (known->site->kind != RIFFLE_SITE_GPU_LOOP && known->group_traits & RIFFLE_SITE_MAY_DECIDE)
+        why =
+            "its threads can tell who came first, as from what an atomic returns, so it may be logic or a race";
     return (judgement){
-        "unknown", why,
+        CAUSE_UNKNOWN, why,
         known->moved.verdict == VERDICT_DRIFTS
             ? "to decide, track its sums with RIFFLE_ACC and RIFFLE_TERM: a lost update leaves their bound"
             : "to decide, sort what it gathers and break its ties by index, and blame again"};
 }
 
-static judgement judge_on_host(const evidence *known, const culprit_group *group)
+static judgement judge_on_host(const evidence *known, const searching *state, const culprit_group *group)
 {
-    bool is_rounding = rounding_goes_as_far(group, known->moved);
+    bool is_rounding = rounding_goes_as_far(state, group, known->moved);
     if (!known->is_race_free)
         return (judgement){
-            "unknown",
+            CAUSE_UNKNOWN,
             is_rounding ? "it looks like rounding, which moves the result as far; but so would an unguarded sum"
                         : "it is not rounding, which does not move the result as far: a race, or logic",
             to_rule_out_race};
     if (is_rounding)
         return (judgement){
-            "rounding", "it has no race, and rounding in another direction inside it moves the result as far",
+            CAUSE_ROUNDING,
+            "it has no race, and rounding in another direction inside it moves the result as far",
             for_rounding};
     if (known->moved.verdict == VERDICT_FAILS && strstr(known->moved.example, "deadlock"))
         return (judgement){
-            "logic", "it has no race, and its threads wait for each other for ever",
+            CAUSE_LOGIC, "it has no race, and its threads wait for each other for ever",
             "release each lock on every path, and take locks in one order; `riffle scan` looks for the first"};
     if (known->moved.verdict == VERDICT_FAILS && !known->depends_on[RIFFLE_CONFIG_SCHEDULE])
-        return (judgement){"logic", "it has no race, and fails at some team sizes",
+        return (judgement){CAUSE_LOGIC, "it has no race, and fails at some team sizes",
                            "size per-thread storage by omp_get_max_threads, and assume no team size"};
     return (judgement){
-        "logic", "it has no race, and rounding inside it does not move the result as far",
+        CAUSE_LOGIC, "it has no race, and rounding inside it does not move the result as far",
         known->site->kind == RIFFLE_SITE_LOOP
             ? "its iterations depend on their order: break ties by index, or leave the loop unmarked"
             : for_logic};
 }
 
-static judgement judge_in_mpi(const evidence *known, const culprit_group *group)
+static judgement judge_in_mpi(const evidence *known, const searching *state, const culprit_group *group)
 {
     if (known->site->kind == RIFFLE_SITE_REDUCTION)
-        return rounding_goes_as_far(group, known->moved)
-                   ? (judgement){"rounding", "rounding in another direction inside it moves the result as far",
+        return rounding_goes_as_far(state, group, known->moved)
+                   ? (judgement){CAUSE_ROUNDING,
+                                 "rounding in another direction inside it moves the result as far",
                                  "accept the drift with --tolerance, or gather and merge a riffle_sum from "
                                  "each rank (docs/mpi.md)"}
-                   : (judgement){"logic", "rounding inside it does not move the result as far",
+                   : (judgement){CAUSE_LOGIC, "rounding inside it does not move the result as far",
                                  "its operation is not associative, or is wrongly declared commutative"};
     if (known->moved.verdict == VERDICT_DRIFTS)
         return (judgement){
-            "unknown", "only floating-point values move, as when terms are added in the order of their arrival",
+            CAUSE_UNKNOWN,
+            "only floating-point values move, as when terms are added in the order of their arrival",
             "store each message by its sender, and combine them in the order of the ranks"};
-    return (judgement){"logic", "more than floating-point values depend on which sender comes first",
+    return (judgement){CAUSE_LOGIC, "more than floating-point values depend on which sender comes first",
                        "name the source, or store each message by its sender"};
 }
 
-static judgement judge(const evidence *known, const search_result *found, const culprit_group *group)
+static judgement judge(const evidence *known, const searching *state, const culprit_group *group)
 {
     bool is_on_host = known->site->kind == RIFFLE_SITE_REGION || known->site->kind == RIFFLE_SITE_LOOP;
     if (known->site->kind >= RIFFLE_SITE_REDUCTION)
-        return judge_in_mpi(known, group);
+        return judge_in_mpi(known, state, group);
     if (known->has_race)
-        return (judgement){"race", "two threads touch the same memory with nothing to order them", for_race};
+        return (judgement){CAUSE_RACE, "two threads touch the same memory with nothing to order them",
+                           for_race};
     if (known->is_unsteady)
         return (judgement){
-            "race",
+            CAUSE_RACE,
             "it has no atomic whose order could matter, yet from the same arguments and memory it "
             "does not always compute the same values",
             for_gpu_race};
     if (known->leaves_bound && !group->is_suspect)
-        return (judgement){"race", "a tracked sum leaves the bound that rounding allows, so an update is lost",
+        return (judgement){CAUSE_RACE,
+                           "a tracked sum leaves the bound that rounding allows, so an update is lost",
                            is_on_host ? for_race : for_gpu_race};
-    return is_on_host ? judge_on_host(known, group) : judge_on_gpu(known, found, group);
+    return is_on_host ? judge_on_host(known, state, group) : judge_on_gpu(known, state, group);
 }
 
 /* Fisher's exact test, of runs with the group amplified against as many with it held, none of which moved. */
-static double measure_confidence(const observations *observed, const search_result *found,
-                                 const culprit_group *group)
+static double measure_confidence(const searching *state, const culprit_group *group)
 {
     if (group->confidence > 0)
         return group->confidence;
-    if (!observed->is_noisy)
+    if (!state->series->is_noisy)
         return 1;
     double chance = 1;
     for (uint32_t attempt = 0, hits = 0; attempt < CONFIDENCE_RUNS; attempt++) {
-        if (search_has_moved(found, experiment_run(&(experiment){
-                                        .token = group->token, .attempt = attempt, .exact = found->exact})))
+        experiment held = {group->token, .attempt = attempt, .exact = state->exact};
+        experiment amplified = {group->token, group->sites, .attempt = attempt, .exact = group->exact};
+        if (search_has_moved(state, experiment_run(state->series, held)))
             return 0;
-        if (search_has_moved(found, experiment_run(&(experiment){.token = group->token,
-                                                                 .sites = group->sites,
-                                                                 .attempt = attempt,
-                                                                 .exact = group->exact}))) {
+        if (search_has_moved(state, experiment_run(state->series, amplified))) {
             chance *= (double)(CONFIDENCE_RUNS - hits) / (2 * CONFIDENCE_RUNS - hits);
             hits++;
         }
@@ -276,38 +282,34 @@ static double measure_confidence(const observations *observed, const search_resu
     return 1 - chance;
 }
 
-json_t *cause_find(const search_plan *plan, const observations *observed, const search_result *found,
-                   const culprit_group *group, size_t site)
+void cause_find(culprit *into, const searching *state, const culprit_group *group, size_t site)
 {
-    riffle_site facts = observed->sites.items[site].facts;
+    const experiment_series *series = state->series;
+    /* A copy, since the list of sites moves when an experiment meets a new one. */
+    riffle_site facts = series->sites.items[site].facts;
     evidence known = {.site = &facts,
-                      .is_unsteady = bit_set_has(&found->unsteady, site),
+                      .is_unsteady = bit_set_has(&state->unsteady, site),
                       .was_shown_exact = bit_set_has(&group->exact, site)};
-    measure(&known, plan, found, group);
-    json_t *depends_on = json_array();
-    race_list own = {0};
-    FOR_EACH(each, observed->races)
+    measure(&known, state, group);
+    FOR_EACH(each, series->races)
         if (race_is_in(each, facts.id))
-            LIST_ADD(own, *each);
-    json_t *races = form_write(&races_form, &own, STORE_FORMAT);
-    free(own.items);
-    known.has_race = own.count > 0;
+            race_list_add_copy(&into->races, each);
+    known.has_race = into->races.count > 0;
     known.is_race_free =
-        !known.has_race && (facts.kind == RIFFLE_SITE_LOOP || bit_set_has(&observed->watched, site));
-    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)
-        if (known.depends_on[config])
-            json_array_append_new(depends_on, json_string(riffle_config_name(config)));
+        !known.has_race && (facts.kind == RIFFLE_SITE_LOOP || bit_set_has(&series->watched, site));
+    for (size_t i = 0; i < series->sites.count; i++)
+        if (bit_set_has(&group->sites, i))
+            known.group_traits |= series->sites.items[i].facts.traits;
+    known.confidence = measure_confidence(state, group);
 
-    for (size_t i = 0; i < observed->sites.count; i++)
-        known.group_traits |= bit_set_has(&group->sites, i) ? observed->sites.items[i].facts.traits : 0;
-    known.confidence = measure_confidence(observed, found, group);
-
-    judgement judged = judge(&known, found, group);
-    char token[RIFFLE_TOKEN_SIZE];
-    riffle_token_format(token, &group->token);
-    return need(json_pack("{ss ss ss so ss so ss? ss so sf}", "cause", judged.cause, "evidence",
-                          judged.evidence, "remedy", judged.remedy, "depends_on", depends_on, "verdict",
-                          verdict_name(known.moved.verdict), "max_rel_error", json_magnitude(known.moved.error),
-                          "example", known.moved.example, "token", token, "races", races, "confidence",
-                          known.confidence));
+    judgement judged = judge(&known, state, group);
+    into->cause = judged.cause;
+    into->evidence = format_text("%s", judged.evidence);
+    into->remedy = format_text("%s", judged.remedy);
+    memcpy(into->depends_on, known.depends_on, sizeof known.depends_on);
+    into->verdict = known.moved.verdict;
+    into->max_rel_error = known.moved.error;
+    into->example = known.moved.example ? format_text("%s", known.moved.example) : NULL;
+    into->token = group->token;
+    into->confidence = known.confidence;
 }

@@ -2,13 +2,10 @@
 #ifndef RIFFLE_BLAME_CAUSE_H
 #define RIFFLE_BLAME_CAUSE_H
 
-#include "sweep/search/blame/search.h"
+#include "sweep/model/blame.h"
+#include "sweep/search/blame/bisect.h"
 
-#include <jansson.h>
-
-/* A new JSON object of `cause`, `evidence`, `remedy`, `depends_on`, `verdict`, `max_rel_error`, `example`,
- * `token`, `races` and `confidence`, for one site of the group. */
-json_t *cause_find(const search_plan *plan, const observations *observed, const search_result *found,
-                   const culprit_group *group, size_t site);
+/* Fills in all but the culprit's site and its partners, for one site of the group. */
+void cause_find(culprit *into, const searching *state, const culprit_group *group, size_t site);
 
 #endif

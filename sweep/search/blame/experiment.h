@@ -1,11 +1,12 @@
 /* Runs the program with only some sites amplified, and compares each such run with the stored sweep's baseline.
- * It also gathers what those runs show of sites and races. A process has one such series of experiments. */
+ * It also gathers what those runs show of sites and races. */
 #ifndef RIFFLE_BLAME_EXPERIMENT_H
 #define RIFFLE_BLAME_EXPERIMENT_H
 
 #include "sweep/compare/compare.h"
 #include "sweep/model/bit_set.h"
-#include "sweep/search/probe.h"
+#include "sweep/model/race.h"
+#include "sweep/search/subject.h"
 
 typedef struct {
     riffle_token token;
@@ -30,35 +31,56 @@ typedef struct {
 } outcome;
 
 typedef struct {
+    riffle_digest name; /* of the experiment */
+    outcome outcome;    /* which owns its example */
+} remembered_outcome;
+
+typedef struct exact_baseline exact_baseline;
+
+/* A series of experiments on one stored sweep. It must not move once it is open. */
+typedef struct {
+    sweep_subject *subject;
+    problem *problem; /* once it is set nothing runs, and every experiment is VERDICT_UNTESTED */
+
+    /* What the experiments have shown so far: */
     LIST(run_site) sites; /* in the order first met */
     bit_set watched;      /* by the race detector */
     race_list races;
     string_list gaps;
-    /* These two are of the runs that count as a sweep's do: those that some machine could make. */
-    outcome farthest;
-    bool has_left_bound;
+    outcome farthest; /* of the runs that count as a sweep's do: those that some machine could make */
     uint32_t runs;
     bool is_noisy; /* two runs of one schedule may differ */
-} observations;
 
-/* What it returns grows with each experiment. */
-const observations *experiments_begin(const sweep_options *chosen, const probe_result *probed);
+    /* The rest is for experiment.c alone. */
+    run_list stored;
+    line_filter filter;
+    clock_experiment controls;
+    reference against;
+    bool baseline_keeps_bound;
+    LIST(remembered_outcome) remembered;
+    LIST(exact_baseline *) exact_baselines;
+    bit_set float_kernels;
+    riffle_scales *scales; /* of their sums; NULL until they are measured */
+} experiment_series;
+
+void experiments_open(experiment_series *series, sweep_subject *subject, problem *found);
+void experiments_close(experiment_series *series);
 
 /* An experiment is run once, and remembered. */
-outcome experiment_run(const experiment *wanted);
+outcome experiment_run(experiment_series *series, experiment wanted);
 
 /* Runs several side by side, for experiment_run to remember. */
-void experiments_run_ahead(const experiment *wanted, size_t count);
+void experiments_run_ahead(experiment_series *series, const experiment *wanted, size_t count);
 
 /* The kernels that can be made exact. The first call measures their sums, and finds none if those will not stay
  * within a scale. */
-const bit_set *experiments_float_kernels(void);
+const bit_set *experiments_float_kernels(experiment_series *series);
 
 /* The kernels that, given the same arguments and memory, leave other memory in one of that many held runs. */
-bit_set experiments_unsteady_kernels(const bit_set *exact, uint32_t runs);
+bit_set experiments_unsteady_kernels(experiment_series *series, const bit_set *exact, uint32_t runs);
 
 /* The token of a sweep's run, able to finish if the sweep's could. */
-riffle_token experiment_token(riffle_config config, uint32_t index);
+riffle_token experiment_token(const experiment_series *series, riffle_config config, uint32_t index);
 
 /* The worse verdict and the larger error. */
 outcome outcome_farthest(outcome a, outcome b);

@@ -6,17 +6,18 @@ enum { SAMPLED_RUNS = 2 * NOISY_ATTEMPTS, TELLING_SHIFT = 6, SHIFTING_TOKENS = 3
 
 static outcome run_held(const searching *state, uint32_t attempt)
 {
-    return experiment_run(&(experiment){
-        .token = experiment_token(RIFFLE_CONFIG_BASELINE, 0), .attempt = attempt, .exact = state->found.exact});
+    return experiment_run(state->series,
+                          (experiment){experiment_token(state->series, RIFFLE_CONFIG_BASELINE, 0),
+                                       .attempt = attempt, .exact = state->exact});
 }
 
 static void sample_noise(searching *state)
 {
-    state->found.noise = (outcome){0};
-    for (uint32_t attempt = 0; attempt < (state->observed->is_noisy ? SAMPLED_RUNS : 1); attempt++) {
+    state->noise = (outcome){0};
+    for (uint32_t attempt = 0; attempt < (state->series->is_noisy ? SAMPLED_RUNS : 1); attempt++) {
         outcome held = run_held(state, attempt);
         if (held.verdict != VERDICT_UNTESTED)
-            state->found.noise = outcome_farthest(state->found.noise, held);
+            state->noise = outcome_farthest(state->noise, held);
     }
 }
 
@@ -24,13 +25,14 @@ static void sample_noise(searching *state)
 static bool try_rounding(searching *state, const bit_set *sites, culprit_group *group)
 {
     *group = (culprit_group){0};
-    for (size_t i = 0; i < state->observed->sites.count; i++)
-        if (bit_set_has(&state->found.exact, i))
+    for (size_t i = 0; i < state->series->sites.count; i++)
+        if (bit_set_has(&state->exact, i))
             bit_set_add(bit_set_has(sites, i) ? &group->sites : &group->exact, i);
     for (uint32_t index = 0; index < NOISY_ATTEMPTS && bit_set_size(&group->sites) > 0; index++) {
-        group->token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
-        group->shown = experiment_run(&(experiment){group->token, group->sites, .exact = group->exact});
-        if (search_has_moved(&state->found, group->shown))
+        group->token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, index);
+        group->shown =
+            experiment_run(state->series, (experiment){group->token, group->sites, .exact = group->exact});
+        if (search_has_moved(state, group->shown))
             return true;
     }
     return false;
@@ -47,19 +49,21 @@ static bool moves_when_rounding(searching *state, const bit_set *sites)
 
 static void trace_float_atomics(searching *state)
 {
-    state->found.exact = bit_set_copy(experiments_float_kernels());
+    state->exact = bit_set_copy(experiments_float_kernels(state->series));
     sample_noise(state);
-    state->token = experiment_token(RIFFLE_CONFIG_SCHEDULE, 0);
+    state->token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, 0);
     for (bit_set chosen = {0}; bisect_grow(state, &chosen, moves_when_rounding); chosen = (bit_set){0}) {
         culprit_group group;
         try_rounding(state, &chosen, &group);
         bisect_accuse(state, group);
+        free(group.sites.items);
+        free(group.exact.items);
         free(chosen.items);
     }
     /* The others are cleared only as they really run. */
-    if (state->found.noise.verdict == VERDICT_REPRODUCIBLE) {
-        free(state->found.exact.items);
-        state->found.exact = bit_set_copy(&state->found.culprits);
+    if (state->noise.verdict == VERDICT_REPRODUCIBLE) {
+        free(state->exact.items);
+        state->exact = bit_set_copy(&state->culprits);
         sample_noise(state);
     }
 }
@@ -67,17 +71,17 @@ static void trace_float_atomics(searching *state)
 void noise_measure(searching *state)
 {
     sample_noise(state);
-    if (state->found.noise.verdict != VERDICT_REPRODUCIBLE && state->plan->configs[RIFFLE_CONFIG_SCHEDULE] &&
-        bit_set_size(experiments_float_kernels()) > 0)
+    if (state->noise.verdict != VERDICT_REPRODUCIBLE && state->configs[RIFFLE_CONFIG_SCHEDULE] &&
+        bit_set_size(experiments_float_kernels(state->series)) > 0)
         trace_float_atomics(state);
-    if (state->found.noise.verdict == VERDICT_REPRODUCIBLE)
+    if (state->noise.verdict == VERDICT_REPRODUCIBLE)
         return;
-    state->found.is_confirmed = false;
+    state->is_confirmed = false;
     LIST_ADD(
-        state->found.notes,
+        state->notes,
         format_text(
             "the result moves even with every site held (%s), so only sites that move it farther can be traced",
-            state->found.noise.example));
+            state->noise.example));
 }
 
 static int32_t count_alike(const outcome *sample, outcome like)
@@ -100,8 +104,7 @@ static bool all_go_farther(const outcome *farther, const outcome *nearer)
     return true;
 }
 
-/* Seeded delays steady a race, or make it worse. They leave the host's randomness as it
- * is. */
+/* Seeded delays steady a race, or make it worse. They leave the host's randomness as it is. */
 static bool shifts_results(searching *state, const bit_set *sites)
 {
     if (bit_set_size(sites) == 0)
@@ -110,7 +113,7 @@ static bool shifts_results(searching *state, const bit_set *sites)
     for (uint32_t attempt = 0; attempt < SAMPLED_RUNS; attempt++) {
         held[attempt] = run_held(state, attempt);
         amplified[attempt] = experiment_run(
-            &(experiment){state->token, *sites, .attempt = attempt, .exact = state->found.exact});
+            state->series, (experiment){state->token, *sites, .attempt = attempt, .exact = state->exact});
     }
     for (uint32_t i = 0; i < 2 * SAMPLED_RUNS; i++) {
         outcome each = i < SAMPLED_RUNS ? held[i] : amplified[i - SAMPLED_RUNS];
@@ -124,12 +127,12 @@ static bool shifts_results(searching *state, const bit_set *sites)
 static bool accuse_by_shift(searching *state)
 {
     bit_set chosen = {0};
-    for (uint32_t index = 0; state->plan->configs[RIFFLE_CONFIG_SCHEDULE] && index < SHIFTING_TOKENS; index++) {
-        state->token = experiment_token(RIFFLE_CONFIG_SCHEDULE, index);
+    for (uint32_t index = 0; state->configs[RIFFLE_CONFIG_SCHEDULE] && index < SHIFTING_TOKENS; index++) {
+        state->token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, index);
         if (bisect_grow(state, &chosen, shifts_results)) {
-            bisect_accuse(state,
-                          (culprit_group){chosen, state->token, state->found.noise, .exact = state->found.exact,
-                                          .confidence = INFERRED_CONFIDENCE});
+            bisect_accuse(state, (culprit_group){chosen, state->token, state->noise, .exact = state->exact,
+                                                 .confidence = INFERRED_CONFIDENCE});
+            free(chosen.items);
             return true;
         }
     }
@@ -138,25 +141,26 @@ static bool accuse_by_shift(searching *state)
 
 static bool accuse_by_memory_digests(searching *state)
 {
-    state->found.unsteady = experiments_unsteady_kernels(&state->found.exact, SAMPLED_RUNS);
-    for (size_t i = 0; i < state->observed->sites.count; i++) {
-        if (!bit_set_has(&state->found.unsteady, i) || bit_set_has(&state->found.culprits, i))
+    state->unsteady = experiments_unsteady_kernels(state->series, &state->exact, SAMPLED_RUNS);
+    for (size_t i = 0; i < state->series->sites.count; i++) {
+        if (!bit_set_has(&state->unsteady, i) || bit_set_has(&state->culprits, i))
             continue;
-        culprit_group group = {.token = experiment_token(RIFFLE_CONFIG_SCHEDULE, 0),
-                               .shown = state->found.noise,
-                               .exact = state->found.exact,
+        culprit_group group = {.token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, 0),
+                               .shown = state->noise,
+                               .exact = state->exact,
                                .confidence = INFERRED_CONFIDENCE};
         bit_set_add(&group.sites, i);
         bisect_accuse(state, group);
+        free(group.sites.items);
     }
-    return bit_set_size(&state->found.unsteady) > 0;
+    return bit_set_size(&state->unsteady) > 0;
 }
 
 static bit_set sites_on_gpu(const searching *state, bool only_if_order_matters)
 {
     bit_set sites = {0};
-    for (size_t i = 0; i < state->observed->sites.count; i++) {
-        const riffle_site *site = &state->observed->sites.items[i].facts;
+    for (size_t i = 0; i < state->series->sites.count; i++) {
+        const riffle_site *site = &state->series->sites.items[i].facts;
         if ((site->kind == RIFFLE_SITE_KERNEL || site->kind == RIFFLE_SITE_LAUNCH) &&
             search_applies(RIFFLE_CONFIG_SCHEDULE, site) &&
             (!only_if_order_matters || site->traits & (RIFFLE_SITE_MAY_DECIDE | RIFFLE_SITE_FLOAT_ATOMICS)))
@@ -172,19 +176,20 @@ static void suspect_by_instructions(searching *state)
     bool is_explained = bit_set_size(&suspects) > 0;
     suspects = is_explained ? suspects : sites_on_gpu(state, false);
     bisect_accuse(state,
-                  (culprit_group){suspects, experiment_token(RIFFLE_CONFIG_SCHEDULE, 0), state->found.noise,
-                                  .is_suspect = true,
+                  (culprit_group){suspects, experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, 0),
+                                  state->noise, .is_suspect = true,
                                   .confidence = 1.0 / (double)(bit_set_size(&suspects) + !is_explained)});
+    free(suspects.items);
 }
 
 void noise_explain(searching *state)
 {
-    if (state->found.noise.verdict == VERDICT_REPRODUCIBLE)
+    if (state->noise.verdict == VERDICT_REPRODUCIBLE)
         return;
     bit_set on_gpu = sites_on_gpu(state, false);
     if (bit_set_size(&on_gpu) > 0 && !accuse_by_memory_digests(state) && !accuse_by_shift(state))
         suspect_by_instructions(state);
     /* A site that moves it less would have gone unseen. */
-    state->found.cleared.count = 0;
+    state->cleared.count = 0;
     free(on_gpu.items);
 }

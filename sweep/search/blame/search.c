@@ -10,50 +10,17 @@
 
 #include <inttypes.h>
 
-/* Whole runs are only a sample, so a mixed run counts as broken only this far past them. */
-#define BROKEN_FACTOR 1000.0
-#define NOISE_FACTOR 16.0
-
 typedef enum { KEPT, MOVED, BROKEN } effect;
-
-bool search_applies(riffle_config config, const riffle_site *site)
-{
-    bool is_loop = site->kind == RIFFLE_SITE_LOOP || site->kind == RIFFLE_SITE_GPU_LOOP;
-    if (config == RIFFLE_CONFIG_LOOP)
-        return is_loop;
-    if (config == RIFFLE_CONFIG_SCHEDULE)
-        return !is_loop && !(site->traits & RIFFLE_SITE_HAS_TWIN);
-    return site->kind == RIFFLE_SITE_REGION || site->kind == RIFFLE_SITE_LAUNCH;
-}
-
-bool search_has_moved(const search_result *found, outcome result)
-{
-    if (result.verdict == VERDICT_UNTESTED)
-        return false;
-    return result.verdict > found->noise.verdict ||
-           (result.verdict != VERDICT_REPRODUCIBLE && result.error > NOISE_FACTOR * found->noise.error);
-}
-
-bool search_is_broken(const search_plan *plan, riffle_token token, outcome result)
-{
-    if (token.team == RIFFLE_BASELINE_TEAM)
-        return false;
-    outcome whole = outcome_farthest(experiment_run(&(experiment){.token = token, .is_whole = true}),
-                                     plan->swept[token.config]);
-    if (whole.verdict == VERDICT_FAILS || whole.verdict == VERDICT_UNTESTED)
-        return false;
-    return result.verdict > whole.verdict || (whole.error > 0 && result.error > BROKEN_FACTOR * whole.error);
-}
 
 static effect try_with(searching *state, const bit_set *sites, riffle_treatment treatment, outcome *result)
 {
     outcome unused;
     result = result ? result : &unused;
-    for (uint32_t attempt = 0; attempt < (state->observed->is_noisy ? NOISY_ATTEMPTS : 1); attempt++) {
-        *result = experiment_run(
-            &(experiment){state->token, *sites, treatment, .attempt = attempt, .exact = state->found.exact});
-        if (search_has_moved(&state->found, *result))
-            return search_is_broken(state->plan, state->token, *result) ? BROKEN : MOVED;
+    for (uint32_t attempt = 0; attempt < (state->series->is_noisy ? NOISY_ATTEMPTS : 1); attempt++) {
+        *result = experiment_run(state->series, (experiment){state->token, *sites, treatment,
+                                                             .attempt = attempt, .exact = state->exact});
+        if (search_has_moved(state, *result))
+            return search_is_broken(state, state->token, *result) ? BROKEN : MOVED;
     }
     return KEPT;
 }
@@ -78,44 +45,47 @@ static bool is_larger_team(const searching *state)
     return state->token.team > RIFFLE_BASELINE_TEAM;
 }
 
-static bit_set held_sites(const searching *state)
+/* The group's sites move the result when all of `amplified` are. */
+static void accuse(searching *state, culprit_group group, const bit_set *amplified)
 {
-    bit_set held = bit_set_copy(&state->found.culprits);
-    if (state->token.team < RIFFLE_BASELINE_TEAM)
-        bit_set_add_all(&held, &state->tied);
-    return held;
+    group.token = state->token;
+    group.exact = state->exact;
+    try_with(state, amplified, RIFFLE_AMPLIFY, &group.shown);
+    bisect_accuse(state, group);
 }
 
-/* Takes the sites. */
-static void accuse(searching *state, bit_set sites)
+/* For sites that break the program with a team size of their own. False where all were tied already. */
+static bool tie(searching *state, bit_set *chosen)
 {
-    culprit_group group = {.sites = sites, .token = state->token, .exact = state->found.exact};
-    try_with(state, &sites, RIFFLE_AMPLIFY, &group.shown);
-    bisect_accuse(state, group);
+    if (is_larger_team(state))
+        bisect_grow(state, chosen, is_whole_again);
+    uint64_t before = bit_set_size(&state->tied);
+    bit_set_add_all(&state->tied, chosen);
+    return bit_set_size(&state->tied) > before;
+}
+
+/* The tied sites among the chosen are to blame only where they move the result with no others. */
+static void accuse_beside_tied(searching *state, const bit_set *chosen, const bit_set *tied)
+{
+    bool are_all_tied = bit_set_size(chosen) == bit_set_size(tied);
+    culprit_group group = {.is_tied = are_all_tied && bit_set_size(tied) > 1};
+    for (size_t i = 0; i < state->series->sites.count; i++)
+        if (bit_set_has(chosen, i) && (are_all_tied || !bit_set_has(tied, i)))
+            bit_set_add(&group.sites, i);
+    accuse(state, group, chosen);
+    free(group.sites.items);
 }
 
 /* The result has moved under this token. False where nothing new could be learnt of why. */
 static bool explain(searching *state)
 {
-    bit_set base = is_larger_team(state) ? bit_set_copy(&state->tied) : (bit_set){0},
-            chosen = bit_set_copy(&base);
+    bit_set base = is_larger_team(state) ? bit_set_copy(&state->tied) : (bit_set){0};
+    bit_set chosen = bit_set_copy(&base);
     bool is_found = moves(state, &base) || bisect_grow(state, &chosen, moves), has_learnt = false;
     if (is_found && amplify(state, &chosen) == BROKEN) {
-        if (is_larger_team(state))
-            bisect_grow(state, &chosen, is_whole_again);
-        uint64_t before = bit_set_size(&state->tied);
-        bit_set_add_all(&state->tied, &chosen);
-        has_learnt = bit_set_size(&state->tied) > before;
+        has_learnt = tie(state, &chosen);
     } else if (is_found && bit_set_size(&chosen) > 0) {
-        bool is_base = bit_set_size(&chosen) == bit_set_size(&base);
-        bit_set guilty = {0};
-        for (size_t i = 0; i < state->observed->sites.count; i++)
-            if (bit_set_has(&chosen, i) && (is_base || !bit_set_has(&base, i)))
-                bit_set_add(&guilty, i);
-        outcome shown;
-        try_with(state, &chosen, RIFFLE_AMPLIFY, &shown);
-        bisect_accuse(state, (culprit_group){guilty, state->token, shown, is_base && bit_set_size(&base) > 1,
-                                             .exact = state->found.exact});
+        accuse_beside_tied(state, &chosen, &base);
         has_learnt = true;
     }
     free(base.items);
@@ -123,122 +93,146 @@ static bool explain(searching *state)
     return has_learnt;
 }
 
+static bool accuse_with_new_partner(searching *state, size_t site)
+{
+    bit_set chosen = {0};
+    bit_set_add(&chosen, site);
+    bool is_found = !moves(state, &chosen) && bisect_grow(state, &chosen, moves);
+    if (is_found)
+        accuse(state, (culprit_group){.sites = chosen}, &chosen);
+    free(chosen.items);
+    return is_found;
+}
+
 /* A site that needs a partner may have others, which holding it would hide. */
 static void find_other_partners(searching *state, size_t first_group)
 {
-    for (size_t g = first_group; g < state->found.groups.count && state->token.team == RIFFLE_BASELINE_TEAM;
-         g++) {
-        bit_set group = state->found.groups.items[g].sites;
-        for (size_t i = 0; bit_set_size(&group) > 1 && i < state->observed->sites.count; i++) {
-            for (bool has_more = bit_set_has(&group, i); has_more;) {
-                bit_set chosen = {0};
-                bit_set_add(&chosen, i);
-                has_more = !moves(state, &chosen) && bisect_grow(state, &chosen, moves);
-                has_more ? accuse(state, chosen) : free(chosen.items);
-            }
-        }
+    for (size_t g = first_group; g < state->groups.count && state->token.team == RIFFLE_BASELINE_TEAM; g++) {
+        bit_set group = state->groups.items[g].sites;
+        for (size_t i = 0; bit_set_size(&group) > 1 && i < state->series->sites.count; i++)
+            while (bit_set_has(&group, i) && accuse_with_new_partner(state, i))
+                continue;
     }
 }
 
-static bool has_tied_culprit(const searching *state)
+/* Tied sites must take the larger team, and culprits must be held, so no run can have a site that is both. */
+static bool can_hold_culprits(const searching *state)
 {
-    for (size_t i = 0; i < state->observed->sites.count; i++)
-        if (bit_set_has(&state->tied, i) && bit_set_has(&state->found.culprits, i))
-            return true;
-    return false;
+    for (size_t i = 0; is_larger_team(state) && i < state->series->sites.count; i++)
+        if (bit_set_has(&state->tied, i) && bit_set_has(&state->culprits, i))
+            return false;
+    return true;
 }
 
 static void clear_amplified(searching *state, const bit_set *held)
 {
-    state->found.confirmations++;
-    for (size_t i = 0; i < state->observed->sites.count; i++)
-        if (search_applies(state->token.config, &state->observed->sites.items[i].facts) &&
-            !bit_set_has(held, i))
-            bit_set_add(&state->found.cleared, i);
+    state->confirmations++;
+    for (size_t i = 0; i < state->series->sites.count; i++)
+        if (search_applies(state->token.config, &state->series->sites.items[i].facts) && !bit_set_has(held, i))
+            bit_set_add(&state->cleared, i);
 }
 
 static void note_unexplained(searching *state, effect left, outcome shown)
 {
     if (left == BROKEN) {
-        string_list_add_once(&state->found.notes,
+        string_list_add_once(&state->notes,
                              format_text("some team sizes could not be tried with the culprits held: "
                                          "the program breaks when its regions have different ones"));
         return;
     }
-    if (state->found.is_confirmed)
-        LIST_ADD(state->found.notes,
+    if (state->is_confirmed)
+        LIST_ADD(state->notes,
                  format_text("under %s the result moves with every site held, or too rarely to trace (%s)%s",
                              riffle_config_name(state->token.config), shown.example,
                              is_larger_team(state)
                                  ? "; look for code that uses omp_get_max_threads or omp_get_num_procs"
                                  : ""));
-    state->found.is_confirmed = false;
+    state->is_confirmed = false;
+}
+
+/* All but the culprits amplified. The caller frees its sites. */
+static experiment culprits_held(const searching *state)
+{
+    experiment wanted = {state->token, bit_set_copy(&state->culprits), RIFFLE_HOLD, .exact = state->exact};
+    if (state->token.team < RIFFLE_BASELINE_TEAM)
+        bit_set_add_all(&wanted.sites, &state->tied);
+    return wanted;
 }
 
 static void examine_token(searching *state)
 {
-    size_t first_group = state->found.groups.count;
-    for (bool goes_on = true; goes_on && !(is_larger_team(state) && has_tied_culprit(state));) {
-        bit_set held = held_sites(state);
+    size_t first_group = state->groups.count;
+    for (bool has_learnt = true; has_learnt && can_hold_culprits(state);) {
+        experiment held = culprits_held(state);
         /* There are many tokens, so where runs are noisy each needs only one here. */
-        outcome shown = experiment_run(&(experiment){
-            .token = state->token, .sites = held, .treatment = RIFFLE_HOLD, .exact = state->found.exact});
-        goes_on = search_has_moved(&state->found, shown);
-        if (!goes_on && shown.verdict != VERDICT_UNTESTED)
-            clear_amplified(state, &held);
-        if (goes_on && !(goes_on = explain(state)))
-            note_unexplained(state, try_with(state, &held, RIFFLE_HOLD, NULL), shown);
-        free(held.items);
+        outcome shown = experiment_run(state->series, held);
+        bool has_moved = search_has_moved(state, shown);
+        has_learnt = has_moved && explain(state);
+        if (has_moved && !has_learnt)
+            note_unexplained(state, try_with(state, &held.sites, RIFFLE_HOLD, NULL), shown);
+        else if (!has_moved && shown.verdict != VERDICT_UNTESTED)
+            clear_amplified(state, &held.sites);
+        free(held.sites.items);
     }
     find_other_partners(state, first_group);
 }
 
-/* The first token is likeliest to change what the others must hold, so it goes alone. */
-static void run_ahead(searching *state, riffle_config config, uint32_t index)
+/* Their first experiments run side by side, in the hope that no token finds a new culprit. */
+static void examine_tokens(searching *state, riffle_config config, uint32_t begin, uint32_t end)
 {
-    experiment *wanted = need(calloc(state->plan->jobs, sizeof *wanted));
-    size_t count = 0;
-    for (uint32_t next = index; next < state->plan->runs && next < index + state->plan->jobs; next++) {
-        state->token = experiment_token(config, next);
-        if (!(is_larger_team(state) && has_tied_culprit(state)))
-            wanted[count++] = (experiment){.token = state->token,
-                                           .sites = held_sites(state),
-                                           .treatment = RIFFLE_HOLD,
-                                           .exact = state->found.exact};
+    LIST(experiment) ahead = {0};
+    for (uint32_t index = begin; index < end; index++) {
+        state->token = experiment_token(state->series, config, index);
+        if (can_hold_culprits(state))
+            LIST_ADD(ahead, culprits_held(state));
     }
-    experiments_run_ahead(wanted, count);
-    while (count > 0)
-        free(wanted[--count].sites.items);
-    free(wanted);
+    experiments_run_ahead(state->series, ahead.items, ahead.count);
+    FOR_EACH(wanted, ahead)
+        free(wanted->sites.items);
+    free(ahead.items);
+    for (uint32_t index = begin; index < end; index++) {
+        state->token = experiment_token(state->series, config, index);
+        examine_token(state);
+    }
 }
 
-search_result search(const search_plan *plan, const observations *observed)
+void search_run(searching *state)
 {
     static const riffle_config in_turn[] = {RIFFLE_CONFIG_SCHEDULE, RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP};
-    searching state = {.plan = plan, .observed = observed, .found.is_confirmed = true};
-    noise_measure(&state);
+    const run_pool *pool = state->series->subject->pool;
+    state->is_confirmed = true;
+    noise_measure(state);
     /* Nothing but a failure goes farther than noise that diverges. */
-    bool can_go_farther = state.found.noise.verdict < VERDICT_DIVERGES ||
-                          plan->swept[RIFFLE_CONFIG_SCHEDULE].verdict == VERDICT_FAILS ||
-                          plan->swept[RIFFLE_CONFIG_GEOMETRY].verdict == VERDICT_FAILS;
-    for (uint32_t index = 0; index < (can_go_farther ? plan->runs : 1); index += index ? plan->jobs : 1) {
-        if (index > 0 && monotonic_seconds() > plan->deadline) {
-            LIST_ADD(state.found.notes,
-                     format_text("the budget ran out after %" PRIu32 " schedules a configuration", index));
+    bool can_go_farther = state->noise.verdict < VERDICT_DIVERGES ||
+                          state->swept[RIFFLE_CONFIG_SCHEDULE].verdict == VERDICT_FAILS ||
+                          state->swept[RIFFLE_CONFIG_GEOMETRY].verdict == VERDICT_FAILS;
+    uint32_t runs = can_go_farther ? state->runs : 1;
+    /* The first token is likeliest to change what the others must hold, so it goes alone. */
+    for (uint32_t begin = 0, end = 1; begin < runs && !state->series->problem->status;
+         begin = end, end += pool->jobs) {
+        if (begin > 0 && pool_seconds_left(pool) < 0) {
+            LIST_ADD(state->notes,
+                     format_text("the budget ran out after %" PRIu32 " schedules a configuration", begin));
             break;
         }
-        for (const riffle_config *config = in_turn; config < in_turn + COUNT_OF(in_turn); config++) {
-            if (plan->configs[*config] && index > 0)
-                run_ahead(&state, *config, index);
-            for (uint32_t next = index;
-                 plan->configs[*config] && next < plan->runs && next < index + (index ? plan->jobs : 1);
-                 next++) {
-                state.token = experiment_token(*config, next);
-                examine_token(&state);
-            }
-        }
+        for (size_t i = 0; i < COUNT_OF(in_turn); i++)
+            if (state->configs[in_turn[i]])
+                examine_tokens(state, in_turn[i], begin, end < runs ? end : runs);
     }
-    noise_explain(&state);
-    free(state.tied.items);
-    return state.found;
+    noise_explain(state);
+}
+
+void search_free(searching *state)
+{
+    FOR_EACH(group, state->groups) {
+        free(group->sites.items);
+        free(group->exact.items);
+    }
+    free(state->groups.items);
+    free(state->tied.items);
+    free(state->culprits.items);
+    free(state->cleared.items);
+    free(state->exact.items);
+    free(state->unsteady.items);
+    string_list_free(&state->notes);
 }

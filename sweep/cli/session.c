@@ -1,0 +1,169 @@
+#include "sweep/cli/session.h"
+
+#include "common/command/failure.h"
+#include "interposer/abi/view_format.h"
+#include "sweep/cli/options.h"
+#include "sweep/search/first_runs.h"
+#include "sweep/search/recheck.h"
+#include "sweep/search/sweep.h"
+#include "sweep/store/resume.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { USUAL_TASKS = 16, MOST_TASKS = 1 << 20, TASK_WORDS = 5 };
+
+void session_check(sweep_session *session)
+{
+    if (store_check(&session->store, &session->problem) && !session->problem.status)
+        return;
+    bool is_interrupted = session->problem.status != EXIT_ERROR;
+    if (is_interrupted)
+        store_spare_new_sweep(&session->store);
+    session_close(session);
+    fail_with_status(session->problem.status, "%s", session->problem.message);
+}
+
+void session_close(sweep_session *session)
+{
+    if (session->launcher.store)
+        launcher_close(&session->launcher);
+    string_list_free(&session->pool.gpus);
+    description_free(&session->description);
+    store_close(&session->store);
+}
+
+static void read_options(sweep_session *session, int32_t count, char **arguments)
+{
+    if (getenv(RIFFLE_VIEW_VARIABLE))
+        fail("a sweep cannot run inside another; sweep the inner command alone");
+    session->arguments = arguments;
+    session->options = options_parse(count, arguments);
+    double budget = session->options.budget > 0 ? session->options.budget : INFINITY;
+    session->pool = (run_pool){execute, .jobs = 1, .deadline = monotonic_seconds() + budget};
+}
+
+/* Before any run is spent. */
+static void check_junit_path(const char *path)
+{
+    char *copy = copy_text(path);
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    errno = *path ? EISDIR : ENOENT;
+    if (!*path || (exists && S_ISDIR(status.st_mode)) || access(exists ? path : dirname(copy), W_OK) != 0)
+        fail("--junit: cannot write '%s': %s", path, strerror(errno));
+    free(copy);
+}
+
+static void prepare_to_run(sweep_session *session)
+{
+    session_check(session);
+    launcher_open(&session->launcher, &session->options, &session->store, &session->problem);
+    session_check(session);
+    session->subject = (sweep_subject){
+        &session->options, &session->description,
+        &session->store,   &session->launcher.symbols,
+        &session->pool,    .program = {&session->launcher, .timeout = session->options.timeout}};
+}
+
+static bool has_run_well(const sweep_subject *subject)
+{
+    return subject->plain->outcome == RUN_OK || subject->baseline->outcome == RUN_OK;
+}
+
+bool session_submit(sweep_session *session, slurm_phase phase, uint32_t runs)
+{
+    if (phase != PHASE_PROBE && !has_run_well(&session->subject))
+        return false;
+    uint32_t tasks = session->options.jobs ? session->options.jobs : USUAL_TASKS;
+    if (session->subject.has_shared_name)
+        tasks = 1;
+    slurm_task work = {phase, runs, .count = tasks < runs ? tasks : runs, .arguments = session->arguments};
+    slurm_carry_out(&session->store, &session->options, &session->launcher.input, work, &session->problem);
+    session_check(session);
+    return true;
+}
+
+/* Under Slurm the program does not run here, and each task looks for itself. */
+static void go_on_unless_changed(sweep_session *session)
+{
+    char *change = session->submits ? NULL : recheck_find_change(&session->subject, &session->problem);
+    session_check(session);
+    if (change) {
+        store_drop_unused_objects(&session->store);
+        store_refuse_to_resume(
+            &session->store,
+            format_text("its first run has changed (%s); the environment, an input or the machine must differ",
+                        change));
+    }
+    store_save_description(&session->store, &session->description);
+    session_check(session);
+}
+
+void session_begin(sweep_session *session, int32_t count, char **arguments)
+{
+    read_options(session, count, arguments);
+    const sweep_options *options = &session->options;
+    sweep_store *store = &session->store;
+    if (options->junit)
+        check_junit_path(options->junit);
+    if (store_claim(store, options->directory))
+        slurm_meet_earlier_job(store, options, &session->problem);
+    session_check(session);
+    bool is_resumed = store_start_sweep(store, options, &session->description);
+    prepare_to_run(session);
+
+    session->submits = options->uses_slurm;
+    if (is_resumed)
+        go_on_unless_changed(session);
+    if (session->submits && !store_load_probe(store))
+        session_submit(session, PHASE_PROBE, 1);
+    first_runs_make(&session->subject, &session->problem);
+    session_check(session);
+    /* A typing mistake in the program's arguments must not cost the user a finished sweep. */
+    session->is_kept = has_run_well(&session->subject) || !store_has_earlier_sweep(store);
+    if (session->is_kept)
+        store_commit(store);
+}
+
+slurm_task session_join(sweep_session *session, int32_t count, char **arguments)
+{
+    if (count <= TASK_WORDS)
+        fail("`riffle task` is for the job scripts of `riffle run --slurm`");
+    slurm_task task = {(slurm_phase)options_integer("task", arguments[1], PHASE_PROBE, PHASE_FINISH),
+                       (uint32_t)options_integer("task", arguments[2], 0, UINT32_MAX),
+                       (uint32_t)options_integer("task", arguments[3], 0, MOST_TASKS),
+                       (uint32_t)options_integer("task", arguments[4], 1, MOST_TASKS), arguments + TASK_WORDS};
+    read_options(session, count - TASK_WORDS, task.arguments);
+    sweep_store *store = &session->store;
+    if (store_join(store, session->options.directory) && store_load_description(store, &session->description))
+        store_load_runs(store);
+    prepare_to_run(session);
+    input_follow_shared(&session->launcher.input);
+    char *change = recheck_find_change(&session->subject, &session->problem);
+    if (change)
+        problem_set(
+            &session->problem,
+            "the sweep's first run gives other results on this node (%s), so the environment, an input or "
+            "the kind of node differs; the stored runs are kept",
+            change);
+    else
+        first_runs_make(&session->subject, &session->problem);
+    free(change);
+    session_check(session);
+    return task;
+}
+
+void session_sweep(sweep_session *session, uint32_t runs)
+{
+    if (session->submits)
+        session_submit(session, PHASE_SWEEP, runs);
+    else
+        sweep_make_runs(&session->subject, 0, runs, &session->problem);
+    session_check(session);
+}

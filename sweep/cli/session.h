@@ -1,0 +1,40 @@
+/* A sweep as a command makes it: its directory, its program and its pool, with the runs made here or by Slurm.
+ * After any problem these functions tidy the directory and end the command. */
+#ifndef RIFFLE_CLI_SESSION_H
+#define RIFFLE_CLI_SESSION_H
+
+#include "sweep/execute/execute.h"
+#include "sweep/execute/slurm.h"
+#include "sweep/search/subject.h"
+
+/* Starts as all zeros, and must not move. */
+typedef struct {
+    char **arguments; /* from "run" or "blame" on */
+    sweep_options options;
+    sweep_store store;
+    sweep_description description;
+    program_launcher launcher;
+    run_pool pool;
+    sweep_subject subject;
+    bool submits; /* Slurm's tasks make the runs */
+    bool is_kept; /* or else an earlier sweep in the directory is */
+    problem problem;
+} sweep_session;
+
+/* Each of these two reads its command's arguments, opens the directory, and sees to the first runs. The second
+ * is for `riffle task`. */
+void session_begin(sweep_session *session, int32_t count, char **arguments);
+slurm_task session_join(sweep_session *session, int32_t count, char **arguments);
+
+/* Makes whichever of each configuration's first `runs` are not stored yet. */
+void session_sweep(sweep_session *session, uint32_t runs);
+
+/* Has Slurm carry out that phase, unless the program has failed in both its first runs. */
+bool session_submit(sweep_session *session, slurm_phase phase, uint32_t runs);
+
+/* Ends the command if the session or its store has a problem. */
+void session_check(sweep_session *session);
+
+void session_close(sweep_session *session);
+
+#endif

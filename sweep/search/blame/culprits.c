@@ -1,0 +1,118 @@
+#include "sweep/search/blame/culprits.h"
+
+#include "sweep/search/blame/cause.h"
+#include "sweep/search/blame/search.h"
+
+/* A template or an inlined function may put several sites on one line. */
+static bool share_line(const named_site *a, const named_site *b)
+{
+    return a->kind == b->kind && a->place.line > 0 && a->place.line == b->place.line &&
+           is_same_text(a->place.file, b->place.file);
+}
+
+static void add_unless_on_listed_line(named_site_list *list, const named_site *site)
+{
+    FOR_EACH(listed, *list)
+        if (share_line(listed, site))
+            return;
+    named_site_list_add_copy(list, site);
+}
+
+static bool is_on_culprits_line(const blame_result *blame, const named_site *site)
+{
+    FOR_EACH(each, blame->culprits)
+        if (share_line(&each->site, site))
+            return true;
+    return false;
+}
+
+static culprit describe_culprit(const searching *state, const named_site_list *sites, size_t site)
+{
+    const culprit_group *first = state->groups.items;
+    while (!bit_set_has(&first->sites, site))
+        first++;
+    const named_site *named = &sites->items[site];
+    culprit made = {{source_place_copy(&named->place), named->kind}, .is_tied = first->is_tied};
+    cause_find(&made, state, first, site);
+    bit_set met = {0};
+    bit_set_add(&met, site);
+    FOR_EACH(group, state->groups) {
+        if (group->is_suspect || !bit_set_has(&group->sites, site))
+            continue;
+        for (size_t i = 0; i < sites->count; i++)
+            if (bit_set_has(&group->sites, i) && !bit_set_has(&met, i))
+                add_unless_on_listed_line(&made.partners, &sites->items[i]);
+        bit_set_add_all(&met, &group->sites);
+    }
+    free(met.items);
+    return made;
+}
+
+static void name_sites(blame_result *blame, const searching *state)
+{
+    named_site_list sites = {0};
+    FOR_EACH(site, state->series->sites)
+        LIST_ADD(sites, symbols_find_site(state->series->subject->symbols, &site->facts, site->name));
+    for (size_t i = 0; i < sites.count; i++)
+        if (bit_set_has(&state->culprits, i) && !is_on_culprits_line(blame, &sites.items[i]))
+            LIST_ADD(blame->culprits, describe_culprit(state, &sites, i));
+    for (size_t i = 0; i < sites.count; i++)
+        if (bit_set_has(&state->cleared, i) && !bit_set_has(&state->culprits, i) &&
+            !is_on_culprits_line(blame, &sites.items[i]))
+            add_unless_on_listed_line(&blame->cleared, &sites.items[i]);
+    named_site_list_free(&sites);
+}
+
+static bool is_in_culprit(const searching *state, const race *witnessed)
+{
+    for (size_t i = 0; i < state->series->sites.count; i++)
+        if (bit_set_has(&state->culprits, i) && race_is_in(witnessed, state->series->sites.items[i].facts.id))
+            return true;
+    return false;
+}
+
+static void note_limits(searching *state)
+{
+    const sweep_subject *subject = state->series->subject;
+    const count_list *ranks = &subject->options->ranks;
+    if (ranks->count > 1 && state->swept[RIFFLE_CONFIG_GEOMETRY].verdict != VERDICT_REPRODUCIBLE)
+        LIST_ADD(
+            state->notes,
+            format_text("the search keeps to %u ranks, so it cannot name what changes only with their number",
+                        ranks->items[0]));
+    if (state->groups.count == 0 && state->is_confirmed &&
+        state->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
+        state->is_confirmed = false;
+        LIST_ADD(state->notes,
+                 format_text("plain reruns differ, but no amplified site does. %s",
+                             subject->baseline->saw & RIFFLE_SAW_RACE_HOOKS
+                                 ? "Suspect code that was built without --races, or the OpenMP runtime itself"
+                                 : "That is the mark of a lost update: rebuild with `riffle cc --races`"));
+    }
+}
+
+outcome culprits_find(blame_result *blame, searching *state)
+{
+    const experiment_series *series = state->series;
+    progress_line *progress = &series->subject->pool->progress;
+    progress_begin(progress, "the search", 0);
+    search_run(state);
+    name_sites(blame, state);
+    progress_end(progress);
+    note_limits(state);
+    FOR_EACH(each, series->races)
+        if (!is_in_culprit(state, each))
+            race_list_add_copy(&blame->races, each);
+    blame->is_confirmed = state->is_confirmed && state->confirmations > 0;
+    blame->confirming_runs = state->confirmations;
+    blame->runs += series->runs;
+    string_list_add_copies(&blame->notes, &state->notes);
+
+    outcome farthest = {0};
+    FOR_EACH(group, state->groups)
+        farthest = outcome_farthest(farthest, group->shown);
+    /* Regions with teams of different sizes may take a correct sum out of its bound. */
+    farthest.leaves_bound = false;
+    search_free(state);
+    return outcome_farthest(farthest, series->farthest);
+}

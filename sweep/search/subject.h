@@ -1,0 +1,24 @@
+/* A program that is being swept: what every planner is given. */
+#ifndef RIFFLE_SEARCH_SUBJECT_H
+#define RIFFLE_SEARCH_SUBJECT_H
+
+#include "sweep/execute/pool.h"
+#include "sweep/model/description.h"
+#include "sweep/store/runs.h"
+#include "sweep/symbols/symbols.h"
+
+typedef struct {
+    const sweep_options *options;
+    const sweep_description *description;
+    sweep_store *store;
+    symbol_cache *symbols;
+    run_pool *pool;
+    tested_program program;
+
+    /* From first_runs_make: */
+    const run *plain, *baseline; /* the store's */
+    uint32_t longest_batch;      /* trials in one process */
+    bool has_shared_name;        /* such as a port, so that runs must go one at a time */
+} sweep_subject;
+
+#endif
