@@ -13,8 +13,8 @@ enum { UNFIT = -1, TIMER_PAIR = 2, VALUE_PAIR = 4, NEAR_PAIR = 6, EQUAL_PAIR = 8
 
 static int32_t worth(text_token a, text_token b, bool is_timer)
 {
-    bool is_value = line_is_value(a);
-    if (is_value != line_is_value(b))
+    bool is_value = text_is_value(a);
+    if (is_value != text_is_value(b))
         return UNFIT;
     if (is_timer)
         return TIMER_PAIR;
@@ -93,10 +93,10 @@ static void count_words(uint32_t *shared, uint32_t *own, const text_line *line, 
     bool is_unit = false;
     for (uint32_t i = 0; i < line->width; i++) {
         text_token term = line_term(line, i);
-        is_unit = i > 0 && (line_is_value(line_term(line, i - 1)) || (is_unit && term.blanks == 0));
+        is_unit = i > 0 && (line_has_value(line, i - 1) || (is_unit && term.blanks == 0));
         if (found.twins[i] != ALIGN_NONE)
-            *shared += !line_is_value(term);
-        else if (line_is_value(term))
+            *shared += !text_is_value(term);
+        else if (text_is_value(term))
             values++;
         else if (is_unit)
             units++;
@@ -106,18 +106,10 @@ static void count_words(uint32_t *shared, uint32_t *own, const text_line *line, 
     *own += values > units ? values - units : 0;
 }
 
-bool align_are_alike(const text_line *a, const text_line *b)
+bool align_are_alike(const text_line *a, const text_line *b, likeness wanted)
 {
     uint32_t shared = 0, own = 0;
     count_words(&shared, &own, a, b);
     count_words(&shared, &own, b, a);
-    return a->width > 0 && b->width > 0 && own <= shared;
-}
-
-bool align_differ_only_in_units(const text_line *a, const text_line *b)
-{
-    uint32_t shared = 0, own = 0;
-    count_words(&shared, &own, a, b);
-    count_words(&shared, &own, b, a);
-    return a->width > 0 && b->width > 0 && own == 0;
+    return a->width > 0 && b->width > 0 && own <= (wanted == ALIKE_BUT_FOR_UNITS ? 0 : shared);
 }

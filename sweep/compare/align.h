@@ -17,6 +17,12 @@ typedef struct {
     bool punctuation;
 } timer_mask;
 
+/* Whether that term is a value, and no timer. */
+static inline bool mask_leaves_value(const timer_mask *mask, const text_line *line, uint32_t term)
+{
+    return !mask->terms[term] && line_has_value(line, term);
+}
+
 /* `timers`, of the first line, may be NULL. */
 void align_terms(alignment *found, const text_line *a, const text_line *b, const timer_mask *timers);
 
@@ -24,10 +30,9 @@ void align_terms(alignment *found, const text_line *a, const text_line *b, const
 void align_carry_mask(timer_mask *mask, const text_line *b, const text_line *a, const timer_mask *timers,
                       const alignment *places);
 
-/* Whether they could be one message, worded in two ways. */
-bool align_are_alike(const text_line *a, const text_line *b);
-
-/* The same, where only numbers and their units may differ. */
-bool align_differ_only_in_units(const text_line *a, const text_line *b);
+/* Whether they could be one message, worded in two ways: where only numbers and their units differ, or where no
+ * more words do than are shared. */
+typedef enum { ALIKE_BUT_FOR_UNITS, ALIKE_IN_MOST_WORDS } likeness;
+bool align_are_alike(const text_line *a, const text_line *b, likeness wanted);
 
 #endif

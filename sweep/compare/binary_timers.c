@@ -132,14 +132,14 @@ static proof judge_byte(const binary_search *search, uint64_t place)
 /* A byte may keep its value by chance, or stay zero, while other bytes of its word move. */
 static void fill_word(binary_search *search, uint64_t start)
 {
-    uint64_t first = UINT64_MAX, last = 0, count = 0;
-    for (uint64_t place = start; place < start + WORD; place++) {
-        if (bit_set_has(&search->timers, place))
-            first = count++ ? first : place, last = place;
+    uint32_t timers = 0; /* a bit for each byte */
+    for (uint32_t i = 0; i < WORD; i++)
+        timers |= (uint32_t)bit_set_has(&search->timers, start + i) << i;
+    for (uint32_t i = 0; timers != 0 && i < WORD; i++) {
+        bool is_between = timers >> (i + 1) && timers % (1U << i);
+        if (__builtin_popcount(timers) == WORD - 1 || is_between || *bytes_at(search, 0, start + i) == 0)
+            bit_set_add(&search->timers, start + i);
     }
-    for (uint64_t place = start; count > 0 && place < start + WORD; place++)
-        if (count == WORD - 1 || (place > first && place < last) || *bytes_at(search, 0, place) == 0)
-            bit_set_add(&search->timers, place);
 }
 
 static void search_block(binary_search *search, value_type type, uint64_t end)
@@ -147,9 +147,9 @@ static void search_block(binary_search *search, value_type type, uint64_t end)
     bool is_stated = type != TYPE_UNSTATED && type != TYPE_BYTES;
     size_t width = is_stated ? value_type_size(type) : 1;
     for (uint64_t place = search->offset; place + width <= end; place += width) {
-        proof found = !has_moved(search, place, width) ? PROOF_RESULT
-                      : is_stated                      ? judge_as(search, place, type, false)
-                                                       : judge_byte(search, place);
+        proof found = PROOF_RESULT;
+        if (has_moved(search, place, width))
+            found = is_stated ? judge_as(search, place, type, false) : judge_byte(search, place);
         proof_note(search->doubts, found);
         for (size_t i = 0; proof_is_timer(found) && i < width; i++)
             bit_set_add(&search->timers, place + i);

@@ -11,25 +11,12 @@ enum { LEAD = 4, LEAST_TELLING_CHANGE = 3 };
 
 typedef LIST(text_line) line_list;
 
-line_surplus *census_find(line_census *census, uint64_t family)
-{
-    size_t index = index_table_find(&census->wordings, family);
-    return index == INDEX_NONE ? NULL : &census->surpluses.items[index];
-}
-
-void census_free(line_census *census)
-{
-    index_table_free(&census->wordings);
-    free(census->surpluses.items);
-}
-
 static void count_line(line_census *census, const text_versions *versions, uint32_t which, uint64_t wording)
 {
-    size_t index = index_table_add(&census->wordings, wording);
-    if (index == census->surpluses.count)
-        LIST_ADD(census->surpluses, (line_surplus){0});
+    MAP_ADD(*census, wording, (line_surplus){0});
+    line_surplus *surplus = MAP_FIND(*census, wording);
     for (uint32_t i = 1; i < versions->experiment->count; i++)
-        census->surpluses.items[index].in_run[i] += (i == which) - (which == 0 && versions->outputs[i]);
+        surplus->in_run[i] += (i == which) - (which == 0 && versions->outputs[i]);
 }
 
 /* Lines on which all runs agree are not even noted, which is most of a large text. */
@@ -40,9 +27,7 @@ static line_census count_lines(const text_versions *versions)
     uint32_t count = versions->experiment->count;
     for (uint32_t i = 0; i < count; i++)
         if (versions->outputs[i])
-            readers[i] =
-                lines_open(object_open(versions->experiment->store, &versions->outputs[i]->values, NULL),
-                           versions->filter);
+            readers[i] = output_open_lines(versions->source, versions->outputs[i]);
     for (bool has_more = true; has_more;) {
         bool has_line[MOST_CONTROLS], agree = true;
         has_more = false;
@@ -71,15 +56,14 @@ static line_list mark_uneven(text_marks *marks, line_census *census, const text_
 {
     line_list examples = {0};
     size_t uneven = 0;
-    FOR_EACH(surplus, census->surpluses)
+    FOR_EACH(surplus, *census)
         uneven += is_uneven(surplus);
-    for (uint32_t i = 0; i < versions->experiment->count && marks->marks.count < uneven; i++) {
+    for (uint32_t i = 0; i < versions->experiment->count && marks->wordings.count < uneven; i++) {
         if (!versions->outputs[i])
             continue;
-        line_reader reader = lines_open(
-            object_open(versions->experiment->store, &versions->outputs[i]->values, NULL), versions->filter);
-        while (marks->marks.count < uneven && lines_next(&reader)) {
-            if (!is_uneven(census_find(census, reader.line.wording)) || marks_find(marks, reader.line.wording))
+        line_reader reader = output_open_lines(versions->source, versions->outputs[i]);
+        while (marks->wordings.count < uneven && lines_next(&reader)) {
+            if (!is_uneven(MAP_FIND(*census, reader.line.wording)) || marks_find(marks, reader.line.wording))
                 continue;
             marks_add(marks, reader.line.wording);
             if (examples.count < MOST_EXAMPLES)
@@ -100,21 +84,20 @@ static bool change_together(const line_surplus *a, const line_surplus *b)
 }
 
 /* The examples are in the order of the marks. */
-static void join_families(text_marks *marks, line_census *census, line_list examples,
-                          bool (*are_alike)(const text_line *, const text_line *))
+static void join_families(text_marks *marks, line_census *census, line_list examples, likeness wanted)
 {
     line_surplus *before = need(calloc(examples.count + 1, sizeof *before));
     for (size_t i = 0; i < examples.count; i++)
-        before[i] = *census_find(census, marks->marks.items[i].family);
+        before[i] = *MAP_FIND(*census, marks->wordings.items[i].family);
     for (size_t i = 0; i < examples.count; i++) {
         for (size_t k = 0; k < i; k++) {
-            uint64_t kept = marks->marks.items[k].family, joined = marks->marks.items[i].family;
+            uint64_t kept = marks->wordings.items[k].family, joined = marks->wordings.items[i].family;
             if (kept == joined || !change_together(&before[i], &before[k]) ||
-                !are_alike(&examples.items[i], &examples.items[k]))
+                !align_are_alike(&examples.items[i], &examples.items[k], wanted))
                 continue;
             for (uint32_t which = 0; which < MOST_CONTROLS; which++)
-                census_find(census, kept)->in_run[which] += census_find(census, joined)->in_run[which];
-            FOR_EACH(member, marks->marks)
+                MAP_FIND(*census, kept)->in_run[which] += MAP_FIND(*census, joined)->in_run[which];
+            FOR_EACH(member, marks->wordings)
                 member->family = member->family == joined ? kept : member->family;
         }
     }
@@ -166,15 +149,15 @@ line_census census_take(text_marks *marks, proof_doubts *doubts, const text_vers
     line_census census = count_lines(versions);
     line_list examples = mark_uneven(marks, &census, versions);
     /* A family that has as many lines in every run is whole, and takes in no wording that is less like it. */
-    join_families(marks, &census, examples, align_differ_only_in_units);
-    join_families(marks, &census, examples, align_are_alike);
-    FOR_EACH(each, marks->marks) {
-        proof found = judge_count(versions, census_find(&census, each->family));
+    join_families(marks, &census, examples, ALIKE_BUT_FOR_UNITS);
+    join_families(marks, &census, examples, ALIKE_IN_MOST_WORDS);
+    FOR_EACH(each, marks->wordings) {
+        proof found = judge_count(versions, MAP_FIND(census, each->family));
         each->is_progress = proof_is_timer(found);
         proof_note(doubts, found);
     }
     FOR_EACH(example, examples) {
-        const line_surplus *surplus = census_find(&census, marks_find(marks, example->wording)->family);
+        const line_surplus *surplus = MAP_FIND(census, marks_find(marks, example->wording)->family);
         doubts->lacks_output |= line_count_values(example) > 0 && is_short_at_fast_pace(versions, surplus);
         line_free(example);
     }

@@ -3,6 +3,7 @@
 #include "sweep/compare/logs.h"
 #include "sweep/compare/texts.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -23,7 +24,9 @@ uint64_t comparison_take_differing(reference *against)
 static char *describe_values(const reference_output *compared, uint64_t index, long double expected,
                              long double found)
 {
-    int32_t digits = compared->type == TYPE_F32 ? 9 : compared->type == TYPE_F64 ? 17 : 20;
+    int32_t digits = DECIMAL_DIG;
+    if (value_type_is_float(compared->type))
+        digits = compared->type == TYPE_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
     return format_text("%s[%" PRIu64 "]: %.*Lg became %.*Lg", compared->output->name, index, digits, expected,
                        digits, found);
 }
@@ -58,8 +61,8 @@ static void compare_block(const output_pair *pair, uint64_t first_index, const u
 static void compare_binary(const output_pair *pair, const bit_set *timers)
 {
     uint64_t expected_size, found_size;
-    FILE *expected = object_open(pair->against->store, &pair->compared->output->values, &expected_size);
-    FILE *found = object_open(pair->against->store, &pair->twin->values, &found_size);
+    FILE *expected = object_open(pair->against->source.store, &pair->compared->output->values, &expected_size);
+    FILE *found = object_open(pair->against->source.store, &pair->twin->values, &found_size);
     if (expected_size != found_size)
         difference_note_divergence(pair->result, format_text("%s: %" PRIu64 " bytes became %" PRIu64,
                                                              pair->twin->name, expected_size, found_size));
@@ -80,20 +83,22 @@ static void compare_binary(const output_pair *pair, const bit_set *timers)
     fclose(found);
 }
 
-/* Where the program writes its files by the clock, riffle's own clock may be why one is extra or missing. */
 static void note_unpaired(difference *result, const reference *against, const run *other,
                           const run_output *output, const char *how)
 {
-    if (output->kind == OUTPUT_FILE && against->timers.files_follow_clock &&
-        proof_timers_may_differ(against->run, other)) {
+    if (output->kind == OUTPUT_STDERR) {
+        result->aside = format_text("standard error is empty in some runs");
+    } else if (output->kind == OUTPUT_FILE && against->timers.files_follow_clock &&
+               proof_timers_may_differ(against->run, other)) {
+        /* riffle's own clock may be why it is extra or missing. */
         difference_note_gap(result,
                             format_text("files that are written by the clock, and only in some runs; have "
                                         "the program write them at fixed steps"));
-        return;
+    } else {
+        difference_note_divergence(result, format_text("%s %s", output->name, how));
+        riffle_digest_add(&result->digest, output->name, strlen(output->name));
+        riffle_digest_add(&result->digest, &output->values, sizeof output->values);
     }
-    difference_note_divergence(result, format_text("%s %s", output->name, how));
-    riffle_digest_add(&result->digest, output->name, strlen(output->name));
-    riffle_digest_add(&result->digest, &output->values, sizeof output->values);
 }
 
 static void compare_output(output_pair *pair)
@@ -115,11 +120,6 @@ static void compare_output(output_pair *pair)
         compare_binary(pair, &timers->bytes);
 }
 
-static void note_log_in_one(difference *result)
-{
-    result->aside = format_text("standard error is empty in some runs");
-}
-
 difference comparison_compare(reference *against, const run *other)
 {
     difference result = {0};
@@ -128,9 +128,7 @@ difference comparison_compare(reference *against, const run *other)
         output_pair pair = {&result, against, &against->outputs[i], other, pairs.twins[i], NULL};
         const run_output *own = pair.compared->output;
         riffle_digest_add(&result.digest, &(uint64_t){i}, sizeof(uint64_t));
-        if (!pair.twin && own->kind == OUTPUT_STDERR)
-            note_log_in_one(&result);
-        else if (!pair.twin)
+        if (!pair.twin)
             note_unpaired(&result, against, other, own, "is missing");
         else if (run_outputs_are_same(own, pair.twin))
             continue;
@@ -142,15 +140,10 @@ difference comparison_compare(reference *against, const run *other)
         else
             compare_output(&pair);
     }
-    for (size_t i = 0; i < other->outputs.count; i++) {
-        if (bit_set_has(&pairs.taken, i))
-            continue;
-        if (other->outputs.items[i].kind == OUTPUT_STDERR)
-            note_log_in_one(&result);
-        else
+    for (size_t i = 0; i < other->outputs.count; i++)
+        if (!bit_set_has(&pairs.taken, i))
             note_unpaired(&result, against, other, &other->outputs.items[i],
                           "appears, which the reference run lacks");
-    }
     pairing_free(&pairs);
     return result;
 }

@@ -25,12 +25,11 @@ static bool is_date(text_token token)
 
 bool dates_could_hold(const text_line *line, text_token value)
 {
-    digit_run digits = {0};
-    if (is_date(value) || value.kind == TEXT_REAL || !number_next_digits(&digits, value))
+    digit_run run = {0};
+    if (is_date(value) || value.kind == TEXT_REAL || !number_next_digits(&run, value))
         return is_date(value);
-    bool is_compact_time =
-        digits.end - digits.start == strlen("033320") && memcmp(value.start + digits.start + 2, "33", 2) == 0;
-    bool is_field = value.kind == TEXT_INTEGER && (digits.value <= LARGEST_FIELD || is_compact_time);
+    bool is_compact_time = run.digits.length == strlen("033320") && memcmp(run.digits.start + 2, "33", 2) == 0;
+    bool is_field = value.kind == TEXT_INTEGER && (run.value <= LARGEST_FIELD || is_compact_time);
     for (uint32_t term = 0; is_field && term < line->width; term++)
         if (is_date(line_term(line, term)))
             return true;

@@ -77,48 +77,49 @@ static char *show_token(text_token token, size_t differs)
     return shown;
 }
 
-char *difference_describe(const output_pair *pair, const token_pair *tokens, uint64_t line_number)
+char *difference_describe(const output_pair *pair, const token_pair *tokens)
 {
     text_token a = tokens->expected, b = tokens->found;
     size_t same = 0;
     while (same < a.length && same < b.length && a.start[same] == b.start[same])
         same++;
     char *before = show_token(a, same), *after = show_token(b, same);
-    char *example = format_text("%s, line %" PRIu64 ": %s became %s", pair->compared->output->name, line_number,
-                                before, after);
+    char *example = format_text("%s, line %" PRIu64 ": %s became %s", pair->compared->output->name,
+                                tokens->line_number, before, after);
     free(before);
     free(after);
     return example;
 }
 
-void difference_digest_token(difference *result, uint64_t index, text_token token)
+void difference_digest_token(difference *result, const token_pair *tokens)
 {
-    riffle_digest_add(&result->digest, (uint64_t[]){index, token.kind, token.length}, sizeof(uint64_t[3]));
+    text_token token = tokens->found;
+    riffle_digest_add(&result->digest, (uint64_t[]){tokens->index, token.kind, token.length},
+                      sizeof(uint64_t[3]));
     riffle_digest_add(&result->digest, token.start, token.length);
 }
 
-static void note_first(const output_pair *pair, const token_pair *tokens, uint64_t line_number)
+static void note_first(const output_pair *pair, const token_pair *tokens)
 {
     if (pair->result->first)
         return;
-    pair->result->first = difference_describe(pair, tokens, line_number);
+    pair->result->first = difference_describe(pair, tokens);
     pair->result->first_line = tokens->line ? line_show(tokens->line, tokens->place) : NULL;
 }
 
-void difference_note_numbers(const output_pair *pair, const token_pair *tokens, uint64_t index,
-                             uint64_t line_number)
+void difference_note_numbers(const output_pair *pair, const token_pair *tokens)
 {
     text_token a = tokens->expected, b = tokens->found;
-    bool is_real = a.kind == TEXT_REAL || b.kind == TEXT_REAL || bit_set_has(&pair->compared->real, index);
-    note_first(pair, tokens, line_number);
-    if (difference_note_value(pair, index, number_error_of_text(a, b), is_real))
+    bool is_real = text_are_reals(a, b) || bit_set_has(&pair->compared->real, tokens->index);
+    note_first(pair, tokens);
+    if (difference_note_value(pair, tokens->index, number_error_of_text(a, b), is_real))
         difference_set_example(pair->result, is_real ? VERDICT_DRIFTS : VERDICT_DIVERGES,
-                               difference_describe(pair, tokens, line_number));
-    difference_digest_token(pair->result, index, b);
+                               difference_describe(pair, tokens));
+    difference_digest_token(pair->result, tokens);
 }
 
-void difference_note_tokens(const output_pair *pair, const token_pair *tokens, uint64_t line_number)
+void difference_note_tokens(const output_pair *pair, const token_pair *tokens)
 {
-    note_first(pair, tokens, line_number);
-    difference_note_divergence(pair->result, difference_describe(pair, tokens, line_number));
+    note_first(pair, tokens);
+    difference_note_divergence(pair->result, difference_describe(pair, tokens));
 }

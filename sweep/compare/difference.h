@@ -40,16 +40,15 @@ void difference_note_gap(difference *result, char *gap);
 /* Counts one differing value. True where it is the best example so far, which the caller then describes. */
 bool difference_note_value(const output_pair *pair, uint64_t index, number_error error, bool is_real);
 
-/* For two numbers that differ. `index` is the token's, and `line_number` where a user finds it. */
-void difference_note_numbers(const output_pair *pair, const token_pair *tokens, uint64_t index,
-                             uint64_t line_number);
+/* For two numbers that differ. */
+void difference_note_numbers(const output_pair *pair, const token_pair *tokens);
 
 /* For any other two tokens. Without a line, the reference's text has ended. */
-void difference_note_tokens(const output_pair *pair, const token_pair *tokens, uint64_t line_number);
+void difference_note_tokens(const output_pair *pair, const token_pair *tokens);
 
 /* "standard output, line 3: 5 became 6". The caller frees it. */
-char *difference_describe(const output_pair *pair, const token_pair *tokens, uint64_t line_number);
+char *difference_describe(const output_pair *pair, const token_pair *tokens);
 
-void difference_digest_token(difference *result, uint64_t index, text_token token);
+void difference_digest_token(difference *result, const token_pair *tokens);
 
 #endif

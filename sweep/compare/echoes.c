@@ -12,22 +12,13 @@ static bool is_known(const run *of, echo_kind kind)
     return kind != ECHO_OF_TEAM || of->token.config != RIFFLE_CONFIG_REPEAT;
 }
 
-bool echo_is_of(const run *of, echo_kind kind, uint64_t number)
+uint32_t echo_kinds_of(const run *of, uint64_t number)
 {
     if (number == 0 || number > LARGEST_PROCESS_ID)
-        return false;
-    if (kind == ECHO_OF_TEAM)
-        return number == of->team || (is_known(of, kind) && number == of->token.team);
-    return kind == ECHO_OF_RANKS ? number == of->token.ranks : run_has_process(of, number);
-}
-
-/* A bit for each kind. */
-static uint32_t kinds_of(const run *of, uint64_t number)
-{
-    uint32_t kinds = 0;
-    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++)
-        kinds |= (uint32_t)echo_is_of(of, kind, number) << kind;
-    return kinds;
+        return 0;
+    bool is_team = number == of->team || (is_known(of, ECHO_OF_TEAM) && number == of->token.team);
+    return is_team << ECHO_OF_TEAM | (number == of->token.ranks) << ECHO_OF_RANKS |
+           run_has_process(of, number) << ECHO_OF_PROCESS;
 }
 
 static bool explains_by(uint32_t kinds, const run *own, text_token a, const run *other, text_token b)
@@ -35,10 +26,9 @@ static bool explains_by(uint32_t kinds, const run *own, text_token a, const run 
     bool has_moved = false;
     digit_run x = {0}, y = {0};
     while (number_next_digits(&x, a) && number_next_digits(&y, b)) {
-        if (x.end - x.start == y.end - y.start &&
-            memcmp(a.start + x.start, b.start + y.start, x.end - x.start) == 0)
+        if (text_are_same(x.digits, y.digits))
             continue;
-        if (x.value == y.value || !(kinds & kinds_of(own, x.value) & kinds_of(other, y.value)))
+        if (x.value == y.value || !(kinds & echo_kinds_of(own, x.value) & echo_kinds_of(other, y.value)))
             return false;
         has_moved = true;
     }
@@ -56,8 +46,8 @@ void echo_evidence_add(echo_evidence *known, uint64_t index, const run *own, tex
     uint32_t candidates = 0, holding = 0, moving = 0;
     digit_run x = {0}, y = {0};
     while (number_next_digits(&x, a)) {
-        uint32_t kinds = kinds_of(own, x.value);
-        uint32_t shared = number_next_digits(&y, b) && kinds ? kinds & kinds_of(other, y.value) : 0;
+        uint32_t kinds = echo_kinds_of(own, x.value);
+        uint32_t shared = number_next_digits(&y, b) && kinds ? kinds & echo_kinds_of(other, y.value) : 0;
         candidates |= kinds;
         holding |= shared;
         moving |= x.value != y.value ? shared : 0;
@@ -78,7 +68,8 @@ void echo_evidence_add_copy(echo_evidence *known, const run *own, const run *oth
 {
     if (other->token.ranks != own->token.ranks)
         known->kinds[ECHO_OF_RANKS].refutes_all = true;
-    else if (other->token.config == RIFFLE_CONFIG_GEOMETRY && !echo_is_of(other, ECHO_OF_TEAM, own->token.team))
+    else if (other->token.config == RIFFLE_CONFIG_GEOMETRY &&
+             !(echo_kinds_of(other, own->token.team) & 1 << ECHO_OF_TEAM))
         known->kinds[ECHO_OF_TEAM].refutes_all = true;
 }
 

@@ -9,8 +9,8 @@
 
 typedef enum { ECHO_OF_TEAM, ECHO_OF_RANKS, ECHO_OF_PROCESS, ECHO_KINDS } echo_kind;
 
-/* Whether the number is one of the run's own, of that kind. */
-bool echo_is_of(const run *of, echo_kind kind, uint64_t number);
+/* A bit for each kind of which the number is the run's own. */
+uint32_t echo_kinds_of(const run *of, uint64_t number);
 
 /* Whether two tokens differ in nothing but the echoes of their runs. */
 bool echo_explains(const run *own, text_token a, const run *other, text_token b);

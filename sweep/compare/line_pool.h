@@ -15,19 +15,23 @@ typedef struct {
 
 typedef LIST(size_t) line_indices;
 
+typedef struct {
+    line_indices members;
+    size_t first_free; /* all its members before this one are taken */
+} pooled_family;
+
+typedef struct {
+    uint64_t key;
+    size_t line;
+} pooled_value;
+
 /* All zeros but for `room` is the empty pool. */
 typedef struct {
     size_t room;  /* the bytes that it may still take */
     bool is_full; /* some line did not fit */
     LIST(pooled_line) lines;
-    index_table families;
-    LIST(line_indices) members; /* of each family */
-    line_indices first_free;    /* for each family: all its members before this one are taken */
-    LIST(struct pooled_value {
-        uint64_t key;
-        size_t line;
-    })
-    values; /* sorted at the first search */
+    MAP(pooled_family) families;
+    LIST(pooled_value) values; /* sorted at the first search */
     bool is_sorted;
 } line_pool;
 

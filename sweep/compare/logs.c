@@ -17,8 +17,8 @@ typedef struct {
 
 typedef struct {
     const output_pair *pair;
-    index_table real_wordings,
-        real_columns; /* with a floating-point value in either run: 3 may become 3.0000002 */
+    /* With a floating-point value in either run, since 3 may become 3.0000002: */
+    index_table real_wordings, real_columns;
     log_pools expected, found;
 } log_comparison;
 
@@ -33,8 +33,7 @@ static bool is_real(const text_line *line, uint32_t term)
 
 static void find_real_columns(log_comparison *state, const run_output *output)
 {
-    line_reader reader = lines_open(object_open(state->pair->against->store, &output->values, NULL),
-                                    state->pair->against->filter);
+    line_reader reader = output_open_lines(state->pair->against->source, output);
     while (lines_next(&reader)) {
         for (uint32_t term = 0; term < reader.line.width; term++) {
             if (line_term(&reader.line, term).kind != TEXT_REAL)
@@ -49,10 +48,9 @@ static void find_real_columns(log_comparison *state, const run_output *output)
 static log_pools load(const log_comparison *state, const run_output *output)
 {
     log_pools pools = {.lines.room = LOG_ROOM, .progress.room = PROGRESS_ROOM};
-    marked_reader reader =
-        marked_open(state->pair->against->store, output, state->pair->against->filter, state->pair->marks);
+    marked_reader reader = marked_open(state->pair->against->source, output, state->pair->marks);
     for (const text_line *line; (line = marked_next(&reader));)
-        if (index_table_find(&state->real_wordings, line->wording) != INDEX_NONE)
+        if (index_table_has(&state->real_wordings, line->wording))
             marked_add_to_pool(marked_is_progress(&reader) ? &pools.progress : &pools.lines, &reader);
     marked_close(&reader);
     return pools;
@@ -66,12 +64,11 @@ static bool mask_line(timer_mask *mask, const log_comparison *state, const poole
     bool has_any = false;
     for (uint32_t term = 0; term < line->width; term++) {
         text_token token = line_term(line, term);
-        bool counts =
-            token.kind == TEXT_INTEGER
-                ? index_table_find(&state->real_columns, riffle_mix(line->wording, term)) != INDEX_NONE
-                : is_real(line, term);
+        bool counts = token.kind == TEXT_INTEGER
+                          ? index_table_has(&state->real_columns, riffle_mix(line->wording, term))
+                          : is_real(line, term);
         has_any |= counts && !mask->terms[term];
-        mask->terms[term] |= !counts && line_is_value(token);
+        mask->terms[term] |= !counts && text_is_value(token);
     }
     return has_any;
 }
@@ -132,7 +129,6 @@ static bool is_one_for_each_thread(const log_comparison *state, uint64_t family)
 static void mask_shares(timer_mask *mask, const line_pool *pool, const pooled_line *own)
 {
     line_indices members = line_pool_members(pool, own->family);
-
     for (uint32_t term = 0; term < own->line.width; term++) {
         bool is_shared = false;
         for (size_t i = 0; i < members.count && i < MOST_PEERS && !mask->terms[term] && !is_shared; i++) {
@@ -160,10 +156,10 @@ static void compare_values(const log_comparison *state, const pooled_line *own, 
         if (mask.terms[term] || places.twins[term] == ALIGN_NONE)
             continue;
         text_token a = line_term(line, term), b = line_term(&twin->line, places.twins[term]);
-        if (text_is_number(a) && text_is_number(b) && (a.kind == TEXT_REAL || b.kind == TEXT_REAL) &&
-            !text_are_same(a, b) && !echo_explains(pair->against->run, a, pair->other, b))
-            difference_note_numbers(pair, &(token_pair){line, line->terms[term], a, b, false},
-                                    line->first_index + line->terms[term], line->number);
+        token_pair tokens = walk_pair_at(line, line->terms[term], b);
+        if (text_are_reals(a, b) && !text_are_same(a, b) &&
+            !echo_explains(pair->against->run, a, pair->other, b))
+            difference_note_numbers(pair, &tokens);
     }
 }
 
@@ -174,7 +170,7 @@ static pooled_line *find_reworded(log_comparison *state, const pooled_line *own)
         pooled_line *other = &state->found.lines.lines.items[*index];
         if (!other->is_taken && line_pool_members(&state->expected.lines, other->family).count == 0 &&
             line_count_values(&other->line) == line_count_values(&own->line) &&
-            align_are_alike(&own->line, &other->line))
+            align_are_alike(&own->line, &other->line, ALIKE_IN_MOST_WORDS))
             return other;
     }
     return NULL;
@@ -196,10 +192,9 @@ static void pair_leftover(log_comparison *state, const pooled_line *own)
 static size_t count_wordings_not_in(const log_comparison *state, const run_output *log)
 {
     index_table met = {0};
-    line_reader reader =
-        lines_open(object_open(state->pair->against->store, &log->values, NULL), state->pair->against->filter);
+    line_reader reader = output_open_lines(state->pair->against->source, log);
     while (lines_next(&reader))
-        if (index_table_find(&state->real_wordings, reader.line.wording) != INDEX_NONE)
+        if (index_table_has(&state->real_wordings, reader.line.wording))
             index_table_add(&met, reader.line.wording);
     lines_close(&reader);
     size_t count = state->real_wordings.count - met.count;
@@ -222,16 +217,6 @@ static bool is_wrecked(const log_comparison *state)
                WORDINGS_OF_WRECK;
 }
 
-/* For plain runs it is no gap, since the other runs' lines are whole. */
-static void note_wreck(const output_pair *pair)
-{
-    if (pair->against->run->token.config != RIFFLE_CONFIG_REPEAT)
-        difference_note_gap(
-            pair->result,
-            format_text(
-                "standard error, where threads cut into each other's lines; write each line with one call"));
-}
-
 /* Lines with equal values go first, so that a leftover can be paired only with another. */
 static void pair_lines(log_comparison *state)
 {
@@ -248,11 +233,16 @@ static void pair_lines(log_comparison *state)
     }
     state->expected.strays = list_strays(&state->expected.lines);
     state->found.strays = list_strays(&state->found.lines);
-    if (leftovers.count > 0 && is_wrecked(state))
-        note_wreck(state->pair);
-    else
+    if (leftovers.count == 0 || !is_wrecked(state)) {
         FOR_EACH(index, leftovers)
             pair_leftover(state, &state->expected.lines.lines.items[*index]);
+    } else if (state->pair->against->run->token.config != RIFFLE_CONFIG_REPEAT) {
+        /* For plain runs it is no gap, since the other runs' lines are whole. */
+        difference_note_gap(
+            state->pair->result,
+            format_text(
+                "standard error, where threads cut into each other's lines; write each line with one call"));
+    }
     free(leftovers.items);
     free(state->expected.strays.items);
     free(state->found.strays.items);

@@ -6,8 +6,8 @@
 #define RIFFLE_COMPARE_MARKS_H
 
 #include "sweep/compare/line_pool.h"
+#include "sweep/compare/outputs.h"
 #include "sweep/model/bit_set.h"
-#include "sweep/store/objects.h"
 
 /* A "column" is one term in all the lines of a wording. Its punctuation is one more, after the last term. */
 typedef struct {
@@ -15,6 +15,8 @@ typedef struct {
     bool is_progress;
     bool is_reworded; /* by the clock */
     bool is_unsteady; /* of a family: some control has other results in it, as with another seed */
+    uint64_t lines,
+        family_lines; /* of the baseline, so far: of this wording, and of the family that it names */
     uint64_t judged;  /* how many of its lines were */
     uint64_t *moved;  /* for each column, in how many of those it is a timer; NULL where none is */
     uint32_t columns;
@@ -23,12 +25,11 @@ typedef struct {
 
 /* All zeros is a text with no timers. */
 typedef struct {
-    index_table wordings;
-    LIST(wording_marks) marks; /* for each of those */
-    index_table units;         /* the words that come and go with the clock */
-    index_table closing;       /* the families of progress lines that end alike under every clock */
-    const run *fast;           /* the control with the most progress lines */
-    line_pool progress;        /* and those lines */
+    MAP(wording_marks) wordings;
+    index_table units;   /* the words that come and go with the clock */
+    index_table closing; /* the families of progress lines that end alike under every clock */
+    const run *fast;     /* the control with the most progress lines */
+    line_pool progress;  /* and those lines */
 } text_marks;
 
 /* NULL where it has none. */
@@ -43,6 +44,8 @@ void marks_free(text_marks *marks);
  * the column decides. `found` may be NULL. */
 void marks_fill_mask(timer_mask *mask, const wording_marks *found, const text_line *line, uint64_t ordinal);
 
+bool marks_have_unit(const text_marks *marks, text_token word);
+
 /* Whether the clock can have added that term to a line: it is a value or a unit. */
 bool marks_allow_term(const text_marks *marks, const text_line *line, uint32_t term);
 
@@ -56,8 +59,7 @@ typedef struct {
     uint64_t family, ordinal;
 } marked_reader;
 
-marked_reader marked_open(sweep_store *store, const run_output *output, const line_filter *filter,
-                          const text_marks *marks);
+marked_reader marked_open(output_source source, const run_output *output, const text_marks *marks);
 
 /* NULL at the end. */
 const text_line *marked_next(marked_reader *reader);

@@ -13,6 +13,7 @@ enum { NEIGHBOURS = 32 };
 typedef struct {
     uint64_t key; /* equal for files that may be twins */
     const run_output *output;
+    size_t index; /* among its run's outputs */
 } keyed_file;
 
 typedef LIST(keyed_file) keyed_files;
@@ -23,14 +24,9 @@ typedef struct {
     pairing made;
 } pairing_state;
 
-static text_token part_of(const char *start, const char *end)
-{
-    return (text_token){.kind = TEXT_WORD, .start = start, .length = (size_t)(end - start)};
-}
-
 static text_token name_of(const run_output *output)
 {
-    return part_of(output->name, strchr(output->name, '\0'));
+    return text_word(output->name, strchr(output->name, '\0'));
 }
 
 /* The end of that many fields from the start, each with the mark after it; or NULL where it has no more. */
@@ -54,13 +50,11 @@ static const char *start_of_last_fields(const char *name, uint32_t fields)
 /* Leaves out each number that could be an echo in either run. */
 static uint64_t hash_part(uint64_t hash, text_token part, const pairing_state *state)
 {
-    for (digit_run digits = {0};;) {
-        size_t from = digits.end;
-        bool has_digits = number_next_digits(&digits, part), is_echo = false;
-        for (echo_kind kind = 0; has_digits && kind < ECHO_KINDS; kind++)
-            is_echo |=
-                echo_is_of(state->own, kind, digits.value) || echo_is_of(state->other, kind, digits.value);
-        hash = text_hash(hash, part_of(part.start + from, part.start + (is_echo ? digits.start : digits.end)));
+    for (digit_run run = {0};;) {
+        bool has_digits = number_next_digits(&run, part);
+        bool is_echo = echo_kinds_of(state->own, run.value) || echo_kinds_of(state->other, run.value);
+        hash =
+            text_hash(hash, text_word(run.before.start, run.digits.start + (is_echo ? 0 : run.digits.length)));
         if (!has_digits)
             return hash;
     }
@@ -71,7 +65,7 @@ static uint64_t hash_ends(const char *name, uint32_t lead, uint32_t trail, const
     const char *lead_end = skip_fields(name, lead), *trail_start = start_of_last_fields(name, trail);
     if (!lead_end || !trail_start || lead_end > trail_start)
         return 0;
-    return hash_part(hash_part(1, part_of(name, lead_end), state), part_of(trail_start, strchr(name, '\0')),
+    return hash_part(hash_part(1, text_word(name, lead_end), state), text_word(trail_start, strchr(name, '\0')),
                      state);
 }
 
@@ -88,7 +82,9 @@ static bool are_same_rule(name_rule a, name_rule b)
 static int compare_keyed(const void *first, const void *second)
 {
     const keyed_file *a = first, *b = second;
-    return a->key != b->key ? (a->key < b->key ? -1 : 1) : strverscmp(a->output->name, b->output->name);
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return strverscmp(a->output->name, b->output->name);
 }
 
 /* The files of either run that are still free, and of the first run only those with this rule. */
@@ -97,23 +93,22 @@ static keyed_files list_free_files(const pairing_state *state, const run *of, bo
     keyed_files files = {0};
     for (size_t i = 0; i < of->outputs.count; i++) {
         const run_output *output = &of->outputs.items[i];
-        if (output->kind != OUTPUT_FILE ||
-            (is_own ? state->made.twins[i] || !are_same_rule(rule_of(state, i), rule)
-                    : bit_set_has(&state->made.taken, i)))
+        bool is_free = is_own ? !state->made.twins[i] && are_same_rule(rule_of(state, i), rule)
+                              : !bit_set_has(&state->made.taken, i);
+        if (output->kind != OUTPUT_FILE || !is_free)
             continue;
-        LIST_ADD(files,
-                 (keyed_file){rule.kind == NAME_STEADY ? hash_part(0, name_of(output), state)
-                                                       : hash_ends(output->name, rule.lead, rule.trail, state),
-                              output});
+        uint64_t key = rule.kind == NAME_STEADY ? hash_part(0, name_of(output), state)
+                                                : hash_ends(output->name, rule.lead, rule.trail, state);
+        LIST_ADD(files, (keyed_file){key, output, i});
     }
     if (files.count > 1)
         qsort(files.items, files.count, sizeof *files.items, compare_keyed);
     return files;
 }
 
-static void join(pairing_state *state, const run_output *own, const run_output *other)
+static void join(pairing_state *state, size_t own, const run_output *other)
 {
-    state->made.twins[own - state->own->outputs.items] = other;
+    state->made.twins[own] = other;
     bit_set_add(&state->made.taken, (uint64_t)(other - state->other->outputs.items));
 }
 
@@ -145,18 +140,20 @@ static size_t pair_group(pairing_state *state, name_rule rule, keyed_files own, 
     FOR_EACH(file, own) {
         const run_output *best = NULL;
         int64_t least = most;
-        if (state->made.twins[file->output - state->own->outputs.items])
+        if (state->made.twins[file->index])
             continue;
         for (const keyed_file *other = others.items; other < others.items + others.count && least >= 0;
              other++) {
-            if (bit_set_has(&state->made.taken, (uint64_t)(other->output - state->other->outputs.items)))
+            if (bit_set_has(&state->made.taken, other->index))
                 continue;
             int64_t cost = cost_of_pair(state, rule, file->output, other->output);
-            if (cost >= 0 && cost <= least)
-                best = other->output, least = cost - 1;
+            if (cost >= 0 && cost <= least) {
+                best = other->output;
+                least = cost - 1;
+            }
         }
         if (best)
-            join(state, file->output, best);
+            join(state, file->index, best);
         paired += best != NULL;
     }
     return paired;
@@ -168,8 +165,8 @@ static void pair_alike(pairing_state *state, name_rule rule, keyed_files own, ke
     bool is_unsure = rule.kind == NAME_RANDOM ? pair_group(state, rule, own, others, 0) + 1 < own.count
                                               : rule.kind == NAME_FOLLOWS_CLOCK && own.count != others.count;
     FOR_EACH(file, own)
-        if (is_unsure && !state->made.twins[file->output - state->own->outputs.items])
-            bit_set_add(&state->made.unsure, (uint64_t)(file->output - state->own->outputs.items));
+        if (is_unsure && !state->made.twins[file->index])
+            bit_set_add(&state->made.unsure, file->index);
     pair_group(state, rule, own, others, INT64_MAX);
 }
 
@@ -212,7 +209,7 @@ pairing pairing_make(const run *own, const run *other, const name_rule *rules)
         if (rule_of(&state, i).kind != NAME_STEADY)
             LIST_ADD(varying, rule_of(&state, i));
         else if (twin)
-            join(&state, output, twin);
+            join(&state, i, twin);
     }
     pair_by_rule(&state, (name_rule){0});
     /* The strictest rule goes first. */
@@ -254,7 +251,7 @@ static void learn_from_control(name_rule *rules, const run *baseline, const run 
     if (own.count > 1)
         qsort(own.items, own.count, sizeof *own.items, compare_keyed);
     for (size_t i = 0; i < own.count && others.count > 0; i++) {
-        name_rule best = {0}, *rule = &rules[own.items[i].output - baseline->outputs.items];
+        name_rule best = {0}, *rule = &rules[own.items[i].index];
         size_t middle = i * others.count / own.count;
         for (size_t k = middle > NEIGHBOURS ? middle - NEIGHBOURS : 0;
              k < others.count && k <= middle + NEIGHBOURS; k++) {

@@ -29,8 +29,8 @@ typedef struct {
     size_t own_count;         /* the reference's */
     size_t usable_count;      /* as twins: the control shares its results only with the baseline */
     size_t key_size;          /* SIZE_MAX where the control has too few lines to tell */
-    index_table whole, keys;  /* the hashes of the known lines */
-    line_indices by_key;      /* the first known line with each key */
+    index_table whole;        /* the hashes of the known lines */
+    MAP(size_t) by_key;       /* the first known line with each key */
 } family_comparison;
 
 typedef struct {
@@ -67,8 +67,7 @@ static column_summary summarise(family_lines lines, const run *of, uint64_t word
         digit_run digits = {0};
         bool is_echo = false;
         while (token.kind != TEXT_REAL && number_next_digits(&digits, token)) {
-            for (echo_kind kind = 0; kind < ECHO_KINDS; kind++)
-                is_echo |= echo_is_of(of, kind, digits.value);
+            is_echo |= echo_kinds_of(of, digits.value) != 0;
             summary.last = (double)digits.value;
         }
         summary.last = text_is_number(token) ? fabs(number_value(token)) : summary.last;
@@ -108,55 +107,48 @@ static bool borrow_mask(timer_mask *mask, const text_marks *marks, const family_
     return false;
 }
 
-/* False where nothing shows which of its values are timers. */
-static bool find_mask(timer_mask *mask, const output_pair *pair, const family_lines *sources,
-                      const text_line *line)
+typedef struct {
+    timer_mask mask;
+    bool is_known; /* something shows which of its values are timers */
+} wording_mask;
+
+typedef MAP(wording_mask) mask_cache;
+
+static wording_mask find_mask(const output_pair *pair, const family_lines *sources, const text_line *line)
 {
     const wording_marks *marks = marks_find(pair->marks, line->wording);
     const run *runs[SOURCES] = {pair->against->run, pair->marks->fast, pair->other};
-    marks_fill_mask(mask, marks, line, 0);
-    bool is_judged = (marks && marks->judged > 0) || borrow_mask(mask, pair->marks, sources, line),
-         is_known = is_judged;
+    wording_mask found = {0};
+    marks_fill_mask(&found.mask, marks, line, 0);
+    bool is_judged = (marks && marks->judged > 0) || borrow_mask(&found.mask, pair->marks, sources, line);
+    found.is_known = is_judged;
     for (uint32_t term = 0; term < line->width; term++) {
-        if (mask->terms[term] || !line_is_value(line_term(line, term)))
+        if (!mask_leaves_value(&found.mask, line, term))
             continue;
         column_summary columns[SOURCES];
         for (uint32_t i = 0; i < SOURCES; i++)
             columns[i] = summarise(sources[i], runs[i], line->wording, term);
-        is_known |= columns[OWN].has_any || columns[FOUND].has_any;
-        mask->terms[term] =
+        found.is_known |= columns[OWN].has_any || columns[FOUND].has_any;
+        found.mask.terms[term] =
             (columns[OWN].is_echo && columns[FAST].is_echo && columns[FOUND].is_echo) ||
             (!is_judged && (outruns(columns[OWN], columns[FAST]) || outruns(columns[FOUND], columns[FAST])));
     }
-    return is_known;
+    return found;
 }
-
-typedef struct {
-    index_table wordings;
-    LIST(struct known_mask {
-        timer_mask mask;
-        bool is_known;
-    })
-    masks;
-} mask_cache;
 
 static void add_reports(report_list *reports, mask_cache *cache, const output_pair *pair,
                         const family_lines *sources, uint32_t source)
 {
     for (size_t i = 0; i < sources[source].members.count; i++) {
         const text_line *line = line_at(sources[source], i);
-        size_t index = index_table_add(&cache->wordings, line->wording);
-        if (index == cache->masks.count) {
-            LIST_ADD(cache->masks, (struct known_mask){0});
-            cache->masks.items[index].is_known =
-                find_mask(&cache->masks.items[index].mask, pair, sources, line);
-        }
-        if (source == FAST && !cache->masks.items[index].is_known)
+        MAP_ADD(*cache, line->wording, find_mask(pair, sources, line));
+        const wording_mask *timers = MAP_FIND(*cache, line->wording);
+        if (source == FAST && !timers->is_known)
             continue;
         report made = {.line = line,
                        .first_index = line->first_index + (source == FAST ? pair->compared->tokens : 0)};
         for (uint32_t term = 0; term < line->width; term++)
-            if (!cache->masks.items[index].mask.terms[term] && line_is_value(line_term(line, term)))
+            if (mask_leaves_value(&timers->mask, line, term))
                 LIST_ADD(made.places, line->terms[term]);
         LIST_ADD(*reports, made);
     }
@@ -226,9 +218,7 @@ static void index_known(family_comparison *state)
         state->key_size++;
     for (size_t i = 0; known && i < state->usable_count; i++) {
         index_table_add(&state->whole, hash_values(&state->known.items[i], SIZE_MAX));
-        if (index_table_add(&state->keys, hash_values(&state->known.items[i], state->key_size)) ==
-            state->by_key.count)
-            LIST_ADD(state->by_key, i);
+        MAP_ADD(state->by_key, hash_values(&state->known.items[i], state->key_size), i);
     }
 }
 
@@ -246,9 +236,9 @@ static bool is_near(const report *a, const report *b)
 
 static const report *find_twin(const family_comparison *state, const report *found)
 {
-    size_t index = index_table_find(&state->keys, hash_values(found, state->key_size));
-    if (index < state->by_key.count)
-        return &state->known.items[state->by_key.items[index]];
+    const size_t *index = MAP_FIND(state->by_key, hash_values(found, state->key_size));
+    if (index)
+        return &state->known.items[*index];
     for (size_t i = 0; i < state->usable_count; i++)
         if (is_near(&state->known.items[i], found))
             return &state->known.items[i];
@@ -296,19 +286,17 @@ static void note_gap(const family_comparison *state, const text_line *line)
 static void compare_values(const family_comparison *state, const report *known, const report *found)
 {
     for (size_t i = 0; i < known->places.count; i++) {
-        token_pair tokens = {known->line, known->places.items[i], value_of(known, i), value_of(found, i),
-                             false};
-        bool are_numbers = text_is_number(tokens.expected) && text_is_number(tokens.found);
+        token_pair tokens = walk_pair_at(known->line, known->places.items[i], value_of(found, i));
+        tokens.index = known->first_index + tokens.place;
+        tokens.line_number = found->line->number;
         if (text_are_same(tokens.expected, tokens.found) ||
-            (state->is_log &&
-             !(are_numbers && (tokens.expected.kind == TEXT_REAL || tokens.found.kind == TEXT_REAL))))
+            (state->is_log && !text_are_reals(tokens.expected, tokens.found)))
             continue;
-        if (are_numbers) {
-            difference_note_numbers(state->pair, &tokens, known->first_index + tokens.place,
-                                    found->line->number);
+        if (text_is_number(tokens.expected) && text_is_number(tokens.found)) {
+            difference_note_numbers(state->pair, &tokens);
         } else {
-            difference_note_tokens(state->pair, &tokens, found->line->number);
-            difference_digest_token(state->pair->result, known->first_index + tokens.place, tokens.found);
+            difference_note_tokens(state->pair, &tokens);
+            difference_digest_token(state->pair->result, &tokens);
         }
     }
 }
@@ -318,7 +306,7 @@ static void compare_values(const family_comparison *state, const report *known, 
 static uint64_t compare_report(const family_comparison *state, const report *found, const report *closing)
 {
     uint64_t hash = hash_values(found, SIZE_MAX);
-    if (index_table_find(&state->whole, hash) != INDEX_NONE)
+    if (index_table_has(&state->whole, hash))
         return hash;
     const report *twin = find_twin(state, found);
     twin = twin ? twin : closing;
@@ -370,7 +358,7 @@ static void compare_family(const output_pair *pair, const line_pool *expected, c
     index_known(&state);
 
     uint64_t last = 0;
-    const report *closing = state.own_count > 0 && index_table_find(&pair->marks->closing, family) != INDEX_NONE
+    const report *closing = state.own_count > 0 && index_table_has(&pair->marks->closing, family)
                                 ? &state.known.items[state.own_count - 1]
                                 : NULL;
     for (size_t i = 0; i < state.found.count; i++)
@@ -381,10 +369,8 @@ static void compare_family(const output_pair *pair, const line_pool *expected, c
     free_reports(&state.known);
     free_reports(&state.found);
     index_table_free(&state.whole);
-    index_table_free(&state.keys);
-    free(state.by_key.items);
-    index_table_free(&cache.wordings);
-    free(cache.masks.items);
+    MAP_FREE(state.by_key);
+    MAP_FREE(cache);
 }
 
 void progress_lines_compare(const output_pair *pair, const line_pool *expected, const line_pool *found)

@@ -195,9 +195,9 @@ proof proof_judge(const clock_experiment *experiment, const proof_sample *sample
         is_exact &= pace->is_exact || proof_are_far(usual.first->size, pace->first->size, LEAD_OVER_CHANCE);
         moved = pace;
     }
-    if (is_erratic)
-        return !usual.is_exact ? PROOF_RESULT : experiment->has_chance ? PROOF_ERRATIC : PROOF_SEEDED;
-    if (!moved)
+    if (is_erratic && usual.is_exact)
+        return experiment->has_chance ? PROOF_ERRATIC : PROOF_SEEDED;
+    if (is_erratic || !moved)
         return PROOF_RESULT;
     if (resists_slow && !is_coarse_timer(usual.first, moved))
         return PROOF_ERRATIC;

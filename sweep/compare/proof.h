@@ -16,8 +16,7 @@ typedef struct {
     const run *runs[MOST_CONTROLS]; /* the baseline first, and then its controls that ended well */
     uint32_t count;                 /* 0 where the baseline did not */
     const run *again;               /* the first control with the usual clock; may be NULL */
-
-    bool has_chance; /* riffle knows of something that it does not hold, such as threads */
+    bool has_chance;                /* riffle knows of something that it does not hold, such as threads */
 } clock_experiment;
 
 clock_experiment proof_find_controls(sweep_store *store, const run_list *runs);
@@ -37,8 +36,7 @@ typedef struct {
 typedef enum {
     PROOF_UNSEEN, /* too few runs have it */
     PROOF_RESULT,
-    PROOF_ERRATIC, /* a result that some control does not share: by chance, by its seed, or for stopping early
-                    */
+    PROOF_ERRATIC, /* a result that some control lacks: by chance, by its seed, or for stopping early */
     PROOF_SEEDED,  /* the same, where chance is ruled out */
     PROOF_LIKELY,  /* a timer, though chance could give the same picture, so that more controls are welcome */
     PROOF_TIMER

@@ -19,11 +19,9 @@ static bool is_checksum(text_token word)
 
 static bool is_result(text_token number, const text_line *line, const run *of)
 {
-    digit_run digits = {0};
-    bool is_id =
-        number.kind == TEXT_INTEGER && number_next_digits(&digits, number) && digits.value == of->token.team;
-    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++)
-        is_id |= echo_is_of(of, kind, digits.value);
+    digit_run run = {0};
+    bool is_id = number.kind == TEXT_INTEGER && number_next_digits(&run, number) &&
+                 (run.value == of->token.team || echo_kinds_of(of, run.value));
     return !is_id && !dates_could_hold(line, number);
 }
 
@@ -87,17 +85,17 @@ static void survey_line(reference_output *surveyed, const marked_reader *reader,
     for (uint32_t term = 0, numbers = 0; term < line->width; term++) {
         text_token token = line_term(line, term);
         if (mask.terms[term]) {
-            if (line_is_value(token) && surveyed->timer_count++ == 0)
+            if (text_is_value(token) && surveyed->timer_count++ == 0)
                 surveyed->first_timer_line = line_show(line, line->terms[term]);
         } else if (token.kind == TEXT_REAL || (token.kind == TEXT_INTEGER && !is_log)) {
-            /* A progress line starts with how far the run has got, as in "12 of 40". The zeros of a log are
-             * mostly times that riffle does not advance, such as the system's. */
-            bool is_position = is_progress && numbers++ == 0 ? number_digits(token) <= 4
-                                                             : is_progress && follows_of(line, term);
+            /* A progress line starts with how far the run has got, as in "12 of 40". */
+            bool is_position =
+                is_progress && (numbers++ == 0 ? number_digits(token) <= 4 : follows_of(line, term));
+            /* The zeros of a log are mostly times that riffle does not advance, such as the system's. */
+            bool is_idle_time = is_log && number_digits(token) == 0;
             surveyed->values++;
-            surveyed->has_result =
-                surveyed->has_result ||
-                (!is_position && !(is_log && number_digits(token) == 0) && is_result(token, line, of));
+            if (!surveyed->has_result && !is_position && !is_idle_time)
+                surveyed->has_result = is_result(token, line, of);
             if (token.kind == TEXT_REAL)
                 survey_real(surveyed, token);
         } else if (!is_log) {
@@ -109,8 +107,7 @@ static void survey_line(reference_output *surveyed, const marked_reader *reader,
 
 static void survey_text(reference_output *surveyed, const reference *opened)
 {
-    marked_reader reader =
-        marked_open(opened->store, surveyed->output, opened->filter, &surveyed->timers->lines);
+    marked_reader reader = marked_open(opened->source, surveyed->output, &surveyed->timers->lines);
     while (marked_next(&reader))
         survey_line(surveyed, &reader, opened->run);
     surveyed->lines_left_out = reader.lines.tokens.lines_left_out;
@@ -182,9 +179,8 @@ static void adopt_timers(reference *opened, const run *baseline)
 reference reference_open(const run *run, const clock_experiment *experiment, const line_filter *filter,
                          tolerances allowed)
 {
-    reference opened = {.store = experiment->store,
+    reference opened = {.source = {experiment->store, filter},
                         .run = run,
-                        .filter = filter,
                         .baseline = experiment->runs[0],
                         .timers = timers_find(experiment, filter),
                         .names = need(calloc(run->outputs.count + 1, sizeof(name_rule))),
@@ -192,7 +188,7 @@ reference reference_open(const run *run, const clock_experiment *experiment, con
     for (size_t i = 0; i < run->outputs.count; i++)
         opened.outputs[i] = (reference_output){.output = &run->outputs.items[i],
                                                .allowed = allowed,
-                                               .type = timers_type_of(opened.store, &run->outputs.items[i]),
+                                               .type = output_type(opened.source, &run->outputs.items[i]),
                                                .timers = &no_timers};
     if (experiment->count > 0)
         adopt_timers(&opened, experiment->runs[0]);
@@ -202,7 +198,7 @@ reference reference_open(const run *run, const clock_experiment *experiment, con
         if (output->type == TYPE_TEXT)
             survey_text(output, &opened);
         else
-            survey_binary(output, opened.store);
+            survey_binary(output, opened.source.store);
     }
     return opened;
 }
@@ -230,23 +226,22 @@ static bool learn_pair(void *context, const token_pair *pair)
 {
     const lesson *from = context;
     text_token a = pair->expected, b = pair->found;
-    uint64_t index = pair->line->first_index + pair->place;
     if (pair->is_timer)
         return true;
     if (!(text_is_number(a) && text_is_number(b)) && !line_differ_only_in_plural(a, b) &&
         !(a.kind == TEXT_WORD && b.kind == TEXT_WORD && number_differ_only_in_digits(a, b)))
         return false;
     if (a.kind == TEXT_INTEGER && b.kind == TEXT_REAL)
-        bit_set_add(&from->output->real, index);
-    echo_evidence_add(&from->output->echoes, index, from->own, a, from->other, b);
+        bit_set_add(&from->output->real, pair->index);
+    echo_evidence_add(&from->output->echoes, pair->index, from->own, a, from->other, b);
     return true;
 }
 
 static void learn_text(lesson from, const reference *opened, const run_output *twin)
 {
     const text_marks *marks = &from.output->timers->lines;
-    marked_reader expected = marked_open(opened->store, from.output->output, opened->filter, marks),
-                  found = marked_open(opened->store, twin, opened->filter, marks);
+    marked_reader expected = marked_open(opened->source, from.output->output, marks),
+                  found = marked_open(opened->source, twin, marks);
     for (const text_line *line; walk_to_next_line(&expected, NULL) &&
                                 (line = walk_to_next_line(&found, NULL)) &&
                                 walk_lines(&expected, line, learn_pair, &from);)

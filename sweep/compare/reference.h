@@ -29,10 +29,9 @@ typedef struct {
 } reference_output;
 
 typedef struct {
-    sweep_store *store;
     const run *run;
     const run *baseline; /* which may be that run; NULL where it did not end well */
-    const line_filter *filter;
+    output_source source;
     timer_findings timers;
     name_rule *names; /* these two have one for each of the run's outputs */
     reference_output *outputs;

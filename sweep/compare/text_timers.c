@@ -29,8 +29,6 @@ typedef struct {
     control_text *controls; /* the first is the baseline's */
     uint32_t count;
     bool is_log; /* whose lines come in any order */
-    LIST(uint64_t)
-    ordinals, places; /* of the baseline's lines so far, by the marks of their wording and family */
 } timer_search;
 
 static const run *run_of(const timer_search *search, uint32_t which)
@@ -50,19 +48,17 @@ static void open_control(timer_search *search, uint32_t which)
     control_text *control = &search->controls[which];
     const run_output *output = search->versions->outputs[which];
     bool has_pool = search->is_log;
-    FOR_EACH(each, search->marks.marks)
+    FOR_EACH(each, search->marks.wordings)
         has_pool |= each->is_progress;
     control->pool.room = POOL_ROOM;
     if (has_pool) {
-        marked_reader reader =
-            marked_open(search->versions->experiment->store, output, search->versions->filter, &search->marks);
+        marked_reader reader = marked_open(search->versions->source, output, &search->marks);
         for (const text_line *line; !control->pool.is_full && (line = marked_next(&reader));)
             if (marked_is_progress(&reader) || (search->is_log && line_count_values(line) > 0))
                 marked_add_to_pool(&control->pool, &reader);
         marked_close(&reader);
     }
-    control->reader =
-        marked_open(search->versions->experiment->store, output, search->versions->filter, &search->marks);
+    control->reader = marked_open(search->versions->source, output, &search->marks);
     control->is_spent = true;
 }
 
@@ -82,11 +78,11 @@ static const text_line *next_streamed_twin(timer_search *search, uint32_t which,
         advance(search, control);
     for (line_surplus *extra;
          control->next && control->reader.family != family &&
-         (extra = census_find(&search->census, control->reader.family)) && extra->in_run[which] > 0;
+         (extra = MAP_FIND(search->census, control->reader.family)) && extra->in_run[which] > 0;
          extra->in_run[which]--)
         advance(search, control);
     bool is_twin = control->next && control->reader.family == family;
-    line_surplus *lacking = is_twin ? NULL : census_find(&search->census, family);
+    line_surplus *lacking = is_twin ? NULL : MAP_FIND(search->census, family);
     if (lacking && lacking->in_run[which] < 0)
         lacking->in_run[which]++;
     else
@@ -103,7 +99,7 @@ static const text_line *find_pooled_twin(timer_search *search, uint32_t which, c
     size_t count = line_pool_members(pool, family).count;
     bool needs_clue = is_progress(search, line) && run_of(search, which)->clock.step != 0, is_clear;
     if ((pool->is_full && place >= count) ||
-        (needs_clue && (count < 2 || census_find(&search->census, family)->in_run[which] < 0)))
+        (needs_clue && (count < 2 || MAP_FIND(search->census, family)->in_run[which] < 0)))
         return NULL;
     const pooled_line *found = line_pool_find_nearest(pool, &is_clear, line, family, place);
     return found && (is_clear || !needs_clue) ? &found->line : NULL;
@@ -113,21 +109,17 @@ static const text_line *find_pooled_twin(timer_search *search, uint32_t which, c
 static proof_sample sample_word(text_token word, const run *of)
 {
     proof_sample sample = {.is_present = true, .is_integer = true};
-    for (digit_run digits = {0};;) {
-        text_token letters = {.start = word.start + digits.end};
-        bool has_digits = number_next_digits(&digits, word);
-        letters.length = (size_t)(word.start + digits.start - letters.start);
-        sample.hash = text_hash(sample.hash, letters);
-        if (!has_digits)
-            return sample;
-        if (digits.end - digits.start > 2 && run_has_process(of, digits.value))
+    digit_run run = {0};
+    while (number_next_digits(&run, word)) {
+        sample.hash = text_hash(sample.hash, run.before);
+        if (run.digits.length > 2 && run_has_process(of, run.value))
             continue;
         sample.has_size = true;
-        sample.hash = text_hash(
-            sample.hash, (text_token){.start = word.start + digits.start, .length = digits.end - digits.start});
-        sample.size =
-            sample.size * powl(10, (long double)(digits.end - digits.start)) + (long double)digits.value;
+        sample.hash = text_hash(sample.hash, run.digits);
+        sample.size = sample.size * powl(10, (long double)run.digits.length) + (long double)run.value;
     }
+    sample.hash = text_hash(sample.hash, run.before);
+    return sample;
 }
 
 /* Zeros at the end show nothing, as in "2.000000" from time(). Nor does the rounding in a difference of two
@@ -237,7 +229,7 @@ static void mark_line(text_marks *marks, const text_line *line, const timer_mask
 static void mark_units(text_marks *marks, const text_line *line, const timer_mask *mask)
 {
     for (uint32_t term = 0; term < line->width; term++)
-        if (mask->terms[term] && !line_is_value(line_term(line, term)))
+        if (mask->terms[term] && !line_has_value(line, term))
             index_table_add(&marks->units, text_hash(0, line_term(line, term)));
 }
 
@@ -267,9 +259,9 @@ static void judge_line(timer_search *search, uint64_t ordinal)
         is_unsteady |= found == PROOF_SEEDED || found == PROOF_ERRATIC;
         may_split |= mask.terms[term] && has_unit_within(line_term(line, term));
         /* A unit has few values to take, so it shares the proof of its number. */
-        if (!has_sure_timer || line_is_value(line_term(line, term)))
+        if (!has_sure_timer || line_has_value(line, term))
             proof_note(search->doubts, found);
-        if (line_is_value(line_term(line, term)))
+        if (line_has_value(line, term))
             has_sure_timer = found == PROOF_TIMER;
     }
     mask.punctuation = proof_is_timer(judge_by_hash(search, line_hash_punctuation));
@@ -284,35 +276,27 @@ static void judge_line(timer_search *search, uint64_t ordinal)
             mark_other_wording(search, control, &mask);
 }
 
-static uint64_t count_next(timer_search *search, uint64_t wording, bool is_family)
-{
-    size_t index = (size_t)(marks_add(&search->marks, wording) - search->marks.marks.items);
-    while (search->ordinals.count <= index) {
-        LIST_ADD(search->ordinals, 0);
-        LIST_ADD(search->places, 0);
-    }
-    return is_family ? search->places.items[index]++ : search->ordinals.items[index]++;
-}
-
 static void search_line(timer_search *search, const text_line *line, uint64_t family)
 {
     bool is_pooled = search->is_log || is_progress(search, line);
     bool may_have_timers =
-        line_count_values(line) > 0 || (!search->is_log && census_find(&search->census, line->wording));
-    uint64_t ordinal = may_have_timers ? count_next(search, line->wording, false) : 0;
-    uint64_t place = may_have_timers ? count_next(search, family, true) : 0;
+        line_count_values(line) > 0 || (!search->is_log && MAP_FIND(search->census, line->wording));
+    for (uint32_t i = 1; i < search->count; i++)
+        search->controls[i].twin =
+            !is_pooled && search->versions->outputs[i] ? next_streamed_twin(search, i, family) : NULL;
+    if (!may_have_timers)
+        return;
+    uint64_t ordinal = marks_add(&search->marks, line->wording)->lines++;
+    uint64_t place = marks_add(&search->marks, family)->family_lines++;
+    search->controls[0].twin = line;
     for (uint32_t i = 0; i < search->count; i++) {
         control_text *control = &search->controls[i];
-        control->twin = i == 0                          ? line
-                        : !search->versions->outputs[i] ? NULL
-                        : !is_pooled                    ? next_streamed_twin(search, i, family)
-                        : may_have_timers               ? find_pooled_twin(search, i, line, family, place)
-                                                        : NULL;
-        if (control->twin && may_have_timers)
+        if (is_pooled && i > 0 && search->versions->outputs[i])
+            control->twin = find_pooled_twin(search, i, line, family, place);
+        if (control->twin)
             align_terms(&control->places, line, control->twin, NULL);
     }
-    if (may_have_timers)
-        judge_line(search, ordinal);
+    judge_line(search, ordinal);
 }
 
 static uint64_t hash_last_results(const timer_search *search, uint32_t which, uint64_t family)
@@ -326,7 +310,7 @@ static uint64_t hash_last_results(const timer_search *search, uint32_t which, ui
     marks_fill_mask(&mask, marks_find(&search->marks, line->wording), line, 0);
     uint64_t hash = 1;
     for (uint32_t term = 0; term < line->width; term++)
-        if (!mask.terms[term] && line_is_value(line_term(line, term)))
+        if (mask_leaves_value(&mask, line, term))
             hash = text_hash(hash, line_term(line, term));
     return hash;
 }
@@ -340,7 +324,7 @@ static void keep_progress(timer_search *search)
         fastest = step > RIFFLE_CLOCK_USUAL_STEP && step > run_of(search, fastest)->clock.step ? i : fastest;
         has_slower |= step > 0 && step < RIFFLE_CLOCK_USUAL_STEP;
     }
-    FOR_EACH(each, search->marks.marks) {
+    FOR_EACH(each, search->marks.wordings) {
         uint64_t last = each->is_progress && has_slower ? hash_last_results(search, 0, each->family) : 0;
         for (uint32_t i = 1; last && i < search->count; i++)
             last = hash_last_results(search, i, each->family) == last ? last : 0;
@@ -375,9 +359,7 @@ text_marks text_timers_find(proof_doubts *doubts, const text_versions *versions)
             marked_close(&search.controls[i].reader);
         line_pool_free(&search.controls[i].pool);
     }
-    census_free(&search.census);
+    MAP_FREE(search.census);
     free(search.controls);
-    free(search.ordinals.items);
-    free(search.places.items);
     return search.marks;
 }

@@ -16,47 +16,45 @@ typedef struct {
 } text_comparison;
 
 /* No evidence is gathered in standard error or in progress lines, whose places differ from run to run. */
-static bool is_echo(const text_comparison *state, const token_pair *tokens, uint64_t index)
+static bool is_echo(const text_comparison *state, const token_pair *tokens)
 {
     const output_pair *pair = state->pair;
     const wording_marks *marks = marks_find(&pair->compared->timers->lines, tokens->line->wording);
     if (state->only_describes || (marks && marks->is_progress))
         return echo_explains(pair->against->run, tokens->expected, pair->other, tokens->found);
-    return echo_evidence_explains(&pair->compared->echoes, index, pair->against->run, tokens->expected,
+    return echo_evidence_explains(&pair->compared->echoes, tokens->index, pair->against->run, tokens->expected,
                                   pair->other, tokens->found);
 }
 
-static void note_out_of_step(text_comparison *state, const token_pair *tokens, uint64_t index)
+static void note_out_of_step(text_comparison *state, const token_pair *tokens)
 {
-    uint64_t line_number = state->expected.lines.line.number;
     state->differs = true;
     if (state->only_describes) {
-        state->description = difference_describe(state->pair, tokens, line_number);
+        state->description = difference_describe(state->pair, tokens);
         return;
     }
-    difference_note_tokens(state->pair, tokens, line_number);
+    difference_note_tokens(state->pair, tokens);
     if (text_is_number(tokens->expected))
-        bit_set_add(&state->pair->compared->differing, index);
+        bit_set_add(&state->pair->compared->differing, tokens->index);
 }
 
 static bool compare_tokens(void *context, const token_pair *tokens)
 {
     text_comparison *state = context;
     text_token a = tokens->expected, b = tokens->found;
-    uint64_t index = tokens->line->first_index + tokens->place;
     bool is_same = !tokens->is_timer && text_are_same(a, b);
-    bool is_set_aside = !is_same && (tokens->is_timer || is_echo(state, tokens, index));
+    bool is_set_aside = !is_same && (tokens->is_timer || is_echo(state, tokens));
     if (is_set_aside || text_is_number(a))
         state->may_be_plural = is_set_aside;
     if (is_same || is_set_aside || (state->may_be_plural && line_differ_only_in_plural(a, b)))
         return true;
-    if (!text_is_number(a) || !text_is_number(b) ||
-        (state->only_describes && a.kind != TEXT_REAL && b.kind != TEXT_REAL)) {
-        note_out_of_step(state, tokens, index);
+    bool may_drift = state->only_describes ? text_are_reals(a, b) : text_is_number(a) && text_is_number(b);
+    if (!may_drift) {
+        note_out_of_step(state, tokens);
         return false;
     }
     if (!state->only_describes) {
-        difference_note_numbers(state->pair, tokens, index, tokens->line->number);
+        difference_note_numbers(state->pair, tokens);
         state->differs = true;
     }
     return true;
@@ -89,8 +87,9 @@ static text_token first_token(const text_line *line)
 static bool compare_in_step(text_comparison *state, const text_line *a, const text_line *b)
 {
     if (!a || !b) {
-        note_out_of_step(state, &(token_pair){a, 0, first_token(a), first_token(b), false},
-                         a ? a->first_index : 0);
+        const text_line *last = &state->expected.lines.line;
+        note_out_of_step(
+            state, &(token_pair){a, 0, first_token(a), first_token(b), last->first_index, last->number, false});
         return false;
     }
     state->may_be_plural = false;
@@ -99,9 +98,11 @@ static bool compare_in_step(text_comparison *state, const text_line *a, const te
 
 static void compare_lines(text_comparison *state, line_pool *expected_progress, line_pool *found_progress)
 {
-    const text_line *a = NULL, *b = NULL;
-    for (bool is_in_step = true; a = walk_to_next_line(&state->expected, expected_progress),
-              b = walk_to_next_line(&state->found, found_progress), a || b;) {
+    for (bool is_in_step = true;;) {
+        const text_line *a = walk_to_next_line(&state->expected, expected_progress);
+        const text_line *b = walk_to_next_line(&state->found, found_progress);
+        if (!a && !b)
+            return;
         if (is_in_step && a && b && are_same_lines(a, b))
             continue;
         is_in_step = is_in_step && compare_in_step(state, a, b);
@@ -116,12 +117,11 @@ static void compare_lines(text_comparison *state, line_pool *expected_progress, 
 
 static text_comparison begin(const output_pair *pair, bool only_describes)
 {
-    return (text_comparison){
-        .pair = pair,
-        .only_describes = only_describes,
-        .expected =
-            marked_open(pair->against->store, pair->compared->output, pair->against->filter, pair->marks),
-        .found = marked_open(pair->against->store, pair->twin, pair->against->filter, pair->marks)};
+    return (text_comparison){.pair = pair,
+                             .only_describes = only_describes,
+                             .expected =
+                                 marked_open(pair->against->source, pair->compared->output, pair->marks),
+                             .found = marked_open(pair->against->source, pair->twin, pair->marks)};
 }
 
 /* Says so where only the order of lines differs, and otherwise gives NULL. */

@@ -5,49 +5,23 @@
 
 #include <stdlib.h>
 
-enum { GUESSED_FROM = 1 << 16 };
-
-value_type timers_type_of(sweep_store *store, const run_output *output)
-{
-    if (output->type != TYPE_UNSTATED)
-        return output->type;
-    uint64_t size;
-    uint8_t start[GUESSED_FROM];
-    FILE *file = object_open(store, &output->values, &size);
-    value_type type = value_type_guess(start, fread(start, 1, sizeof start, file), size);
-    fclose(file);
-    return type;
-}
-
-/* By the first bytes of gzip, zip, bzip2, xz and zstd. */
-static bool is_compressed(sweep_store *store, const run_output *output)
-{
-    static const char *const starts[] = {"\x1f\x8b\x08", "PK\x03\x04", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd"};
-    char start[8] = "";
-    FILE *file = object_open(store, &output->values, NULL);
-    bool is_found = false;
-    for (size_t i = 0, size = fread(start, 1, sizeof start - 1, file); size > 0 && i < COUNT_OF(starts); i++)
-        is_found |= starts_with(start, starts[i]);
-    fclose(file);
-    return is_found;
-}
-
-static output_timers search_output(proof_doubts *doubts, const text_versions *versions, const run_output *own,
-                                   name_rule name)
+static output_timers search_output(proof_doubts *doubts, const text_versions *versions, name_rule name)
 {
     const clock_experiment *experiment = versions->experiment;
+    const run_output *own = versions->outputs[0];
     output_timers found = {0};
     bool has_moved = false, is_by_chance = false;
     for (uint32_t i = 1; i < experiment->count; i++) {
-        bool differs = own && versions->outputs[i] && !run_outputs_are_same(own, versions->outputs[i]);
+        bool differs = versions->outputs[i] && !run_outputs_are_same(own, versions->outputs[i]);
         has_moved |= differs && experiment->runs[i]->clock.step != 0;
         is_by_chance |= differs && experiment->runs[i]->clock.step == 0;
     }
     found.is_all_by_chance = is_by_chance && name.kind == NAME_RANDOM;
     if (!has_moved || !experiment->again || found.is_all_by_chance)
         return found;
-    found.is_compressed = own->type == TYPE_UNSTATED && is_compressed(experiment->store, own) && !is_by_chance;
-    if (timers_type_of(experiment->store, own) == TYPE_TEXT)
+    found.is_compressed =
+        own->type == TYPE_UNSTATED && output_is_compressed(versions->source, own) && !is_by_chance;
+    if (output_type(versions->source, own) == TYPE_TEXT)
         found.lines = text_timers_find(doubts, versions);
     else if (!found.is_compressed)
         found.bytes = binary_timers_find(doubts, experiment, versions->outputs);
@@ -93,11 +67,10 @@ timer_findings timers_find(const clock_experiment *experiment, const line_filter
     for (size_t index = 0; index < found.count; index++) {
         const run_output *outputs[MOST_CONTROLS] = {&baseline->outputs.items[index]};
         for (uint32_t i = 1; i < count; i++)
-            outputs[i] = bit_set_has(&pairs[i].unsure, index) && found.names[index].kind != NAME_RANDOM
-                             ? NULL
-                             : pairs[i].twins[index];
-        found.outputs[index] = search_output(&found.doubts, &(text_versions){experiment, outputs, filter},
-                                             &baseline->outputs.items[index], found.names[index]);
+            if (found.names[index].kind == NAME_RANDOM || !bit_set_has(&pairs[i].unsure, index))
+                outputs[i] = pairs[i].twins[index];
+        text_versions versions = {experiment, outputs, {experiment->store, filter}};
+        found.outputs[index] = search_output(&found.doubts, &versions, found.names[index]);
     }
     for (uint32_t i = 1; i < count; i++)
         pairing_free(&pairs[i]);

@@ -24,7 +24,4 @@ typedef struct {
 timer_findings timers_find(const clock_experiment *experiment, const line_filter *filter);
 void timers_free(timer_findings *found);
 
-/* The stated type, or else a guess. */
-value_type timers_type_of(sweep_store *store, const run_output *output);
-
 #endif

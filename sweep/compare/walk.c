@@ -1,7 +1,5 @@
 #include "sweep/compare/walk.h"
 
-static const text_token line_end = {.kind = TEXT_LINE_END, .start = ""};
-
 typedef struct {
     const text_line *expected, *found;
     const text_marks *marks;
@@ -10,13 +8,22 @@ typedef struct {
     void *context;
 } line_walk;
 
+static text_token token_at(const text_line *line, uint32_t place)
+{
+    return place < line->count ? line->tokens[place] : (text_token){.kind = TEXT_LINE_END, .start = ""};
+}
+
+token_pair walk_pair_at(const text_line *line, uint32_t place, text_token found)
+{
+    return (token_pair){line,         place, token_at(line, place), found, line->first_index + place,
+                        line->number, false};
+}
+
 static bool visit_places(const line_walk *walk, uint32_t expected, uint32_t found, bool is_timer)
 {
-    return walk->visit(
-        walk->context,
-        &(token_pair){walk->expected, expected,
-                      expected < walk->expected->count ? walk->expected->tokens[expected] : line_end,
-                      found < walk->found->count ? walk->found->tokens[found] : line_end, is_timer});
+    token_pair pair = walk_pair_at(walk->expected, expected, token_at(walk->found, found));
+    pair.is_timer = is_timer;
+    return walk->visit(walk->context, &pair);
 }
 
 static bool walk_tokens(const line_walk *walk)
@@ -25,7 +32,7 @@ static bool walk_tokens(const line_walk *walk)
     for (uint32_t place = 0, term = 0; place < expected->count || place < found->count; place++) {
         bool is_term = term < expected->width && expected->terms[term] == place;
         bool is_timer = is_term && walk->mask.terms[term++] && place < found->count &&
-                        line_is_value(expected->tokens[place]) == line_is_value(found->tokens[place]);
+                        text_is_value(expected->tokens[place]) == text_is_value(found->tokens[place]);
         if (!visit_places(walk, place, place, is_timer))
             return false;
     }
@@ -40,8 +47,7 @@ static bool is_added_by_clock(const line_walk *walk, uint32_t from, uint32_t to,
     for (uint32_t term = from; term < to; term++) {
         if (!marks_allow_term(walk->marks, walk->found, term))
             return false;
-        has_reason |=
-            index_table_find(&walk->marks->units, text_hash(0, line_term(walk->found, term))) != INDEX_NONE;
+        has_reason |= marks_have_unit(walk->marks, line_term(walk->found, term));
     }
     return has_reason;
 }

@@ -9,8 +9,12 @@ typedef struct {
     const text_line *line; /* the reference's */
     uint32_t place;        /* among its tokens */
     text_token expected, found;
+    uint64_t index;       /* among all the tokens of the reference */
+    uint64_t line_number; /* where a user finds it */
     bool is_timer;
 } token_pair;
+
+token_pair walk_pair_at(const text_line *line, uint32_t place, text_token found);
 
 /* Returns false where the two texts are out of step, which ends the walk. */
 typedef bool (*pair_visitor)(void *context, const token_pair *pair);

@@ -27,7 +27,7 @@ void lines_close(line_reader *reader)
     free(reader->line.text);
 }
 
-bool line_is_value(text_token term)
+bool text_is_value(text_token term)
 {
     for (size_t i = 0; term.kind == TEXT_WORD && i < term.length; i++)
         if (isdigit((uint8_t)term.start[i]))
@@ -35,11 +35,16 @@ bool line_is_value(text_token term)
     return term.kind != TEXT_WORD || (term.length >= FEWEST_STARS && term.start[0] == '*');
 }
 
+bool line_has_value(const text_line *line, uint32_t term)
+{
+    return text_is_value(line_term(line, term));
+}
+
 uint32_t line_count_values(const text_line *line)
 {
     uint32_t count = 0;
     for (uint32_t term = 0; term < line->width; term++)
-        count += line_is_value(line_term(line, term));
+        count += line_has_value(line, term);
     return count;
 }
 
@@ -47,7 +52,7 @@ static bool is_term(text_token token)
 {
     uint8_t first = (uint8_t)token.start[0];
     return token.kind != TEXT_WORD || isalnum(first) || (first >= 0x80 && first != DRAWING) ||
-           (token.length > 1 && first == '_') || line_is_value(token);
+           (token.length > 1 && first == '_') || text_is_value(token);
 }
 
 static text_token singular(text_token word)
@@ -74,7 +79,7 @@ static void add_token(line_reader *reader, text_token token)
     if (is_term(token)) {
         line->terms[line->width++] = (uint16_t)line->count;
         line->wording =
-            line_is_value(token) ? riffle_mix(line->wording, 1) : text_hash(line->wording, singular(token));
+            text_is_value(token) ? riffle_mix(line->wording, 1) : text_hash(line->wording, singular(token));
     }
     line->tokens[line->count++] = token;
 }

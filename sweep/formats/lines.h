@@ -44,7 +44,8 @@ static inline text_token line_term(const text_line *line, uint32_t term)
     return line->tokens[line->terms[term]];
 }
 
-bool line_is_value(text_token term);
+bool text_is_value(text_token term);
+bool line_has_value(const text_line *line, uint32_t term);
 uint32_t line_count_values(const text_line *line);
 
 /* "thread" and "threads", for one. */

@@ -49,13 +49,13 @@ uint32_t number_digits(text_token token)
 
 number_error number_error_of(long double expected, long double found)
 {
-    number_error error = {.expected_size = (double)fabsl(expected)};
+    double size = (double)fabsl(expected);
     if (expected == found || (isnan(expected) && isnan(found)))
-        return error;
-    long double gap = isfinite(expected) && isfinite(found) ? fabsl(found - expected) : INFINITY;
-    error.absolute = (double)gap;
-    error.relative = isinf(gap) ? INFINITY : expected == 0 ? 1 : (double)(gap / fabsl(expected));
-    return error;
+        return (number_error){0, 0, size};
+    long double gap = fabsl(found - expected);
+    if (!isfinite(gap))
+        return (number_error){INFINITY, INFINITY, size};
+    return (number_error){(double)gap, expected == 0 ? 1 : (double)(gap / fabsl(expected)), size};
 }
 
 /* False where even MPFR's exponents cannot hold it. */
@@ -103,27 +103,25 @@ number_error number_error_of_text(text_token expected, text_token found)
                                                                        : find_error_exactly(expected, found);
 }
 
-bool number_next_digits(digit_run *digits, text_token token)
+bool number_next_digits(digit_run *run, text_token token)
 {
-    size_t at = digits->end;
-    while (at < token.length && !isdigit((uint8_t)token.start[at]))
-        at++;
-    *digits = (digit_run){.start = at};
-    for (; at < token.length && isdigit((uint8_t)token.start[at]); at++)
-        digits->value = at - digits->start < LONGEST_DIGIT_RUN
-                            ? digits->value * 10 + (uint64_t)(token.start[at] - '0')
-                            : UINT64_MAX;
-    digits->end = at;
-    return at > digits->start;
+    const char *from = run->digits.start ? run->digits.start + run->digits.length : token.start;
+    const char *token_end = token.start + token.length, *start = from;
+    while (start < token_end && !isdigit((uint8_t)*start))
+        start++;
+    const char *end = start;
+    uint64_t value = 0;
+    for (; end < token_end && isdigit((uint8_t)*end); end++)
+        value = end - start < LONGEST_DIGIT_RUN ? value * 10 + (uint64_t)(*end - '0') : UINT64_MAX;
+    *run = (digit_run){text_word(from, start), text_word(start, end), value};
+    return end > start;
 }
 
 bool number_differ_only_in_digits(text_token a, text_token b)
 {
     for (digit_run x = {0}, y = {0};;) {
-        size_t a_from = x.end, b_from = y.end;
         bool has_x = number_next_digits(&x, a), has_y = number_next_digits(&y, b);
-        if (has_x != has_y || x.start - a_from != y.start - b_from ||
-            memcmp(a.start + a_from, b.start + b_from, x.start - a_from) != 0)
+        if (has_x != has_y || !text_are_same(x.before, y.before))
             return false;
         if (!has_x)
             return true;

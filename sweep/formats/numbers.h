@@ -22,12 +22,12 @@ uint32_t number_digits(text_token token);
 
 /* A run of digits within a token of any kind, such as the 12 of out_12. */
 typedef struct {
-    size_t start, end;
-    uint64_t value; /* UINT64_MAX where it is too long */
+    text_token before, digits; /* the first is what lies between it and the run before */
+    uint64_t value;            /* UINT64_MAX where it is too long */
 } digit_run;
 
-/* Moves to the next run. Start from all zeros. */
-bool number_next_digits(digit_run *digits, text_token token);
+/* Moves to the next run. Start from all zeros. At the end, `before` is the rest of the token. */
+bool number_next_digits(digit_run *run, text_token token);
 
 /* Whether two tokens are the same but for their runs of digits. */
 bool number_differ_only_in_digits(text_token a, text_token b);

@@ -52,6 +52,17 @@ static inline bool text_are_same(text_token a, text_token b)
     return a.kind == b.kind && a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
 }
 
+/* Whether both are numbers, and either is floating-point. */
+static inline bool text_are_reals(text_token a, text_token b)
+{
+    return text_is_number(a) && text_is_number(b) && (a.kind == TEXT_REAL || b.kind == TEXT_REAL);
+}
+
+static inline text_token text_word(const char *start, const char *end)
+{
+    return (text_token){.kind = TEXT_WORD, .start = start, .length = (size_t)(end - start)};
+}
+
 /* Adds the token's letters to a hash. */
 uint64_t text_hash(uint64_t hash, text_token token);
 

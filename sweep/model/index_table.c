@@ -17,6 +17,17 @@ size_t index_table_find(const index_table *table, uint64_t hash)
     return table->room ? cell_for(table, hash)->after - 1 : INDEX_NONE;
 }
 
+bool index_table_has(const index_table *table, uint64_t hash)
+{
+    return index_table_find(table, hash) != INDEX_NONE;
+}
+
+void *map_find(const index_table *hashes, uint64_t hash, void *items, size_t item_size)
+{
+    size_t index = index_table_find(hashes, hash);
+    return index == INDEX_NONE ? NULL : (char *)items + index * item_size;
+}
+
 static void grow(index_table *table)
 {
     index_table old = *table;
