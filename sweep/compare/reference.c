@@ -152,9 +152,9 @@ static void survey_binary(reference_output *surveyed, sweep_store *store)
     surveyed->has_result =
         is_guessed ? has_word_without_timer(file, &surveyed->timers->bytes) : surveyed->values > 0;
     rewind(file);
-    for (uint64_t bits = 0;
-         value_type_is_float(surveyed->type) && fread_unlocked(&bits, width, 1, file) == 1;) {
-        double magnitude = fabs((double)value_read(&bits, surveyed->type));
+    for (uint8_t value[WIDEST_VALUE];
+         value_type_is_float(surveyed->type) && fread_unlocked(value, width, 1, file) == 1;) {
+        double magnitude = fabs((double)value_read(value, surveyed->type));
         if (magnitude > surveyed->largest_real && isfinite(magnitude))
             surveyed->largest_real = magnitude;
     }
