@@ -5,11 +5,7 @@
 
 #include "sweep/compare/echoes.h"
 #include "sweep/compare/timers.h"
-
-/* Negative where not given. */
-typedef struct {
-    double relative, absolute;
-} tolerances;
+#include "sweep/model/quantity.h"
 
 typedef struct {
     const run_output *output;

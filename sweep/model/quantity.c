@@ -1,0 +1,60 @@
+#include "sweep/model/quantity.h"
+
+#include <stdlib.h>
+
+bool quantity_is_noise(const quantity *of)
+{
+    return of->verdict == VERDICT_DRIFTS && of->max_scaled_error > 0.1;
+}
+
+static int32_t rank_of(const quantity *of)
+{
+    return of->verdict == VERDICT_UNTESTED ? 1 : 2 * (int32_t)of->verdict;
+}
+
+static int compare_worst_first(const void *first, const void *second)
+{
+    const quantity *a = *(const quantity *const *)first, *b = *(const quantity *const *)second;
+    if (rank_of(a) != rank_of(b))
+        return rank_of(b) - rank_of(a);
+    if (a->verdict == VERDICT_DRIFTS && a->max_scaled_error != b->max_scaled_error)
+        return a->max_scaled_error > b->max_scaled_error ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+void quantity_list_sort(quantity_list *list)
+{
+    const quantity **order = need(calloc(list->count + 1, sizeof(quantity *)));
+    for (size_t i = 0; i < list->count; i++)
+        order[i] = &list->items[i];
+    qsort(order, list->count, sizeof(quantity *), compare_worst_first);
+    quantity_list sorted = {0};
+    for (size_t i = 0; i < list->count; i++)
+        LIST_ADD(sorted, *order[i]);
+    free(order);
+    free(list->items);
+    *list = sorted;
+}
+
+void quantity_free(quantity *of)
+{
+    FOR_EACH(change, of->changes) {
+        free(change->place);
+        free(change->expected);
+        free(change->found);
+    }
+    free(of->changes.items);
+    free(of->parts.items);
+    free(of->output);
+    free(of->name);
+    free(of->detail);
+    free(of->axis);
+}
+
+void quantity_list_free(quantity_list *list)
+{
+    FOR_EACH(each, *list)
+        quantity_free(each);
+    free(list->items);
+    *list = (quantity_list){0};
+}

@@ -1,0 +1,98 @@
+/* A quantity is a named part of a program's results: an array, a table's column, or a labelled value. */
+#ifndef RIFFLE_MODEL_QUANTITY_H
+#define RIFFLE_MODEL_QUANTITY_H
+
+#include "common/base/list.h"
+#include "scheduler/token.h"
+#include "sweep/model/shape.h"
+#include "sweep/model/value_type.h"
+#include "sweep/model/verdict.h"
+
+/* A value passes if it is within either. Negative where not given. */
+typedef struct {
+    double relative, absolute;
+} tolerances;
+
+/* One value that differs. Words that do have NaN for their errors. */
+typedef struct {
+    char *place; /* "line 12", "line 12, Step 300" or "[3, 17]" */
+    char *expected, *found;
+    double abs_error, rel_error;
+} value_change;
+
+typedef LIST(value_change) value_changes;
+
+/* A run of neighbouring values. */
+typedef struct {
+    uint64_t first, values, values_differing; /* `first` counts from 0 */
+    double max_abs_error, max_scaled_error;
+    double step; /* in a series, of the value with the largest error: see `axis`. NaN where none differs */
+} quantity_part;
+
+enum { MOST_QUANTITY_PARTS = 128 };
+
+/* Where a series starts to differ, and how fast its error grows from there. */
+typedef struct {
+    double step;          /* of the first value that differs in any run */
+    double tenfold_steps; /* over which the error grows tenfold; 0 where it does not grow */
+    double decades;       /* by which it has grown in the end */
+} quantity_onset;
+
+/* Owns all that it points to. Errors are the largest over all runs, and infinite where a number meets an
+ * infinity or a NaN. */
+typedef struct {
+    char *output; /* a file's name, "stdout", "stderr", "results" or "sums" */
+    char *name;   /* unique within the output */
+    value_type type;
+    array_shape shape;
+    bool is_type_guessed;  /* so that no tolerance passes it */
+    bool is_real;          /* has floating-point values, which alone can drift */
+    uint32_t shown_digits; /* the most that its values are printed with, or that its type holds */
+
+    verdict verdict;   /* VERDICT_UNTESTED where no run's values could be held against it */
+    char *detail;      /* why it diverges or is untested, or its largest drift; NULL where it never moves */
+    bool is_reordered; /* it diverges only in the order of its values or lines */
+    uint64_t values, values_differing;
+    riffle_token worst; /* the run in which it is farthest; with a team of 0 where it never moves */
+
+    tolerances allowed;
+    bool exceeds_tolerance;
+
+    /* A "scaled" error is relative to the value or to `scale`, whichever is larger, so that a value near zero
+     * does not decide alone. Hence {relative: E, absolute: E * scale} passes all scaled errors up to E. */
+    double scale; /* the mean magnitude of its values that are not zero; 0 where they have nothing in common */
+    double max_abs_error, max_rel_error, max_scaled_error;
+    double
+        digits; /* that can be trusted, by the scaled error; at most `shown_digits`, and 0 where it diverges */
+
+    /* Parts of equal length that cover all its values. Empty where it has one value, or none that differs. */
+    LIST(quantity_part) parts;
+    char *axis; /* what counts the steps of a series, such as "Step", or else "row". NULL for no series */
+    quantity_onset onset; /* of a series that has parts */
+
+    value_changes
+        changes; /* the first few, and only where two runs are compared: see sweep/judge/quantities.h */
+} quantity;
+
+typedef LIST(quantity) quantity_list;
+
+/* It drifts, and keeps no digit: only an absolute tolerance makes sense for it. */
+bool quantity_is_noise(const quantity *of);
+
+/* Worst first: those that diverge, that drift, with the fewest digits first, that are untested, and that never
+ * move. Equals keep their order. */
+void quantity_list_sort(quantity_list *list);
+void quantity_free(quantity *of);
+void quantity_list_free(quantity_list *list);
+
+/* What a maintainer has stated about quantities. The answers must not change while they are in use. */
+typedef struct {
+    tolerances otherwise; /* for all, where there is no `tolerances_of` */
+    const void *context;
+    tolerances (*tolerances_of)(const void *context, const char *output, const char *name);
+    /* Asked for a binary output of unstated type, which is one quantity. TYPE_UNSTATED for none. May be NULL.
+     */
+    value_type (*type_of)(const void *context, const char *output, const char *name);
+} quantity_rules;
+
+#endif
