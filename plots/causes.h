@@ -2,10 +2,11 @@
 #ifndef RIFFLE_PLOTS_CAUSES_H
 #define RIFFLE_PLOTS_CAUSES_H
 
-#include <jansson.h>
+#include "sweep/model/summary.h"
+
 #include <stdio.h>
 
 /* Writes nothing for a summary that has neither. */
-void causes_write(FILE *page, const json_t *summary);
+void causes_write(FILE *page, const sweep_summary *summary);
 
 #endif

@@ -5,13 +5,10 @@
 #include "plots/phrases.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { BASELINE, REPEAT, GEOMETRY, SCHEDULE, LOOP, CONFIGS };
-
-static const char *const config_names[CONFIGS] = {"baseline", "repeat", "geometry", "schedule", "loop"};
-
+/* The scripts know a configuration by its number. */
 typedef struct {
     FILE *out;
     char *text;
@@ -19,11 +16,11 @@ typedef struct {
     double lowest, highest; /* of the errors */
 } script;
 
-static bool begin(script *drawn)
+static void begin(script *drawn)
 {
     *drawn = (script){0};
-    drawn->out = open_memstream(&drawn->text, &drawn->size);
-    return drawn->out && fputs(asset_theme, drawn->out) >= 0;
+    drawn->out = need(open_memstream(&drawn->text, &drawn->size));
+    fputs(asset_theme, drawn->out);
 }
 
 static char *finish(script *drawn, figure_source *source, const char *plot)
@@ -35,105 +32,80 @@ static char *finish(script *drawn, figure_source *source, const char *plot)
     return figure;
 }
 
-static const json_t *entry_of(const json_t *object, const char *list, size_t index)
+static double error_of(const sweep_summary *summary, const sum_summary *sum, size_t run)
 {
-    return json_array_get(json_object_get(object, list), index);
-}
-
-static int32_t config_of(const json_t *run)
-{
-    int32_t config = BASELINE;
-    while (config < LOOP && !field_is(run, "configuration", config_names[config]))
-        config++;
-    return config;
-}
-
-static const json_t *error_of(const figure_source *source, size_t sum, size_t run)
-{
-    if (sum == FIGURE_NO_SUM)
-        return json_object_get(entry_of(source->series, "runs", run), "rel_error");
-    return json_array_get(entry_of(source->series, "accumulators", sum), run);
-}
-
-static const json_t *code_of(const figure_source *source, size_t site, size_t run)
-{
-    return json_array_get(json_object_get(entry_of(source->series, "orders", site), "codes"), run);
+    return sum ? sum->signed_ulps.items[run] : summary->rel_errors.items[run];
 }
 
 /* The code of the order that this run's configuration varies: its loop's, or else its first site's. */
-static const json_t *leading_code_of(const figure_source *source, size_t run, bool is_loop)
+static double leading_code_of(const sweep_summary *summary, size_t run)
 {
-    const json_t *site;
-    size_t index;
-    json_array_foreach(json_object_get(source->summary, "orders"), index, site)
-        if (field_is(site, "kind", "loop") == is_loop && json_is_number(code_of(source, index, run)))
-            return code_of(source, index, run);
-    return NULL;
+    bool is_loop = summary->runs.items[run].config == RIFFLE_CONFIG_LOOP;
+    FOR_EACH(site, summary->orders)
+        if ((site->kind == RIFFLE_ORDER_LOOP) == is_loop && !isnan(site->codes.items[run]))
+            return site->codes.items[run];
+    return NAN;
 }
 
-static void add_error(script *drawn, int32_t config, double x, double error)
+/* False where the run has no such point. */
+static bool add_error(script *drawn, riffle_config config, double x, double error)
 {
-    fprintf(drawn->out, "%d %.6g %.9g\n", config, x, error);
+    if (isnan(x) || isnan(error))
+        return false;
+    fprintf(drawn->out, "%u %.6g %.9g\n", config, x, error);
     drawn->lowest = fmin(drawn->lowest, error);
     drawn->highest = fmax(drawn->highest, error);
     drawn->points++;
+    return true;
 }
 
-static void end_errors(script *drawn, size_t sum)
+static void end_errors(script *drawn, const sum_summary *sum)
 {
     double margin = drawn->highest > drawn->lowest ? 0.08 * (drawn->highest - drawn->lowest) : 1;
     fprintf(drawn->out, "EOD\nlow = %.9g\nhigh = %.9g\nhas_reference = %d\n", drawn->lowest - margin,
-            drawn->highest + margin, sum != FIGURE_NO_SUM);
+            drawn->highest + margin, sum != NULL);
 }
 
-char *figure_spread(figure_source *source, size_t sum)
+char *figure_spread(figure_source *source, const sum_summary *sum)
 {
+    const sweep_summary *summary = source->summary;
     script drawn;
-    if (!begin(&drawn))
-        return NULL;
-    const json_t *run;
-    size_t index;
+    begin(&drawn);
     fputs("$runs << EOD\n", drawn.out);
-    json_array_foreach(json_object_get(source->series, "runs"), index, run) {
+    for (size_t i = 0; i < summary->runs.count; i++) {
         /* Multiples of the golden ratio spread the points evenly, and alike each time. */
-        double offset = fmod(0.5 + field_number(run, "index") * 0.6180339887, 1) - 0.5;
-        if (json_is_number(error_of(source, sum, index)))
-            add_error(&drawn, config_of(run), offset, json_number_value(error_of(source, sum, index)));
+        double offset = fmod(0.5 + summary->runs.items[i].index * 0.6180339887, 1) - 0.5;
+        add_error(&drawn, summary->runs.items[i].config, offset, error_of(summary, sum, i));
     }
     end_errors(&drawn, sum);
     return finish(&drawn, source, asset_spread);
 }
 
-char *figure_error_by_code(figure_source *source, size_t sum)
+char *figure_error_by_code(figure_source *source, const sum_summary *sum)
 {
+    const sweep_summary *summary = source->summary;
     script drawn;
-    if (!begin(&drawn))
-        return NULL;
-    const json_t *run;
-    size_t index;
-    uint32_t present = 0;
+    begin(&drawn);
+    bool is_present[RIFFLE_CONFIG_COUNT] = {0};
     fputs("$runs << EOD\n", drawn.out);
-    json_array_foreach(json_object_get(source->series, "runs"), index, run) {
-        int32_t config = config_of(run);
-        const json_t *code = leading_code_of(source, index, config == LOOP),
-                     *error = error_of(source, sum, index);
-        if (config != BASELINE && code && json_is_number(error)) {
-            add_error(&drawn, config, json_number_value(code), json_number_value(error));
-            present |= 1U << config;
-        }
+    for (size_t i = 0; i < summary->runs.count; i++) {
+        riffle_config config = summary->runs.items[i].config;
+        if (config != RIFFLE_CONFIG_BASELINE)
+            is_present[config] |=
+                add_error(&drawn, config, leading_code_of(summary, i), error_of(summary, sum, i));
     }
     end_errors(&drawn, sum);
     fputs("present = \"", drawn.out);
-    for (int32_t config = LOOP; config > BASELINE; config--)
-        if (present >> config & 1)
-            fprintf(drawn.out, "%d ", config);
+    for (riffle_config config = RIFFLE_CONFIG_LOOP; config > RIFFLE_CONFIG_BASELINE; config--)
+        if (is_present[config])
+            fprintf(drawn.out, "%u ", config);
     fputs("\"\n", drawn.out);
     return finish(&drawn, source, asset_error_by_code);
 }
 
 static void add_distance(script *drawn, int32_t row, double distance)
 {
-    /* The axis is logarithmic, and JSON's largest number stands for infinity. */
+    /* The axis is logarithmic, and a stored figure near the largest double stands for infinity. */
     if (!(distance > 0 && distance < 1e300))
         return;
     fprintf(drawn->out, "%d %.9g\n", row, distance);
@@ -141,85 +113,74 @@ static void add_distance(script *drawn, int32_t row, double distance)
     drawn->highest = fmax(drawn->highest, distance);
 }
 
-char *figure_worst_order(figure_source *source, size_t sum)
+char *figure_worst_order(figure_source *source, const sum_summary *sum)
 {
-    script drawn;
-    const json_t *described = entry_of(source->summary, "accumulators", sum), *ulps;
-    if (!json_object_get(described, "worst_order_error") || !begin(&drawn))
+    if (!sum->worst_order.file)
         return NULL;
-    size_t index;
+    script drawn;
+    begin(&drawn);
     fputs("$errors << EOD\n", drawn.out);
-    json_array_foreach(entry_of(source->series, "accumulators", sum), index, ulps)
-        add_distance(&drawn, 2, fabs(json_number_value(ulps)) * field_number(described, "ulp"));
-    add_distance(&drawn, 1, field_number(described, "worst_order_error"));
-    add_distance(&drawn, 0, field_number(described, "bound"));
+    FOR_EACH(ulps, sum->signed_ulps)
+        add_distance(&drawn, 2, fabs(*ulps) * sum->ulp);
+    add_distance(&drawn, 1, sum->worst_order.error);
+    add_distance(&drawn, 0, sum->bound);
     fprintf(drawn.out, "EOD\nlow = %.9g\nhigh = %.9g\n", pow(10, floor(log10(drawn.lowest / 1.5))),
             pow(10, ceil(log10(drawn.highest * 1.5))));
     return finish(&drawn, source, asset_worst_order);
 }
 
-/* Hardware beside amplified, as far as the site has either. Returns the panels' configurations as bits. */
-static uint32_t describe_panels(script *drawn, const figure_source *source, size_t site)
+/* Hardware beside amplified, as far as the site has either. */
+static bool has_panel(const order_summary *site, riffle_config config)
 {
-    static const int32_t shown[] = {REPEAT, SCHEDULE, LOOP};
-    const json_t *described = entry_of(source->summary, "orders", site);
-    const json_t *examples = json_object_get(entry_of(source->series, "orders", site), "examples");
-    uint32_t panels = 0;
-    fputs("panels = \"", drawn->out);
-    for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
-        if (json_object_get(examples, config_names[shown[i]]) &&
-            (shown[i] == LOOP) == field_is(described, "kind", "loop")) {
-            fprintf(drawn->out, "%d ", shown[i]);
-            panels |= 1U << shown[i];
-        }
-    }
-    fprintf(drawn->out, "\"\nitems = \"%s\"\n",
-            field_is(described, "kind", "loop") ? "iterations" : field_text(described, "kind"));
-    return panels;
+    if (site->examples[config].n == 0)
+        return false;
+    if (site->kind == RIFFLE_ORDER_LOOP)
+        return config == RIFFLE_CONFIG_LOOP;
+    return config == RIFFLE_CONFIG_REPEAT || config == RIFFLE_CONFIG_SCHEDULE;
 }
 
-char *figure_codes(figure_source *source, size_t site)
+static void begin_panels(script *drawn, const order_summary *site)
+{
+    begin(drawn);
+    fputs("panels = \"", drawn->out);
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        if (has_panel(site, config))
+            fprintf(drawn->out, "%u ", config);
+    fprintf(drawn->out, "\"\nitems = \"%s\"\n", phrase_items(site));
+}
+
+char *figure_codes(figure_source *source, const order_summary *site)
 {
     script drawn;
-    if (!begin(&drawn))
-        return NULL;
-    uint32_t panels = describe_panels(&drawn, source, site);
-    const json_t *run;
-    size_t index;
-    double last_run = 1;
+    begin_panels(&drawn, site);
+    uint32_t last_run = 1;
     fputs("$runs << EOD\n", drawn.out);
-    json_array_foreach(json_object_get(source->series, "runs"), index, run) {
-        if (!(panels >> config_of(run) & 1) || !json_is_number(code_of(source, site, index)))
+    for (size_t i = 0; i < source->summary->runs.count; i++) {
+        run_label run = source->summary->runs.items[i];
+        if (!has_panel(site, run.config) || isnan(site->codes.items[i]))
             continue;
-        last_run = fmax(last_run, field_number(run, "index") + 1);
-        fprintf(drawn.out, "%d %.0f %.6f\n", config_of(run), field_number(run, "index") + 1,
-                json_number_value(code_of(source, site, index)));
+        last_run = run.index < last_run ? last_run : run.index + 1;
+        fprintf(drawn.out, "%u %u %.6f\n", run.config, run.index + 1, site->codes.items[i]);
         drawn.points++;
     }
-    fprintf(drawn.out, "EOD\nlast_run = %.0f\n", last_run);
+    fprintf(drawn.out, "EOD\nlast_run = %u\n", last_run);
     return finish(&drawn, source, asset_codes);
 }
 
-char *figure_run_order(figure_source *source, size_t site)
+char *figure_run_order(figure_source *source, const order_summary *site)
 {
     script drawn;
-    if (!begin(&drawn))
-        return NULL;
-    uint32_t panels = describe_panels(&drawn, source, site);
-    const json_t *examples = json_object_get(entry_of(source->series, "orders", site), "examples"), *point;
+    begin_panels(&drawn, site);
     fputs("array sizes[4]\n", drawn.out);
-    for (int32_t config = REPEAT; config < CONFIGS; config++)
-        fprintf(drawn.out, "sizes[%d] = %.0f\n", config,
-                field_number(json_object_get(examples, config_names[config]), "n"));
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        fprintf(drawn.out, "sizes[%u] = %u\n", config, site->examples[config].n);
     fputs("$places << EOD\n", drawn.out);
-    for (int32_t config = REPEAT; config < CONFIGS; config++) {
-        size_t index;
-        const json_t *example = panels >> config & 1 ? json_object_get(examples, config_names[config]) : NULL;
-        json_array_foreach(json_object_get(example, "points"), index, point) {
-            fprintf(drawn.out, "%d %lld %lld\n", config, json_integer_value(json_array_get(point, 0)),
-                    json_integer_value(json_array_get(point, 1)));
-            drawn.points++;
-        }
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
+        if (!has_panel(site, config))
+            continue;
+        FOR_EACH(point, site->examples[config].points)
+            fprintf(drawn.out, "%u %u %u\n", config, point->item, point->place);
+        drawn.points += site->examples[config].points.count;
     }
     fputs("EOD\n", drawn.out);
     return finish(&drawn, source, asset_run_order);

@@ -4,24 +4,21 @@
 #ifndef RIFFLE_PLOTS_FIGURES_H
 #define RIFFLE_PLOTS_FIGURES_H
 
-#include <jansson.h>
+#include "sweep/model/summary.h"
 
 typedef struct {
-    const json_t *summary, *series;
+    const sweep_summary *summary;
     const char *problem; /* why some figure could not be drawn */
 } figure_source;
 
-/* In place of an accumulator's index: each run's largest difference from its reference run. */
-#define FIGURE_NO_SUM ((size_t)-1)
-
-char *figure_spread(figure_source *source, size_t sum);
-char *figure_error_by_code(figure_source *source, size_t sum);
+/* Where `sum` is NULL, these two show each run's largest difference from its reference run. */
+char *figure_spread(figure_source *source, const sum_summary *sum);
+char *figure_error_by_code(figure_source *source, const sum_summary *sum);
 
 /* What was seen, the worst order found, and the bound. */
-char *figure_worst_order(figure_source *source, size_t sum);
+char *figure_worst_order(figure_source *source, const sum_summary *sum);
 
-/* `site` is an index into the summary's orders. */
-char *figure_codes(figure_source *source, size_t site);
-char *figure_run_order(figure_source *source, size_t site);
+char *figure_codes(figure_source *source, const order_summary *site);
+char *figure_run_order(figure_source *source, const order_summary *site);
 
 #endif

@@ -26,6 +26,12 @@ void html_print(FILE *page, const char *markup, ...)
     fputs(markup, page);
 }
 
+void html_remark(FILE *page, const char *label, const char *text)
+{
+    if (*text)
+        html_print(page, "<p>%s: %s.</p>\n", label, text);
+}
+
 void html_begin_table(FILE *page, const char *const *headings, uint32_t left_aligned)
 {
     fputs("<div class=\"table\"><table><thead><tr>", page);

@@ -10,6 +10,9 @@ void html_text(FILE *page, const char *text);
 /* Writes the markup, with each %s replaced by the next argument as text. It knows no other conversion. */
 __attribute__((format(printf, 2, 3))) void html_print(FILE *page, const char *markup, ...);
 
+/* A paragraph such as "Note: text.", unless the text is empty. */
+void html_remark(FILE *page, const char *label, const char *text);
+
 /* Opens a table. `headings` ends with NULL, and its first `left_aligned` columns hold words. */
 void html_begin_table(FILE *page, const char *const *headings, uint32_t left_aligned);
 void html_cell(FILE *page, const char *text);

@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef enum { CASE_PASSED, CASE_FAILED, CASE_ERROR, CASE_SKIPPED, CASE_OUTCOMES } case_outcome;
+
 typedef struct {
     FILE *out;
     const char *command;
-    uint32_t tests, failures, errors, skipped;
+    uint32_t tests, counts[CASE_OUTCOMES];
 } suite;
 
 /* XML has no control characters, nor U+FFFE and U+FFFF, even as references. */
@@ -27,67 +29,69 @@ static void write_text(FILE *out, const char *text)
     free(clean);
 }
 
-/* `outcome` is NULL for a pass. */
-static void write_case(suite *all, const char *name, const char *outcome, const char *type, const char *message,
-                       const char *token)
+static void write_case(suite *all, const char *name, case_outcome outcome, const char *type,
+                       const char *message, riffle_token token)
 {
+    static const char *const elements[CASE_OUTCOMES] = {NULL, "failure", "error", "skipped"};
     all->tests++;
+    all->counts[outcome]++;
     /* GitLab keeps only one case of each class and name, over all of a job's files. */
     fputs("  <testcase classname=\"riffle ", all->out);
     write_text(all->out, all->command);
     fputs("\" name=\"", all->out);
     write_text(all->out, name);
-    fputs(outcome ? "\">\n" : "\"/>\n", all->out);
-    if (!outcome)
+    fputs(outcome == CASE_PASSED ? "\"/>\n" : "\">\n", all->out);
+    if (outcome == CASE_PASSED)
         return;
-    *(*outcome == 'f' ? &all->failures : *outcome == 'e' ? &all->errors : &all->skipped) += 1;
-    fprintf(all->out, *outcome == 's' ? "   <%s message=\"" : "   <%s type=\"%s\" message=\"", outcome, type);
-    write_text(all->out, message);
+    fprintf(all->out, outcome == CASE_SKIPPED ? "   <%s message=\"" : "   <%s type=\"%s\" message=\"",
+            elements[outcome], type);
+    write_text(all->out, or_empty(message));
     /* It also shows the body, and not the attribute. */
     fputs("\">", all->out);
-    write_text(all->out, message);
-    if (*token) {
-        fprintf(all->out, "\nriffle replay %s -- ", token);
+    write_text(all->out, or_empty(message));
+    if (token.team > 0) {
+        fprintf(all->out, "\nriffle replay %s -- ", phrase_token(token).text);
         write_text(all->out, all->command);
     }
-    fprintf(all->out, "</%s>\n  </testcase>\n", outcome);
+    fprintf(all->out, "</%s>\n  </testcase>\n", elements[outcome]);
 }
 
-static void write_cases(suite *all, const json_t *summary)
+static case_outcome passed_or_failed(ruling made)
 {
-    const json_t *each, *blame = json_object_get(summary, "blame");
-    size_t i;
-    json_array_foreach(json_object_get(summary, "configurations"), i, each) {
-        const char *outcome =
-            field_is(each, "verdict", "untested")                                               ? "skipped"
-            : field_is(each, "verdict", "reproducible") || field_flag(each, "within_tolerance") ? NULL
-                                                                                                : "failure";
-        write_case(all, field_text(each, "name"), outcome, field_text(each, "verdict"),
-                   field_text(each, "detail"), field_text(each, "worst"));
-    }
-    json_array_foreach(json_object_get(blame, "culprits"), i, each)
-        write_case(all, phrase_site(each).text, field_flag(blame, "within_tolerance") ? NULL : "failure",
-                   field_text(each, "cause"), field_text(each, "evidence"), field_text(each, "token"));
-    /* Skipped tests alone would look green. */
-    const json_t *judged = blame ? blame : summary;
-    if (field_is(judged, "verdict", "untested"))
-        write_case(all, "verdict", "error", "untested", field_text(judged, "detail"), "");
-    else if (!field_is(judged, "decided_by", "comparison"))
-        write_case(all, "verdict", "failure", field_text(judged, "decided_by"), phrase_meaning(judged), "");
+    return ruling_passes(made) ? CASE_PASSED : CASE_FAILED;
 }
 
-void junit_write(FILE *out, const json_t *summary)
+static void write_cases(suite *all, const sweep_summary *summary)
+{
+    const conclusion *reached = summary_last_word(summary);
+    FOR_EACH(each, summary->configs)
+        write_case(all, riffle_config_name(each->config),
+                   each->ruling.verdict == VERDICT_UNTESTED ? CASE_SKIPPED : passed_or_failed(each->ruling),
+                   verdict_name(each->ruling.verdict), each->detail, each->worst);
+    if (summary->blame)
+        FOR_EACH(each, summary->blame->culprits)
+            write_case(all, phrase_site(&each->site).text, passed_or_failed(reached->ruling),
+                       cause_name(each->cause), each->evidence, each->token);
+    /* Skipped tests alone would look green. */
+    if (reached->ruling.verdict == VERDICT_UNTESTED)
+        write_case(all, "verdict", CASE_ERROR, "untested", reached->detail, (riffle_token){0});
+    else if (reached->ruling.ground != GROUND_COMPARISON)
+        write_case(all, "verdict", CASE_FAILED, ruling_ground_name(reached->ruling.ground),
+                   phrase_meaning(reached), (riffle_token){0});
+}
+
+void junit_write(FILE *out, const sweep_summary *summary)
 {
     char *cases = NULL;
     size_t size;
-    suite all = {.out = need(open_memstream(&cases, &size)),
-                 .command = field_text(json_object_get(summary, "sweep"), "command")};
+    suite all = {.out = need(open_memstream(&cases, &size)), .command = summary->description->command};
     write_cases(&all, summary);
     fclose(all.out);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n <testsuite name=\"", out);
     write_text(out, all.command);
     fprintf(out,
             "\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n%s </testsuite>\n</testsuites>\n",
-            all.tests, all.failures, all.errors, all.skipped, (char *)need(cases));
+            all.tests, all.counts[CASE_FAILED], all.counts[CASE_ERROR], all.counts[CASE_SKIPPED],
+            (char *)need(cases));
     free(cases);
 }

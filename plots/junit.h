@@ -2,9 +2,10 @@
 #ifndef RIFFLE_PLOTS_JUNIT_H
 #define RIFFLE_PLOTS_JUNIT_H
 
-#include <jansson.h>
+#include "sweep/model/summary.h"
+
 #include <stdio.h>
 
-void junit_write(FILE *out, const json_t *summary);
+void junit_write(FILE *out, const sweep_summary *summary);
 
 #endif

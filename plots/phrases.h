@@ -1,62 +1,48 @@
-/* Reads a summary's fields, and words them in the same way for the report and the terminal. */
+/* Words the parts of a summary in the same way for the terminal, the report and JUnit. */
 #ifndef RIFFLE_PLOTS_PHRASES_H
 #define RIFFLE_PLOTS_PHRASES_H
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "sweep/model/phrase.h"
+#include "sweep/model/summary.h"
 
-/* A missing field reads as "", 0 or false. */
-const char *field_text(const json_t *object, const char *key);
-double field_number(const json_t *object, const char *key);
-bool field_flag(const json_t *object, const char *key);
-bool field_is(const json_t *object, const char *key, const char *text);
-bool field_lists(const json_t *object, const char *key, const char *text);
+extern const char phrase_out_of_bound[], phrase_about_gaps[];
 
-typedef struct {
-    char text[600];
-} phrase;
+static inline const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
 
 typedef struct {
     phrase runs, distinct, differing, error, digits;
 } config_cells;
 
-extern const char phrase_out_of_bound[];
-
-__attribute__((format(printf, 1, 2))) phrase phrase_make(const char *format, ...);
-
-/* Two or three significant digits. */
-phrase phrase_number(double value);
-
-config_cells phrase_config(const json_t *config);
-
-extern const char phrase_about_gaps[];
+config_cells phrase_config(const config_summary *config);
 
 /* What the verdict means, or for `untested`, why. */
-const char *phrase_meaning(const json_t *summary);
+const char *phrase_meaning(const conclusion *reached);
 
-/* These three are empty where there is nothing to say. */
-const char *phrase_example(const json_t *summary);
-phrase phrase_confidence(const json_t *summary);
-phrase phrase_tolerance(const json_t *summary);
+/* These four are empty where there is nothing to say. */
+const char *phrase_example(const conclusion *reached);
+phrase phrase_confidence(const sweep_summary *summary);
+phrase phrase_tolerance(const sweep_summary *summary);
+phrase phrase_confirmation(const blame_result *blame);
 
 /* What was amplified in a kernel. */
-phrase phrase_amplified(const json_t *kernel);
+phrase phrase_amplified(const kernel_summary *kernel);
+
+/* What a site puts in order: "blocks", or "iterations". */
+const char *phrase_items(const order_summary *site);
 
 /* "a.c:20, the region in main". */
-phrase phrase_site(const json_t *site);
-phrase phrase_race(const json_t *race);
+phrase phrase_site(const named_site *site);
+phrase phrase_race(const race *witnessed);
 
-/* Of a culprit; each completes "It …". */
-phrase phrase_depends_on(const json_t *culprit);
-const char *phrase_partnership(const json_t *culprit);
-phrase phrase_sureness(const json_t *culprit);
+/* Each completes "It …". */
+phrase phrase_depends_on(const culprit *found);
+const char *phrase_partnership(const culprit *found);
+phrase phrase_sureness(const culprit *found);
 
-/* Empty where there is no culprit. */
-phrase phrase_confirmation(const json_t *blame);
-
-/* Whether some token shows a difference, and how to introduce it. */
-bool phrase_has_replay(const json_t *summary);
-const char *phrase_replay(const json_t *summary);
+/* Introduces the command to replay. NULL where no token shows a difference. */
+const char *phrase_replay(const sweep_summary *summary);
 
 #endif

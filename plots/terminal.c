@@ -2,69 +2,98 @@
 
 #include "plots/phrases.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* With these, the longest summary keeps to about 24 lines. The report has everything. */
-enum { MOST_SUMS = 3, MOST_NOTES = 3 };
+enum { MOST_SUMS = 3, MOST_NOTES = 3, MOST_RACES = 3, MOST_CLEARED = 8 };
 
-void terminal_print_verdict(const json_t *summary)
+enum { RED = 31, GREEN = 32, YELLOW = 33 };
+
+static int32_t colour_of(ruling made)
 {
-    const char *verdict = field_text(summary, "verdict"), *terminal = getenv("TERM");
-    bool has_colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0;
-    const char *colour =
-        field_is(summary, "verdict", "reproducible") || field_flag(summary, "within_tolerance") ? "32"
-        : field_is(summary, "verdict", "drifts") || field_is(summary, "verdict", "untested")    ? "33"
-                                                                                                : "31";
-    if (has_colour)
-        printf("\033[1;%sm%s\033[0m: ", colour, verdict);
+    if (ruling_passes(made))
+        return GREEN;
+    return made.verdict == VERDICT_DRIFTS || made.verdict == VERDICT_UNTESTED ? YELLOW : RED;
+}
+
+static void print_verdict(const conclusion *reached)
+{
+    const char *verdict = verdict_name(reached->ruling.verdict), *terminal = getenv("TERM");
+    if (isatty(STDOUT_FILENO) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0)
+        printf("\033[1;%dm%s\033[0m: ", colour_of(reached->ruling), verdict);
     else
         printf("%s: ", verdict);
-    printf("%s\n", phrase_meaning(summary));
-    if (*phrase_example(summary))
-        printf("  %s\n", phrase_example(summary));
+    printf("%s\n", phrase_meaning(reached));
+    if (*phrase_example(reached))
+        printf("  %s\n", phrase_example(reached));
 }
 
-static bool was_run(const json_t *config)
+static void print_line(const char *label, const char *text)
 {
-    return field_number(config, "runs") > 0 || !field_is(config, "verdict", "untested");
+    if (text && *text)
+        printf("%-12s%s\n", label, text);
 }
 
-static void print_table(const json_t *configs)
+static void print_how_many_more(size_t count)
+{
+    if (count > 0)
+        printf("%-12sand %zu more, in the report\n", "", count);
+}
+
+static void print_notes(const char *label, const string_list *notes)
+{
+    size_t shown = notes->count > MOST_NOTES + 1 ? MOST_NOTES : notes->count;
+    for (size_t i = 0; i < shown; i++)
+        print_line(i == 0 ? label : "", notes->items[i]);
+    print_how_many_more(notes->count - shown);
+}
+
+static void print_races(const race_list *races)
+{
+    string_list lines = {0};
+    FOR_EACH(each, *races)
+        string_list_add_copy(&lines, phrase_race(each).text);
+    print_notes("race:", &lines);
+    string_list_free(&lines);
+}
+
+static void print_table(const sweep_summary *summary)
 {
     static const char row[] = "  %-9s %-12s %5s %8s %19s %13s %6s\n";
-    size_t i;
-    const json_t *config;
     printf("\n");
     printf(row, "", "verdict", "runs", "distinct", "values differing", "largest error", "digits");
-    json_array_foreach(configs, i, config) {
+    FOR_EACH(config, summary->configs) {
         config_cells cells = phrase_config(config);
-        printf(row, field_text(config, "name"), field_text(config, "verdict"), cells.runs.text,
+        printf(row, riffle_config_name(config->config), verdict_name(config->ruling.verdict), cells.runs.text,
                cells.distinct.text, cells.differing.text, cells.error.text, cells.digits.text);
     }
     printf("\n");
 }
 
-static void print_sums(const json_t *sums)
+static void print_sum(const sum_summary *sum)
 {
-    size_t shown = 0, i;
-    const json_t *sum;
-    for (uint32_t within_bound = 0; within_bound < 2; within_bound++) {
-        json_array_foreach(sums, i, sum) {
-            if (field_flag(sum, "within_bound") != within_bound || shown++ >= MOST_SUMS)
+    printf("sum %s: up to %s ulps (%s) from exact; condition %s; %s the rounding bound\n", sum->name,
+           phrase_number(sum->overall.max_ulp_error).text, phrase_number(sum->overall.max_abs_error).text,
+           phrase_number(sum->condition).text, sum->overall.is_within_bound ? "within" : "OUTSIDE");
+    if (sum->worst_order.file)
+        printf("  the worst order found errs by %s, of a bound of %s (%s);\n  %s\n",
+               phrase_number(sum->worst_order.error).text, phrase_number(sum->bound).text,
+               sum->worst_order.file, sum->worst_order.reach);
+}
+
+/* Those outside their bounds come first. */
+static void print_sums(const sweep_summary *summary)
+{
+    size_t shown = 0;
+    for (uint32_t is_within = 0; is_within < 2; is_within++) {
+        FOR_EACH(sum, summary->sums) {
+            if (sum->overall.is_within_bound != is_within || shown++ >= MOST_SUMS)
                 continue;
-            printf("sum %s: up to %s ulps (%s) from exact; condition %s; %s\n", field_text(sum, "name"),
-                   phrase_number(field_number(sum, "max_ulp_error")).text,
-                   phrase_number(field_number(sum, "max_abs_error")).text,
-                   phrase_number(field_number(sum, "condition")).text,
-                   within_bound ? "within the rounding bound" : "OUTSIDE the rounding bound");
-            if (json_object_get(sum, "worst_order_error"))
-                printf("  the worst order found errs by %s, of a bound of %s (%s);\n  %s\n",
-                       phrase_number(field_number(sum, "worst_order_error")).text,
-                       phrase_number(field_number(sum, "bound")).text, field_text(sum, "worst_order_file"),
-                       field_text(sum, "worst_order_reach"));
-            if (!within_bound && shown == 1)
+            print_sum(sum);
+            if (!is_within && shown == 1)
                 printf("  %s\n", phrase_out_of_bound);
         }
     }
@@ -72,90 +101,102 @@ static void print_sums(const json_t *sums)
         printf("and %zu more sums, in the report\n", shown - MOST_SUMS);
 }
 
-static void print_kernels(const json_t *kernels)
+static void print_kernels(const sweep_summary *summary)
 {
-    size_t count = json_array_size(kernels);
+    size_t count = summary->kernels.count;
     if (count > 0)
-        printf("kernels:    %.60s (%s)%s\n", field_text(json_array_get(kernels, 0), "name"),
-               phrase_amplified(json_array_get(kernels, 0)).text,
+        printf("kernels:    %.60s (%s)%s\n", summary->kernels.items->name,
+               phrase_amplified(summary->kernels.items).text,
                count > 1 ? phrase_make(" and %zu more, in the report", count - 1).text : "");
 }
 
-void terminal_print_notes(const char *label, const json_t *notes)
+static bool has_table(const sweep_summary *summary)
 {
-    size_t count = json_array_size(notes), shown = count > MOST_NOTES + 1 ? MOST_NOTES : count;
-    for (size_t i = 0; i < shown; i++)
-        printf("%-12s%s\n", i == 0 ? label : "", json_string_value(json_array_get(notes, i)));
-    if (shown < count)
-        printf("%-12sand %zu more, in the report\n", "", count - shown);
-}
-
-void terminal_print_races(const json_t *races)
-{
-    json_t *lines = json_array();
-    for (size_t i = 0; i < json_array_size(races); i++)
-        json_array_append_new(lines, json_string(phrase_race(json_array_get(races, i)).text));
-    terminal_print_notes("race:", lines);
-    json_decref(lines);
+    FOR_EACH(config, summary->configs)
+        if (config->runs > 0 || config->ruling.verdict != VERDICT_UNTESTED)
+            return true;
+    return false;
 }
 
 /* Where no configuration ran, each one's own reason would only repeat the verdict. */
-static bool repeats_verdict(const json_t *summary, const char *note)
+static bool repeats_verdict(const sweep_summary *summary, const char *note)
 {
-    const json_t *configs = json_object_get(summary, "configurations"), *config;
-    bool is_repeated =
-        !configs && field_is(summary, "verdict", "untested") && field_is(summary, "decided_by", "comparison");
-    size_t i;
-    json_array_foreach(configs, i, config) {
-        if (was_run(config))
-            return false;
-        is_repeated |= strstr(note, field_text(config, "detail")) != NULL;
-    }
-    return is_repeated;
+    ruling made = summary_last_word(summary)->ruling;
+    if (summary->blame)
+        return made.verdict == VERDICT_UNTESTED && made.ground == GROUND_COMPARISON;
+    FOR_EACH(config, summary->configs)
+        if (strstr(note, or_empty(config->detail)))
+            return !has_table(summary);
+    return false;
 }
 
-void terminal_print_what_was_not_tested(const json_t *summary)
+static void print_what_was_not_tested(const sweep_summary *summary)
 {
-    json_t *others = json_array(), *note;
-    size_t i;
-    json_array_foreach(json_object_get(summary, "not_tested"), i, note)
-        if (json_is_string(note) && !field_lists(summary, "gaps", json_string_value(note)) &&
-            !repeats_verdict(summary, json_string_value(note)))
-            json_array_append(others, note);
-    terminal_print_notes("not tested:", others);
-    json_decref(others);
-    terminal_print_notes("gap:", json_object_get(summary, "gaps"));
-    if (field_is(summary, "decided_by", "gap"))
-        printf("next:       %s\n", phrase_about_gaps);
+    const conclusion *reached = summary_last_word(summary);
+    string_list others = {0};
+    FOR_EACH(note, reached->not_tested)
+        if (!string_list_has(&reached->gaps, *note) && !repeats_verdict(summary, *note))
+            LIST_ADD(others, *note);
+    print_notes("not tested:", &others);
+    free(others.items);
+    print_notes("gap:", &reached->gaps);
+    if (reached->ruling.ground == GROUND_GAP)
+        print_line("next:", phrase_about_gaps);
 }
 
-void terminal_print_summary(const json_t *summary, const char *report_path)
+static void print_sweep(const sweep_summary *summary)
 {
-    const json_t *configs = json_object_get(summary, "configurations"), *config;
-    bool any_was_run = false;
-    size_t i;
-    json_array_foreach(configs, i, config)
-        any_was_run |= was_run(config);
-
-    terminal_print_verdict(summary);
-    if (any_was_run) {
-        print_table(configs);
-        print_sums(json_object_get(summary, "accumulators"));
-        print_kernels(json_object_get(summary, "kernels"));
-        terminal_print_races(json_object_get(summary, "races"));
-        phrase confidence = phrase_confidence(summary), tolerance = phrase_tolerance(summary);
-        if (*confidence.text)
-            printf("confidence: %s\n", confidence.text);
-        if (*tolerance.text)
-            printf("tolerance:  %s\n", tolerance.text);
-        terminal_print_notes("note:", json_object_get(summary, "notes"));
-        terminal_print_notes("ignored:", json_object_get(summary, "ignored"));
-    } else {
-        terminal_print_races(json_object_get(summary, "races"));
+    if (!has_table(summary)) {
+        print_races(&summary->conclusion.races);
+        return;
     }
-    terminal_print_what_was_not_tested(summary);
-    if (report_path)
-        printf("report:     %s\n", report_path);
-    if (phrase_has_replay(summary))
-        printf("%s:\n  %s\n", phrase_replay(summary), field_text(summary, "replay"));
+    print_table(summary);
+    print_sums(summary);
+    print_kernels(summary);
+    print_races(&summary->conclusion.races);
+    print_line("confidence:", phrase_confidence(summary).text);
+    print_line("tolerance:", phrase_tolerance(summary).text);
+    print_notes("note:", &summary->conclusion.notes);
+    print_notes("ignored:", &summary->ignored);
+}
+
+static void print_culprit(const culprit *found)
+{
+    printf("\n%s: %s\n", phrase_site(&found->site).text, cause_name(found->cause));
+    printf("  %s: %s\n", phrase_depends_on(found).text, or_empty(found->example));
+    FOR_EACH(partner, found->partners)
+        printf("  %s %s\n", phrase_partnership(found), phrase_site(partner).text);
+    printf("  why: %s\n", found->evidence);
+    for (size_t i = 0; i < found->races.count && i < MOST_RACES; i++)
+        printf("       %s\n", phrase_race(&found->races.items[i]).text);
+    if (found->confidence < 1)
+        printf("  %s\n", phrase_sureness(found).text);
+    printf("  next: %s\n", found->remedy);
+}
+
+static void print_blame(const blame_result *blame)
+{
+    FOR_EACH(each, blame->culprits)
+        print_culprit(each);
+    putchar('\n');
+    print_line("confirmed:", phrase_confirmation(blame).text);
+    size_t shown = 0;
+    for (; shown < blame->cleared.count && shown < MOST_CLEARED; shown++)
+        print_line(shown == 0 ? "cleared:" : "", phrase_site(&blame->cleared.items[shown]).text);
+    print_how_many_more(blame->cleared.count - shown);
+    print_races(&blame->conclusion.races);
+    print_notes("note:", &blame->conclusion.notes);
+}
+
+void terminal_print(const sweep_summary *summary, const char *report_path)
+{
+    print_verdict(summary_last_word(summary));
+    if (summary->blame)
+        print_blame(summary->blame);
+    else
+        print_sweep(summary);
+    print_what_was_not_tested(summary);
+    print_line("report:", report_path);
+    if (!summary->blame && phrase_replay(summary))
+        printf("%s:\n  %s\n", phrase_replay(summary), summary->replay);
 }

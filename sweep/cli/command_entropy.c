@@ -4,7 +4,7 @@
 #include "entropy/gmp/code.h"
 #include "sweep/cli/commands.h"
 #include "sweep/judge/orders.h"
-#include "sweep/store/json_values.h"
+#include "sweep/store/forms.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -110,11 +110,13 @@ static json_t *encode(input *from)
     mpz_init(rank);
     if (riffle_code_encode(rank, items.items, n) != RIFFLE_CODE_OK)
         fail("out of memory");
-    json_t *result = json_pack("{si so sf sf sf}", "n", (int)n, "rank", json_text(mpz_get_str(NULL, 10, rank)),
-                               "value", riffle_code_value(rank, n), "code_bits", riffle_code_bits(n),
-                               "displacement", riffle_displacement(items.items, n));
+    char *decimal = mpz_get_str(NULL, 10, rank);
+    json_t *result =
+        json_pack("{si ss sf sf sf}", "n", (int)n, "rank", decimal, "value", riffle_code_value(rank, n),
+                  "code_bits", riffle_code_bits(n), "displacement", riffle_displacement(items.items, n));
     mpz_clear(rank);
     free(items.items);
+    free(decimal);
     return result;
 }
 
@@ -161,9 +163,9 @@ static json_t *measure(input *from)
     while (next_line(from))
         for (char *rest = from->line; rest;)
             add_order(&set, strsep(&rest, "\r"), from);
-    json_t *result = orders_describe_set(&set);
+    order_measures measures = orders_measure(&set, RIFFLE_CONFIG_BASELINE);
     riffle_order_set_free(&set);
-    return result;
+    return form_write(&measures_form, &measures, STORE_FORMAT);
 }
 
 static void print_plainly(json_t *result)

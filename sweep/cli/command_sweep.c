@@ -1,7 +1,6 @@
 /* `riffle run`, `blame` and `report`, which end alike: the stored sweep becomes a summary and a report. */
 #include "common/command/failure.h"
 #include "plots/junit.h"
-#include "plots/phrases.h"
 #include "plots/report.h"
 #include "plots/terminal.h"
 #include "sweep/cli/commands.h"
@@ -11,10 +10,12 @@
 #include "sweep/search/blame/blame.h"
 #include "sweep/search/sweep.h"
 #include "sweep/search/worst_order.h"
-#include "sweep/store/json_values.h"
+#include "sweep/store/results.h"
 #include "sweep/store/resume.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Enough for blame to learn what the results are. Its own runs then go through all the schedules. */
 enum { SCREENING_RUNS = 12 };
@@ -22,11 +23,11 @@ enum { SCREENING_RUNS = 12 };
 /* Returns the report's path as the user would write it. */
 static char *write_report(sweep_store *store, const sweep_summary *made, const char *directory)
 {
-    store_keep_json(store, "summary.json", made->summary);
+    store_save_summary(store, made);
     char *html = NULL, *path = store_path(store, "report.html");
     size_t size;
     FILE *page = need(open_memstream(&html, &size));
-    const char *problem = report_write(page, made->summary, made->series);
+    const char *problem = report_write(page, made);
     fclose(page);
     store_write(store, path, need(html), size);
     if (problem)
@@ -39,7 +40,7 @@ static char *write_report(sweep_store *store, const sweep_summary *made, const c
     return shown;
 }
 
-static void write_junit(const char *path, const json_t *summary)
+static void write_junit(const char *path, const sweep_summary *summary)
 {
     FILE *file = fopen(path, "we");
     if (file)
@@ -51,7 +52,8 @@ static void write_junit(const char *path, const json_t *summary)
 static sweep_summary judge(sweep_session *session)
 {
     session_check(session);
-    sweep_summary made = summary_make(&session->store, &session->description);
+    sweep_summary made;
+    summary_make(&made, &session->store, &session->description, &session->problem);
     session_check(session);
     return made;
 }
@@ -70,7 +72,7 @@ static sweep_summary sweep_to_first_finding(sweep_session *session)
 {
     for (uint32_t runs = 2;; runs += session->submits ? 4 * runs : 1 + runs / 4) {
         sweep_summary made = sweep_up_to(session, runs < session->options.runs ? runs : session->options.runs);
-        if (runs >= session->options.runs || summary_exit_status(made.summary) == EXIT_FINDING)
+        if (runs >= session->options.runs || ruling_exit_status(made.conclusion.ruling) == EXIT_FINDING)
             return made;
         summary_free(&made);
     }
@@ -81,14 +83,12 @@ static sweep_summary screen_for_blame(sweep_session *session)
     uint32_t runs = session->options.runs, screening = runs < SCREENING_RUNS ? runs : SCREENING_RUNS;
     sweep_summary made = sweep_up_to(session, screening);
     /* Short of a difference that fails by itself, the rest of the runs could change the exit status. */
-    sweep_evidence compared = {.compared = made.evidence.compared,
-                               .exceeds_tolerance = made.evidence.exceeds_tolerance};
-    if (screening < runs && ruling_exit_status(ruling_make(compared, made.allowed)) != EXIT_FINDING) {
+    ruling compared = ruling_by_comparison(made.evidence.compared, made.evidence.exceeds_tolerance);
+    if (screening < runs && ruling_exit_status(compared) != EXIT_FINDING) {
         summary_free(&made);
         return sweep_up_to(session, runs);
     }
     session->description.runs = screening;
-    json_object_set_new(json_object_get(made.summary, "sweep"), "runs", json_integer(screening));
     store_save_description(&session->store, &session->description);
     return made;
 }
@@ -102,24 +102,14 @@ static bool is_blame(const sweep_session *session)
 static void search_further(sweep_session *session, const sweep_summary *made)
 {
     if (is_blame(session)) {
-        json_t *blame = blame_make(&session->subject, made, &session->problem);
+        blame_result blame = blame_make(&session->subject, made, &session->problem);
         if (!session->problem.status)
-            store_keep_json(&session->store, "blame.json", blame);
-        json_decref(blame);
+            store_save_blame(&session->store, &blame);
+        blame_free(&blame);
     }
     if (session->options.seeks_worst_order && session->subject.baseline->outcome == RUN_OK)
-        worst_order_store(&session->subject, made->summary, &session->problem);
+        worst_order_store(&session->subject, made, &session->problem);
     session_check(session);
-}
-
-/* Returns what to show: the blame, where there is one. */
-static const json_t *add_searches(sweep_store *store, json_t *summary, bool has_blame)
-{
-    worst_order_summarise(store, summary);
-    json_t *blame = has_blame ? store_read_optional(store, "blame.json") : NULL;
-    if (blame)
-        json_object_set_new(summary, "blame", blame);
-    return blame ? blame : summary;
 }
 
 static sweep_summary sweep(sweep_session *session)
@@ -139,23 +129,22 @@ int32_t command_sweep(int32_t count, char **arguments)
     bool searches = is_blame(&session) || options->seeks_worst_order;
     if (searches && !(session.submits && session_submit(&session, PHASE_FINISH, 1)))
         search_further(&session, &made);
-    const json_t *shown = add_searches(&session.store, made.summary, is_blame(&session));
+    store_load_searches(&session.store, &made, is_blame(&session));
     store_drop_unused_objects(&session.store);
     char *report_path = session.is_kept ? write_report(&session.store, &made, options->directory) : NULL;
     session_check(&session);
     store_tidy(&session.store);
     if (options->json) {
-        json_dumpf(shown, stdout, JSON_INDENT(1));
-        putchar('\n');
+        results_print_json(stdout, &made);
     } else {
-        (is_blame(&session) ? blame_print : terminal_print_summary)(shown, report_path);
+        terminal_print(&made, report_path);
         if (!session.is_kept)
             printf("The earlier sweep in '%s' is kept.\n", options->directory);
     }
     fflush(stdout);
     if (options->junit)
-        write_junit(options->junit, made.summary);
-    int32_t status = summary_exit_status(shown);
+        write_junit(options->junit, &made);
+    int32_t status = ruling_exit_status(summary_last_word(&made)->ruling);
     free(report_path);
     summary_free(&made);
     session_close(&session);
@@ -190,11 +179,11 @@ int32_t command_report(int32_t count, char **arguments)
         store_load_runs(store))
         store_verify_objects(store);
     sweep_summary made = judge(&session);
-    const json_t *shown = add_searches(store, made.summary, true);
+    store_load_searches(store, &made, true);
     char *report_path = write_report(store, &made, directory);
     session_check(&session);
     store_tidy(store);
-    (shown == made.summary ? terminal_print_summary : blame_print)(shown, report_path);
+    terminal_print(&made, report_path);
     free(report_path);
     summary_free(&made);
     session_close(&session);

@@ -1,12 +1,13 @@
 #include "sweep/judge/findings.h"
 
-#include "common/command/failure.h"
 #include "entropy/measure.h"
 #include "sweep/judge/remarks.h"
+#include "sweep/judge/ruling.h"
 #include "sweep/search/plan.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #define LARGEST_ROUNDING_ERROR 1e-5
 
@@ -269,11 +270,11 @@ static void reach_verdict(const judging *state)
     }
     findings->verdict = deciding ? deciding->verdict : VERDICT_UNTESTED;
     findings->deciding = deciding ? (riffle_config)(deciding - findings->configs) : RIFFLE_CONFIG_REPEAT;
-    /* Plain reruns that agree, even within a tolerance, prove nothing by themselves. */
-    bool is_tolerated = findings->verdict == VERDICT_DRIFTS &&
-                        !findings->configs[findings->deciding].exceeds_tolerance &&
-                        state->description->format > 1;
-    if ((findings->verdict == VERDICT_REPRODUCIBLE || is_tolerated) && !was_amplified)
+    /* Plain reruns that agree, even within a tolerance, prove nothing by themselves. In format 1 they
+     * could pass. */
+    bool exceeds_tolerance =
+        findings->configs[findings->deciding].exceeds_tolerance || state->description->format == 1;
+    if (!was_amplified && ruling_passes(ruling_by_comparison(findings->verdict, exceeds_tolerance)))
         findings->verdict = VERDICT_UNTESTED;
     if (findings->verdict == VERDICT_UNTESTED)
         findings->reason = format_text(
@@ -301,11 +302,10 @@ sweep_findings findings_make(sweep_store *store, const sweep_description *descri
                      line_filter_make(&description->ignore, &description->match),
                      &findings,
                      proof_find_controls(store, runs)};
-    if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain)
-        fail("the sweep is damaged: runs/%s-0000/run.json is missing", state.plain ? "baseline" : "repeat");
-
-    bool baseline_works = findings.baseline->outcome == RUN_OK;
-    if (!baseline_works && state.plain->outcome != RUN_OK) {
+    if (!findings.baseline || findings.baseline->index != BASELINE_ITSELF || !state.plain) {
+        store_fail(store, "the sweep is damaged: runs/%s-0000/run.json is missing",
+                   state.plain ? "baseline" : "repeat");
+    } else if (findings.baseline->outcome != RUN_OK && state.plain->outcome != RUN_OK) {
         give_up(&state,
                 format_text(run_has_failed(state.plain) ? "the program fails when run plainly: %s" : "%s",
                             state.plain->message));
@@ -313,8 +313,8 @@ sweep_findings findings_make(sweep_store *store, const sweep_description *descri
         if (description->configs[RIFFLE_CONFIG_REPEAT])
             judge_against(&state, find_run(runs, RIFFLE_CONFIG_REPEAT, true), RIFFLE_CONFIG_REPEAT,
                           RIFFLE_CONFIG_REPEAT);
-        judge_against(&state, baseline_works ? findings.baseline : NULL, RIFFLE_CONFIG_GEOMETRY,
-                      RIFFLE_CONFIG_LOOP);
+        judge_against(&state, findings.baseline->outcome == RUN_OK ? findings.baseline : NULL,
+                      RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP);
         reach_verdict(&state);
         remarks_add_for_runs(&findings, description, runs);
     }

@@ -34,6 +34,7 @@ typedef struct {
     string_list gaps; /* orders that were not varied, and results that were not read; each with its remedy */
 } sweep_findings;
 
+/* They point into the runs, and mean nothing if the store has failed. */
 sweep_findings findings_make(sweep_store *store, const sweep_description *description, const run_list *runs);
 void findings_free(sweep_findings *findings, const run_list *runs);
 

@@ -3,14 +3,12 @@
 #define RIFFLE_JUDGE_ORDERS_H
 
 #include "entropy/measure.h"
+#include "sweep/model/summary.h"
 #include "sweep/store/runs.h"
 
-#include <jansson.h>
+/* Fills in the summary's orders, and its kernels. */
+void orders_summarise(sweep_summary *summary, sweep_store *store, const run_list *runs);
 
-/* Appends one entry a site to each array: the summary's, and one with each run's code and an example order. The
- * sites that say most come first. */
-void orders_summarise(sweep_store *store, json_t *orders, json_t *series, const run_list *runs);
-
-json_t *orders_describe_set(riffle_order_set *set);
+order_measures orders_measure(riffle_order_set *set, riffle_config config);
 
 #endif

@@ -1,23 +1,20 @@
 #include "sweep/judge/summary.h"
 
-#include "common/base/version.h"
-#include "plots/phrases.h"
 #include "sweep/judge/accuracy.h"
 #include "sweep/judge/findings.h"
-#include "sweep/judge/kernels.h"
 #include "sweep/judge/orders.h"
-#include "sweep/store/json_values.h"
+#include "sweep/model/phrase.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
 
 /* Confidence is quoted for an effect that one schedule in twenty shows. */
 #define RARE_SHARE 0.05
 
-static json_t *token_of(const run *run)
+static riffle_token token_of(const run *of)
 {
-    char token[RIFFLE_TOKEN_SIZE];
-    if (!run)
-        return json_null();
-    riffle_token_format(token, &run->token);
-    return json_string(token);
+    return of ? of->token : (riffle_token){0};
 }
 
 static double trusted_digits(const config_finding *finding)
@@ -27,30 +24,25 @@ static double trusted_digits(const config_finding *finding)
     return 0;
 }
 
-static json_t *describe_config(riffle_config config, const config_finding *finding)
+static config_summary summarise_config(riffle_config config, const config_finding *finding)
 {
-    return need(
-        json_pack("{ss ss sI sI so sI sI so so sf sI sf ss? ss? ss? so sb}", "name", riffle_config_name(config),
-                  "verdict", verdict_name(finding->verdict), "runs", (json_int_t)finding->runs, "distinct",
-                  (json_int_t)finding->distinct, "worst", token_of(finding->worst), "values",
-                  (json_int_t)finding->values, "values_differing", (json_int_t)finding->values_differing,
-                  "max_rel_error", json_magnitude(finding->max_rel_error), "max_abs_error",
-                  json_magnitude(finding->max_abs_error), "digits", trusted_digits(finding), "failures",
-                  (json_int_t)finding->failures, "confidence", 1 - pow(1 - RARE_SHARE, finding->runs), "detail",
-                  finding->reason, "first_difference", finding->farthest ? finding->farthest->first : NULL,
-                  "first_difference_line", finding->farthest ? finding->farthest->first_line : NULL,
-                  "smallest_team", finding->smallest_team ? json_integer(finding->smallest_team) : json_null(),
-                  "within_tolerance", finding->verdict == VERDICT_DRIFTS && !finding->exceeds_tolerance));
-}
-
-/* The smallest number of two significant digits that is at least `error`. */
-static double covering_tolerance(double error)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%.1e", error);
-    if (strtod(text, NULL) < error)
-        snprintf(text, sizeof text, "%.1e", strtod(text, NULL) + pow(10, floor(log10(error)) - 1));
-    return strtod(text, NULL);
+    const difference *farthest = finding->farthest;
+    return (config_summary){.config = config,
+                            .ruling = ruling_by_comparison(finding->verdict, finding->exceeds_tolerance),
+                            .detail = copy_text(finding->reason),
+                            .runs = finding->runs,
+                            .failures = finding->failures,
+                            .distinct = finding->distinct,
+                            .values = finding->values,
+                            .values_differing = finding->values_differing,
+                            .max_rel_error = finding->max_rel_error,
+                            .max_abs_error = finding->max_abs_error,
+                            .digits = trusted_digits(finding),
+                            .confidence = 1 - pow(1 - RARE_SHARE, finding->runs),
+                            .worst = token_of(finding->worst),
+                            .first_difference = farthest ? copy_text(farthest->first) : NULL,
+                            .first_difference_line = farthest ? copy_text(farthest->first_line) : NULL,
+                            .smallest_team = finding->smallest_team};
 }
 
 /* Where only plain reruns moved, the best token on offer is the farthest amplified run. */
@@ -67,162 +59,148 @@ static const run *worst_run(const sweep_findings *findings)
     return best->worst;
 }
 
-static json_t *describe_runs(const run_list *runs, const sweep_findings *findings)
+static void add_findings(sweep_summary *summary, const sweep_findings *findings)
 {
-    json_t *described = json_array();
-    for (size_t i = 0; i < runs->count; i++) {
-        const run *run = &runs->items[i];
-        double error = findings->differences[i].max_rel_error;
-        json_array_append_new(
-            described, json_pack("{ss si so}", "configuration", riffle_config_name(run->token.config), "index",
-                                 (int)run->index, "rel_error",
-                                 run->outcome == RUN_OK && isfinite(error) ? json_real(error) : json_null()));
+    summary->evidence.compared = findings->verdict;
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
+        if (summary->description->configs[config])
+            LIST_ADD(summary->configs, summarise_config(config, &findings->configs[config]));
+        summary->evidence.exceeds_tolerance |= findings->configs[config].exceeds_tolerance;
     }
-    return described;
+    summary->example =
+        copy_text(findings->reason ? findings->reason : findings->configs[findings->deciding].reason);
+    summary->worst = token_of(worst_run(findings));
+    if (worst_run(findings))
+        summary->replay = format_text("riffle replay %s -- %s", phrase_token(summary->worst).text,
+                                      summary->description->command);
+    summary->uses_gpu = findings->baseline->saw & RIFFLE_SAW_CUDA;
+    summary->needs_type = findings->guessed ? copy_text(findings->guessed->name) : NULL;
+    string_list_add_copies(&summary->ignored, &findings->ignored);
+    string_list_add_copies(&summary->conclusion.notes, &findings->notes);
+    string_list_add_copies(&summary->conclusion.not_tested, &findings->not_tested);
 }
 
-static bool has_sum_outside_bound(const json_t *accumulators)
+/* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
+ * was asked for: with its chance values, two sweeps of one seed would disagree. */
+static bool is_measured(const run *each, const sweep_description *description)
 {
-    for (size_t i = 0; i < json_array_size(accumulators); i++)
-        if (!field_flag(json_array_get(accumulators, i), "within_bound"))
-            return true;
-    return false;
+    if (each->token.config == RIFFLE_CONFIG_BASELINE)
+        return each->index == BASELINE_ITSELF;
+    return each->token.config != RIFFLE_CONFIG_REPEAT || description->configs[RIFFLE_CONFIG_REPEAT];
 }
 
-void summary_state_ruling(json_t *judged, ruling made)
+static void add_measures(sweep_summary *summary, sweep_store *store, const run_list *runs,
+                         const difference *differences)
 {
-    const json_t *gaps = json_object_get(judged, "gaps");
-    json_object_update_new(judged,
-                           json_pack("{ss ss sb}", "verdict", verdict_name(made.verdict), "decided_by",
-                                     ruling_ground_name(made.ground), "within_tolerance", made.is_tolerated));
-    if (made.ground == GROUND_GAP)
-        json_object_set_new(
-            judged, "detail",
-            json_text(format_text("a gap is left: %s", json_string_value(json_array_get(gaps, 0)))));
-    else if (made.ground != GROUND_COMPARISON && made.verdict == VERDICT_FAILS)
-        json_object_set_new(judged, "detail", json_string(phrase_meaning(judged)));
+    run_list measured = {0};
+    for (size_t i = 0; i < runs->count; i++) {
+        const run *each = &runs->items[i];
+        if (!is_measured(each, summary->description))
+            continue;
+        double error = differences[i].max_rel_error;
+        LIST_ADD(measured, *each);
+        LIST_ADD(summary->runs, (run_label){each->token.config, each->index});
+        LIST_ADD(summary->rel_errors, each->outcome == RUN_OK && isfinite(error) ? error : NAN);
+        race_list_merge(&summary->conclusion.races, &each->races, each->token);
+    }
+    accuracy_summarise(summary, store, &measured);
+    orders_summarise(summary, store, &measured);
+    free(measured.items);
+    FOR_EACH(sum, summary->sums)
+        summary->evidence.leaves_bound |= !sum->overall.is_within_bound;
+    summary->evidence.has_race = summary->conclusion.races.count > 0;
 }
 
 /* Format 1 knew no gaps, and only a difference between runs counted. Its sweeps keep those verdicts. */
 static allowances allowances_of(const sweep_description *description)
 {
-    return description->format == 1
-               ? (allowances){true, true, true}
-               : (allowances){.gaps = description->allows_gaps, .races = description->allows_races};
+    if (description->format == 1)
+        return (allowances){true, true, true};
+    return (allowances){.gaps = description->allows_gaps, .races = description->allows_races};
 }
 
-static void add_remarks(json_t *summary, const sweep_description *description, const sweep_findings *findings)
+static void add_gaps(conclusion *reached, const string_list *gaps)
 {
-    json_t *gaps = json_strings(&findings->gaps), *not_tested = json_strings(&findings->not_tested);
-    json_array_extend(not_tested, gaps);
-    json_object_set_new(summary, "needs_type",
-                        findings->guessed ? json_string(findings->guessed->name) : json_null());
-    json_object_update_new(
-        summary, json_pack("{so so so so so}", "complete",
-                           description->format == 1 ? json_null() : json_boolean(findings->gaps.count == 0),
-                           "gaps", gaps, "ignored", json_strings(&findings->ignored), "not_tested", not_tested,
-                           "notes", json_strings(&findings->notes)));
-}
-
-static sweep_summary assemble(sweep_store *store, const sweep_description *description, const run_list *runs,
-                              const sweep_findings *findings)
-{
-    json_t *configs = json_array();
-    double largest_error = 0;
-    sweep_evidence seen = {.compared = findings->verdict, .has_gap = findings->gaps.count > 0};
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
-        if (description->configs[config])
-            json_array_append_new(configs, describe_config(config, &findings->configs[config]));
-        seen.exceeds_tolerance |= findings->configs[config].exceeds_tolerance;
-        largest_error = fmax(largest_error, findings->configs[config].max_rel_error);
-    }
-    json_t *accumulators = json_array(), *orders = json_array(), *sum_series = json_array(),
-           *order_series = json_array();
-    race_list witnessed = {0};
-    FOR_EACH(each, *runs)
-        race_list_merge(&witnessed, &each->races, each->token);
-    json_t *races = form_write(&races_form, &witnessed, description->format);
-    json_t *stored = form_write(&description_form, description, description->format);
-    race_list_free(&witnessed);
-    accuracy_summarise(store, accumulators, sum_series, runs);
-    orders_summarise(store, orders, order_series, runs);
-    seen.leaves_bound = has_sum_outside_bound(accumulators);
-    seen.has_race = json_array_size(races) > 0;
-    allowances allowed = allowances_of(description);
-    ruling made = ruling_make(seen, allowed);
-
-    sweep_evidence if_tolerated = seen;
-    if_tolerated.exceeds_tolerance = false;
-    bool can_be_tolerated = made.verdict == VERDICT_DRIFTS && isfinite(largest_error) && !findings->guessed &&
-                            ruling_make(if_tolerated, allowed).ground != GROUND_RACE;
-    const run *worst = worst_run(findings);
-    json_t *token = token_of(worst);
-    const char *detail = findings->reason ? findings->reason : findings->configs[findings->deciding].reason;
-    /* The nulls keep the ruling's fields at the top. */
-    json_t *summary = need(json_pack(
-        "{si sn ss? sn sn so so sb so so so so so so so}", "format", RIFFLE_JSON_FORMAT, "verdict", "detail",
-        detail, "decided_by", "within_tolerance", "worst", token, "replay",
-        json_text(worst ? format_text("riffle replay %s -- %s", json_string_value(token), description->command)
-                        : NULL),
-        "uses_gpu", (findings->baseline->saw & RIFFLE_SAW_CUDA) != 0, "covering_tolerance",
-        can_be_tolerated ? json_magnitude(covering_tolerance(largest_error)) : json_null(), "configurations",
-        configs, "accumulators", accumulators, "orders", orders, "kernels", kernels_summarise(runs, orders),
-        "races", races, "sweep", stored));
-    add_remarks(summary, description, findings);
-    summary_state_ruling(summary, made);
-    json_t *series = json_pack("{so so so}", "runs", describe_runs(runs, findings), "accumulators", sum_series,
-                               "orders", order_series);
-    /* The date is for the report alone, so that equal sweeps have equal summaries. */
-    json_object_set(series, "started", json_object_get(stored, "started"));
-    json_object_del(stored, "started");
-    return (sweep_summary){summary, series, seen, allowed};
-}
-
-/* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
- * was asked for: with its chance values, two sweeps of one seed would disagree. Moves those to the end, and
- * returns the rest. */
-static run_list keep_measured(run_list *runs, bool keeps_plain)
-{
-    size_t kept = runs->count;
-    for (size_t i = runs->count; i-- > 0;) {
-        run each = runs->items[i];
-        if (each.token.config == RIFFLE_CONFIG_BASELINE
-                ? each.index == BASELINE_ITSELF
-                : keeps_plain || each.token.config != RIFFLE_CONFIG_REPEAT)
+    FOR_EACH(gap, *gaps) {
+        if (string_list_has(&reached->gaps, *gap))
             continue;
-        memmove(runs->items + i, runs->items + i + 1, (--kept - i) * sizeof each);
-        runs->items[kept] = each;
+        string_list_add_copy(&reached->gaps, *gap);
+        string_list_add_copy(&reached->not_tested, *gap);
     }
-    return (run_list){runs->items, kept};
 }
 
-sweep_summary summary_make(sweep_store *store, const sweep_description *description)
+/* Once it has its gaps. */
+static void conclude(conclusion *reached, sweep_evidence seen, const char *example,
+                     const sweep_description *description)
 {
+    seen.has_gap = reached->gaps.count > 0;
+    reached->is_complete = !seen.has_gap;
+    ruling made = reached->ruling = ruling_make(seen, allowances_of(description));
+    if (made.ground == GROUND_GAP && seen.has_gap)
+        reached->detail = format_text("a gap is left: %s", reached->gaps.items[0]);
+    else if (made.ground != GROUND_COMPARISON && made.verdict == VERDICT_FAILS)
+        reached->detail = copy_text(ruling_meaning(made));
+    else
+        reached->detail = copy_text(example);
+}
+
+/* The smallest number of two significant digits that is at least every error, where a tolerance is all that the
+ * differences need; else -1. */
+static double covering_tolerance(const sweep_summary *summary)
+{
+    double error = 0;
+    FOR_EACH(config, summary->configs)
+        error = fmax(error, config->max_rel_error);
+    sweep_evidence if_tolerated = summary->evidence;
+    if_tolerated.exceeds_tolerance = false;
+    if (summary->conclusion.ruling.verdict != VERDICT_DRIFTS || !isfinite(error) || summary->needs_type ||
+        ruling_make(if_tolerated, allowances_of(summary->description)).ground == GROUND_RACE)
+        return -1;
+    double rounded = strtod(phrase_make("%.1e", error).text, NULL);
+    if (rounded >= error)
+        return rounded;
+    return strtod(phrase_make("%.1e", rounded + pow(10, floor(log10(error)) - 1)).text, NULL);
+}
+
+bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_description *description,
+                  problem *found)
+{
+    *summary = (sweep_summary){.description = description};
+    if (!store_check(store, found))
+        return false;
     run_list runs = store_list_runs(store);
-    run_list measured = keep_measured(&runs, description->configs[RIFFLE_CONFIG_REPEAT]);
     sweep_findings findings = findings_make(store, description, &runs);
-    sweep_summary made = assemble(store, description, &measured, &findings);
+    if (store_check(store, NULL)) {
+        add_findings(summary, &findings);
+        add_measures(summary, store, &runs, findings.differences);
+        add_gaps(&summary->conclusion, &findings.gaps);
+        summary->evidence.has_gap = findings.gaps.count > 0;
+        conclude(&summary->conclusion, summary->evidence, summary->example, description);
+        summary->covering_tolerance = covering_tolerance(summary);
+    }
     findings_free(&findings, &runs);
     free(runs.items);
-    return made;
+    return store_check(store, found);
 }
 
-verdict summary_verdict(const json_t *judged)
+conclusion summary_conclude_search(const sweep_summary *swept, sweep_evidence searched, const char *example,
+                                   const string_list *gaps)
 {
-    verdict found = VERDICT_REPRODUCIBLE;
-    while (found < VERDICT_UNTESTED && !field_is(judged, "verdict", verdict_name(found)))
-        found++;
-    return found;
-}
-
-int32_t summary_exit_status(const json_t *judged)
-{
-    return ruling_exit_status(
-        (ruling){.verdict = summary_verdict(judged), .is_tolerated = field_flag(judged, "within_tolerance")});
-}
-
-void summary_free(sweep_summary *summary)
-{
-    json_decref(summary->summary);
-    json_decref(summary->series);
+    conclusion reached = {0};
+    string_list_add_copies(&reached.gaps, &swept->conclusion.gaps);
+    string_list_add_copies(&reached.not_tested, &swept->conclusion.not_tested);
+    add_gaps(&reached, gaps);
+    FOR_EACH(sum, swept->sums)
+        if (!sum->overall.is_within_bound)
+            LIST_ADD(reached.notes, format_text("the sum %s errs by up to %s, outside its bound: an update was "
+                                                "lost, or a term was not recorded",
+                                                sum->name, phrase_number(sum->overall.max_abs_error).text));
+    sweep_evidence seen = swept->evidence;
+    bool goes_farther = searched.compared > seen.compared;
+    seen.compared = goes_farther ? searched.compared : seen.compared;
+    seen.exceeds_tolerance |= searched.exceeds_tolerance;
+    seen.leaves_bound |= searched.leaves_bound;
+    seen.has_race |= searched.has_race;
+    conclude(&reached, seen, goes_farther ? example : swept->example, swept->description);
+    return reached;
 }

@@ -1,28 +1,18 @@
-/* The summary of the open store, made from its files alone. docs/format.md lists the fields. */
+/* Judges a stored sweep, from its description and its runs alone. */
 #ifndef RIFFLE_JUDGE_SUMMARY_H
 #define RIFFLE_JUDGE_SUMMARY_H
 
 #include "sweep/judge/ruling.h"
-#include "sweep/model/description.h"
+#include "sweep/model/summary.h"
+#include "sweep/store/store.h"
 
-#include <jansson.h>
+/* The caller frees the summary either way, and keeps the description for as long. */
+bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_description *description,
+                  problem *found);
 
-typedef struct {
-    json_t *summary;
-    json_t *series; /* a value for each run, for the figures: see plots/report.h */
-    sweep_evidence evidence;
-    allowances allowed;
-} sweep_summary;
-
-sweep_summary summary_make(sweep_store *store, const sweep_description *description);
-
-/* Sets the verdict of a summary or a blame, and all that goes with it. `judged` has its `gaps` already, and the
- * `detail` of its comparison. */
-void summary_state_ruling(json_t *judged, ruling made);
-
-/* These two read a summary, a blame, or a part of either that has a verdict. */
-verdict summary_verdict(const json_t *judged);
-int32_t summary_exit_status(const json_t *judged);
-void summary_free(sweep_summary *summary);
+/* Judges again, with what a search after the sweep has seen too. `example` is of its farthest difference, and
+ * `gaps` are those that it met. The result has no races: the caller knows which lie outside its culprits. */
+conclusion summary_conclude_search(const sweep_summary *swept, sweep_evidence searched, const char *example,
+                                   const string_list *gaps);
 
 #endif

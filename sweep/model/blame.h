@@ -2,10 +2,15 @@
 #ifndef RIFFLE_MODEL_BLAME_H
 #define RIFFLE_MODEL_BLAME_H
 
-#include "sweep/model/race.h"
 #include "sweep/model/verdict.h"
 
 typedef enum { CAUSE_UNKNOWN, CAUSE_ROUNDING, CAUSE_RACE, CAUSE_LOGIC, CAUSES } cause;
+
+static inline const char *cause_name(cause cause)
+{
+    static const char *const names[CAUSES] = {"unknown", "rounding", "race", "logic"};
+    return names[cause];
+}
 
 /* A site that changes the result. */
 typedef struct {
@@ -28,13 +33,12 @@ typedef struct {
 
 /* Owns all that it points to. */
 typedef struct {
+    conclusion conclusion; /* from summary_conclude_search */
     LIST(culprit) culprits;
     named_site_list cleared;
-    race_list races;   /* those outside the culprits */
     bool is_confirmed; /* with the culprits held and the rest amplified, nothing moved in `confirming_runs` */
     uint32_t confirming_runs;
     uint64_t runs; /* the sweep's included */
-    string_list notes;
 } blame_result;
 
 void blame_free(blame_result *blame);

@@ -17,4 +17,6 @@ typedef struct {
 /* One for each of the summary's sums, in their order. */
 typedef LIST(worst_order) worst_order_list;
 
+void worst_order_list_free(worst_order_list *all);
+
 #endif

@@ -2,12 +2,13 @@
 
 #include "accumulators/mpfr/worst.h"
 #include "interposer/abi/runtime.h"
-#include "plots/phrases.h"
-#include "sweep/model/worst_order.h"
 #include "sweep/search/plan.h"
-#include "sweep/store/json_values.h"
+#include "sweep/store/results.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Each costs up to six more runs. */
 enum { MOST_SUMS = 16, TOKENS_TRIED = 2 };
@@ -21,21 +22,19 @@ typedef struct {
 typedef struct {
     sweep_subject *subject;
     problem *found;
-    const char *name;
-    uint64_t check, slot, index; /* the last among all the values of that name */
-    bool is_float;
+    const sum_summary *sum; /* whose worst slot it is */
 } wanted_slot;
 
 static double read_checked_value(const run *ended, const wanted_slot *wanted)
 {
-    value_type type = wanted->is_float ? TYPE_F32 : TYPE_F64;
+    value_type type = wanted->sum->type;
     const run_output *sum =
-        run_find_output(ended, &(run_output){.kind = OUTPUT_SUM, .name = (char *)wanted->name, .type = type});
+        run_find_output(ended, &(run_output){.kind = OUTPUT_SUM, .name = wanted->sum->name, .type = type});
     if (!sum)
         return NAN;
     FILE *file = object_open(wanted->subject->store, &sum->values, NULL);
     uint64_t bits = 0;
-    bool is_read = fseeko(file, (off_t)(wanted->index * value_type_size(type)), SEEK_SET) == 0 &&
+    bool is_read = fseeko(file, (off_t)(wanted->sum->worst_index * value_type_size(type)), SEEK_SET) == 0 &&
                    fread(&bits, value_type_size(type), 1, file) == 1;
     fclose(file);
     return is_read ? (double)value_read(&bits, type) : NAN;
@@ -44,8 +43,8 @@ static double read_checked_value(const run *ended, const wanted_slot *wanted)
 /* With `stands_in`, kernels add RIFFLE_STAND_IN in place of each term of the slot. */
 static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool stands_in)
 {
-    char *wish =
-        format_text("%" PRIu64 " %" PRIu64 " %d %s", wanted->check, wanted->slot, stands_in, wanted->name);
+    char *wish = format_text("%" PRIu64 " %" PRIu64 " %d %s", wanted->sum->worst_check, wanted->sum->worst_slot,
+                             stands_in, wanted->sum->name);
     run ended;
     run_request request = {&wanted->subject->program, &token, 1, .kept_terms = wish};
     pool_run_alone(wanted->subject->pool, &ended, request, wanted->found);
@@ -58,8 +57,8 @@ static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool 
         kept.terms = need(malloc(size + 1));
         kept.count = fread(kept.terms, sizeof(double), size / sizeof(double), file);
         fclose(file);
-        kept.is_chain =
-            riffle_running_sum(kept.terms, kept.count, wanted->is_float) == read_checked_value(&ended, wanted);
+        kept.is_chain = riffle_running_sum(kept.terms, kept.count, wanted->sum->type == TYPE_F32) ==
+                        read_checked_value(&ended, wanted);
     }
     run_free(&ended);
     free(wish);
@@ -148,61 +147,25 @@ static worst_order find_worst(const wanted_slot *wanted, size_t number)
     worst_order worst = {.obstacle = copy_text(why_unusable(&kept))};
     if (!worst.obstacle) {
         worst.reach = copy_text(find_reach(&worst.is_reachable, wanted, &kept));
-        need(riffle_worst_order(&worst.error, kept.terms, kept.count, wanted->is_float) ? &worst : NULL);
+        need(riffle_worst_order(&worst.error, kept.terms, kept.count, wanted->sum->type == TYPE_F32) ? &worst
+                                                                                                     : NULL);
         worst.error = fabs(worst.error);
-        worst.sum = riffle_running_sum(kept.terms, kept.count, wanted->is_float);
+        worst.sum = riffle_running_sum(kept.terms, kept.count, wanted->sum->type == TYPE_F32);
         worst.file = write_terms(wanted->subject->store, &kept, number);
     }
     free(kept.terms);
     return worst;
 }
 
-/* Takes it. */
-static json_t *describe(worst_order worst)
+void worst_order_store(sweep_subject *subject, const sweep_summary *summary, problem *found)
 {
-    if (worst.obstacle)
-        return json_pack("{so}", "obstacle", json_text(worst.obstacle));
-    return json_pack("{sb so so so so}", "worst_order_reachable", worst.is_reachable, "worst_order_reach",
-                     json_text(worst.reach), "worst_order_error", json_magnitude(worst.error),
-                     "worst_order_sum", json_magnitude(worst.sum), "worst_order_file", json_text(worst.file));
-}
-
-void worst_order_store(sweep_subject *subject, const json_t *summary, problem *found)
-{
-    json_t *all = json_array();
-    const json_t *sum;
-    size_t i;
+    worst_order_list all = {0};
     store_make_directory(subject->store, store_path(subject->store, "worst-orders"));
-    json_array_foreach(json_object_get(summary, "accumulators"), i, sum) {
-        wanted_slot wanted = {subject,
-                              found,
-                              field_text(sum, "name"),
-                              (uint64_t)field_number(sum, "worst_check"),
-                              (uint64_t)field_number(sum, "worst_slot"),
-                              (uint64_t)field_number(sum, "worst_index"),
-                              field_is(sum, "type", "f32")};
-        json_array_append_new(all, describe(find_worst(&wanted, i)));
+    FOR_EACH(sum, summary->sums) {
+        worst_order worst = find_worst(&(wanted_slot){subject, found, sum}, all.count);
+        LIST_ADD(all, worst);
     }
     if (!found->status)
-        store_keep_json(subject->store, "worst-orders/index.json", all);
-    json_decref(all);
-}
-
-void worst_order_summarise(sweep_store *store, json_t *summary)
-{
-    json_t *all = store_read_optional(store, "worst-orders/index.json"), *sum,
-           *not_tested = json_object_get(summary, "not_tested");
-    size_t i;
-    json_array_foreach(json_object_get(summary, "accumulators"), i, sum) {
-        json_t *found = json_array_get(all, i);
-        if (*field_text(found, "obstacle"))
-            json_array_append_new(not_tested,
-                                  json_text(format_text("the worst order of %s: %s", field_text(sum, "name"),
-                                                        field_text(found, "obstacle"))));
-        else if (found)
-            json_object_update(sum, found);
-    }
-    if (all && json_array_size(all) == 0)
-        json_array_append_new(not_tested, json_string("the worst order: no sum is tracked; see RIFFLE_ACC"));
-    json_decref(all);
+        store_save_worst_orders(subject->store, &all);
+    worst_order_list_free(&all);
 }

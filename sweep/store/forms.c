@@ -2,7 +2,8 @@
 
 #include "sweep/model/description.h"
 
-static const json_form limit_form = {FORM_LIMIT, .size = sizeof(double)};
+const json_form value_type_form = {FORM_NAME, sizeof(value_type), TYPE_UNSTATED + 1,
+                                   .name_of = value_type_name};
 static const json_form seed_form = {FORM_DECIMAL, .size = sizeof(uint64_t)};
 
 static const json_field description_fields[] = {
@@ -81,10 +82,8 @@ static bool is_sum(const void *output)
 }
 
 static const json_field output_fields[] = {
-    FIELD_AS(run_output, "kind", kind, NAME_IN(output_names)),
-    FIELD(run_output, "name", name, 0),
-    FIELD_AS(run_output, "type", type, NAME_BY(value_type_name, TYPE_UNSTATED + 1)),
-    FIELD(run_output, "values", values, 0),
+    FIELD_AS(run_output, "kind", kind, NAME_IN(output_names)), FIELD(run_output, "name", name, 0),
+    FIELD_AS(run_output, "type", type, &value_type_form),      FIELD(run_output, "values", values, 0),
     FIELD(run_output, "exact", exact, .applies = is_sum),
 };
 

@@ -12,6 +12,7 @@ const json_form flag_form = {FORM_FLAG, .size = sizeof(bool)};
 const json_form u32_form = {FORM_INTEGER, .size = sizeof(uint32_t)};
 const json_form u64_form = {FORM_INTEGER, .size = sizeof(uint64_t)};
 const json_form real_form = {FORM_REAL, .size = sizeof(double)};
+const json_form limit_form = {FORM_LIMIT, .size = sizeof(double)};
 const json_form text_form = {FORM_TEXT, .size = sizeof(char *)};
 const json_form texts_form = {FORM_LIST, sizeof(string_list), .item = &text_form};
 const json_form counts_form = {FORM_LIST, sizeof(string_list), .item = &u32_form};
@@ -266,13 +267,14 @@ bool form_read(sweep_store *store, const json_form *form, void *value, const jso
     return false;
 }
 
-bool store_write_json(sweep_store *store, const char *path, json_t *json)
+bool store_save_json(sweep_store *store, json_t *json, char *path)
 {
     char *text = need(json_dumps(json, JSON_INDENT(1)));
     size_t length = strlen(text);
     text[length] = '\n';
     bool is_written = store_write(store, path, text, length + 1);
     free(text);
+    free(path);
     json_decref(json);
     return is_written;
 }
@@ -290,9 +292,7 @@ json_t *store_read_json(sweep_store *store, const char *path)
 
 bool form_save(sweep_store *store, const json_form *form, const void *value, char *path)
 {
-    bool is_saved = store_write_json(store, path, form_write(form, value, store->format));
-    free(path);
-    return is_saved;
+    return store_save_json(store, form_write(form, value, store->format), path);
 }
 
 bool form_load(sweep_store *store, const json_form *form, void *value, char *path)

@@ -53,8 +53,8 @@ typedef struct json_field {
     bool (*applies)(const void *record); /* NULL for always. While reading, it sees the fields before it */
 } json_field;
 
-extern const json_form flag_form, u32_form, u64_form, real_form, text_form, texts_form, counts_form, token_form,
-    object_name_form, configs_form;
+extern const json_form flag_form, u32_form, u64_form, real_form, limit_form, text_form, texts_form, counts_form,
+    token_form, object_name_form, configs_form;
 
 /* clang-format off */
 #define FORM_OF(value) _Generic((value), \
@@ -79,8 +79,8 @@ json_t *form_write(const json_form *form, const void *value, uint32_t format);
 /* `value` starts as all zeros, and can be freed as usual even after a failure. `path` is for the message. */
 bool form_read(sweep_store *store, const json_form *form, void *value, const json_t *json, const char *path);
 
-/* Takes the value. */
-bool store_write_json(sweep_store *store, const char *path, json_t *json);
+/* Takes the value and the path. */
+bool store_save_json(sweep_store *store, json_t *json, char *path);
 
 /* NULL where there is no such file, or after a failure. */
 json_t *store_read_json(sweep_store *store, const char *path);

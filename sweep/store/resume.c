@@ -79,14 +79,6 @@ static json_t *load_origin(sweep_store *store)
     return origin;
 }
 
-/* Takes it. */
-static void save_origin(sweep_store *store, json_t *origin)
-{
-    char *path = store_path(store, "origin.json");
-    store_write_json(store, path, origin);
-    free(path);
-}
-
 void store_note_origin(sweep_store *store, const run *ended)
 {
     json_t *origin = load_origin(store), *print;
@@ -106,7 +98,7 @@ void store_note_origin(sweep_store *store, const run *ended)
             json_object_del(json_object_get(origin, "files"), key);
         free(path);
     }
-    save_origin(store, origin);
+    store_save_json(store, origin, store_path(store, "origin.json"));
 }
 
 /* NULL, or what has changed since `stored`. */
@@ -199,7 +191,7 @@ bool store_start_sweep(sweep_store *store, const sweep_options *options, sweep_d
         store_load_runs(store);
     } else if (store_check(store, NULL)) {
         store_begin(store);
-        save_origin(store, json_incref(origin));
+        store_save_json(store, json_incref(origin), store_path(store, "origin.json"));
         store_save_description(store, description);
     }
     json_decref(origin);
@@ -237,7 +229,7 @@ void store_save_job(sweep_store *store, const char *id)
 {
     char *path = store_top_path(store, "slurm.json");
     if (id)
-        store_write_json(store, path, form_write(RECORD_OF(char *, job_fields), &id, STORE_FORMAT));
+        form_save(store, RECORD_OF(char *, job_fields), &id, copy_text(path));
     else
         unlink(path);
     free(path);

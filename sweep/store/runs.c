@@ -146,7 +146,7 @@ const run *store_add_run(sweep_store *store, const run *ended)
     /* Last: a folder without it is a run that never ended. The copy in memory is made from the same JSON, so a
      * sweep and a later report judge the same thing. */
     json_t *json = form_write(&run_form, ended, store->format);
-    store_write_json(store, path, json_incref(json));
+    store_save_json(store, json_incref(json), copy_text(path));
     const run *kept = keep(store, config, ended->index, json, path);
     json_decref(json);
     free(orders);

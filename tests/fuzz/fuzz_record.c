@@ -22,10 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         if (!store_check(store, NULL) || loaded.outputs.count != taken.outputs.count)
             abort();
         free(store_load_orders(store, &loaded));
-        json_t *sums = json_array(), *series = json_array();
-        accuracy_summarise(store, sums, series, &(run_list){&loaded, 1});
-        json_decref(sums);
-        json_decref(series);
+        sweep_summary summary = {0};
+        accuracy_summarise(&summary, store, &(run_list){&loaded, 1});
+        summary_free(&summary);
         run_free(&taken);
     }
     record_remove(&reader);

@@ -1,144 +1,166 @@
 #include "sweep/search/blame/blame.h"
 
-#include "plots/phrases.h"
-#include "sweep/search/blame/culprits.h"
-#include "sweep/store/json_values.h"
+#include "sweep/judge/summary.h"
+#include "sweep/search/blame/cause.h"
+#include "sweep/search/blame/search.h"
 
-static outcome outcome_of(const json_t *judged)
+/* A template or an inlined function may put several sites on one line. */
+static bool share_line(const named_site *a, const named_site *b)
 {
-    return (outcome){.verdict = summary_verdict(judged), .error = field_number(judged, "max_rel_error")};
+    return a->kind == b->kind && a->place.line > 0 && a->place.line == b->place.line &&
+           is_same_text(a->place.file, b->place.file);
+}
+
+static void add_unless_on_listed_line(named_site_list *list, const named_site *site)
+{
+    FOR_EACH(listed, *list)
+        if (share_line(listed, site))
+            return;
+    named_site_list_add_copy(list, site);
+}
+
+static bool is_on_culprits_line(const blame_result *blame, const named_site *site)
+{
+    FOR_EACH(each, blame->culprits)
+        if (share_line(&each->site, site))
+            return true;
+    return false;
+}
+
+static culprit describe_culprit(const searching *state, const named_site_list *sites, size_t site)
+{
+    const culprit_group *first = state->groups.items;
+    while (!bit_set_has(&first->sites, site))
+        first++;
+    const named_site *named = &sites->items[site];
+    culprit made = {{source_place_copy(&named->place), named->kind}, .is_tied = first->is_tied};
+    cause_find(&made, state, first, site);
+    bit_set met = {0};
+    bit_set_add(&met, site);
+    FOR_EACH(group, state->groups) {
+        if (group->is_suspect || !bit_set_has(&group->sites, site))
+            continue;
+        for (size_t i = 0; i < sites->count; i++)
+            if (bit_set_has(&group->sites, i) && !bit_set_has(&met, i))
+                add_unless_on_listed_line(&made.partners, &sites->items[i]);
+        bit_set_add_all(&met, &group->sites);
+    }
+    free(met.items);
+    return made;
+}
+
+static void name_sites(blame_result *blame, const searching *state)
+{
+    named_site_list sites = {0};
+    FOR_EACH(site, state->series->sites)
+        LIST_ADD(sites, symbols_find_site(state->series->subject->symbols, &site->facts, site->name));
+    for (size_t i = 0; i < sites.count; i++)
+        if (bit_set_has(&state->culprits, i) && !is_on_culprits_line(blame, &sites.items[i]))
+            LIST_ADD(blame->culprits, describe_culprit(state, &sites, i));
+    for (size_t i = 0; i < sites.count; i++)
+        if (bit_set_has(&state->cleared, i) && !bit_set_has(&state->culprits, i) &&
+            !is_on_culprits_line(blame, &sites.items[i]))
+            add_unless_on_listed_line(&blame->cleared, &sites.items[i]);
+    named_site_list_free(&sites);
+}
+
+static bool is_in_culprit(const searching *state, const race *witnessed)
+{
+    for (size_t i = 0; i < state->series->sites.count; i++)
+        if (bit_set_has(&state->culprits, i) && race_is_in(witnessed, state->series->sites.items[i].facts.id))
+            return true;
+    return false;
+}
+
+static void note_limits(searching *state)
+{
+    const sweep_subject *subject = state->series->subject;
+    const count_list *ranks = &subject->options->ranks;
+    if (ranks->count > 1 && state->swept[RIFFLE_CONFIG_GEOMETRY].verdict != VERDICT_REPRODUCIBLE)
+        LIST_ADD(
+            state->notes,
+            format_text("the search keeps to %u ranks, so it cannot name what changes only with their number",
+                        ranks->items[0]));
+    if (state->groups.count == 0 && state->is_confirmed &&
+        state->swept[RIFFLE_CONFIG_REPEAT].verdict != VERDICT_REPRODUCIBLE) {
+        state->is_confirmed = false;
+        LIST_ADD(state->notes,
+                 format_text("plain reruns differ, but no amplified site does. %s",
+                             subject->baseline->saw & RIFFLE_SAW_RACE_HOOKS
+                                 ? "Suspect code that was built without --races, or the OpenMP runtime itself"
+                                 : "That is the mark of a lost update: rebuild with `riffle cc --races`"));
+    }
 }
 
 /* Where the sweep stopped early, a configuration that has not moved yet still may. */
-static searching plan_search(experiment_series *series, const json_t *summary)
+static searching plan_search(experiment_series *series, const sweep_summary *swept)
 {
-    searching plan = {series, .runs = series->subject->options->runs};
-    const json_t *judged;
-    size_t i;
-    json_array_foreach(json_object_get(summary, "configurations"), i, judged) {
-        for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
-            if (!field_is(judged, "name", riffle_config_name(config)) ||
-                summary_verdict(judged) == VERDICT_UNTESTED)
-                continue;
-            plan.swept[config] = outcome_of(judged);
-            plan.configs[config] = config != RIFFLE_CONFIG_REPEAT;
-        }
+    bool has_moved = swept->evidence.compared != VERDICT_REPRODUCIBLE;
+    searching plan = {series, .runs = has_moved ? series->subject->options->runs : 1};
+    FOR_EACH(judged, swept->configs) {
+        if (judged->ruling.verdict == VERDICT_UNTESTED)
+            continue;
+        plan.swept[judged->config] =
+            (outcome){.verdict = judged->ruling.verdict, .error = judged->max_rel_error};
+        plan.configs[judged->config] = judged->config != RIFFLE_CONFIG_REPEAT;
     }
     return plan;
 }
 
-static json_t *describe_sites(const named_site_list *sites)
-{
-    json_t *described = json_array();
-    FOR_EACH(site, *sites)
-        json_array_append_new(described, form_write(&site_form, site, STORE_FORMAT));
-    return described;
-}
-
-static json_t *describe_culprit(const culprit *each)
-{
-    static const char *const causes[CAUSES] = {"unknown", "rounding", "race", "logic"};
-    json_t *described = form_write(&site_form, &each->site, STORE_FORMAT), *depends_on = json_array();
-    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)
-        if (each->depends_on[config])
-            json_array_append_new(depends_on, json_string(riffle_config_name(config)));
-    char token[RIFFLE_TOKEN_SIZE];
-    riffle_token_format(token, &each->token);
-    json_object_update_new(described,
-                           json_pack("{ss ss ss so ss so ss? ss so sf so sb}", "cause", causes[each->cause],
-                                     "evidence", each->evidence, "remedy", each->remedy, "depends_on",
-                                     depends_on, "verdict", verdict_name(each->verdict), "max_rel_error",
-                                     json_magnitude(each->max_rel_error), "example", each->example, "token",
-                                     token, "races", form_write(&races_form, &each->races, STORE_FORMAT),
-                                     "confidence", each->confidence, "together_with",
-                                     describe_sites(&each->partners), "tied", each->is_tied));
-    return described;
-}
-
-static void add_findings(json_t *blame, const blame_result *found)
-{
-    FOR_EACH(each, found->culprits)
-        json_array_append_new(json_object_get(blame, "culprits"), describe_culprit(each));
-    FOR_EACH(note, found->notes)
-        json_array_append_new(json_object_get(blame, "notes"), json_string(*note));
-    json_object_update_new(blame, json_pack("{so so sb si sI}", "cleared", describe_sites(&found->cleared),
-                                            "races", form_write(&races_form, &found->races, STORE_FORMAT),
-                                            "confirmed", found->is_confirmed, "confirming_runs",
-                                            (int)found->confirming_runs, "runs", (json_int_t)found->runs));
-}
-
 /* The search may have seen more than the sweep before it. */
-static void rule(json_t *blame, const sweep_summary *swept, const experiment_series *observed, outcome farthest)
+static conclusion conclude(const searching *state, const sweep_summary *swept)
 {
-    sweep_evidence seen = swept->evidence;
-    if (farthest.verdict > seen.compared) {
-        seen.compared = farthest.verdict;
-        json_object_set_new(blame, "detail", json_string(farthest.example));
-    }
-    seen.exceeds_tolerance |= farthest.exceeds_tolerance;
-    seen.leaves_bound |= farthest.leaves_bound;
-    seen.has_race |= observed->races.count > 0;
-    seen.has_gap |= observed->gaps.count > 0;
-    FOR_EACH(gap, observed->gaps) {
-        if (field_lists(blame, "gaps", *gap))
-            continue;
-        json_array_append_new(json_object_get(blame, "gaps"), json_string(*gap));
-        json_array_append_new(json_object_get(blame, "not_tested"), json_string(*gap));
-    }
-    json_object_set_new(blame, "complete", json_boolean(!seen.has_gap));
-    summary_state_ruling(blame, ruling_make(seen, swept->allowed));
+    const experiment_series *series = state->series;
+    outcome farthest = {0};
+    FOR_EACH(group, state->groups)
+        farthest = outcome_farthest(farthest, group->shown);
+    /* Regions with teams of different sizes may take a correct sum out of its bound. */
+    farthest.leaves_bound = false;
+    farthest = outcome_farthest(farthest, series->farthest);
+    sweep_evidence seen = {farthest.verdict, farthest.exceeds_tolerance, farthest.leaves_bound,
+                           .has_race = series->races.count > 0};
+    conclusion reached = summary_conclude_search(swept, seen, farthest.example, &series->gaps);
+    FOR_EACH(each, series->races)
+        if (!is_in_culprit(state, each))
+            race_list_add_copy(&reached.races, each);
+    string_list_add_copies(&reached.notes, &state->notes);
+    return reached;
 }
 
-static void name_sums_outside_bounds(json_t *blame, const json_t *summary)
+static void search_for_culprits(blame_result *blame, sweep_subject *subject, const sweep_summary *swept,
+                                problem *found)
 {
-    const json_t *sum;
-    size_t i;
-    json_array_foreach(json_object_get(summary, "accumulators"), i, sum)
-        if (!field_flag(sum, "within_bound"))
-            json_array_append_new(
-                json_object_get(blame, "notes"),
-                json_text(format_text("the sum %s errs by up to %s, outside its bound: an update was lost, or "
-                                      "a term was not recorded",
-                                      field_text(sum, "name"),
-                                      phrase_number(field_number(sum, "max_abs_error")).text)));
-}
-
-static size_t count_stored(sweep_store *store)
-{
-    run_list runs = store_list_runs(store);
-    free(runs.items);
-    return runs.count;
-}
-
-json_t *blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found)
-{
-    static const char *const inherited[] = {"format",     "verdict",          "detail",
-                                            "decided_by", "within_tolerance", "complete",
-                                            "gaps",       "not_tested",       "races"};
-    json_t *blame = json_object();
-    for (size_t i = 0; i < COUNT_OF(inherited); i++)
-        json_object_set_new(blame, inherited[i], json_deep_copy(json_object_get(swept->summary, inherited[i])));
-    json_object_update_new(blame, json_pack("{s[] s[] sb si sI s[]}", "culprits", "cleared", "confirmed", false,
-                                            "confirming_runs", 0, "runs",
-                                            (json_int_t)count_stored(subject->store), "notes"));
-    name_sums_outside_bounds(blame, swept->summary);
-    if (swept->evidence.compared == VERDICT_UNTESTED)
-        return blame;
-    if (subject->baseline->outcome != RUN_OK) {
-        json_array_append_new(
-            json_object_get(blame, "notes"),
-            json_string("the program fails with every site held, so no site can be told from another"));
-        return blame;
-    }
     experiment_series series;
     experiments_open(&series, subject, found);
-    searching state = plan_search(&series, swept->summary);
-    if (swept->evidence.compared == VERDICT_REPRODUCIBLE)
-        state.runs = 1;
-    blame_result result = {.runs = count_stored(subject->store)};
-    rule(blame, swept, &series, culprits_find(&result, &state));
-    add_findings(blame, &result);
-    blame_free(&result);
+    searching state = plan_search(&series, swept);
+    progress_begin(&subject->pool->progress, "the search", 0);
+    search_run(&state);
+    name_sites(blame, &state);
+    progress_end(&subject->pool->progress);
+    note_limits(&state);
+    blame->conclusion = conclude(&state, swept);
+    blame->is_confirmed = state.is_confirmed && state.confirmations > 0;
+    blame->confirming_runs = state.confirmations;
+    blame->runs += series.runs;
+    search_free(&state);
     experiments_close(&series);
+}
+
+blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found)
+{
+    run_list stored = store_list_runs(subject->store);
+    blame_result blame = {.runs = stored.count};
+    free(stored.items);
+    bool is_tested = swept->evidence.compared != VERDICT_UNTESTED;
+    if (is_tested && subject->baseline->outcome == RUN_OK) {
+        search_for_culprits(&blame, subject, swept, found);
+        return blame;
+    }
+    blame.conclusion = summary_conclude_search(swept, (sweep_evidence){0}, NULL, &(string_list){0});
+    FOR_EACH(each, swept->conclusion.races)
+        race_list_add_copy(&blame.conclusion.races, each);
+    if (is_tested)
+        string_list_add_copy(&blame.conclusion.notes,
+                             "the program fails with every site held, so no site can be told from another");
     return blame;
 }

@@ -1,12 +1,11 @@
-/* `riffle blame`'s findings, from a sweep that has just been stored. docs/format.md lists the fields. */
+/* Searches a stored sweep's program for its culprits, and names them, their causes and the cleared sites. */
 #ifndef RIFFLE_BLAME_BLAME_H
 #define RIFFLE_BLAME_BLAME_H
 
-#include "sweep/judge/summary.h"
+#include "sweep/model/summary.h"
 #include "sweep/search/subject.h"
 
-json_t *blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found);
-
-void blame_print(const json_t *blame, const char *report_path);
+/* The caller frees the result, which means nothing after a problem. */
+blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found);
 
 #endif

@@ -1,5 +1,8 @@
+#include "common/base/problem.h"
 #include "sweep/judge/ruling.h"
 #include "tests/unit.h"
+
+#include <stdlib.h>
 
 enum { BEYOND = 1, BOUND = 2, RACE = 4, GAP = 8, ALL_FACTS = 16 };
 

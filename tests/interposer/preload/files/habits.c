@@ -1,6 +1,6 @@
 /* What programs do with files, chosen by the argument. Each prints what it sees, to be compared with a plain
  * run. */
-#include "../programs/cases.h"
+#include "../../../programs/cases.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,0 +1,38 @@
+#include "sweep/model/phrase.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+phrase phrase_make(const char *format, ...)
+{
+    phrase made;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(made.text, sizeof made.text, format, arguments);
+    va_end(arguments);
+    return made;
+}
+
+phrase phrase_count(uint64_t count)
+{
+    return phrase_make("%" PRIu64, count);
+}
+
+phrase phrase_number(double value)
+{
+    if (!(value < DBL_MAX))
+        return phrase_make("infinite");
+    if (value >= 100 && value < 1e5)
+        return phrase_make("%.0f", value);
+    return phrase_make(value == 0 || (value >= 0.01 && value < 100) ? "%.3g" : "%.1e", value);
+}
+
+phrase phrase_token(riffle_token token)
+{
+    phrase made = {""};
+    if (token.team > 0)
+        riffle_token_format(made.text, &token);
+    return made;
+}

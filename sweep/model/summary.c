@@ -1,0 +1,94 @@
+#include "sweep/model/summary.h"
+
+#include <stdlib.h>
+
+const conclusion *summary_last_word(const sweep_summary *summary)
+{
+    return summary->blame ? &summary->blame->conclusion : &summary->conclusion;
+}
+
+void summary_take_worst_orders(sweep_summary *summary, worst_order_list *found)
+{
+    string_list *not_tested = &summary->conclusion.not_tested;
+    if (found->count == 0)
+        string_list_add_copy(not_tested, "the worst order: no sum is tracked; see RIFFLE_ACC");
+    for (size_t i = 0; i < found->count && i < summary->sums.count; i++) {
+        sum_summary *sum = &summary->sums.items[i];
+        sum->worst_order = found->items[i];
+        found->items[i] = (worst_order){0};
+        if (sum->worst_order.obstacle)
+            LIST_ADD(*not_tested,
+                     format_text("the worst order of %s: %s", sum->name, sum->worst_order.obstacle));
+    }
+}
+
+static void worst_order_free(worst_order *found)
+{
+    free(found->obstacle);
+    free(found->file);
+    free(found->reach);
+}
+
+void worst_order_list_free(worst_order_list *all)
+{
+    FOR_EACH(found, *all)
+        worst_order_free(found);
+    free(all->items);
+}
+
+void blame_free(blame_result *blame)
+{
+    FOR_EACH(each, blame->culprits) {
+        source_place_free(&each->site.place);
+        free(each->evidence);
+        free(each->remedy);
+        free(each->example);
+        race_list_free(&each->races);
+        named_site_list_free(&each->partners);
+    }
+    free(blame->culprits.items);
+    named_site_list_free(&blame->cleared);
+    conclusion_free(&blame->conclusion);
+}
+
+void summary_free(sweep_summary *summary)
+{
+    FOR_EACH(config, summary->configs) {
+        free(config->detail);
+        free(config->first_difference);
+        free(config->first_difference_line);
+    }
+    FOR_EACH(sum, summary->sums) {
+        free(sum->name);
+        free(sum->configs.items);
+        free(sum->exact);
+        free(sum->signed_ulps.items);
+        worst_order_free(&sum->worst_order);
+    }
+    FOR_EACH(site, summary->orders) {
+        free(site->site);
+        free(site->configs.items);
+        free(site->codes.items);
+        for (riffle_config config = 0; config < RIFFLE_CONFIG_COUNT; config++)
+            free(site->examples[config].points.items);
+    }
+    FOR_EACH(kernel, summary->kernels) {
+        free(kernel->name);
+        free(kernel->block_orders.items);
+    }
+    if (summary->blame)
+        blame_free(summary->blame);
+    free(summary->blame);
+    free(summary->configs.items);
+    free(summary->sums.items);
+    free(summary->orders.items);
+    free(summary->kernels.items);
+    free(summary->runs.items);
+    free(summary->rel_errors.items);
+    free(summary->example);
+    free(summary->replay);
+    free(summary->needs_type);
+    string_list_free(&summary->ignored);
+    conclusion_free(&summary->conclusion);
+    *summary = (sweep_summary){0};
+}

@@ -1,0 +1,126 @@
+/* All that the judge has found in a stored sweep. The terminal's summary, the report, JUnit and summary.json
+ * are views of it. docs/format.md explains the fields. */
+#ifndef RIFFLE_MODEL_SUMMARY_H
+#define RIFFLE_MODEL_SUMMARY_H
+
+#include "sweep/model/blame.h"
+#include "sweep/model/description.h"
+#include "sweep/model/run.h"
+#include "sweep/model/worst_order.h"
+
+/* In this file, a token with a team of 0 stands for none, and any text that is not a name may be NULL. */
+typedef struct {
+    riffle_config config;
+    ruling ruling;
+    char *detail; /* the worst example, or why it is untested */
+    uint32_t runs, failures;
+    uint64_t distinct, values, values_differing;
+    double max_rel_error, max_abs_error;
+    double digits;     /* that can be trusted */
+    double confidence; /* of having seen what one schedule in twenty shows */
+    riffle_token worst;
+    char *first_difference, *first_difference_line; /* in the farthest run */
+    uint32_t smallest_team;                         /* that gives the verdict, where teams vary; else 0 */
+} config_summary;
+
+/* A value for each of the summary's `runs`, for the figures. NaN where a run has none. */
+typedef LIST(double) run_series;
+
+typedef struct {
+    riffle_config config; /* unused in the errors over all of them */
+    double max_abs_error, max_ulp_error;
+    bool is_within_bound;
+} sum_errors;
+
+/* A tracked sum: all the slots and checks of one name. */
+typedef struct {
+    char *name;
+    value_type type;
+    sum_errors overall;
+    LIST(sum_errors) configs;
+
+    /* The rest is of its worst value: one outside its bound, or else the one with the most ulps of error. */
+    uint64_t worst_index; /* counting through all the checks */
+    uint64_t worst_check, worst_slot, slots, terms;
+    char *exact; /* in decimal */
+    double condition, bound, ulp;
+    riffle_token worst;
+    run_series signed_ulps;
+    worst_order worst_order; /* with no `file` unless one was found */
+} sum_summary;
+
+typedef struct {
+    riffle_config config;
+    uint64_t orders, distinct, distinct_first;
+    uint32_t fewest_items, most_items;
+    double entropy_bits, displacement;
+} order_measures;
+
+typedef LIST(order_measures) order_measures_list;
+
+typedef struct {
+    uint32_t item, place;
+} order_point;
+
+/* A sample of one order of n items. */
+typedef struct {
+    uint32_t n;
+    LIST(order_point) points;
+} order_example;
+
+/* The orders that one site really took. */
+typedef struct {
+    riffle_order_kind kind;
+    char *site;
+    uint32_t items;
+    double code_bits;
+    order_measures_list configs;
+    run_series codes;                            /* each order's rank among all, from 0 to 1 */
+    order_example examples[RIFFLE_CONFIG_COUNT]; /* from the first run of each; `n` is 0 for none */
+} order_summary;
+
+typedef struct {
+    char *name;
+    uint32_t amplified; /* riffle_amplified bits */
+    order_measures_list block_orders;
+} kernel_summary;
+
+typedef struct {
+    riffle_config config;
+    uint32_t index;
+} run_label;
+
+/* Owns all that it points to, but for the description. */
+typedef struct {
+    const sweep_description *description;
+    conclusion conclusion;
+    sweep_evidence evidence;
+    char *example; /* the detail of the comparison, even where something else decided */
+
+    riffle_token worst; /* the farthest run that can be replayed */
+    char *replay;
+    bool uses_gpu;
+    double covering_tolerance; /* negative where none would pass */
+    char *needs_type;          /* a binary file that drifts, and whose type is only guessed */
+    string_list ignored;
+
+    LIST(config_summary) configs;
+    LIST(sum_summary) sums;
+    LIST(order_summary) orders; /* those that say most come first */
+    LIST(kernel_summary) kernels;
+
+    LIST(run_label) runs;
+    run_series rel_errors;
+
+    blame_result *blame; /* may be NULL */
+} sweep_summary;
+
+/* Blame may have seen more than the sweep, so where there is one, it has the last word. */
+const conclusion *summary_last_word(const sweep_summary *summary);
+
+/* Moves each to its sum, or says why there is none. */
+void summary_take_worst_orders(sweep_summary *summary, worst_order_list *found);
+
+void summary_free(sweep_summary *summary);
+
+#endif

@@ -1,0 +1,235 @@
+#include "sweep/store/results.h"
+
+#include "common/base/version.h"
+#include "sweep/store/forms.h"
+
+#include <string.h>
+
+static const json_form config_form = {FORM_NAME, sizeof(riffle_config), RIFFLE_CONFIG_COUNT,
+                                      .name_of = riffle_config_name};
+static const json_form verdict_form = {FORM_NAME, sizeof(verdict), VERDICT_UNTESTED + 1,
+                                       .name_of = verdict_name};
+
+static const json_field config_fields[] = {
+    FIELD_AS(config_summary, "name", config, &config_form),
+    FIELD_AS(config_summary, "verdict", ruling.verdict, &verdict_form),
+    FIELD(config_summary, "runs", runs, 0),
+    FIELD(config_summary, "distinct", distinct, 0),
+    FIELD(config_summary, "worst", worst, NULL_IF_ZERO),
+    FIELD(config_summary, "values", values, 0),
+    FIELD(config_summary, "values_differing", values_differing, 0),
+    FIELD(config_summary, "max_rel_error", max_rel_error, 0),
+    FIELD(config_summary, "max_abs_error", max_abs_error, 0),
+    FIELD(config_summary, "digits", digits, 0),
+    FIELD(config_summary, "failures", failures, 0),
+    FIELD(config_summary, "confidence", confidence, 0),
+    FIELD(config_summary, "detail", detail, NULL_IF_ZERO),
+    FIELD(config_summary, "first_difference", first_difference, NULL_IF_ZERO),
+    FIELD(config_summary, "first_difference_line", first_difference_line, NULL_IF_ZERO),
+    FIELD(config_summary, "smallest_team", smallest_team, NULL_IF_ZERO),
+    FIELD(config_summary, "within_tolerance", ruling.is_tolerated, 0),
+};
+
+static const json_field error_fields[] = {
+    FIELD(sum_errors, "max_abs_error", max_abs_error, 0),
+    FIELD(sum_errors, "max_ulp_error", max_ulp_error, 0),
+    FIELD(sum_errors, "within_bound", is_within_bound, 0),
+};
+static const json_field config_error_fields[] = {
+    FIELD_AS(sum_errors, "name", config, &config_form),
+    {.form = RECORD_OF(sum_errors, error_fields)},
+};
+
+static const json_field found_order_fields[] = {
+    FIELD(worst_order, "worst_order_reachable", is_reachable, 0),
+    FIELD(worst_order, "worst_order_reach", reach, 0),
+    FIELD(worst_order, "worst_order_error", error, 0),
+    FIELD(worst_order, "worst_order_sum", sum, 0),
+    FIELD(worst_order, "worst_order_file", file, 0),
+};
+
+static bool has_no_obstacle(const void *searched)
+{
+    return !((const worst_order *)searched)->obstacle;
+}
+
+static const json_field worst_order_fields[] = {
+    FIELD(worst_order, "obstacle", obstacle, ABSENT_IF_ZERO),
+    {.form = RECORD_OF(worst_order, found_order_fields), .applies = has_no_obstacle},
+};
+static const json_form *const worst_orders_form = LIST_OF(RECORD_OF(worst_order, worst_order_fields));
+
+static bool has_worst_order(const void *sum)
+{
+    return ((const sum_summary *)sum)->worst_order.file;
+}
+
+static const json_field sum_fields[] = {
+    FIELD(sum_summary, "name", name, 0),
+    FIELD_AS(sum_summary, NULL, overall, RECORD_OF(sum_errors, error_fields)),
+    FIELD_AS(sum_summary, "type", type, &value_type_form),
+    FIELD(sum_summary, "worst_index", worst_index, 0),
+    FIELD(sum_summary, "slots", slots, 0),
+    FIELD(sum_summary, "worst_slot", worst_slot, 0),
+    FIELD(sum_summary, "worst_check", worst_check, 0),
+    FIELD(sum_summary, "exact", exact, 0),
+    FIELD(sum_summary, "terms", terms, 0),
+    FIELD(sum_summary, "condition", condition, 0),
+    FIELD(sum_summary, "bound", bound, 0),
+    FIELD(sum_summary, "ulp", ulp, 0),
+    FIELD(sum_summary, "worst", worst, NULL_IF_ZERO),
+    FIELD_AS(sum_summary, "configurations", configs, LIST_OF(RECORD_OF(sum_errors, config_error_fields))),
+    FIELD_AS(sum_summary, NULL, worst_order, RECORD_OF(worst_order, found_order_fields),
+             .applies = has_worst_order),
+};
+
+static const json_field measure_fields[] = {
+    FIELD(order_measures, "orders", orders, 0),
+    FIELD(order_measures, "fewest_items", fewest_items, 0),
+    FIELD(order_measures, "most_items", most_items, 0),
+    FIELD(order_measures, "distinct", distinct, 0),
+    FIELD(order_measures, "distinct_first", distinct_first, 0),
+    FIELD(order_measures, "entropy_bits", entropy_bits, 0),
+    FIELD(order_measures, "displacement", displacement, 0),
+};
+const json_form measures_form = RECORD_FORM(order_measures, measure_fields);
+
+static const json_field config_measure_fields[] = {
+    FIELD_AS(order_measures, "name", config, &config_form),
+    {.form = &measures_form},
+};
+
+static const json_field order_fields[] = {
+    FIELD_AS(order_summary, "kind", kind, NAME_BY(order_kind_name, RIFFLE_ORDER_KINDS)),
+    FIELD(order_summary, "site", site, 0),
+    FIELD(order_summary, "items", items, 0),
+    FIELD(order_summary, "code_bits", code_bits, 0),
+    FIELD_AS(order_summary, "configurations", configs,
+             LIST_OF(RECORD_OF(order_measures, config_measure_fields))),
+};
+
+static const char *const amplified_names[] = RIFFLE_AMPLIFIED_NAMES;
+
+static const json_field kernel_fields[] = {
+    FIELD(kernel_summary, "name", name, 0),
+    FIELD_AS(kernel_summary, "amplified", amplified, BITS_IN(amplified_names)),
+    FIELD_AS(kernel_summary, "block_orders", block_orders,
+             LIST_OF(RECORD_OF(order_measures, config_measure_fields))),
+};
+
+static const json_field summary_fields[] = {
+    FIELD_AS(sweep_summary, "verdict", conclusion.ruling.verdict, &verdict_form),
+    FIELD(sweep_summary, "detail", conclusion.detail, NULL_IF_ZERO),
+    FIELD_AS(sweep_summary, "decided_by", conclusion.ruling.ground,
+             NAME_BY(ruling_ground_name, GROUND_GAP + 1)),
+    FIELD(sweep_summary, "within_tolerance", conclusion.ruling.is_tolerated, 0),
+    FIELD(sweep_summary, "worst", worst, NULL_IF_ZERO),
+    FIELD(sweep_summary, "replay", replay, NULL_IF_ZERO),
+    FIELD(sweep_summary, "uses_gpu", uses_gpu, 0),
+    FIELD_AS(sweep_summary, "covering_tolerance", covering_tolerance, &limit_form),
+    FIELD_AS(sweep_summary, "configurations", configs, LIST_OF(RECORD_OF(config_summary, config_fields))),
+    FIELD_AS(sweep_summary, "accumulators", sums, LIST_OF(RECORD_OF(sum_summary, sum_fields))),
+    FIELD_AS(sweep_summary, "orders", orders, LIST_OF(RECORD_OF(order_summary, order_fields))),
+    FIELD_AS(sweep_summary, "kernels", kernels, LIST_OF(RECORD_OF(kernel_summary, kernel_fields))),
+    FIELD_AS(sweep_summary, "races", conclusion.races, &races_form),
+    FIELD(sweep_summary, "needs_type", needs_type, NULL_IF_ZERO),
+    FIELD(sweep_summary, "complete", conclusion.is_complete, 0),
+    FIELD(sweep_summary, "gaps", conclusion.gaps, 0),
+    FIELD(sweep_summary, "ignored", ignored, 0),
+    FIELD(sweep_summary, "not_tested", conclusion.not_tested, 0),
+    FIELD(sweep_summary, "notes", conclusion.notes, 0),
+};
+
+static const json_field culprit_fields[] = {
+    FIELD_AS(culprit, NULL, site, &site_form),
+    FIELD_AS(culprit, "cause", cause, NAME_BY(cause_name, CAUSES)),
+    FIELD(culprit, "evidence", evidence, 0),
+    FIELD(culprit, "remedy", remedy, 0),
+    FIELD_AS(culprit, "depends_on", depends_on, &configs_form),
+    FIELD_AS(culprit, "verdict", verdict, &verdict_form),
+    FIELD(culprit, "max_rel_error", max_rel_error, 0),
+    FIELD(culprit, "example", example, NULL_IF_ZERO),
+    FIELD(culprit, "token", token, 0),
+    FIELD_AS(culprit, "races", races, &races_form),
+    FIELD(culprit, "confidence", confidence, 0),
+    FIELD_AS(culprit, "together_with", partners, LIST_OF(&site_form)),
+    FIELD(culprit, "tied", is_tied, 0),
+};
+
+static const json_field blame_fields[] = {
+    FIELD_AS(blame_result, "verdict", conclusion.ruling.verdict, &verdict_form),
+    FIELD(blame_result, "detail", conclusion.detail, NULL_IF_ZERO),
+    FIELD_AS(blame_result, "decided_by", conclusion.ruling.ground, NAME_BY(ruling_ground_name, GROUND_GAP + 1),
+             NEW_IN_FORMAT_2),
+    FIELD(blame_result, "within_tolerance", conclusion.ruling.is_tolerated, 0),
+    FIELD(blame_result, "complete", conclusion.is_complete, NEW_IN_FORMAT_2),
+    FIELD(blame_result, "gaps", conclusion.gaps, NEW_IN_FORMAT_2),
+    FIELD(blame_result, "not_tested", conclusion.not_tested, 0),
+    FIELD_AS(blame_result, "races", conclusion.races, &races_form),
+    FIELD_AS(blame_result, "culprits", culprits, LIST_OF(RECORD_OF(culprit, culprit_fields))),
+    FIELD_AS(blame_result, "cleared", cleared, LIST_OF(&site_form)),
+    FIELD(blame_result, "confirmed", is_confirmed, 0),
+    FIELD(blame_result, "confirming_runs", confirming_runs, 0),
+    FIELD(blame_result, "runs", runs, 0),
+    FIELD(blame_result, "notes", conclusion.notes, 0),
+};
+static const json_form blame_form = RECORD_FORM(blame_result, blame_fields);
+
+/* What users' scripts read starts with the number of its own format. */
+static json_t *publish(const json_form *form, const void *value, uint32_t sweep_format)
+{
+    json_t *json = need(json_pack("{si}", "format", RIFFLE_JSON_FORMAT));
+    json_object_update_new(json, form_write(form, value, sweep_format));
+    return json;
+}
+
+static json_t *publish_summary(const sweep_summary *summary)
+{
+    uint32_t format = summary->description->format;
+    json_t *json = publish(RECORD_OF(sweep_summary, summary_fields), summary, format);
+    json_object_set_new(json, "sweep", form_write(&description_form, summary->description, format));
+    /* The date is for the report alone, so that equal sweeps have equal summaries. */
+    json_object_del(json_object_get(json, "sweep"), "started");
+    if (format == 1)
+        json_object_set_new(json, "complete", json_null());
+    if (summary->blame)
+        json_object_set_new(json, "blame", publish(&blame_form, summary->blame, format));
+    return json;
+}
+
+void store_save_summary(sweep_store *store, const sweep_summary *summary)
+{
+    store_save_json(store, publish_summary(summary), store_path(store, "summary.json"));
+}
+
+void store_save_blame(sweep_store *store, const blame_result *blame)
+{
+    store_save_json(store, publish(&blame_form, blame, store->format), store_path(store, "blame.json"));
+}
+
+void store_save_worst_orders(sweep_store *store, const worst_order_list *found)
+{
+    form_save(store, worst_orders_form, found, store_path(store, "worst-orders/index.json"));
+}
+
+void store_load_searches(sweep_store *store, sweep_summary *summary, bool wants_blame)
+{
+    worst_order_list found = {0};
+    if (form_load(store, worst_orders_form, &found, store_path(store, "worst-orders/index.json")))
+        summary_take_worst_orders(summary, &found);
+    worst_order_list_free(&found);
+
+    blame_result blame = {0};
+    if (wants_blame && form_load(store, &blame_form, &blame, store_path(store, "blame.json")))
+        summary->blame = memcpy(need(malloc(sizeof blame)), &blame, sizeof blame);
+    else
+        blame_free(&blame);
+}
+
+void results_print_json(FILE *out, const sweep_summary *summary)
+{
+    json_t *json = publish_summary(summary);
+    json_dumpf(summary->blame ? json_object_get(json, "blame") : json, out, JSON_INDENT(1));
+    fputc('\n', out);
+    json_decref(json);
+}
