@@ -66,8 +66,10 @@ phrase phrase_tolerance(const sweep_summary *summary)
 {
     if (summary->conclusion.ruling.verdict != VERDICT_DRIFTS)
         return (phrase){""};
-    if (summary->covering_tolerance >= 0)
-        return phrase_make("--tolerance %g covers what was seen", summary->covering_tolerance);
+    if (summary->advice.covering >= 0)
+        return phrase_make("--tolerance %g covers what was seen", summary->advice.covering);
+    if (summary->advice.would_pass && !summary->needs_type)
+        return (phrase){"no relative one would leave a digit; see --abs-tolerance"};
     if (summary->needs_type)
         return (phrase){"none would do while a file's type is only guessed; state it with --output FILE:TYPE"};
     if (summary->evidence.has_race && !summary->description->allows_races)

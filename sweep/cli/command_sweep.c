@@ -131,6 +131,8 @@ int32_t command_sweep(int32_t count, char **arguments)
         search_further(&session, &made);
     store_load_searches(&session.store, &made, is_blame(&session));
     store_drop_unused_objects(&session.store);
+    if (session.is_kept)
+        store_save_proposal(&session.store, &made, true);
     char *report_path = session.is_kept ? write_report(&session.store, &made, options->directory) : NULL;
     session_check(&session);
     store_tidy(&session.store);
@@ -180,6 +182,7 @@ int32_t command_report(int32_t count, char **arguments)
         store_verify_objects(store);
     sweep_summary made = judge(&session);
     store_load_searches(store, &made, true);
+    store_save_proposal(store, &made, false);
     char *report_path = write_report(store, &made, directory);
     session_check(&session);
     store_tidy(store);

@@ -36,6 +36,10 @@ static const struct argp_option table[] = {
     {"self-checking", FIELD(is_self_checking),
      .doc = "The program checks its own results, so its exit status is enough to compare"},
     {.doc = "What passes:"},
+    {"tolerances", FIELD(tolerances_file), "FILE",
+     .doc = "A tolerance for each quantity; one that is not listed must be exact. Each sweep proposes such a "
+            "file, "
+            "as DIR/tolerances.json"},
     {"tolerance", FIELD(tolerance), "REL", .doc = "A value that drifts by up to this fraction passes"},
     {"abs-tolerance", FIELD(absolute_tolerance), "ABS",
      .doc = "A value that drifts by up to this amount passes"},
@@ -187,7 +191,7 @@ const command_syntax run_syntax = {
                    "     plainly, or the sweep has a gap\n\n"
                    "Examples:\n"
                    "  riffle run -- ./solver mesh.dat\n"
-                   "  riffle run --tolerance 1e-6 --fail-fast --junit riffle.xml -- ./solver\n"
+                   "  riffle run --tolerances tolerances.json --junit riffle.xml -- ./solver\n"
                    "  riffle run --slurm --sbatch=--time=60 -- mpirun -n {ranks} ./solver",
     .options = table,
     .take = take_option,

@@ -1,6 +1,7 @@
 #include "sweep/judge/summary.h"
 
 #include "sweep/judge/accuracy.h"
+#include "sweep/judge/advice.h"
 #include "sweep/judge/findings.h"
 #include "sweep/judge/orders.h"
 #include "sweep/model/phrase.h"
@@ -144,24 +145,6 @@ static void conclude(conclusion *reached, sweep_evidence seen, const char *examp
         reached->detail = copy_text(example);
 }
 
-/* The smallest number of two significant digits that is at least every error, where a tolerance is all that the
- * differences need; else -1. */
-static double covering_tolerance(const sweep_summary *summary)
-{
-    double error = 0;
-    FOR_EACH(config, summary->configs)
-        error = fmax(error, config->max_rel_error);
-    sweep_evidence if_tolerated = summary->evidence;
-    if_tolerated.exceeds_tolerance = false;
-    if (summary->conclusion.ruling.verdict != VERDICT_DRIFTS || !isfinite(error) || summary->needs_type ||
-        ruling_make(if_tolerated, allowances_of(summary->description)).ground == GROUND_RACE)
-        return -1;
-    double rounded = strtod(phrase_make("%.1e", error).text, NULL);
-    if (rounded >= error)
-        return rounded;
-    return strtod(phrase_make("%.1e", rounded + pow(10, floor(log10(error)) - 1)).text, NULL);
-}
-
 bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_description *description,
                   problem *found)
 {
@@ -176,7 +159,7 @@ bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_descri
         add_gaps(&summary->conclusion, &findings.gaps);
         summary->evidence.has_gap = findings.gaps.count > 0;
         conclude(&summary->conclusion, summary->evidence, summary->example, description);
-        summary->covering_tolerance = covering_tolerance(summary);
+        summary->advice = advice_make(summary, allowances_of(description));
     }
     findings_free(&findings, &runs);
     free(runs.items);

@@ -47,6 +47,8 @@ sweep_description description_make(const sweep_options *options)
         LIST_ADD(made.outputs, printable(output->path, strlen(output->path)));
     string_list_add_copies(&made.ignore, &options->ignore);
     string_list_add_copies(&made.match, &options->match);
+    if (options->tolerances_file)
+        made.tolerances_file = printable(options->tolerances_file, strlen(options->tolerances_file));
     return made;
 }
 
@@ -61,4 +63,28 @@ void description_free(sweep_description *description)
     string_list_free(&description->outputs);
     string_list_free(&description->ignore);
     string_list_free(&description->match);
+    free(description->tolerances_file);
+    tolerance_list_free(&description->stated);
+}
+
+static tolerances stated_tolerances(const void *context, const char *output, const char *name)
+{
+    const sweep_description *description = context;
+    const tolerance_entry *entry = tolerance_list_find(&description->stated, output, name);
+    return entry ? entry->allowed : description_rules(description).otherwise;
+}
+
+static value_type stated_type(const void *context, const char *output, const char *name)
+{
+    const tolerance_entry *entry =
+        tolerance_list_find(&((const sweep_description *)context)->stated, output, name);
+    return entry ? entry->type : TYPE_UNSTATED;
+}
+
+quantity_rules description_rules(const sweep_description *description)
+{
+    return (quantity_rules){.otherwise = {description->tolerance, description->absolute_tolerance},
+                            .context = description,
+                            .tolerances_of = stated_tolerances,
+                            .type_of = stated_type};
 }

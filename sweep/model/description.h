@@ -18,10 +18,17 @@ typedef struct {
     string_list outputs, ignore, match;
     double tolerance, absolute_tolerance, budget;
     bool allows_gaps, allows_races, is_self_checking;
+
+    char *tolerances_file; /* NULL for none */
+    tolerance_list stated; /* what it held when the sweep began */
+    bool keeps_tolerances; /* it is the directory's own tolerances.json, so no proposal may replace it */
 } sweep_description;
 
-/* Of a sweep that starts now, on this machine. The store sets its format. */
+/* Of a sweep that starts now, on this machine. The store sets its format, and reads the tolerance file. */
 sweep_description description_make(const sweep_options *options);
 void description_free(sweep_description *description);
+
+/* A quantity that the tolerance file does not select gets --tolerance and --abs-tolerance. */
+quantity_rules description_rules(const sweep_description *description);
 
 #endif

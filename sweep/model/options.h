@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 #include "scheduler/token.h"
-#include "sweep/model/value_type.h"
+#include "sweep/model/tolerances.h"
 
 enum { MOST_RUNS = 1000000 }; /* of one configuration */
 
@@ -29,6 +29,7 @@ typedef struct {
     double budget, timeout; /* 0 where not given */
     uint64_t most_output;
     double tolerance, absolute_tolerance; /* negative where not given */
+    const char *tolerances_file;
     const char *directory, *junit;
     bool json, seeks_worst_order, resumes, uses_slurm, fails_fast;
     bool allows_gaps, allows_races, is_self_checking;

@@ -89,6 +89,9 @@ void summary_free(sweep_summary *summary)
     free(summary->replay);
     free(summary->needs_type);
     string_list_free(&summary->ignored);
+    quantity_list_free(&summary->quantities);
+    tolerance_list_free(&summary->advice.proposal);
+    string_list_free(&summary->advice.unused);
     conclusion_free(&summary->conclusion);
     *summary = (sweep_summary){0};
 }

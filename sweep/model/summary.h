@@ -90,6 +90,13 @@ typedef struct {
     uint32_t index;
 } run_label;
 
+typedef struct {
+    bool would_pass; /* the sweep drifts, and tolerances are all that it needs */
+    double covering; /* one relative tolerance for all; negative where none would pass and leave a digit */
+    tolerance_list proposal; /* for tolerances.json */
+    string_list unused;      /* the stated entries that apply to no quantity */
+} tolerance_advice;
+
 /* Owns all that it points to, but for the description. */
 typedef struct {
     const sweep_description *description;
@@ -100,9 +107,11 @@ typedef struct {
     riffle_token worst; /* the farthest run that can be replayed */
     char *replay;
     bool uses_gpu;
-    double covering_tolerance; /* negative where none would pass */
-    char *needs_type;          /* a binary file that drifts, and whose type is only guessed */
+    char *needs_type; /* a binary file that drifts, and whose type is only guessed */
     string_list ignored;
+
+    quantity_list quantities; /* worst first */
+    tolerance_advice advice;
 
     LIST(config_summary) configs;
     LIST(sum_summary) sums;

@@ -22,6 +22,8 @@ static const json_field description_fields[] = {
     FIELD_AS(sweep_description, "tolerance", tolerance, &limit_form),
     FIELD_AS(sweep_description, "ranks", ranks, &counts_form, OPTIONAL_IN_FORMAT_1),
     FIELD_AS(sweep_description, "abs_tolerance", absolute_tolerance, &limit_form, OPTIONAL_IN_FORMAT_1),
+    FIELD(sweep_description, "tolerances", tolerances_file, NULL_IF_ZERO | NEW_IN_FORMAT_2),
+    FIELD(sweep_description, "keeps_tolerances", keeps_tolerances, ABSENT_IF_ZERO),
     FIELD(sweep_description, "budget", budget, NULL_IF_ZERO),
     FIELD(sweep_description, "allow_gaps", allows_gaps, NEW_IN_FORMAT_2),
     FIELD(sweep_description, "allow_races", allows_races, NEW_IN_FORMAT_2),

@@ -1,9 +1,12 @@
 #include "sweep/store/results.h"
 
 #include "common/base/version.h"
+#include "sweep/model/phrase.h"
 #include "sweep/store/forms.h"
+#include "sweep/store/tolerance_file.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const json_form config_form = {FORM_NAME, sizeof(riffle_config), RIFFLE_CONFIG_COUNT,
                                       .name_of = riffle_config_name};
@@ -28,6 +31,26 @@ static const json_field config_fields[] = {
     FIELD(config_summary, "first_difference_line", first_difference_line, NULL_IF_ZERO),
     FIELD(config_summary, "smallest_team", smallest_team, NULL_IF_ZERO),
     FIELD(config_summary, "within_tolerance", ruling.is_tolerated, 0),
+};
+
+static const json_field quantity_fields[] = {
+    FIELD(quantity, "output", output, 0),
+    FIELD(quantity, "name", name, 0),
+    FIELD_AS(quantity, "verdict", verdict, &verdict_form),
+    FIELD(quantity, "values", values, 0),
+    FIELD(quantity, "values_differing", values_differing, 0),
+    FIELD(quantity, "max_rel_error", max_rel_error, 0),
+    FIELD(quantity, "max_abs_error", max_abs_error, 0),
+    FIELD(quantity, "digits", digits, 0),
+    FIELD(quantity, "shown_digits", shown_digits, 0),
+    FIELD(quantity, "max_scaled_error", max_scaled_error, 0),
+    FIELD(quantity, "scale", scale, 0),
+    FIELD_AS(quantity, "type", type, &value_type_form),
+    FIELD(quantity, "type_guessed", is_type_guessed, 0),
+    FIELD(quantity, "reordered", is_reordered, 0),
+    FIELD(quantity, "exceeds_tolerance", exceeds_tolerance, 0),
+    FIELD(quantity, "detail", detail, NULL_IF_ZERO),
+    FIELD(quantity, "worst", worst, NULL_IF_ZERO),
 };
 
 static const json_field error_fields[] = {
@@ -126,7 +149,9 @@ static const json_field summary_fields[] = {
     FIELD(sweep_summary, "worst", worst, NULL_IF_ZERO),
     FIELD(sweep_summary, "replay", replay, NULL_IF_ZERO),
     FIELD(sweep_summary, "uses_gpu", uses_gpu, 0),
-    FIELD_AS(sweep_summary, "covering_tolerance", covering_tolerance, &limit_form),
+    FIELD_AS(sweep_summary, "covering_tolerance", advice.covering, &limit_form),
+    FIELD(sweep_summary, "unused_tolerances", advice.unused, 0),
+    FIELD_AS(sweep_summary, "quantities", quantities, LIST_OF(RECORD_OF(quantity, quantity_fields))),
     FIELD_AS(sweep_summary, "configurations", configs, LIST_OF(RECORD_OF(config_summary, config_fields))),
     FIELD_AS(sweep_summary, "accumulators", sums, LIST_OF(RECORD_OF(sum_summary, sum_fields))),
     FIELD_AS(sweep_summary, "orders", orders, LIST_OF(RECORD_OF(order_summary, order_fields))),
@@ -200,6 +225,18 @@ static json_t *publish_summary(const sweep_summary *summary)
 void store_save_summary(sweep_store *store, const sweep_summary *summary)
 {
     store_save_json(store, publish_summary(summary), store_path(store, "summary.json"));
+}
+
+void store_save_proposal(sweep_store *store, const sweep_summary *summary, bool replaces)
+{
+    phrase note =
+        phrase_make("riffle proposes a margin of %d over the largest error seen, rounded up. A value passes "
+                    "within either limit. A quantity that is not listed must be exact.",
+                    PROPOSAL_MARGIN);
+    char *path = store_path(store, STORE_PROPOSAL);
+    if (!summary->description->keeps_tolerances && (replaces || access(path, F_OK) != 0))
+        store_save_tolerances(store, &summary->advice.proposal, note.text, STORE_PROPOSAL);
+    free(path);
 }
 
 void store_save_blame(sweep_store *store, const blame_result *blame)

@@ -1,4 +1,5 @@
-/* What was made of a sweep's runs: summary.json, blame.json and worst-orders/. Failures are kept in the store.
+/* What was made of a sweep's runs: summary.json, tolerances.json, blame.json and worst-orders/. Failures are
+ * kept in the store.
  */
 #ifndef RIFFLE_STORE_RESULTS_H
 #define RIFFLE_STORE_RESULTS_H
@@ -9,6 +10,9 @@
 #include <stdio.h>
 
 void store_save_summary(sweep_store *store, const sweep_summary *summary);
+
+/* Unless `replaces`, a file that is there already stays, since its owner may have edited it. */
+void store_save_proposal(sweep_store *store, const sweep_summary *summary, bool replaces);
 void store_save_blame(sweep_store *store, const blame_result *blame);
 void store_save_worst_orders(sweep_store *store, const worst_order_list *found);
 

@@ -2,6 +2,7 @@
 
 #include "sweep/store/forms.h"
 #include "sweep/store/runs.h"
+#include "sweep/store/tolerance_file.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,13 +51,17 @@ static char *path_of(const char *key)
 static json_t *make_origin(const sweep_options *options, const sweep_description *description)
 {
     /* These change no run, but at most how many are made and how they are judged. */
-    static const char *const free_keys[] = {"started",     "processor",     "budget",      "allow_gaps",
-                                            "allow_races", "self_checking", "riffle_sweep"};
+    static const char *const free_keys[] = {"started",     "processor",     "budget",       "allow_gaps",
+                                            "allow_races", "self_checking", "riffle_sweep", "keeps_tolerances"};
     json_t *fixed = form_write(&description_form, description, STORE_FORMAT), *types = json_array();
     for (size_t i = 0; i < COUNT_OF(free_keys); i++)
         json_object_del(fixed, free_keys[i]);
     FOR_EACH(output, options->outputs)
         json_array_append_new(types, json_string(value_type_name(output->type)));
+    /* What the file holds counts, and not its name. */
+    char *stated = description->tolerances_file ? tolerance_file_text(&description->stated, NULL) : NULL;
+    json_object_set_new(fixed, "tolerances", stated ? json_string(stated) : json_null());
+    free(stated);
     char *input = fingerprint("/proc/self/fd/0");
     json_object_update_new(fixed, json_pack("{so sf ss?}", "output types", types, "timeout", options->timeout,
                                             "standard input", input));
@@ -106,9 +111,11 @@ static char *find_change(const json_t *stored, const json_t *now)
 {
     const char *key;
     json_t *value;
-    json_object_foreach(json_object_get(now, "options"), key, value)
-        if (!json_equal(value, json_object_get(json_object_get(stored, "options"), key)))
+    json_object_foreach(json_object_get(now, "options"), key, value) {
+        const json_t *before = json_object_get(json_object_get(stored, "options"), key);
+        if (!json_equal(value, before ? before : json_null()))
             return format_text("its %s differed", strcmp(key, "version") == 0 ? "version of riffle" : key);
+    }
     json_object_foreach(json_object_get(stored, "files"), key, value) {
         char *path = path_of(key), *print = fingerprint(path), *shown = printable(path, strlen(path));
         bool is_same = print && is_same_text(print, json_string_value(value));
@@ -178,10 +185,31 @@ static void refuse_other_bytes(sweep_store *store, const string_list *patterns, 
     json_decref(written);
 }
 
+static void read_tolerances(sweep_store *store, sweep_description *description, const char *path)
+{
+    problem found = {0};
+    if (!tolerance_file_read(&description->stated, path, &found))
+        store_fail(store, "%s", found.message);
+}
+
+static bool is_proposal_of(const sweep_store *store, const char *path)
+{
+    char *given = realpath(path, NULL), *own = store_top_path(store, STORE_PROPOSAL);
+    bool is_same = is_same_text(given, own);
+    free(given);
+    free(own);
+    return is_same;
+}
+
 bool store_start_sweep(sweep_store *store, const sweep_options *options, sweep_description *description)
 {
     *description = description_make(options);
     description->format = STORE_FORMAT;
+    if (options->tolerances_file) {
+        read_tolerances(store, description, options->tolerances_file);
+        store->keeps_tolerances = description->keeps_tolerances =
+            is_proposal_of(store, options->tolerances_file);
+    }
     refuse_other_bytes(store, &options->ignore, "--ignore");
     refuse_other_bytes(store, &options->match, "--match");
     json_t *origin = make_origin(options, description);
@@ -200,14 +228,21 @@ bool store_start_sweep(sweep_store *store, const sweep_options *options, sweep_d
 
 bool store_save_description(sweep_store *store, const sweep_description *description)
 {
+    if (description->tolerances_file)
+        store_save_tolerances(store, &description->stated, NULL, STORE_GIVEN_TOLERANCES);
     return form_save(store, &description_form, description, store_path(store, "sweep.json"));
 }
 
 bool store_load_description(sweep_store *store, sweep_description *description)
 {
     *description = (sweep_description){.absolute_tolerance = -1};
-    return form_load(store, &description_form, description, store_path(store, "sweep.json")) ||
-           store_fail(store, "'%s' holds no sweep", store->shown_name);
+    if (!form_load(store, &description_form, description, store_path(store, "sweep.json")))
+        return store_fail(store, "'%s' holds no sweep", store->shown_name);
+    char *path = store_path(store, STORE_GIVEN_TOLERANCES);
+    if (description->tolerances_file)
+        read_tolerances(store, description, path);
+    free(path);
+    return store_check(store, NULL);
 }
 
 static const json_field probe_fields[] = {{.key = "longest_batch", .form = &u32_form}};

@@ -17,6 +17,8 @@
 enum { STORE_FORMAT = 2 };
 
 #define STORE_SCRATCH "riffle-scratch"
+#define STORE_PROPOSAL "tolerances.json"
+#define STORE_GIVEN_TOLERANCES "given-tolerances.json"
 
 /* Starts as all zeros. */
 typedef struct {
@@ -25,6 +27,7 @@ typedef struct {
     uint32_t format;  /* of the open sweep */
     int32_t claim;    /* the descriptor that keeps other riffles out, or 0 */
     bool made_top, has_earlier_sweep, keeps_staging;
+    bool keeps_tolerances; /* the user passed the directory's own tolerances.json, so a commit leaves it */
 
     pthread_mutex_t lock; /* for the rest */
     problem failure;

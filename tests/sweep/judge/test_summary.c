@@ -96,9 +96,9 @@ SIMULATION(either_tolerance_passes_a_drift_and_the_advised_one_is_enough)
     put_run(sweep, RIFFLE_CONFIG_SCHEDULE, 1, NEARLY, (run){0});
     assert_judged(sweep, VERDICT_DRIFTS, GROUND_COMPARISON, 1);
     assert_true(found_in(RIFFLE_CONFIG_SCHEDULE)->digits == 6);
-    assert_true(summary.covering_tolerance >= 1e-6 && summary.covering_tolerance <= 1.1e-6);
+    assert_true(summary.advice.covering >= 1e-6 && summary.advice.covering <= 1.1e-6);
 
-    description.tolerance = summary.covering_tolerance;
+    description.tolerance = summary.advice.covering;
     assert_judged(sweep, VERDICT_DRIFTS, GROUND_COMPARISON, 0);
     assert_true(found_in(RIFFLE_CONFIG_SCHEDULE)->ruling.is_tolerated);
     description.tolerance = 9e-7;
@@ -108,7 +108,7 @@ SIMULATION(either_tolerance_passes_a_drift_and_the_advised_one_is_enough)
 
     put_run(sweep, RIFFLE_CONFIG_SCHEDULE, 2, "energy nan\n", (run){0});
     assert_judged(sweep, VERDICT_DRIFTS, GROUND_COMPARISON, 1);
-    assert_true(summary.covering_tolerance < 0);
+    assert_true(summary.advice.covering < 0);
 }
 
 SIMULATION(plain_reruns_can_fail_a_sweep_but_never_pass_it)
