@@ -25,11 +25,9 @@ typedef struct {
     uint64_t tied;   /* it crashes unless these have one team size */
     bool is_watched; /* by the race detector */
 
-    bool is_on_gpu;         /* and then the sites are kernels */
-    uint64_t float_atomics; /* these round anew in each run, until they are made exact */
-    uint64_t idle_atomics;  /* these have float atomics whose order never matters */
-    uint64_t may_decide;
-    bool outgrows_scales;    /* so that no kernel can be made exact */
+    bool is_on_gpu;          /* and then the sites are kernels */
+    uint64_t float_atomics;  /* these round anew in each run, until they are made exact */
+    uint64_t idle_atomics;   /* these have float atomics whose order never matters */
     uint64_t unsteady;       /* these race even when they are held */
     bool has_memory_digests; /* which show that */
     bool delays_steady_them;
@@ -57,8 +55,6 @@ static inline riffle_site faulty_site(const faulty_program *program, uint32_t si
                          .place = {"absent", site}};
     if ((program->float_atomics | program->idle_atomics) & SITE(site))
         facts.traits |= RIFFLE_SITE_FLOAT_ATOMICS;
-    if (program->may_decide & SITE(site))
-        facts.traits |= RIFFLE_SITE_MAY_DECIDE;
     for (const planted_fault *fault = program->faults; fault < program->faults + MOST_FAULTS; fault++)
         if (fault->kind == STORES_LATE && fault->sites & SITE(site))
             facts.traits |= RIFFLE_SITE_LATE_STORES;
@@ -87,7 +83,7 @@ static inline program_behaviour faulty_behaviour(const faulty_program *program, 
             exact |= SITE(site);
     }
     program_behaviour done = {.value = 1, .wants_exact = exact != 0};
-    if (exact && !program->outgrows_scales) {
+    if (exact) {
         const riffle_scales *scales =
             (const void *)(selection->sites + selection->count + selection->exact_count);
         done.is_exact = scales->tops[0][0] >= NEEDED_SCALE;
