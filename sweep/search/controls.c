@@ -63,7 +63,7 @@ static const run *run_stage(control_plan *plan, const riffle_clock_setting *cloc
     static const run never_made = {.outcome = RUN_UNTESTED};
     sweep_subject *subject = plan->subject;
     uint32_t first = (uint32_t)plan->runs.count, missing = 0;
-    run_request requests[MOST_AT_ONCE];
+    run_request requests[MOST_AT_ONCE] = {0};
     run ended[MOST_AT_ONCE], *next_new = ended;
     for (uint32_t i = 0; i < count; i++)
         if (!store_find_run(subject->store, RIFFLE_CONFIG_BASELINE, first + i))

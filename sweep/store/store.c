@@ -18,7 +18,7 @@
 #define STAGING "riffle-incoming"
 #define SCRATCH STORE_SCRATCH
 
-enum { LOCK_TRIES = 20 };
+enum { LOCK_TRIES = 100 };
 
 /* They are removed in this order and put in place in the opposite one, so a directory is known for a sweep for
  * as long as it holds any part of one, and holds all of it once it has probe.json. */

@@ -70,7 +70,8 @@ static inline void add_run(simulation *sweep, run made, bool is_planted)
         now.made.outputs.items[i].values = object_end(&writer);
         free(now.streams[i].bytes);
     }
-    qsort(now.made.outputs.items, now.made.outputs.count, sizeof(run_output), run_output_compare);
+    if (now.made.outputs.count > 0)
+        qsort(now.made.outputs.items, now.made.outputs.count, sizeof(run_output), run_output_compare);
     LIST_ADD(sweep->runs, now.made);
 }
 

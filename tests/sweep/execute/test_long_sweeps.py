@@ -48,7 +48,8 @@ class Resuming(Case):
             sweep.wait()
             finished = self.finished_runs()
             stages.add(len(finished))
-            self.assertEqual(json.loads(self.riffle(*arguments).stdout), unbroken, f"moment {moment}")
+            resumed = self.riffle(*arguments)
+            self.assertEqual(json.loads(resumed.stdout or "null"), unbroken, f"moment {moment}: {resumed.stderr}")
             self.assertLessEqual(finished.items(), self.finished_runs().items())
         self.assertGreater(len(stages), 5)
 
@@ -123,21 +124,26 @@ class Resuming(Case):
 
 
 class NothingLeft(Case):
+    def setUp(self):
+        super().setUp()
+        # A copy, since other tests run the original at the same time.
+        self.program = shutil.copy(hardships(), self.folder)
+
     def test_after_runs_that_end(self):
-        self.assert_verdict(self.sweep(hardships(), "leaves_daemon", runs=2), "drifts")
-        self.assertEqual(processes_of(hardships()), [])
+        self.assert_verdict(self.sweep(self.program, "leaves_daemon", runs=2), "drifts")
+        self.assertEqual(processes_of(self.program), [])
 
     def test_after_a_timeout(self):
-        self.assert_verdict(self.sweep(hardships(), "hangs_with_daemon", options=("--timeout", 0.2)), "untested")
-        self.assertEqual(processes_of(hardships()), [])
+        self.assert_verdict(self.sweep(self.program, "hangs_with_daemon", options=("--timeout", 0.2)), "untested")
+        self.assertEqual(processes_of(self.program), [])
 
     def test_after_a_signal(self):
         for number in (signal.SIGINT, signal.SIGKILL):
-            sweep = self.begin("run", "--", "sh", "-c", f"{hardships()} hangs_with_daemon; true")
-            self.await_true(lambda: len(processes_of(hardships())) >= 2)
+            sweep = self.begin("run", "--", "sh", "-c", f"{self.program} hangs_with_daemon; true")
+            self.await_true(lambda: len(processes_of(self.program)) >= 2)
             os.killpg(sweep.pid, number)
             sweep.wait()
-            self.await_true(lambda: not processes_of(hardships()), seconds=10 if number == signal.SIGKILL else 0)
+            self.await_true(lambda: not processes_of(self.program), seconds=10 if number == signal.SIGKILL else 0)
 
 
 class Limits(Case):
