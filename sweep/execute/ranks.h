@@ -2,9 +2,7 @@
 #ifndef RIFFLE_EXECUTE_RANKS_H
 #define RIFFLE_EXECUTE_RANKS_H
 
-#include "common/base/text.h"
-
-#define RANKS_PLACEHOLDER "{ranks}"
+#include "sweep/model/options.h"
 
 bool ranks_are_open(char *const *command);
 

@@ -3,7 +3,7 @@
 #include "entropy/measure.h"
 #include "sweep/judge/remarks.h"
 #include "sweep/judge/ruling.h"
-#include "sweep/search/plan.h"
+#include "sweep/model/plan.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -6,6 +6,8 @@
 #include "scheduler/token.h"
 #include "sweep/model/value_type.h"
 
+#define RANKS_PLACEHOLDER "{ranks}"
+
 enum { MOST_RUNS = 1000000 }; /* of one configuration */
 
 typedef struct {

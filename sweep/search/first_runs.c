@@ -1,8 +1,8 @@
 #include "sweep/search/first_runs.h"
 
 #include "sweep/execute/capacity.h"
+#include "sweep/model/plan.h"
 #include "sweep/search/controls.h"
-#include "sweep/search/plan.h"
 #include "sweep/store/resume.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "sweep/search/sweep.h"
 
 #include "sweep/model/bit_set.h"
+#include "sweep/model/plan.h"
 #include "sweep/search/confirm.h"
-#include "sweep/search/plan.h"
 
 #include <inttypes.h>
 #include <math.h>

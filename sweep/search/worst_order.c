@@ -2,7 +2,7 @@
 
 #include "accumulators/mpfr/worst.h"
 #include "interposer/abi/runtime.h"
-#include "sweep/search/plan.h"
+#include "sweep/model/plan.h"
 #include "sweep/store/results.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "sweep/search/blame/experiment.h"
 
 #include "sweep/judge/accuracy.h"
-#include "sweep/search/plan.h"
+#include "sweep/model/plan.h"
 
 #include <math.h>
 

@@ -1,7 +1,6 @@
-#include "sweep/search/plan.h"
+#include "sweep/model/plan.h"
 
 #include "scheduler/shuffle.h"
-#include "sweep/execute/ranks.h"
 
 enum { LARGEST_DEFAULT_TEAM = 256 };
 

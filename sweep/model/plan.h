@@ -1,6 +1,6 @@
 /* Which configurations apply to a program, and the token of each run. */
-#ifndef RIFFLE_SEARCH_PLAN_H
-#define RIFFLE_SEARCH_PLAN_H
+#ifndef RIFFLE_MODEL_PLAN_H
+#define RIFFLE_MODEL_PLAN_H
 
 #include "sweep/model/options.h"
 #include "sweep/model/run.h"
