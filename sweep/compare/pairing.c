@@ -26,7 +26,8 @@ typedef struct {
 
 static text_token name_of(const run_output *output)
 {
-    return text_word(output->name, strchr(output->name, '\0'));
+    const char *label = run_output_label(output);
+    return text_word(label, strchr(label, '\0'));
 }
 
 /* The end of that many fields from the start, each with the mark after it; or NULL where it has no more. */
@@ -84,7 +85,7 @@ static int compare_keyed(const void *first, const void *second)
     const keyed_file *a = first, *b = second;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
-    return strverscmp(a->output->name, b->output->name);
+    return strverscmp(run_output_label(a->output), run_output_label(b->output));
 }
 
 /* The files of either run that are still free, and of the first run only those with this rule. */
@@ -97,8 +98,9 @@ static keyed_files list_free_files(const pairing_state *state, const run *of, bo
                               : !bit_set_has(&state->made.taken, i);
         if (output->kind != OUTPUT_FILE || !is_free)
             continue;
-        uint64_t key = rule.kind == NAME_STEADY ? hash_part(0, name_of(output), state)
-                                                : hash_ends(output->name, rule.lead, rule.trail, state);
+        uint64_t key = rule.kind == NAME_STEADY
+                           ? hash_part(0, name_of(output), state)
+                           : hash_ends(run_output_label(output), rule.lead, rule.trail, state);
         LIST_ADD(files, (keyed_file){key, output, i});
     }
     if (files.count > 1)
@@ -255,7 +257,8 @@ static void learn_from_control(name_rule *rules, const run *baseline, const run 
         size_t middle = i * others.count / own.count;
         for (size_t k = middle > NEIGHBOURS ? middle - NEIGHBOURS : 0;
              k < others.count && k <= middle + NEIGHBOURS; k++) {
-            name_rule found = rule_between(&state, own.items[i].output->name, others.items[k].output->name);
+            name_rule found = rule_between(&state, run_output_label(own.items[i].output),
+                                           run_output_label(others.items[k].output));
             best = found.lead + found.trail > best.lead + best.trail ? found : best;
         }
         if (rule->kind != NAME_STEADY) {

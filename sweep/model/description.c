@@ -21,6 +21,12 @@ static char *read_processor_name(void)
     return name;
 }
 
+static void add_printable(string_list *list, const string_list *texts)
+{
+    FOR_EACH(text, *texts)
+        LIST_ADD(*list, printable(*text, strlen(*text)));
+}
+
 sweep_description description_make(const sweep_options *options)
 {
     char started[32];
@@ -47,6 +53,8 @@ sweep_description description_make(const sweep_options *options)
         LIST_ADD(made.outputs, printable(output->path, strlen(output->path)));
     string_list_add_copies(&made.ignore, &options->ignore);
     string_list_add_copies(&made.match, &options->match);
+    add_printable(&made.exclude, &options->exclude);
+    add_printable(&made.decode, &options->decode);
     if (options->tolerances_file)
         made.tolerances_file = printable(options->tolerances_file, strlen(options->tolerances_file));
     return made;
@@ -63,6 +71,8 @@ void description_free(sweep_description *description)
     string_list_free(&description->outputs);
     string_list_free(&description->ignore);
     string_list_free(&description->match);
+    string_list_free(&description->exclude);
+    string_list_free(&description->decode);
     free(description->tolerances_file);
     tolerance_list_free(&description->stated);
 }

@@ -28,7 +28,8 @@ typedef struct {
     count_list ranks; /* the baseline's first; empty for a command with no placeholder */
     LIST(output_file) outputs;
     string_list ignore, match, sbatch;
-    double budget, timeout; /* 0 where not given */
+    string_list exclude, decode; /* each GLOB, and each GLOB=COMMAND */
+    double budget, timeout;      /* 0 where not given */
     uint64_t most_output;
     double tolerance, absolute_tolerance; /* negative where not given */
     const char *tolerances_file;

@@ -22,12 +22,25 @@ bool run_has_process(const run *run, uint64_t id)
     return false;
 }
 
+void run_output_make_label(run_output *output)
+{
+    if (output->member && output->member[0])
+        output->label = format_text("%s:%s", output->name, output->member);
+}
+
+const char *run_output_label(const run_output *output)
+{
+    return output->label ? output->label : output->name;
+}
+
 int run_output_compare(const void *first, const void *second)
 {
     const run_output *a = first, *b = second;
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
     int32_t by_name = strcmp(a->name, b->name);
+    if (by_name == 0)
+        by_name = strcmp(a->member ? a->member : "", b->member ? b->member : "");
     return by_name ? by_name : (a->type > b->type) - (a->type < b->type);
 }
 
@@ -38,9 +51,15 @@ const run_output *run_find_output(const run *run, const run_output *like)
     return bsearch(like, run->outputs.items, run->outputs.count, sizeof *like, run_output_compare);
 }
 
+bool run_outputs_have_same_form(const run_output *a, const run_output *b)
+{
+    return a->type == b->type && a->shape.rank == b->shape.rank &&
+           memcmp(a->shape.extents, b->shape.extents, a->shape.rank * sizeof *a->shape.extents) == 0;
+}
+
 bool run_outputs_are_same(const run_output *a, const run_output *b)
 {
-    return strcmp(a->values.text, b->values.text) == 0;
+    return strcmp(a->values.text, b->values.text) == 0 && run_outputs_have_same_form(a, b);
 }
 
 bool run_has_same_outputs(const run *a, const run *b)
@@ -71,10 +90,17 @@ void kernel_list_free(kernel_list *list)
     free(list->items);
 }
 
+void run_output_free(run_output *output)
+{
+    free(output->name);
+    free(output->member);
+    free(output->label);
+}
+
 void run_free(run *run)
 {
     FOR_EACH(output, run->outputs)
-        free(output->name);
+        run_output_free(output);
     FOR_EACH(order, run->orders)
         free(order->site);
     FOR_EACH(site, run->sites)
@@ -92,6 +118,7 @@ void run_free(run *run)
     kernel_list_free(&run->kernels);
     string_list_free(&run->notes);
     string_list_free(&run->gaps);
+    string_list_free(&run->ignored);
     string_list_free(&run->binaries);
     string_list_free(&run->scratch_files);
     memset(run, 0, sizeof *run);

@@ -7,6 +7,7 @@
 #include "interposer/abi/record_format.h"
 #include "scheduler/token.h"
 #include "sweep/model/race.h"
+#include "sweep/model/shape.h"
 #include "sweep/model/value_type.h"
 
 typedef enum {
@@ -25,13 +26,17 @@ typedef struct {
     char text[RIFFLE_DIGEST_TEXT_SIZE];
 } object_name;
 
-/* Results that share a name and a type are joined, in the order recorded. */
+/* Results that share a name and a type are joined, in the order recorded. A file that a reader has decoded is
+ * one output for each of its members: see sweep/formats/reader.h. */
 typedef struct {
     output_kind kind;
     char *name;
     value_type type;
     object_name values;
     object_name exact; /* of a sum: one riffle_packed for each check */
+    char *member;      /* NULL for a whole file, and "" for the one content of a file such as a .gz */
+    array_shape shape;
+    char *label; /* never stored: see run_output_label */
 } run_output;
 
 typedef struct {
@@ -83,6 +88,7 @@ typedef struct {
     LIST(run_order) orders;
     kernel_list kernels;       /* those launched as twins */
     string_list notes, gaps;   /* what was out of reach; a gap keeps the sweep from passing */
+    string_list ignored;       /* what its files hold that is no result */
     string_list scratch_files; /* an example, where it left any */
     LIST(uint32_t) processes;  /* the ids of its first few */
     uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */
@@ -103,11 +109,18 @@ typedef LIST(run) run_list;
 const char *order_kind_name(riffle_order_kind kind);
 bool run_has_failed(const run *run);
 bool run_has_process(const run *run, uint64_t id);
+
+/* For people: the name, and any member after a colon. Call the first once both are set. */
+void run_output_make_label(run_output *output);
+const char *run_output_label(const run_output *output);
+
 int run_output_compare(const void *first, const void *second);
 const run_output *run_find_output(const run *run, const run_output *like);
+bool run_outputs_have_same_form(const run_output *a, const run_output *b); /* type and shape */
 bool run_outputs_are_same(const run_output *a, const run_output *b);
 bool run_has_same_outputs(const run *a, const run *b);
 
+void run_output_free(run_output *output);
 void run_free(run *run);
 
 #endif

@@ -19,6 +19,8 @@ static const json_field description_fields[] = {
     FIELD(sweep_description, "outputs", outputs, 0),
     FIELD(sweep_description, "ignore", ignore, 0),
     FIELD(sweep_description, "match", match, 0),
+    FIELD(sweep_description, "exclude", exclude, NEW_IN_FORMAT_2),
+    FIELD(sweep_description, "decode", decode, NEW_IN_FORMAT_2),
     FIELD_AS(sweep_description, "tolerance", tolerance, &limit_form),
     FIELD_AS(sweep_description, "ranks", ranks, &counts_form, OPTIONAL_IN_FORMAT_1),
     FIELD_AS(sweep_description, "abs_tolerance", absolute_tolerance, &limit_form, OPTIONAL_IN_FORMAT_1),
@@ -83,9 +85,15 @@ static bool is_sum(const void *output)
     return ((const run_output *)output)->kind == OUTPUT_SUM;
 }
 
+static const json_form shape_form = {FORM_SHAPE, .size = sizeof(array_shape)};
+
 static const json_field output_fields[] = {
-    FIELD_AS(run_output, "kind", kind, NAME_IN(output_names)), FIELD(run_output, "name", name, 0),
-    FIELD_AS(run_output, "type", type, &value_type_form),      FIELD(run_output, "values", values, 0),
+    FIELD_AS(run_output, "kind", kind, NAME_IN(output_names)),
+    FIELD(run_output, "name", name, 0),
+    FIELD(run_output, "member", member, ABSENT_IF_ZERO),
+    FIELD_AS(run_output, "shape", shape, &shape_form, ABSENT_IF_ZERO),
+    FIELD_AS(run_output, "type", type, &value_type_form),
+    FIELD(run_output, "values", values, 0),
     FIELD(run_output, "exact", exact, .applies = is_sum),
 };
 
@@ -137,6 +145,7 @@ static const json_field run_fields[] = {
     FIELD_AS(run, "orders", orders, LIST_OF(RECORD_OF(run_order, run_order_fields))),
     FIELD(run, "notes", notes, 0),
     FIELD(run, "gaps", gaps, NEW_IN_FORMAT_2),
+    FIELD(run, "ignored", ignored, ABSENT_IF_ZERO),
     FIELD(run, "scratch", scratch_files, OPTIONAL_IN_FORMAT_1),
     FIELD_AS(run, "kernels", kernels, LIST_OF(RECORD_OF(run_kernel, run_kernel_fields)), OPTIONAL_IN_FORMAT_1),
     FIELD_AS(run, "processes", processes, &counts_form, OPTIONAL_IN_FORMAT_1),

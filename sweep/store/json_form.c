@@ -50,6 +50,8 @@ static bool is_zero(const json_form *form, const char *value)
         return list_at(value).count == 0;
     if (form->kind == FORM_TOKEN)
         return ((const riffle_token *)value)->team == 0;
+    if (form->kind == FORM_SHAPE)
+        return ((const array_shape *)value)->rank == 0;
     return value[0] == 0 && memcmp(value, value + 1, form->size - 1) == 0;
 }
 
@@ -82,6 +84,11 @@ static json_t *write_items(const json_form *item, const char *items, size_t coun
     for (size_t i = 0; i < count; i++)
         json_array_append_new(array, form_write(item, items + i * item->size, format));
     return array;
+}
+
+static json_t *write_shape(const array_shape *shape, uint32_t format)
+{
+    return write_items(&u64_form, (const char *)shape->extents, shape->rank, format);
 }
 
 static json_t *write_names(const json_form *form, const char *value)
@@ -125,6 +132,8 @@ json_t *form_write(const json_form *form, const void *value, uint32_t format)
     case FORM_BITS:
     case FORM_FLAGS:
         return write_names(form, value);
+    case FORM_SHAPE:
+        return write_shape(value, format);
     case FORM_RECORD:
         return write_record(form, value, format);
     case FORM_LIST:
@@ -175,6 +184,14 @@ static bool read_items(reader *state, const json_form *item, char *items, const 
         if (!read_value(state, item, items + i * item->size, json_array_get(array, i)))
             return lies_in(state, format_text("[%zu]", i));
     return true;
+}
+
+static bool read_shape(reader *state, array_shape *shape, const json_t *array)
+{
+    if (json_array_size(array) > MOST_EXTENTS)
+        return false;
+    shape->rank = (uint32_t)json_array_size(array);
+    return read_items(state, &u64_form, (char *)shape->extents, array);
 }
 
 static bool read_list(reader *state, const json_form *item, char *value, const json_t *array)
@@ -243,6 +260,8 @@ static bool read_value(reader *state, const json_form *form, void *value, const 
     case FORM_BITS:
     case FORM_FLAGS:
         return json_is_array(json) && read_names(form, value, json);
+    case FORM_SHAPE:
+        return json_is_array(json) && read_shape(state, value, json);
     case FORM_RECORD:
         return json_is_object(json) && read_record(state, form, value, json);
     case FORM_LIST:

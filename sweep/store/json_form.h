@@ -23,6 +23,7 @@ typedef enum {
     FORM_NAME, /* an integer that is written as its name */
     FORM_BITS, /* these two are a list of names: of an integer's bits, or of an array's true flags */
     FORM_FLAGS,
+    FORM_SHAPE,  /* an array_shape, as the list of its extents */
     FORM_RECORD, /* a struct */
     FORM_LIST,   /* a LIST */
     FORM_PAIR    /* an array of two */

@@ -22,6 +22,8 @@ void object_append(object_writer *writer, const void *bytes, size_t size)
 {
     riffle_digest_add(&writer->digest, bytes, size);
     writer->size += size;
+    if (writer->file < 0)
+        writer->file = open(writer->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     for (size_t done = 0; done < size && store_check(writer->store, NULL);) {
         ssize_t written = write(writer->file, (const char *)bytes + done, size - done);
         if (written < 0 && errno != EINTR)
@@ -45,10 +47,26 @@ void object_append_file(object_writer *writer, int file, uint64_t offset, uint64
     }
 }
 
-static void move_into_place(object_writer *writer, const char *path, bool keeps_existing)
+void object_pause(object_writer *writer)
 {
     if (writer->file >= 0 && close(writer->file) != 0)
-        store_fail_to_write(writer->store, path);
+        store_fail_to_write(writer->store, writer->path);
+    writer->file = -1;
+}
+
+void object_discard(object_writer *writer)
+{
+    if (!writer->path)
+        return;
+    object_pause(writer);
+    unlink(writer->path);
+    free(writer->path);
+    writer->path = NULL;
+}
+
+static void move_into_place(object_writer *writer, const char *path, bool keeps_existing)
+{
+    object_pause(writer);
     if (!store_check(writer->store, NULL) || (keeps_existing && access(path, F_OK) == 0))
         unlink(writer->path);
     else if (rename(writer->path, path) != 0)
@@ -64,6 +82,27 @@ object_name object_end(object_writer *writer)
     move_into_place(writer, path, true);
     free(path);
     return name;
+}
+
+bool object_exists(const sweep_store *store, const object_name *name)
+{
+    char *path = store_path(store, "objects/%s", name->text);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+object_name object_add(sweep_store *store, const void *bytes, size_t size)
+{
+    riffle_digest digest = {0};
+    object_name name;
+    riffle_digest_add(&digest, bytes, size);
+    riffle_digest_format(name.text, &digest);
+    if (object_exists(store, &name))
+        return name;
+    object_writer writer = object_begin(store);
+    object_append(&writer, bytes, size);
+    return object_end(&writer);
 }
 
 bool store_write(sweep_store *store, const char *path, const void *bytes, size_t size)
@@ -89,13 +128,20 @@ static FILE *open_or_empty(sweep_store *store, const char *path)
     return file ? file : need(fmemopen("", 0, "r"));
 }
 
-object_name object_adopt(sweep_store *store, const char *path)
+object_writer object_hold(sweep_store *store, const char *path)
 {
     chmod(path, S_IRUSR | S_IWUSR);
     object_writer writer = {.store = store, .path = copy_text(path), .file = -1};
     FILE *file = open_or_empty(store, path);
     digest_file(&writer.digest, file);
     fclose(file);
+    writer.size = writer.digest.length;
+    return writer;
+}
+
+object_name object_adopt(sweep_store *store, const char *path)
+{
+    object_writer writer = object_hold(store, path);
     return object_end(&writer);
 }
 

@@ -24,8 +24,17 @@ void object_append(object_writer *writer, const void *bytes, size_t size);
 /* Appends up to `size` bytes of an open file, fewer where it ends first. */
 void object_append_file(object_writer *writer, int file, uint64_t offset, uint64_t size, const char *path);
 object_name object_end(object_writer *writer);
+void object_discard(object_writer *writer);
 
-/* Moves a scratch file into the store. */
+/* Closes its file until the next append, so that any number of objects can be written side by side. */
+void object_pause(object_writer *writer);
+
+/* Of bytes in memory, which cost no write where the store has them already. */
+object_name object_add(sweep_store *store, const void *bytes, size_t size);
+bool object_exists(const sweep_store *store, const object_name *name);
+
+/* Both take a file on the store's file system. The first makes it a paused writer, and the second an object. */
+object_writer object_hold(sweep_store *store, const char *path);
 object_name object_adopt(sweep_store *store, const char *path);
 
 /* Of the rest of the file. */

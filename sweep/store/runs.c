@@ -54,6 +54,8 @@ static const run *keep(sweep_store *store, riffle_config config, uint32_t index,
     const char *field = is_read ? find_impossible_field(&kept->run, config, index) : NULL;
     if (field)
         store_fail(store, "%s is damaged: \"%s\" has an impossible value", path, field);
+    for (size_t i = 0; is_read && i < kept->run.outputs.count; i++)
+        run_output_make_label(&kept->run.outputs.items[i]);
     /* Format 1 had one other clock, and knew it by the run's index. */
     if (store->format == 1 && config == RIFFLE_CONFIG_BASELINE && index == BASELINE_FAST_CLOCK)
         kept->run.clock.step = RIFFLE_CLOCK_FAST_STEP;
