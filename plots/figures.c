@@ -1,36 +1,11 @@
 #include "plots/figures.h"
 
 #include "plots/assets.h"
-#include "plots/gnuplot.h"
 #include "plots/phrases.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The scripts know a configuration by its number. */
-typedef struct {
-    FILE *out;
-    char *text;
-    size_t size, points;
-    double lowest, highest; /* of the errors */
-} script;
-
-static void begin(script *drawn)
-{
-    *drawn = (script){0};
-    drawn->out = need(open_memstream(&drawn->text, &drawn->size));
-    fputs(asset_theme, drawn->out);
-}
-
-static char *finish(script *drawn, figure_source *source, const char *plot)
-{
-    fputs(plot, drawn->out);
-    fclose(drawn->out);
-    char *figure = drawn->points > 0 ? gnuplot_draw(&source->problem, drawn->text, drawn->size) : NULL;
-    free(drawn->text);
-    return figure;
-}
 
 static double error_of(const sweep_summary *summary, const sum_summary *sum, size_t run)
 {
@@ -47,7 +22,7 @@ static double leading_code_of(const sweep_summary *summary, size_t run)
     return NAN;
 }
 
-/* False where the run has no such point. */
+/* False where the run has no such point. The scripts know a configuration by its number. */
 static bool add_error(script *drawn, riffle_config config, double x, double error)
 {
     if (isnan(x) || isnan(error))
@@ -70,7 +45,7 @@ char *figure_spread(figure_source *source, const sum_summary *sum)
 {
     const sweep_summary *summary = source->summary;
     script drawn;
-    begin(&drawn);
+    script_begin(&drawn);
     fputs("$runs << EOD\n", drawn.out);
     for (size_t i = 0; i < summary->runs.count; i++) {
         /* Multiples of the golden ratio spread the points evenly, and alike each time. */
@@ -78,14 +53,14 @@ char *figure_spread(figure_source *source, const sum_summary *sum)
         add_error(&drawn, summary->runs.items[i].config, offset, error_of(summary, sum, i));
     }
     end_errors(&drawn, sum);
-    return finish(&drawn, source, asset_spread);
+    return script_finish(&drawn, source, asset_spread);
 }
 
 char *figure_error_by_code(figure_source *source, const sum_summary *sum)
 {
     const sweep_summary *summary = source->summary;
     script drawn;
-    begin(&drawn);
+    script_begin(&drawn);
     bool is_present[RIFFLE_CONFIG_COUNT] = {0};
     fputs("$runs << EOD\n", drawn.out);
     for (size_t i = 0; i < summary->runs.count; i++) {
@@ -100,17 +75,13 @@ char *figure_error_by_code(figure_source *source, const sum_summary *sum)
         if (is_present[config])
             fprintf(drawn.out, "%u ", config);
     fputs("\"\n", drawn.out);
-    return finish(&drawn, source, asset_error_by_code);
+    return script_finish(&drawn, source, asset_error_by_code);
 }
 
 static void add_distance(script *drawn, int32_t row, double distance)
 {
-    /* The axis is logarithmic, and a stored figure near the largest double stands for infinity. */
-    if (!(distance > 0 && distance < 1e300))
-        return;
-    fprintf(drawn->out, "%d %.9g\n", row, distance);
-    drawn->lowest = drawn->points++ ? fmin(drawn->lowest, distance) : distance;
-    drawn->highest = fmax(drawn->highest, distance);
+    if (script_add_magnitude(drawn, distance))
+        fprintf(drawn->out, "%d %.9g\n", row, distance);
 }
 
 char *figure_worst_order(figure_source *source, const sum_summary *sum)
@@ -118,15 +89,15 @@ char *figure_worst_order(figure_source *source, const sum_summary *sum)
     if (!sum->worst_order.file)
         return NULL;
     script drawn;
-    begin(&drawn);
+    script_begin(&drawn);
     fputs("$errors << EOD\n", drawn.out);
     FOR_EACH(ulps, sum->signed_ulps)
         add_distance(&drawn, 2, fabs(*ulps) * sum->ulp);
     add_distance(&drawn, 1, sum->worst_order.error);
     add_distance(&drawn, 0, sum->bound);
-    fprintf(drawn.out, "EOD\nlow = %.9g\nhigh = %.9g\n", pow(10, floor(log10(drawn.lowest / 1.5))),
-            pow(10, ceil(log10(drawn.highest * 1.5))));
-    return finish(&drawn, source, asset_worst_order);
+    fputs("EOD\n", drawn.out);
+    script_set_decades(&drawn);
+    return script_finish(&drawn, source, asset_worst_order);
 }
 
 /* Hardware beside amplified, as far as the site has either. */
@@ -141,7 +112,7 @@ static bool has_panel(const order_summary *site, riffle_config config)
 
 static void begin_panels(script *drawn, const order_summary *site)
 {
-    begin(drawn);
+    script_begin(drawn);
     fputs("panels = \"", drawn->out);
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
         if (has_panel(site, config))
@@ -164,7 +135,7 @@ char *figure_codes(figure_source *source, const order_summary *site)
         drawn.points++;
     }
     fprintf(drawn.out, "EOD\nlast_run = %u\n", last_run);
-    return finish(&drawn, source, asset_codes);
+    return script_finish(&drawn, source, asset_codes);
 }
 
 char *figure_run_order(figure_source *source, const order_summary *site)
@@ -183,5 +154,5 @@ char *figure_run_order(figure_source *source, const order_summary *site)
         drawn.points += site->examples[config].points.count;
     }
     fputs("EOD\n", drawn.out);
-    return finish(&drawn, source, asset_run_order);
+    return script_finish(&drawn, source, asset_run_order);
 }

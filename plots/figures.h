@@ -1,15 +1,9 @@
-/* The report's figures, as SVG that the caller frees. Each is NULL where the sweep has no data for it, or where
- * gnuplot fails. Only numbers and riffle's own words go into a script; a program's names stay in the captions.
- */
+/* The figures of runs, sums and orders, as SVG that the caller frees. Each is NULL where the sweep has no data
+ * for it, or where gnuplot fails. */
 #ifndef RIFFLE_PLOTS_FIGURES_H
 #define RIFFLE_PLOTS_FIGURES_H
 
-#include "sweep/model/summary.h"
-
-typedef struct {
-    const sweep_summary *summary;
-    const char *problem; /* why some figure could not be drawn */
-} figure_source;
+#include "plots/script.h"
 
 /* Where `sum` is NULL, these two show each run's largest difference from its reference run. */
 char *figure_spread(figure_source *source, const sum_summary *sum);

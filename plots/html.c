@@ -1,17 +1,36 @@
 #include "plots/html.h"
 
+#include "common/base/text.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* XML has no U+FFFE and U+FFFF, even as references. A control of the direction of writing would turn round the
+ * words and figures that follow it. */
+static bool is_unfit(const char *character)
+{
+    uint8_t last = character[1] ? (uint8_t)character[2] : 0;
+    return (starts_with(character, "\xEF\xBF") && last >= 0xBE) ||
+           (starts_with(character, "\xE2\x80") && last >= 0xAA && last <= 0xAE) ||
+           (starts_with(character, "\xE2\x81") && last >= 0xA6 && last <= 0xA9);
+}
 
 void html_text(FILE *page, const char *text)
 {
-    for (; *text; text++) {
-        if (strchr("<>&\"'", *text))
-            fprintf(page, "&#%d;", *text);
-        else
-            fputc(*text, page);
+    char *clean = printable(text, strlen(text));
+    for (const char *each = clean; *each; each++) {
+        if (is_unfit(each)) {
+            fputs("&#65533;", page);
+            each += 2;
+        } else if (strchr("<>&\"'", *each)) {
+            fprintf(page, "&#%d;", *each);
+        } else {
+            fputc(*each, page);
+        }
     }
+    free(clean);
 }
 
 void html_print(FILE *page, const char *markup, ...)

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* One line, which is valid in XML too. */
 void html_text(FILE *page, const char *text);
 
 /* Writes the markup, with each %s replaced by the next argument as text. It knows no other conversion. */

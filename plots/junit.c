@@ -1,6 +1,8 @@
 #include "plots/junit.h"
 
 #include "common/base/text.h"
+#include "plots/html.h"
+#include "plots/overview.h"
 #include "plots/phrases.h"
 
 #include <stdlib.h>
@@ -11,22 +13,19 @@ typedef enum { CASE_PASSED, CASE_FAILED, CASE_ERROR, CASE_SKIPPED, CASE_OUTCOMES
 typedef struct {
     FILE *out;
     const char *command;
+    char *overview; /* of the quantities, in lines */
     uint32_t tests, counts[CASE_OUTCOMES];
 } suite;
 
-/* XML has no control characters, nor U+FFFE and U+FFFF, even as references. */
-static void write_text(FILE *out, const char *text)
+static void write_overview(const suite *all)
 {
-    char *clean = printable(text, strlen(text));
-    for (const char *each = clean; *each; each++) {
-        bool is_no_character = strncmp(each, "\xEF\xBF", 2) == 0 && (uint8_t)each[2] >= 0xBE;
-        if (is_no_character || strchr("<>&\"'", *each))
-            fprintf(out, "&#%d;", is_no_character ? 0xFFFD : *each);
-        else
-            fputc(*each, out);
-        each += is_no_character ? 2 : 0;
+    char *lines = copy_text(all->overview);
+    fputs("\n\nThe quantities, over the whole sweep:", all->out);
+    for (char *rest = lines; *rest;) {
+        fputc('\n', all->out);
+        html_text(all->out, strsep(&rest, "\n"));
     }
-    free(clean);
+    free(lines);
 }
 
 static void write_case(suite *all, const char *name, case_outcome outcome, const char *type,
@@ -37,22 +36,24 @@ static void write_case(suite *all, const char *name, case_outcome outcome, const
     all->counts[outcome]++;
     /* GitLab keeps only one case of each class and name, over all of a job's files. */
     fputs("  <testcase classname=\"riffle ", all->out);
-    write_text(all->out, all->command);
+    html_text(all->out, all->command);
     fputs("\" name=\"", all->out);
-    write_text(all->out, name);
+    html_text(all->out, name);
     fputs(outcome == CASE_PASSED ? "\"/>\n" : "\">\n", all->out);
     if (outcome == CASE_PASSED)
         return;
     fprintf(all->out, outcome == CASE_SKIPPED ? "   <%s message=\"" : "   <%s type=\"%s\" message=\"",
             elements[outcome], type);
-    write_text(all->out, or_empty(message));
+    html_text(all->out, or_empty(message));
     /* It also shows the body, and not the attribute. */
     fputs("\">", all->out);
-    write_text(all->out, or_empty(message));
+    html_text(all->out, or_empty(message));
     if (token.team > 0) {
         fprintf(all->out, "\nriffle replay %s -- ", phrase_token(token).text);
-        write_text(all->out, all->command);
+        html_text(all->out, all->command);
     }
+    if (outcome == CASE_FAILED && *all->overview)
+        write_overview(all);
     fprintf(all->out, "</%s>\n  </testcase>\n", elements[outcome]);
 }
 
@@ -85,10 +86,14 @@ void junit_write(FILE *out, const sweep_summary *summary)
     char *cases = NULL;
     size_t size;
     suite all = {.out = need(open_memstream(&cases, &size)), .command = summary->description->command};
+    FILE *lines = need(open_memstream(&all.overview, &(size_t){0}));
+    overview_print(lines, summary);
+    fclose(lines);
     write_cases(&all, summary);
+    free(all.overview);
     fclose(all.out);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n <testsuite name=\"", out);
-    write_text(out, all.command);
+    html_text(out, all.command);
     fprintf(out,
             "\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n%s </testsuite>\n</testsuites>\n",
             all.tests, all.counts[CASE_FAILED], all.counts[CASE_ERROR], all.counts[CASE_SKIPPED],

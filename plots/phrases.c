@@ -1,5 +1,7 @@
 #include "plots/phrases.h"
 
+#include "plots/quantity_words.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -66,15 +68,42 @@ phrase phrase_tolerance(const sweep_summary *summary)
 {
     if (summary->conclusion.ruling.verdict != VERDICT_DRIFTS)
         return (phrase){""};
-    if (summary->advice.covering >= 0)
-        return phrase_make("--tolerance %g covers what was seen", summary->advice.covering);
-    if (summary->advice.would_pass && !summary->needs_type)
-        return (phrase){"no relative one would leave a digit; see --abs-tolerance"};
+    if (!summary->advice.would_pass)
+        return phrase_make("none would do, since %s",
+                           summary->evidence.has_race && !summary->description->allows_races
+                               ? "a race was witnessed; see --allow-races"
+                               : "a value turns infinite or NaN");
     if (summary->needs_type)
-        return (phrase){"none would do while a file's type is only guessed; state it with --output FILE:TYPE"};
-    if (summary->evidence.has_race && !summary->description->allows_races)
-        return (phrase){"none would do, since a race was witnessed; see --allow-races"};
-    return (phrase){"none would do, since a value turns infinite or NaN"};
+        return (phrase){"none would do while a file's type is only guessed; state it in --tolerances, or with "
+                        "--output FILE:TYPE"};
+    if (summary->advice.covering < 0 || summary->description->tolerances_file)
+        return (phrase){""};
+    return phrase_make("--tolerance %g covers what was seen", summary->advice.covering);
+}
+
+phrase phrase_proposal(const sweep_summary *summary, const char *path)
+{
+    const sweep_description *description = summary->description;
+    if (!summary->advice.would_pass || description->keeps_tolerances || !path)
+        return (phrase){""};
+    if (!description->tolerances_file)
+        return phrase_make("%s proposes one for each quantity; copy it, and pass it to --tolerances", path);
+    if (!summary->evidence.exceeds_tolerance)
+        return (phrase){""};
+    return phrase_make("to accept these results, %s has those of %s, widened", path,
+                       description->tolerances_file);
+}
+
+phrase phrase_unused_tolerances(const sweep_summary *summary)
+{
+    const string_list *unused = &summary->advice.unused;
+    if (unused->count == 0)
+        return (phrase){""};
+    const char *file = summary->description->tolerances_file;
+    phrase first = phrase_shortened(unused->items[0], 120);
+    if (unused->count == 1)
+        return phrase_make("an entry of %s applies to no quantity: %s", file, first.text);
+    return phrase_make("%zu entries of %s apply to no quantity, such as: %s", unused->count, file, first.text);
 }
 
 phrase phrase_confirmation(const blame_result *blame)

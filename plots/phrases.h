@@ -21,10 +21,12 @@ config_cells phrase_config(const config_summary *config);
 /* What the verdict means, or for `untested`, why. */
 const char *phrase_meaning(const conclusion *reached);
 
-/* These four are empty where there is nothing to say. */
+/* These are empty where there is nothing to say. */
 const char *phrase_example(const conclusion *reached);
 phrase phrase_confidence(const sweep_summary *summary);
 phrase phrase_tolerance(const sweep_summary *summary);
+phrase phrase_proposal(const sweep_summary *summary, const char *path); /* NULL where none was written */
+phrase phrase_unused_tolerances(const sweep_summary *summary);
 phrase phrase_confirmation(const blame_result *blame);
 
 /* What was amplified in a kernel. */

@@ -5,6 +5,7 @@
 #include "plots/figures.h"
 #include "plots/html.h"
 #include "plots/phrases.h"
+#include "plots/quantity_section.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,28 +13,6 @@
 
 /* The tables list every sum and site; only the leading ones get figures. */
 enum { MOST_SUMS_DRAWN = 3, MOST_SITES_DRAWN = 2 };
-
-typedef struct {
-    FILE *page;
-    const sweep_summary *summary;
-    figure_source source;
-    uint32_t figures;
-} report;
-
-/* Where there is a drawing, the caller writes its caption and then calls end_figure, which frees it. */
-static bool begin_figure(report *out, const char *svg)
-{
-    if (svg)
-        fprintf(out->page, "<figure>\n%s<figcaption><b>Figure %" PRIu32 ".</b> ", svg, ++out->figures);
-    return svg;
-}
-
-static void end_figure(report *out, char *svg)
-{
-    html_download_link(out->page, svg, out->figures);
-    fputs("</figcaption></figure>\n", out->page);
-    free(svg);
-}
 
 static void write_items(const report *out, const string_list *items)
 {
@@ -107,6 +86,7 @@ static void write_configuration_table(const report *out)
 static void write_configurations(const report *out)
 {
     const sweep_summary *summary = out->summary;
+    fputs("<h2>Configurations</h2>\n", out->page);
     write_configuration_table(out);
     FOR_EACH(note, summary->conclusion.notes)
         html_remark(out->page, "Note", *note);
@@ -115,11 +95,22 @@ static void write_configurations(const report *out)
         if (config->first_difference)
             html_print(out->page,
                        "<p style=\"margin-bottom:0\">First difference in the farthest <b>%s</b> "
-                       "run:</p><pre>%s%s%s</pre>\n",
-                       riffle_config_name(config->config), config->first_difference, *line ? "\n> " : "", line);
+                       "run:</p><pre>%s\n%s%s</pre>\n",
+                       riffle_config_name(config->config), config->first_difference, *line ? "> " : "", line);
     }
     html_remark(out->page, "Confidence", phrase_confidence(summary).text);
+}
+
+static void write_advice(const report *out)
+{
+    const sweep_summary *summary = out->summary;
     html_remark(out->page, "Tolerance", phrase_tolerance(summary).text);
+    html_remark(out->page, "Tolerances", phrase_proposal(summary, "tolerances.json, beside this page,").text);
+    if (summary->advice.unused.count > 0) {
+        html_print(out->page, "<p>These entries of <code>%s</code> apply to no quantity:</p>",
+                   summary->description->tolerances_file);
+        write_items(out, &summary->advice.unused);
+    }
     if (phrase_replay(summary))
         html_print(out->page, "<p style=\"margin-bottom:0\">%s:</p><pre>%s</pre>\n", phrase_replay(summary),
                    summary->replay);
@@ -159,23 +150,23 @@ static void write_sum_table(const report *out)
 static void draw_sum(report *out, const sum_summary *sum)
 {
     char *svg = figure_spread(&out->source, sum);
-    if (!begin_figure(out, svg))
+    if (!page_begin_figure(out, svg))
         return;
     html_print(out->page,
                "Error of <code>%s[%s]</code> in each run, against the exact sum of its terms from MPFR "
                "(dashed). One ulp is %s.",
                sum->name, phrase_count(sum->worst_slot).text, phrase_number(sum->ulp).text);
-    end_figure(out, svg);
+    page_end_figure(out, svg);
 
     svg = figure_worst_order(&out->source, sum);
-    if (!begin_figure(out, svg))
+    if (!page_begin_figure(out, svg))
         return;
     html_print(out->page,
                "How far <code>%s[%s]</code> can go. Added one at a time in the order of <code>%s</code>, its "
                "terms err by %s. Note that %s.",
                sum->name, phrase_count(sum->worst_slot).text, sum->worst_order.file,
                phrase_number(sum->worst_order.error).text, sum->worst_order.reach);
-    end_figure(out, svg);
+    page_end_figure(out, svg);
 }
 
 static void draw_spread(report *out)
@@ -184,11 +175,11 @@ static void draw_spread(report *out)
     if (!svg)
         return;
     fputs("<h2>Spread of the results</h2>\n", out->page);
-    begin_figure(out, svg);
+    page_begin_figure(out, svg);
     fputs("The largest relative difference of each run from its reference run. To compare with the exact "
           "answer instead, track a sum with <code>RIFFLE_ACC</code>.",
           out->page);
-    end_figure(out, svg);
+    page_end_figure(out, svg);
 }
 
 static void write_errors(report *out)
@@ -202,7 +193,7 @@ static void write_errors(report *out)
         draw_sum(out, &out->summary->sums.items[i]);
 
     char *svg = figure_error_by_code(&out->source, first);
-    if (!begin_figure(out, svg))
+    if (!page_begin_figure(out, svg))
         return;
     if (first)
         html_print(out->page, "Error of <code>%s[%s]</code>", first->name,
@@ -213,7 +204,7 @@ static void write_errors(report *out)
           "and otherwise that of the first site below. A trend would mean that the result depends on who goes "
           "first.",
           out->page);
-    end_figure(out, svg);
+    page_end_figure(out, svg);
 }
 
 static void write_measures(const report *out, const order_measures *measures)
@@ -282,20 +273,20 @@ static void write_kernels(const report *out)
 static bool draw_site(report *out, const order_summary *site)
 {
     char *svg = figure_codes(&out->source, site);
-    if (!begin_figure(out, svg))
+    if (!page_begin_figure(out, svg))
         return false;
     html_print(out->page,
                "The order of the %s of %s, coded in each run as its rank among all orders: 0 is launch order "
                "and 1 its reverse. Equally likely orders fill the panel evenly.",
                phrase_items(site), site->site);
-    end_figure(out, svg);
+    page_end_figure(out, svg);
     svg = figure_run_order(&out->source, site);
-    if (begin_figure(out, svg)) {
+    if (page_begin_figure(out, svg)) {
         html_print(out->page,
                    "Launch order against run order for the same %s, in the first run of each panel. The dashed "
                    "line is launch order.",
                    phrase_items(site));
-        end_figure(out, svg);
+        page_end_figure(out, svg);
     }
     return true;
 }
@@ -324,8 +315,11 @@ const char *report_write(FILE *page, const sweep_summary *summary)
 {
     report out = {page, summary, {summary, NULL}, 0};
     write_verdict(&out);
+    quantity_section_write_overview(&out);
+    write_advice(&out);
     write_gaps(&out);
     causes_write(page, summary);
+    quantity_section_write(&out);
     write_configurations(&out);
     ruling made = summary->conclusion.ruling;
     if (made.verdict != VERDICT_UNTESTED || made.ground == GROUND_GAP || summary->sums.count > 0) {

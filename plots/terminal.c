@@ -1,5 +1,6 @@
 #include "plots/terminal.h"
 
+#include "plots/overview.h"
 #include "plots/phrases.h"
 
 #include <stdio.h>
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* With these, the longest summary keeps to about 24 lines. The report has everything. */
+/* With these, the longest summary keeps to one screen. The report has everything. */
 enum { MOST_SUMS = 3, MOST_NOTES = 3, MOST_RACES = 3, MOST_CLEARED = 8 };
 
 enum { RED = 31, GREEN = 32, YELLOW = 33 };
@@ -144,18 +145,31 @@ static void print_what_was_not_tested(const sweep_summary *summary)
         print_line("next:", phrase_about_gaps);
 }
 
-static void print_sweep(const sweep_summary *summary)
+static void print_advice(const sweep_summary *summary, const char *folder)
+{
+    phrase proposal = phrase_make("%stolerances.json", or_empty(folder));
+    phrase lines[] = {phrase_tolerance(summary), phrase_proposal(summary, folder ? proposal.text : NULL),
+                      phrase_unused_tolerances(summary)};
+    for (size_t i = 0, shown = 0; i < COUNT_OF(lines); i++)
+        if (*lines[i].text)
+            print_line(shown++ ? "" : "tolerance:", lines[i].text);
+}
+
+static void print_sweep(const sweep_summary *summary, const char *folder)
 {
     if (!has_table(summary)) {
         print_races(&summary->conclusion.races);
         return;
     }
+    if (summary->quantities.count > 0)
+        putchar('\n');
+    overview_print(stdout, summary);
     print_table(summary);
     print_sums(summary);
     print_kernels(summary);
     print_races(&summary->conclusion.races);
     print_line("confidence:", phrase_confidence(summary).text);
-    print_line("tolerance:", phrase_tolerance(summary).text);
+    print_advice(summary, folder);
     print_notes("note:", &summary->conclusion.notes);
     print_notes("ignored:", &summary->ignored);
 }
@@ -188,15 +202,16 @@ static void print_blame(const blame_result *blame)
     print_notes("note:", &blame->conclusion.notes);
 }
 
-void terminal_print(const sweep_summary *summary, const char *report_path)
+void terminal_print(const sweep_summary *summary, const char *folder)
 {
     print_verdict(summary_last_word(summary));
     if (summary->blame)
         print_blame(summary->blame);
     else
-        print_sweep(summary);
+        print_sweep(summary, folder);
     print_what_was_not_tested(summary);
-    print_line("report:", report_path);
+    if (folder)
+        printf("%-12s%sreport.html\n", "report:", folder);
     if (!summary->blame && phrase_replay(summary))
         printf("%s:\n  %s\n", phrase_replay(summary), summary->replay);
 }

@@ -4,7 +4,8 @@
 
 #include "sweep/model/summary.h"
 
-/* Prints the blame where there is one, or else the sweep. `report_path` is NULL where no report was written. */
-void terminal_print(const sweep_summary *summary, const char *report_path);
+/* Prints the blame where there is one, or else the sweep. `folder` ends with a slash, and is NULL where the
+ * sweep was not kept. */
+void terminal_print(const sweep_summary *summary, const char *folder);
 
 #endif

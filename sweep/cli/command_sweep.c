@@ -20,7 +20,7 @@
 /* Enough for blame to learn what the results are. Its own runs then go through all the schedules. */
 enum { SCREENING_RUNS = 12 };
 
-/* Returns the report's path as the user would write it. */
+/* Returns its folder as the user would write it, with a slash. */
 static char *write_report(sweep_store *store, const sweep_summary *made, const char *directory)
 {
     store_save_summary(store, made);
@@ -35,7 +35,7 @@ static char *write_report(sweep_store *store, const sweep_summary *made, const c
     free(html);
     free(path);
     char *folder = printable(directory, strlen(directory)),
-         *shown = format_text("%s%sreport.html", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
+         *shown = format_text("%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
     free(folder);
     return shown;
 }
@@ -133,13 +133,13 @@ int32_t command_sweep(int32_t count, char **arguments)
     store_drop_unused_objects(&session.store);
     if (session.is_kept)
         store_save_proposal(&session.store, &made, true);
-    char *report_path = session.is_kept ? write_report(&session.store, &made, options->directory) : NULL;
+    char *folder = session.is_kept ? write_report(&session.store, &made, options->directory) : NULL;
     session_check(&session);
     store_tidy(&session.store);
     if (options->json) {
         results_print_json(stdout, &made);
     } else {
-        terminal_print(&made, report_path);
+        terminal_print(&made, folder);
         if (!session.is_kept)
             printf("The earlier sweep in '%s' is kept.\n", options->directory);
     }
@@ -147,7 +147,7 @@ int32_t command_sweep(int32_t count, char **arguments)
     if (options->junit)
         write_junit(options->junit, &made);
     int32_t status = ruling_exit_status(summary_last_word(&made)->ruling);
-    free(report_path);
+    free(folder);
     summary_free(&made);
     session_close(&session);
     return status;
@@ -183,11 +183,11 @@ int32_t command_report(int32_t count, char **arguments)
     sweep_summary made = judge(&session);
     store_load_searches(store, &made, true);
     store_save_proposal(store, &made, false);
-    char *report_path = write_report(store, &made, directory);
+    char *folder = write_report(store, &made, directory);
     session_check(&session);
     store_tidy(store);
-    terminal_print(&made, report_path);
-    free(report_path);
+    terminal_print(&made, folder);
+    free(folder);
     summary_free(&made);
     session_close(&session);
     return EXIT_SUCCESS;

@@ -13,6 +13,8 @@
 /* Confidence is quoted for an effect that one schedule in twenty shows. */
 #define RARE_SHARE 0.05
 
+enum { MOST_SERIES_PLOTTED = 6, MOST_ARRAYS_PLOTTED = 3 };
+
 static riffle_token token_of(const run *of)
 {
     return of ? of->token : (riffle_token){0};
@@ -112,6 +114,14 @@ static void add_measures(sweep_summary *summary, sweep_store *store, const run_l
     summary->evidence.has_race = summary->conclusion.races.count > 0;
 }
 
+static void choose_plotted(quantity_list *quantities)
+{
+    uint32_t series = 0, arrays = 0;
+    FOR_EACH(each, *quantities)
+        each->is_plotted = each->parts.count > 0 &&
+                           (each->axis ? series++ < MOST_SERIES_PLOTTED : arrays++ < MOST_ARRAYS_PLOTTED);
+}
+
 /* Format 1 knew no gaps, and only a difference between runs counted. Its sweeps keep those verdicts. */
 static allowances allowances_of(const sweep_description *description)
 {
@@ -159,6 +169,7 @@ bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_descri
         add_gaps(&summary->conclusion, &findings.gaps);
         summary->evidence.has_gap = findings.gaps.count > 0;
         conclude(&summary->conclusion, summary->evidence, summary->example, description);
+        choose_plotted(&summary->quantities);
         summary->advice = advice_make(summary, allowances_of(description));
     }
     findings_free(&findings, &runs);

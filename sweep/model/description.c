@@ -77,6 +77,11 @@ void description_free(sweep_description *description)
     tolerance_list_free(&description->stated);
 }
 
+bool description_has_tolerances(const sweep_description *description)
+{
+    return description->tolerances_file || tolerances_are_given(description_rules(description).otherwise);
+}
+
 static tolerances stated_tolerances(const void *context, const char *output, const char *name)
 {
     const sweep_description *description = context;

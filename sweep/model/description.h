@@ -28,6 +28,9 @@ typedef struct {
 sweep_description description_make(const sweep_options *options);
 void description_free(sweep_description *description);
 
+/* By any of the three options. */
+bool description_has_tolerances(const sweep_description *description);
+
 /* A quantity that the tolerance file does not select gets --tolerance and --abs-tolerance. */
 quantity_rules description_rules(const sweep_description *description);
 

@@ -69,6 +69,7 @@ typedef struct {
     LIST(quantity_part) parts;
     char *axis; /* what counts the steps of a series, such as "Step", or else "row". NULL for no series */
     quantity_onset onset; /* of a series that has parts */
+    bool is_plotted;      /* its parts are, since it is among the worst */
 
     value_changes
         changes; /* the first few, and only where two runs are compared: see sweep/judge/quantities.h */

@@ -5,6 +5,7 @@
 #include "sweep/store/forms.h"
 #include "sweep/store/tolerance_file.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,6 +34,36 @@ static const json_field config_fields[] = {
     FIELD(config_summary, "within_tolerance", ruling.is_tolerated, 0),
 };
 
+static bool has_step(const void *part)
+{
+    return isfinite(((const quantity_part *)part)->step);
+}
+
+static const json_field part_fields[] = {
+    FIELD(quantity_part, "first", first, 0),
+    FIELD(quantity_part, "values", values, 0),
+    FIELD(quantity_part, "values_differing", values_differing, 0),
+    FIELD(quantity_part, "max_abs_error", max_abs_error, 0),
+    FIELD(quantity_part, "max_scaled_error", max_scaled_error, 0),
+    FIELD(quantity_part, "step", step, .applies = has_step),
+};
+
+static const json_field onset_fields[] = {
+    FIELD(quantity, "axis", axis, 0),
+    FIELD(quantity, "step", onset.step, 0),
+    FIELD(quantity, "tenfold_steps", onset.tenfold_steps, NULL_IF_ZERO),
+};
+
+static bool has_onset(const void *series)
+{
+    return ((const quantity *)series)->axis && ((const quantity *)series)->parts.count > 0;
+}
+
+static bool is_plotted(const void *of)
+{
+    return ((const quantity *)of)->is_plotted;
+}
+
 static const json_field quantity_fields[] = {
     FIELD(quantity, "output", output, 0),
     FIELD(quantity, "name", name, 0),
@@ -51,6 +82,8 @@ static const json_field quantity_fields[] = {
     FIELD(quantity, "exceeds_tolerance", exceeds_tolerance, 0),
     FIELD(quantity, "detail", detail, NULL_IF_ZERO),
     FIELD(quantity, "worst", worst, NULL_IF_ZERO),
+    {"onset", .form = RECORD_OF(quantity, onset_fields), .applies = has_onset},
+    FIELD_AS(quantity, "parts", parts, LIST_OF(RECORD_OF(quantity_part, part_fields)), .applies = is_plotted),
 };
 
 static const json_field error_fields[] = {

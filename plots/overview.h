@@ -1,0 +1,24 @@
+/* Any number of quantities in about ten lines, worst first, such as "13 digits: energy, pressure". */
+#ifndef RIFFLE_PLOTS_OVERVIEW_H
+#define RIFFLE_PLOTS_OVERVIEW_H
+
+#include "sweep/model/phrase.h"
+#include "sweep/model/summary.h"
+
+#include <stdio.h>
+
+typedef struct {
+    char label[24];   /* empty where the line goes on from the one before */
+    verdict coloured; /* like this verdict */
+    phrase text;
+} overview_line;
+
+/* The caller frees `items`. */
+typedef LIST(overview_line) overview;
+
+overview overview_make(const sweep_summary *summary);
+
+/* As indented lines of plain text. */
+void overview_print(FILE *out, const sweep_summary *summary);
+
+#endif

@@ -1,0 +1,31 @@
+/* Words for one quantity, the same in every view. */
+#ifndef RIFFLE_PLOTS_QUANTITY_WORDS_H
+#define RIFFLE_PLOTS_QUANTITY_WORDS_H
+
+#include "sweep/model/phrase.h"
+#include "sweep/model/quantity.h"
+
+/* At most so many characters of a program's own text, with any cut made in its middle. */
+phrase phrase_shortened(const char *text, size_t most);
+size_t count_characters(const char *text);
+
+/* Its name, or its output's where it has none. */
+const char *quantity_title(const quantity *of);
+
+/* "energy in out.h5", shortened. */
+phrase phrase_quantity(const quantity *of, bool names_output);
+bool quantities_share_output(const quantity_list *list);
+
+/* "f64, 30 x 20", or for text "20 values". */
+phrase phrase_contents(const quantity *of);
+
+/* "all", "noise", "14.9", or "-" where digits mean nothing. */
+phrase phrase_digits(const quantity *of);
+
+/* "1e-14, or 2e-13 absolute", or "exact". */
+phrase phrase_allowed(const quantity *of);
+
+/* "differs from Step 300 on, and its error grows tenfold every 85". Empty for what is no series that moves. */
+phrase phrase_onset(const quantity *of);
+
+#endif
