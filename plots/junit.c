@@ -87,7 +87,7 @@ void junit_write(FILE *out, const sweep_summary *summary)
     size_t size;
     suite all = {.out = need(open_memstream(&cases, &size)), .command = summary->description->command};
     FILE *lines = need(open_memstream(&all.overview, &(size_t){0}));
-    overview_print(lines, summary);
+    overview_print(lines, &summary->quantities, description_has_tolerances(summary->description));
     fclose(lines);
     write_cases(&all, summary);
     free(all.overview);

@@ -214,12 +214,11 @@ static void add_growth(writer *out, const quantity_list *quantities)
                  phrase_make("%s %s", phrase_quantity(most, out->names_outputs).text, phrase_onset(most).text));
 }
 
-overview overview_make(const sweep_summary *summary)
+overview overview_make(const quantity_list *quantities, bool has_tolerances)
 {
-    const quantity_list *quantities = &summary->quantities;
     selection by[STANDINGS] = {0};
     FOR_EACH(each, *quantities) {
-        selection *own = &by[standing_of(each, description_has_tolerances(summary->description))];
+        selection *own = &by[standing_of(each, has_tolerances)];
         LIST_ADD(*own, each);
     }
     writer out = {.names_outputs = !quantities_share_output(quantities)};
@@ -238,9 +237,9 @@ overview overview_make(const sweep_summary *summary)
     return out.lines;
 }
 
-void overview_print(FILE *out, const sweep_summary *summary)
+void overview_print(FILE *out, const quantity_list *quantities, bool has_tolerances)
 {
-    overview lines = overview_make(summary);
+    overview lines = overview_make(quantities, has_tolerances);
     FOR_EACH(line, lines)
         fprintf(out, "  %-13s %s\n", *line->label ? phrase_make("%s:", line->label).text : "", line->text.text);
     free(lines.items);

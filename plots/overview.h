@@ -3,7 +3,7 @@
 #define RIFFLE_PLOTS_OVERVIEW_H
 
 #include "sweep/model/phrase.h"
-#include "sweep/model/summary.h"
+#include "sweep/model/quantity.h"
 
 #include <stdio.h>
 
@@ -16,9 +16,10 @@ typedef struct {
 /* The caller frees `items`. */
 typedef LIST(overview_line) overview;
 
-overview overview_make(const sweep_summary *summary);
+/* `has_tolerances` says that some were given, so that a drift with none exceeds it. */
+overview overview_make(const quantity_list *quantities, bool has_tolerances);
 
 /* As indented lines of plain text. */
-void overview_print(FILE *out, const sweep_summary *summary);
+void overview_print(FILE *out, const quantity_list *quantities, bool has_tolerances);
 
 #endif

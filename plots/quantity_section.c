@@ -14,7 +14,8 @@ enum { ROWS_IN_VIEW = 12, MOST_ROWS = 10000, LONGEST_TEXT = 140 };
 
 void quantity_section_write_overview(const report *out)
 {
-    overview lines = overview_make(out->summary);
+    overview lines =
+        overview_make(&out->summary->quantities, description_has_tolerances(out->summary->description));
     fputs("<dl class=\"overview\">\n", out->page);
     FOR_EACH(line, lines) {
         if (*line->label)

@@ -163,7 +163,7 @@ static void print_sweep(const sweep_summary *summary, const char *folder)
     }
     if (summary->quantities.count > 0)
         putchar('\n');
-    overview_print(stdout, summary);
+    overview_print(stdout, &summary->quantities, description_has_tolerances(summary->description));
     print_table(summary);
     print_sums(summary);
     print_kernels(summary);
