@@ -3,6 +3,7 @@
 #include "sweep/model/phrase.h"
 #include "sweep/store/objects.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <float.h>
 #include <jansson.h>
@@ -68,13 +69,23 @@ static bool read_selector(name_selector *selector, const json_t *object, const c
     return read_text(&selector->text, object, selector->is_glob ? glob_key : key, found);
 }
 
+/* It may be in quotes, as a converter from YAML leaves 1e-9. -1 for anything else. */
+static double number_of(const json_t *value)
+{
+    json_t *unquoted =
+        json_is_string(value) ? json_loads(json_string_value(value), JSON_DECODE_ANY, NULL) : NULL;
+    const json_t *plain = unquoted ? unquoted : value;
+    double number = json_is_number(plain) ? json_number_value(plain) : -1;
+    json_decref(unquoted);
+    return number;
+}
+
 static bool read_limit(double *limit, const json_t *object, const char *key, problem *found)
 {
     const json_t *value = given(object, key);
-    *limit = json_is_number(value) ? json_number_value(value) : -1;
+    *limit = number_of(value);
     return *limit >= 0 || !value ||
-           problem_set(found, "\"%s\" takes a number of 0 or more%s, not %s", key,
-                       json_is_string(value) ? ", with no quotes" : "", quote(value).text);
+           problem_set(found, "\"%s\" takes a number of 0 or more, not %s", key, quote(value).text);
 }
 
 static bool read_type(value_type *type, const json_t *object, problem *found)
@@ -106,10 +117,10 @@ static bool read_entry(tolerance_entry *entry, json_t *object, problem *found)
 
 static bool check_format(const json_t *file, problem *found)
 {
-    const json_t *format = given(file, FORMAT_KEY);
-    if (json_number_value(format) > FORMAT)
-        return problem_set(found, "it has format %g, from a newer riffle", json_number_value(format));
-    return json_number_value(format) == FORMAT ||
+    double format = number_of(given(file, FORMAT_KEY));
+    if (format > FORMAT)
+        return problem_set(found, "it has format %g, from a newer riffle", format);
+    return format == FORMAT ||
            problem_set(found,
                        "it lacks \"" FORMAT_KEY "\": %d; start from the tolerances.json that a sweep proposes",
                        FORMAT);
@@ -135,29 +146,57 @@ static bool read_entries(tolerance_list *list, json_t *file, problem *found)
            problem_set(found, "\"%s\" of \"%s\" is listed twice", twice->name.text, twice->output.text);
 }
 
-/* Editors on Windows start a file with the byte order mark EF BB BF, and no JSON starts with any of those. */
-static void skip_byte_order_mark(FILE *file)
+/* 0 where none starts there. */
+static size_t comment_length(const char *text)
 {
-    int32_t byte = getc(file);
-    for (const char *mark = "\xEF\xBB\xBF"; *mark && byte == (uint8_t)*mark; mark++)
-        byte = getc(file);
-    ungetc(byte, file);
+    const char *end = starts_with(text, "/*") ? strstr(text + 2, "*/") : NULL;
+    return end ? (size_t)(end + 2 - text) : starts_with(text, "//") ? strcspn(text, "\n") : 0;
+}
+
+/* Its closing quote, or the last character of a text that lacks one. */
+static char *end_of_string(char *text)
+{
+    for (bool is_escaped = false; text[1]; is_escaped = !is_escaped && *text == '\\')
+        if (*++text == '"' && !is_escaped)
+            break;
+    return text;
+}
+
+/* Blanks what editing by hand leaves and JSON forbids: a byte order mark, comments, and a comma after a last
+ * item. */
+static void blank_leftovers(char *text)
+{
+    if (starts_with(text, "\xEF\xBB\xBF"))
+        memset(text, ' ', 3);
+    for (char *comma = NULL; *text; text++) {
+        for (size_t i = comment_length(text); i-- > 0;)
+            text[i] = text[i] == '\n' ? '\n' : ' ';
+        if (comma && (*text == ']' || *text == '}'))
+            *comma = ' ';
+        comma = *text == ',' ? text : isspace((uint8_t)*text) ? comma : NULL;
+        if (*text == '"')
+            text = end_of_string(text);
+    }
 }
 
 bool tolerance_file_parse(tolerance_list *list, FILE *file, const char *name, problem *found)
 {
-    skip_byte_order_mark(file);
-    json_error_t error;
-    json_t *json = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+    char *text = NULL;
+    ssize_t size = getdelim(&text, &(size_t){0}, '\0', file);
     problem mistake = {0};
+    json_error_t error;
+    json_t *json = NULL;
+    if (size > 0) {
+        blank_leftovers(text);
+        json = json_loadb(text, (size_t)size, JSON_REJECT_DUPLICATES, &error);
+    }
     if (json)
         read_entries(list, json, &mistake);
-    else if (ferror(file))
-        problem_set(&mistake, "%s", strerror(errno));
+    else if (size > 0)
+        problem_set(&mistake, "line %d: %s. It must be JSON, in UTF-8", error.line, error.text);
     else
-        problem_set(&mistake,
-                    "line %d: %s. It must be JSON in UTF-8, with no comments and no comma after a last item",
-                    error.line, error.text);
+        problem_set(&mistake, "%s", ferror(file) ? strerror(errno) : "it is empty");
+    free(text);
     json_decref(json);
     if (!mistake.status)
         return true;

@@ -27,6 +27,7 @@ TEST(a_quantitys_own_entry_comes_first_and_then_the_first_that_selects_it)
                                         "{\"outputs\": \"*.h5\", \"names\": \"grid/*\"},"
                                         "{\"output\": \"a\", \"name\": \"E[*]\", \"relative\": 2},"
                                         "{\"outputs\": \"*.h5\", \"relative\": 3},"
+                                        "{\"name\": \"\\\\\", \"output\": \"//a/*,]*/\", \"relative\": 5},"
                                         "{\"name\": \"u\", \"relative\": 4, \"absolute\": null}"),
                                 &(problem){0});
     assert_true(relative_of(&list, "b.h5", "u") == 1);
@@ -34,6 +35,7 @@ TEST(a_quantitys_own_entry_comes_first_and_then_the_first_that_selects_it)
     assert_true(relative_of(&list, "c.h5", "u") == 3);
     assert_true(relative_of(&list, "stdout", "u") == 4);
     assert_true(relative_of(&list, "a", "E[*]") == 2);
+    assert_true(relative_of(&list, "//a/*,]*/", "\\") == 5);
     assert_true(relative_of(&list, "a", "E*") == -2);
     assert_true(relative_of(&list, "stdout", "U") == -2);
     tolerance_list_free(&list);
@@ -52,6 +54,10 @@ TEST(it_is_written_in_one_order_with_an_entry_on_each_line_and_reads_back_the_sa
         "\t{\"output\":\"f2\",\"name\":\"\",\"type\":\"f32\",\"relative\":0},\r\n"
         "\t{\"names\":\"r*\",\"absolute\":0.30000000000000004,\"note\":\"\\\"gr\\u00f6ße\\\"\\n\"}],\r\n"
         "\"riffle_tolerances\":1.0}",
+        "// ours\n{\"riffle_tolerances\": \"1\", \"quantities\": [ /* \" */\n"
+        "{\"names\":\"r*\",\"absolute\":0.30000000000000004,\"note\":\"\\\"größe\\\"\\n\",},\n"
+        "{\"output\":\"f10\",\"name\":\"\",\"relative\":\"2e-14\",\"absolute\":500},\n"
+        "{\"output\":\"f2\",\"name\":\"\",\"type\":\"f32\",\"relative\":0}, // {\"name\": \"gone\"}\n]}",
         written};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         tolerance_list list = parse(forms[i], &(problem){0});
@@ -80,7 +86,8 @@ TEST(each_mistake_is_named_with_its_place)
         {FILE_OF("{\"output\": \"o\", \"name\": \"\\u001b\"}, {\"output\": \"o\", \"name\": \"\\u001b\"}"),
          "\"\\x1b\" of \"o\" is listed twice"},
         {FILE_OF("\n{\"name\": \"a\", \"name\": \"b\"}"), "line 2: duplicate object key"},
-        {FILE_OF("\n\n{\"name\": \"a\"},"), "line 3: "},
+        {FILE_OF("\n\n{\"name\": \"a\"} {}"), "line 3: "},
+        {FILE_OF("/* open"), "line 1: "},
         {"{\"riffle_tolerances\": 1, \"margin\": 3, \"quantities\": []}", "unknown key \"margin\""},
         {"{\"riffle_tolerances\": 1, \"quantities\": {}}", "as a list"},
         {"{\"riffle_tolerances\": 2, \"other\": []}", "from a newer riffle"},
