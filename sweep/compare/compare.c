@@ -1,13 +1,16 @@
 #include "sweep/compare/compare.h"
 
+#include "sweep/compare/arrays.h"
 #include "sweep/compare/logs.h"
+#include "sweep/compare/output_names.h"
 #include "sweep/compare/texts.h"
+#include "sweep/model/phrase.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { BLOCK_SIZE = 1 << 16 };
+/* Files with random names would bring new ones in every run. */
+enum { MOST_EXTRAS = 256 };
 
 uint64_t comparison_take_differing(reference *against)
 {
@@ -21,84 +24,79 @@ uint64_t comparison_take_differing(reference *against)
     return count;
 }
 
-static char *describe_values(const reference_output *compared, uint64_t index, long double expected,
-                             long double found)
+/* For an output that only the other run has. */
+static void tally_extra(reference *against, const run *other, const run_output *output, const char *example)
 {
-    int32_t digits = DECIMAL_DIG;
-    if (value_type_is_float(compared->type))
-        digits = compared->type == TYPE_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-    return format_text("%s[%" PRIu64 "]: %.*Lg became %.*Lg", compared->output->name, index, digits, expected,
-                       digits, found);
+    output_name name = output_name_make(output, (name_rule){0}, 0);
+    quantity_tally extra = {.shown = {.output = copy_text(name.output),
+                                      .name = output_name_for(&name, NULL),
+                                      .type = output->type,
+                                      .allowed = {-1, -1}}};
+    output_name_free(&name);
+    if (against->extras.count < MOST_EXTRAS &&
+        index_table_add(&against->extra_names, quantity_key(extra.shown.output, extra.shown.name)) ==
+            against->extras.count) {
+        tally_note_divergence(&extra, example, other->token, false);
+        LIST_ADD(against->extras, extra);
+    } else {
+        quantity_free(&extra.shown);
+    }
 }
 
-static void compare_block(const output_pair *pair, uint64_t first_index, const uint8_t *expected,
-                          const uint8_t *found, size_t size)
+/* The output cannot be compared in this run. Takes the text. */
+static void pass_over(const output_pair *pair, char *gap)
+{
+    difference_note_gap(pair->result, gap);
+    if (pair->compared)
+        pair->compared->was_passed_over |= pair->against->is_tallying;
+}
+
+/* The pair has only the reference's output, or only the other run's. */
+static void note_unpaired(const output_pair *pair)
 {
     difference *result = pair->result;
-    const reference_output *compared = pair->compared;
-    size_t width = value_type_size(compared->type);
-    bool is_real = value_type_is_float(compared->type);
-    for (size_t at = 0; at + width <= size; at += width) {
-        uint64_t index = first_index + at / width;
-        if (memcmp(expected + at, found + at, width) == 0)
-            continue;
-        long double a = value_read(expected + at, compared->type), b = value_read(found + at, compared->type);
-        uint64_t words[2] = {index, 0};
-        memcpy(&words[1], found + at, width);
-        riffle_digest_add(&result->digest, words, sizeof words);
-        if (!result->first)
-            result->first = describe_values(compared, index, a, b);
-        if (difference_note_value(pair, index, number_error_of(a, b), is_real))
-            difference_set_example(result, is_real ? VERDICT_DRIFTS : VERDICT_DIVERGES,
-                                   describe_values(compared, index, a, b));
-    }
-    size_t whole = size - size % width;
-    if (memcmp(expected + whole, found + whole, size - whole) != 0)
-        difference_note_divergence(
-            result, format_text("%s differs after its last whole value", compared->output->name));
-}
-
-static void compare_binary(const output_pair *pair, const bit_set *timers)
-{
-    uint64_t expected_size, found_size;
-    FILE *expected = object_open(pair->against->source.store, &pair->compared->output->values, &expected_size);
-    FILE *found = object_open(pair->against->source.store, &pair->twin->values, &found_size);
-    if (expected_size != found_size)
-        difference_note_divergence(pair->result, format_text("%s: %" PRIu64 " bytes became %" PRIu64,
-                                                             pair->twin->name, expected_size, found_size));
-    uint8_t a[BLOCK_SIZE], b[BLOCK_SIZE];
-    for (uint64_t offset = 0;; offset += BLOCK_SIZE) {
-        size_t a_size = fread(a, 1, BLOCK_SIZE, expected), b_size = fread(b, 1, BLOCK_SIZE, found);
-        size_t common = a_size < b_size ? a_size : b_size;
-        for (size_t at = 0; at < common && offset + at < 64 * timers->count; at++)
-            b[at] = bit_set_has(timers, offset + at) ? a[at] : b[at];
-        if (memcmp(a, b, common) != 0)
-            compare_block(pair, offset / value_type_size(pair->compared->type), a, b, common);
-        if (common < BLOCK_SIZE)
-            break;
-    }
-    if (pair->result->verdict == VERDICT_DIVERGES && pair->compared->timer_count == 0)
-        riffle_digest_add(&pair->result->digest, &pair->twin->values, sizeof pair->twin->values);
-    fclose(expected);
-    fclose(found);
-}
-
-static void note_unpaired(difference *result, const reference *against, const run *other,
-                          const run_output *output, const char *how)
-{
+    reference *against = pair->against;
+    const run_output *output = pair->compared ? pair->compared->output : pair->twin;
+    const char *label = run_output_label(output);
     if (output->kind == OUTPUT_STDERR) {
         result->aside = format_text("standard error is empty in some runs");
-    } else if (output->kind == OUTPUT_FILE && against->timers.files_follow_clock &&
-               proof_timers_may_differ(against->run, other)) {
-        /* riffle's own clock may be why it is extra or missing. */
-        difference_note_gap(result,
-                            format_text("files that are written by the clock, and only in some runs; have "
-                                        "the program write them at fixed steps"));
-    } else {
-        difference_note_divergence(result, format_text("%s %s", output->name, how));
-        riffle_digest_add(&result->digest, output->name, strlen(output->name));
-        riffle_digest_add(&result->digest, &output->values, sizeof output->values);
+        return;
     }
+    if (output->kind == OUTPUT_FILE && against->timers.files_follow_clock &&
+        proof_timers_may_differ(against->run, pair->other)) {
+        /* riffle's own clock may be why it is extra or missing. */
+        pass_over(pair, format_text("files that are written by the clock, and only in some runs; have the "
+                                    "program write them at fixed steps"));
+        return;
+    }
+    riffle_digest_add(&result->digest, label, strlen(label));
+    riffle_digest_add(&result->digest, &output->values, sizeof output->values);
+    if (pair->compared) {
+        difference_note_whole(pair, format_text("%s is missing", label));
+        return;
+    }
+    char *example = format_text("%s appears, which the reference run lacks", label);
+    if (against->is_tallying)
+        tally_extra(against, pair->other, output, example);
+    difference_note_divergence(result, example);
+}
+
+static phrase show_form(const run_output *output)
+{
+    phrase shown = phrase_make("%s", output->type == TYPE_UNSTATED ? "a file" : value_type_name(output->type));
+    for (uint32_t i = 0; i < output->shape.rank; i++)
+        shown = phrase_make("%s%s%" PRIu64 "%s", shown.text, i == 0 ? "[" : ", ", output->shape.extents[i],
+                            i + 1 == output->shape.rank ? "]" : "");
+    return shown;
+}
+
+static void note_other_form(const output_pair *pair)
+{
+    phrase form = show_form(pair->twin);
+    difference_note_whole(pair, format_text("%s: %s became %s", run_output_label(pair->twin),
+                                            show_form(pair->compared->output).text, form.text));
+    riffle_digest_add(&pair->result->digest, form.text, strlen(form.text));
+    riffle_digest_add(&pair->result->digest, &pair->twin->values, sizeof pair->twin->values);
 }
 
 static void compare_output(output_pair *pair)
@@ -109,15 +107,17 @@ static void compare_output(output_pair *pair)
     pair->marks = &timers->lines;
     if (pair->twin->kind == OUTPUT_STDERR)
         logs_compare(pair);
+    else if (!run_outputs_have_same_form(pair->compared->output, pair->twin))
+        note_other_form(pair);
     else if (timers->is_compressed)
-        difference_note_gap(
-            pair->result,
+        pass_over(
+            pair,
             format_text("the file '%s', which is compressed and holds a timer or a date; unpack it in the run",
-                        pair->twin->name));
+                        run_output_label(pair->twin)));
     else if (pair->compared->type == TYPE_TEXT)
         texts_compare(pair);
     else
-        compare_binary(pair, &timers->bytes);
+        arrays_compare(pair, &timers->bytes);
 }
 
 difference comparison_compare(reference *against, const run *other)
@@ -128,22 +128,21 @@ difference comparison_compare(reference *against, const run *other)
         output_pair pair = {&result, against, &against->outputs[i], other, pairs.twins[i], NULL};
         const run_output *own = pair.compared->output;
         riffle_digest_add(&result.digest, &(uint64_t){i}, sizeof(uint64_t));
+        pair.compared->was_compared |= against->is_tallying;
         if (!pair.twin)
-            note_unpaired(&result, against, other, own, "is missing");
+            note_unpaired(&pair);
         else if (run_outputs_are_same(own, pair.twin))
             continue;
         else if (pair.compared->timers->is_all_by_chance || bit_set_has(&pairs.unsure, i))
-            difference_note_gap(&result,
-                                format_text("files whose names vary, such as '%s', which cannot be paired; "
-                                            "give them fixed names, or remove them in the run",
-                                            own->name));
+            pass_over(&pair, format_text("files whose names vary, such as '%s', which cannot be paired; "
+                                         "give them fixed names, or remove them in the run",
+                                         own->name));
         else
             compare_output(&pair);
     }
     for (size_t i = 0; i < other->outputs.count; i++)
         if (!bit_set_has(&pairs.taken, i))
-            note_unpaired(&result, against, other, &other->outputs.items[i],
-                          "appears, which the reference run lacks");
+            note_unpaired(&(output_pair){&result, against, NULL, other, &other->outputs.items[i], NULL});
     pairing_free(&pairs);
     return result;
 }

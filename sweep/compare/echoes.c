@@ -64,13 +64,30 @@ void echo_evidence_add(echo_evidence *known, uint64_t index, const run *own, tex
         bit_set_add(&known->in_words, index);
 }
 
-void echo_evidence_add_copy(echo_evidence *known, const run *own, const run *other)
+static bool has_other_number(const run *own, const run *other, echo_kind kind)
 {
-    if (other->token.ranks != own->token.ranks)
-        known->kinds[ECHO_OF_RANKS].refutes_all = true;
-    else if (other->token.config == RIFFLE_CONFIG_GEOMETRY &&
-             !(echo_kinds_of(other, own->token.team) & 1 << ECHO_OF_TEAM))
-        known->kinds[ECHO_OF_TEAM].refutes_all = true;
+    if (kind == ECHO_OF_RANKS)
+        return other->token.ranks != own->token.ranks;
+    if (kind == ECHO_OF_TEAM)
+        return other->token.ranks == own->token.ranks && other->token.config == RIFFLE_CONFIG_GEOMETRY &&
+               !(echo_kinds_of(other, own->token.team) & 1 << ECHO_OF_TEAM);
+    FOR_EACH(id, own->processes)
+        if (run_has_process(other, *id))
+            return false;
+    return other->processes.count > 0;
+}
+
+void echo_evidence_add_copy(echo_evidence *known, const run *own, const run *other, uint64_t first,
+                            uint64_t end)
+{
+    for (echo_kind kind = 0; kind < ECHO_KINDS; kind++) {
+        if (!has_other_number(own, other, kind))
+            continue;
+        if (end == UINT64_MAX)
+            known->kinds[kind].refutes_all = true;
+        else
+            bit_set_add_range(&known->kinds[kind].refuted, first, end);
+    }
 }
 
 static uint32_t proved_kinds(const echo_evidence *known, uint64_t index)

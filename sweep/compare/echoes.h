@@ -28,8 +28,10 @@ typedef struct {
 void echo_evidence_add(echo_evidence *known, uint64_t index, const run *own, text_token a, const run *other,
                        text_token b);
 
-/* For a run whose whole text is the reference's. */
-void echo_evidence_add_copy(echo_evidence *known, const run *own, const run *other);
+/* For a run that has the reference's own tokens from `first` up to `end`, which is UINT64_MAX for the whole
+ * text. */
+void echo_evidence_add_copy(echo_evidence *known, const run *own, const run *other, uint64_t first,
+                            uint64_t end);
 
 /* As echo_explains, but only by kinds that no run has refuted. */
 bool echo_evidence_explains(const echo_evidence *known, uint64_t index, const run *own, text_token a,

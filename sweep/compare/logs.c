@@ -48,7 +48,7 @@ static void find_real_columns(log_comparison *state, const run_output *output)
 static log_pools load(const log_comparison *state, const run_output *output)
 {
     log_pools pools = {.lines.room = LOG_ROOM, .progress.room = PROGRESS_ROOM};
-    marked_reader reader = marked_open(state->pair->against->source, output, state->pair->marks);
+    marked_reader reader = difference_open_text(state->pair, output, output == state->pair->compared->output);
     for (const text_line *line; (line = marked_next(&reader));)
         if (index_table_has(&state->real_wordings, line->wording))
             marked_add_to_pool(marked_is_progress(&reader) ? &pools.progress : &pools.lines, &reader);

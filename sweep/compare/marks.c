@@ -94,6 +94,8 @@ const text_line *marked_next(marked_reader *reader)
     if (!lines_next(&reader->lines))
         return NULL;
     const text_line *line = &reader->lines.line;
+    if (reader->tracker)
+        tracker_read(reader->tracker, &reader->lines.line);
     size_t index = index_table_find(&reader->marks->wordings.hashes, line->wording);
     reader->found = index < reader->known ? &reader->marks->wordings.items[index] : NULL;
     reader->ordinal = reader->found ? reader->counts[index]++ : 0;
@@ -107,4 +109,6 @@ void marked_close(marked_reader *reader)
 {
     lines_close(&reader->lines);
     free(reader->counts);
+    if (reader->tracker)
+        tracker_free(reader->tracker);
 }

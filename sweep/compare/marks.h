@@ -6,6 +6,7 @@
 #define RIFFLE_COMPARE_MARKS_H
 
 #include "sweep/compare/line_pool.h"
+#include "sweep/compare/origins.h"
 #include "sweep/compare/outputs.h"
 #include "sweep/model/bit_set.h"
 
@@ -54,6 +55,7 @@ typedef struct {
     const text_marks *marks;
     uint64_t *counts; /* of the lines so far, for each wording that had marks when this was opened */
     size_t known;
+    origin_tracker *tracker; /* may be NULL; the reader frees it */
     /* Of the current line: */
     const wording_marks *found; /* may be NULL; for a new wording of a progress line, those of a known one */
     uint64_t family, ordinal;

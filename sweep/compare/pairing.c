@@ -26,8 +26,7 @@ typedef struct {
 
 static text_token name_of(const run_output *output)
 {
-    const char *label = run_output_label(output);
-    return text_word(label, strchr(label, '\0'));
+    return text_whole(run_output_label(output));
 }
 
 /* The end of that many fields from the start, each with the mark after it; or NULL where it has no more. */
@@ -46,6 +45,14 @@ static const char *start_of_last_fields(const char *name, uint32_t fields)
         if (start == name)
             return NULL;
     return start;
+}
+
+char *pairing_star_fields(const char *name, name_rule rule)
+{
+    const char *lead_end = skip_fields(name, rule.lead), *trail_start = start_of_last_fields(name, rule.trail);
+    if (!lead_end || !trail_start || lead_end > trail_start)
+        return copy_text(name);
+    return format_text("%.*s*%s", (int32_t)(lead_end - name), name, trail_start);
 }
 
 /* Leaves out each number that could be an echo in either run. */

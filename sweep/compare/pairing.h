@@ -22,6 +22,9 @@ typedef struct {
 pairing pairing_make(const run *own, const run *other, const name_rule *rules);
 void pairing_free(pairing *made);
 
+/* The name with a star for the fields that vary. The caller frees it. */
+char *pairing_star_fields(const char *name, name_rule rule);
+
 /* One rule for each output of the baseline. The caller frees them. */
 name_rule *pairing_learn_rules(const clock_experiment *experiment);
 

@@ -279,8 +279,20 @@ static void note_gap(const family_comparison *state, const text_line *line)
         state->pair->result,
         format_text("results in lines of %s that are printed by the clock, and only in some runs, as "
                     "in: %s; print them at fixed steps, or see --ignore",
-                    state->pair->compared->output->name, shown));
+                    run_output_label(state->pair->compared->output), shown));
     free(shown);
+}
+
+/* The control's lines have no names, so they go by one of the reference's with the same wording. */
+static value_origin borrow_origin(const family_comparison *state, const text_line *line, uint32_t place)
+{
+    for (size_t i = 0; i < state->own_count; i++) {
+        const text_line *own = state->known.items[i].line;
+        if (own->wording == line->wording && own->count == line->count &&
+            own->origins[place].quantity != NAME_OF_WORDS)
+            return own->origins[place];
+    }
+    return (value_origin){NAME_OF_OTHERS, 0, NAN};
 }
 
 static void compare_values(const family_comparison *state, const report *known, const report *found)
@@ -292,10 +304,13 @@ static void compare_values(const family_comparison *state, const report *known, 
         if (text_are_same(tokens.expected, tokens.found) ||
             (state->is_log && !text_are_reals(tokens.expected, tokens.found)))
             continue;
+        if (!known->line->origins)
+            tokens.origin = borrow_origin(state, known->line, tokens.place);
         if (text_is_number(tokens.expected) && text_is_number(tokens.found)) {
             difference_note_numbers(state->pair, &tokens);
         } else {
             difference_note_tokens(state->pair, &tokens);
+            difference_tally_tokens(state->pair, &tokens);
             difference_digest_token(state->pair->result, &tokens);
         }
     }
@@ -385,5 +400,5 @@ void progress_lines_compare(const output_pair *pair, const line_pool *expected, 
         difference_note_gap(pair->result,
                             format_text("the later progress lines of %s, which are too many to hold in "
                                         "memory; see --ignore",
-                                        pair->compared->output->name));
+                                        run_output_label(pair->compared->output)));
 }

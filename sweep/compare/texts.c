@@ -1,6 +1,7 @@
 #include "sweep/compare/texts.h"
 
 #include "scheduler/philox.h"
+#include "sweep/compare/by_name.h"
 #include "sweep/compare/progress_lines.h"
 
 #include <stdlib.h>
@@ -11,6 +12,8 @@ typedef struct {
     char *description;
     marked_reader expected, found;
     bool differs;
+    uint64_t parting; /* the index of the token at which they fell out of step */
+    bool has_parted;
     bool may_be_plural; /* the last value was set aside, so that "1 thread" may stand for "8 threads" */
     uint64_t bag;       /* 0 where both texts have the same lines, in any order */
 } text_comparison;
@@ -34,6 +37,14 @@ static void note_out_of_step(text_comparison *state, const token_pair *tokens)
         return;
     }
     difference_note_tokens(state->pair, tokens);
+    state->parting = tokens->index;
+    state->has_parted = true;
+    /* Where a value meets another, such as a checksum, its own quantity tells of it. */
+    if (tokens->origin.quantity == NAME_OF_WORDS || !text_is_checksum(tokens->found)) {
+        token_pair words = *tokens;
+        words.origin = (value_origin){NAME_OF_WORDS, 0, NAN};
+        difference_tally_tokens(state->pair, &words);
+    }
     if (text_is_number(tokens->expected))
         bit_set_add(&state->pair->compared->differing, tokens->index);
 }
@@ -44,6 +55,8 @@ static bool compare_tokens(void *context, const token_pair *tokens)
     text_token a = tokens->expected, b = tokens->found;
     bool is_same = !tokens->is_timer && text_are_same(a, b);
     bool is_set_aside = !is_same && (tokens->is_timer || is_echo(state, tokens));
+    if (is_set_aside && !tokens->is_timer)
+        difference_tally_echo(state->pair, tokens);
     if (is_set_aside || text_is_number(a))
         state->may_be_plural = is_set_aside;
     if (is_same || is_set_aside || (state->may_be_plural && line_differ_only_in_plural(a, b)))
@@ -88,8 +101,11 @@ static bool compare_in_step(text_comparison *state, const text_line *a, const te
 {
     if (!a || !b) {
         const text_line *last = &state->expected.lines.line;
-        note_out_of_step(
-            state, &(token_pair){a, 0, first_token(a), first_token(b), last->first_index, last->number, false});
+        note_out_of_step(state, &(token_pair){.line = a,
+                                              .expected = first_token(a),
+                                              .found = first_token(b),
+                                              .index = last->first_index,
+                                              .line_number = last->number});
         return false;
     }
     state->may_be_plural = false;
@@ -98,7 +114,14 @@ static bool compare_in_step(text_comparison *state, const text_line *a, const te
 
 static void compare_lines(text_comparison *state, line_pool *expected_progress, line_pool *found_progress)
 {
+    size_t next = 0;
     for (bool is_in_step = true;;) {
+        const text_block *same =
+            blocks_pass_same(&state->pair->compared->blocks, &next, &state->expected, &state->found);
+        if (same && !is_in_step && !state->only_describes)
+            riffle_digest_add(&state->pair->result->digest, &same->offset, sizeof same->offset);
+        if (same)
+            continue;
         const text_line *a = walk_to_next_line(&state->expected, expected_progress);
         const text_line *b = walk_to_next_line(&state->found, found_progress);
         if (!a && !b)
@@ -119,9 +142,8 @@ static text_comparison begin(const output_pair *pair, bool only_describes)
 {
     return (text_comparison){.pair = pair,
                              .only_describes = only_describes,
-                             .expected =
-                                 marked_open(pair->against->source, pair->compared->output, pair->marks),
-                             .found = marked_open(pair->against->source, pair->twin, pair->marks)};
+                             .expected = difference_open_text(pair, pair->compared->output, !only_describes),
+                             .found = difference_open_text(pair, pair->twin, false)};
 }
 
 /* Says so where only the order of lines differs, and otherwise gives NULL. */
@@ -129,13 +151,24 @@ static char *end(text_comparison *state)
 {
     marked_close(&state->expected);
     marked_close(&state->found);
-    return state->differs && state->bag == 0
-               ? format_text("%s has the same lines in another order", state->pair->compared->output->name)
-               : NULL;
+    return state->differs && state->bag == 0 ? format_text("%s has the same lines in another order",
+                                                           run_output_label(state->pair->compared->output))
+                                             : NULL;
+}
+
+/* In place of the word at which they parted, unless some other run has shown more. */
+static void tally_reordered_lines(const output_pair *pair)
+{
+    quantity_tally *words = &pair->compared->quantities.items[NAME_OF_WORDS];
+    tally_describe(words, VERDICT_DIVERGES, format_text("the same lines come in another order"),
+                   pair->other->token);
+    words->shown.is_reordered = true;
 }
 
 void texts_compare(const output_pair *pair)
 {
+    const quantity *words = &pair->compared->quantities.items[NAME_OF_WORDS].shown;
+    bool had_changed = words->verdict == VERDICT_DIVERGES && !words->is_reordered;
     bool had_diverged = pair->result->verdict == VERDICT_DIVERGES;
     text_comparison state = begin(pair, false);
     line_pool expected = {.room = PROGRESS_ROOM}, found = {.room = PROGRESS_ROOM};
@@ -144,6 +177,10 @@ void texts_compare(const output_pair *pair)
     if (state.differs)
         riffle_digest_add(&pair->result->digest, &(uint64_t){pair->result->verdict}, sizeof(uint64_t));
     char *reordered = end(&state);
+    if (state.has_parted && pair->against->is_tallying)
+        by_name_compare(pair, state.parting);
+    if (reordered && pair->against->is_tallying && !had_changed)
+        tally_reordered_lines(pair);
     if (reordered && !had_diverged)
         difference_set_example(pair->result, VERDICT_DIVERGES, reordered);
     else

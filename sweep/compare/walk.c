@@ -1,5 +1,7 @@
 #include "sweep/compare/walk.h"
 
+#include <math.h>
+
 typedef struct {
     const text_line *expected, *found;
     const text_marks *marks;
@@ -15,8 +17,14 @@ static text_token token_at(const text_line *line, uint32_t place)
 
 token_pair walk_pair_at(const text_line *line, uint32_t place, text_token found)
 {
-    return (token_pair){line,         place, token_at(line, place), found, line->first_index + place,
-                        line->number, false};
+    return (token_pair){.line = line,
+                        .place = place,
+                        .expected = token_at(line, place),
+                        .found = found,
+                        .index = line->first_index + place,
+                        .line_number = line->number,
+                        .origin = line->origins && place < line->count ? line->origins[place]
+                                                                       : (value_origin){.step = NAN}};
 }
 
 static bool visit_places(const line_walk *walk, uint32_t expected, uint32_t found, bool is_timer)

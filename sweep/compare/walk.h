@@ -12,6 +12,7 @@ typedef struct {
     uint64_t index;       /* among all the tokens of the reference */
     uint64_t line_number; /* where a user finds it */
     bool is_timer;
+    value_origin origin;
 } token_pair;
 
 token_pair walk_pair_at(const text_line *line, uint32_t place, text_token found);

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { LONGEST_SHOWN = 100, FEWEST_STARS = 3 };
+enum { LONGEST_SHOWN = 100, SHORTEST_CHECKSUM = 8 };
 
 /* In UTF-8, the arrows, boxes, blocks and dots that bars and spinners are drawn with all start with this byte.
  */
@@ -27,17 +27,17 @@ void lines_close(line_reader *reader)
     free(reader->line.text);
 }
 
-bool text_is_value(text_token term)
+bool text_has_digit(text_token token)
 {
-    for (size_t i = 0; term.kind == TEXT_WORD && i < term.length; i++)
-        if (isdigit((uint8_t)term.start[i]))
+    for (size_t i = 0; i < token.length; i++)
+        if (isdigit((uint8_t)token.start[i]))
             return true;
-    return term.kind != TEXT_WORD || (term.length >= FEWEST_STARS && term.start[0] == '*');
+    return false;
 }
 
-bool line_has_value(const text_line *line, uint32_t term)
+bool text_is_checksum(text_token word)
 {
-    return text_is_value(line_term(line, term));
+    return word.length >= SHORTEST_CHECKSUM && strspn(word.start, "0123456789abcdefABCDEFx") >= word.length;
 }
 
 uint32_t line_count_values(const text_line *line)
@@ -48,7 +48,7 @@ uint32_t line_count_values(const text_line *line)
     return count;
 }
 
-static bool is_term(text_token token)
+bool text_is_term(text_token token)
 {
     uint8_t first = (uint8_t)token.start[0];
     return token.kind != TEXT_WORD || isalnum(first) || (first >= 0x80 && first != DRAWING) ||
@@ -76,7 +76,7 @@ static void add_token(line_reader *reader, text_token token)
     }
     memcpy(line->text + line->length, token.start - token.blanks, size);
     line->length += size;
-    if (is_term(token)) {
+    if (text_is_term(token)) {
         line->terms[line->width++] = (uint16_t)line->count;
         line->wording =
             text_is_value(token) ? riffle_mix(line->wording, 1) : text_hash(line->wording, singular(token));
@@ -105,20 +105,35 @@ bool lines_next(line_reader *reader)
     line->text[line->length] = '\0';
     point_into_text(line);
     line->number = reader->tokens.line;
+    line->is_sequel = line->goes_on;
     line->goes_on = token.kind > TEXT_LINE_END;
     return token.kind != TEXT_END;
 }
 
+void lines_pass(line_reader *reader, size_t size, uint64_t lines, uint64_t tokens)
+{
+    text_pass(&reader->tokens, size, lines);
+    reader->line.first_index += tokens;
+}
+
+static size_t count_origins(const text_line *line)
+{
+    return line->origins ? line->count : 0;
+}
+
 size_t line_copy_size(const text_line *line)
 {
-    return line->count * sizeof(text_token) + line->width * sizeof(uint16_t) + line->length + 1;
+    return line->count * sizeof(text_token) + count_origins(line) * sizeof(value_origin) +
+           line->width * sizeof(uint16_t) + line->length + 1;
 }
 
 text_line line_copy(const text_line *line)
 {
     text_line copy = *line;
     copy.tokens = need(malloc(line_copy_size(line)));
-    copy.terms = (uint16_t *)(copy.tokens + line->count);
+    value_origin *origins = (value_origin *)(copy.tokens + line->count);
+    copy.origins = line->origins ? memcpy(origins, line->origins, line->count * sizeof *origins) : NULL;
+    copy.terms = (uint16_t *)(origins + count_origins(line));
     copy.text = (char *)(copy.terms + line->width);
     memcpy(copy.tokens, line->tokens, line->count * sizeof(text_token));
     memcpy(copy.terms, line->terms, line->width * sizeof(uint16_t));

@@ -11,8 +11,15 @@
 /* A line with more tokens is read as several. */
 enum { LINE_MOST_TOKENS = 1024 };
 
+/* Which quantity a token belongs to, and which of its values it is. */
+typedef struct {
+    uint64_t quantity : 16, position : 48;
+    double step; /* how far the program had got; NaN where that is unknown */
+} value_origin;
+
 typedef struct {
     text_token *tokens;
+    value_origin *origins; /* for each token; NULL unless the line has been named */
     uint16_t *terms;       /* the place of each among the tokens */
     uint32_t count, width; /* of tokens, and of terms */
     char *text;
@@ -21,6 +28,7 @@ typedef struct {
     uint64_t number;      /* in the file, from 1 */
     uint64_t first_index; /* of its first token, among all the tokens of the text */
     bool goes_on;         /* in the next, for being too long */
+    bool is_sequel;       /* the last went on in this one */
 } text_line;
 
 typedef struct {
@@ -34,6 +42,9 @@ line_reader lines_open(FILE *file, const line_filter *filter);
 bool lines_next(line_reader *reader);
 void lines_close(line_reader *reader);
 
+/* Passes over whole lines, of so many bytes and tokens, that text_look_ahead has shown. */
+void lines_pass(line_reader *reader, size_t size, uint64_t lines, uint64_t tokens);
+
 /* A copy that lasts until line_free. */
 text_line line_copy(const text_line *line);
 void line_free(text_line *line);
@@ -44,8 +55,22 @@ static inline text_token line_term(const text_line *line, uint32_t term)
     return line->tokens[line->terms[term]];
 }
 
-bool text_is_value(text_token term);
-bool line_has_value(const text_line *line, uint32_t term);
+bool text_is_term(text_token token);
+bool text_has_digit(text_token token);
+bool text_is_checksum(text_token word);
+
+static inline bool text_is_value(text_token term)
+{
+    enum { FEWEST_STARS = 3 };
+    return term.kind != TEXT_WORD || text_has_digit(term) ||
+           (term.length >= FEWEST_STARS && term.start[0] == '*');
+}
+
+static inline bool line_has_value(const text_line *line, uint32_t term)
+{
+    return text_is_value(line_term(line, term));
+}
+
 uint32_t line_count_values(const text_line *line);
 
 /* "thread" and "threads", for one. */

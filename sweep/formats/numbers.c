@@ -36,15 +36,42 @@ double number_value(text_token token)
     return value;
 }
 
+/* Powers of ten are exact in a double up to here. */
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+number_estimate number_estimate_of(text_token token)
+{
+    const char *next = token.start + (token.start[0] == '+' || token.start[0] == '-'),
+               *end = token.start + token.length;
+    const char *point = NULL;
+    uint64_t whole = 0;
+    for (; next < end && (*next == '0' || *next == '.'); next++)
+        point = *next == '.' ? next : point;
+    const char *first = next;
+    for (; next < end && (isdigit((uint8_t)*next) || *next == '.'); next++) {
+        if (*next == '.')
+            point = next;
+        else
+            whole = whole * 10 + (uint64_t)(*next - '0');
+    }
+    uint32_t digits = (uint32_t)(next - first) - (point && point > first);
+    int64_t power = point ? point + 1 - next : 0;
+    if (end - next == strlen("e+00") && (*next == 'e' || *next == 'E') && !isdigit((uint8_t)next[1])) {
+        power += (next[1] == '-' ? -1 : 1) * (10 * (int64_t)(next[2] - '0') + next[3] - '0');
+        next = end;
+    }
+    if (next < end || digits > LONGEST_DIGIT_RUN + 1)
+        return (number_estimate){number_value(token), is_hexadecimal(token) ? DBL_DECIMAL_DIG : digits};
+    double factor = llabs(power) < (int64_t)COUNT_OF(powers_of_ten) ? powers_of_ten[llabs(power)]
+                                                                    : pow(10, fabs((double)power));
+    double size = power < 0 ? (double)whole / factor : (double)whole * factor;
+    return (number_estimate){token.start[0] == '-' ? -size : size, digits};
+}
+
 uint32_t number_digits(text_token token)
 {
-    if (is_hexadecimal(token))
-        return DBL_DECIMAL_DIG;
-    uint32_t digits = 0;
-    for (size_t i = token.start[0] == '+' || token.start[0] == '-';
-         i < token.length && (isdigit((uint8_t)token.start[i]) || token.start[i] == '.'); i++)
-        digits += token.start[i] != '.' && (digits > 0 || token.start[i] != '0');
-    return digits;
+    return number_estimate_of(token).digits;
 }
 
 number_error number_error_of(long double expected, long double found)

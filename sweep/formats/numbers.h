@@ -17,6 +17,14 @@ number_error number_error_of_text(text_token expected, text_token found);
 /* The nearest double. */
 double number_value(text_token token);
 
+/* What is cheap to tell of a number: its value to about 15 digits, and how many it shows. */
+typedef struct {
+    double value;
+    uint32_t digits;
+} number_estimate;
+
+number_estimate number_estimate_of(text_token token);
+
 /* The significant digits that it shows. */
 uint32_t number_digits(text_token token);
 

@@ -9,7 +9,10 @@
 #include <strings.h>
 
 /* A longer line is read in pieces, cut at a separator where there is one. Filters see its first piece. */
-enum { PIECE_SIZE = 1 << 20, PIECE_SLACK = 1 << 12 };
+enum { PIECE_SIZE = TEXT_MOST_AHEAD, PIECE_SLACK = 1 << 12 };
+
+/* Read at a time: little enough to stay in the processor's cache. */
+enum { REFILL_SIZE = 1 << 16 };
 
 static pattern_list compile(const string_list *sources, const char *option)
 {
@@ -57,19 +60,25 @@ static bool matches_any(const pattern_list *patterns, const char *line)
 
 text_reader text_open(FILE *file, const line_filter *filter)
 {
-    return (text_reader){
-        .file = file, .filter = filter, .piece = need(malloc(PIECE_SIZE + 1)), .ends_line = true};
+    char *buffer = need(malloc(PIECE_SIZE + REFILL_SIZE + 1));
+    buffer[0] = '\0';
+    return (text_reader){.file = file, .filter = filter, .buffer = buffer, .piece = buffer, .ends_line = true};
 }
 
 void text_close(text_reader *reader)
 {
     fclose(reader->file);
-    free(reader->piece);
+    free(reader->buffer);
+}
+
+static bool is_letter(char byte)
+{
+    return (uint8_t)((byte | ('a' - 'A')) - 'a') <= 'z' - 'a';
 }
 
 static bool is_word_byte(char byte)
 {
-    return isalnum((uint8_t)byte) || byte == '_' || (uint8_t)byte >= 0x80;
+    return is_letter(byte) || isdigit((uint8_t)byte) || byte == '_' || (uint8_t)byte >= 0x80;
 }
 
 static const char *skip_digits(const char *text)
@@ -87,7 +96,9 @@ static const char *skip_sign(const char *text)
 static const char *skip_special(const char *text)
 {
     static const char *const names[] = {"infinity", "inf", "nan"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    for (size_t i = 0; is_letter(*text) && i < COUNT_OF(names); i++) {
+        if ((*text | ('a' - 'A')) != names[i][0])
+            continue;
         size_t length = strlen(names[i]);
         if (strncasecmp(text, names[i], length) == 0 && !is_word_byte(text[length]))
             return text + length;
@@ -98,7 +109,7 @@ static const char *skip_special(const char *text)
 /* A hexadecimal float needs its exponent. Without one it is an address or a checksum, and so a word. */
 static const char *skip_hex_float(const char *text)
 {
-    if (strncasecmp(text, "0x", 2) != 0)
+    if (text[0] != '0' || (text[1] != 'x' && text[1] != 'X'))
         return NULL;
     const char *end = text + 2 + strspn(text + 2, "0123456789abcdefABCDEF.");
     return tolower((uint8_t)*end) == 'p' && isdigit((uint8_t)*skip_sign(end + 1))
@@ -131,7 +142,7 @@ static const char *skip_number(text_kind *kind, const char *start)
         end = skip_digits(end + 1);
 
     /* 12e45678 is a checksum: printf signs every exponent, and no exponent is that long. */
-    const char *exponent = *end && strchr("eEdDqQ", *end) ? skip_sign(end + 1) : NULL;
+    const char *exponent = is_letter(*end) && strchr("eEdDqQ", *end) ? skip_sign(end + 1) : NULL;
     bool has_exponent = exponent && isdigit((uint8_t)*exponent) &&
                         (has_point || exponent > end + 1 ||
                          (tolower((uint8_t)*end) == 'e' && skip_digits(exponent) - start <= 6));
@@ -182,23 +193,71 @@ static text_token scan(const char *start, bool follows_letter)
     return token;
 }
 
+/* Drops the current piece, and returns how many bytes lie ahead in the buffer: `wanted`, unless the text ends.
+ */
+static size_t fill(text_reader *reader, size_t wanted)
+{
+    reader->piece[reader->length] = reader->covered;
+    if (reader->filled - reader->taken < wanted) {
+        memmove(reader->buffer, reader->buffer + reader->taken, reader->filled - reader->taken);
+        reader->offset += reader->taken;
+        reader->filled -= reader->taken;
+        reader->taken = 0;
+        size_t lacking = wanted - reader->filled;
+        reader->filled += fread(reader->buffer + reader->filled, 1,
+                                lacking < REFILL_SIZE ? REFILL_SIZE : lacking, reader->file);
+        reader->buffer[reader->filled] = '\0';
+    }
+    reader->piece = reader->buffer + reader->taken;
+    reader->position = reader->length = 0;
+    reader->covered = reader->piece[0];
+    return reader->filled - reader->taken;
+}
+
+text_token text_look_ahead(text_reader *reader, size_t size)
+{
+    size_t ahead = fill(reader, size);
+    return text_word(reader->piece, reader->piece + (ahead < size ? ahead : size));
+}
+
+void text_pass(text_reader *reader, size_t size, uint64_t lines)
+{
+    reader->taken += size;
+    reader->line += lines;
+}
+
+/* Of the next line with its newline, or of as much as fits. */
+static size_t measure_piece(text_reader *reader)
+{
+    size_t length = 0;
+    for (size_t ahead; length < PIECE_SIZE && (ahead = fill(reader, length + 1)) > length;) {
+        ahead = ahead < PIECE_SIZE ? ahead : PIECE_SIZE;
+        const char *newline = memchr(reader->piece + length, '\n', ahead - length);
+        if (newline)
+            return (size_t)(newline + 1 - reader->piece);
+        length = ahead;
+    }
+    for (size_t at = PIECE_SIZE - PIECE_SLACK; length == PIECE_SIZE && at < length; at++)
+        if (strchr(" \t,;", reader->piece[at]))
+            return at + 1;
+    return length;
+}
+
 static bool read_piece(text_reader *reader)
 {
     bool starts_line = reader->ends_line;
-    size_t length = 0;
-    int32_t byte = 0;
-    while (length < PIECE_SIZE && (byte = getc_unlocked(reader->file)) != EOF && byte != '\n') {
-        reader->piece[length++] = (char)byte;
-        if (length > PIECE_SIZE - PIECE_SLACK && strchr(" \t,;", byte))
-            break;
-    }
-    if (byte == EOF && length == 0 && starts_line)
+    size_t length = measure_piece(reader);
+    if (length == 0 && starts_line)
         return false;
-    reader->ends_line = byte == EOF || byte == '\n';
+    reader->taken += length;
+    bool has_newline = length > 0 && reader->piece[length - 1] == '\n';
+    reader->ends_line = has_newline || (reader->taken == reader->filled && feof(reader->file)) || length == 0;
+    reader->lacks_newline = !has_newline;
+    length -= has_newline;
     if (reader->ends_line && length > 0 && reader->piece[length - 1] == '\r')
         length--;
+    reader->covered = reader->piece[length];
     reader->piece[length] = '\0';
-    reader->position = 0;
     reader->length = length;
     if (starts_line) {
         const line_filter *filter = reader->filter;
@@ -215,11 +274,11 @@ text_token text_next(text_reader *reader)
     for (;;) {
         const char *from = reader->piece + reader->position, *next = from,
                    *end = reader->piece + reader->length;
-        while (reader->is_kept && next < end && *next != '\r' && isspace((uint8_t)*next))
+        while (reader->is_kept && next < end && (*next == ' ' || (*next >= '\t' && *next < '\r')))
             next++;
         if (reader->is_kept && next < end) {
             text_token token = *next == '\r' ? (text_token){.kind = TEXT_LINE_END, .start = next}
-                                             : scan(next, next > reader->piece && isalpha((uint8_t)next[-1]));
+                                             : scan(next, next > reader->piece && is_letter(next[-1]));
             token.blanks = (uint32_t)(next - from);
             reader->position += token.blanks + (token.length ? token.length : 1);
             return token;

@@ -31,9 +31,14 @@ typedef struct {
 typedef struct {
     FILE *file;
     const line_filter *filter;
-    char *piece; /* the current line, or as much of a long one as fits */
+    char *buffer;
+    size_t taken, filled; /* of the buffer */
+    uint64_t offset;      /* in the file, of the buffer's start */
+    char *piece;          /* the current line, or as much of a long one as fits */
+    char covered;         /* by the NUL after the piece */
     size_t length, position;
     bool ends_line, is_kept;
+    bool lacks_newline; /* the piece does */
     uint64_t line, lines_left_out;
 } text_reader;
 
@@ -41,6 +46,26 @@ typedef struct {
 text_reader text_open(FILE *file, const line_filter *filter);
 text_token text_next(text_reader *reader);
 void text_close(text_reader *reader);
+
+/* Whether all that has been read is whole lines, each with its newline. */
+static inline bool text_is_between_lines(const text_reader *reader)
+{
+    return reader->ends_line && !reader->is_kept && !reader->lacks_newline;
+}
+
+/* Between lines: how many bytes have been read. */
+static inline uint64_t text_offset(const text_reader *reader)
+{
+    return reader->offset + reader->taken;
+}
+
+enum { TEXT_MOST_AHEAD = 1 << 20 };
+
+/* Between lines: the next `size` bytes as one word, or fewer where the text ends. They stay unread. */
+text_token text_look_ahead(text_reader *reader, size_t size);
+
+/* Passes over whole lines that text_look_ahead has shown. */
+void text_pass(text_reader *reader, size_t size, uint64_t lines);
 
 static inline bool text_is_number(text_token token)
 {
@@ -61,6 +86,11 @@ static inline bool text_are_reals(text_token a, text_token b)
 static inline text_token text_word(const char *start, const char *end)
 {
     return (text_token){.kind = TEXT_WORD, .start = start, .length = (size_t)(end - start)};
+}
+
+static inline text_token text_whole(const char *text)
+{
+    return text_word(text, strchr(text, '\0'));
 }
 
 /* Adds the token's letters to a hash. */

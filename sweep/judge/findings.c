@@ -1,6 +1,7 @@
 #include "sweep/judge/findings.h"
 
 #include "entropy/measure.h"
+#include "sweep/judge/quantities.h"
 #include "sweep/judge/remarks.h"
 #include "sweep/judge/ruling.h"
 #include "sweep/model/plan.h"
@@ -32,6 +33,10 @@ static bool is_farther(const difference *a, const difference *b)
 {
     if (a->verdict != b->verdict)
         return a->verdict > b->verdict;
+    if (a->verdict == VERDICT_DRIFTS && a->exceeds_tolerance != b->exceeds_tolerance)
+        return a->exceeds_tolerance;
+    if (a->verdict == VERDICT_DRIFTS && a->example_error != b->example_error)
+        return a->example_error > b->example_error;
     return a->max_rel_error != b->max_rel_error ? a->max_rel_error > b->max_rel_error
                                                 : a->max_abs_error > b->max_abs_error;
 }
@@ -144,7 +149,6 @@ static config_finding tally(const judging *state, riffle_config config, referenc
         const difference *worst = difference_of(state, farthest);
         finding.verdict = worst->verdict;
         finding.farthest = worst;
-        finding.is_near_zero = worst->is_near_zero;
         finding.smallest_team = config == RIFFLE_CONFIG_GEOMETRY ? smallest_team(state, worst->verdict) : 0;
         finding.telling_ranks = farthest->token.ranks != against->run->token.ranks ? farthest->token.ranks : 0;
         finding.reason = worst->example ? format_text("%s", worst->example) : NULL;
@@ -217,14 +221,14 @@ static config_finding judge_config(const judging *state, riffle_config config, r
     return finding;
 }
 
-/* Judges configurations first … last, which share a reference run. */
-static void judge_against(const judging *state, const run *standard, riffle_config first, riffle_config last)
+/* Judges configurations first … last, which share a reference run. Returns what they show of its quantities. */
+static tally_list judge_against(const judging *state, const run *standard, riffle_config first,
+                                riffle_config last)
 {
     reference against = {0};
     if (standard) {
         against =
-            reference_open(standard, &state->experiment, &state->filter,
-                           (tolerances){state->description->tolerance, state->description->absolute_tolerance});
+            reference_open(standard, &state->experiment, &state->filter, description_rules(state->description));
         reference_learn(&against, state->runs);
         difference chance = {0};
         if (standard == state->findings->baseline && state->experiment.again)
@@ -233,12 +237,18 @@ static void judge_against(const judging *state, const run *standard, riffle_conf
         if (first != RIFFLE_CONFIG_REPEAT || state->findings->baseline->outcome != RUN_OK)
             remarks_add_for_reference(state->findings, state->description, &against, chance.verdict);
         difference_free(&chance);
+        against.is_tallying = true;
     }
-    for (riffle_config config = first; config <= last; config++)
+    bool counts = first != RIFFLE_CONFIG_REPEAT;
+    for (riffle_config config = first; config <= last; config++) {
         if (state->description->configs[config])
             state->findings->configs[config] = judge_config(state, config, standard ? &against : NULL);
+        counts |= state->findings->configs[config].verdict != VERDICT_UNTESTED;
+    }
+    tally_list tallies = standard && counts ? quantities_take(&against) : (tally_list){0};
     if (standard)
         reference_close(&against);
+    return tallies;
 }
 
 static bool outranks(const judging *state, const config_finding *a, const config_finding *b)
@@ -310,11 +320,14 @@ sweep_findings findings_make(sweep_store *store, const sweep_description *descri
                 format_text(run_has_failed(state.plain) ? "the program fails when run plainly: %s" : "%s",
                             state.plain->message));
     } else {
+        tally_list plain = {0};
         if (description->configs[RIFFLE_CONFIG_REPEAT])
-            judge_against(&state, find_run(runs, RIFFLE_CONFIG_REPEAT, true), RIFFLE_CONFIG_REPEAT,
-                          RIFFLE_CONFIG_REPEAT);
-        judge_against(&state, findings.baseline->outcome == RUN_OK ? findings.baseline : NULL,
-                      RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP);
+            plain = judge_against(&state, find_run(runs, RIFFLE_CONFIG_REPEAT, true), RIFFLE_CONFIG_REPEAT,
+                                  RIFFLE_CONFIG_REPEAT);
+        tally_list amplified =
+            judge_against(&state, findings.baseline->outcome == RUN_OK ? findings.baseline : NULL,
+                          RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP);
+        findings.quantities = quantities_conclude(&amplified, &plain);
         reach_verdict(&state);
         remarks_add_for_runs(&findings, description, runs);
     }
@@ -332,6 +345,7 @@ void findings_free(sweep_findings *findings, const run_list *runs)
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
         free(findings->configs[config].reason);
     free(findings->differences);
+    quantity_list_free(&findings->quantities);
     free(findings->reason);
     string_list_free(&findings->ignored);
     string_list_free(&findings->not_tested);

@@ -14,7 +14,6 @@ typedef struct {
     double max_rel_error, max_abs_error;
     bool exceeds_tolerance;
     uint32_t telling_ranks; /* a number of ranks that gives the verdict, where that varies; else 0 */
-    bool is_near_zero;      /* the value with the largest relative error is */
     uint32_t smallest_team; /* that gives the verdict, where teams vary; else 0 */
     const difference *farthest;
     const run *worst; /* the farthest run, if it can be replayed */
@@ -32,6 +31,7 @@ typedef struct {
     uint32_t printed_digits;   /* the most that any floating-point result shows */
     string_list ignored, not_tested, notes;
     string_list gaps; /* orders that were not varied, and results that were not read; each with its remedy */
+    quantity_list quantities;
 } sweep_findings;
 
 /* They point into the runs, and mean nothing if the store has failed. */

@@ -11,7 +11,7 @@ static const char *plural(uint64_t count)
 static void list_left_out(sweep_findings *findings, const reference_output *compared)
 {
     string_list *ignored = &findings->ignored;
-    const char *name = compared->output->name;
+    const char *name = run_output_label(compared->output);
     uint64_t echoes = echo_evidence_count(&compared->echoes, true);
     if (compared->timer_count > 0)
         string_list_add_once(
@@ -35,8 +35,7 @@ static void list_left_out(sweep_findings *findings, const reference_output *comp
         string_list_add_once(ignored,
                              format_text("%" PRIu64 " line%s of %s, by --ignore or --match",
                                          compared->lines_left_out, plural(compared->lines_left_out), name));
-    if (compared->output->type == TYPE_UNSTATED && compared->type != TYPE_TEXT &&
-        !compared->timers->is_all_by_chance)
+    if (reference_type_is_guessed(compared) && !compared->timers->is_all_by_chance)
         string_list_add_once(
             &findings->not_tested,
             format_text("the type of %s, which was guessed to be %s; state it with --output FILE:TYPE", name,
@@ -73,8 +72,11 @@ void remarks_add_for_reference(sweep_findings *findings, const sweep_description
     for (const reference_output *each = against->outputs; each < against->outputs + run->outputs.count;
          each++) {
         list_left_out(findings, each);
-        uint32_t digits = each->type != TYPE_TEXT && each->values > 0 ? DBL_DECIMAL_DIG : each->most_digits;
-        findings->printed_digits = digits > findings->printed_digits ? digits : findings->printed_digits;
+        FOR_EACH(tally, each->quantities) {
+            uint32_t digits =
+                each->type != TYPE_TEXT && each->values > 0 ? DBL_DECIMAL_DIG : tally->shown.shown_digits;
+            findings->printed_digits = digits > findings->printed_digits ? digits : findings->printed_digits;
+        }
     }
     if (against->timers.doubts.has_seeded)
         LIST_ADD(findings->notes, format_text("some results are seeded from the clock; they are compared, "
@@ -121,11 +123,6 @@ static void tell_count_from_order(sweep_findings *findings)
 
 static void qualify_figures(sweep_findings *findings)
 {
-    const config_finding *deciding = &findings->configs[findings->deciding];
-    if (findings->verdict == VERDICT_DRIFTS && deciding->is_near_zero)
-        LIST_ADD(findings->notes, format_text("the largest relative error is of a value near zero, so it means "
-                                              "little; the largest absolute error is %.2g",
-                                              deciding->max_abs_error));
     uint32_t digits = findings->printed_digits;
     if (findings->verdict == VERDICT_REPRODUCIBLE && digits > 0 && digits < DBL_DECIMAL_DIG)
         LIST_ADD(

@@ -4,9 +4,9 @@
 #include "sweep/judge/advice.h"
 #include "sweep/judge/findings.h"
 #include "sweep/judge/orders.h"
+#include "sweep/judge/quantities.h"
 #include "sweep/model/phrase.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -23,7 +23,7 @@ static riffle_token token_of(const run *of)
 static double trusted_digits(const config_finding *finding)
 {
     if (finding->verdict == VERDICT_REPRODUCIBLE || finding->verdict == VERDICT_DRIFTS)
-        return fmax(0, fmin(DBL_DECIMAL_DIG, round(-10 * log10(finding->max_rel_error)) / 10));
+        return quantity_digits_kept(finding->max_rel_error);
     return 0;
 }
 
@@ -169,6 +169,10 @@ bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_descri
         add_gaps(&summary->conclusion, &findings.gaps);
         summary->evidence.has_gap = findings.gaps.count > 0;
         conclude(&summary->conclusion, summary->evidence, summary->example, description);
+        summary->quantities = findings.quantities;
+        findings.quantities = (quantity_list){0};
+        if (summary->conclusion.ruling.verdict == VERDICT_UNTESTED)
+            quantities_mark_untested(&summary->quantities, "it never moved, but the sweep is untested");
         choose_plotted(&summary->quantities);
         summary->advice = advice_make(summary, allowances_of(description));
     }

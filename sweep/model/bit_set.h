@@ -13,6 +13,16 @@ static inline void bit_set_add(bit_set *bits, uint64_t index)
     bits->items[index / 64] |= UINT64_C(1) << index % 64;
 }
 
+static inline void bit_set_add_range(bit_set *bits, uint64_t first, uint64_t end)
+{
+    while (first < end) {
+        bool fills_word = first % 64 == 0 && end - first >= 64;
+        bit_set_add(bits, first);
+        bits->items[first / 64] |= fills_word ? UINT64_MAX : 0;
+        first += fills_word ? 64 : 1;
+    }
+}
+
 static inline void bit_set_remove(bit_set *bits, uint64_t index)
 {
     if (index / 64 < bits->count)

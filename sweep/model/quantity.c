@@ -1,6 +1,20 @@
 #include "sweep/model/quantity.h"
 
+#include "scheduler/philox.h"
+
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
+
+uint64_t quantity_key(const char *output, const char *name)
+{
+    return riffle_mix_text(riffle_mix(riffle_mix_text(0, output), 0), name);
+}
+
+double quantity_digits_kept(double error)
+{
+    return fmax(0, fmin(DBL_DECIMAL_DIG, round(-10 * log10(error)) / 10));
+}
 
 bool quantity_is_noise(const quantity *of)
 {
@@ -17,6 +31,8 @@ static int compare_worst_first(const void *first, const void *second)
     const quantity *a = *(const quantity *const *)first, *b = *(const quantity *const *)second;
     if (rank_of(a) != rank_of(b))
         return rank_of(b) - rank_of(a);
+    if (a->exceeds_tolerance != b->exceeds_tolerance)
+        return b->exceeds_tolerance - a->exceeds_tolerance;
     if (a->verdict == VERDICT_DRIFTS && a->max_scaled_error != b->max_scaled_error)
         return a->max_scaled_error > b->max_scaled_error ? -1 : 1;
     return (a > b) - (a < b);
@@ -36,13 +52,17 @@ void quantity_list_sort(quantity_list *list)
     *list = sorted;
 }
 
+void value_change_free(value_change *change)
+{
+    free(change->place);
+    free(change->expected);
+    free(change->found);
+}
+
 void quantity_free(quantity *of)
 {
-    FOR_EACH(change, of->changes) {
-        free(change->place);
-        free(change->expected);
-        free(change->found);
-    }
+    FOR_EACH(change, of->changes)
+        value_change_free(change);
     free(of->changes.items);
     free(of->parts.items);
     free(of->output);

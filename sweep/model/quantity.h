@@ -22,6 +22,8 @@ typedef struct {
 
 typedef LIST(value_change) value_changes;
 
+void value_change_free(value_change *change);
+
 /* A run of neighbouring values. */
 typedef struct {
     uint64_t first, values, values_differing; /* `first` counts from 0 */
@@ -53,7 +55,8 @@ typedef struct {
     char *detail;      /* why it diverges or is untested, or its largest drift; NULL where it never moves */
     bool is_reordered; /* it diverges only in the order of its values or lines */
     uint64_t values, values_differing;
-    riffle_token worst; /* the run in which it is farthest; with a team of 0 where it never moves */
+    riffle_token
+        worst; /* the run in which it is farthest; with a team of 0 where only plain runs move it, or none */
 
     tolerances allowed;
     bool exceeds_tolerance;
@@ -62,8 +65,7 @@ typedef struct {
      * does not decide alone. Hence {relative: E, absolute: E * scale} passes all scaled errors up to E. */
     double scale; /* the mean magnitude of its values that are not zero; 0 where they have nothing in common */
     double max_abs_error, max_rel_error, max_scaled_error;
-    double
-        digits; /* that can be trusted, by the scaled error; at most `shown_digits`, and 0 where it diverges */
+    double digits; /* that can be trusted, by the scaled error; 0 where it diverges */
 
     /* Parts of equal length that cover all its values. Empty where it has one value, or none that differs. */
     LIST(quantity_part) parts;
@@ -71,17 +73,28 @@ typedef struct {
     quantity_onset onset; /* of a series that has parts */
     bool is_plotted;      /* its parts are, since it is among the worst */
 
-    value_changes
-        changes; /* the first few, and only where two runs are compared: see sweep/judge/quantities.h */
+    /* The first few, and only where two runs are compared: see sweep/judge/quantities.h. */
+    value_changes changes;
 } quantity;
 
 typedef LIST(quantity) quantity_list;
 
+/* A hash that tells a quantity from all others. */
+uint64_t quantity_key(const char *output, const char *name);
+
+/* For that relative error: from 0 to 17, to one decimal. */
+double quantity_digits_kept(double error);
+
+static inline bool quantity_has_moved(const quantity *of)
+{
+    return of->verdict == VERDICT_DRIFTS || of->verdict == VERDICT_DIVERGES;
+}
+
 /* It drifts, and keeps no digit: only an absolute tolerance makes sense for it. */
 bool quantity_is_noise(const quantity *of);
 
-/* Worst first: those that diverge, that drift, with the fewest digits first, that are untested, and that never
- * move. Equals keep their order. */
+/* Worst first: those that diverge, that drift (beyond their tolerance, and then with the fewest digits, first),
+ * that are untested, and that never move. Equals keep their order. */
 void quantity_list_sort(quantity_list *list);
 void quantity_free(quantity *of);
 void quantity_list_free(quantity_list *list);

@@ -44,7 +44,8 @@ static run_list load_standard_and_controls(sweep_store *store)
 static reference open_reference(const recheck *state, const run *standard, clock_experiment *controls)
 {
     *controls = proof_find_controls(state->store, &(run_list){state->runs.items, state->first_new});
-    reference opened = reference_open(standard, controls, &state->filter, (tolerances){-1, -1});
+    reference opened =
+        reference_open(standard, controls, &state->filter, (quantity_rules){.otherwise = {-1, -1}});
     reference_learn(&opened, &state->runs);
     return opened;
 }

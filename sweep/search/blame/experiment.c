@@ -53,9 +53,8 @@ static bool is_exact(const run *ended)
 
 static reference open_reference(const experiment_series *series, const run *baseline)
 {
-    const sweep_options *options = series->subject->options;
     reference opened = reference_open(baseline, &series->controls, &series->filter,
-                                      (tolerances){options->tolerance, options->absolute_tolerance});
+                                      description_rules(series->subject->description));
     reference_learn(&opened, &series->stored);
     return opened;
 }

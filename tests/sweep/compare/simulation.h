@@ -106,8 +106,10 @@ static inline const difference *sweep_teams(simulation *sweep, void (*program)(s
     add_run(sweep, (run){.token = {.config = RIFFLE_CONFIG_GEOMETRY, .team = 32}}, is_planted);
 
     clock_experiment experiment = proof_find_controls(&sweep->store, &sweep->runs);
-    sweep->against = reference_open(sweep->runs.items, &experiment, &sweep->filter, sweep->allowed);
+    sweep->against = reference_open(sweep->runs.items, &experiment, &sweep->filter,
+                                    (quantity_rules){.otherwise = sweep->allowed});
     reference_learn(&sweep->against, &sweep->runs);
+    sweep->against.is_tallying = true;
     sweep->found = comparison_compare(&sweep->against, &sweep->runs.items[sweep->runs.count - 1]);
     assert_true(store_check(&sweep->store, NULL));
     return &sweep->found;

@@ -1,0 +1,52 @@
+#include "sweep/compare/arrays.h"
+
+#include <inttypes.h>
+
+enum { BLOCK_SIZE = 1 << 16 };
+
+static void compare_block(const output_pair *pair, uint64_t first_index, const uint8_t *expected,
+                          const uint8_t *found, size_t size)
+{
+    difference *result = pair->result;
+    const reference_output *compared = pair->compared;
+    size_t width = value_type_size(compared->type);
+    for (size_t at = 0; at + width <= size; at += width) {
+        uint64_t index = first_index + at / width;
+        if (memcmp(expected + at, found + at, width) == 0)
+            continue;
+        riffle_digest_add(&result->digest, &index, sizeof index);
+        riffle_digest_add(&result->digest, found + at, width);
+        difference_note_values(pair,
+                               &(value_pair){index, compared->type, value_read(expected + at, compared->type),
+                                             value_read(found + at, compared->type)});
+    }
+    size_t whole = size - size % width;
+    if (memcmp(expected + whole, found + whole, size - whole) != 0)
+        difference_note_whole(
+            pair, format_text("%s differs after its last whole value", run_output_label(compared->output)));
+}
+
+void arrays_compare(const output_pair *pair, const bit_set *timers)
+{
+    uint64_t expected_size, found_size;
+    FILE *expected = object_open(pair->against->source.store, &pair->compared->output->values, &expected_size);
+    FILE *found = object_open(pair->against->source.store, &pair->twin->values, &found_size);
+    if (expected_size != found_size)
+        difference_note_whole(pair, format_text("%s: %" PRIu64 " bytes became %" PRIu64,
+                                                run_output_label(pair->twin), expected_size, found_size));
+    uint8_t a[BLOCK_SIZE], b[BLOCK_SIZE];
+    for (uint64_t offset = 0;; offset += BLOCK_SIZE) {
+        size_t a_size = fread(a, 1, BLOCK_SIZE, expected), b_size = fread(b, 1, BLOCK_SIZE, found);
+        size_t common = a_size < b_size ? a_size : b_size;
+        for (size_t at = 0; at < common && offset + at < 64 * timers->count; at++)
+            b[at] = bit_set_has(timers, offset + at) ? a[at] : b[at];
+        if (memcmp(a, b, common) != 0)
+            compare_block(pair, offset / value_type_size(pair->compared->type), a, b, common);
+        if (common < BLOCK_SIZE)
+            break;
+    }
+    if (pair->result->verdict == VERDICT_DIVERGES && pair->compared->timer_count == 0)
+        riffle_digest_add(&pair->result->digest, &pair->twin->values, sizeof pair->twin->values);
+    fclose(expected);
+    fclose(found);
+}

@@ -1,0 +1,230 @@
+#include "sweep/compare/survey.h"
+
+#include "sweep/compare/axes.h"
+#include "sweep/compare/dates.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { BLOCK_SIZE = 1 << 16 };
+
+typedef struct {
+    reference_output *surveyed;
+    const run *of;
+    marked_reader reader;
+    axis_search axes;
+    block_recorder blocks;
+} text_survey;
+
+static bool is_result(text_token number, const text_line *line, const run *of)
+{
+    digit_run run = {0};
+    bool is_id = number.kind == TEXT_INTEGER && number_next_digits(&run, number) &&
+                 (run.value == of->token.team || echo_kinds_of(of, run.value));
+    return !is_id && !dates_could_hold(line, number);
+}
+
+static void survey_value(text_survey *survey, uint32_t place)
+{
+    const text_line *line = &survey->reader.lines.line;
+    text_token token = line->tokens[place];
+    quantity_tally *tally = &survey->surveyed->quantities.items[line->origins[place].quantity];
+    if (tally->shown.values++ == 0) {
+        const value_origin *lead = line->origins;
+        while (lead->quantity == NAME_OF_WORDS)
+            lead++;
+        tally->lead = lead->quantity;
+    }
+    if (!text_is_number(token))
+        return;
+    number_estimate number = number_estimate_of(token);
+    survey->reader.tracker->progress[line->origins[place].quantity].last = number.value;
+    axes_note_value(&survey->axes, survey->reader.tracker, line, place, number.value);
+    tally_add_size(tally, number.value);
+    if (token.kind != TEXT_REAL)
+        return;
+    tally->shown.is_real = true;
+    tally->shown.shown_digits =
+        number.digits > tally->shown.shown_digits ? number.digits : tally->shown.shown_digits;
+}
+
+static bool follows_of(const text_line *line, uint32_t term)
+{
+    text_token before = line->tokens[line->terms[term] - 1];
+    return before.start[0] == '/' ||
+           text_are_same(before, (text_token){.kind = TEXT_WORD, .start = "of", .length = 2});
+}
+
+static bool is_among(text_token word, const char *const *words,
+                     int (*compare)(const char *, const char *, size_t))
+{
+    while (*words && !(word.length == strlen(*words) && compare(word.start, *words, word.length) == 0))
+        words++;
+    return *words;
+}
+
+/* Whether the line gives the verdict of the program's own check. A word that is not in capitals must end a line
+ * with no timer, or it may be a label, as in "time passed". */
+static bool has_verdict(const text_line *line, bool has_timer)
+{
+    static const char *const verdicts[] = {"PASSED",    "FAILED",  "OK",        "SUCCESS", "SUCCESSFUL",
+                                           "SUCCEEDED", "CORRECT", "INCORRECT", "VALID",   "INVALID",
+                                           "VERIFIED",  "TRUE",    "FALSE",     "YES",     NULL};
+    static const char *const in_capitals_only[] = {"PASS", "FAIL", "MATCH", "MISMATCH", NULL};
+    bool may_be_lower_case = !has_timer;
+    for (uint32_t i = line->count; i-- > 0;) {
+        text_token word = line->tokens[i];
+        if (is_among(word, verdicts, may_be_lower_case ? strncasecmp : strncmp) ||
+            is_among(word, in_capitals_only, strncmp))
+            return true;
+        may_be_lower_case &= word.kind == TEXT_WORD && ispunct((uint8_t)word.start[0]);
+    }
+    return false;
+}
+
+static void survey_line(text_survey *survey)
+{
+    reference_output *surveyed = survey->surveyed;
+    const marked_reader *reader = &survey->reader;
+    const text_line *line = &reader->lines.line;
+    bool is_progress = marked_is_progress(reader), is_log = surveyed->output->kind == OUTPUT_STDERR;
+    surveyed->progress_lines += is_progress;
+    if (is_progress && reader->found->judged == 0)
+        return;
+    surveyed->words += is_log ? 0 : line->count - line->width;
+    timer_mask mask;
+    marks_fill_mask(&mask, reader->found, line, reader->ordinal);
+    bool has_timer = false;
+    for (uint32_t term = 0; term < line->width; term++)
+        has_timer |= mask.terms[term];
+    surveyed->has_result = surveyed->has_result || (!is_log && has_verdict(line, has_timer));
+    for (uint32_t term = 0, numbers = 0; term < line->width; term++) {
+        text_token token = line_term(line, term);
+        if (mask.terms[term]) {
+            if (text_is_value(token) && surveyed->timer_count++ == 0)
+                surveyed->first_timer_line = line_show(line, line->terms[term]);
+        } else if (token.kind == TEXT_REAL || (token.kind == TEXT_INTEGER && !is_log)) {
+            /* A progress line starts with how far the run has got, as in "12 of 40". */
+            bool is_position =
+                is_progress && (numbers++ == 0 ? number_digits(token) <= 4 : follows_of(line, term));
+            /* The zeros of a log are mostly times that riffle does not advance, such as the system's. */
+            bool is_idle_time = is_log && number_digits(token) == 0;
+            surveyed->values++;
+            if (!surveyed->has_result && !is_position && !is_idle_time)
+                surveyed->has_result = is_result(token, line, survey->of);
+            survey_value(survey, line->terms[term]);
+        } else if (!is_log) {
+            surveyed->words++;
+            surveyed->has_result =
+                surveyed->has_result || (text_is_checksum(token) && !dates_could_hold(line, token));
+            if (line->origins[line->terms[term]].quantity != NAME_OF_WORDS)
+                survey_value(survey, line->terms[term]);
+        }
+    }
+}
+
+static void add_new_names(reference_output *surveyed)
+{
+    while (surveyed->quantities.count < surveyed->names.book.names.count)
+        LIST_ADD(surveyed->quantities, (quantity_tally){.shown.type = TYPE_TEXT});
+}
+
+static void settle_scale(quantity_tally *tally)
+{
+    tally->shown.scale = tally->sizes > 0 ? tally->sum_of_sizes / (double)tally->sizes : 0;
+}
+
+void survey_text(reference_output *surveyed, const reference *opened, size_t room)
+{
+    surveyed->names.book = name_book_make(room);
+    text_survey survey = {surveyed, opened->run,
+                          .reader = marked_open(opened->source, surveyed->output, &surveyed->timers->lines)};
+    survey.reader.tracker = tracker_make(&surveyed->names);
+    add_new_names(surveyed);
+    while (marked_next(&survey.reader)) {
+        add_new_names(surveyed);
+        survey_line(&survey);
+        blocks_record(&survey.blocks, &survey.reader);
+    }
+    surveyed->names.book.room = surveyed->quantities.count;
+    surveyed->blocks = survey.blocks.blocks;
+    surveyed->lines_left_out = survey.reader.lines.tokens.lines_left_out;
+    surveyed->tokens = survey.reader.lines.line.first_index;
+    for (size_t name = NAME_OF_OTHERS; name < surveyed->quantities.count; name++) {
+        surveyed->quantities.items[name].length = survey.reader.tracker->progress[name].count;
+        if (name >= FIRST_NAME)
+            settle_scale(&surveyed->quantities.items[name]);
+    }
+    axes_conclude(&survey.axes, &surveyed->names, &surveyed->quantities);
+    marked_close(&survey.reader);
+}
+
+static uint64_t count_binary_timers(const bit_set *bytes, value_type type)
+{
+    uint64_t count = 0, width = value_type_size(type), last = 0;
+    for (uint64_t place = 0; place < 64 * bytes->count; place++) {
+        if (!bit_set_has(bytes, place))
+            continue;
+        count += count == 0 || place / width != last / width;
+        last = place;
+    }
+    return count;
+}
+
+/* The top bytes of a timer need not have moved, so neither they nor zeros are results. */
+static bool has_word_without_timer(FILE *file, const bit_set *timers)
+{
+    uint32_t word;
+    for (uint64_t start = 0; fread_unlocked(&word, sizeof word, 1, file) == 1; start += sizeof word) {
+        bool has_timer = false;
+        for (uint64_t place = start; place < start + sizeof word; place++)
+            has_timer |= bit_set_has(timers, place);
+        if (word != 0 && !has_timer)
+            return true;
+    }
+    return false;
+}
+
+static void add_sizes(quantity_tally *tally, FILE *file, const bit_set *timers)
+{
+    value_type type = tally->shown.type;
+    size_t width = value_type_size(type);
+    union {
+        uint8_t bytes[BLOCK_SIZE];
+        float f32[BLOCK_SIZE / sizeof(float)];
+        double f64[BLOCK_SIZE / sizeof(double)];
+    } block;
+    rewind(file);
+    for (uint64_t offset = 0, count; (count = fread(&block, width, BLOCK_SIZE / width, file)) > 0;
+         offset += BLOCK_SIZE)
+        for (size_t i = 0; i < count; i++)
+            if (timers->count == 0 || !bit_set_has(timers, offset + i * width + width / 2))
+                tally_add_size(tally, type == TYPE_F64   ? block.f64[i]
+                                      : type == TYPE_F32 ? block.f32[i]
+                                                         : (double)value_read(block.bytes + i * width, type));
+    settle_scale(tally);
+}
+
+void survey_binary(reference_output *surveyed, sweep_store *store)
+{
+    uint64_t size, width = value_type_size(surveyed->type);
+    FILE *file = object_open(store, &surveyed->output->values, &size);
+    surveyed->timer_count = count_binary_timers(&surveyed->timers->bytes, surveyed->type);
+    uint64_t all = (size + width - 1) / width;
+    surveyed->values = all > surveyed->timer_count ? all - surveyed->timer_count : 0;
+    bool is_guessed = surveyed->output->type == TYPE_UNSTATED && surveyed->timer_count > 0;
+    surveyed->has_result =
+        is_guessed ? has_word_without_timer(file, &surveyed->timers->bytes) : surveyed->values > 0;
+    quantity_tally *tally = surveyed->quantities.items;
+    tally->length = all;
+    tally->shown.type = surveyed->type;
+    tally->shown.shape = surveyed->output->shape;
+    tally->shown.is_type_guessed = reference_type_is_guessed(surveyed);
+    tally->shown.is_real = value_type_is_float(surveyed->type);
+    tally->shown.values = surveyed->values;
+    if (tally->shown.is_real) {
+        tally->shown.shown_digits = (uint32_t)value_type_digits(surveyed->type);
+        add_sizes(tally, file, &surveyed->timers->bytes);
+    }
+    fclose(file);
+}
