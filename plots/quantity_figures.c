@@ -14,11 +14,6 @@ static uint32_t colour_of(const quantity *of)
     return of->verdict == VERDICT_REPRODUCIBLE ? 0x007A59 : of->verdict == VERDICT_DRIFTS ? 0xE69F00 : 0xB3261E;
 }
 
-static bool moves(const quantity *of)
-{
-    return of->verdict != VERDICT_REPRODUCIBLE && of->verdict != VERDICT_UNTESTED;
-}
-
 /* Adds a name as wide as it will be drawn, and keeps the widest in `widest`. */
 static phrase add_label(script *drawn, const quantity_list *all, const quantity *of)
 {
@@ -37,7 +32,8 @@ static void write_rows(script *drawn, const row_list *rows, size_t first_number)
         const quantity *each = rows->items[i];
         most_digits = each->shown_digits > most_digits ? each->shown_digits : most_digits;
         fprintf(drawn->out, "%zu %.3g %u %u\n", first_number + i,
-                moves(each) ? each->digits : each->shown_digits, each->shown_digits, colour_of(each));
+                quantity_has_moved(each) ? each->digits : each->shown_digits, each->shown_digits,
+                colour_of(each));
     }
     fprintf(drawn->out, "EOD\nrows = %zu\nmost_digits = %u\n", rows->count, most_digits);
 }
@@ -49,8 +45,9 @@ char *figure_digits(figure_source *source)
     script drawn;
     script_begin(&drawn);
     FOR_EACH(each, *all) {
-        drawn.points += moves(each);
-        if (moves(each) || (each->verdict == VERDICT_REPRODUCIBLE && all->count <= MOST_BARS_WITH_STEADY))
+        drawn.points += quantity_has_moved(each);
+        if (quantity_has_moved(each) ||
+            (each->verdict == VERDICT_REPRODUCIBLE && all->count <= MOST_BARS_WITH_STEADY))
             LIST_ADD(rows, each);
     }
     bool has_names = rows.count <= MOST_BARS;

@@ -86,11 +86,13 @@ static void write_tables(const report *out)
     size_t steady = all->count, shown = all->count < ROWS_IN_VIEW ? all->count : ROWS_IN_VIEW;
     while (steady > shown && all->items[steady - 1].verdict == VERDICT_REPRODUCIBLE)
         steady--;
+    fputs("<div class=\"quantities\">\n", out->page);
     write_table(out, 0, shown);
     write_folded_table(out, shown, steady, "more, worst first");
     write_folded_table(out, steady, all->count, "more that never move");
     fputs(
-        "<p class=\"note\">Errors are the largest in any run. A scaled error is relative to the value or to "
+        "</div><p class=\"note\">Errors are the largest in any run. A scaled error is relative to the value or "
+        "to "
         "the "
         "quantity's mean magnitude, whichever is larger, so that a value near zero does not decide alone. The "
         "digits kept are −log<sub>10</sub> of it.</p>\n",

@@ -177,9 +177,7 @@ int32_t command_report(int32_t count, char **arguments)
     const char *directory = options_parse_report(count, arguments);
     sweep_session session = {0};
     sweep_store *store = &session.store;
-    if (store_open(store, directory) && store_load_description(store, &session.description) &&
-        store_load_runs(store))
-        store_verify_objects(store);
+    session_open_stored(&session, directory);
     sweep_summary made = judge(&session);
     store_load_searches(store, &made, true);
     store_save_proposal(store, &made, false);

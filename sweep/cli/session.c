@@ -159,6 +159,15 @@ slurm_task session_join(sweep_session *session, int32_t count, char **arguments)
     return task;
 }
 
+void session_open_stored(sweep_session *session, const char *directory)
+{
+    sweep_store *store = &session->store;
+    if (store_open(store, directory) && store_load_description(store, &session->description) &&
+        store_load_runs(store))
+        store_verify_objects(store);
+    session_check(session);
+}
+
 void session_sweep(sweep_session *session, uint32_t runs)
 {
     if (session->submits)

@@ -26,6 +26,9 @@ typedef struct {
 void session_begin(sweep_session *session, int32_t count, char **arguments);
 slurm_task session_join(sweep_session *session, int32_t count, char **arguments);
 
+/* For a command that only reads. */
+void session_open_stored(sweep_session *session, const char *directory);
+
 /* Makes whichever of each configuration's first `runs` are not stored yet. */
 void session_sweep(sweep_session *session, uint32_t runs);
 

@@ -64,6 +64,19 @@ static bool is_plotted(const void *of)
     return ((const quantity *)of)->is_plotted;
 }
 
+static bool is_of_numbers(const void *change)
+{
+    return !isnan(((const value_change *)change)->abs_error);
+}
+
+static const json_field change_fields[] = {
+    FIELD(value_change, "place", place, 0),
+    FIELD(value_change, "first", expected, 0),
+    FIELD(value_change, "second", found, 0),
+    FIELD(value_change, "abs_error", abs_error, .applies = is_of_numbers),
+    FIELD(value_change, "rel_error", rel_error, .applies = is_of_numbers),
+};
+
 static const json_field quantity_fields[] = {
     FIELD(quantity, "output", output, 0),
     FIELD(quantity, "name", name, 0),
@@ -84,6 +97,7 @@ static const json_field quantity_fields[] = {
     FIELD(quantity, "worst", worst, NULL_IF_ZERO),
     {"onset", .form = RECORD_OF(quantity, onset_fields), .applies = has_onset},
     FIELD_AS(quantity, "parts", parts, LIST_OF(RECORD_OF(quantity_part, part_fields)), .applies = is_plotted),
+    FIELD_AS(quantity, "changes", changes, LIST_OF(RECORD_OF(value_change, change_fields)), ABSENT_IF_ZERO),
 };
 
 static const json_field error_fields[] = {
@@ -300,6 +314,26 @@ void results_print_json(FILE *out, const sweep_summary *summary)
 {
     json_t *json = publish_summary(summary);
     json_dumpf(summary->blame ? json_object_get(json, "blame") : json, out, JSON_INDENT(1));
+    fputc('\n', out);
+    json_decref(json);
+}
+
+static const json_form run_names_form = {FORM_PAIR, sizeof(char *[2]), .item = &text_form};
+static const json_form tokens_form = {FORM_PAIR, sizeof(riffle_token[2]), .item = &token_form};
+
+static const json_field comparison_fields[] = {
+    FIELD_AS(shown_comparison, "runs", runs, &run_names_form),
+    FIELD_AS(shown_comparison, "tokens", tokens, &tokens_form),
+    FIELD_AS(shown_comparison, "verdict", verdict, &verdict_form),
+    FIELD(shown_comparison, "detail", detail, NULL_IF_ZERO),
+    FIELD(shown_comparison, "gap", gap, NULL_IF_ZERO),
+    FIELD_AS(shown_comparison, "quantities", quantities, LIST_OF(RECORD_OF(quantity, quantity_fields))),
+};
+
+void results_print_comparison(FILE *out, const shown_comparison *compared)
+{
+    json_t *json = publish(RECORD_OF(shown_comparison, comparison_fields), compared, STORE_FORMAT);
+    json_dumpf(json, out, JSON_INDENT(1));
     fputc('\n', out);
     json_decref(json);
 }

@@ -22,4 +22,15 @@ void store_load_searches(sweep_store *store, sweep_summary *summary, bool wants_
 /* As it is stored: the blame where there is one, or else the summary. */
 void results_print_json(FILE *out, const sweep_summary *summary);
 
+/* For `riffle diff`. */
+typedef struct {
+    char *runs[2];
+    riffle_token tokens[2];
+    verdict verdict;
+    char *detail, *gap; /* may be NULL */
+    quantity_list quantities;
+} shown_comparison;
+
+void results_print_comparison(FILE *out, const shown_comparison *compared);
+
 #endif
