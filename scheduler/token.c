@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VERSION = 1, SEED_DIGITS = 16 };
+enum { LATEST_VERSION = 2, SEED_DIGITS = 16 };
 
 /* One letter a policy, in the order of riffle_policy. */
 static const char policy_letters[] = "ifsr";
@@ -27,10 +27,12 @@ void riffle_token_format(char text[RIFFLE_TOKEN_SIZE], const riffle_token *token
     char ranks[16] = "";
     if (token->ranks)
         snprintf(ranks, sizeof ranks, "n%" PRIu32, token->ranks);
-    size_t length =
-        (size_t)snprintf(text, RIFFLE_TOKEN_SIZE, "r%d-%s-%c%" PRIu32 "%s%s%s-%016" PRIx64, VERSION,
-                         riffle_config_name(token->config), policy_letters[token->policy], token->team,
-                         token->trials_only ? "t" : "", token->may_overlap ? "o" : "", ranks, token->seed);
+    /* The earliest that can name this schedule. */
+    int32_t version = token->holds_counter ? 2 : 1;
+    size_t length = (size_t)snprintf(text, RIFFLE_TOKEN_SIZE, "r%d-%s-%c%" PRIu32 "%s%s%s%s-%016" PRIx64,
+                                     version, riffle_config_name(token->config), policy_letters[token->policy],
+                                     token->team, token->trials_only ? "t" : "", token->may_overlap ? "o" : "",
+                                     token->holds_counter ? "c" : "", ranks, token->seed);
     /* 251 is prime and above every character, so any one mistyped character changes the check. */
     uint32_t check = 0;
     for (size_t i = 0; i < length; i++)
@@ -65,6 +67,7 @@ static bool read_fields(riffle_token *token, const char *cursor)
     token->team = (uint32_t)team;
     token->trials_only = skip(&cursor, "t");
     token->may_overlap = skip(&cursor, "o");
+    token->holds_counter = skip(&cursor, "c");
     uint64_t ranks = 0;
     if (skip(&cursor, "n")) {
         ranks = strtoull(cursor, &after_team, 10);
@@ -88,8 +91,8 @@ const char *riffle_token_parse(riffle_token *token, const char *text, size_t len
     char *after_version = given;
     uint64_t version = given[0] == 'r' ? strtoull(given + 1, &after_version, 10) : 0;
     if (version == 0 || *after_version != '-')
-        return "a token starts with 'r1-'";
-    if (version > VERSION)
+        return "a token starts with 'r1-' or 'r2-'";
+    if (version > LATEST_VERSION)
         return "it was made by a newer riffle";
     if (!read_fields(token, after_version + 1))
         return "it is cut short or mistyped";

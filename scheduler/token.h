@@ -24,9 +24,10 @@ typedef struct {
     riffle_policy policy;
     uint32_t team;
     uint64_t seed;
-    bool trials_only; /* outside RIFFLE_TRIALS the order is the baseline's */
-    bool may_overlap; /* a thread that stalls is overtaken, at the price of exact replay */
-    uint32_t ranks;   /* what the command's placeholder stands for; 0 where it has none */
+    bool trials_only;   /* outside RIFFLE_TRIALS the order is the baseline's */
+    bool may_overlap;   /* a thread that stalls is overtaken, at the price of exact replay */
+    uint32_t ranks;     /* what the command's placeholder stands for; 0 where it has none */
+    bool holds_counter; /* the cycle counter follows the held clock */
 } riffle_token;
 
 const char *riffle_config_name(riffle_config config);

@@ -74,7 +74,10 @@ typedef enum {
     RIFFLE_SAW_MPI_CHOICE = 1 << 13,       /* a reduction or a receive that MPI leaves open */
     RIFFLE_SAW_SEVERAL_GPUS = 1 << 14,     /* any but the first that is visible */
     RIFFLE_SAW_UNCHECKED_MACROS = 1 << 15, /* in a kernel that may read a raw index too */
-    RIFFLE_SAW_SHARED_NAME = 1 << 16       /* such as a port, which two runs at once would fight over */
+    RIFFLE_SAW_SHARED_NAME = 1 << 16,      /* such as a port, which two runs at once would fight over */
+    RIFFLE_SAW_TEAM_IN_COMMAND = 1 << 17,  /* through a placeholder */
+    RIFFLE_SAW_OVERRULED_TEAM = 1 << 18,   /* the command sets OMP_NUM_THREADS to another size than riffle's */
+    RIFFLE_SAW_COUNTER = 1 << 19           /* a reading of the cycle counter, where that is held */
 } riffle_saw;
 
 typedef enum {
@@ -171,7 +174,8 @@ typedef struct {
     uint32_t listed, others; /* treatments */
     uint32_t count, exact_count;
     uint32_t keeps_stores_in_place, takes_memory_digests;
-    uint64_t keeps_indices; /* the macros map none, and only change who starts when */
+    uint32_t baseline_team, is_team_in_command; /* the first is the size of a region that is held */
+    uint64_t keeps_indices;                     /* the macros map none, and only change who starts when */
     uint64_t
         sites[]; /* the listed ones, and then the kernels whose float atomics are made exact; each sorted */
 } riffle_selection;

@@ -6,8 +6,8 @@
 #include "interposer/compile/cc/race_build.h"
 #include "sweep/cli/commands.h"
 #include "sweep/execute/environment.h"
+#include "sweep/execute/placeholders.h"
 #include "sweep/execute/process.h"
-#include "sweep/execute/ranks.h"
 #include "sweep/execute/variables.h"
 
 #include <errno.h>
@@ -49,10 +49,10 @@ int32_t command_replay(int32_t count, char **arguments)
     if (token.config == RIFFLE_CONFIG_REPEAT)
         fail("a plain rerun has no schedule to replay; just run the program");
 
-    string_list environment =
-        environment_make(&token, 1, (run_surroundings){.library = installed_path(AMPLIFY_LIBRARY)});
+    string_list environment = environment_make(
+        &token, 1, (run_surroundings){.library = installed_path(AMPLIFY_LIBRARY), .team = token.team});
     environment_fix_addresses();
-    command = ranks_fill_in(command, token.ranks).items;
+    command = placeholders_fill_in(command, token.ranks, token.team).items;
     execvpe(command[0], command, environment.items);
     fail_to_start(command[0], errno);
 }

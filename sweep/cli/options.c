@@ -2,7 +2,7 @@
 
 #include "common/command/failure.h"
 #include "sweep/cli/commands.h"
-#include "sweep/execute/ranks.h"
+#include "sweep/execute/placeholders.h"
 #include "sweep/formats/text.h"
 
 #include <math.h>
@@ -25,7 +25,8 @@ static const struct argp_option table[] = {
     {"policy", FIELD(policy), "NAME",
      .doc = "How orders are drawn: fisher-yates (default), sattolo or reverse"},
     {"seed", FIELD(seed), "N", .doc = "The sweep's seed (1, so that two sweeps agree)"},
-    {"threads", FIELD(teams), "LIST", .doc = "Team sizes for geometry, such as 1,2,4 or 1-64 (1-256)"},
+    {"threads", FIELD(teams), "LIST",
+     .doc = "Team sizes for geometry and {threads}, such as 1,2,4 or 1-64 (1-256)"},
     {"ranks", FIELD(ranks), "LIST", .doc = "Values for {ranks} in the command, the usual one first"},
     {"worst-order", FIELD(seeks_worst_order), .doc = "Also search for the worst order of each tracked sum"},
     {.doc = "What to compare:"},
@@ -192,6 +193,7 @@ const command_syntax run_syntax = {
                    "Examples:\n"
                    "  riffle run -- ./solver mesh.dat\n"
                    "  riffle run --tolerances tolerances.json --junit riffle.xml -- ./solver\n"
+                   "  riffle run -- ./solver --threads {threads} mesh.dat\n"
                    "  riffle run --slurm --sbatch=--time=60 -- mpirun -n {ranks} ./solver",
     .options = table,
     .take = take_option,
@@ -221,10 +223,10 @@ const command_syntax report_syntax = {
 
 static void settle_ranks(sweep_options *options)
 {
-    if (!ranks_are_open(options->command) && options->ranks.count > 0)
+    if (!placeholders_include(options->command, RANKS_PLACEHOLDER) && options->ranks.count > 0)
         fail("--ranks needs " RANKS_PLACEHOLDER " in the command, as in: mpirun -n " RANKS_PLACEHOLDER
              " ./app");
-    if (ranks_are_open(options->command) && options->ranks.count == 0)
+    if (placeholders_include(options->command, RANKS_PLACEHOLDER) && options->ranks.count == 0)
         add_counts(&options->ranks, (given_option){.value = "4,1,3,8,2,6,5,7"}, RIFFLE_MAX_RANKS);
 }
 

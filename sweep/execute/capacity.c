@@ -1,6 +1,7 @@
 #include "sweep/execute/capacity.h"
 
 #include "common/command/capture.h"
+#include "scheduler/token.h"
 
 #include <math.h>
 #include <sched.h>
@@ -74,6 +75,14 @@ uint32_t capacity_cores(void)
     double count = fmin(sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE,
                         least_over_groups(cores_in));
     return (uint32_t)fmax(1, allotted ? fmin(count, strtod(allotted, NULL)) : count);
+}
+
+uint32_t capacity_plain_team(void)
+{
+    const char *variable = getenv("OMP_NUM_THREADS");
+    uint64_t wanted = variable ? strtoull(variable, NULL, 10) : 0;
+    return wanted > 0 && wanted <= RIFFLE_MAX_TEAM ? (uint32_t)wanted
+                                                   : (uint32_t)fmin(capacity_cores(), RIFFLE_BASELINE_TEAM);
 }
 
 uint32_t capacity_in_memory(uint64_t bytes_each)

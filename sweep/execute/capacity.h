@@ -7,6 +7,9 @@
 /* The least that the affinity mask, the cgroups and a Slurm allocation allow. */
 uint32_t capacity_cores(void);
 
+/* The threads for a plain run: the size in OMP_NUM_THREADS, or else the cores, up to the baseline's team. */
+uint32_t capacity_plain_team(void);
+
 /* How many runs of that size fit in the memory that is free, on the machine and in its cgroups. At least 1. */
 uint32_t capacity_in_memory(uint64_t bytes_each);
 

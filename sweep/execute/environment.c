@@ -82,14 +82,11 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
     size_t given_count = variables.count, given_size = total_size(&variables);
 
     char *list = need(calloc(count, RIFFLE_TOKEN_SIZE)), *end = list;
-    uint32_t largest_team = 0;
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             *end++ = ',';
         riffle_token_format(end, &tokens[i]);
         end += strlen(end);
-        if (tokens[i].team > largest_team)
-            largest_team = tokens[i].team;
     }
     variables_set(&variables, RIFFLE_SCHEDULE_VARIABLE, list);
     variables_set(&variables, RIFFLE_RECORD_VARIABLE, copy_text(surroundings.record));
@@ -118,7 +115,7 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
 
     environment_preload(&variables, surroundings.library);
     if (tokens[0].config != RIFFLE_CONFIG_REPEAT)
-        runtime_options_set_team(&variables, largest_team);
+        runtime_options_set_team(&variables, surroundings.team);
     carry(&variables);
     pad(&variables, given_count, given_size);
     LIST_ADD(variables, NULL);

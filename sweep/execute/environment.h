@@ -10,11 +10,12 @@
 #define WATCH_LIBRARY "lib/riffle/libriffle-watch.so.1"
 #define AMPLIFY_LIBRARY "lib/riffle/libriffle-amplify.so.1"
 
-/* Under `riffle replay`, all but the library is zeros. */
+/* Under `riffle replay`, all but the library and the team is zeros. */
 typedef struct {
     const char *library, *guard, *record, *view, *cuda_cache; /* paths */
     riffle_clock_setting clock;
     const char *selection, *kept_terms, *gpus;
+    uint32_t team; /* for OMP_NUM_THREADS, which a plain run keeps as it is */
 } run_surroundings;
 
 /* This process's environment, changed for these tokens and ended by a NULL. */

@@ -2,9 +2,11 @@
 
 #include "common/command/installed.h"
 #include "interposer/abi/view_format.h"
+#include "sweep/execute/capacity.h"
 #include "sweep/execute/environment.h"
+#include "sweep/execute/last_words.h"
+#include "sweep/execute/placeholders.h"
 #include "sweep/execute/process.h"
-#include "sweep/execute/ranks.h"
 #include "sweep/execute/record.h"
 #include "sweep/execute/view.h"
 
@@ -18,7 +20,7 @@
 #include <unistd.h>
 
 /* The chunks of a run's record are listed in memory. */
-enum { LONGEST_QUOTE = 300, MOST_CHUNKS = 1 << 22, KEPT_OF_FLOOD = 1 << 20 };
+enum { MOST_CHUNKS = 1 << 22, KEPT_OF_FLOOD = 1 << 20 };
 
 #define SECONDS_BETWEEN_COUNTS 1.0
 
@@ -71,6 +73,11 @@ static bool check_for_misuse(const running *state, bool is_healthy)
     return !misuse || problem_set(state->found, "%s", misuse);
 }
 
+static bool has_team_in_command(const running *state)
+{
+    return placeholders_include(state->launcher->options->command, THREADS_PLACEHOLDER);
+}
+
 static void take_run(run *into, running *state)
 {
     into->token = state->request->tokens[state->finished];
@@ -78,6 +85,7 @@ static void take_run(run *into, running *state)
     into->follows_trials = state->finished > 0;
     into->clock = state->request->clock;
     record_take_run(into, &state->record);
+    into->saw |= has_team_in_command(state) ? RIFFLE_SAW_TEAM_IN_COMMAND : 0;
 }
 
 static uint64_t bytes_written(running *state)
@@ -112,16 +120,10 @@ static process_news follow_record(void *context)
     return (process_news){has_advanced, bytes_written(state)};
 }
 
-/* ": the last line of standard error", or nothing. */
+/* ": the last words on standard error", or nothing. */
 static char *quote_last_error(const process_result *process)
 {
-    size_t end = process->errors_size;
-    while (end > 0 && strchr(" \t\r\n", process->errors[end - 1]))
-        end--;
-    size_t start = end;
-    while (start > 0 && process->errors[start - 1] != '\n')
-        start--;
-    char *line = printable(process->errors + start, end - start < LONGEST_QUOTE ? end - start : LONGEST_QUOTE);
+    char *line = last_words_quote(process->errors, process->errors_size);
     char *quote = format_text("%s%s", *line ? ": " : "", line);
     free(line);
     return quote;
@@ -244,6 +246,20 @@ static void add_streams(run *into, process_result *process, const char *view)
                                              .values = into->errors});
 }
 
+/* What the program is told. A plain run's threads are real, so it gets what the user would give it. */
+static uint32_t announced_team(const running *state)
+{
+    const run_request *request = state->request;
+    uint32_t team = 0;
+    if (request->tokens[0].config == RIFFLE_CONFIG_REPEAT)
+        return capacity_plain_team();
+    if (request->selection && has_team_in_command(state))
+        team = request->selection->baseline_team;
+    for (uint32_t i = 0; i < request->count; i++)
+        team = request->tokens[i].team > team ? request->tokens[i].team : team;
+    return team;
+}
+
 static bool run_process(process_result *process, running *state)
 {
     const run_request *request = state->request;
@@ -260,9 +276,11 @@ static bool run_process(process_result *process, running *state)
                                      request->clock,
                                      selection,
                                      request->kept_terms,
-                                     state->try->gpus};
+                                     state->try->gpus,
+                                     announced_team(state)};
     string_list environment = environment_make(request->tokens, request->count, surroundings);
-    string_list command = ranks_fill_in(launcher->options->command, request->tokens[0].ranks);
+    string_list command =
+        placeholders_fill_in(launcher->options->command, request->tokens[0].ranks, surroundings.team);
     string_list guarded = environment_guard(&environment, launcher->guard, command.items);
     process_run(process,
                 &(process_request){guarded.items, environment.items, state->view, launcher->store,
@@ -296,6 +314,28 @@ static bool finish_reading(run *ending, process_result *process, running *state)
     return check_for_misuse(state, ending->outcome == RUN_OK) && !state->found->status;
 }
 
+/* As a shell or a launcher reports it. exit(-1) is none. */
+static bool is_signal_of_child(int32_t status)
+{
+    return status > 128 && status < 128 + NSIG;
+}
+
+/* A program that checks its threads against an option, the cores or OMP_NUM_THREADS ends with an error of its
+ * own before any parallel work. The team is riffle's choice, so that is no finding. */
+static bool is_refusal(const run *ended, const process_result *process, const tested_program *program)
+{
+    const riffle_token *token = &ended->token;
+    bool is_own_error = ended->outcome == RUN_FAILED && process->ending == PROCESS_ENDED &&
+                        WIFEXITED(process->status) && !is_signal_of_child(WEXITSTATUS(process->status)) &&
+                        !last_words_report_crash(process->errors, process->errors_size);
+    bool varies_more = program->baseline_team > 0 &&
+                       (token->ranks != program->baseline_ranks || ended->saw & RIFFLE_SAW_FREE_SHAPE);
+    /* Given one thread, a program may do all its work outside any region. */
+    bool may_have_worked = ended->saw & RIFFLE_SAW_REGION || (token->team == 1 && program->takes_any_team);
+    return is_own_error && token->config != RIFFLE_CONFIG_REPEAT && token->team != program->baseline_team &&
+           !varies_more && !may_have_worked;
+}
+
 static void collect(run_result *last, process_result *process, running *state, double began)
 {
     program_launcher *launcher = state->launcher;
@@ -304,6 +344,9 @@ static void collect(run_result *last, process_result *process, running *state, d
     if (last->has_flooded)
         record_drop_results(&state->record);
     take_run(into, state);
+    if (!record_message(&state->record, RIFFLE_CHUNK_FAULT) && !into->is_trial &&
+        is_refusal(into, process, state->request->program))
+        into->outcome = RUN_REFUSED;
     into->cost =
         (process_cost){monotonic_seconds() - began, process->cpu_seconds, process->peak_memory,
                        state->record.offset,        state->record.passes, record_saw_outside(&state->record)};

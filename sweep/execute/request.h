@@ -9,10 +9,11 @@
 
 /* A program under test, and what its runs have shown of how to run it. */
 typedef struct {
-    void *launcher;               /* what the pool's executor needs to start it */
-    double timeout;               /* for each run; 0 to derive it from the two costs */
-    process_cost plain, baseline; /* zeros until they are known */
-    uint32_t baseline_ranks;
+    void *launcher;                         /* what the pool's executor needs to start it */
+    double timeout;                         /* for each run; 0 to derive it from the two costs */
+    process_cost plain, baseline;           /* zeros until they are known */
+    uint32_t baseline_ranks, baseline_team; /* the same */
+    bool takes_any_team;                    /* it leaves the size to the runtime, or to a placeholder */
     bool needs_overlap; /* a run has ended only once a thread that stalls could be overtaken */
 } tested_program;
 

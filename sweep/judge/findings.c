@@ -97,11 +97,13 @@ static bool geometry_varied(const judging *state)
     const run *baseline = state->findings->baseline;
     for (size_t i = 0; i < state->runs->count; i++) {
         const run *run = &state->runs->items[i];
-        if (run->token.config == RIFFLE_CONFIG_GEOMETRY &&
+        if (run->token.config == RIFFLE_CONFIG_GEOMETRY && run->outcome != RUN_REFUSED &&
             (run->team != baseline->team || run->token.ranks != baseline->token.ranks))
             return true;
     }
-    return baseline->saw & RIFFLE_SAW_FREE_SHAPE ||
+    /* Threads that riffle does not schedule are a gap, and it cannot count them. */
+    bool sizes_other_threads = baseline->saw & RIFFLE_SAW_TEAM_IN_COMMAND && baseline->gaps.count > 0;
+    return sizes_other_threads || baseline->saw & RIFFLE_SAW_FREE_SHAPE ||
            (baseline->saw & RIFFLE_SAW_FREE_TEAM && baseline->saw & RIFFLE_SAW_FIXED_TEAM);
 }
 
@@ -109,7 +111,8 @@ static uint32_t smallest_team(const judging *state, verdict shown)
 {
     uint32_t smallest = 0;
     for (const run *run = state->runs->items; run < state->runs->items + state->runs->count; run++)
-        if (run->token.config == RIFFLE_CONFIG_GEOMETRY && run->token.team != RIFFLE_BASELINE_TEAM &&
+        if (run->token.config == RIFFLE_CONFIG_GEOMETRY &&
+            run->token.team != state->findings->baseline->token.team &&
             difference_of(state, run)->verdict == shown && (smallest == 0 || run->token.team < smallest))
             smallest = run->token.team;
     return shown == VERDICT_REPRODUCIBLE ? 0 : smallest;
@@ -126,6 +129,8 @@ static config_finding tally(const judging *state, riffle_config config, referenc
             continue;
         difference *result = &state->findings->differences[i];
         *result = judge_run(run, against);
+        if (run->outcome == RUN_REFUSED)
+            continue;
         if (result->verdict == VERDICT_UNTESTED) {
             string_list_add_once(&state->findings->gaps,
                                  format_text("some %s runs: %s", riffle_config_name(config), run->message));
@@ -157,10 +162,23 @@ static config_finding tally(const judging *state, riffle_config config, referenc
     return finding;
 }
 
+static bool has_refusal(const run_list *runs)
+{
+    FOR_EACH(each, *runs)
+        if (each->outcome == RUN_REFUSED)
+            return true;
+    return false;
+}
+
 /* Why runs that all agree still prove nothing, or NULL. */
 static const char *why_agreement_is_empty(const judging *state, riffle_config config,
                                           const config_finding *finding, const reference *against)
 {
+    if (config == RIFFLE_CONFIG_GEOMETRY && (finding->runs > 0 || has_refusal(state->runs)) &&
+        !(finding->runs > 0 && geometry_varied(state)))
+        return state->findings->baseline->saw & RIFFLE_SAW_TEAM_IN_COMMAND
+                   ? "no run had another team size than the baseline"
+                   : PLAN_TEAM_IS_FIXED;
     if (finding->runs < (config == RIFFLE_CONFIG_REPEAT ? 2 : 1)) {
         if (config == RIFFLE_CONFIG_REPEAT && state->description->runs == 1)
             return "one plain run has nothing to be compared with";
@@ -169,11 +187,7 @@ static const char *why_agreement_is_empty(const judging *state, riffle_config co
                : state->description->budget > 0 ? "the budget ran out first"
                                                 : "the sweep stopped first";
     }
-    if (!state->description->is_self_checking && why_nothing_is_compared(against))
-        return why_nothing_is_compared(against);
-    if (config == RIFFLE_CONFIG_GEOMETRY && !geometry_varied(state))
-        return "no run had another team size than the baseline";
-    return NULL;
+    return state->description->is_self_checking ? NULL : why_nothing_is_compared(against);
 }
 
 /* Two real timers never agree as closely as two sums that differ in their rounding. */
@@ -195,8 +209,8 @@ static config_finding judge_config(const judging *state, riffle_config config, r
     const char *obstacle = plan_obstacle(config, baseline);
     if (!against && (!obstacle || config != RIFFLE_CONFIG_LOOP))
         return (config_finding){.verdict = VERDICT_FAILS,
-                                .reason = format_text("the baseline, with a team of %d in order: %s",
-                                                      RIFFLE_BASELINE_TEAM, baseline->message),
+                                .reason = format_text("the baseline, with a team of %" PRIu32 " in order: %s",
+                                                      baseline->token.team, baseline->message),
                                 .worst = baseline};
     if (obstacle)
         return untested(format_text("%s", obstacle));

@@ -89,8 +89,8 @@ void remarks_add_for_reference(sweep_findings *findings, const sweep_description
                              "count of how often the GPU was polled; see --ignore"));
     else if (findings->has_own_chance && !(run->saw & RIFFLE_SAW_CUDA))
         LIST_ADD(findings->notes,
-                 format_text("two runs of one schedule differ, so something else varies too: a random seed, "
-                             "a cycle counter or the program's own threads; see --ignore"));
+                 format_text("two runs of one schedule differ, so something else varies too: a random seed "
+                             "or the program's own threads; see --ignore"));
 }
 
 static bool moves(const config_finding *finding)
@@ -108,6 +108,10 @@ static void tell_count_from_order(sweep_findings *findings)
                  format_text("%s with the number of ranks, as from %" PRIu32 " to %" PRIu32 "; see --ranks",
                              geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change",
                              findings->baseline->token.ranks, geometry->telling_ranks));
+    if (geometry->verdict == VERDICT_FAILS && findings->baseline->saw & RIFFLE_SAW_OVERRULED_TEAM)
+        LIST_ADD(findings->notes,
+                 format_text("the command sets OMP_NUM_THREADS, but riffle chooses the team; if the program "
+                             "reads that variable, set it to " THREADS_PLACEHOLDER));
     if (moves(geometry) && geometry->smallest_team > 0)
         LIST_ADD(findings->notes,
                  format_text("%s with the thread count%s; the smallest team that shows it is %" PRIu32,
@@ -162,9 +166,27 @@ static void list_uncompared(sweep_findings *findings, const run_list *runs)
         string_list_add_copy(&findings->gaps, gap);
 }
 
+/* Where no other team ran, `geometry` as a whole is listed. */
+static void list_refused_teams(sweep_findings *findings, const run_list *runs)
+{
+    const run *smallest = NULL;
+    uint32_t count = 0;
+    FOR_EACH(each, *runs) {
+        count += each->outcome == RUN_REFUSED;
+        if (each->outcome == RUN_REFUSED && (!smallest || each->token.team < smallest->token.team))
+            smallest = each;
+    }
+    if (smallest && findings->configs[RIFFLE_CONFIG_GEOMETRY].verdict != VERDICT_UNTESTED)
+        LIST_ADD(findings->not_tested,
+                 format_text("geometry in %" PRIu32 " run%s whose team the program refuses; with %" PRIu32
+                             " it %s",
+                             count, plural(count), smallest->token.team, smallest->message));
+}
+
 void remarks_add_for_runs(sweep_findings *findings, const sweep_description *description, const run_list *runs)
 {
     list_uncompared(findings, runs);
+    list_refused_teams(findings, runs);
     uint32_t overlapped = 0;
     for (const run *run = runs->items; run < runs->items + runs->count; run++) {
         overlapped += (run->saw & RIFFLE_SAW_OVERLAP) != 0;
@@ -176,6 +198,9 @@ void remarks_add_for_runs(sweep_findings *findings, const sweep_description *des
                  format_text("exact replay of %" PRIu32
                              " runs: a thread spun or blocked outside OpenMP, so others were let past it",
                              overlapped));
+    if (findings->baseline->saw & RIFFLE_SAW_COUNTER)
+        LIST_ADD(findings->not_tested, format_text("any choice that the program makes by the cycle counter, as "
+                                                   "FFTW's planner does; riffle holds it"));
     if (findings->baseline->saw & RIFFLE_SAW_FIXED_TEAM && findings->baseline->saw & RIFFLE_SAW_FREE_TEAM &&
         description->configs[RIFFLE_CONFIG_GEOMETRY])
         LIST_ADD(findings->not_tested, format_text("geometry of the regions that fix their own team size"));

@@ -7,6 +7,7 @@
 #include "sweep/model/tolerances.h"
 
 #define RANKS_PLACEHOLDER "{ranks}"
+#define THREADS_PLACEHOLDER "{threads}"
 
 enum { MOST_RUNS = 1000000 }; /* of one configuration */
 

@@ -11,7 +11,7 @@ const char *order_kind_name(riffle_order_kind kind)
 
 bool run_has_failed(const run *run)
 {
-    return run->outcome != RUN_OK && run->outcome != RUN_UNTESTED;
+    return run->outcome != RUN_OK && run->outcome != RUN_UNTESTED && run->outcome != RUN_REFUSED;
 }
 
 bool run_has_process(const run *run, uint64_t id)

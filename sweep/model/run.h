@@ -16,6 +16,7 @@ typedef enum {
     RUN_KILLED, /* by SIGKILL or SIGTERM, as when memory runs out */
     RUN_TIMED_OUT,
     RUN_UNTESTED,
+    RUN_REFUSED, /* the program would not start with the team that riffle chose */
     RUN_OUTCOMES
 } run_outcome;
 

@@ -189,7 +189,10 @@ static standing standing_of_mapping(const run *each)
  * kernel. No token names such a run, so it is weighed and not stored. */
 static void add_unpermuted_runs(inquiry *state)
 {
-    riffle_selection unpermuted = {.listed = RIFFLE_HOLD, .others = RIFFLE_AMPLIFY, .keeps_indices = true};
+    riffle_selection unpermuted = {.listed = RIFFLE_HOLD,
+                                   .others = RIFFLE_AMPLIFY,
+                                   .baseline_team = state->subject->baseline->token.team,
+                                   .keeps_indices = true};
     for (uint32_t i = 0; i < GPU_ATTEMPTS && state->suspects.count > 0; i++) {
         run like = *state->suspects.items[i % state->suspects.count].run;
         like.token.seed = i < state->suspects.count ? like.token.seed : riffle_mix(like.token.seed, i);

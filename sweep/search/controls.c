@@ -2,12 +2,9 @@
  * where the earlier ones leave nothing for it to settle. */
 #include "sweep/search/controls.h"
 
-#include "sweep/compare/timers.h"
+#include "sweep/compare/compare.h"
 
 #include <stdlib.h>
-
-/* A program that takes longer is spared all controls, unless it has read the clock or left files. */
-#define LONG_RUN_SECONDS 3.0
 
 /* Each pace is tried where the one before it trips a limit of the program's own. */
 static const int64_t fast_steps[] = {RIFFLE_CLOCK_FAST_STEP, 41 * RIFFLE_CLOCK_USUAL_STEP,
@@ -57,6 +54,13 @@ static void add_new(control_plan *plan, run *ended)
     run_free(ended);
 }
 
+/* NULL where there is none, or only one of the baseline that holding the cycle counter has replaced. */
+static const run *find_stored(const sweep_subject *subject, uint32_t index)
+{
+    const run *stored = store_find_run(subject->store, RIFFLE_CONFIG_BASELINE, index);
+    return stored && stored->token.holds_counter == subject->baseline->token.holds_counter ? stored : NULL;
+}
+
 /* Returns the last of them, which is valid until the next are run; or after a problem, an untested one. */
 static const run *run_stage(control_plan *plan, const riffle_clock_setting *clocks, uint32_t count)
 {
@@ -66,7 +70,7 @@ static const run *run_stage(control_plan *plan, const riffle_clock_setting *cloc
     run_request requests[MOST_AT_ONCE] = {0};
     run ended[MOST_AT_ONCE], *next_new = ended;
     for (uint32_t i = 0; i < count; i++)
-        if (!store_find_run(subject->store, RIFFLE_CONFIG_BASELINE, first + i))
+        if (!find_stored(subject, first + i))
             requests[missing++] = (run_request){&subject->program,
                                                 &subject->baseline->token,
                                                 1,
@@ -77,7 +81,7 @@ static const run *run_stage(control_plan *plan, const riffle_clock_setting *cloc
     if (!pool_run_all(subject->pool, ended, requests, missing, plan->found))
         return &never_made;
     for (uint32_t i = 0; i < count; i++) {
-        const run *stored = store_find_run(subject->store, RIFFLE_CONFIG_BASELINE, first + i);
+        const run *stored = find_stored(subject, first + i);
         if (stored)
             LIST_ADD(plan->runs, *stored);
         else
@@ -97,10 +101,21 @@ static int64_t nudge_for(int64_t step, uint32_t round)
     return round % 2 ? -nudge : nudge;
 }
 
+static bool reads_clock(const control_plan *plan)
+{
+    return plan->subject->baseline->saw & RIFFLE_SAW_CLOCK;
+}
+
+/* As run_stage. */
+static const run *run_first_stage(control_plan *plan)
+{
+    return run_stage(plan, (riffle_clock_setting[]){{0}, {.step = fast_steps[0]}}, reads_clock(plan) ? 2 : 1);
+}
+
 /* Returns the last one tried. */
 static const run *find_pace(control_plan *plan)
 {
-    const run *last = run_stage(plan, (riffle_clock_setting[]){{0}, {.step = fast_steps[0]}}, 2);
+    const run *last = run_first_stage(plan);
     for (size_t i = 1; i < COUNT_OF(fast_steps) && last->outcome != RUN_OK && last->outcome != RUN_TIMED_OUT;
          i++)
         last = run_stage(plan, &(riffle_clock_setting){.step = fast_steps[i]}, 1);
@@ -136,22 +151,51 @@ static void prove_timers(control_plan *plan)
             2 + slow_runs);
 }
 
-void controls_run(sweep_subject *subject, problem *found)
+static control_plan open_plan(sweep_subject *subject, problem *found)
 {
-    const run *baseline = subject->baseline;
-    bool reads_clock = baseline->saw & RIFFLE_SAW_CLOCK, has_files = false;
-    FOR_EACH(output, baseline->outputs)
-        has_files |= output->kind != OUTPUT_STDOUT && output->kind != OUTPUT_STDERR;
-    bool is_spared = baseline->is_trial || (!has_files && baseline->cost.seconds > LONG_RUN_SECONDS);
-    if (baseline->outcome != RUN_OK || (!reads_clock && is_spared))
-        return;
     control_plan plan = {
         subject, found, line_filter_make(&subject->options->ignore, &subject->options->match), {0}};
-    LIST_ADD(plan.runs, *baseline);
-    if (reads_clock)
+    LIST_ADD(plan.runs, *subject->baseline);
+    return plan;
+}
+
+static void close_plan(control_plan *plan)
+{
+    free(plan->runs.items);
+    line_filter_free(&plan->filter);
+}
+
+static bool differs_by_chance(const control_plan *plan)
+{
+    clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
+    if (!experiment.again || run_has_same_outputs(experiment.runs[0], experiment.again))
+        return false;
+    reference against = reference_open(experiment.runs[0], &experiment, &plan->filter, (tolerances){-1, -1});
+    reference_learn(&against, &plan->runs);
+    difference chance = comparison_compare(&against, experiment.again);
+    bool differs = chance.verdict != VERDICT_REPRODUCIBLE || chance.gap;
+    difference_free(&chance);
+    reference_close(&against);
+    return differs;
+}
+
+bool controls_show_chance(sweep_subject *subject, problem *found)
+{
+    control_plan plan = open_plan(subject, found);
+    run_first_stage(&plan);
+    bool differs = !found->status && differs_by_chance(&plan);
+    close_plan(&plan);
+    return differs;
+}
+
+void controls_run(sweep_subject *subject, problem *found)
+{
+    if (subject->baseline->outcome != RUN_OK)
+        return;
+    control_plan plan = open_plan(subject, found);
+    if (reads_clock(&plan))
         prove_timers(&plan);
-    else
-        run_stage(&plan, &(riffle_clock_setting){0}, 1);
-    free(plan.runs.items);
-    line_filter_free(&plan.filter);
+    else if (!subject->baseline->is_trial)
+        run_first_stage(&plan);
+    close_plan(&plan);
 }

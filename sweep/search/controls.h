@@ -7,4 +7,7 @@
 /* Stores each control as it ends, and goes on from those that are stored already. */
 void controls_run(sweep_subject *subject, problem *found);
 
+/* Runs only the first of them, for a baseline that ended well. True if two runs of one schedule differ. */
+bool controls_show_chance(sweep_subject *subject, problem *found);
+
 #endif

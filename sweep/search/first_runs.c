@@ -63,7 +63,6 @@ static bool find_longest_batch(sweep_subject *subject, problem *found)
     subject->longest_batch = fitting < LONGEST_BATCH ? (uint32_t)fitting : LONGEST_BATCH;
     if (leaks)
         note_leak(subject);
-    store_save_probe(subject->store, subject->longest_batch);
     return store_check(subject->store, found);
 }
 
@@ -89,19 +88,113 @@ static void forecast(const sweep_subject *subject)
     progress_begin(&subject->pool->progress, "the baseline", 0);
 }
 
-/* The first of that configuration: the stored one, or else a new one. NULL after a problem. */
-static const run *first_run(sweep_subject *subject, riffle_config config, problem *found)
+/* Takes the run. NULL after a problem. */
+static const run *keep(sweep_subject *subject, run *ended, problem *found)
 {
-    const run *stored = store_find_run(subject->store, config, 0);
-    riffle_token token = plan_token(subject->options, config, 0, NULL);
+    store_note_origin(subject->store, ended);
+    const run *stored = store_add_run(subject->store, ended);
+    run_free(ended);
+    return store_check(subject->store, found) ? stored : NULL;
+}
+
+static bool run_alone(sweep_subject *subject, run *ended, riffle_token token, problem *found)
+{
+    return pool_run_alone(subject->pool, ended, (run_request){&subject->program, &token, .count = 1}, found);
+}
+
+/* The stored one, or else a new one. NULL after a problem. */
+static const run *first_plain_run(sweep_subject *subject, problem *found)
+{
+    const run *stored = store_find_run(subject->store, RIFFLE_CONFIG_REPEAT, 0);
     run ended;
     if (stored ||
-        !pool_run_alone(subject->pool, &ended, (run_request){&subject->program, &token, .count = 1}, found))
+        !run_alone(subject, &ended, plan_token(subject->options, RIFFLE_CONFIG_REPEAT, 0, NULL), found))
         return stored;
-    store_note_origin(subject->store, &ended);
-    stored = store_add_run(subject->store, &ended);
+    return keep(subject, &ended, found);
+}
+
+/* The real runtime formed it, so only the orders in which threads arrived show its size. */
+static uint32_t team_of_plain_run(const run *plain)
+{
+    uint32_t team = 1;
+    FOR_EACH(order, plain->orders)
+        team = order->kind == RIFFLE_ORDER_THREADS && order->n > team && order->n <= RIFFLE_MAX_TEAM ? order->n
+                                                                                                     : team;
+    return team;
+}
+
+/* Where the program will not run with riffle's usual team, the baseline takes the team of the plain run. */
+static void try_own_team(sweep_subject *subject, run *baseline, problem *found)
+{
+    uint32_t overruled = baseline->saw & RIFFLE_SAW_OVERRULED_TEAM;
+    if (baseline->outcome != RUN_REFUSED && !(baseline->outcome == RUN_FAILED && overruled))
+        return;
+    baseline->outcome = RUN_FAILED;
+    riffle_token token = baseline->token;
+    token.team = team_of_plain_run(subject->plain);
+    run own;
+    if (subject->plain->outcome != RUN_OK || token.team == baseline->token.team ||
+        !run_alone(subject, &own, token, found))
+        return;
+    if (own.outcome != RUN_OK) {
+        run_free(&own);
+        return;
+    }
+    run_free(baseline);
+    *baseline = own;
+    baseline->saw |= overruled;
+}
+
+/* As first_plain_run. */
+static const run *find_baseline(sweep_subject *subject, problem *found)
+{
+    const run *stored = store_find_run(subject->store, RIFFLE_CONFIG_BASELINE, BASELINE_ITSELF);
+    run ended;
+    if (stored ||
+        !run_alone(subject, &ended, plan_token(subject->options, RIFFLE_CONFIG_BASELINE, 0, NULL), found))
+        return stored;
+    try_own_team(subject, &ended, found);
+    if (!found->status)
+        return keep(subject, &ended, found);
     run_free(&ended);
-    return store_check(subject->store, found) ? stored : NULL;
+    return NULL;
+}
+
+static bool try_with_counter_held(sweep_subject *subject, run *ended, const run *like, problem *found)
+{
+    riffle_token token = like->token;
+    token.holds_counter = true;
+    return pool_run_alone(subject->pool, ended,
+                          (run_request){&subject->program, &token, .count = 1, .may_fail = true}, found) &&
+           ended->outcome == RUN_OK && ended->saw & RIFFLE_SAW_COUNTER;
+}
+
+/* Trapping the cycle counter is slow, and a program with signal tricks of its own may not survive it. So it is
+ * tried only where two runs of one schedule differ, and kept only if the program reads the counter and ends
+ * well. The GPU's own order explains such a difference. */
+static void hold_counter_if_needed(sweep_subject *subject, problem *found)
+{
+    const run *usual = subject->baseline;
+    if (usual->outcome != RUN_OK || subject->plain->outcome != RUN_OK || usual->is_trial ||
+        usual->saw & RIFFLE_SAW_CUDA || usual->token.holds_counter || !controls_show_chance(subject, found))
+        return;
+    run baseline = {0}, plain = {0};
+    if (try_with_counter_held(subject, &baseline, usual, found) &&
+        try_with_counter_held(subject, &plain, subject->plain, found)) {
+        baseline.saw |= usual->saw & RIFFLE_SAW_OVERRULED_TEAM;
+        subject->plain = store_add_run(subject->store, &plain);
+        subject->baseline = store_add_run(subject->store, &baseline);
+        subject->program.plain = plain.cost;
+    }
+    run_free(&baseline);
+    run_free(&plain);
+}
+
+static void learn_from_baseline(tested_program *program, const run *baseline)
+{
+    program->baseline_ranks = baseline->token.ranks;
+    program->baseline_team = baseline->token.team;
+    program->takes_any_team = baseline->saw & (RIFFLE_SAW_FREE_TEAM | RIFFLE_SAW_TEAM_IN_COMMAND);
 }
 
 static void size_pool(sweep_subject *subject)
@@ -128,20 +221,27 @@ static bool make_all(sweep_subject *subject, problem *found)
 {
     subject->longest_batch = (uint32_t)fmin(LONGEST_BATCH, store_load_probe(subject->store));
     bool is_new = subject->longest_batch == 0;
-    if (!(subject->plain = first_run(subject, RIFFLE_CONFIG_REPEAT, found)))
+    if (!(subject->plain = first_plain_run(subject, found)))
         return false;
     subject->program.plain = subject->plain->cost;
     if (is_new && !subject->options->uses_slurm && subject->plain->outcome == RUN_OK &&
         subject->plain->cost.seconds > SECONDS_WORTH_A_FORECAST)
         forecast(subject);
-    subject->baseline = first_run(subject, RIFFLE_CONFIG_BASELINE, found);
-    if (!subject->baseline || (is_new && !find_longest_batch(subject, found)))
+    if (!(subject->baseline = find_baseline(subject, found)))
+        return false;
+    learn_from_baseline(&subject->program, subject->baseline);
+    if (is_new && !find_longest_batch(subject, found))
         return false;
     size_pool(subject);
+    if (is_new)
+        hold_counter_if_needed(subject, found);
+    if (found->status || !store_check(subject->store, found))
+        return false;
+    if (is_new)
+        store_save_probe(subject->store, subject->longest_batch);
     /* Another clock may slow the program down, so the controls keep the baseline's own generous timeout. */
     controls_run(subject, found);
     subject->program.baseline = subject->baseline->cost;
-    subject->program.baseline_ranks = subject->baseline->token.ranks;
     subject->program.needs_overlap = subject->baseline->token.may_overlap;
     return !found->status && store_check(subject->store, found);
 }

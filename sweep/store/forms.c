@@ -71,14 +71,16 @@ static const json_field race_fields[] = {
 };
 const json_form races_form = {FORM_LIST, sizeof(race_list), .item = RECORD_OF(race, race_fields)};
 
-static const char *const outcome_names[RUN_OUTCOMES] = {"ok", "failed", "killed", "timed-out", "untested"};
+static const char *const outcome_names[RUN_OUTCOMES] = {"ok",        "failed",   "killed",
+                                                        "timed-out", "untested", "refused"};
 static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result", "sum", "stderr"};
 
 /* One for each bit of riffle_saw. */
 static const char *const saw_names[] = {
-    "runtime",    "cuda",       "region",       "free-team",        "fixed-team", "team-query",
-    "loop",       "launch",     "free-shape",   "movable-indices",  "overlap",    "clock",
-    "race-hooks", "mpi-choice", "several-gpus", "unchecked-macros", "shared-name"};
+    "runtime",          "cuda",        "region",          "free-team",      "fixed-team",
+    "team-query",       "loop",        "launch",          "free-shape",     "movable-indices",
+    "overlap",          "clock",       "race-hooks",      "mpi-choice",     "several-gpus",
+    "unchecked-macros", "shared-name", "team-in-command", "overruled-team", "counter"};
 
 static bool is_sum(const void *output)
 {

@@ -11,7 +11,8 @@ static riffle_token token_number(uint32_t i)
                           riffle_mix(0, i) >> i % 64,
                           i / 20 % 2,
                           i / 40 % 2,
-                          i / 80 % 2 * (1 + i * 41 % RIFFLE_MAX_RANKS)};
+                          i / 80 % 2 * (1 + i * 41 % RIFFLE_MAX_RANKS),
+                          i / 160 % 2};
 }
 
 TEST(a_token_reads_back_as_written)
@@ -23,7 +24,9 @@ TEST(a_token_reads_back_as_written)
         assert_null(riffle_token_parse(&read, text, strlen(text)));
         assert_true(read.config == written.config && read.policy == written.policy &&
                     read.team == written.team && read.ranks == written.ranks && read.seed == written.seed &&
-                    read.trials_only == written.trials_only && read.may_overlap == written.may_overlap);
+                    read.trials_only == written.trials_only && read.may_overlap == written.may_overlap &&
+                    read.holds_counter == written.holds_counter);
+        assert_int_equal(text[1], written.holds_counter ? '2' : '1');
     }
 }
 
@@ -45,7 +48,7 @@ TEST(any_cut_or_single_typo_is_refused)
 TEST(a_later_version_is_named_as_such)
 {
     riffle_token read;
-    assert_non_null(strstr(riffle_token_parse(&read, "r2-anything", 11), "newer"));
+    assert_non_null(strstr(riffle_token_parse(&read, "r3-anything", 11), "newer"));
 }
 
 int main(void)

@@ -66,7 +66,7 @@ static bool is_infrastructure_path(const char *path)
     return false;
 }
 
-static bool is_tool_process(void)
+bool riffle_is_tool_process(void)
 {
     for (const char *const *name = tools; *name; name++)
         if (strcmp(program_invocation_short_name, *name) == 0)
@@ -91,7 +91,7 @@ bool riffle_is_infrastructure(const void *code)
     uintptr_t page = (uintptr_t)code >> PAGE_BITS, line = page % CACHED_PAGES;
     if (cache[line].page != page) {
         cache[line].is_infrastructure =
-            is_tool_process() || dl_iterate_phdr(holds_as_infrastructure, (void *)code);
+            riffle_is_tool_process() || dl_iterate_phdr(holds_as_infrastructure, (void *)code);
         cache[line].page = page;
     }
     return cache[line].is_infrastructure;

@@ -8,4 +8,7 @@
 /* Allocates nothing, and is quick for a page of code that this thread has lately asked about. */
 bool riffle_is_infrastructure(const void *code);
 
+/* A debugger, a profiler or a launcher, all of whose code is infrastructure. */
+bool riffle_is_tool_process(void);
+
 #endif

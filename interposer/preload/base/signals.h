@@ -15,7 +15,7 @@ typedef bool riffle_signal_taker(const siginfo_t *info, ucontext_t *context);
 void riffle_signals_borrow(int32_t number, riffle_signal_taker *take);
 
 /* From now on the program's masks only seem to block this signal, until one comes that is not riffle's. It is
- * for the one signal that ends the process if the kernel finds it blocked. */
+ * for a signal that ends the process if the kernel finds it blocked. */
 void riffle_signals_keep_deliverable(int32_t number);
 
 /* A new thread inherits what seems blocked: the first is for its creator, and the second for itself. */

@@ -21,9 +21,9 @@
 /* time() shows only whole seconds, so it takes longer steps in a control. */
 enum { STEPS_OF_SECONDS = 20 };
 
-/* The date; an uptime of 11 days; and a second of processor time. */
+/* The date; an uptime of 11 days; a second of processor time; and that uptime in cycles. */
 static const int64_t first_seconds[RIFFLE_CLOCKS] = {RIFFLE_CLOCK_FIRST_DATE, RIFFLE_CLOCK_FIRST_DATE, 1000000,
-                                                     1};
+                                                     1, 1000000};
 
 static pthread_once_t starting = PTHREAD_ONCE_INIT;
 static bool is_held;
@@ -45,7 +45,8 @@ static _Thread_local struct {
     uint64_t rewinds;
     int64_t latest[RIFFLE_CLOCKS];
     bool has_read[RIFFLE_CLOCKS];
-    bool reads_seconds; /* its last date came from time() */
+    uint32_t counter_site; /* of the reading under way */
+    bool reads_seconds;    /* its last date came from time() */
     bool is_reader, is_first_reader, began_seconds;
 } own;
 
@@ -116,11 +117,14 @@ static int64_t wobble(int64_t step, uint64_t kind, uint64_t index)
 }
 
 /* Uneven from reading to reading, from one stretch of the run to the next, and between threads, so that the
- * ratio of two timers moves too. */
-static int64_t control_step(int64_t count)
+ * ratio of two timers moves too. The cycle counter is uneven only from one instruction to another: a tuner,
+ * such as FFTW's, times all its candidates with the same ones, and must choose as it does under the usual
+ * clock. */
+static int64_t control_step(riffle_clock clock, int64_t count)
 {
     uint64_t stretch = (uint64_t)__builtin_clzll((uint64_t)count | 1);
-    int64_t step = wobble(wobble(setting.step, 0, (uint64_t)count), 1, stretch);
+    int64_t step = clock == RIFFLE_CLOCK_CYCLES ? wobble(setting.step, 2, own.counter_site)
+                                                : wobble(wobble(setting.step, 0, (uint64_t)count), 1, stretch);
     if (own.is_first_reader)
         return step;
     /* The fastest clock weighs the other threads as a large team would, and the slowest as a small one. */
@@ -171,7 +175,7 @@ static int64_t advance_fine(riffle_clock clock, int64_t count, int64_t slept)
         latest[clock] = elapsed;
         return elapsed + (is_fastest ? setting.nudge : 0);
     }
-    int64_t step = latest[clock] < MOST_ELAPSED ? control_step(count) : 0;
+    int64_t step = latest[clock] < MOST_ELAPSED ? control_step(clock, count) : 0;
     return (latest[clock] += step) + setting.nudge;
 }
 
@@ -204,10 +208,17 @@ int64_t riffle_clock_read(riffle_clock clock)
     own.has_read[clock] = true;
     if (clock == RIFFLE_CLOCK_PROCESSOR)
         return first_seconds[clock] * RIFFLE_BILLION + elapsed;
-    if (clock != RIFFLE_CLOCK_MONOTONIC)
+    if (clock == RIFFLE_CLOCK_SECONDS || clock == RIFFLE_CLOCK_CALENDAR)
         own.reads_seconds = clock == RIFFLE_CLOCK_SECONDS;
     raise_to(&shown_sleep, slept);
     return first_seconds[clock] * RIFFLE_BILLION + elapsed + slept;
+}
+
+int64_t riffle_clock_read_cycles(const void *instruction)
+{
+    /* Its place in its page, which is the same wherever the code is loaded. */
+    own.counter_site = (uintptr_t)instruction % 4096;
+    return riffle_clock_read(RIFFLE_CLOCK_CYCLES);
 }
 
 int64_t riffle_clock_real_now(void)

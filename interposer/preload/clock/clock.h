@@ -19,6 +19,7 @@ typedef enum {
     RIFFLE_CLOCK_CALENDAR,
     RIFFLE_CLOCK_MONOTONIC,
     RIFFLE_CLOCK_PROCESSOR,
+    RIFFLE_CLOCK_CYCLES,
     RIFFLE_CLOCKS
 } riffle_clock;
 
@@ -36,6 +37,10 @@ riffle_clock riffle_clock_near(const struct timespec *deadline);
 
 /* In nanoseconds. Never less than an earlier reading of that clock, by any thread. */
 int64_t riffle_clock_read(riffle_clock clock);
+int64_t riffle_clock_read_cycles(const void *instruction);
+
+/* Holds the cycle counter too, in this thread and in those that it starts, if the token says so. */
+void riffle_counter_start(void);
 
 /* The real monotonic clock, in nanoseconds. */
 int64_t riffle_clock_real_now(void);

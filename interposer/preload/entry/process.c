@@ -31,6 +31,7 @@ __attribute__((constructor)) static void start_process(void)
     if (getenv(RIFFLE_SCHEDULE_VARIABLE))
         riffle_run_token();
     riffle_traps_start();
+    riffle_counter_start();
     riffle_kept_terms_start();
 }
 

@@ -1,5 +1,6 @@
 /* The functions that start a program. They serve under `riffle replay` too, which has no view but must keep the
  * preload. */
+#include "interposer/preload/base/counter_trap.h"
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/files/start/exec.h"
 #include "interposer/preload/files/start/variables.h"
@@ -85,18 +86,20 @@ RIFFLE_EXPORT int fexecve(int file, char *const words[], char *const variables[]
 }
 
 /* These start a shell from within libc, with this process's environment, which the program may have cleared. */
-#define WITH_SHELL(type, name, parameters, arguments)    \
-    RIFFLE_EXPORT type name parameters                   \
-    {                                                    \
-        riffle_starting_prepare();                       \
-        char **programs = environ;                       \
-        RIFFLE_RESTORED_ENVIRONMENT(restored, programs); \
-        if (restored_differs)                            \
-            environ = restored;                          \
-        type result = RIFFLE_REAL(name) arguments;       \
-        if (environ == restored)                         \
-            environ = programs;                          \
-        return result;                                   \
+#define WITH_SHELL(type, name, parameters, arguments)      \
+    RIFFLE_EXPORT type name parameters                     \
+    {                                                      \
+        riffle_starting_prepare();                         \
+        char **programs = environ;                         \
+        RIFFLE_RESTORED_ENVIRONMENT(restored, programs);   \
+        if (restored_differs)                              \
+            environ = restored;                            \
+        bool was_trapped = riffle_counter_trap_set(false); \
+        type result = RIFFLE_REAL(name) arguments;         \
+        riffle_counter_trap_set(was_trapped);              \
+        if (environ == restored)                           \
+            environ = programs;                            \
+        return result;                                     \
     }
 
 WITH_SHELL(int, system, (const char *command), (command))

@@ -107,6 +107,11 @@ riffle_omp_settings riffle_settings_from_environment(void)
     return settings;
 }
 
+uint32_t riffle_settings_wanted_team(void)
+{
+    return number_or("OMP_NUM_THREADS", 0);
+}
+
 /* The run's team size stands for every size in the list, but for a 1, which turns that level off. */
 riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t level)
 {

@@ -37,6 +37,9 @@ typedef struct {
 
 riffle_omp_settings riffle_settings_from_environment(void);
 
+/* The first size in OMP_NUM_THREADS, or 0. */
+uint32_t riffle_settings_wanted_team(void);
+
 /* For the members of a team at that level, from the settings of the thread that forks it. */
 riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t level);
 

@@ -44,11 +44,26 @@ static void stop_for_exhaustion(const char *what)
                        riffle_run_token()->team, what);
 }
 
+/* Under blame's selection, the regions that are held keep the baseline's size. */
+static uint32_t held_team(void)
+{
+    return riffle_selection_get() ? riffle_selection_get()->baseline_team : riffle_run_token()->team;
+}
+
+/* A batch of trials and blame's runs have several sizes, which the variable cannot all name. */
+static bool overrules_variable(void)
+{
+    uint32_t team = riffle_run_token()->team, wanted = riffle_settings_wanted_team();
+    return wanted != 0 && wanted != team && riffle_run_token_count() == 1 && !riffle_selection_get();
+}
+
 static void start(void)
 {
+    if (overrules_variable())
+        riffle_record_saw(RIFFLE_SAW_OVERRULED_TEAM);
     initial_settings = riffle_settings_from_environment();
     /* Only then may a team be smaller than omp_get_max_threads says. */
-    initial_settings.is_dynamic |= riffle_selection_get() && riffle_run_token()->team != RIFFLE_BASELINE_TEAM;
+    initial_settings.is_dynamic |= riffle_run_token()->team != held_team();
     riffle_core_configure(
         &(riffle_core_settings){.stack_size = riffle_settings_stack_size,
                                 .may_overlap = riffle_run_token()->may_overlap,
@@ -82,7 +97,7 @@ riffle_member *riffle_member_self(void)
 uint32_t riffle_team_largest_default(void)
 {
     uint32_t team = riffle_run_token()->team;
-    return riffle_selection_get() && team < RIFFLE_BASELINE_TEAM ? RIFFLE_BASELINE_TEAM : team;
+    return team < held_team() ? held_team() : team;
 }
 
 uint32_t riffle_member_default_team(const riffle_member *member)
@@ -125,10 +140,12 @@ static uint32_t choose_size(const riffle_member *self, uint32_t requested, const
     riffle_record_saw(requested || self->settings.team_size ? RIFFLE_SAW_FIXED_TEAM : RIFFLE_SAW_FREE_TEAM);
     uint32_t size = requested ? requested : riffle_member_default_team(self);
     /* A program may ask for the number that it was told, which is then not its own choice. */
-    bool is_default = size == riffle_team_largest_default() && (!(requested || self->settings.team_size) ||
-                                                                riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY));
+    bool was_told = riffle_record_has_seen(RIFFLE_SAW_TEAM_QUERY) ||
+                    (riffle_selection_get() && riffle_selection_get()->is_team_in_command);
+    bool is_default =
+        size == riffle_team_largest_default() && (!(requested || self->settings.team_size) || was_told);
     if (is_default) {
-        size = region->treatment == RIFFLE_AMPLIFY ? riffle_run_token()->team : RIFFLE_BASELINE_TEAM;
+        size = region->treatment == RIFFLE_AMPLIFY ? riffle_run_token()->team : held_team();
         riffle_address_space_check(size);
     }
     uint32_t busy = helpers_in_use, limit = self->settings.thread_limit;

@@ -26,7 +26,7 @@ bool search_has_moved(const searching *state, outcome result)
 
 bool search_is_broken(const searching *state, riffle_token token, outcome result)
 {
-    if (token.team == RIFFLE_BASELINE_TEAM)
+    if (token.team == experiments_baseline_team(state->series))
         return false;
     outcome whole =
         outcome_farthest(experiment_run(state->series, (experiment){.token = token, .is_whole = true}),

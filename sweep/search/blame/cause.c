@@ -47,7 +47,7 @@ static void measure(evidence *known, const searching *state, const culprit_group
             riffle_token token = experiment_token(state->series, config, index);
             experiment held = {token, .exact = state->exact},
                        alone = {token, group->sites, .exact = group->exact};
-            if (token.team > RIFFLE_BASELINE_TEAM &&
+            if (token.team > experiments_baseline_team(state->series) &&
                 search_has_moved(state, experiment_run(state->series, held)))
                 continue;
             outcome result = experiment_run(state->series, alone);

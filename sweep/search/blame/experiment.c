@@ -25,6 +25,11 @@ outcome outcome_farthest(outcome a, outcome b)
     return farther;
 }
 
+uint32_t experiments_baseline_team(const experiment_series *series)
+{
+    return series->subject->baseline->token.team;
+}
+
 riffle_token experiment_token(const experiment_series *series, riffle_config config, uint32_t index)
 {
     const sweep_subject *subject = series->subject;
@@ -33,7 +38,7 @@ riffle_token experiment_token(const experiment_series *series, riffle_config con
     token.ranks = subject->baseline->token.ranks; /* no site can be held against it */
     if (config == RIFFLE_CONFIG_BASELINE) {
         token.policy = RIFFLE_POLICY_IDENTITY;
-        token.team = RIFFLE_BASELINE_TEAM;
+        token.team = experiments_baseline_team(series);
     }
     return token;
 }
@@ -127,7 +132,10 @@ static run_request request_for(const experiment_series *series, const experiment
                              .count = (uint32_t)bit_set_size(&wanted->sites),
                              .exact_count = (uint32_t)bit_set_size(&wanted->exact),
                              .keeps_stores_in_place = wanted->keeps_stores_in_place,
-                             .takes_memory_digests = wanted->takes_memory_digests};
+                             .takes_memory_digests = wanted->takes_memory_digests,
+                             .baseline_team = experiments_baseline_team(series),
+                             .is_team_in_command =
+                                 (series->subject->baseline->saw & RIFFLE_SAW_TEAM_IN_COMMAND) != 0};
     riffle_selection *selection = need(malloc(riffle_selection_size(&head)));
     *selection = head;
     uint64_t *end = list_ids(list_ids(selection->sites, series, &wanted->sites), series, &wanted->exact);
@@ -238,7 +246,7 @@ static void remember(experiment_series *series, const experiment *wanted, const 
     outcome result = judge(series, wanted, ended);
     LIST_ADD(series->remembered, (remembered_outcome){name_of(series, wanted), result});
     if (result.verdict != VERDICT_UNTESTED && wanted->treatment <= RIFFLE_HOLD &&
-        (wanted->is_whole || wanted->token.team == RIFFLE_BASELINE_TEAM))
+        (wanted->is_whole || wanted->token.team == experiments_baseline_team(series)))
         series->farthest = outcome_farthest(series->farthest, result);
 }
 

@@ -66,6 +66,9 @@ typedef struct {
 void experiments_open(experiment_series *series, sweep_subject *subject, problem *found);
 void experiments_close(experiment_series *series);
 
+/* The size of a region that is held. */
+uint32_t experiments_baseline_team(const experiment_series *series);
+
 /* An experiment is run once, and remembered. */
 outcome experiment_run(experiment_series *series, experiment wanted);
 

@@ -42,7 +42,7 @@ static bool is_whole_again(searching *state, const bit_set *sites)
 
 static bool is_larger_team(const searching *state)
 {
-    return state->token.team > RIFFLE_BASELINE_TEAM;
+    return state->token.team > experiments_baseline_team(state->series);
 }
 
 /* The group's sites move the result when all of `amplified` are. */
@@ -107,7 +107,8 @@ static bool accuse_with_new_partner(searching *state, size_t site)
 /* A site that needs a partner may have others, which holding it would hide. */
 static void find_other_partners(searching *state, size_t first_group)
 {
-    for (size_t g = first_group; g < state->groups.count && state->token.team == RIFFLE_BASELINE_TEAM; g++) {
+    for (size_t g = first_group;
+         g < state->groups.count && state->token.team == experiments_baseline_team(state->series); g++) {
         bit_set group = state->groups.items[g].sites;
         for (size_t i = 0; bit_set_size(&group) > 1 && i < state->series->sites.count; i++)
             while (bit_set_has(&group, i) && accuse_with_new_partner(state, i))
@@ -154,7 +155,7 @@ static void note_unexplained(searching *state, effect left, outcome shown)
 static experiment culprits_held(const searching *state)
 {
     experiment wanted = {state->token, bit_set_copy(&state->culprits), RIFFLE_HOLD, .exact = state->exact};
-    if (state->token.team < RIFFLE_BASELINE_TEAM)
+    if (state->token.team < experiments_baseline_team(state->series))
         bit_set_add_all(&wanted.sites, &state->tied);
     return wanted;
 }

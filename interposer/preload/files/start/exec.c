@@ -1,5 +1,6 @@
 #include "interposer/preload/files/start/exec.h"
 
+#include "interposer/preload/base/counter_trap.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/files/start/programs.h"
 #include "interposer/preload/files/start/tracing.h"
@@ -156,8 +157,12 @@ static int64_t start_srun(const char *path, char *const *words, char **variables
 int64_t riffle_exec(const char *path, char *const *words, char *const *variables)
 {
     RIFFLE_RESTORED_ENVIRONMENT(restored, variables);
-    return words && strcmp(basename(path), "srun") == 0 ? start_srun(path, words, restored)
-                                                        : start_in_view(path, words, restored);
+    bool was_trapped = riffle_counter_trap_set(false);
+    int64_t status = words && strcmp(basename(path), "srun") == 0 ? start_srun(path, words, restored)
+                                                                  : start_in_view(path, words, restored);
+    if (was_trapped)
+        riffle_counter_trap_set(true);
+    return status;
 }
 
 static int64_t exec_or_interpret(const char *path, char *const *words, char *const *variables, bool tries_shell)
