@@ -28,4 +28,13 @@ __attribute__((returns_nonnull)) void *list_make_room(void *items, size_t count,
 #define FOR_EACH(each, list) \
     for (__typeof__(*(list).items) *each = (list).items; each && each < (list).items + (list).count; each++)
 
+/* The first item for which the condition on `each` holds, or NULL. */
+#define LIST_FIND(each, list, condition)                                                                 \
+    __extension__({                                                                                      \
+        __typeof__(*(list).items) *each = (list).items, *each##_end = each ? each + (list).count : NULL; \
+        while (each != each##_end && !(condition))                                                       \
+            each++;                                                                                      \
+        each != each##_end ? each : NULL;                                                                \
+    })
+
 #endif

@@ -43,3 +43,12 @@ string_list words_read(const char *path)
     free(text);
     return words;
 }
+
+bool word_is_in(const char *word, const char *list)
+{
+    size_t length = strlen(word);
+    for (const char *found = list; length > 0 && (found = strstr(found, word)); found++)
+        if ((found == list || found[-1] == ' ') && (found[length] == ' ' || !found[length]))
+            return !strchr(word, ' ');
+    return false;
+}

@@ -21,22 +21,12 @@ static bool matches(const char *word, const char *pattern)
     return is_match;
 }
 
-/* `list` has a space before and after each of its words. */
-static bool is_among(const char *word, const char *list)
-{
-    char *spaced = format_text(" %s ", word);
-    bool is_found = !strchr(word, ' ') && strstr(list, spaced);
-    free(spaced);
-    return is_found;
-}
-
 static bool takes_a_value(const char *option)
 {
-    return is_among(
-        option,
-        " -o -x -I -L -l -D -U -B -T -u -z -J -MF -MT -MQ -include -imacros -isystem -iquote -idirafter "
-        "-isysroot --sysroot --param -target -Xlinker -Xassembler -Xpreprocessor -Xclang -mllvm "
-        "-Xcompiler -Xptxas -Xnvlink -ccbin -arch -code -gencode --output-file ");
+    return word_is_in(
+        option, "-o -x -I -L -l -D -U -B -T -u -z -J -MF -MT -MQ -include -imacros -isystem -iquote -idirafter "
+                "-isysroot --sysroot --param -target -Xlinker -Xassembler -Xpreprocessor -Xclang -mllvm "
+                "-Xcompiler -Xptxas -Xnvlink -ccbin -arch -code -gencode --output-file");
 }
 
 static bool is_named_like_a_compiler(const char *word)
@@ -92,26 +82,16 @@ typedef struct {
     bool stops_early, has_more_than_headers, is_in_headers;
 } reading;
 
-static void read_arguments(reading *read, char *const *words, uint32_t depth);
-
-static void read_response_file(reading *read, const char *path, uint32_t depth)
-{
-    string_list words = words_read(path);
-    if (depth < DEEPEST_RESPONSE_FILE)
-        read_arguments(read, words.items, depth + 1);
-    string_list_free(&words);
-}
-
 static void read_arguments(reading *read, char *const *words, uint32_t depth)
 {
     for (; *words; words++) {
-        const char *word = *words;
+        const char *word = *words, *file = NULL;
         if (*word == '@' && is_a_regular_file(word + 1)) {
-            read_response_file(read, word + 1, depth);
-        } else if (is_among(word, " -optf --options-file ") && words[1]) {
-            read_response_file(read, *++words, depth);
+            file = word + 1;
+        } else if (word_is_in(word, "-optf --options-file") && words[1]) {
+            file = *++words;
         } else if (starts_with(word, "-optf=") || starts_with(word, "--options-file=")) {
-            read_response_file(read, strchr(word, '=') + 1, depth);
+            file = strchr(word, '=') + 1;
         } else if (starts_with(word, "-x")) {
             read->is_in_headers = strstr(word[2] || !words[1] ? word : *++words, "header");
         } else if (takes_a_value(word)) {
@@ -120,14 +100,19 @@ static void read_arguments(reading *read, char *const *words, uint32_t depth)
             read->job.has_input = true;
             read->has_more_than_headers |=
                 !read->is_in_headers &&
-                !(strrchr(word, '.') && is_among(strrchr(word, '.'), " .h .hh .hpp .hxx .H "));
+                !(strrchr(word, '.') && word_is_in(strrchr(word, '.'), ".h .hh .hpp .hxx .H"));
         } else {
-            read->job.makes_library |= is_among(word, " -shared --shared ");
-            read->job.links_device_code |= is_among(word, " -dlink --device-link ");
-            read->stops_early |= is_among(
+            read->job.makes_library |= word_is_in(word, "-shared --shared");
+            read->job.links_device_code |= word_is_in(word, "-dlink --device-link");
+            read->stops_early |= word_is_in(
                 word,
-                " -c -S -E -M -MM -r -fsyntax-only --precompile -dc -dw -ptx -cubin -cuda -fatbin -lib -dlink "
-                "--compile --device-c --device-w --device-link --preprocess --ptx --cubin --fatbin --lib ");
+                "-c -S -E -M -MM -r -fsyntax-only --precompile -dc -dw -ptx -cubin -cuda -fatbin -lib -dlink "
+                "--compile --device-c --device-w --device-link --preprocess --ptx --cubin --fatbin --lib");
+        }
+        if (file && depth < DEEPEST_RESPONSE_FILE) {
+            string_list more = words_read(file);
+            read_arguments(read, more.items, depth + 1);
+            string_list_free(&more);
         }
     }
 }

@@ -1,7 +1,6 @@
-#include "interposer/compile/scan/analysis.h"
-
 #include "interposer/compile/scan/reordering.h"
 #include "interposer/compile/scan/rules.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,8 +70,7 @@ static void judge_loop(scan_results *into, rewrite_plan *plan, const model *of, 
 static void add_if_shared_sum(scan_results *into, const model *of, const memory_access *addition)
 {
     const scope *region = scope_find_directive(addition->within, "parallel");
-    bool is_guarded = addition->atomicity || scope_find_directive(addition->within, "atomic") ||
-                      scope_find_directive(addition->within, "critical");
+    bool is_guarded = addition->atomicity || scope_find_directive(addition->within, "atomic critical");
     bool is_reduced = region && pragma_lists(region->directive, "reduction", tree_name(addition->lvalue));
     if (addition->within->call_depth > 0 || (!is_guarded && !is_reduced))
         return;
@@ -86,11 +84,10 @@ static void add_if_shared_sum(scan_results *into, const model *of, const memory_
 
 static bool has_instance(const unit *parsed, const function *pattern)
 {
-    FOR_EACH(each, parsed->functions)
-        if (!(*each)->is_template && (*each)->body && (*each)->body->begin.file == pattern->body->begin.file &&
-            (*each)->body->begin.offset == pattern->body->begin.offset)
-            return true;
-    return false;
+    position at = pattern->body->begin;
+    return LIST_FIND(each, parsed->functions,
+                     !(*each)->is_template && (*each)->body && (*each)->body->begin.file == at.file &&
+                         (*each)->body->begin.offset == at.offset);
 }
 
 static void add_unanalysed(scan_results *into, position at, const char *name, const char *error)
@@ -108,16 +105,13 @@ static void list_errors(scan_results *into, const unit *parsed)
     FOR_EACH(error, parsed->errors) {
         const function *owner = NULL;
         FOR_EACH(each, parsed->functions)
-            owner = error->at.file == (*each)->begin.file && error->at.offset >= (*each)->begin.offset &&
-                            error->at.offset <= (*each)->end
-                        ? *each
-                        : owner;
+            owner = function_holds(*each, error->at) ? *each : owner;
         if (!owner || owner->error == error->message)
             add_unanalysed(into, error->at, owner ? owner->name : "", error->message);
     }
 }
 
-void analysis_run(scan_results *into, rewrite_plan *plan, unit *parsed, bool has_strict_aliasing)
+void analysis_run(scan_results *into, rewrite_plan *plan, unit *parsed)
 {
     list_errors(into, parsed);
     for (size_t i = 0; !plan && i < parsed->sources.files.count; i++)
@@ -129,7 +123,7 @@ void analysis_run(scan_results *into, rewrite_plan *plan, unit *parsed, bool has
         if (!root->body || root->error || (root->is_template && has_instance(parsed, root)))
             continue;
         into->functions++;
-        const model *made = model_make(parsed, root, has_strict_aliasing);
+        const model *made = model_make(parsed, root);
         FOR_EACH(each, made->scopes)
             if (is_own_loop(*each))
                 judge_loop(into, plan, made, *each);

@@ -1,12 +1,9 @@
 /* The compiler gets its own command line, with the user's own file names, so its messages, debug information
  * and dependency files name those. libriffle-build.so hands it the new text when it opens one of them. */
-#include "interposer/compile/scan/compile.h"
-
 #include "common/command/failure.h"
 #include "common/command/installed.h"
 #include "interposer/compile/cc/compiler.h"
-#include "interposer/compile/scan/analysis.h"
-#include "interposer/compile/scan/parse.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +19,7 @@ static const char *why_unchanged(const unit *parsed, const scan_results *results
                                  const build_flags *flags)
 {
     if (flags->standard && strcmp(source.language, "c") == 0 &&
-        word_is_in(flags->standard, " c89 c90 gnu89 gnu90 iso9899:1990 "))
+        word_is_in(flags->standard, "c89 c90 gnu89 gnu90 iso9899:1990"))
         return "--loops needs C99 or later";
     FOR_EACH(each, results->not_analysed)
         if (!*each->function)
@@ -58,7 +55,7 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
         return false;
     const char *problem = parse_unit(&parsed, source, flags, true);
     if (!problem) {
-        analysis_run(&results, &plan, &parsed, !flags->breaks_aliasing);
+        analysis_run(&results, &plan, &parsed);
         problem = why_unchanged(&parsed, &results, source, flags);
     }
     if (problem) {
@@ -81,7 +78,7 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
         has_parallel_loop |= text && strstr(text, "RIFFLE_FOUND_AHEAD");
         free(text);
     }
-    parse_release(&parsed);
+    clang_disposeTranslationUnit(parsed.sources.parsed);
     return has_changed;
 }
 

@@ -21,8 +21,7 @@ static void learn_from_loops(facts *known, const scope *loop, const memory_acces
     for (const scope *each = made->within; each && known->count < MOST_FACTS; each = each->parent) {
         if (!each->counter || each->trips.count == 0)
             continue;
-        const term *first = each->trips.terms;
-        int64_t constant = first->factors[0] ? 0 : first->coefficient;
+        int64_t constant = polynomial_constant_term(each->trips);
         const atom *unknown = polynomial_as_atom(polynomial_plus(each->trips, -constant));
         if (unknown && !atom_changes_in(unknown, loop)) {
             known->atoms[known->count] = unknown;
@@ -233,7 +232,7 @@ static bool may_alias(const model *of, const place *a, const place *b)
         return false;
     if (x->variable && y->variable)
         return is_dynamic_shared(x->variable) && is_dynamic_shared(y->variable);
-    if (of->has_strict_aliasing && is_typed_scalar(a->type) && is_typed_scalar(b->type) &&
+    if (of->unit->has_strict_aliasing && is_typed_scalar(a->type) && is_typed_scalar(b->type) &&
         a->type.kind != b->type.kind)
         return false;
     return (x->variable || can_reach(x, y)) && (y->variable || can_reach(y, x));

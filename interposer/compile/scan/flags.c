@@ -1,6 +1,5 @@
 #include "interposer/compile/scan/flags.h"
 
-#include "common/base/words.h"
 #include "common/command/capture.h"
 #include "common/command/failure.h"
 #include "interposer/compile/cc/compiler.h"
@@ -34,17 +33,18 @@ static const struct {
                    {"-U", "-U", false}};
 
 static const char kept_whole[] =
-    " -pthread -ffast-math -funsigned-char -fms-extensions -fno-exceptions -fno-rtti -fno-builtin "
-    "-ffreestanding -m32 -mfma -mavx "
-    "-mavx2 -mavx512f -msse3 -msse4.1 -msse4.2 -march=native -O -O0 -O1 -O2 -O3 -Os -Ofast ";
-static const char skipped_with_value[] = " -o -MF -MT -MQ -L -l -Xlinker -Xptxas -Xclang -Xassembler -arch "
-                                         "-code -gencode -ccbin -odir -maxrregcount -cudart --output-file ";
+    "-pthread -ffast-math -funsigned-char -fms-extensions -fno-exceptions -fno-rtti -fno-builtin "
+    "-ffreestanding -m32 -mfma -mavx -mavx2 -mavx512f -msse3 -msse4.1 -msse4.2 -march=native -O -O0 -O1 -O2 "
+    "-O3 -Os -Ofast";
+static const char skipped_with_value[] =
+    "-o -MF -MT -MQ -L -l -Xlinker -Xptxas -Xclang -Xassembler -arch -code -gencode -ccbin -odir "
+    "-maxrregcount -cudart --output-file";
 
 static void read_words(build_flags *into, char *const *words, const char *directory, uint32_t depth);
 
 static char *resolve(const char *path, const char *directory)
 {
-    return *path == '/' || !directory ? format_text("%s", path) : format_text("%s/%s", directory, path);
+    return *path == '/' || !directory ? copy_text(path) : format_text("%s/%s", directory, path);
 }
 
 /* Takes the list. */
@@ -91,26 +91,26 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
         read_response_file(into, given, directory, depth);
     else if (!starts_with(**words, "-stdlib") &&
              ((given = take_value(words, "-std")) || (given = take_value(words, "--std"))))
-        into->standard = format_text("%s", given);
+        into->standard = copy_text(given);
     else if ((given = take_value(words, "-x")))
-        into->language = strcmp(given, "c") == 0          ? "c"
-                         : strcmp(given, "c++") == 0      ? "c++"
-                         : word_is_in(given, " cu cuda ") ? "cuda"
-                                                          : NULL;
+        into->language = strcmp(given, "c") == 0        ? "c"
+                         : strcmp(given, "c++") == 0    ? "c++"
+                         : word_is_in(given, "cu cuda") ? "cuda"
+                                                        : NULL;
     return given;
 }
 
 const char *flags_language(const build_flags *given, const char *path)
 {
     const char *extension = strrchr(path, '.') ? strrchr(path, '.') + 1 : "";
-    if (word_is_in(extension, " o a so "))
+    if (word_is_in(extension, "o a so"))
         return NULL;
     if (given->language)
         return given->language;
-    if (word_is_in(extension, " cc cpp cxx c++ cp C CPP hh hpp hxx H ") ||
-        (word_is_in(extension, " c h ") && given->is_cxx_driver))
+    if (word_is_in(extension, "cc cpp cxx c++ cp C CPP hh hpp hxx H") ||
+        (word_is_in(extension, "c h") && given->is_cxx_driver))
         return "c++";
-    return word_is_in(extension, " cu cuh ") ? "cuda" : word_is_in(extension, " c h ") ? "c" : NULL;
+    return word_is_in(extension, "cu cuh") ? "cuda" : word_is_in(extension, "c h") ? "c" : NULL;
 }
 
 static void read_words(build_flags *into, char *const *words, const char *directory, uint32_t depth)
@@ -119,7 +119,7 @@ static void read_words(build_flags *into, char *const *words, const char *direct
         const char *word = *words;
         into->has_openmp |= strcmp(word, "-fopenmp") == 0 || starts_with(word, "-fopenmp=");
         into->breaks_aliasing |= strcmp(word, "-fno-strict-aliasing") == 0;
-        into->only_preprocesses |= word_is_in(word, " -E -M -MM --preprocess ");
+        into->only_preprocesses |= word_is_in(word, "-E -M -MM --preprocess");
         if (strcmp(word, "-ansi") == 0)
             into->standard = format_text("c89");
         else if (word_is_in(word, kept_whole))
@@ -169,7 +169,7 @@ static CXCompilationDatabase need_database(const char *directory)
 
 static CXCompilationDatabase find_database(const char *absolute_path)
 {
-    char *copy = format_text("%s", absolute_path), *above = copy;
+    char *copy = copy_text(absolute_path), *above = copy;
     CXCompilationDatabase found = NULL;
     while (!found && strcmp(above, "/") != 0) {
         above = dirname(above);

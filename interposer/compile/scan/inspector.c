@@ -34,14 +34,13 @@ static bool print_variable(printer *p, const variable *named)
         if (each->writes && each->at.target->variable == named && named->type.kind != IS_ARRAY &&
             named->type.kind != IS_RECORD && named->type.kind != IS_REAL && scope_is_in(each->within, p->loop))
             return false;
-    const node *declaration = tree_find_declaration(p->loop->node->kids.items[LOOP_BODY], named);
+    const node *declaration = tree_find_declaration(kid(p->loop->node, LOOP_BODY), named);
     for (const scope *call = p->made->within; call != p->loop && !declaration; call = call->parent) {
         const function *callee = call->callee;
         for (size_t i = 0; callee && i < callee->parameters.count; i++)
             if (callee->parameters.items[i] == named)
                 return (!named->has_escaped || named->type.is_reference || named->type.kind == IS_RECORD) &&
-                       print(p, call->node->kids.items[i + (size_t)call->node->value],
-                             named->type.is_reference);
+                       print(p, kid(call->node, i + (size_t)call->node->value), named->type.is_reference);
         declaration = callee ? tree_find_declaration(callee->body, named) : NULL;
     }
     if (!declaration) {
@@ -53,12 +52,12 @@ static bool print_variable(printer *p, const variable *named)
     }
     return declaration->kids.count == 1 && !named->is_static && !named->has_escaped &&
            (named->type.kind == IS_INTEGER || named->type.kind == IS_POINTER || named->type.is_reference) &&
-           print(p, declaration->kids.items[0], named->type.is_reference);
+           print(p, kid(declaration, 0), named->type.is_reference);
 }
 
 static bool print_cast(printer *p, const node *cast, bool is_address)
 {
-    const node *inner = cast->kids.items[0];
+    const node *inner = kid(cast, 0);
     if (cast->type.kind == IS_INTEGER && inner->type.kind == IS_INTEGER && cast->type.size == sizeof(int64_t) &&
         inner->type.size < cast->type.size)
         fputs("(long long)", p->out);
@@ -98,10 +97,10 @@ static bool print_operation(printer *p, const node *expression, bool is_address)
                print(p, kids[0], false) && fputc('[', p->out) > 0 && print(p, kids[1], false) &&
                fputc(']', p->out) > 0;
     case NODE_UNARY:
-        return word_is_in(expression->name, may_touch ? " * & - " : " & - ") &&
+        return word_is_in(expression->name, may_touch ? "* & -" : "& -") &&
                fputs(expression->name, p->out) >= 0 && print(p, kids[0], *expression->name == '&');
     case NODE_BINARY:
-        return word_is_in(expression->name, p->may_load ? " + - * / % << >> & | ^ " : " + - * << >> & | ^ ") &&
+        return word_is_in(expression->name, p->may_load ? "+ - * / % << >> & | ^" : "+ - * << >> & | ^") &&
                print(p, kids[0], false) && fputs(expression->name, p->out) >= 0 && print(p, kids[1], false);
     default:
         return false;
@@ -128,8 +127,8 @@ static bool print_inner_loops(printer *p, const scope *inner)
     if (inner->kind != SCOPE_LOOP)
         return true;
     int64_t step;
-    const node *start = inner->node->kids.items[LOOP_START];
-    start = start && start->kind == NODE_BLOCK && start->kids.count == 1 ? start->kids.items[0] : start;
+    const node *start = kid(inner->node, LOOP_START);
+    start = start && start->kind == NODE_BLOCK && start->kids.count == 1 ? kid(start, 0) : start;
     if (inner->obstacle || !start || !polynomial_is_constant(&step, inner->step) ||
         *inner->comparison != (step > 0 ? '<' : '>') || start->kids.count == 0 ||
         (start->kind == NODE_DECLARE        ? start->variable
@@ -138,7 +137,7 @@ static bool print_inner_loops(printer *p, const scope *inner)
         return false;
     uint32_t id = inner->began;
     return fprintf(p->out, "for (long long riffle_index_%" PRIu32 " = (long long)", id) > 0 &&
-           print(p, start->kids.items[start->kids.count - 1], false) &&
+           print(p, kid(start, start->kids.count - 1), false) &&
            fprintf(p->out, "; riffle_index_%" PRIu32 " %s (long long)", id, inner->comparison) > 0 &&
            print(p, inner->bound, false) &&
            fprintf(p->out, "; riffle_index_%" PRIu32 " += %" PRId64 ") ", id, step) > 0;

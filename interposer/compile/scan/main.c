@@ -1,10 +1,7 @@
 /* riffle-scan, behind `riffle scan` and `riffle cc --loops`. It stands apart because libclang is large, and
  * optional. */
 #include "common/command/failure.h"
-#include "interposer/compile/scan/analysis.h"
-#include "interposer/compile/scan/compile.h"
-#include "interposer/compile/scan/output.h"
-#include "interposer/compile/scan/parse.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,15 +55,14 @@ static char *scan_file(scan_results *into, char *path, const scan_options *optio
     char *problem = parse_unit(&parsed, source, &flags, false);
     if (problem)
         return problem;
-    analysis_run(into, NULL, &parsed, !flags.breaks_aliasing);
-    bool has_good_function = false;
-    FOR_EACH(each, parsed.functions)
-        has_good_function |= (*each)->body && !(*each)->error && !is_in_header(&parsed, *each);
+    analysis_run(into, NULL, &parsed);
+    bool has_good_function =
+        LIST_FIND(each, parsed.functions, (*each)->body && !(*each)->error && !is_in_header(&parsed, *each));
     const compile_error *first = parsed.errors.items;
     if (first && !has_good_function)
         problem = format_text("%s:%u:%u: error: %s", first->at.file->path, first->at.line, first->at.column,
                               first->message);
-    parse_release(&parsed);
+    clang_disposeTranslationUnit(parsed.sources.parsed);
     return problem;
 }
 

@@ -1,4 +1,4 @@
-#include "interposer/compile/scan/output.h"
+#include "interposer/compile/scan/results.h"
 
 #include "common/base/version.h"
 

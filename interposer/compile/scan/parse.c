@@ -1,4 +1,4 @@
-#include "interposer/compile/scan/parse.h"
+#include "interposer/compile/scan/stages.h"
 
 #include "common/command/capture.h"
 #include "common/command/installed.h"
@@ -34,7 +34,7 @@ static char *find_toolkit(void)
                             "/usr/local/cuda", "/usr"};
     for (size_t i = 0; i < COUNT_OF(places) && !found; i++) {
         char *header = format_text("%s/include/cuda_runtime.h", places[i] ? places[i] : "");
-        found = places[i] && access(header, R_OK) == 0 ? format_text("%s", places[i]) : NULL;
+        found = places[i] && access(header, R_OK) == 0 ? copy_text(places[i]) : NULL;
         free(header);
     }
     free(nvcc);
@@ -68,8 +68,7 @@ static string_list list_arguments(named_source source, const build_flags *flags,
     string_list_add_copy(&arguments, "-Wno-everything");
     string_list_add_copy(&arguments, "-ferror-limit=0");
     string_list_add_copy(&arguments, "-fno-spell-checking");
-    FOR_EACH(word, flags->kept)
-        string_list_add_copy(&arguments, *word);
+    string_list_add_copies(&arguments, &flags->kept);
     if (flags->standard && !strstr(flags->standard, "++") == (strcmp(source.language, "c") == 0))
         LIST_ADD(arguments, format_text("-std=%s", flags->standard));
     if (flags->has_openmp)
@@ -101,7 +100,7 @@ char *parse_unit(unit *into, named_source source, const build_flags *flags, bool
     static CXIndex index;
     struct stat status;
     if (stat(source.path, &status) != 0 || access(source.path, R_OK) != 0)
-        return format_text("%s", strerror(errno));
+        return copy_text(strerror(errno));
     if (!S_ISREG(status.st_mode))
         return format_text("it is not a plain file");
     string_list arguments = list_arguments(source, flags, sees_marks);
@@ -117,13 +116,8 @@ char *parse_unit(unit *into, named_source source, const build_flags *flags, bool
     if (!parsed || !clang_getFile(parsed, source.path))
         return format_text(has_toolkit ? "libclang cannot parse it with these flags"
                                        : "the CUDA toolkit's headers are not found; set CUDA_HOME");
-    *into = (unit){.sources = source_read(parsed, source.path)};
+    *into = (unit){.sources = source_read(parsed, source.path), .has_strict_aliasing = !flags->breaks_aliasing};
     read_errors(into);
     tree_read_unit(into);
     return NULL;
-}
-
-void parse_release(unit *parsed)
-{
-    clang_disposeTranslationUnit(parsed->sources.parsed);
 }

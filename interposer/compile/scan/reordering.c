@@ -79,19 +79,15 @@ static const char *find_effect(const model *of, const scope *loop)
         return "a goto in its function";
     if (source_has_unseen_code(of->function->begin, of->function->end))
         return "code for another compiler in its function";
-    FOR_EACH(each, of->events)
-        if (is_during(each->time, loop))
-            return each->text;
-    return NULL;
+    const event *first = LIST_FIND(each, of->events, is_during(each->time, loop));
+    return first ? first->text : NULL;
 }
 
 static const memory_access *find_stepping_pointer(const model *of, const scope *loop)
 {
-    FOR_EACH(each, of->accesses)
-        if (is_during(each->time, loop) && each->writes && each->reads && each->at.type.kind == IS_POINTER &&
-            !scope_is_in(each->at.target->home, loop))
-            return each;
-    return NULL;
+    return LIST_FIND(each, of->accesses,
+                     is_during(each->time, loop) && each->writes && each->reads &&
+                         each->at.type.kind == IS_POINTER && !scope_is_in(each->at.target->home, loop));
 }
 
 loop_verdict reordering_judge(const model *of, const scope *loop)
@@ -99,13 +95,13 @@ loop_verdict reordering_judge(const model *of, const scope *loop)
     loop_verdict verdict = {0};
     const memory_access *stepping = loop->obstacle ? find_stepping_pointer(of, loop) : NULL;
     if (loop->obstacle)
-        return (loop_verdict){.obstacle = stepping ? describe_conflict(stepping, stepping)
-                                                   : format_text("%s", loop->obstacle)};
+        return (loop_verdict){.obstacle =
+                                  stepping ? describe_conflict(stepping, stepping) : copy_text(loop->obstacle)};
     if (loop->node->begin.file && source_has_remark(loop->node->begin, "reorderable", NULL))
         return verdict;
     const char *effect = find_effect(of, loop);
     if (effect)
-        return (loop_verdict){.obstacle = format_text("%s", effect)};
+        return (loop_verdict){.obstacle = copy_text(effect)};
     uint64_t pairs = 0;
     FOR_EACH(each, of->accesses) {
         if (verdict.obstacle || !each->writes || !is_during(each->time, loop))

@@ -1,5 +1,4 @@
-/* Whether a loop's iterations may run in any order: whether nothing but its accumulators passes between them.
- */
+/* Whether a loop's iterations may run in any order: nothing but its accumulators passes between them. */
 #ifndef RIFFLE_SCAN_REORDERING_H
 #define RIFFLE_SCAN_REORDERING_H
 

@@ -35,8 +35,9 @@ location location_of(position at)
     return (location){printable(path, strlen(path)), source_line(at), at.line, at.column};
 }
 
-int32_t location_compare(const location *a, const location *b)
+int location_compare(const void *first, const void *second)
 {
+    const location *a = first, *b = second;
     int32_t order = strcmp(a->file, b->file);
     return order                ? order
            : a->line != b->line ? (a->line < b->line ? -1 : 1)
@@ -48,9 +49,8 @@ void results_add_finding(scan_results *into, position at, rule broken, const cha
     if (!at.file || source_has_remark(at, "ignore", rules[broken].name))
         return;
     finding found = {location_of(at), broken, NULL};
-    FOR_EACH(other, into->findings)
-        if (other->broken == broken && location_compare(&other->at, &found.at) == 0)
-            return;
+    if (LIST_FIND(other, into->findings, other->broken == broken && location_compare(other, &found) == 0))
+        return;
     va_list arguments;
     va_start(arguments, format);
     char *message = NULL;
@@ -68,27 +68,18 @@ static uint32_t merit(const judgement *judged)
 
 void results_add_judgement(judgement_list *into, judgement found)
 {
-    FOR_EACH(other, *into) {
-        if (location_compare(&other->at, &found.at) == 0 &&
-            (!found.variable || strcmp(other->variable, found.variable) == 0)) {
-            if (merit(&found) > merit(other))
-                *other = found;
-            return;
-        }
-    }
-    LIST_ADD(*into, found);
-}
-
-/* Each kind of result starts with its location. */
-static int by_location(const void *a, const void *b)
-{
-    return location_compare(a, b);
+    judgement *known = LIST_FIND(
+        each, *into, location_compare(each, &found) == 0 && is_same_text(each->variable, found.variable));
+    if (!known)
+        LIST_ADD(*into, found);
+    else if (merit(&found) > merit(known))
+        *known = found;
 }
 
 void results_sort(scan_results *all)
 {
     if (all->findings.count > 1)
-        qsort(all->findings.items, all->findings.count, sizeof(finding), by_location);
+        qsort(all->findings.items, all->findings.count, sizeof(finding), location_compare);
     if (all->accumulators.count > 1)
-        qsort(all->accumulators.items, all->accumulators.count, sizeof(judgement), by_location);
+        qsort(all->accumulators.items, all->accumulators.count, sizeof(judgement), location_compare);
 }

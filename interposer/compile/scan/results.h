@@ -62,7 +62,9 @@ typedef struct {
 } scan_results;
 
 location location_of(position at);
-int32_t location_compare(const location *a, const location *b);
+
+/* Also of two results of any kind, since each starts with its location. */
+int location_compare(const void *first, const void *second);
 
 /* Unless it is there already, or a comment silences it. */
 PRINTF_LIKE(4) void results_add_finding(scan_results *into, position at, rule broken, const char *format, ...);
@@ -71,5 +73,10 @@ PRINTF_LIKE(4) void results_add_finding(scan_results *into, position at, rule br
 void results_add_judgement(judgement_list *into, judgement found);
 
 void results_sort(scan_results *all);
+
+/* output.c, to standard output. */
+void output_text(const scan_results *all);
+void output_json(const scan_results *all);
+void output_sarif(const scan_results *all);
 
 #endif

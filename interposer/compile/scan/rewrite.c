@@ -19,8 +19,7 @@ static bool may_move_between_threads(const model *of, const scope *loop)
 {
     const pragma *directive = loop->directive;
     if (directive->words.count < 3 || strcmp(directive->words.items[1], "parallel") != 0 ||
-        strcmp(directive->words.items[2], "for") != 0 || pragma_has(directive, "collapse") ||
-        pragma_has(directive, "ordered") || pragma_has(directive, "linear"))
+        strcmp(directive->words.items[2], "for") != 0 || pragma_has(directive, "collapse ordered linear"))
         return false;
     FOR_EACH(other, directive->at.file->pragmas)
         if ((other->next_offset == loop->node->begin.offset) != (other == directive))
@@ -31,7 +30,7 @@ static bool may_move_between_threads(const model *of, const scope *loop)
             ((named && variable_is_per_thread(of, named)) || address_variations(each) & BY_TEAM_MEMBER))
             return false;
     }
-    return loop->node->kids.items[LOOP_START];
+    return kid(loop->node, LOOP_START);
 }
 
 /* Just after its `for`, or 0 where a macro has written the directive. */
@@ -52,16 +51,12 @@ void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, co
     if ((loop->directive && !clauses_offset) || of->function->is_constexpr || of->function->is_template ||
         scope_find_directive(loop, "simd"))
         inspector = NULL;
-    FOR_EACH(other, *plan) {
-        if (other->at.file == at.file && other->at.offset == at.offset) {
-            if (!inspector || !other->inspector || strcmp(inspector, other->inspector) != 0)
-                other->inspector = NULL;
-            return;
-        }
-    }
-    LIST_ADD(*plan, (planned_loop){at, inspector ? loop->index->variable->name : NULL,
-                                   inspector ? format_text("%s", inspector) : NULL, clauses_offset,
-                                   tree_is(loop->node->kids.items[LOOP_START], NODE_BLOCK, NULL)});
+    planned_loop *known = LIST_FIND(each, *plan, each->at.file == at.file && each->at.offset == at.offset);
+    if (known && !is_same_text(inspector, known->inspector))
+        known->inspector = NULL;
+    if (!known)
+        LIST_ADD(*plan, (planned_loop){at, inspector ? loop->index->variable->name : NULL, copy_text(inspector),
+                                       clauses_offset, tree_is(kid(loop->node, LOOP_START), NODE_BLOCK, NULL)});
 }
 
 /* Finds the indices of the header's two semicolons and its closing parenthesis, unless a macro hides one. */
@@ -88,7 +83,7 @@ static bool split_header(size_t marks[3], const source_file *file, size_t keywor
 
 static char *join_tokens(const source_file *file, size_t after, size_t before)
 {
-    char *joined = format_text("%s", "");
+    char *joined = copy_text("");
     for (size_t i = after + 1; i < before; i++) {
         char *longer = format_text("%s %s", joined, file->tokens.items[i].text);
         free(joined);
@@ -110,8 +105,8 @@ static void rewrite_parallel_loop(insertion_list *all, const planned_loop *loop,
     size_t keyword = source_token_at(file, loop->at.offset);
     const token *before = &file->tokens.items[keyword - 1];
     char *start = join_tokens(file, keyword + 1, marks[0]), *test = join_tokens(file, marks[0], marks[1]);
-    char *own_index = loop->declares_index ? format_text("%s", "")
-                                           : format_text("__typeof__(%s) %s;", loop->index, loop->index);
+    char *own_index =
+        loop->declares_index ? copy_text("") : format_text("__typeof__(%s) %s;", loop->index, loop->index);
     insert(all, before->offset + (uint32_t)strlen(before->text),
            format_text(" RIFFLE_FOUND_LOOP(%s, %" PRIu32
                        ") RIFFLE_FOUND_AHEAD(%s, %s for (%s; (%s) && %s;) break;) ",

@@ -16,8 +16,7 @@ bool rules_repeats_loop(const model *of, const scope *region);
 /* Whether all of the region's threads see one copy of what is accessed. */
 bool rules_is_shared(const model *of, const scope *region, const memory_access *made);
 
-/* Whether it updates a bin that the data choose, as a histogram does. A scatter through a permutation does not.
- */
+/* Whether it updates a bin that the data choose, as a histogram does, and no scatter by a permutation. */
 bool rules_counts_into_bins(const memory_access *written);
 
 #endif

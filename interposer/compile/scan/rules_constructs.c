@@ -3,25 +3,22 @@
 
 #include <string.h>
 
-static bool is_construct(const scope *candidate, const char *name)
+static bool is_construct(const scope *candidate, const char *names)
 {
     return candidate->kind == SCOPE_DIRECTIVE && !candidate->obstacle &&
-           strcmp(candidate->directive->words.items[1], name) == 0;
+           word_is_in(candidate->directive->words.items[1], names);
 }
 
 static const node *only_statement(const node *statement)
 {
     while (statement && statement->kind == NODE_BLOCK && statement->kids.count == 1)
-        statement = statement->kids.items[0];
+        statement = kid(statement, 0);
     return statement;
 }
 
 static bool has_event(const model *of, const scope *within, event_kind kind)
 {
-    FOR_EACH(each, of->events)
-        if (each->kind == kind && scope_is_in(each->within, within))
-            return true;
-    return false;
+    return LIST_FIND(each, of->events, each->kind == kind && scope_is_in(each->within, within));
 }
 
 /* A function that is meant to return with the lock held never releases it, or says so in its name. */
@@ -33,16 +30,14 @@ static void check_lock(scan_results *into, const model *of, const event *kept)
                     (strstr(each->node->name, "_unset_") || strstr(each->node->name, "_unlock"));
     bool is_wrapper =
         strcasestr(of->function->name, "acquire") || strncasecmp(of->function->name, "try", strlen("try")) == 0;
-    bool is_in_region =
-        scope_find_directive(kept->within, "parallel") || scope_find_directive(kept->within, "for");
+    bool is_in_region = scope_find_directive(kept->within, "parallel for");
     FOR_EACH(each, of->events)
         if (each->kind == EVENT_UNKNOWN_CALL && each->time < kept->time &&
             (strcasestr(each->node->name, "unlock") || strcasestr(each->node->name, "release")))
             return;
     /* Around barriers, locks may serve to hand work from one thread to another. */
-    FOR_EACH(each, of->scopes)
-        if (is_construct(*each, "barrier") && kept->node == kept->cause)
-            return;
+    if (kept->node == kept->cause && LIST_FIND(each, of->scopes, is_construct(*each, "barrier")))
+        return;
     if (of->hands_locks_over || (!is_in_region && (!releases || is_wrapper)))
         return;
     if (kept->node == kept->cause)
@@ -56,10 +51,8 @@ static void check_lock(scan_results *into, const model *of, const event *kept)
 
 static void check_ordered_clause(scan_results *into, const model *of, const scope *loop)
 {
-    FOR_EACH(each, of->scopes)
-        if (is_construct(*each, "ordered") && scope_is_in(*each, loop))
-            return;
-    if (!has_event(of, loop, EVENT_UNKNOWN_CALL))
+    bool is_used = LIST_FIND(each, of->scopes, is_construct(*each, "ordered") && scope_is_in(*each, loop));
+    if (!is_used && !has_event(of, loop, EVENT_UNKNOWN_CALL))
         results_add_finding(
             into, loop->directive->at, RULE_ORDERED_UNUSED,
             "this loop has an `ordered` clause but no `omp ordered` construct, so nothing in it is ordered");
@@ -79,28 +72,24 @@ static bool mentions(const node *expression, const node *target)
 {
     bool does = expression && tree_are_same(expression, target);
     for (size_t i = 0; expression && !does && i < expression->kids.count; i++)
-        does = mentions(expression->kids.items[i], target);
+        does = mentions(kid(expression, i), target);
     return does;
 }
 
 /* The lvalue, where the statement has one of the forms of `omp atomic update`. */
 static const node *updated_by(const node *statement)
 {
-    if (!statement ||
-        (statement->kind != NODE_ASSIGN &&
-         !(statement->kind == NODE_UNARY && (strstr(statement->name, "++") || strstr(statement->name, "--")))))
+    if (!tree_is(statement, NODE_ASSIGN, NULL) && !tree_is(statement, NODE_UNARY, TREE_STEPS))
         return NULL;
-    const node *target = statement->kids.items[0],
-               *source = statement->kind == NODE_ASSIGN ? statement->kids.items[1] : NULL;
+    const node *target = kid(statement, 0), *source = statement->kind == NODE_ASSIGN ? kid(statement, 1) : NULL;
     if ((target->type.kind != IS_INTEGER && target->type.kind != IS_REAL) || *statement->name == '%')
         return NULL;
     if (!source || statement->name[1])
         return mentions(source, target) ? NULL : target;
     while (source->kind == NODE_CAST && *source->name)
-        source = source->kids.items[0];
-    for (size_t i = 0;
-         source->kind == NODE_BINARY && word_is_in(source->name, " + - * / & | ^ << >> ") && i < 2; i++)
-        if (tree_are_same(source->kids.items[i], target) && !mentions(source->kids.items[1 - i], target))
+        source = kid(source, 0);
+    for (size_t i = 0; tree_is(source, NODE_BINARY, "+ - * / & | ^ << >>") && i < 2; i++)
+        if (tree_are_same(kid(source, i), target) && !mentions(kid(source, 1 - i), target))
             return target;
     return NULL;
 }
@@ -126,18 +115,16 @@ static void check_simple_critical(scan_results *into, const model *of, const sco
             (each->lvalue != target || is_used_in_wider_section(of, critical, each->at.target) ||
              (region && !rules_is_shared(of, region, each))))
             return;
-    FOR_EACH(each, of->events)
-        if (scope_is_in(each->within, critical))
-            return;
-    results_add_finding(into, critical->directive->at, RULE_CRITICAL_COULD_BE_ATOMIC,
-                        "this critical section only updates `%s`", tree_name(target));
+    if (!LIST_FIND(each, of->events, scope_is_in(each->within, critical)))
+        results_add_finding(into, critical->directive->at, RULE_CRITICAL_COULD_BE_ATOMIC,
+                            "this critical section only updates `%s`", tree_name(target));
 }
 
 static bool holds(const node *tree, const node *part)
 {
     bool does = tree == part;
     for (size_t i = 0; tree && !does && i < tree->kids.count; i++)
-        does = holds(tree->kids.items[i], part);
+        does = holds(kid(tree, i), part);
     return does;
 }
 
@@ -156,29 +143,24 @@ static bool computes(const node *tree)
                           !starts_with(tree->name, "omp_") && tree->type.kind != IS_RECORD) ||
                          (tree->kind == NODE_BINARY && tree->type.kind == IS_REAL));
     for (size_t i = 0; tree && !does && i < tree->kids.count; i++)
-        does = computes(tree->kids.items[i]);
+        does = computes(kid(tree, i));
     return does;
 }
 
 static bool is_written_by_team(const model *of, const scope *region, const object *target)
 {
-    FOR_EACH(each, of->accesses)
-        if (each->writes && each->at.target == target && scope_is_in(each->within, region))
-            return true;
-    return false;
+    return LIST_FIND(each, of->accesses,
+                     each->writes && each->at.target == target && scope_is_in(each->within, region));
 }
 
 static bool needs_no_guard(const model *of, const scope *region, const scope *critical, const node *statement)
 {
-    FOR_EACH(each, of->events)
-        if (is_part_of(statement, critical, each->within, each->node))
-            return false;
     FOR_EACH(each, of->accesses)
         if (is_part_of(statement, critical, each->within, each->lvalue) && rules_is_shared(of, region, each) &&
             (is_written_by_team(of, region, each->at.target) ||
              (has_event(of, critical, EVENT_UNKNOWN_CALL) && !each->at.target->is_register)))
             return false;
-    return true;
+    return !LIST_FIND(each, of->events, is_part_of(statement, critical, each->within, each->node));
 }
 
 /* Only what comes before or after all the shared work can simply move out. */
@@ -188,7 +170,7 @@ static void check_wide_critical(scan_results *into, const model *of, const scope
     const node *block = critical->node;
     for (size_t from_end = 0; region && block && block->kind == NODE_BLOCK && from_end < 2; from_end++) {
         for (size_t i = 0; i < block->kids.count; i++) {
-            const node *statement = block->kids.items[from_end ? block->kids.count - 1 - i : i];
+            const node *statement = kid(block, from_end ? block->kids.count - 1 - i : i);
             if (!needs_no_guard(of, region, critical, statement))
                 break;
             if (computes(statement)) {
@@ -206,32 +188,25 @@ static bool calls(const node *tree, const char *name)
 {
     bool does = tree_is(tree, NODE_CALL, name);
     for (size_t i = 0; tree && !does && i < tree->kids.count; i++)
-        does = calls(tree->kids.items[i], name);
+        does = calls(kid(tree, i), name);
     return does;
-}
-
-static const scope *loop_at(const model *of, const scope *region, const node *statement)
-{
-    FOR_EACH(each, of->scopes)
-        if ((*each)->parent == region && (*each)->kind == SCOPE_LOOP && (*each)->node == statement)
-            return *each;
-    return NULL;
 }
 
 bool rules_repeats_loop(const model *of, const scope *region)
 {
-    const scope *loop =
-        is_construct(region, "parallel") ? loop_at(of, region, only_statement(region->node)) : NULL;
+    const node *body = is_construct(region, "parallel") ? only_statement(region->node) : NULL;
+    scope *const *found = LIST_FIND(
+        each, of->scopes, (*each)->parent == region && (*each)->kind == SCOPE_LOOP && (*each)->node == body);
+    const scope *loop = found ? *found : NULL;
     if (!loop || !loop->counter || loop->directive || loop->variations ||
-        calls(loop->node, "omp_get_thread_num") || pragma_has(region->directive, "master") ||
-        pragma_has(region->directive, "masked") || pragma_has(region->directive, "sections") ||
+        calls(loop->node, "omp_get_thread_num") || pragma_has(region->directive, "master masked sections") ||
         strcmp(pragma_argument(region->directive, "num_threads"), "1") == 0)
         return false;
     bool synchronises = false, walks_data = false;
     FOR_EACH(each, of->scopes) {
         if ((*each)->kind != SCOPE_DIRECTIVE || !scope_is_in(*each, loop))
             continue;
-        if (!is_construct(*each, "critical") && !is_construct(*each, "atomic") && !is_construct(*each, "simd"))
+        if (!is_construct(*each, "critical atomic simd"))
             return false;
         synchronises |= !is_construct(*each, "simd");
     }
@@ -253,8 +228,8 @@ static void check_loop_directive(scan_results *into, const scope *construct)
 {
     const node *statement = construct->node;
     while (tree_is(statement, NODE_BLOCK, "attributed") && statement->kids.count == 1)
-        statement = statement->kids.items[0];
-    if (!tree_is(statement, NODE_LOOP, "for") && !tree_is(statement, NODE_LOOP, "range") &&
+        statement = kid(statement, 0);
+    if (!tree_is(statement, NODE_LOOP, "for range") &&
         !(statement && statement->begin.offset == construct->directive->at.offset))
         results_add_finding(into, construct->directive->at, RULE_MISSING_FOR,
                             "no `for` loop follows this directive");
@@ -277,8 +252,7 @@ void rules_check_constructs(scan_results *into, const model *of)
             check_simple_critical(into, of, construct, updated_by(only_statement(construct->node)));
         else if (is_construct(construct, "critical"))
             check_wide_critical(into, of, construct);
-        if (pragma_has(construct->directive, "for") && !is_construct(construct, "cancel") &&
-            !is_construct(construct, "cancellation"))
+        if (pragma_has(construct->directive, "for") && !is_construct(construct, "cancel cancellation"))
             check_loop_directive(into, construct);
         else if (rules_repeats_loop(of, construct))
             results_add_finding(into, construct->directive->at, RULE_MISSING_FOR,

@@ -11,8 +11,7 @@ typedef struct {
     rule broken;
     uint32_t axes, first_axis;
     const char *members;
-    int64_t
-        most; /* in any launch of the kernel; 0 where none is seen, and INT64_MAX where it is not constant */
+    int64_t most; /* in any launch of the kernel: 0 for none seen, and INT64_MAX where it is not constant */
 } level;
 
 static level level_of(const model *of, bool is_grid)
@@ -51,11 +50,18 @@ static bool is_seen_by(const level *members, const memory_access *made)
 /* After a spin on an atomic, the thread may hold a lock. */
 static bool follows_atomic_wait(const model *of, const memory_access *made)
 {
-    FOR_EACH(each, of->accesses)
-        if (each->atomicity && !each->update && each->time < made->time && each->within->kind == SCOPE_LOOP &&
-            !each->within->counter)
-            return true;
-    return false;
+    return LIST_FIND(each, of->accesses,
+                     each->atomicity && !each->update && each->time < made->time &&
+                         each->within->kind == SCOPE_LOOP && !each->within->counter);
+}
+
+/* Whether no condition around it tells the members apart, beyond a plain bound. */
+static bool is_made_by_all(const level *members, const memory_access *written)
+{
+    for (const scope *each = written->within; each; each = each->parent)
+        if (each->variations & members->axes && !each->is_plain_bound)
+            return false;
+    return true;
 }
 
 /* a[index / 2], or a[index % 4] */
@@ -67,17 +73,14 @@ static bool folds_index(const level *members, const memory_access *written)
             return false;
         only = each->variations & members->axes ? each : only;
     }
-    for (const scope *each = written->within; each; each = each->parent)
-        if (each->variations & members->axes && !each->is_plain_bound)
-            return false;
     int64_t by;
     if (!only || !only->operation || only->variations & BY_DATA || !polynomial_is_constant(&by, only->right) ||
         !only->left.count || only->left.terms[only->left.count - 1].coefficient != 1)
         return false;
     int64_t known = members->most && members->most < INT64_MAX ? members->most : WARP;
     return members->broken == RULE_BLOCK_RACE &&
-           ((*only->operation == '/' && by > 1) || (strcmp(only->operation, ">>") == 0 && by > 0) ||
-            (*only->operation == '%' && by < known) || (strcmp(only->operation, "&") == 0 && by + 1 < known));
+           ((atom_is(only, "/") && by > 1) || (atom_is(only, ">>") && by > 0) ||
+            (atom_is(only, "%") && by < known) || (atom_is(only, "&") && by + 1 < known));
 }
 
 static bool is_one_address(const model *of, const level *members, const memory_access *written, uint32_t axes)
@@ -93,9 +96,6 @@ static bool meets_neighbour(const level *members, const memory_access *written, 
     if (!other->writes || other->atomicity || other->at.target != written->at.target ||
         other->phase != written->phase || other->within != written->within)
         return false;
-    for (const scope *each = written->within; each; each = each->parent)
-        if (each->variations & members->axes && !each->is_plain_bound)
-            return false;
     polynomial gap = polynomial_add(other->at.offset, -1, written->at.offset), stride, rest;
     FOR_EACH_ATOM(each, written->at.offset)
         if (each->variations == members->first_axis && each->left.count == 0 &&
@@ -116,22 +116,18 @@ static void check_write(scan_results *into, const model *of, const level *member
         !is_seen_by(members, written) || follows_atomic_wait(of, written))
         return;
     const char *name = tree_name(written->lvalue), *problem = NULL;
+    bool are_alike = axes == read && is_made_by_all(members, written);
     if (rules_counts_into_bins(written))
         problem = "may pick the same item of";
     else if (is_one_address(of, members, written, axes) ||
-             ((written->reads || written->stored & axes) && axes == read && folds_index(members, written)))
+             (are_alike && (written->reads || written->stored & axes) && folds_index(members, written)))
         problem = "write to one address in";
-    FOR_EACH(other, of->accesses)
-        if (!problem && axes == read && other < written && meets_neighbour(members, written, other))
-            problem = "write over their neighbours' items of";
+    else if (are_alike &&
+             LIST_FIND(other, of->accesses, other < written && meets_neighbour(members, written, other)))
+        problem = "write over their neighbours' items of";
     if (problem)
         results_add_finding(into, written->lvalue->begin, members->broken, "several %s %s `%s`",
                             members->members, problem, name);
-}
-
-static int64_t constant_part(polynomial p)
-{
-    return p.count > 0 && !p.terms[0].factors[0] ? p.terms[0].coefficient : 0;
 }
 
 static bool is_block_own(const memory_access *made)
@@ -155,7 +151,7 @@ static void check_block_atomic(scan_results *into, const model *of, const level 
     }
     FOR_EACH(other, of->accesses)
         if (other->atomicity > ATOMIC_IN_BLOCK && other->at.target == made->at.target &&
-            constant_part(other->at.offset) == constant_part(made->at.offset))
+            polynomial_constant_term(other->at.offset) == polynomial_constant_term(made->at.offset))
             results_add_finding(
                 into, made->lvalue->begin, RULE_ATOMIC_SCOPE,
                 "this is atomic only within a block, but line %u updates `%s` for the whole device",

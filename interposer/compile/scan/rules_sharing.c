@@ -6,11 +6,9 @@
 
 static bool lists_privately(const pragma *directive, const char *name)
 {
-    static const char *const clauses[] = {"private", "firstprivate", "lastprivate", "reduction", "linear"};
-    for (size_t i = 0; i < COUNT_OF(clauses); i++)
-        if (pragma_lists(directive, clauses[i], name))
-            return true;
-    return strstr(pragma_argument(directive, "default"), "private") && !pragma_lists(directive, "shared", name);
+    return pragma_lists(directive, "private firstprivate lastprivate reduction linear", name) ||
+           (strstr(pragma_argument(directive, "default"), "private") &&
+            !pragma_lists(directive, "shared", name));
 }
 
 /* A container's items, and whatever else a struct points to, are taken to belong to it. */
@@ -44,14 +42,9 @@ bool rules_is_shared(const model *of, const scope *region, const memory_access *
 static bool is_exclusive(const scope *directive_scope)
 {
     const pragma *directive = directive_scope->directive;
-    if (directive_scope->obstacle)
-        return true;
-    for (size_t i = 1; i < directive->words.count; i++)
-        if (word_is_in(directive->words.items[i],
-                       " single master masked sections section task taskloop target teams ") &&
-            pragma_find(directive, directive->words.items[i], i) == i)
-            return true;
-    return word_is_in(directive->words.items[1], " critical atomic ordered ") ||
+    return directive_scope->obstacle ||
+           pragma_has(directive, "single master masked sections section task taskloop target teams") ||
+           word_is_in(directive->words.items[1], "critical atomic ordered") ||
            strcmp(pragma_argument(directive, "num_threads"), "1") == 0 ||
            strcmp(pragma_argument(directive, "if"), "0") == 0 || *pragma_argument(directive, "ordered");
 }
@@ -81,8 +74,8 @@ static bool is_guarded(const model *of, const scope *region, const memory_access
     /* A thread that has waited in a loop on an atomic may have been handed the data. */
     FOR_EACH(each, of->scopes)
         if ((*each)->began > region->began && (*each)->ended < made->time && (*each)->kind == SCOPE_DIRECTIVE &&
-            (pragma_has((*each)->directive, "atomic") || pragma_has((*each)->directive, "flush")) &&
-            (*each)->parent->kind == SCOPE_LOOP && !(*each)->parent->counter)
+            pragma_has((*each)->directive, "atomic flush") && (*each)->parent->kind == SCOPE_LOOP &&
+            !(*each)->parent->counter)
             return true;
     return (!made->reads && made->writes && scope_is_under_match(made->within)) || made->is_locked ||
            made->at.type.is_volatile;
@@ -95,13 +88,9 @@ static const scope *region_of(const memory_access *made)
     return region ? region : scope_find_directive(made->within, "for");
 }
 
-static bool is_many_to_one(const atom *index)
-{
-    return atom_is(index, " convert / % >> & min max ");
-}
-
 bool rules_counts_into_bins(const memory_access *written)
 {
+    static const char many_to_one[] = "convert / % >> & min max";
     bool is_chosen = false,
          counts = written->at.type.kind == IS_INTEGER && written->is_addition && !(written->stored & BY_WORKER);
     if (!written->reads || (written->at.target->pointer && written->at.target->pointer->variations))
@@ -109,7 +98,7 @@ bool rules_counts_into_bins(const memory_access *written)
     FOR_EACH_ATOM(each, written->at.offset) {
         if (each->variations && (!(each->variations & BY_DATA) || each->variations & BY_UNKNOWN))
             return false;
-        is_chosen |= each->variations && (counts || is_many_to_one(each));
+        is_chosen |= each->variations && (counts || atom_is(each, many_to_one));
     }
     return is_chosen;
 }
@@ -123,9 +112,8 @@ static bool is_one_address(const scope *region, const memory_access *written)
     const atom *only = NULL;
     FOR_EACH_ATOM(each, written->at.offset) {
         /* a[i % 4] and a[i / 2] */
-        bool folds_index = is_many_to_one(each) && each->variations == BY_SHARED_ITERATION &&
-                           polynomial_variations(each->right) == 0 && *each->operation != 'm' &&
-                           *each->operation != 'c';
+        bool folds_index = atom_is(each, "/ % >> &") && each->variations == BY_SHARED_ITERATION &&
+                           polynomial_variations(each->right) == 0;
         if (each->variations && !each->is_counter && (!folds_index || (only && only != each)))
             return false;
         only = each->variations && !each->is_counter ? each : only;
@@ -182,7 +170,7 @@ static memory_access row_of(const memory_access *made, const scope *loop)
 {
     const atom *pointer = made->at.target->pointer;
     memory_access row = *made;
-    if (atom_is(pointer, " load ") && atom_changes_in(pointer, loop))
+    if (atom_is(pointer, "load") && atom_changes_in(pointer, loop))
         row.at = (place){.target = (object *)pointer->source, .offset = pointer->left, .type = made->at.type};
     return row;
 }
@@ -191,10 +179,9 @@ static bool certainly_meet(const scope *loop, const memory_access *written, cons
 {
     memory_access rows[] = {row_of(written, loop), row_of(other, loop)};
     polynomial stride, rest;
-    return (rows[0].at.target == written->at.target ||
-            polynomial_equals(written->at.offset, other->at.offset)) &&
-           (rows[0].at.target == written->at.target ||
-            !(polynomial_variations(written->at.offset) & BY_WORKER)) &&
+    bool is_same_column = polynomial_equals(written->at.offset, other->at.offset) &&
+                          !(polynomial_variations(written->at.offset) & BY_WORKER);
+    return (rows[0].at.target == written->at.target || is_same_column) &&
            polynomial_split(&stride, &rest, rows[0].at.offset, loop->counter) && stride.count > 0 &&
            !(value_variations((value){rest, rows[0].at.target}) & (BY_TEAM_MEMBER | BY_UNKNOWN)) &&
            dependence_is_certain(loop, &rows[0], &rows[1]);
@@ -205,8 +192,7 @@ static void check_loop(scan_results *into, const model *of, const scope *loop)
     const scope *region = loop;
     while (region->kind != SCOPE_DIRECTIVE || region->directive != loop->directive)
         region = region->parent;
-    if (pragma_has(loop->directive, "safelen") || pragma_has(loop->directive, "tile") ||
-        pragma_has(loop->directive, "unroll"))
+    if (pragma_has(loop->directive, "safelen tile unroll"))
         return;
     region = scope_find_directive(region, "parallel") ? scope_find_directive(region, "parallel") : region;
     FOR_EACH(written, of->accesses) {

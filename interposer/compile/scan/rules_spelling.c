@@ -7,20 +7,18 @@
 
 enum { LONGEST_WORD = 32 };
 
-static const char directives[] = " parallel for sections section single task taskloop taskgroup taskwait "
-                                 "taskyield critical atomic barrier flush ordered master masked simd "
-                                 "declare threadprivate target teams distribute loop cancel cancellation scan "
-                                 "scope depobj requires metadirective nothing error tile unroll "
-                                 "allocate allocators assume assumes begin end dispatch interop groupprivate "
-                                 "reverse interchange fuse split stripe taskgraph task_iteration ";
-static const char clauses[] = " private firstprivate lastprivate shared default reduction schedule collapse "
-                              "nowait num_threads if copyin copyprivate proc_bind linear aligned "
-                              "safelen simdlen depend untied mergeable final priority grainsize num_tasks "
-                              "nogroup read write update capture compare seq_cst acq_rel acquire "
-                              "release relaxed hint threads map device data enter exit to from num_teams "
-                              "thread_limit dist_schedule in_reduction task_reduction order bind "
-                              "filter point initializer uniform inbranch notinbranch inclusive exclusive "
-                              "doacross weak fail full partial sizes detach affinity defaultmap link ";
+static const char directives[] =
+    "parallel for sections section single task taskloop taskgroup taskwait taskyield critical atomic barrier "
+    "flush ordered master masked simd declare threadprivate target teams distribute loop cancel cancellation "
+    "scan scope depobj requires metadirective nothing error tile unroll allocate allocators assume assumes "
+    "begin end dispatch interop groupprivate reverse interchange fuse split stripe taskgraph task_iteration";
+static const char clauses[] =
+    "private firstprivate lastprivate shared default reduction schedule collapse nowait num_threads if copyin "
+    "copyprivate proc_bind linear aligned safelen simdlen depend untied mergeable final priority grainsize "
+    "num_tasks nogroup read write update capture compare seq_cst acq_rel acquire release relaxed hint threads "
+    "map device data enter exit to from num_teams thread_limit dist_schedule in_reduction task_reduction "
+    "order bind filter point initializer uniform inbranch notinbranch inclusive exclusive doacross weak fail "
+    "full partial sizes detach affinity defaultmap link";
 
 /* Edits that turn one into the other, with a swap of neighbours as one, and whatever their case. */
 static uint32_t distance(const char *a, size_t a_length, const char *b, size_t b_length)
@@ -49,7 +47,7 @@ static char *nearest(const char *word, const char *list)
 {
     uint32_t least = strlen(word) > 5 ? 3 : 2;
     const char *best = NULL;
-    for (const char *each = list + 1; *each; each += strcspn(each, " ") + 1) {
+    for (const char *each = list; *(each += strspn(each, " ")); each += strcspn(each, " ")) {
         uint32_t edits = distance(word, strlen(word), each, strcspn(each, " "));
         if (edits < least)
             least = edits, best = each;
@@ -78,10 +76,9 @@ static void check_pragma(scan_results *into, const pragma *directive)
     char *const *words = directive->words.items;
     size_t count = directive->words.count;
     if (strcmp(words[0], "omp") == 0) {
-        for (size_t i = 1;
-             i < count &&
-             (i < 2 || !word_is_in(words[1], " declare begin end requires assume assumes metadirective "));
-             i++)
+        bool has_own_grammar =
+            count > 1 && word_is_in(words[1], "declare begin end requires assume assumes metadirective");
+        for (size_t i = 1; i < (has_own_grammar ? 2 : count); i++)
             if (pragma_find(directive, words[i], i) == i)
                 check_word(into, directive, i);
     } else if (!isascii((uint8_t)*words[0]) && pragma_has(directive, "omp")) {
@@ -92,7 +89,7 @@ static void check_pragma(scan_results *into, const pragma *directive)
                 strcasecmp(words[0], "openmp") == 0)) {
         results_add_finding(into, directive->at, RULE_UNKNOWN_PRAGMA,
                             "`#pragma %s` is ignored; did you mean `#pragma omp`?", words[0]);
-    } else if (word_is_in(words[0], " parallel for critical atomic barrier single sections master ") &&
+    } else if (word_is_in(words[0], "parallel for critical atomic barrier single sections master") &&
                !pragma_has(directive, "always")) {
         results_add_finding(into, directive->at, RULE_UNKNOWN_PRAGMA,
                             "`#pragma %s` is ignored; did you mean `#pragma omp %s`?", words[0], words[0]);

@@ -21,20 +21,17 @@ static char kind_of_operator(char symbol)
 
 static char kind_of_expression(const node *sum)
 {
-    static const struct {
-        const char *name;
-        char kind;
-    } calls[] = {{"fma", '+'}, {"fmaf", '+'}, {"__fmaf_rn", '+'}, {"fmax", '>'}, {"fmaxf", '>'},
-                 {"max", '>'}, {"fmin", '<'}, {"fminf", '<'},     {"min", '<'}};
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (tree_is(sum, NODE_CALL, calls[i].name) &&
-            clang_Location_isInSystemHeader(clang_getCursorLocation(sum->callee)))
-            return calls[i].kind;
-    return (char)(sum->kind == NODE_BINARY && !sum->name[1] ? kind_of_operator(*sum->name) : '\0');
+    if (sum->kind == NODE_BINARY && !sum->name[1])
+        return kind_of_operator(*sum->name);
+    if (sum->kind != NODE_CALL || !clang_Location_isInSystemHeader(clang_getCursorLocation(sum->callee)))
+        return '\0';
+    return (char)(word_is_in(sum->name, "fma fmaf __fmaf_rn") ? '+'
+                  : word_is_in(sum->name, "fmax fmaxf max")   ? '>'
+                  : word_is_in(sum->name, "fmin fminf min")   ? '<'
+                                                              : '\0');
 }
 
-/* The kind of update that assigning `sum` to `target` is. `holder` gets the operand that has the target in it.
- */
+/* The kind of update that assigning `sum` to `target` is. `holder` gets the operand with the target. */
 static char find_update(size_t *holder, const node *sum, const node *target)
 {
     sum = without_casts(sum);

@@ -10,7 +10,7 @@ static uint32_t selected_by(value condition)
     uint32_t variations = value_variations(condition);
     if (variations & BY_UNKNOWN)
         return BY_WORKER;
-    if (atom_is(test, " < == ! && || "))
+    if (atom_is(test, "< == ! && ||"))
         return test->selects;
     return variations & BY_DATA ? 0 : variations;
 }
@@ -21,9 +21,9 @@ static bool is_plain_bound(polynomial condition, const scope *loop)
     const atom *test = polynomial_as_atom(condition);
     if (!loop || !polynomial_changes_in(condition, loop))
         return true;
-    if (atom_is(test, " && "))
+    if (atom_is(test, "&&"))
         return is_plain_bound(test->left, loop) && is_plain_bound(test->right, loop);
-    if (!atom_is(test, " < "))
+    if (!atom_is(test, "<"))
         return false;
     FOR_EACH_ATOM(each, test->left)
         if (each->born_in && !each->is_counter)
@@ -35,14 +35,14 @@ static bool is_plain_bound(polynomial condition, const scope *loop)
 static bool is_match(polynomial condition)
 {
     const atom *test = polynomial_as_atom(condition);
-    if (atom_is(test, " && "))
+    if (atom_is(test, "&&"))
         return is_match(test->left) || is_match(test->right);
-    return atom_is(test, " == ") && test->variations & BY_DATA;
+    return atom_is(test, "==") && test->variations & BY_DATA;
 }
 
 scope *machine_guard(machine *m, const node *at, value condition)
 {
-    const scope *loop = machine_innermost_loop(m);
+    const scope *loop = scope_find_loop(m->within);
     scope *guard = machine_open(m, SCOPE_GUARD, at);
     guard->variations = value_variations(condition);
     guard->selects = selected_by(condition);
@@ -62,15 +62,10 @@ value condition_combine(machine *m, const char *symbol, value a, value b)
     return with_selection(machine_operate(m, symbol, a, b), selected_by(a) | selected_by(b));
 }
 
-static int64_t constant_term(polynomial p)
-{
-    return p.count > 0 && !p.terms[0].factors[0] ? p.terms[0].coefficient : 0;
-}
-
 /* Whether "gap < 0" says "index < 1", or its opposite. */
 static bool singles_out_first(polynomial gap)
 {
-    int64_t constant = constant_term(gap);
+    int64_t constant = polynomial_constant_term(gap);
     for (const term *each = gap.terms; each < gap.terms + gap.count; each++) {
         bool is_index = polynomial_variations((polynomial){each, 1}) & BY_WORKER;
         if (each->factors[0] && !(is_index && (each->coefficient > 0) == (constant == -1)))
@@ -82,7 +77,7 @@ static bool singles_out_first(polynomial gap)
 static uint32_t selected_by_gap(polynomial gap, bool is_equality)
 {
     /* A test of the team's size may keep a branch for teams of one. */
-    bool has_one_unknown = gap.count == 1U + (constant_term(gap) != 0);
+    bool has_one_unknown = gap.count == 1U + (polynomial_constant_term(gap) != 0);
     const atom *only = has_one_unknown ? gap.terms[gap.count - 1].factors[0] : NULL;
     if (only && only->operation && strstr(only->operation, "_threads"))
         return BY_WORKER;

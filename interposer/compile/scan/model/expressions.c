@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+static value evaluate_as(machine *m, const node *expression, bool is_used);
+
 static value evaluate_if(machine *m, const node *whole, value condition, bool holds, const node *branch)
 {
     scope *guard = machine_guard(m, whole, condition);
@@ -12,25 +14,24 @@ static value evaluate_if(machine *m, const node *whole, value condition, bool ho
     return result;
 }
 
-static value evaluate_binary(machine *m, const node *operation)
+static value evaluate_binary(machine *m, const node *operation, bool is_used)
 {
     const char *symbol = operation->name;
     const node *left = kid(operation, 0), *right = kid(operation, 1);
     if (*symbol == ',') {
         evaluate_for_effect(m, left);
-        return evaluate(m, right);
+        return evaluate_as(m, right, is_used);
     }
     value a = evaluate(m, left);
-    if (strcmp(symbol, "&&") == 0 || strcmp(symbol, "||") == 0) {
+    if (word_is_in(symbol, "&& ||")) {
         snapshot skipped = machine_save(m);
         value b = evaluate_if(m, operation, a, *symbol == '&', right);
         machine_join(m, &skipped, a);
         return condition_combine(m, symbol, a, b);
     }
     value b = evaluate(m, right);
-    bool is_comparison = symbol[1] == '=' || (!symbol[1] && (*symbol == '<' || *symbol == '>'));
-    return is_comparison ? condition_compare(m, symbol, a, b)
-                         : value_calculate(m, symbol, left->type, a, right->type, b);
+    return word_is_in(symbol, "< <= > >= == !=") ? condition_compare(m, symbol, a, b)
+                                                 : value_calculate(m, symbol, left->type, a, right->type, b);
 }
 
 static value evaluate_choice(machine *m, const node *choice)
@@ -51,7 +52,7 @@ static value evaluate_choice(machine *m, const node *choice)
 static value evaluate_unary(machine *m, const node *operation, bool is_used)
 {
     const node *operand = kid(operation, 0);
-    if (strstr(operation->name, "++") || strstr(operation->name, "--"))
+    if (word_is_in(operation->name, TREE_STEPS))
         return evaluate_compound(m, operation, NULL, is_used);
     if (*operation->name == '&')
         return value_address(evaluate_place(m, operand));
@@ -60,8 +61,7 @@ static value evaluate_unary(machine *m, const node *operation, bool is_used)
         return condition_combine(m, "!", given, (value){0});
     if (*operation->name == '-' && operand->type.kind == IS_INTEGER)
         return (value){polynomial_add((polynomial){0}, -1, given.number), NULL};
-    bool changes_nothing =
-        *operation->name == '+' || *operation->name == '_'; /* or __extension__ and its like */
+    bool changes_nothing = word_is_in(operation->name, "+ __extension__");
     return changes_nothing ? given : machine_operate(m, operation->name, given, (value){0});
 }
 
@@ -138,10 +138,7 @@ static value evaluate_as(machine *m, const node *expression, bool is_used)
     case NODE_UNARY:
         return evaluate_unary(m, expression, is_used);
     case NODE_BINARY:
-        if (is_used || *expression->name != ',')
-            return evaluate_binary(m, expression);
-        evaluate_for_effect(m, kid(expression, 0));
-        return evaluate_as(m, kid(expression, 1), false);
+        return evaluate_binary(m, expression, is_used);
     case NODE_ASSIGN:
         return evaluate_assignment(m, expression, is_used);
     case NODE_CHOICE:

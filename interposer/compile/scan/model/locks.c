@@ -18,7 +18,7 @@ static void drop(lock_set *locks, uint32_t index)
 static const atom *root_of(value condition, bool *holds)
 {
     const atom *test = polynomial_as_atom(condition.number);
-    while (atom_is(test, " ! == ") && polynomial_as_atom(test->left)) {
+    while (atom_is(test, "! ==") && polynomial_as_atom(test->left)) {
         test = polynomial_as_atom(test->left);
         *holds = !*holds;
     }
@@ -40,8 +40,7 @@ bool locks_meet_call(machine *m, const node *call, value address, value *result)
     if (!releases && locks->count < MOST_LOCKS)
         locks->items[locks->count++] =
             (held_lock){address, call, tries ? polynomial_as_atom(result->number) : NULL, is_openmp, m->time};
-    /* Where the addresses cannot be matched, the latest lock of the same array is the likeliest, and then any.
-     */
+    /* Where the addresses cannot be matched, the likeliest is the latest lock of that array, and then any. */
     for (uint32_t pass = 0; releases && pass < 3; pass++)
         for (uint32_t i = locks->count; releases && i-- > 0;)
             if (pass == 0   ? is_same_lock(locks->items[i].address, address)

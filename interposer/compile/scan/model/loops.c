@@ -19,7 +19,7 @@ static change change_to(const variable *watched, const node *within)
                    : strchr("+-x", *within->name)              ? ONLY_STEPPED
                                                                : ASSIGNED;
     for (size_t i = 0; within && found != ASSIGNED && i < within->kids.count; i++) {
-        change inner = change_to(watched, within->kids.items[i]);
+        change inner = change_to(watched, kid(within, i));
         found = inner > found ? inner : found;
     }
     return found;
@@ -35,17 +35,16 @@ static bool read_step(loop_header *header, const node *step)
     header->sign = strchr(step->name, '-') ? -1 : 1;
     if (step->kind == NODE_UNARY)
         return true;
-    header->step = step->kids.items[1];
+    header->step = kid(step, 1);
     if (step->name[1])
         return *step->name == '+' || *step->name == '-';
     const node *sum = header->step;
     while (sum->kind == NODE_CAST)
-        sum = sum->kids.items[0];
-    if ((!tree_is(sum, NODE_BINARY, "+") && !tree_is(sum, NODE_BINARY, "-")) ||
-        !is_variable(sum->kids.items[0], header->index))
+        sum = kid(sum, 0);
+    if (!tree_is(sum, NODE_BINARY, "+ -") || !is_variable(kid(sum, 0), header->index))
         return false;
     header->sign = *sum->name == '-' ? -1 : 1;
-    header->step = sum->kids.items[1];
+    header->step = kid(sum, 1);
     return true;
 }
 
@@ -53,7 +52,7 @@ static bool read_step(loop_header *header, const node *step)
 static const node *first_of(const node *list)
 {
     while (tree_is(list, NODE_BINARY, ","))
-        list = list->kids.items[0];
+        list = kid(list, 0);
     return list;
 }
 
@@ -61,24 +60,23 @@ static bool read_header(loop_header *header, const node *loop)
 {
     static const char *const comparisons[][2] = {
         {"<", ">"}, {"<=", ">="}, {">", "<"}, {">=", "<="}, {"!=", "!="}};
-    const node *test = loop->kids.items[LOOP_TEST], *step = first_of(loop->kids.items[LOOP_STEP]);
+    const node *test = kid(loop, LOOP_TEST), *step = first_of(kid(loop, LOOP_STEP));
     header->index = test && step ? tree_assigned(step) : NULL;
     if (!header->index || header->index->type.kind != IS_INTEGER || header->index->type.size < 4 ||
         header->index->type.is_reference || !read_step(header, step) ||
         (header->step && header->step->type.kind != IS_INTEGER) ||
-        change_to(header->index, loop->kids.items[LOOP_BODY]) || change_to(header->index, test))
+        change_to(header->index, kid(loop, LOOP_BODY)) || change_to(header->index, test))
         return false;
     /* `step > 0 ? i < end : i > end`, where the step gives the direction. */
-    bool goes_either_way = test->kind == NODE_CHOICE && tree_is(test->kids.items[1], NODE_BINARY, "<") &&
-                           tree_is(test->kids.items[2], NODE_BINARY, ">") && header->step &&
-                           tree_is(test->kids.items[0], NODE_BINARY, ">") &&
-                           tree_are_same(test->kids.items[0]->kids.items[0], header->step);
-    test = goes_either_way ? test->kids.items[1] : test;
+    bool goes_either_way = test->kind == NODE_CHOICE && tree_is(kid(test, 1), NODE_BINARY, "<") &&
+                           tree_is(kid(test, 2), NODE_BINARY, ">") && header->step &&
+                           tree_is(kid(test, 0), NODE_BINARY, ">") &&
+                           tree_are_same(kid(kid(test, 0), 0), header->step);
+    test = goes_either_way ? kid(test, 1) : test;
     for (size_t i = 0; i < 2 * COUNT_OF(comparisons); i++) {
-        if (tree_is(test, NODE_BINARY, comparisons[i / 2][0]) &&
-            is_variable(test->kids.items[i % 2], header->index)) {
+        if (tree_is(test, NODE_BINARY, comparisons[i / 2][0]) && is_variable(kid(test, i % 2), header->index)) {
             header->comparison = goes_either_way ? "!=" : comparisons[i / 2][i % 2];
-            header->bound = test->kids.items[1 - i % 2];
+            header->bound = kid(test, 1 - i % 2);
         }
     }
     return header->bound && header->bound->type.kind == IS_INTEGER;
@@ -86,12 +84,11 @@ static bool read_header(loop_header *header, const node *loop)
 
 static uint32_t *carried_by(const node *statement, variable *named)
 {
-    node *learning = (node *)statement;
-    for (size_t i = 0; i < statement->carried.count; i++)
-        if (statement->carried.items[i].variable == named)
-            return &learning->carried.items[i].variations;
-    LIST_ADD(learning->carried, (carried_variation){named, 0});
-    return &learning->carried.items[statement->carried.count - 1].variations;
+    carried_variation *known = LIST_FIND(each, statement->carried, each->variable == named);
+    if (known)
+        return &known->variations;
+    LIST_ADD(((node *)statement)->carried, (carried_variation){named, 0});
+    return &statement->carried.items[statement->carried.count - 1].variations;
 }
 
 /* Makes unknown each register that the statement may have changed since `before`. */
@@ -101,7 +98,7 @@ static void forget_changes(machine *m, const node *statement, const snapshot *be
         object *each = m->registers.items[i];
         change how = UNTOUCHED;
         for (size_t part = statement->kind == NODE_LOOP ? LOOP_TEST : 0; part < statement->kids.count; part++) {
-            change in_part = change_to(each->variable, statement->kids.items[part]);
+            change in_part = change_to(each->variable, kid(statement, part));
             how = in_part > how ? in_part : how;
         }
         value first = before->registers[i].current;
@@ -148,7 +145,7 @@ static bool is_shared_out(const scope *loop)
 static bool begin_counting(machine *m, scope *loop, const loop_header *header, object *index, value first)
 {
     value bound = evaluate(m, header->bound),
-          step = header->step ? evaluate(m, header->step) : (value){polynomial_constant(1), NULL};
+          step = header->step ? evaluate(m, header->step) : value_constant(1);
     atom *counter = atom_fresh(loop, is_shared_out(loop) ? BY_SHARED_ITERATION : 0);
     polynomial offset;
     loop->variations = value_variations(bound) | value_variations(first) | value_variations(step);
@@ -203,8 +200,8 @@ void execute_loop(machine *m, const node *statement)
     uint32_t inner_loops = m->loops_to_associate;
     bool had_left = m->path.has_left;
     m->loops_to_associate = 0;
-    if (statement->kids.items[LOOP_START])
-        evaluate_for_effect(m, statement->kids.items[LOOP_START]);
+    if (kid(statement, LOOP_START))
+        evaluate_for_effect(m, kid(statement, LOOP_START));
     loop_header header = {0};
     object *index = read_header(&header, statement) ? machine_storage(m, header.index) : NULL;
     value first = index ? index->current : (value){0};
@@ -219,7 +216,7 @@ void execute_loop(machine *m, const node *statement)
         loop->obstacle = index                                 ? "bounds or an index that may change as it runs"
                          : strcmp(statement->name, "for") != 0 ? "another form than a counted `for`"
                                                                : "no plain integer index";
-    else if (first_of(statement->kids.items[LOOP_STEP]) != statement->kids.items[LOOP_STEP])
+    else if (first_of(kid(statement, LOOP_STEP)) != kid(statement, LOOP_STEP))
         loop->obstacle = "a second variable that steps";
     if (directive && !is_counted)
         loop->selects = BY_WORKER;
@@ -227,7 +224,7 @@ void execute_loop(machine *m, const node *statement)
     execute_iteration(m, loop, is_counted);
     if (is_counted)
         machine_store(m, (place){.target = index, .type = header.index->type},
-                      first_of(statement->kids.items[LOOP_STEP])->kids.items[0], index->current,
+                      kid(first_of(kid(statement, LOOP_STEP)), 0), index->current,
                       (memory_access){.reads = true, .is_implied = true});
 
     m->frame->jumps = jumps.outer;
@@ -240,12 +237,12 @@ void execute_loop(machine *m, const node *statement)
 
 void execute_switch(machine *m, const node *statement)
 {
-    value chooser = evaluate(m, statement->kids.items[0]);
+    value chooser = evaluate(m, kid(statement, 0));
     scope *guard = machine_guard(m, statement, chooser);
     guard->is_plain_bound = false;
     jump_target jumps = {.outer = m->frame->jumps, .statement = statement, .before = machine_save(m)};
     m->frame->jumps = &jumps;
-    execute(m, statement->kids.items[1]);
+    execute(m, kid(statement, 1));
     m->frame->jumps = jumps.outer;
     machine_close(m, guard);
     forget_changes(m, statement, &jumps.before, value_variations(chooser));
@@ -264,5 +261,5 @@ void execute_case(machine *m, const node *label)
         m->path = target->before.path;
     }
     if (label->kids.count > 0)
-        execute(m, label->kids.items[label->kids.count - 1]);
+        execute(m, kid(label, label->kids.count - 1));
 }

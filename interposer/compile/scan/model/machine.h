@@ -66,7 +66,7 @@ typedef struct {
 scope *machine_open(machine *m, scope_kind kind, const node *at);
 void machine_close(machine *m, scope *opened);
 void machine_note(machine *m, event_kind kind, const node *at, const char *text);
-const scope *machine_innermost_loop(const machine *m);
+
 bool machine_is_parallel(const machine *m);
 
 /* A value of which only these variations are known. */
@@ -101,6 +101,9 @@ place evaluate_place(machine *m, const node *lvalue);
 place evaluate_target(machine *m, const node *target);
 place place_at(value pointer, type_facts type);
 
+/* What a parameter or variable is given: the expression's value or, for a reference, its address. */
+value evaluate_to_bind(machine *m, const node *expression, bool is_reference);
+
 /* assignments.c. `operand` is NULL for ++ and --. */
 value evaluate_assignment(machine *m, const node *assignment, bool is_used);
 value evaluate_compound(machine *m, const node *whole, const node *operand, bool is_used);
@@ -134,7 +137,6 @@ void locks_check_released(machine *m, const node *at, uint32_t since);
 
 /* statements.c */
 void execute(machine *m, const node *statement);
-void execute_declaration(machine *m, variable *declared, const node *initialiser);
 
 /* loops.c */
 void execute_loop(machine *m, const node *loop);

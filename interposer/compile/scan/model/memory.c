@@ -17,9 +17,9 @@ bool scope_is_under_match(const scope *inner)
     return inner;
 }
 
-const scope *scope_find_directive(const scope *inner, const char *word)
+const scope *scope_find_directive(const scope *inner, const char *words)
 {
-    while (inner && !(inner->kind == SCOPE_DIRECTIVE && pragma_has(inner->directive, word)))
+    while (inner && !(inner->kind == SCOPE_DIRECTIVE && pragma_has(inner->directive, words)))
         inner = inner->parent;
     return inner;
 }
@@ -85,22 +85,16 @@ void machine_note(machine *m, event_kind kind, const node *at, const char *text)
              (event){kind, at, NULL, m->within, ++m->time, memcpy(kept, text, strlen(text) + 1)});
 }
 
-static const scope *loop_around(const scope *inner)
+const scope *scope_find_loop(const scope *inner)
 {
     while (inner && inner->kind != SCOPE_LOOP)
         inner = inner->parent;
     return inner;
 }
 
-const scope *machine_innermost_loop(const machine *m)
-{
-    return loop_around(m->within);
-}
-
 bool machine_is_parallel(const machine *m)
 {
-    return m->model->function->is_kernel || scope_find_directive(m->within, "parallel") ||
-           scope_find_directive(m->within, "for");
+    return m->model->function->is_kernel || scope_find_directive(m->within, "parallel for");
 }
 
 value machine_pointer_from(atom *address)
@@ -120,7 +114,7 @@ static value value_from(atom *unknown, type_facts type)
 
 value machine_unknown(machine *m, type_facts type, uint32_t variations)
 {
-    return value_from(atom_fresh(machine_innermost_loop(m), variations), type);
+    return value_from(atom_fresh(scope_find_loop(m->within), variations), type);
 }
 
 static const scope *inner_of(const scope *a, const scope *b)
@@ -132,7 +126,7 @@ static const scope *birthplace(value of)
 {
     const scope *innermost = !of.target           ? NULL
                              : of.target->pointer ? of.target->pointer->born_in
-                                                  : loop_around(of.target->home);
+                                                  : scope_find_loop(of.target->home);
     FOR_EACH_ATOM(each, of.number)
         innermost = inner_of(innermost, each->born_in);
     return innermost;
@@ -175,12 +169,10 @@ object *machine_storage(machine *m, variable *of)
 
 bool variable_is_per_thread(const model *of, const variable *named)
 {
-    for (size_t i = 0; i < of->unit->sources.files.count && named->is_static; i++) {
-        const source_file *file = of->unit->sources.files.items[i];
-        for (size_t k = 0; k < file->pragmas.count; k++)
-            if (pragma_lists(&file->pragmas.items[k], "threadprivate", named->name))
-                return true;
-    }
+    FOR_EACH(file, of->unit->sources.files)
+        if (named->is_static &&
+            LIST_FIND(each, (*file)->pragmas, pragma_lists(each, "threadprivate", named->name)))
+            return true;
     return named->is_thread_local;
 }
 
@@ -232,12 +224,6 @@ value machine_load(machine *m, place from, const node *lvalue)
     return machine_peek(m, from);
 }
 
-static bool is_exclusive(const machine *m)
-{
-    return m->path.locks.count > 0 || scope_find_directive(m->within, "critical") ||
-           scope_find_directive(m->within, "atomic");
-}
-
 void machine_store(machine *m, place to, const node *lvalue, value stored, memory_access how)
 {
     int64_t unused;
@@ -248,8 +234,9 @@ void machine_store(machine *m, place to, const node *lvalue, value stored, memor
     object *target = to.target;
     if (target->is_register) {
         /* Each thread takes a ticket of its own. */
+        bool is_exclusive = m->path.locks.count > 0 || scope_find_directive(m->within, "critical atomic");
         target->current =
-            is_exclusive(m) ? machine_unknown(m, to.type, value_variations(stored) | BY_UNKNOWN) : stored;
+            is_exclusive ? machine_unknown(m, to.type, value_variations(stored) | BY_UNKNOWN) : stored;
         target->assigned_at = how.reads ? target->assigned_at : m->time;
     }
     target->stores++;

@@ -90,7 +90,6 @@ typedef struct {
 typedef struct {
     unit *unit;
     const function *function;
-    bool has_strict_aliasing;
     LIST(memory_access) accesses;
     LIST(event) events;
     LIST(scope *) scopes;  /* as they begin */
@@ -99,15 +98,16 @@ typedef struct {
 } model;
 
 /* Valid until the next call. */
-const model *model_make(unit *within, function *root, bool has_strict_aliasing);
+const model *model_make(unit *within, function *root);
 
 /* Whether `inner` is `outer` or lies in it. */
 bool scope_is_in(const scope *inner, const scope *outer);
 
 bool scope_is_under_match(const scope *inner);
 
-/* The innermost directive around it, itself included, that has the word; or NULL. */
-const scope *scope_find_directive(const scope *inner, const char *word);
+/* The innermost around it, itself included, or NULL: a loop, or a directive that has one of the words. */
+const scope *scope_find_loop(const scope *inner);
+const scope *scope_find_directive(const scope *inner, const char *words);
 
 /* Whether it changes from one iteration of the loop to another, or within one. */
 bool atom_changes_in(const atom *unknown, const scope *loop);

@@ -48,14 +48,14 @@ static place member_place(machine *m, const node *member)
         at.dimensions = 0;
     if (!member->type.is_reference)
         return at;
-    at.type = (type_facts){.kind = IS_POINTER, .size = sizeof(void *), .is_plain = true};
+    at.type = POINTER_TYPE;
     return place_at(machine_load(m, at, member), member->type);
 }
 
 static place temporary_place(machine *m, const node *expression)
 {
     value held = evaluate(m, expression);
-    atom *address = atom_fresh(machine_innermost_loop(m), value_variations(held) | BY_UNKNOWN);
+    atom *address = atom_fresh(scope_find_loop(m->within), value_variations(held) | BY_UNKNOWN);
     object *temporary = machine_pointer_from(address).target;
     *temporary =
         (object){.pointer = address,
@@ -115,4 +115,9 @@ place evaluate_target(machine *m, const node *target)
         return evaluate_place(m, target);
     machine_note(m, EVENT_OTHER, target, "an assignment that riffle cannot follow");
     return place_behind(m, evaluate(m, target), target->type);
+}
+
+value evaluate_to_bind(machine *m, const node *expression, bool is_reference)
+{
+    return is_reference ? value_address(evaluate_place(m, expression)) : evaluate(m, expression);
 }

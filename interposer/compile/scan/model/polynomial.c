@@ -1,5 +1,6 @@
 #include "interposer/compile/scan/model/polynomial.h"
-#include "interposer/compile/scan/syntax/source.h"
+
+#include "common/base/words.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -163,6 +164,11 @@ bool polynomial_multiply(polynomial *product, polynomial a, polynomial b)
     }
     *product = sum;
     return true;
+}
+
+int64_t polynomial_constant_term(polynomial p)
+{
+    return p.count > 0 && !p.terms[0].factors[0] ? p.terms[0].coefficient : 0;
 }
 
 bool polynomial_is_constant(int64_t *value, polynomial p)

@@ -46,7 +46,7 @@ atom *atom_of_operation(bool *is_new, const char *operation, polynomial left, po
                         const void *source);
 atom *atom_named(const char *name, const void *source);
 
-/* `operations` has a space before and after each. False for NULL. */
+/* `operations` has spaces between them. False for NULL. */
 bool atom_is(const atom *unknown, const char *operations);
 
 polynomial polynomial_constant(int64_t value);
@@ -59,6 +59,7 @@ polynomial polynomial_plus(polynomial a, int64_t constant);
 /* False where the degree, or the number of terms, would be too high. */
 bool polynomial_multiply(polynomial *product, polynomial a, polynomial b);
 
+int64_t polynomial_constant_term(polynomial p);
 bool polynomial_is_constant(int64_t *value, polynomial p);
 bool polynomial_equals(polynomial a, polynomial b);
 

@@ -7,19 +7,15 @@
 /* Each round carries variations once more round each loop. */
 enum { ROUNDS = 3 };
 
-void execute_declaration(machine *m, variable *declared, const node *initialiser)
+static void execute_declaration(machine *m, const node *statement)
 {
+    variable *declared = statement->variable;
+    const node *initialiser = statement->kids.count ? kid(statement, 0) : NULL;
     if (declared->is_static) {
         machine_storage(m, declared);
         return;
     }
-    value first = {0};
-    if (initialiser && declared->type.is_reference) {
-        place at = evaluate_place(m, initialiser);
-        first = (value){at.offset, at.target};
-    } else if (initialiser) {
-        first = evaluate(m, initialiser);
-    }
+    value first = initialiser ? evaluate_to_bind(m, initialiser, declared->type.is_reference) : (value){0};
     if (!declared->type.is_plain && initialiser)
         machine_note(m, EVENT_OTHER, initialiser, "an object with a constructor or destructor");
     object *storage = machine_declare(m, declared);
@@ -88,15 +84,10 @@ static void leave_loop(machine *m, scope *loop)
 static void execute_return(machine *m, const node *statement)
 {
     frame *own = m->frame;
-    const node *given = statement->kids.count > 0 ? statement->kids.items[0] : NULL;
-    value result = {0};
-    if (given && own->call->kind == SCOPE_CALL && own->call->node->kind == NODE_CALL &&
-        call_gives_address(own->call->node)) {
-        place at = evaluate_place(m, given);
-        result = (value){at.offset, at.target};
-    } else if (given) {
-        result = evaluate(m, given);
-    }
+    const node *call = own->call->node;
+    bool gives_address = own->call->kind == SCOPE_CALL && call->kind == NODE_CALL && call_gives_address(call);
+    value result =
+        statement->kids.count > 0 ? evaluate_to_bind(m, kid(statement, 0), gives_address) : (value){0};
     /* A value that leaves a loop is no longer that loop's counter. */
     if (own->returns++ > 0 || own->jumps)
         result = machine_either(m, result,
@@ -120,7 +111,7 @@ static void execute_jump(machine *m, const node *jump)
                     machine_unknown(m, each->variable->type, value_variations(each->current) | BY_UNKNOWN);
         }
         for (size_t i = 0; i < jump->kids.count; i++)
-            execute(m, jump->kids.items[i]);
+            execute(m, kid(jump, i));
         return;
     }
     if (tree_is(jump, NODE_JUMP, "continue")) {
@@ -149,26 +140,22 @@ static bool is_openmp(const pragma *directive)
 
 static bool stands_alone(const pragma *directive)
 {
-    static const char words[] =
-        " barrier flush taskwait taskyield cancel cancellation threadprivate declare depobj scan ";
     const char *first = directive->words.items[1];
-    return word_is_in(first, words) || (strcmp(first, "ordered") == 0 &&
-                                        (pragma_has(directive, "depend") || pragma_has(directive, "doacross")));
+    return word_is_in(
+               first,
+               "barrier flush taskwait taskyield cancel cancellation threadprivate declare depobj scan") ||
+           (strcmp(first, "ordered") == 0 && pragma_has(directive, "depend doacross"));
 }
 
 static bool takes_loop(const pragma *directive)
 {
-    static const char *const words[] = {"for",  "simd", "taskloop", "distribute",
-                                        "loop", "tile", "unroll",   NULL};
-    for (const char *const *word = words; *word; word++)
-        if (pragma_has(directive, *word) && strcmp(directive->words.items[1], "ordered") != 0)
-            return true;
-    return false;
+    return pragma_has(directive, "for simd taskloop distribute loop tile unroll") &&
+           strcmp(directive->words.items[1], "ordered") != 0;
 }
 
 static bool ends_with_barrier(const pragma *directive)
 {
-    return word_is_in(directive->words.items[1], " parallel for sections single barrier scan ") &&
+    return word_is_in(directive->words.items[1], "parallel for sections single barrier scan") &&
            !pragma_has(directive, "nowait");
 }
 
@@ -177,12 +164,9 @@ static void execute_bare(machine *m, const node *statement);
 /* A variable that the clauses make private starts afresh in each thread. */
 static void privatise(machine *m, const pragma *directive)
 {
-    for (size_t i = 0; i < m->registers.count; i++) {
-        object *each = m->registers.items[i];
-        if (pragma_lists(directive, "private", each->variable->name) ||
-            pragma_lists(directive, "linear", each->variable->name))
-            each->current = machine_unknown(m, each->variable->type, BY_UNKNOWN);
-    }
+    FOR_EACH(each, m->registers)
+        if (pragma_lists(directive, "private linear", (*each)->variable->name))
+            (*each)->current = machine_unknown(m, (*each)->variable->type, BY_UNKNOWN);
 }
 
 /* `statement` is NULL at the end of a block. */
@@ -199,7 +183,7 @@ static void execute_under(machine *m, const node *statement, const pragma *direc
         return;
     }
     bool is_alone = !is_foreign && stands_alone(directive);
-    if (is_foreign || !word_is_in(directive->words.items[1], " atomic critical "))
+    if (is_foreign || !word_is_in(directive->words.items[1], "atomic critical"))
         machine_note(m, EVENT_OTHER, statement, "a directive");
     scope *opened = machine_open(m, SCOPE_DIRECTIVE, is_alone ? NULL : statement);
     opened->directive = directive;
@@ -240,7 +224,7 @@ static void execute_block(machine *m, const node *block)
 {
     size_t live = m->registers.count;
     for (size_t i = 0; i < block->kids.count; i++) {
-        const node *each = block->kids.items[i];
+        const node *each = kid(block, i);
         /* clang folds a loop's pragma into a statement around it, which starts at the pragma. */
         if (strcmp(block->name, "attributed") == 0 && each->begin.offset == block->begin.offset)
             execute_bare(m, each);
@@ -256,31 +240,14 @@ static void execute_block(machine *m, const node *block)
 
 static void execute_bare(machine *m, const node *statement)
 {
-    switch (statement->kind) {
-    case NODE_BLOCK:
-        execute_block(m, statement);
-        break;
-    case NODE_DECLARE:
-        execute_declaration(m, statement->variable, statement->kids.count ? statement->kids.items[0] : NULL);
-        break;
-    case NODE_IF:
-        execute_if(m, statement);
-        break;
-    case NODE_LOOP:
-        execute_loop(m, statement);
-        break;
-    case NODE_SWITCH:
-        execute_switch(m, statement);
-        break;
-    case NODE_CASE:
-        execute_case(m, statement);
-        break;
-    case NODE_JUMP:
-        execute_jump(m, statement);
-        break;
-    default:
+    static void (*const executors[])(machine *, const node *) = {
+        [NODE_BLOCK] = execute_block, [NODE_DECLARE] = execute_declaration, [NODE_IF] = execute_if,
+        [NODE_LOOP] = execute_loop,   [NODE_SWITCH] = execute_switch,       [NODE_CASE] = execute_case,
+        [NODE_JUMP] = execute_jump};
+    if (statement->kind < NODE_BLOCK)
         evaluate_for_effect(m, statement);
-    }
+    else
+        executors[statement->kind](m, statement);
 }
 
 static bool is_open(const machine *m, const pragma *directive)
@@ -306,27 +273,25 @@ void execute(machine *m, const node *statement)
 
 static void bind_parameters(machine *m, const function *root)
 {
-    for (size_t i = 0; i < root->parameters.count; i++) {
-        variable *parameter = root->parameters.items[i];
-        object *pointee = machine_declare(m, parameter)->current.target;
+    FOR_EACH(parameter, root->parameters) {
+        object *pointee = machine_declare(m, *parameter)->current.target;
         if (pointee) {
             pointee->is_argument = true;
-            pointee->is_restricted = parameter->type.is_restrict;
+            pointee->is_restricted = (*parameter)->type.is_restrict;
         }
     }
 }
 
-const model *model_make(unit *within, function *root, bool has_strict_aliasing)
+const model *model_make(unit *within, function *root)
 {
     static model made;
     static uint32_t evaluations;
     for (uint32_t round = 0; round < ROUNDS; round++) {
         polynomial_forget_all();
-        made.accesses.count = made.events.count = made.scopes.count = made.indices_read = 0;
-        made.hands_locks_over = false;
-        made.unit = within;
-        made.function = root;
-        made.has_strict_aliasing = has_strict_aliasing;
+        free(made.accesses.items);
+        free(made.events.items);
+        free(made.scopes.items);
+        made = (model){.unit = within, .function = root};
         machine m = {.model = &made, .evaluation = ++evaluations};
         frame outermost = {.function = root, .call = machine_open(&m, SCOPE_CALL, root->body)};
         outermost.self = machine_unknown(&m, (type_facts){.kind = IS_POINTER}, 0);

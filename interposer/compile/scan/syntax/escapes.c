@@ -6,13 +6,13 @@ static void let_all_escape(const node *within)
     if (within && within->kind == NODE_VARIABLE && !within->variable->type.is_const)
         within->variable->has_escaped = true;
     for (size_t i = 0; within && i < within->kids.count; i++)
-        let_all_escape(within->kids.items[i]);
+        let_all_escape(kid(within, i));
 }
 
 /* The address of an lvalue is taken. One that has been converted to a value is a cast, and is left alone. */
 static void let_escape(const node *lvalue)
 {
-    const node *whole = lvalue->kids.count > 0 ? tree_bare(lvalue->kids.items[0]) : NULL;
+    const node *whole = lvalue->kids.count > 0 ? tree_bare(kid(lvalue, 0)) : NULL;
     if (lvalue->kind == NODE_VARIABLE || lvalue->kind == NODE_CHOICE || lvalue->kind == NODE_ASSIGN ||
         tree_is(lvalue, NODE_BINARY, ",") || tree_assigned(lvalue))
         let_all_escape(lvalue);
@@ -24,7 +24,7 @@ static void let_escape(const node *lvalue)
 static void note_escapes(const node *made)
 {
     for (size_t i = 0; i < made->kids.count; i++) {
-        const node *part = made->kids.items[i];
+        const node *part = kid(made, i);
         if (!part)
             continue;
         bool decays =
@@ -46,9 +46,9 @@ static void note_assignment(const node *made)
 {
     bool assigns = made->kind == NODE_ASSIGN || tree_assigned(made) || tree_is(made, NODE_UNARY, "&") ||
                    tree_is(made, NODE_CALL, "operator=");
-    const node *target = assigns && made->kids.count > 0 ? made->kids.items[0] : NULL;
+    const node *target = assigns && made->kids.count > 0 ? kid(made, 0) : NULL;
     while (target && target->kind == NODE_MEMBER)
-        target = target->kids.items[0];
+        target = kid(target, 0);
     if (target && target->variable)
         target->variable->first_value = NULL;
 }
@@ -60,7 +60,7 @@ static void note_captures(const node *lambda, const node *within)
     if (assigned && !tree_find_declaration(lambda, assigned))
         assigned->has_escaped = true;
     for (size_t i = 0; within && i < within->kids.count; i++)
-        note_captures(lambda, within->kids.items[i]);
+        note_captures(lambda, kid(within, i));
 }
 
 void escapes_note(const node *made)

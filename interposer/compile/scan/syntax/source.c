@@ -59,30 +59,16 @@ static uint32_t end_of_directive(const source_file *file, uint32_t offset)
     return offset;
 }
 
-static bool is_within(const CXSourceRangeList *ranges, const source_set *sources, uint32_t offset)
-{
-    for (uint32_t i = 0; i < ranges->count; i++)
-        if (offset >= source_locate(sources, clang_getRangeStart(ranges->ranges[i])).offset &&
-            offset < source_locate(sources, clang_getRangeEnd(ranges->ranges[i])).offset)
-            return true;
-    return false;
-}
-
 /* A condition on a reserved name, such as __clang__ or __CUDA_ARCH__, may go the other way in the real build.
  */
-static void note_unseen_code(source_file *file, const source_set *sources, const CXSourceRangeList *skipped)
+static bool may_be_compiled(const source_file *file, byte_range skipped)
 {
-    for (uint32_t i = 0; i < skipped->count; i++) {
-        byte_range range = {source_locate(sources, clang_getRangeStart(skipped->ranges[i])).offset,
-                            source_locate(sources, clang_getRangeEnd(skipped->ranges[i])).offset};
-        uint32_t condition = range.begin;
-        /* The range of an #else starts there, so its condition is that of the #if before it. */
-        if (memmem(file->text + condition, end_of_directive(file, condition + 1) - condition, "el", 2))
-            while (condition > 0 && !starts_with(file->text + condition, "#if"))
-                condition--;
-        if (memmem(file->text + condition, end_of_directive(file, condition + 1) - condition, "__", 2))
-            LIST_ADD(file->unseen, range);
-    }
+    uint32_t condition = skipped.begin;
+    /* The range of an #else starts there, so its condition is that of the #if before it. */
+    if (memmem(file->text + condition, end_of_directive(file, condition + 1) - condition, "el", 2))
+        while (condition > 0 && !starts_with(file->text + condition, "#if"))
+            condition--;
+    return memmem(file->text + condition, end_of_directive(file, condition + 1) - condition, "__", 2);
 }
 
 /* Returns how many tokens the directive at `first` has. */
@@ -99,7 +85,7 @@ static uint32_t read_directive(source_file *file, const source_set *sources, con
             break;
         char *text = source_take_string(clang_getTokenSpelling(sources->parsed, first[count]));
         if (clang_getTokenKind(first[count]) == CXToken_Comment)
-            LIST_ADD(file->comments, (token){format_text("%s", text), next.offset, next.line});
+            LIST_ADD(file->comments, (token){copy_text(text), next.offset, next.line});
         else if (is_pragma)
             split_words(&read.words, text);
         is_pragma |= count == 1 && strcmp(text, "pragma") == 0;
@@ -113,8 +99,12 @@ static uint32_t read_directive(source_file *file, const source_set *sources, con
 static void read_tokens(source_file *file, const source_set *sources)
 {
     CXTranslationUnit parsed = sources->parsed;
-    CXSourceRangeList *skipped = clang_getSkippedRanges(parsed, file->handle);
-    note_unseen_code(file, sources, skipped);
+    CXSourceRangeList *ranges = clang_getSkippedRanges(parsed, file->handle);
+    for (uint32_t i = 0; i < ranges->count; i++)
+        LIST_ADD(file->skipped,
+                 (byte_range){source_locate(sources, clang_getRangeStart(ranges->ranges[i])).offset,
+                              source_locate(sources, clang_getRangeEnd(ranges->ranges[i])).offset});
+    clang_disposeSourceRangeList(ranges);
     CXToken *tokens;
     uint32_t count;
     clang_tokenize(parsed,
@@ -123,7 +113,7 @@ static void read_tokens(source_file *file, const source_set *sources)
                    &tokens, &count);
     for (uint32_t i = 0; i < count; i++) {
         position at = source_locate(sources, clang_getTokenLocation(parsed, tokens[i]));
-        if (is_within(skipped, sources, at.offset))
+        if (LIST_FIND(each, file->skipped, at.offset >= each->begin && at.offset < each->end))
             continue;
         if (file->text[at.offset] == '#') {
             i += read_directive(file, sources, tokens + i, count - i) - 1;
@@ -136,7 +126,6 @@ static void read_tokens(source_file *file, const source_set *sources)
             LIST_ADD(file->tokens, read);
     }
     clang_disposeTokens(parsed, tokens, count);
-    clang_disposeSourceRangeList(skipped);
 }
 
 /* Whether the macro, or one that it uses, has a _Pragma. Adds the words of one whose string is written out. */
@@ -169,9 +158,8 @@ static void add_macro_pragma(const source_set *sources, CXCursor expansion, posi
 {
     source_file *file = at.file;
     size_t first = source_token_at(file, at.offset);
-    pragma read = {.at = at,
-                   .next_offset =
-                       source_locate(sources, clang_getRangeEnd(clang_getCursorExtent(expansion))).offset};
+    position past = source_locate(sources, clang_getRangeEnd(clang_getCursorExtent(expansion)));
+    pragma read = {at, .next_offset = past.offset};
     CXCursor definition = clang_getCursorReferenced(expansion);
     if (first == file->tokens.count || file->tokens.items[first].offset != at.offset ||
         clang_Cursor_isNull(definition) || !source_locate(sources, clang_getCursorLocation(definition)).file ||
@@ -212,10 +200,8 @@ static void settle_pragmas(source_file *file, const source_set *sources)
     for (size_t i = 0; i + 3 < file->tokens.count; i++) {
         if (strcmp(tokens[i].text, "_Pragma") != 0)
             continue;
-        pragma read = {
-            source_locate(sources, clang_getLocationForOffset(sources->parsed, file->handle, tokens[i].offset)),
-            {0},
-            tokens[i + 3].offset + 1};
+        CXSourceLocation start = clang_getLocationForOffset(sources->parsed, file->handle, tokens[i].offset);
+        pragma read = {source_locate(sources, start), .next_offset = tokens[i + 3].offset + 1};
         split_words(&read.words, tokens[i + 2].text);
         LIST_ADD(file->pragmas, read);
     }
@@ -232,9 +218,8 @@ static void settle_pragmas(source_file *file, const source_set *sources)
 
 static void add_file(source_set *sources, CXFile handle)
 {
-    for (size_t i = 0; i < sources->files.count; i++)
-        if (clang_File_isEqual(handle, sources->files.items[i]->handle))
-            return;
+    if (LIST_FIND(each, sources->files, clang_File_isEqual(handle, (*each)->handle)))
+        return;
     source_file *file = need(calloc(1, sizeof *file));
     *file = (source_file){.handle = handle, .path = source_take_string(clang_getFileName(handle))};
     file->text = clang_getFileContents(sources->parsed, handle, &file->size);
@@ -257,11 +242,11 @@ source_set source_read(CXTranslationUnit parsed, const char *main_path)
     source_set sources = {.parsed = parsed};
     add_file(&sources, need(clang_getFile(parsed, main_path)));
     clang_getInclusions(parsed, visit_inclusion, &sources);
-    for (size_t i = 0; i < sources.files.count; i++)
-        read_tokens(sources.files.items[i], &sources);
+    FOR_EACH(file, sources.files)
+        read_tokens(*file, &sources);
     clang_visitChildren(clang_getTranslationUnitCursor(parsed), visit_macro, &sources);
-    for (size_t i = 0; i < sources.files.count; i++)
-        settle_pragmas(sources.files.items[i], &sources);
+    FOR_EACH(file, sources.files)
+        settle_pragmas(*file, &sources);
     return sources;
 }
 
@@ -283,19 +268,15 @@ bool source_has_remark(position at, const char *verb, const char *object)
     const source_file *file = at.file;
     size_t first_of_line = source_token_at(file, at.offset + 1 - at.column);
     uint32_t last_code_line = first_of_line > 0 ? file->tokens.items[first_of_line - 1].line : 0;
-    for (const token *comment = file->comments.items; comment < file->comments.items + file->comments.count;
-         comment++)
-        if (comment->line > last_code_line && comment->line <= at.line && says(comment->text, verb, object))
-            return true;
-    return false;
+    return LIST_FIND(each, file->comments,
+                     each->line > last_code_line && each->line <= at.line && says(each->text, verb, object));
 }
 
 bool source_has_unseen_code(position begin, uint32_t end)
 {
-    for (size_t i = 0; begin.file && i < begin.file->unseen.count; i++)
-        if (begin.file->unseen.items[i].begin < end && begin.file->unseen.items[i].end > begin.offset)
-            return true;
-    return false;
+    return begin.file &&
+           LIST_FIND(each, begin.file->skipped,
+                     each->begin < end && each->end > begin.offset && may_be_compiled(begin.file, *each));
 }
 
 char *source_line(position at)
@@ -309,36 +290,27 @@ char *source_line(position at)
     return shown;
 }
 
-bool word_is_in(const char *word, const char *list)
-{
-    size_t length = strlen(word);
-    for (const char *found = list + 1; length > 0 && (found = strstr(found, word)); found++)
-        if (found[-1] == ' ' && found[length] == ' ')
-            return true;
-    return false;
-}
-
-size_t pragma_find(const pragma *directive, const char *word, size_t from)
+size_t pragma_find(const pragma *directive, const char *words, size_t from)
 {
     int32_t depth = 0;
     for (size_t i = 1; i < directive->words.count; i++) {
         const char *each = directive->words.items[i];
         depth += (*each == '(') - (*each == ')');
-        if (i >= from && depth == 0 && strcmp(each, word) == 0)
+        if (i >= from && depth == 0 && word_is_in(each, words))
             return i;
     }
     return 0;
 }
 
-bool pragma_has(const pragma *directive, const char *word)
+bool pragma_has(const pragma *directive, const char *words)
 {
-    return pragma_find(directive, word, 0) > 0;
+    return pragma_find(directive, words, 0) > 0;
 }
 
-bool pragma_lists(const pragma *directive, const char *clause, const char *name)
+bool pragma_lists(const pragma *directive, const char *clauses, const char *name)
 {
     char *const *words = directive->words.items;
-    for (size_t at = 0; (at = pragma_find(directive, clause, at + 1));) {
+    for (size_t at = 0; (at = pragma_find(directive, clauses, at + 1));) {
         int32_t depth = 0, brackets = 0;
         for (size_t i = at + 1;
              i < directive->words.count && (depth += (*words[i] == '(') - (*words[i] == ')')) > 0; i++) {

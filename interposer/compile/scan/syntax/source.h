@@ -3,7 +3,7 @@
 #ifndef RIFFLE_SYNTAX_SOURCE_H
 #define RIFFLE_SYNTAX_SOURCE_H
 
-#include "common/base/text.h"
+#include "common/base/words.h"
 
 #include <clang-c/Index.h>
 
@@ -38,7 +38,7 @@ struct source_file {
     LIST(token) tokens; /* of active code, without comments and directives */
     LIST(token) comments;
     LIST(pragma) pragmas;
-    LIST(byte_range) unseen; /* inactive code that another compiler, or the GPU's, may well compile */
+    LIST(byte_range) skipped; /* by the preprocessor */
 };
 
 typedef struct {
@@ -58,21 +58,20 @@ size_t source_token_at(const source_file *file, uint32_t offset);
 /* What follows "riffle:" in a comment on that line, or alone on the line above it or above its pragmas. */
 bool source_has_remark(position at, const char *verb, const char *object);
 
+/* Whether that range has inactive code that another compiler, or the GPU's, may well compile. */
 bool source_has_unseen_code(position begin, uint32_t end);
 
 /* Made printable. The caller frees it. */
 char *source_line(position at);
 
-/* `list` has a space before and after each word. */
-bool word_is_in(const char *word, const char *list);
-
-bool pragma_has(const pragma *directive, const char *word);
+/* These three take any of several words, with spaces between them. */
+bool pragma_has(const pragma *directive, const char *words);
 
 /* The index of a word outside all parentheses, or 0. */
-size_t pragma_find(const pragma *directive, const char *word, size_t from);
+size_t pragma_find(const pragma *directive, const char *words, size_t from);
 
-/* Whether a clause of that name lists the variable. */
-bool pragma_lists(const pragma *directive, const char *clause, const char *name);
+/* Whether such a clause lists the variable. */
+bool pragma_lists(const pragma *directive, const char *clauses, const char *name);
 
 /* The clause's first argument, or "". */
 const char *pragma_argument(const pragma *directive, const char *clause);

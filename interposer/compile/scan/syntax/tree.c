@@ -1,7 +1,5 @@
 #include "interposer/compile/scan/syntax/tree.h"
 
-#include "interposer/compile/scan/syntax/types.h"
-
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +14,12 @@ typedef struct {
 const char tree_uses_broken_declaration[] = "it uses a declaration that has an error";
 
 static node *build(const builder *state, CXCursor cursor);
+
+static node *new_node(node_kind kind, const char *name, type_facts type, position begin)
+{
+    node made = {kind, name, .type = type, .begin = begin};
+    return memcpy(need(malloc(sizeof made)), &made, sizeof made);
+}
 
 static enum CXChildVisitResult collect(CXCursor cursor, CXCursor parent, CXClientData list)
 {
@@ -34,9 +38,7 @@ static cursor_list children_of(CXCursor cursor)
 static bool has_child(CXCursor cursor, enum CXCursorKind kind)
 {
     cursor_list children = children_of(cursor);
-    bool has = false;
-    for (size_t i = 0; i < children.count; i++)
-        has |= clang_getCursorKind(children.items[i]) == kind;
+    bool has = LIST_FIND(child, children, clang_getCursorKind(*child) == kind);
     free(children.items);
     return has;
 }
@@ -85,9 +87,9 @@ const node *tree_bare(const node *expression)
     return expression;
 }
 
-bool tree_is(const node *candidate, node_kind kind, const char *name)
+bool tree_is(const node *candidate, node_kind kind, const char *names)
 {
-    return candidate && candidate->kind == kind && (!name || strcmp(candidate->name, name) == 0);
+    return candidate && candidate->kind == kind && (!names || word_is_in(candidate->name, names));
 }
 
 bool tree_are_same(const node *a, const node *b)
@@ -96,8 +98,8 @@ bool tree_are_same(const node *a, const node *b)
     bool has_effect = a->kind == NODE_ASSIGN || a->kind > NODE_CALL || a->kind == NODE_LITERAL ||
                       tree_assigned(a) || (a->kind == NODE_UNARY && strlen(a->name) > 1) ||
                       (a->kind == NODE_CALL && strcmp(a->name, "operator[]") != 0);
-    if (has_effect || !tree_is(b, a->kind, a->name) || a->variable != b->variable || a->value != b->value ||
-        a->kids.count != b->kids.count)
+    if (has_effect || a->kind != b->kind || strcmp(a->name, b->name) != 0 || a->variable != b->variable ||
+        a->value != b->value || a->kids.count != b->kids.count)
         return false;
     for (size_t i = 0; i < a->kids.count; i++)
         if (!tree_are_same(a->kids.items[i], b->kids.items[i]))
@@ -107,11 +109,8 @@ bool tree_are_same(const node *a, const node *b)
 
 variable *tree_assigned(const node *expression)
 {
-    bool assigns =
-        expression->kind == NODE_ASSIGN ||
-        (expression->kind == NODE_UNARY && (strstr(expression->name, "++") || strstr(expression->name, "--")));
-    return assigns && expression->kids.items[0]->kind == NODE_VARIABLE ? expression->kids.items[0]->variable
-                                                                       : NULL;
+    bool assigns = expression->kind == NODE_ASSIGN || tree_is(expression, NODE_UNARY, TREE_STEPS);
+    return assigns && kid(expression, 0)->kind == NODE_VARIABLE ? kid(expression, 0)->variable : NULL;
 }
 
 const node *tree_find_declaration(const node *within, const variable *named)
@@ -163,25 +162,14 @@ static void read_reference(const builder *state, node *made, CXCursor declaratio
     }
 }
 
-static bool read_index(node *made, const char *owner, const char *axis)
+/* threadIdx.x and the like. */
+static void read_index(node *made, const char *owner, char axis)
 {
-    static const char *const owners[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
-    for (size_t i = 0; i < COUNT_OF(owners); i++) {
-        if (strcmp(owner, owners[i]) != 0 || !*axis || !strchr("xyz", axis[strlen(axis) - 1]))
-            continue;
-        char letter = axis[strlen(axis) - 1];
-        *made = (node){.kind = NODE_INDEX,
-                       .name = format_text("%s.%c", owner, letter),
-                       .begin = made->begin,
-                       .end = made->end,
-                       .value = (i == 0   ? BY_THREAD_X
-                                 : i == 1 ? BY_BLOCK_X
-                                          : 0)
-                                << (letter - 'x'),
-                       .type = {.kind = IS_INTEGER, .size = sizeof(uint32_t), .is_plain = true}};
-        return true;
-    }
-    return false;
+    made->kind = NODE_INDEX;
+    made->name = format_text("%s.%c", owner, axis);
+    made->value = (!strstr(owner, "Idx") ? 0 : *owner == 't' ? BY_THREAD_X : BY_BLOCK_X) << (axis - 'x');
+    made->type = (type_facts){.kind = IS_INTEGER, .size = sizeof(uint32_t), .is_plain = true};
+    made->kids.count = 0;
 }
 
 static void read_member(const builder *state, node *made, CXCursor cursor)
@@ -189,25 +177,20 @@ static void read_member(const builder *state, node *made, CXCursor cursor)
     CXCursor member = clang_getCursorReferenced(cursor);
     made->name = source_take_string(clang_getCursorSpelling(clang_Cursor_isNull(member) ? cursor : member));
     const node *whole = made->kids.count > 0 ? tree_bare(made->kids.items[0]) : NULL;
-    if (whole && whole->variable && whole->variable->cuda_index &&
-        read_index(made, whole->variable->cuda_index, made->name))
+    const char *axis = made->name + strlen(made->name) - (*made->name != '\0');
+    if (whole && whole->variable && whole->variable->cuda_index && word_is_in(axis, "x y z")) {
+        read_index(made, whole->variable->cuda_index, *axis);
         return;
+    }
     if (clang_getCursorKind(member) == CXCursor_VarDecl) {
         read_reference(state, made, member);
         return;
     }
-    if (!whole) {
-        node *self = need(calloc(1, sizeof *self));
-        *self = (node){.kind = NODE_THIS,
-                       .name = "this",
-                       .type = {.kind = IS_POINTER, .size = sizeof(void *), .is_plain = true},
-                       .begin = made->begin};
-        LIST_ADD(made->kids, self);
-    }
+    if (!whole)
+        LIST_ADD(made->kids, new_node(NODE_THIS, "this", POINTER_TYPE, made->begin));
     bool is_field = clang_getCursorKind(member) == CXCursor_FieldDecl;
     int64_t bits = is_field && !clang_Cursor_isBitField(member) ? clang_Cursor_getOffsetOfField(member) : -1;
-    /* A base class, or an anonymous struct or union, adds an offset of its own, which libclang does not give.
-     */
+    /* A base class, or an anonymous struct or union, adds an offset that libclang does not give. */
     bool is_direct = is_field && !clang_Cursor_isAnonymousRecordDecl(clang_getCursorSemanticParent(member));
     made->value = bits >= 0 && is_direct ? bits / 8 : -1;
     made->type.is_reference = is_field && types_describe(clang_getCursorType(member)).is_reference;
@@ -237,13 +220,12 @@ static void read_call(const builder *state, node *made, CXCursor cursor)
     cursor_list children = children_of(cursor);
     bool is_method = clang_getCursorKind(made->callee) == CXCursor_CXXMethod ||
                      clang_getCursorKind(made->callee) == CXCursor_ConversionFunction;
-    node *first =
+    bool has_callee =
         children.count > 0 && is_code(children.items[0]) &&
-                (count < 1 || !clang_equalRanges(clang_getCursorExtent(children.items[0]),
-                                                 clang_getCursorExtent(clang_Cursor_getArgument(cursor, 0))))
-            ? build(state, children.items[0])
-            : NULL;
-    if (first && first->kind == NODE_MEMBER && is_method)
+        (count < 1 || !clang_equalRanges(clang_getCursorExtent(children.items[0]),
+                                         clang_getCursorExtent(clang_Cursor_getArgument(cursor, 0))));
+    node *first = has_callee ? build(state, children.items[0]) : NULL;
+    if (tree_is(first, NODE_MEMBER, NULL) && is_method)
         LIST_ADD(made->kids, first->kids.items[0]);
     made->value = is_method && !clang_CXXMethod_isStatic(made->callee);
     if (!*made->name && children.count > 0)
@@ -282,8 +264,7 @@ static void arrange_loop(node *made)
         parts[LOOP_STEP] = kids[--count];
     parts[LOOP_TEST] = count == 1 ? kids[0] : NULL;
     if (count > 1) {
-        parts[LOOP_TEST] = need(calloc(1, sizeof(node)));
-        *parts[LOOP_TEST] = (node){.kind = NODE_LIST, .name = "", .begin = made->begin};
+        parts[LOOP_TEST] = new_node(NODE_LIST, "", (type_facts){0}, made->begin);
         for (size_t i = 0; i < count; i++)
             LIST_ADD(parts[LOOP_TEST]->kids, kids[i]);
     }
@@ -366,39 +347,26 @@ static const struct {
     {CXCursor_LabelStmt, NODE_JUMP, "label"},
 };
 
-/* Returns the node that stands for the cast, which may be its operand. */
-static node *settle_cast(node *made, CXCursor cursor)
+/* libclang exposes neither va_arg nor the atomic builtins, nor an expression that has an error. */
+static void settle_cast(node *made, CXCursor cursor)
 {
-    node *last = made->kids.count > 0 ? made->kids.items[made->kids.count - 1] : NULL;
-    bool is_implicit = strcmp(made->name, "implicit") == 0;
-    if (!last) {
-        made->kind = NODE_LITERAL;
-        return made;
-    }
-    if (*made->name == '(')
-        return last;
-    /* libclang exposes neither va_arg nor the atomic builtins, nor an expression that has an error. */
     cursor_list children = children_of(cursor);
     char *type = source_take_string(
         clang_getTypeSpelling(clang_getCanonicalType(clang_getCursorType(children.items[children.count - 1]))));
-    if (is_implicit && (made->kids.count > 1 || strstr(type, "__va_list_tag")))
+    if (strcmp(made->name, "implicit") == 0 && (made->kids.count > 1 || strstr(type, "__va_list_tag")))
         made->kind = NODE_OPAQUE;
     else
-        made->kids.items[0] = last, made->kids.count = 1;
+        made->kids.items[0] = made->kids.items[made->kids.count - 1], made->kids.count = 1;
     free(type);
     free(children.items);
-    return made;
 }
 
 static node *build(const builder *state, CXCursor cursor)
 {
     CXSourceRange extent = clang_getCursorExtent(cursor);
-    node *made = need(calloc(1, sizeof *made));
-    *made = (node){.kind = NODE_OPAQUE,
-                   .name = "",
-                   .type = types_describe(clang_getCursorType(cursor)),
-                   .begin = source_locate(&state->unit->sources, clang_getRangeStart(extent)),
-                   .end = source_locate(&state->unit->sources, clang_getRangeEnd(extent)).offset};
+    node *made = new_node(NODE_OPAQUE, "", types_describe(clang_getCursorType(cursor)),
+                          source_locate(&state->unit->sources, clang_getRangeStart(extent)));
+    made->end = source_locate(&state->unit->sources, clang_getRangeEnd(extent)).offset;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].cursor == clang_getCursorKind(cursor))
             made->kind = kinds[i].kind, made->name = kinds[i].name;
@@ -429,18 +397,22 @@ static node *build(const builder *state, CXCursor cursor)
         read_member(state, made, cursor);
     } else if (made->kind == NODE_LOOP && made->kids.count > 0) {
         arrange_loop(made);
-    } else if (made->kind == NODE_CAST && settle_cast(made, cursor) != made) {
+    } else if (made->kind == NODE_CAST && made->kids.count == 0) {
+        made->kind = NODE_LITERAL;
+    } else if (tree_is(made, NODE_CAST, "(")) {
         return made->kids.items[made->kids.count - 1];
+    } else if (made->kind == NODE_CAST) {
+        settle_cast(made, cursor);
     } else if (made->kind == NODE_LOOP || (made->kind == NODE_CHOICE && made->kids.count != 3) ||
                ((made->kind == NODE_SUBSCRIPT || made->kind == NODE_SWITCH) && made->kids.count != 2)) {
         made->kind = NODE_OPAQUE;
     }
     /* libclang gives a parameter written as an array that type, and so too every pointer computed from it. */
-    for (size_t i = 0; made->type.kind == IS_ARRAY && made->kind >= NODE_UNARY && made->kind <= NODE_CAST &&
-                       i < made->kids.count;
-         i++)
-        if (made->kids.items[i]->type.kind == IS_POINTER && !tree_is(made, NODE_UNARY, "*"))
-            made->type = made->kids.items[i]->type;
+    bool passes_type_on =
+        made->kind >= NODE_UNARY && made->kind <= NODE_CAST && !tree_is(made, NODE_UNARY, "*");
+    FOR_EACH(part, made->kids)
+        if (passes_type_on && made->type.kind == IS_ARRAY && (*part)->type.kind == IS_POINTER)
+            made->type = (*part)->type;
     if (state->function && tree_is(made, NODE_JUMP, "label"))
         state->function->has_goto = true;
     escapes_note(made);
@@ -455,6 +427,11 @@ static bool has_keyword_before(const function *made, const char *keyword)
         if (strcasestr(file->tokens.items[i].text, keyword))
             return true;
     return false;
+}
+
+bool function_holds(const function *outer, position at)
+{
+    return at.file == outer->begin.file && at.offset >= outer->begin.offset && at.offset <= outer->end;
 }
 
 static function *read_function(unit *into, CXCursor definition)
@@ -475,11 +452,8 @@ static function *read_function(unit *into, CXCursor definition)
             made->body = build(&(builder){into, made}, children.items[i]);
     }
     free(children.items);
-    FOR_EACH(error, into->errors)
-        if ((!made->error || made->error == tree_uses_broken_declaration) &&
-            error->at.file == made->begin.file && error->at.offset >= made->begin.offset &&
-            error->at.offset <= made->end)
-            made->error = error->message;
+    const compile_error *error = LIST_FIND(each, into->errors, function_holds(made, each->at));
+    made->error = error ? error->message : made->error;
     for (CXCursor outer = definition; clang_isDeclaration(clang_getCursorKind(outer));
          outer = clang_getCursorSemanticParent(outer))
         made->is_template |= clang_getTemplateCursorKind(outer) != CXCursor_NoDeclFound;
@@ -495,10 +469,8 @@ function *tree_find_function(unit *within, CXCursor callee)
     enum CXCursorKind kind = clang_getCursorKind(definition);
     if (kind != CXCursor_FunctionDecl && (kind != CXCursor_CXXMethod || clang_CXXMethod_isVirtual(definition)))
         return NULL;
-    function *found = NULL;
-    for (size_t i = 0; !found && i < within->functions.count; i++)
-        found = clang_equalCursors(within->functions.items[i]->cursor, definition) ? within->functions.items[i]
-                                                                                   : NULL;
+    function **known = LIST_FIND(each, within->functions, clang_equalCursors((*each)->cursor, definition));
+    function *found = known ? *known : NULL;
     if (!found && source_locate(&within->sources, clang_getCursorLocation(definition)).file)
         found = read_function(within, definition);
     return found && found->body && !found->error ? found : NULL;

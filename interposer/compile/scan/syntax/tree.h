@@ -26,6 +26,8 @@ typedef struct {
     bool is_plain; /* copying and destroying it run no code */
 } type_facts;
 
+#define POINTER_TYPE ((type_facts){.kind = IS_POINTER, .size = sizeof(void *), .is_plain = true})
+
 /* What a value may differ by. */
 typedef enum {
     BY_THREAD_X = 1 << 0,
@@ -80,6 +82,8 @@ typedef enum {
     NODE_JUMP /* name: "break", "continue", "return", "goto" or "label" */
 } node_kind;
 
+#define TREE_STEPS "++ -- x++ x--"
+
 enum { LOOP_START, LOOP_TEST, LOOP_STEP, LOOP_BODY, LOOP_PARTS };
 
 typedef struct {
@@ -129,6 +133,7 @@ typedef struct {
     LIST(CXCursor) instances; /* of templates, as they are mentioned */
     LIST(kernel_launch) launches;
     void *variables; /* a search tree */
+    bool has_strict_aliasing;
 } unit;
 
 /* A function's error, where the compiler's own is at a declaration outside it. */
@@ -139,6 +144,7 @@ void tree_read_unit(unit *into);
 
 /* The definition of a called function, or NULL where there is none to be seen. */
 function *tree_find_function(unit *within, CXCursor callee);
+bool function_holds(const function *outer, position at);
 
 static inline const node *kid(const node *parent, size_t index)
 {
@@ -147,8 +153,10 @@ static inline const node *kid(const node *parent, size_t index)
 
 /* Without casts that change nothing. */
 const node *tree_bare(const node *expression);
-bool tree_is(const node *candidate, node_kind kind, const char *name);
 bool tree_are_same(const node *a, const node *b);
+
+/* `names` has spaces between them, or is NULL for any. */
+bool tree_is(const node *candidate, node_kind kind, const char *names);
 
 /* The variable that a statement assigns or steps directly, or NULL. */
 variable *tree_assigned(const node *expression);
@@ -159,9 +167,12 @@ const node *tree_find_declaration(const node *within, const variable *named);
 /* The name that people would call an lvalue by: that of its array, pointer or member. */
 const char *tree_name(const node *lvalue);
 
-/* escapes.c */
+/* types.c. The operator is that of a node that has its kids, or NULL where an old libclang cannot tell. */
+type_facts types_describe(CXType type);
+const char *types_operator(CXCursor cursor, const node *made);
+bool types_evaluate(int64_t *value, CXCursor cursor);
 
-/* For each node, once it has its kids. */
+/* escapes.c. For each node, once it has its kids. */
 void escapes_note(const node *made);
 
 #endif

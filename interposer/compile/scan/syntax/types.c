@@ -1,40 +1,22 @@
-#include "interposer/compile/scan/syntax/types.h"
+/* What libclang knows of types, operators and constants, across its versions. */
+#include "interposer/compile/scan/syntax/tree.h"
 
 #include <string.h>
 
 static type_kind kind_of(CXType type)
 {
-    switch (type.kind) {
-    case CXType_Bool:
-        return IS_BOOL;
-    case CXType_Enum:
+    static const type_kind kinds[] = {
+        [CXType_Bool] = IS_BOOL,        [CXType_Enum] = IS_INTEGER,        [CXType_Pointer] = IS_POINTER,
+        [CXType_Float] = IS_REAL,       [CXType_Double] = IS_REAL,         [CXType_LongDouble] = IS_REAL,
+        [CXType_Float128] = IS_REAL,    [CXType_Half] = IS_REAL,           [CXType_Float16] = IS_REAL,
+        [CXType_Complex] = IS_REAL,     [CXType_Record] = IS_RECORD,       [CXType_Vector] = IS_RECORD,
+        [CXType_ExtVector] = IS_RECORD, [CXType_Dependent] = IS_DEPENDENT, [CXType_Unexposed] = IS_DEPENDENT,
+        [CXType_Auto] = IS_DEPENDENT};
+    if (type.kind >= CXType_Char_U && type.kind <= CXType_Int128)
         return IS_INTEGER;
-    case CXType_Float:
-    case CXType_Double:
-    case CXType_LongDouble:
-    case CXType_Float128:
-    case CXType_Half:
-    case CXType_Float16:
-    case CXType_Complex:
-        return IS_REAL;
-    case CXType_Pointer:
-        return IS_POINTER;
-    case CXType_ConstantArray:
-    case CXType_IncompleteArray:
-    case CXType_VariableArray:
-    case CXType_DependentSizedArray:
+    if (clang_getArrayElementType(type).kind != CXType_Invalid)
         return IS_ARRAY;
-    case CXType_Record:
-    case CXType_Vector:
-    case CXType_ExtVector:
-        return IS_RECORD;
-    case CXType_Dependent:
-    case CXType_Unexposed:
-    case CXType_Auto:
-        return IS_DEPENDENT;
-    default:
-        return type.kind >= CXType_Char_U && type.kind <= CXType_Int128 ? IS_INTEGER : IS_OTHER;
-    }
+    return (size_t)type.kind < COUNT_OF(kinds) ? kinds[type.kind] : IS_OTHER;
 }
 
 static int64_t size_of(CXType type)
@@ -68,14 +50,10 @@ type_facts types_describe(CXType type)
 
 static const char *known_operator(const char *text, bool is_postfix)
 {
-    static const char *const operators[] = {
-        "+",   "-",   "*",  "/",  "%",  "<<", ">>", "<",  ">",  "<=", ">=",           "==",
-        "!=",  "&",   "^",  "|",  "&&", "||", "=",  "*=", "/=", "%=", "+=",           "-=",
-        "<<=", ">>=", "&=", "^=", "|=", ",",  "++", "--", "~",  "!",  "__extension__"};
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
-        if (strcmp(text, operators[i]) == 0)
-            return !is_postfix ? operators[i] : *text == '+' ? "x++" : "x--";
-    return NULL;
+    if (!word_is_in(text, "+ - * / % << >> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
+                          "++ -- ~ ! __extension__"))
+        return NULL;
+    return format_text("%s%s", is_postfix ? "x" : "", text);
 }
 
 #if CINDEX_VERSION_MINOR >= 64
@@ -99,7 +77,7 @@ const char *types_operator(CXCursor cursor, const node *made)
 {
     (void)cursor;
     const source_file *file = made->begin.file;
-    const node *last = made->kids.items[made->kids.count - 1];
+    const node *last = kid(made, made->kids.count - 1);
     if (!file || last->begin.file != file)
         return NULL;
     bool is_postfix = last->begin.offset == made->begin.offset;
@@ -107,8 +85,7 @@ const char *types_operator(CXCursor cursor, const node *made)
     if (after == 0 || (is_postfix && (made->kids.count > 1 || made->end <= last->end)))
         return NULL;
     const char *text = file->tokens.items[after - 1].text;
-    return is_postfix && strcmp(text, "++") != 0 && strcmp(text, "--") != 0 ? NULL
-                                                                            : known_operator(text, is_postfix);
+    return is_postfix && !word_is_in(text, "++ --") ? NULL : known_operator(text, is_postfix);
 }
 
 #endif
