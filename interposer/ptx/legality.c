@@ -1,32 +1,26 @@
 #include "interposer/ptx/legality.h"
 
 #include "interposer/ptx/atomics.h"
-#include "interposer/ptx/late_stores.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 /* Instructions that one thread carries out alone, and those that a warp or four carry out together. */
 static const char of_a_thread[] =
-    " abs add addc alloca and applypriority atom bar barrier bfe bfi bfind bmsk bra brev brkpt brx call clz "
-    "cnot copysign cos"
-    " cp createpolicy cvt cvta discard div dp2a dp4a ex2 exit fence fma fns getctarank griddepcontrol isspacep "
-    "istypep ld ldu lg2"
-    " lop3 mad mad24 madc mapa max mbarrier membar min mov mul mul24 multimem nanosleep neg not or pmevent "
-    "popc prefetch"
-    " prefetchu prmt rcp red rem ret rsqrt sad selp set setp shf shl shr sin slct sqrt st stackrestore "
-    "stacksave sub subc suld"
-    " suq sured sust szext tanh tensormap testp tex tld4 trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 "
-    "vadd4 vavrg2 vavrg4"
-    " vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4 xor ";
-static const char of_a_warp[] = " activemask elect ldmatrix match mma movmatrix redux shfl stmatrix vote wmma ";
-static const char of_a_warpgroup[] = " setmaxnreg tcgen05 wgmma ";
+    "abs add addc alloca and applypriority atom bar barrier bfe bfi bfind bmsk bra brev brkpt brx call clz "
+    "cnot copysign cos cp createpolicy cvt cvta discard div dp2a dp4a ex2 exit fence fma fns getctarank "
+    "griddepcontrol isspacep istypep ld ldu lg2 lop3 mad mad24 madc mapa max mbarrier membar min mov mul "
+    "mul24 multimem nanosleep neg not or pmevent popc prefetch prefetchu prmt rcp red rem ret rsqrt sad selp "
+    "set setp shf shl shr sin slct sqrt st stackrestore stacksave sub subc suld suq sured sust szext tanh "
+    "tensormap testp tex tld4 trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax "
+    "vmax2 vmax4 vmin vmin2 vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4 xor";
+static const char of_a_warp[] = "activemask elect ldmatrix match mma movmatrix redux shfl stmatrix vote wmma";
+static const char of_a_warpgroup[] = "setmaxnreg tcgen05 wgmma";
 
-static const char lane_registers[] =
-    " %laneid %lanemask_eq %lanemask_ge %lanemask_gt %lanemask_le %lanemask_lt ";
+static const char lane_registers[] = "%laneid %lanemask_eq %lanemask_ge %lanemask_gt %lanemask_le %lanemask_lt";
 static const char timing_registers[] =
-    " %clock %clock_hi %clock64 %globaltimer %globaltimer_lo %globaltimer_hi %smid %warpid %gridid ";
-static const char cluster_registers[] = " %clusterid %cluster_ctaid %cluster_ctarank ";
+    "%clock %clock_hi %clock64 %globaltimer %globaltimer_lo %globaltimer_hi %smid %warpid %gridid";
+static const char cluster_registers[] = "%clusterid %cluster_ctaid %cluster_ctarank";
 
 enum {
     KEEPS_ALL_THREADS = RIFFLE_TRAIT_KEEPS_LANES | RIFFLE_TRAIT_KEEPS_WARPGROUPS,
@@ -34,33 +28,16 @@ enum {
     HAS_POINTER_CALL = 1 << 15
 };
 
-const char *ptx_index_name(const ptx_token *token)
-{
-    static const char *const names[][2] = {{"%tid.x", "tid_x"},     {"%tid.y", "tid_y"},
-                                           {"%tid.z", "tid_z"},     {"%ctaid.x", "ctaid_x"},
-                                           {"%ctaid.y", "ctaid_y"}, {"%ctaid.z", "ctaid_z"}};
-    for (size_t i = 0; *token->start == '%' && i < sizeof names / sizeof *names; i++)
-        if (ptx_is(token, names[i][0]))
-            return names[i][1];
-    return NULL;
-}
-
-bool ptx_naps_before(const ptx_token *opcode)
-{
-    return ptx_is_among(opcode, " atom red ");
-}
-
 bool ptx_naps_after(const ptx_token *opcode)
 {
-    return ptx_is_among(opcode, " atom membar ") ||
-           (ptx_is_among(opcode, " fence ") && !ptx_contains(opcode, ".proxy")) ||
-           (ptx_is_among(opcode, " bar barrier ") && !ptx_contains(opcode, ".warp") &&
-            !ptx_contains(opcode, ".arrive"));
+    return ptx_is_among(opcode, "atom membar") ||
+           (ptx_is_among(opcode, "fence") && !ptx_contains(opcode, ".proxy")) ||
+           (ptx_is_among(opcode, "bar barrier") && !ptx_contains(opcode, ".warp .arrive"));
 }
 
 static bool is_cudas_own(const ptx_token *name)
 {
-    return ptx_is_among(name, " vprintf malloc free __assertfail __nv_aligned_device_malloc_impl ") ||
+    return ptx_is_among(name, "vprintf malloc free __assertfail __nv_aligned_device_malloc_impl") ||
            ptx_starts_with(name, "__cuda") ||
            (ptx_starts_with(name, "cuda") && name->start[4] >= 'A' && name->start[4] <= 'Z');
 }
@@ -104,37 +81,29 @@ static uint32_t traits_of_opcode(const ptx_token *opcode)
     /* Code written for warps in lockstep marks its shared memory volatile. */
     if (ptx_contains(opcode, ".volatile") && !ptx_contains(opcode, ".global"))
         return RIFFLE_TRAIT_KEEPS_LANES;
-    return ptx_naps_before(opcode) || ptx_naps_after(opcode) ? RIFFLE_TRAIT_SYNCHRONISES : 0;
+    return ptx_is_among(opcode, "atom red") || ptx_naps_after(opcode) ? RIFFLE_TRAIT_SYNCHRONISES : 0;
 }
 
 static uint32_t traits_of_order(const ptx_function *function, const ptx_statement *statement)
 {
     const ptx_token *opcode = statement->opcode;
-    if (ptx_is_among(opcode, " atom red "))
+    if (ptx_is_among(opcode, "atom red"))
         return ptx_atomic_traits(function, statement);
-    bool is_atomic_access = ptx_is_among(opcode, " ld st ") &&
-                            (ptx_contains(opcode, ".relaxed") || ptx_contains(opcode, ".acquire") ||
-                             ptx_contains(opcode, ".release"));
-    bool sees_order = is_atomic_access || ptx_is_among(opcode, " activemask multimem sured ") ||
+    bool is_atomic_access = ptx_is_among(opcode, "ld st") && ptx_contains(opcode, ".relaxed .acquire .release");
+    bool sees_order = is_atomic_access || ptx_is_among(opcode, "activemask multimem sured") ||
                       ptx_starts_with(opcode, "cp.reduce");
     ptx_late_store late;
     return (sees_order ? RIFFLE_TRAIT_SEES_ORDER : 0) |
            (ptx_read_late_store(&late, function, statement) ? RIFFLE_TRAIT_LATE_STORES : 0);
 }
 
-static bool rounds_directed(const ptx_token *opcode)
-{
-    return ptx_is_among(opcode, " add sub fma mad cvt ") &&
-           (ptx_contains(opcode, ".rp.") || ptx_contains(opcode, ".rm.") || ptx_contains(opcode, ".rz."));
-}
-
 static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcode)
 {
     if (*token->start != '%' || token->start[1] == 'r')
         return 0;
-    if (ptx_index_name(token) && ptx_is_among(opcode, " mov cvt "))
+    if (ptx_is(token, PTX_INDICES) && ptx_is_among(opcode, "mov cvt"))
         return ptx_is(opcode + 1, "riffle_marked") ? RIFFLE_TRAIT_USES_MACROS : RIFFLE_TRAIT_READS_INDEX;
-    if (ptx_is_among(token, " %tid %ctaid "))
+    if (ptx_is_among(token, "%tid %ctaid"))
         return RIFFLE_TRAIT_NOT_UNDERSTOOD;
     return ptx_is_among(token, lane_registers)      ? RIFFLE_TRAIT_KEEPS_LANES
            : ptx_is_among(token, cluster_registers) ? RIFFLE_TRAIT_KEEPS_BLOCKS
@@ -145,24 +114,22 @@ static uint32_t traits_of_operand(const ptx_token *token, const ptx_token *opcod
 static bool may_name_variable(const ptx_token *token)
 {
     return (isalpha((unsigned char)*token->start) || (*token->start == '_' && token->length > 1)) &&
-           !ptx_starts_with(token, "__local_depot") && !ptx_starts_with(token, "__cudart_") &&
-           !ptx_contains(token, "_param_");
+           !ptx_starts_with(token, "__local_depot __cudart_") && !ptx_contains(token, "_param_");
 }
 
 /* Any 64 bits from global memory may be a pointer. */
 static bool reaches_farther(const ptx_statement *statement)
 {
     const ptx_token *opcode = statement->opcode;
-    bool is_wide = ptx_contains(opcode, ".u64") || ptx_contains(opcode, ".b64") || ptx_contains(opcode, ".s64");
-    if (ptx_is_among(opcode, " tex tld4 txq suld sust suq ") || ptx_contains(opcode, ".tensor") ||
-        ptx_contains(opcode, ".const"))
+    bool is_wide = ptx_contains(opcode, ".u64 .b64 .s64");
+    if (ptx_is_among(opcode, "tex tld4 txq suld sust suq") || ptx_contains(opcode, ".tensor .const"))
         return true;
-    if (ptx_contains(opcode, ".param") || ptx_contains(opcode, ".shared") || ptx_contains(opcode, ".local"))
+    if (ptx_contains(opcode, ".param .shared .local"))
         return false;
-    if (ptx_is_among(opcode, " ld ldu ") && is_wide)
+    if (ptx_is_among(opcode, "ld ldu") && is_wide)
         return true;
     bool takes_address =
-        ptx_is_among(opcode, " ld ldu st atom red cvta ") || (ptx_is_among(opcode, " mov ") && is_wide);
+        ptx_is_among(opcode, "ld ldu st atom red cvta") || (ptx_is_among(opcode, "mov") && is_wide);
     for (const ptx_token *token = opcode + 1; takes_address && token < statement->end; token++)
         if (may_name_variable(token))
             return true;
@@ -187,25 +154,25 @@ static uint32_t own_traits(const ptx_module *module, const ptx_function *functio
     for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);) {
         if (*statement.opcode->start == '.')
             continue;
+        bool rounds_directed = ptx_is_among(statement.opcode, "add sub fma mad cvt") &&
+                               ptx_contains(statement.opcode, ".rp. .rm. .rz.");
         traits |= traits_of_opcode(statement.opcode) | traits_of_order(function, &statement) |
                   (reaches_farther(&statement) ? RIFFLE_TRAIT_REACHES_FARTHER : 0) |
-                  (rounds_directed(statement.opcode) ? RIFFLE_TRAIT_ROUNDS_DIRECTED : 0);
+                  (rounds_directed ? RIFFLE_TRAIT_ROUNDS_DIRECTED : 0);
         for (const ptx_token *token = statement.opcode + 1; token < statement.end; token++)
             traits |= traits_of_operand(token, statement.opcode);
-        if (ptx_callee(&statement) && !ptx_module_find(module, ptx_callee(&statement)))
+        if (statement.callee && !ptx_module_find(module, statement.callee))
             traits |= HAS_POINTER_CALL;
     }
     return traits;
 }
 
-/* A pointer leads to a function as it was, never to its twin, so its indices would disagree with the caller's.
- */
+/* A pointer leads to a function as it was, never to its twin, so its indices would not be the caller's. */
 static uint32_t traits_behind_pointers(const ptx_module *module, bool is_relocatable)
 {
     enum { MAY_READ = RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_USES_MACROS | RIFFLE_TRAIT_CALLS_OUT };
     uint32_t traits = 0;
-    for (const ptx_function *function = module->functions;
-         function < module->functions + module->function_count; function++)
+    FOR_EACH(function, module->functions)
         if (function->is_address_taken && !ptx_is_kernel(function))
             traits |= function->traits;
     return traits | (is_relocatable || traits & MAY_READ ? RIFFLE_TRAIT_CALLS_BY_POINTER : 0);
@@ -214,12 +181,10 @@ static uint32_t traits_behind_pointers(const ptx_module *module, bool is_relocat
 static bool inherit(const ptx_module *module, ptx_function *function, uint32_t behind_pointers)
 {
     uint32_t before = function->traits;
-    bool had_marks = function->has_marks;
-    function->has_marks |= maps_for_macros(function) || takes_notes(function);
-    for (ptx_statement statement = {0};
-         !maps_for_macros(function) && !takes_notes(function) && ptx_next_statement(&statement, function);) {
-        const ptx_function *callee =
-            ptx_callee(&statement) ? ptx_module_find(module, ptx_callee(&statement)) : NULL;
+    bool had_marks = function->has_marks, is_marks_own = maps_for_macros(function) || takes_notes(function);
+    function->has_marks |= is_marks_own;
+    for (ptx_statement statement = {0}; !is_marks_own && ptx_next_statement(&statement, function);) {
+        const ptx_function *callee = ptx_module_find(module, statement.callee);
         function->traits |= callee ? callee->traits : 0;
         function->has_marks |= callee && callee->has_marks;
     }
@@ -232,23 +197,21 @@ static uint64_t parameter_bytes(const ptx_function *kernel)
 {
     uint64_t bytes = 0;
     for (const ptx_token *token = kernel->name; token < kernel->directives; token++)
-        bytes += ptx_is(token, ".param")                         ? 16
-                 : ptx_is(token, "[") || ptx_is(token, ".align") ? strtoull(token[1].start, NULL, 10)
-                                                                 : 0;
+        bytes += ptx_is(token, ".param")     ? 16
+                 : ptx_is(token, "[ .align") ? strtoull(token[1].start, NULL, 10)
+                                             : 0;
     return bytes;
 }
 
 static uint32_t traits_as_kernel(const ptx_module *module, const ptx_function *kernel)
 {
-    static const char *const toolkit[] = {"_ZN3cub", "_ZN6thrust", "_ZN4cuda"};
     uint32_t traits = kernel->traits & ~(uint32_t)HAS_POINTER_CALL;
     /* CUB's scans wait for lower-numbered blocks. */
-    for (size_t i = 0; i < sizeof toolkit / sizeof *toolkit; i++)
-        if (ptx_starts_with(kernel->name, toolkit[i]))
-            traits = RIFFLE_TRAIT_TOOLKIT;
+    if (ptx_starts_with(kernel->name, "_ZN3cub _ZN6thrust _ZN4cuda"))
+        traits = RIFFLE_TRAIT_TOOLKIT;
     if (parameter_bytes(kernel) + sizeof(riffle_twin_mapping) > (module->version >= 81 ? 32764 : 4096))
         traits |= RIFFLE_TRAIT_NO_ROOM;
-    if (ptx_contains(kernel->name, "riffle_shuffle_") || ptx_contains(kernel->name, "riffle_announce_") ||
+    if (ptx_contains(kernel->name, "riffle_shuffle_ riffle_announce_") ||
         (traits & (RIFFLE_TRAIT_USES_MACROS | RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_CALLS_OUT)) ==
             RIFFLE_TRAIT_USES_MACROS)
         traits |= RIFFLE_TRAIT_LEFT_TO_MACROS;
@@ -257,16 +220,15 @@ static uint32_t traits_as_kernel(const ptx_module *module, const ptx_function *k
 
 void ptx_legality_decide(const ptx_module *module, bool is_relocatable)
 {
-    ptx_function *end = module->functions + module->function_count;
-    for (ptx_function *function = module->functions; function < end; function++)
+    FOR_EACH(function, module->functions)
         function->traits = own_traits(module, function);
     for (bool has_changed = true; has_changed;) {
         uint32_t behind_pointers = traits_behind_pointers(module, is_relocatable);
         has_changed = false;
-        for (ptx_function *function = module->functions; function < end; function++)
+        FOR_EACH(function, module->functions)
             has_changed |= inherit(module, function, behind_pointers);
     }
-    for (ptx_function *function = module->functions; function < end; function++)
+    FOR_EACH(function, module->functions)
         if (ptx_is_kernel(function))
             function->traits = traits_as_kernel(module, function);
 }

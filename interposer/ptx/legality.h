@@ -8,10 +8,9 @@
 /* Sets every function's traits. `is_relocatable` where other files may be linked with this one. */
 void ptx_legality_decide(const ptx_module *module, bool is_relocatable);
 
-/* "tid_x" for %tid.x, and so on; NULL for a token that is no block or thread index. */
-const char *ptx_index_name(const ptx_token *token);
+#define PTX_INDICES "%tid.x %tid.y %tid.z %ctaid.x %ctaid.y %ctaid.z"
 
-bool ptx_naps_before(const ptx_token *opcode);
+/* A twin naps before every atomic, and after these. */
 bool ptx_naps_after(const ptx_token *opcode);
 
 /* A function that another file defines, and that is not one of CUDA's own. */

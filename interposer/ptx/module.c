@@ -1,33 +1,36 @@
 #include "interposer/ptx/module.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool ptx_starts_with(const ptx_token *token, const char *text)
+bool ptx_is(const ptx_token *token, const char *words)
 {
-    return token->length >= strlen(text) && memcmp(token->start, text, strlen(text)) == 0;
+    for (const char *word = words; token->length > 0 && (word = strchr(word, *token->start)); word++)
+        if ((word == words || word[-1] == ' ') && strncmp(word, token->start, token->length) == 0 &&
+            strchr(" ", word[token->length]))
+            return true;
+    return false;
 }
 
-bool ptx_is(const ptx_token *token, const char *text)
+bool ptx_contains(const ptx_token *token, const char *words)
 {
-    return token->length == strlen(text) && ptx_starts_with(token, text);
+    size_t length = strcspn(words, " ");
+    return memmem(token->start, token->length, words, length) ||
+           (words[length] && ptx_contains(token, words + length + 1));
 }
 
-bool ptx_contains(const ptx_token *token, const char *text)
+bool ptx_starts_with(const ptx_token *token, const char *words)
 {
-    return memmem(token->start, token->length, text, strlen(text));
+    size_t length = strcspn(words, " ");
+    return (length <= token->length && memcmp(token->start, words, length) == 0) ||
+           (words[length] && ptx_starts_with(token, words + length + 1));
 }
 
 bool ptx_is_among(const ptx_token *token, const char *words)
 {
     const char *dot = memchr(token->start, '.', token->length);
-    size_t length = dot ? (size_t)(dot - token->start) : token->length;
-    char padded[64];
-    return length > 0 && length + 3 <= sizeof padded &&
-           snprintf(padded, sizeof padded, " %.*s ", (int32_t)length, token->start) > 0 &&
-           strstr(words, padded);
+    return ptx_is(&(ptx_token){token->start, dot ? (size_t)(dot - token->start) : token->length}, words);
 }
 
 static bool is_word_byte(char byte)
@@ -104,10 +107,15 @@ static const ptx_token *skip_list(const ptx_token *token)
     return ptx_is(token, "(") ? after(closing(token)) : token;
 }
 
+static const ptx_token *callee_of(const ptx_token *call)
+{
+    return ptx_is(call + 1, "(") ? after(skip_list(call + 1)) : call + 1;
+}
+
 static ptx_function read_function(const ptx_token *keyword)
 {
     ptx_function function = {.first = keyword, .keyword = keyword};
-    if (ptx_is(keyword - 1, ".visible") || ptx_is(keyword - 1, ".weak") || ptx_is(keyword - 1, ".extern"))
+    if (ptx_is(keyword - 1, ".visible .weak .extern"))
         function.first--;
     function.name = skip_list(ptx_is(keyword + 1, ".attribute") ? skip_list(keyword + 2) : keyword + 1);
     function.body = function.directives = skip_list(after(function.name));
@@ -119,57 +127,47 @@ static ptx_function read_function(const ptx_token *keyword)
     return function;
 }
 
-static int compare_tokens(const ptx_token *a, const ptx_token *b)
+static int by_name(const void *first, const void *second)
 {
+    const ptx_token *a = ((const ptx_function *)first)->name, *b = ((const ptx_function *)second)->name;
     return a->length != b->length ? (a->length > b->length) - (a->length < b->length)
                                   : memcmp(a->start, b->start, a->length);
 }
 
-static int definitions_first(const void *first, const void *second)
+static int definitions_first(const void *a, const void *b)
 {
-    const ptx_function *a = first, *b = second;
-    int32_t by_name = compare_tokens(a->name, b->name);
-    return by_name ? by_name : ptx_is_defined(b) - ptx_is_defined(a);
-}
-
-static int compare_with_name(const void *name, const void *function)
-{
-    return compare_tokens(name, ((const ptx_function *)function)->name);
+    return by_name(a, b) ? by_name(a, b) : ptx_is_defined(b) - ptx_is_defined(a);
 }
 
 ptx_function *ptx_module_find(const ptx_module *module, const ptx_token *name)
 {
-    return bsearch(name, module->functions, module->function_count, sizeof(ptx_function), compare_with_name);
-}
-
-static bool starts_function(const ptx_token *token)
-{
-    return ptx_is(token, ".entry") || ptx_is(token, ".func");
+    return name ? bsearch(&(ptx_function){.name = name}, module->functions.items, module->functions.count,
+                          sizeof(ptx_function), by_name)
+                : NULL;
 }
 
 static bool read_functions(ptx_module *module)
 {
     size_t count = 0;
     for (const ptx_token *token = module->tokens; token->length > 0; token++)
-        count += starts_function(token);
-    module->functions = calloc(count + 1, sizeof(ptx_function));
+        count += ptx_is(token, ".entry .func");
+    ptx_function *all = module->functions.items = calloc(count + 1, sizeof *all);
+    if (!all)
+        return false;
     count = 0;
-    for (const ptx_token *token = module->tokens; module->functions && token->length > 0; token++) {
-        if (!starts_function(token))
+    for (const ptx_token *token = module->tokens; token->length > 0; token++) {
+        if (!ptx_is(token, ".entry .func"))
             continue;
-        module->functions[count] = read_function(token);
-        token = module->functions[count++].end;
+        all[count] = read_function(token);
+        token = all[count++].end;
         if (token->length == 0)
             return false;
         module->end_of_code = token->start + 1;
     }
-    if (!module->functions)
-        return false;
-    qsort(module->functions, count, sizeof(ptx_function), definitions_first);
+    qsort(all, count, sizeof *all, definitions_first);
     for (size_t i = 0; i < count; i++)
-        if (i == 0 ||
-            compare_tokens(module->functions[i].name, module->functions[module->function_count - 1].name) != 0)
-            module->functions[module->function_count++] = module->functions[i];
+        if (i == 0 || by_name(&all[i], &all[module->functions.count - 1]) != 0)
+            all[module->functions.count++] = all[i];
     return true;
 }
 
@@ -180,10 +178,10 @@ static void find_addresses_taken(const ptx_module *module)
     for (const ptx_token *token = module->tokens; token->length > 0; token = after(token)) {
         if (ptx_is(token, ".section") && token[1].length > 0 && ptx_is(token + 2, "{"))
             token = closing(token + 2);
-        else if (starts_function(token))
+        else if (ptx_is(token, ".entry .func"))
             excused = read_function(token).name;
-        else if (ptx_is_among(token, " call "))
-            excused = ptx_callee(&(ptx_statement){token, NULL});
+        else if (ptx_is_among(token, "call"))
+            excused = callee_of(token);
         ptx_function *function = token == excused ? NULL : ptx_module_find(module, token);
         if (function)
             function->is_address_taken = true;
@@ -205,14 +203,14 @@ bool ptx_module_read(ptx_module *module, const char *text)
 void ptx_module_free(ptx_module *module)
 {
     free(module->tokens);
-    free(module->functions);
+    free(module->functions.items);
 }
 
 bool ptx_next_statement(ptx_statement *statement, const ptx_function *function)
 {
     const ptx_token *token = statement->end ? statement->end + 1 : function->body;
     while (token < function->end) {
-        if (ptx_is(token, "{") || ptx_is(token, "}") || ptx_is(token, ";"))
+        if (ptx_is(token, "{ } ;"))
             token++;
         else if (ptx_is(token + 1, ":"))
             token += 2;
@@ -223,37 +221,20 @@ bool ptx_next_statement(ptx_statement *statement, const ptx_function *function)
     }
     if (token >= function->end)
         return false;
-    statement->opcode = statement->end = token;
-    while (statement->end < function->end && !ptx_is(statement->end, ";"))
-        statement->end++;
+    const ptx_token *semicolon = ptx_find(token, function->end, ";");
+    *statement = (ptx_statement){ptx_is(token - 2, "@")   ? token - 2
+                                 : ptx_is(token - 2, "!") ? token - 3
+                                                          : token,
+                                 token, ptx_is_among(token, "call") ? callee_of(token) : NULL,
+                                 semicolon ? semicolon : function->end};
     return true;
 }
 
-const ptx_token *ptx_callee(const ptx_statement *statement)
+const ptx_token *ptx_find(const ptx_token *from, const ptx_token *end, const char *words)
 {
-    if (!ptx_is_among(statement->opcode, " call "))
-        return NULL;
-    const ptx_token *operand = statement->opcode + 1;
-    return ptx_is(operand, "(") ? after(skip_list(operand)) : operand;
-}
-
-const ptx_token *ptx_find(const ptx_statement *statement, const char *text)
-{
-    for (const ptx_token *token = statement->opcode; token < statement->end; token++)
-        if (ptx_is(token, text))
-            return token;
-    return NULL;
-}
-
-const ptx_token *ptx_first_token(const ptx_statement *statement)
-{
-    const ptx_token *opcode = statement->opcode;
-    return ptx_is(opcode - 2, "@") ? opcode - 2 : ptx_is(opcode - 2, "!") ? opcode - 3 : opcode;
-}
-
-bool ptx_is_guarded(const ptx_statement *statement)
-{
-    return ptx_first_token(statement) != statement->opcode;
+    while (from < end && !ptx_is(from, words))
+        from++;
+    return from < end ? from : NULL;
 }
 
 ptx_token ptx_span(const ptx_token *first, const ptx_token *last)
@@ -263,5 +244,5 @@ ptx_token ptx_span(const ptx_token *first, const ptx_token *last)
 
 bool ptx_are_same(const ptx_token *a, const ptx_token *b)
 {
-    return compare_tokens(a, b) == 0;
+    return a->length == b->length && memcmp(a->start, b->start, a->length) == 0;
 }

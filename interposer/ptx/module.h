@@ -2,9 +2,7 @@
 #ifndef RIFFLE_PTX_MODULE_H
 #define RIFFLE_PTX_MODULE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "common/base/list.h"
 
 /* A word with its dots, a string, or one mark. The last of a module is empty. */
 typedef struct {
@@ -26,14 +24,15 @@ typedef struct {
 
 typedef struct {
     ptx_token *tokens;
-    ptx_function *functions; /* sorted by name; a definition replaces its declarations */
-    size_t function_count;
-    const char *end_of_code; /* of the last function */
-    uint32_t version;        /* 8.1 is 81 */
+    LIST(ptx_function) functions; /* sorted by name; a definition replaces its declarations */
+    const char *end_of_code;      /* of the last function */
+    uint32_t version;             /* 8.1 is 81 */
 } ptx_module;
 
 typedef struct {
+    const ptx_token *first;  /* the start of its guard, or else `opcode` */
     const ptx_token *opcode; /* or the directive */
+    const ptx_token *callee; /* of a call: a name or a register. Otherwise NULL */
     const ptx_token *end;    /* the semicolon */
 } ptx_statement;
 
@@ -41,31 +40,23 @@ typedef struct {
 bool ptx_module_read(ptx_module *module, const char *text);
 void ptx_module_free(ptx_module *module);
 
+/* NULL for NULL too. */
 ptx_function *ptx_module_find(const ptx_module *module, const ptx_token *name);
 
 /* Moves to the function's next statement, or from all zeros to its first. False after the last. */
 bool ptx_next_statement(ptx_statement *statement, const ptx_function *function);
 
-/* What a call calls: a name or a register. NULL for any other statement. */
-const ptx_token *ptx_callee(const ptx_statement *statement);
-
-/* The statement's first such token, or NULL. */
-const ptx_token *ptx_find(const ptx_statement *statement, const char *text);
-
-/* The start of its guard, or else its opcode. */
-const ptx_token *ptx_first_token(const ptx_statement *statement);
-bool ptx_is_guarded(const ptx_statement *statement);
-
 /* The source from one token to another, as one. */
 ptx_token ptx_span(const ptx_token *first, const ptx_token *last);
 
 bool ptx_are_same(const ptx_token *a, const ptx_token *b);
-bool ptx_is(const ptx_token *token, const char *text);
-bool ptx_starts_with(const ptx_token *token, const char *text);
-bool ptx_contains(const ptx_token *token, const char *text);
 
-/* Whether the token, up to its first dot, is one of these words, which are set between spaces. */
-bool ptx_is_among(const ptx_token *token, const char *words);
+/* These look for any of the words, which have spaces between them. */
+bool ptx_is(const ptx_token *token, const char *words);
+bool ptx_starts_with(const ptx_token *token, const char *words);
+bool ptx_contains(const ptx_token *token, const char *words);
+bool ptx_is_among(const ptx_token *token, const char *words); /* up to its first dot */
+const ptx_token *ptx_find(const ptx_token *from, const ptx_token *end, const char *words); /* or NULL */
 
 static inline bool ptx_is_defined(const ptx_function *function)
 {

@@ -13,8 +13,7 @@ RIFFLE_EMBED(ptx_store_early, "interposer/ptx/store_early.ptx");
 RIFFLE_EMBED(ptx_store_late, "interposer/ptx/store_late.ptx");
 RIFFLE_EMBED(ptx_store_on_leaving, "interposer/ptx/store_on_leaving.ptx");
 
-/* What a snippet's <name> stands for: a text or, where that has no start, a number. A list ends with no name.
- */
+/* What a snippet's <name> stands for: a text or, where that has no start, a number. No name ends a list. */
 typedef struct {
     const char *name;
     ptx_token text;
@@ -57,16 +56,11 @@ static void write_snippet(FILE *out, const char *text, const blank *blanks)
     }
 }
 
-void ptx_write_prologue(FILE *out)
+void ptx_write_snippet(FILE *out, const char *snippet)
 {
 #define OFFSET_OF_WORD(type, word, shape) {#word, .number = offsetof(riffle_twin_mapping, word)},
     static const blank offsets[] = {RIFFLE_MAPPING_FIELDS(OFFSET_OF_WORD){0}};
-    write_snippet(out, ptx_prologue, offsets);
-}
-
-void ptx_write_nap(FILE *out)
-{
-    write_snippet(out, ptx_nap, &(blank){0});
+    write_snippet(out, snippet, offsets);
 }
 
 void ptx_write_exact_add(FILE *out, const ptx_float_add *add)
@@ -86,27 +80,16 @@ void ptx_write_exact_add(FILE *out, const ptx_float_add *add)
     write_snippet(out, ptx_exact_add, blanks);
 }
 
-void ptx_write_store_early(FILE *out, const ptx_late_store *late)
+void ptx_write_store(FILE *out, const char *snippet, const ptx_late_store *late, const ptx_statement *beside)
 {
-    const blank blanks[] = {{"store", .text = late->store},
-                            {"stored", .text = late->stored.base},
-                            {"stored_offset", .text = late->stored.offset},
-                            {"updated", .text = late->updated.base},
-                            {"updated_offset", .text = late->updated.offset},
-                            {"to_generic", .text = token_of(late->updated.is_global ? "cvta.global" : "mov")},
-                            {0}};
-    write_snippet(out, ptx_store_early, blanks);
-}
-
-void ptx_write_store_late(FILE *out, const ptx_late_store *late)
-{
-    write_snippet(out, ptx_store_late, (blank[]){{"store", .text = late->store}, {0}});
-}
-
-void ptx_write_store_on_leaving(FILE *out, const ptx_late_store *late, const ptx_statement *branch)
-{
-    const ptx_token *first = ptx_first_token(branch);
-    ptx_token guard = {first->start, (size_t)(branch->opcode->start - first->start)};
-    write_snippet(out, ptx_store_on_leaving,
-                  (blank[]){{"store", .text = late->store}, {"guard", .text = guard}, {0}});
+    const blank blanks[] = {
+        {"store", .text = late->store},
+        {"guard", .text = {beside->first->start, (size_t)(beside->opcode->start - beside->first->start)}},
+        {"stored", .text = late->stored.base},
+        {"stored_offset", .text = late->stored.offset},
+        {"updated", .text = late->updated.base},
+        {"updated_offset", .text = late->updated.offset},
+        {"to_generic", .text = token_of(late->updated.is_global ? "cvta.global" : "mov")},
+        {0}};
+    write_snippet(out, snippet, blanks);
 }

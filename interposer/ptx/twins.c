@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SHOWN(token) (int32_t)(token)->length, (token)->start
-
 /* A twin keeps these in registers, and hands them to the twins that it calls. */
 #define EACH_MAPPED(before, between)                                                                          \
     before "tid_x" between before "tid_y" between before "tid_z" between before "ctaid_x" between before      \
@@ -78,33 +76,33 @@ static void rewrite_index(writer *state, const ptx_statement *statement, const p
     if (ptx_starts_with(statement->opcode, "mov.") && ptx_contains(statement->opcode, "16"))
         replace(state, statement->opcode, "cvt.u16.u32");
     replace(state, index, "%riffle_");
-    fputs(ptx_index_name(index), state->out);
+    fprintf(state->out, "%s_%c", ptx_starts_with(index, "%tid") ? "tid" : "ctaid",
+            index->start[index->length - 1]);
 }
 
 /* The debugging sections name these, and must keep meaning the original's. */
 static void rename_debug_symbols(writer *state, const ptx_token *first, const ptx_token *end)
 {
     for (const ptx_token *token = first; token < end; token++)
-        if (ptx_starts_with(token, "$L__func_") || ptx_starts_with(token, "$L__tmp") ||
-            ptx_starts_with(token, "__local_depot"))
+        if (ptx_starts_with(token, "$L__func_ $L__tmp __local_depot"))
             insert_after(state, token, RIFFLE_TWIN_SUFFIX);
 }
 
 static void rewrite_statement(writer *state, const ptx_statement *statement)
 {
-    const ptx_token *opcode = statement->opcode, *callee = ptx_callee(statement), *last = statement->end - 1;
-    const ptx_function *called = callee ? ptx_module_find(state->module, callee) : NULL;
-    if (ptx_naps_before(opcode)) {
-        copy_to(state, ptx_first_token(statement)->start);
-        ptx_write_nap(state->out);
+    const ptx_token *opcode = statement->opcode, *last = statement->end - 1;
+    const ptx_function *called = ptx_module_find(state->module, statement->callee);
+    if (ptx_is_among(opcode, "atom red")) {
+        copy_to(state, statement->first->start);
+        ptx_write_snippet(state->out, ptx_nap);
     }
     ptx_float_add add;
     bool is_float_add = ptx_read_float_add(&add, statement);
     if (is_float_add)
         ptx_write_exact_add(state->out, &add);
     if (called && ptx_is_called_as_twin(called))
-        rewrite_call(state, statement, callee);
-    else if (ptx_index_name(last))
+        rewrite_call(state, statement, statement->callee);
+    else if (ptx_is(last, PTX_INDICES))
         rewrite_index(state, statement, last);
     else if (ptx_is(opcode + 1, "riffle_in_twin") && ptx_is(last, "0"))
         replace(state, last, "1");
@@ -114,7 +112,7 @@ static void rewrite_statement(writer *state, const ptx_statement *statement)
         insert_after(state, statement->end, PTX_END_OF_EXACT_ADD);
     if (ptx_naps_after(opcode)) {
         insert_after(state, statement->end, "");
-        ptx_write_nap(state->out);
+        ptx_write_snippet(state->out, ptx_nap);
     }
 }
 
@@ -125,18 +123,18 @@ static void rewrite_with_late_store(writer *state, const ptx_function *function,
         state->late = found;
         replace(state, &found.store, "mov.u32 %riffle_held, ");
         fprintf(state->out, "%" PRIu32 ";", UINT32_C(1) << state->late_stores++ % 32);
-    } else if (ptx_may_miss_atomic(&state->late, statement)) {
-        copy_to(state, ptx_first_token(statement)->start);
-        ptx_write_store_on_leaving(state->out, &state->late, statement);
-        rewrite_statement(state, statement);
-    } else if (state->late.atomic && statement->opcode == state->late.atomic) {
-        copy_to(state, statement->opcode->start);
-        ptx_write_store_early(state->out, &state->late);
-        rewrite_statement(state, statement);
+        return;
+    }
+    bool is_its_atomic = statement->opcode == state->late.atomic;
+    if (is_its_atomic || ptx_may_miss_atomic(&state->late, statement)) {
+        copy_to(state, statement->first->start);
+        ptx_write_store(state->out, is_its_atomic ? ptx_store_early : ptx_store_on_leaving, &state->late,
+                        statement);
+    }
+    rewrite_statement(state, statement);
+    if (is_its_atomic) {
         insert_after(state, statement->end, "");
-        ptx_write_store_late(state->out, &state->late);
-    } else {
-        rewrite_statement(state, statement);
+        ptx_write_store(state->out, ptx_store_late, &state->late, statement);
     }
 }
 
@@ -156,7 +154,7 @@ static void write_body(writer *state, const ptx_function *function)
                  "\n.reg .pred %riffle_may_nap;\n.reg .b32 %riffle_late_stores, %riffle_held, " EACH_MAPPED(
                      "%riffle_", ", ") ";\n");
     if (ptx_is_kernel(function))
-        ptx_write_prologue(state->out);
+        ptx_write_snippet(state->out, ptx_prologue);
     else
         write_taking_of_mapped(state->out);
     const ptx_token *done = function->body;
@@ -171,18 +169,10 @@ static void write_body(writer *state, const ptx_function *function)
     insert_after(state, function->end, "\n");
 }
 
-static bool has_directive(const ptx_function *function, const char *name)
-{
-    for (const ptx_token *token = function->directives; token < function->body; token++)
-        if (ptx_is(token, name))
-            return true;
-    return false;
-}
-
 static bool makes_calls(const ptx_function *function)
 {
     for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);)
-        if (ptx_callee(&statement))
+        if (statement.callee)
             return true;
     return false;
 }
@@ -190,8 +180,8 @@ static bool makes_calls(const ptx_function *function)
 /* The limit that keeps a marked kernel's largest blocks able to start, or 0 where it needs or may have none. */
 static uint32_t limit_against_marks(const writer *state, const ptx_function *kernel)
 {
-    if (!kernel->has_marks || state->is_relocatable || has_directive(kernel, ".maxntid") ||
-        has_directive(kernel, ".reqntid") || has_directive(kernel, ".maxnreg"))
+    if (!kernel->has_marks || state->is_relocatable ||
+        ptx_find(kernel->directives, kernel->body, ".maxntid .reqntid .maxnreg"))
         return 0;
     uint32_t used = cubin_registers(state->assembled, kernel->name);
     uint32_t limit =
@@ -218,8 +208,7 @@ static void write_limits(writer *state, const ptx_function *kernel)
 {
     if (state->is_relocatable && makes_calls(kernel)) {
         for (const ptx_token *token = kernel->directives; token < kernel->body; token++)
-            if (ptx_is(token, ".maxntid") || ptx_is(token, ".reqntid") || ptx_is(token, ".minnctapersm") ||
-                ptx_is(token, ".maxnreg"))
+            if (ptx_is(token, ".maxntid .reqntid .minnctapersm .maxnreg"))
                 for (replace(state, token, ""); *token[1].start != '.' && token + 1 < kernel->body; token++)
                     replace(state, token + 1, "");
         return;
@@ -227,8 +216,8 @@ static void write_limits(writer *state, const ptx_function *kernel)
     uint32_t used = limit_against_marks(state, kernel);
     used = used ? used : cubin_registers(state->assembled, kernel->name);
     uint32_t limit = (used + REGISTER_STEP - 1) / REGISTER_STEP * REGISTER_STEP;
-    if (used > 0 && limit < MOST_REGISTERS && !has_directive(kernel, ".maxnreg") &&
-        !has_directive(kernel, ".minnctapersm"))
+    if (used > 0 && limit < MOST_REGISTERS &&
+        !ptx_find(kernel->directives, kernel->body, ".maxnreg .minnctapersm"))
         fprintf(state->out, "\n.maxnreg %" PRIu32, limit < FREE_REGISTERS ? FREE_REGISTERS : limit);
 }
 
@@ -281,8 +270,7 @@ static void list_foreign_callees(writer *state, ptx_function *function)
     for (size_t i = 0; ptx_is_foreign(function) && i <= function->name->length; i++)
         fprintf(state->out, ", %d", i < function->name->length ? function->name->start[i] : 0);
     for (ptx_statement statement = {0}; ptx_next_statement(&statement, function);) {
-        ptx_function *callee =
-            ptx_callee(&statement) ? ptx_module_find(state->module, ptx_callee(&statement)) : NULL;
+        ptx_function *callee = ptx_module_find(state->module, statement.callee);
         if (callee)
             list_foreign_callees(state, callee);
     }
@@ -294,7 +282,8 @@ static void write_about(writer *state, ptx_function *function)
     fprintf(state->out,
             ".weak .global .align 4 .b8 %.*s" RIFFLE_ABOUT_SUFFIX "[] = {%" PRIu32 ", %" PRIu32 ", %" PRIu32
             ", %" PRIu32,
-            SHOWN(function->name), traits & 255, traits >> 8 & 255, traits >> 16 & 255, traits >> 24);
+            (int32_t)function->name->length, function->name->start, traits & 255, traits >> 8 & 255,
+            traits >> 16 & 255, traits >> 24);
     state->searches++;
     list_foreign_callees(state, function);
     fputs("};\n", state->out);
@@ -302,12 +291,11 @@ static void write_about(writer *state, ptx_function *function)
 
 static void write_twins(writer *state)
 {
-    ptx_function *first = state->module->functions, *end = first + state->module->function_count;
     fputs("\n\n", state->out);
-    for (const ptx_function *function = first; function < end; function++)
+    FOR_EACH(function, state->module->functions)
         if (has_function_twin(state, function))
             write_function(state, function, false);
-    for (ptx_function *function = first; function < end; function++) {
+    FOR_EACH(function, state->module->functions) {
         bool is_kernel = ptx_is_kernel(function) && ptx_is_defined(function);
         if (is_kernel || is_offered(state, function))
             write_about(state, function);
@@ -321,7 +309,7 @@ static void write_twins(writer *state)
 bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_relocatable)
 {
     ptx_module module;
-    bool is_usable = ptx_module_read(&module, text) && module.function_count > 0 &&
+    bool is_usable = ptx_module_read(&module, text) && module.functions.count > 0 &&
                      module.version >= OLDEST_VERSION && !strstr(text, RIFFLE_TWIN_SUFFIX);
     if (is_usable) {
         ptx_legality_decide(&module, is_relocatable);

@@ -1,5 +1,4 @@
-/* The PTX pass: adds the twins of interposer/abi/twin_format.h to a module, and changes nothing that was there.
- */
+/* The PTX pass: adds the twins of interposer/abi/twin_format.h to a module, and changes nothing else. */
 #ifndef RIFFLE_PTX_TWINS_H
 #define RIFFLE_PTX_TWINS_H
 
