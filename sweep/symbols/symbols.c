@@ -1,19 +1,23 @@
 #include "sweep/symbols/symbols.h"
 
 #include "sweep/model/index_table.h"
-#include "sweep/symbols/binary.h"
 
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-struct open_binary {
+/* One ELF file's DWARF and symbols, through libdw. Addresses are as the file gives them. */
+typedef struct open_binary {
     char *path;
-    binary file;
+    Dwfl *session;
+    Dwfl_Module *module; /* NULL where the file cannot be read, so that nothing is found in it */
     index_table addresses;
     LIST(source_place) places; /* for each of those */
-};
+} open_binary;
 
 /* Below the working directory, a file is named as the user would type it. */
 static char *file_for_people(const char *path)
@@ -42,34 +46,166 @@ static char *function_for_people(const char *name)
     return length ? printable(name, length) : NULL;
 }
 
-/* The caller holds the lock. */
-static struct open_binary *open_once(symbol_cache *cache, const char *path)
+/* The C++ runtime's demangler, whose header is for C++ alone. */
+char *cxx_demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
+
+static bool is_linked_file_near(const char *path, const char *link)
 {
+    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {"/usr/lib/debug", ""}};
+    int32_t folder_length = strrchr(path, '/') ? (int32_t)(strrchr(path, '/') + 1 - path) : 0;
+    bool is_near = false;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        char *candidate = format_text("%s%.*s%s%s", places[i][0], folder_length, path, places[i][1], link);
+        is_near |= access(candidate, R_OK) == 0;
+        free(candidate);
+    }
+    return is_near;
+}
+
+/* libdw's standard search ends by asking a debuginfod server, so it gets only what is on this machine. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    int file = link && is_linked_file_near(path, link)
+                   ? dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found)
+                   : dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
+    fcntl(file, F_SETFD, FD_CLOEXEC);
+    return file;
+}
+
+/* The caller holds the lock. */
+static open_binary *open_once(symbol_cache *cache, const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file,
+                                             .section_address = dwfl_offline_section_address};
     FOR_EACH(known, cache->binaries)
         if (strcmp(known->path, path) == 0)
             return known;
-    LIST_ADD(cache->binaries, (struct open_binary){.path = copy_text(path), .file = binary_open(path)});
+    open_binary opened = {copy_text(path), .session = need(dwfl_begin(&callbacks))};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && !(opened.module = dwfl_report_elf(opened.session, path, path, file, 0, true)))
+        close(file);
+    dwfl_report_end(opened.session, NULL, NULL);
+    LIST_ADD(cache->binaries, opened);
     return &cache->binaries.items[cache->binaries.count - 1];
+}
+
+static char *demangle(const char *name)
+{
+    char *plain = name && starts_with(name, "_Z") ? cxx_demangle(name, NULL, NULL, NULL) : NULL;
+    return plain ? plain : copy_text(name);
+}
+
+static const char *text_of(Dwarf_Die *entry, uint32_t attribute)
+{
+    return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &(Dwarf_Attribute){0}));
+}
+
+/* dwarf_getscopes misses the body of an OpenMP region, which gcc lists inside a function that does not cover
+ * its addresses. */
+static bool find_innermost_function(Dwarf_Die *found, Dwarf_Die *parent, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int32_t status = dwarf_child(parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+        if (find_innermost_function(found, &child, address))
+            return true;
+        int32_t tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
+            dwarf_haspc(&child, address) > 0) {
+            *found = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Outside C, a name in the source lacks its class or module, so the linker's comes first. */
+static const char *name_function(Dwarf_Die *unit, uint64_t address, const char *symbol)
+{
+    Dwarf_Die function;
+    if (!find_innermost_function(&function, unit, address))
+        return symbol;
+    const char *linked = text_of(&function, DW_AT_linkage_name), *written = text_of(&function, DW_AT_name);
+    if (linked || (linked = text_of(&function, DW_AT_MIPS_linkage_name)))
+        return linked;
+    int32_t language = dwarf_srclang(unit);
+    bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+    return written && (is_c || !symbol) ? written : symbol;
+}
+
+static void find_line(source_place *place, Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    const char *file = dwarf_linesrc(row, NULL, NULL), *folder = text_of(unit, DW_AT_comp_dir);
+    int line = 0;
+    if (!file || dwarf_lineno(row, &line) != 0 || line <= 0)
+        return;
+    place->line = (uint32_t)line;
+    char *path = file[0] == '/' || !folder ? copy_text(file) : format_text("%s/%s", folder, file);
+    place->file = file_for_people(path);
+    free(path);
+}
+
+/* The line, and the innermost function there, inlined or not. */
+static source_place find_address(Dwfl_Module *module, uint64_t address)
+{
+    source_place place = {0};
+    /* dwfl_module_addrdie needs an index of addresses, which clang does not write. */
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_nextcu(module, NULL, &bias);
+    while (unit && dwarf_haspc(unit, address - bias) <= 0)
+        unit = dwfl_module_nextcu(module, unit, &bias);
+    const char *symbol = dwfl_module_addrname(module, address);
+    if (unit)
+        find_line(&place, unit, address - bias);
+    char *name = demangle(unit ? name_function(unit, address - bias, symbol) : symbol);
+    place.function = name ? function_for_people(name) : NULL;
+    free(name);
+    return place;
+}
+
+/* A template's name starts with its return type. */
+static bool is_named(const char *symbol, const char *name)
+{
+    char *whole = demangle(symbol), *start = whole + (starts_with(whole, "void ") ? strlen("void ") : 0);
+    bool is_match = starts_with(start, name) && strchr("(<", start[strlen(name)]);
+    free(whole);
+    return is_match;
+}
+
+/* The address of a C++ function, whatever its parameters; or 0. Of several, the first by its symbol, so that
+ * the order of linking does not matter. */
+static uint64_t find_function(Dwfl_Module *module, const char *name)
+{
+    const char *chosen = NULL;
+    uint64_t found = 0;
+    for (int32_t i = 0; i < dwfl_module_getsymtab(module); i++) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        const char *symbol = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+        if (!symbol || GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF)
+            continue;
+        if ((!chosen || strcmp(symbol, chosen) < 0) && is_named(symbol, name)) {
+            chosen = symbol;
+            found = address;
+        }
+    }
+    return found;
 }
 
 static source_place look_up(symbol_cache *cache, const char *path, uint64_t address)
 {
     pthread_mutex_lock(&cache->lock);
-    struct open_binary *opened = open_once(cache, path);
+    open_binary *opened = open_once(cache, path);
     size_t index = index_table_add(&opened->addresses, address);
-    if (index == opened->places.count) {
-        source_place raw = binary_find_address(&opened->file, address);
-        LIST_ADD(opened->places, (source_place){raw.file ? file_for_people(raw.file) : NULL, raw.line,
-                                                raw.function ? function_for_people(raw.function) : NULL});
-        source_place_free(&raw);
-    }
+    if (index == opened->places.count)
+        LIST_ADD(opened->places, opened->module ? find_address(opened->module, address) : (source_place){0});
     source_place found = source_place_copy(&opened->places.items[index]);
     pthread_mutex_unlock(&cache->lock);
     return found;
 }
 
-/* clang gives an outlined function no name of its own, so its caller's is taken where `caller` is not 0. */
-static source_place find_with_caller(symbol_cache *cache, const riffle_place *place, uint64_t caller)
+source_place symbols_find(symbol_cache *cache, const riffle_place *place, uint64_t caller)
 {
     source_place found = look_up(cache, place->path, place->address);
     if (!found.function && caller) {
@@ -85,17 +221,12 @@ static source_place find_with_caller(symbol_cache *cache, const riffle_place *pl
     return found;
 }
 
-source_place symbols_find(symbol_cache *cache, const riffle_place *place)
-{
-    return find_with_caller(cache, place, 0);
-}
-
 /* On the host, nvcc defines a function of the kernel's name and at its line. */
 static source_place find_kernel(symbol_cache *cache, const riffle_place *place, const char *name)
 {
     pthread_mutex_lock(&cache->lock);
     uint64_t address =
-        place->address ? place->address : binary_find_function(&open_once(cache, place->path)->file, name);
+        place->address ? place->address : find_function(open_once(cache, place->path)->module, name);
     pthread_mutex_unlock(&cache->lock);
     return address ? look_up(cache, place->path, address) : (source_place){0};
 }
@@ -103,7 +234,7 @@ static source_place find_kernel(symbol_cache *cache, const riffle_place *place, 
 named_site symbols_find_site(symbol_cache *cache, const riffle_site *site, const char *name)
 {
     if (site->kind == RIFFLE_SITE_REGION || site->kind >= RIFFLE_SITE_REDUCTION)
-        return (named_site){find_with_caller(cache, &site->place, site->caller), site->kind};
+        return (named_site){symbols_find(cache, &site->place, site->caller), site->kind};
     source_place place = {0};
     if (site->kind == RIFFLE_SITE_KERNEL)
         place = find_kernel(cache, &site->place, name);
@@ -121,7 +252,7 @@ void symbols_free(symbol_cache *cache)
             source_place_free(place);
         free(opened->places.items);
         index_table_free(&opened->addresses);
-        binary_close(&opened->file);
+        dwfl_end(opened->session);
         free(opened->path);
     }
     free(cache->binaries.items);

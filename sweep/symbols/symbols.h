@@ -13,8 +13,9 @@ typedef struct {
     LIST(struct open_binary) binaries;
 } symbol_cache;
 
-/* Where no function is known, the binary and the address stand in for it. The caller frees both results. */
-source_place symbols_find(symbol_cache *cache, const riffle_place *place);
+/* Where no function is known, that of `caller` stands in, unless that is 0: clang gives an outlined function no
+ * name of its own. Failing that, the binary and the address do. The caller frees both results. */
+source_place symbols_find(symbol_cache *cache, const riffle_place *place, uint64_t caller);
 
 /* `name` is what the run recorded of the site. */
 named_site symbols_find_site(symbol_cache *cache, const riffle_site *site, const char *name);

@@ -1,5 +1,5 @@
 #include "common/base/text.h"
-#include "sweep/symbols/added_stores.h"
+#include "sweep/symbols/races.h"
 #include "tests/unit.h"
 
 #include <string.h>
