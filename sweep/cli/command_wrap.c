@@ -3,7 +3,6 @@
 #include "common/command/failure.h"
 #include "common/command/installed.h"
 #include "interposer/compile/cc/compiler.h"
-#include "interposer/compile/cc/race_build.h"
 #include "sweep/cli/commands.h"
 #include "sweep/execute/environment.h"
 #include "sweep/execute/process.h"

@@ -1,10 +1,10 @@
-/* What `riffle cc` reads from a compiler's command line. */
+/* What `riffle cc` reads from a compiler's command line, and adds to it. */
 #ifndef RIFFLE_CC_COMPILER_H
 #define RIFFLE_CC_COMPILER_H
 
+#include "common/base/text.h"
+
 #include <inttypes.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 /* Holds the path of the riffle command, during a build whose kernels get twins. */
 #define RIFFLE_BUILD_VARIABLE "RIFFLE_CC"
@@ -23,5 +23,8 @@ typedef struct {
 /* `command` is any launchers, such as ccache, then a compiler and its arguments, ended by NULL. */
 size_t riffle_compiler_find(char *const *command);
 riffle_compiler_job riffle_compiler_read(char *const *command);
+
+/* For --races. `given` is the user's command. Fails for a compiler that has no ThreadSanitizer. */
+void race_build_add_flags(string_list *command, char *const *given, riffle_compiler_job job);
 
 #endif

@@ -1,4 +1,4 @@
-#include "interposer/compile/cc/race_build.h"
+#include "interposer/compile/cc/compiler.h"
 
 #include "common/command/capture.h"
 #include "common/command/failure.h"

@@ -55,13 +55,6 @@ static void read_list(build_flags *into, string_list words, const char *director
     string_list_free(&words);
 }
 
-static void read_response_file(build_flags *into, const char *name, const char *directory, uint32_t depth)
-{
-    char *path = resolve(name, directory);
-    read_list(into, words_read(path), directory, depth);
-    free(path);
-}
-
 /* The value of an option, which is joined to it, follows an =, or is the next word. NULL for another option. */
 static const char *take_value(char *const **words, const char *option)
 {
@@ -76,6 +69,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
                                    uint32_t depth)
 {
     const char *given;
+    char *path = NULL;
     for (size_t i = 0; i < COUNT_OF(with_values); i++) {
         if ((given = take_value(words, with_values[i].given))) {
             string_list_add_copy(&into->kept, with_values[i].kept);
@@ -88,7 +82,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
         read_list(into, words_split(given, ','), directory, depth);
     else if ((given = take_value(words, "--options-file")) || (given = take_value(words, "-optf")) ||
              (given = take_value(words, "@")))
-        read_response_file(into, given, directory, depth);
+        read_list(into, words_read(path = resolve(given, directory)), directory, depth);
     else if (!starts_with(**words, "-stdlib") &&
              ((given = take_value(words, "-std")) || (given = take_value(words, "--std"))))
         into->standard = copy_text(given);
@@ -97,6 +91,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
                          : strcmp(given, "c++") == 0    ? "c++"
                          : word_is_in(given, "cu cuda") ? "cuda"
                                                         : NULL;
+    free(path);
     return given;
 }
 
@@ -147,7 +142,7 @@ build_flags flags_read(char *const *words, bool has_compiler, const char *direct
     return read;
 }
 
-static CXCompilationDatabase open_database(const char *directory)
+static CXCompilationDatabase open_database(const char *directory, bool must_exist)
 {
     char *path = format_text("%s/compile_commands.json", directory);
     CXCompilationDatabase_Error error = CXCompilationDatabase_NoError;
@@ -155,15 +150,9 @@ static CXCompilationDatabase open_database(const char *directory)
         access(path, F_OK) == 0 ? clang_CompilationDatabase_fromDirectory(directory, &error) : NULL;
     if (error != CXCompilationDatabase_NoError)
         fail("cannot read %s", path);
-    free(path);
-    return opened;
-}
-
-static CXCompilationDatabase need_database(const char *directory)
-{
-    CXCompilationDatabase opened = open_database(directory);
-    if (!opened)
+    if (!opened && must_exist)
         fail("there is no compile_commands.json in '%s'", directory);
+    free(path);
     return opened;
 }
 
@@ -174,42 +163,42 @@ static CXCompilationDatabase find_database(const char *absolute_path)
     while (!found && strcmp(above, "/") != 0) {
         above = dirname(above);
         char *build = format_text("%s/build", above);
-        found = open_database(above);
-        found = found ? found : open_database(build);
+        found = open_database(above, false);
+        found = found ? found : open_database(build, false);
         free(build);
     }
     free(copy);
     return found;
 }
 
-bool flags_look_up(build_flags *found, const char *path, const char *database)
+build_flags flags_look_up(const char *path, const char *database)
 {
+    build_flags found = {0};
     char *absolute = realpath(path, NULL);
     CXCompilationDatabase opened = !absolute  ? NULL
-                                   : database ? need_database(database)
+                                   : database ? open_database(database, true)
                                               : find_database(absolute);
     CXCompileCommands commands = opened ? clang_CompilationDatabase_getCompileCommands(opened, absolute) : NULL;
-    bool is_listed = commands && clang_CompileCommands_getSize(commands) > 0;
-    if (is_listed) {
+    if (commands && clang_CompileCommands_getSize(commands) > 0) {
         CXCompileCommand command = clang_CompileCommands_getCommand(commands, 0);
         string_list words = {0};
         for (uint32_t i = 0; i < clang_CompileCommand_getNumArgs(command); i++)
             LIST_ADD(words, source_take_string(clang_CompileCommand_getArg(command, i)));
         LIST_ADD(words, NULL);
         char *directory = source_take_string(clang_CompileCommand_getDirectory(command));
-        *found = flags_read(words.items, words.count > 1, directory);
+        found = flags_read(words.items, words.count > 1, directory);
         free(directory);
         string_list_free(&words);
     }
     clang_CompileCommands_dispose(commands);
     clang_CompilationDatabase_dispose(opened);
     free(absolute);
-    return is_listed;
+    return found;
 }
 
 string_list flags_list_database(const char *database)
 {
-    CXCompilationDatabase opened = need_database(database);
+    CXCompilationDatabase opened = open_database(database, true);
     CXCompileCommands commands = clang_CompilationDatabase_getAllCompileCommands(opened);
     string_list paths = {0};
     for (uint32_t i = 0; i < clang_CompileCommands_getSize(commands); i++) {

@@ -22,7 +22,7 @@ typedef struct {
 build_flags flags_read(char *const *words, bool has_compiler, const char *directory);
 
 /* From compile_commands.json in `database` or, if that is NULL, above the file or in a build folder there. */
-bool flags_look_up(build_flags *found, const char *path, const char *database);
+build_flags flags_look_up(const char *path, const char *database);
 
 /* The C, C++ and CUDA files that compile_commands.json lists. */
 string_list flags_list_database(const char *database);

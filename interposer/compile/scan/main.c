@@ -41,11 +41,8 @@ static bool is_in_header(const unit *parsed, const function *defined)
 /* Returns NULL, or why nothing in it could be analysed. */
 static char *scan_file(scan_results *into, char *path, const scan_options *options)
 {
-    build_flags flags = {0};
-    if (options->flags)
-        flags = flags_read(options->flags, false, NULL);
-    else
-        flags_look_up(&flags, path, options->database);
+    build_flags flags =
+        options->flags ? flags_read(options->flags, false, NULL) : flags_look_up(path, options->database);
     flags.has_openmp = true;
     named_source source = {path, flags_language(&flags, path)};
     if (!source.language)

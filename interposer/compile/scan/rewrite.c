@@ -27,7 +27,7 @@ static bool may_move_between_threads(const model *of, const scope *loop)
     FOR_EACH(each, of->accesses) {
         const variable *named = each->at.target->variable;
         if (scope_is_in(each->within, loop) && !each->update &&
-            ((named && variable_is_per_thread(of, named)) || address_variations(each) & BY_TEAM_MEMBER))
+            ((named && named->is_thread_local) || address_variations(each) & BY_TEAM_MEMBER))
             return false;
     }
     return kid(loop->node, LOOP_START);

@@ -112,7 +112,7 @@ static void check_write(scan_results *into, const model *of, const level *member
                      : members->most > 1 && members->most < INT64_MAX ? members->first_axis
                                                                       : 0) &
                     ~selected_in(written->within);
-    if (!axes || members->most == 1 || (!written->reads && scope_is_under_match(written->within)) ||
+    if (!axes || members->most == 1 || (!written->reads && written->within->is_under_match) ||
         !is_seen_by(members, written) || follows_atomic_wait(of, written))
         return;
     const char *name = tree_name(written->lvalue), *problem = NULL;

@@ -23,7 +23,7 @@ bool rules_is_shared(const model *of, const scope *region, const memory_access *
     const object *owner = owner_of(made->at.target);
     const variable *named = owner->variable;
     bool is_direct = made->lvalue->kind == NODE_VARIABLE || made->lvalue->kind == NODE_MEMBER;
-    if (scope_is_in(owner->home, region) || (named && variable_is_per_thread(of, named)))
+    if (scope_is_in(owner->home, region) || (named && named->is_thread_local))
         return false;
     FOR_EACH(each, of->scopes)
         if ((*each)->directive && (*each)->index == owner && scope_is_in(*each, region) &&
@@ -77,7 +77,7 @@ static bool is_guarded(const model *of, const scope *region, const memory_access
             pragma_has((*each)->directive, "atomic flush") && (*each)->parent->kind == SCOPE_LOOP &&
             !(*each)->parent->counter)
             return true;
-    return (!made->reads && made->writes && scope_is_under_match(made->within)) || made->is_locked ||
+    return (!made->reads && made->writes && made->within->is_under_match) || made->is_locked ||
            made->at.type.is_volatile;
 }
 

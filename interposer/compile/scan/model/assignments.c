@@ -77,7 +77,7 @@ value evaluate_compound(machine *m, const node *whole, const node *operand, bool
     type_facts change_type = operand ? operand->type : (type_facts){.kind = IS_INTEGER};
     value change = operand ? evaluate(m, operand) : value_constant(1);
     place at = evaluate_target(m, target);
-    value before = machine_peek(m, at);
+    value before = machine_peek(at);
     value after = value_calculate(m, symbol, target->type, before, change_type, change);
     if (target->type.kind != IS_REAL)
         after = value_convert(m, after, target->type.kind == IS_BOOL ? IS_INTEGER : target->type.kind,
@@ -107,7 +107,7 @@ value evaluate_assignment(machine *m, const node *assignment, bool is_used)
     }
     uint32_t variations = evaluate_other_terms(m, source, target);
     place at = evaluate_target(m, target);
-    value after = machine_unknown(m, target->type, variations | value_variations(machine_peek(m, at)));
+    value after = machine_unknown(m, target->type, variations | value_variations(machine_peek(at)));
     machine_store(
         m, at, target, after,
         (memory_access){.reads = true, .stored = variations, .is_addition = kind == '+', .update = kind});

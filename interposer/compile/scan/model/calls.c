@@ -74,7 +74,7 @@ static value use_container(machine *m, const node *call)
     if (!field.target)
         return machine_unknown(m, (type_facts){.kind = field.type.kind}, BY_UNKNOWN);
     field.target->is_register = false;
-    value items = machine_peek(m, field);
+    value items = machine_peek(field);
     if (asks_size)
         return *call->name == 's' ? items : machine_operate(m, "!", items, (value){0});
     if (container.target->variable && container.number.count == 0 && container.target->stores == 0) {
@@ -90,7 +90,7 @@ static value use_container(machine *m, const node *call)
 /* Copying a plain struct, which C++ does by a constructor or an operator that nobody wrote. */
 static bool copies_plainly(machine *m, const node *call, value *result)
 {
-    bool constructs = clang_getCursorKind(call->callee) == CXCursor_Constructor;
+    bool constructs = call->callee.kind == CXCursor_Constructor;
     if (!call->type.is_plain || call->type.kind != IS_RECORD)
         return false;
     if (constructs && (call->kids.count == 0 || clang_CXXConstructor_isCopyConstructor(call->callee) ||

@@ -42,12 +42,11 @@ static bool is_match(polynomial condition)
 
 scope *machine_guard(machine *m, const node *at, value condition)
 {
-    const scope *loop = scope_find_loop(m->within);
     scope *guard = machine_open(m, SCOPE_GUARD, at);
     guard->variations = value_variations(condition);
     guard->selects = selected_by(condition);
-    guard->is_match = is_match(condition.number);
-    guard->is_plain_bound = is_plain_bound(condition.number, loop);
+    guard->is_under_match |= is_match(condition.number);
+    guard->is_plain_bound = is_plain_bound(condition.number, guard->loop);
     return guard;
 }
 

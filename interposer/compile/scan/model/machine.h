@@ -83,7 +83,7 @@ value machine_load(machine *m, place from, const node *lvalue);
 void machine_store(machine *m, place to, const node *lvalue, value stored, memory_access how);
 
 /* What is there, with no access logged. */
-value machine_peek(machine *m, place from);
+value machine_peek(place from);
 snapshot machine_save(const machine *m);
 void machine_restore(machine *m, const snapshot *saved);
 

@@ -10,13 +10,6 @@ bool scope_is_in(const scope *inner, const scope *outer)
     return inner;
 }
 
-bool scope_is_under_match(const scope *inner)
-{
-    while (inner && !inner->is_match)
-        inner = inner->parent;
-    return inner;
-}
-
 const scope *scope_find_directive(const scope *inner, const char *words)
 {
     while (inner && !(inner->kind == SCOPE_DIRECTIVE && pragma_has(inner->directive, words)))
@@ -61,12 +54,15 @@ uint32_t address_variations(const memory_access *made)
 scope *machine_open(machine *m, scope_kind kind, const node *at)
 {
     scope *opened = polynomial_allocate(sizeof *opened);
+    const scope *outer = m->within ? m->within : &(scope){0};
     *opened = (scope){.kind = kind,
                       .parent = m->within,
+                      .loop = kind == SCOPE_LOOP ? opened : outer->loop,
                       .node = at,
                       .began = ++m->time,
                       .ended = UINT32_MAX,
-                      .call_depth = m->within ? m->within->call_depth + (kind == SCOPE_CALL) : 0};
+                      .call_depth = outer->call_depth + (m->within && kind == SCOPE_CALL),
+                      .is_under_match = outer->is_under_match};
     LIST_ADD(m->model->scopes, opened);
     m->within = opened;
     return opened;
@@ -83,13 +79,6 @@ void machine_note(machine *m, event_kind kind, const node *at, const char *text)
     char *kept = polynomial_allocate(strlen(text) + 1);
     LIST_ADD(m->model->events,
              (event){kind, at, NULL, m->within, ++m->time, memcpy(kept, text, strlen(text) + 1)});
-}
-
-const scope *scope_find_loop(const scope *inner)
-{
-    while (inner && inner->kind != SCOPE_LOOP)
-        inner = inner->parent;
-    return inner;
 }
 
 bool machine_is_parallel(const machine *m)
@@ -114,7 +103,7 @@ static value value_from(atom *unknown, type_facts type)
 
 value machine_unknown(machine *m, type_facts type, uint32_t variations)
 {
-    return value_from(atom_fresh(scope_find_loop(m->within), variations), type);
+    return value_from(atom_fresh(m->within->loop, variations), type);
 }
 
 static const scope *inner_of(const scope *a, const scope *b)
@@ -126,7 +115,8 @@ static const scope *birthplace(value of)
 {
     const scope *innermost = !of.target           ? NULL
                              : of.target->pointer ? of.target->pointer->born_in
-                                                  : scope_find_loop(of.target->home);
+                             : of.target->home    ? of.target->home->loop
+                                                  : NULL;
     FOR_EACH_ATOM(each, of.number)
         innermost = inner_of(innermost, each->born_in);
     return innermost;
@@ -167,18 +157,9 @@ object *machine_storage(machine *m, variable *of)
     return made;
 }
 
-bool variable_is_per_thread(const model *of, const variable *named)
-{
-    FOR_EACH(file, of->unit->sources.files)
-        if (named->is_static &&
-            LIST_FIND(each, (*file)->pragmas, pragma_lists(each, "threadprivate", named->name)))
-            return true;
-    return named->is_thread_local;
-}
-
 /* Two loads of one address are taken for one value unless a store to that very object lies between them. A
  * store through an alias does no harm: it is a conflict, and the loop that holds both stays as it is. */
-value machine_peek(machine *m, place from)
+value machine_peek(place from)
 {
     object *target = from.target;
     if (target->is_register)
@@ -195,7 +176,7 @@ value machine_peek(machine *m, place from)
         loaded->variations = variations | (variations & BY_WORKER ? BY_DATA : 0);
         if (named && named->is_cuda_shared)
             loaded->variations |= BY_BLOCK | BY_UNKNOWN;
-        else if (named && (named->is_thread_local = variable_is_per_thread(m->model, named)))
+        else if (named && named->is_thread_local)
             loaded->variations |= BY_TEAM_MEMBER;
         else if (named && (!named->is_static || named->cuda_index))
             loaded->variations |= named->stored_variations;
@@ -221,7 +202,7 @@ static void log_access(machine *m, place at, const node *lvalue, memory_access h
 value machine_load(machine *m, place from, const node *lvalue)
 {
     log_access(m, from, lvalue, (memory_access){.reads = true});
-    return machine_peek(m, from);
+    return machine_peek(from);
 }
 
 void machine_store(machine *m, place to, const node *lvalue, value stored, memory_access how)

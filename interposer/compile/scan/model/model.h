@@ -32,14 +32,15 @@ typedef enum { SCOPE_CALL, SCOPE_LOOP, SCOPE_GUARD, SCOPE_DIRECTIVE } scope_kind
 struct scope {
     scope_kind kind;
     const scope *parent;
+    const scope *loop; /* the innermost around it, itself included; or NULL */
     const node *node;
     uint32_t began, ended; /* times */
     uint32_t call_depth;
     const function *callee;       /* of a call that is expanded */
     uint32_t variations, selects; /* of a guard's condition, or of a loop's trip count */
     bool is_plain_bound;          /* a guard that is a linear inequality, or the same in every iteration */
-    bool is_match;                /* a guard that looks for a value, which just one thread may find */
-    const pragma *directive;      /* of a loop: the one that it is associated with */
+    bool is_under_match; /* it is, or lies in, a guard that looks for a value which just one thread may find */
+    const pragma *directive; /* of a loop: the one that it is associated with */
     /* Of a counted loop, whose index is first + step × counter: */
     const atom *counter;
     const object *index;
@@ -103,10 +104,7 @@ const model *model_make(unit *within, function *root);
 /* Whether `inner` is `outer` or lies in it. */
 bool scope_is_in(const scope *inner, const scope *outer);
 
-bool scope_is_under_match(const scope *inner);
-
-/* The innermost around it, itself included, or NULL: a loop, or a directive that has one of the words. */
-const scope *scope_find_loop(const scope *inner);
+/* The innermost directive around it, itself included, that has one of the words; or NULL. */
 const scope *scope_find_directive(const scope *inner, const char *words);
 
 /* Whether it changes from one iteration of the loop to another, or within one. */
@@ -115,6 +113,5 @@ bool polynomial_changes_in(polynomial p, const scope *loop);
 
 uint32_t value_variations(value of);
 uint32_t address_variations(const memory_access *made);
-bool variable_is_per_thread(const model *of, const variable *named);
 
 #endif

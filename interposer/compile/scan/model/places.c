@@ -55,7 +55,7 @@ static place member_place(machine *m, const node *member)
 static place temporary_place(machine *m, const node *expression)
 {
     value held = evaluate(m, expression);
-    atom *address = atom_fresh(scope_find_loop(m->within), value_variations(held) | BY_UNKNOWN);
+    atom *address = atom_fresh(m->within->loop, value_variations(held) | BY_UNKNOWN);
     object *temporary = machine_pointer_from(address).target;
     *temporary =
         (object){.pointer = address,

@@ -144,7 +144,7 @@ static bool read_macro(string_list *words, CXCursor definition, const source_set
         } else if (clang_getTokenKind(tokens[i]) == CXToken_Identifier && depth < DEEPEST_MACRO) {
             CXCursor used = clang_getCursorReferenced(
                 clang_getCursor(sources->parsed, clang_getTokenLocation(sources->parsed, tokens[i])));
-            if (clang_getCursorKind(used) == CXCursor_MacroDefinition && !clang_equalCursors(used, definition))
+            if (used.kind == CXCursor_MacroDefinition && !clang_equalCursors(used, definition))
                 pragmas += read_macro(words, used, sources, depth + 1);
         }
         free(text);
@@ -180,7 +180,7 @@ static void add_macro_pragma(const source_set *sources, CXCursor expansion, posi
 static enum CXChildVisitResult visit_macro(CXCursor cursor, CXCursor parent, CXClientData sources)
 {
     (void)parent;
-    if (clang_getCursorKind(cursor) == CXCursor_MacroExpansion) {
+    if (cursor.kind == CXCursor_MacroExpansion) {
         position at = source_locate(sources, clang_getCursorLocation(cursor));
         if (at.file)
             add_macro_pragma(sources, cursor, at);

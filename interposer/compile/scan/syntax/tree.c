@@ -6,14 +6,9 @@
 
 typedef LIST(CXCursor) cursor_list;
 
-typedef struct {
-    unit *unit;
-    function *function;
-} builder;
-
 const char tree_uses_broken_declaration[] = "it uses a declaration that has an error";
 
-static node *build(const builder *state, CXCursor cursor);
+static node *build(unit *into, CXCursor cursor);
 
 static node *new_node(node_kind kind, const char *name, type_facts type, position begin)
 {
@@ -38,7 +33,7 @@ static cursor_list children_of(CXCursor cursor)
 static bool has_child(CXCursor cursor, enum CXCursorKind kind)
 {
     cursor_list children = children_of(cursor);
-    bool has = LIST_FIND(child, children, clang_getCursorKind(*child) == kind);
+    bool has = LIST_FIND(child, children, child->kind == kind);
     free(children.items);
     return has;
 }
@@ -57,13 +52,15 @@ static variable *variable_of(unit *within, CXCursor declaration)
         return *found;
     key.name = source_take_string(clang_getCursorSpelling(declaration));
     key.type = types_describe(clang_getCursorType(declaration));
-    if (clang_getCursorKind(declaration) == CXCursor_ParmDecl && key.type.kind == IS_ARRAY &&
-        !key.type.is_reference)
+    if (declaration.kind == CXCursor_ParmDecl && key.type.kind == IS_ARRAY && !key.type.is_reference)
         key.type.kind = IS_POINTER, key.type.size = sizeof(void *), key.type.is_plain = true;
     key.is_cuda_shared = has_child(declaration, CXCursor_CUDASharedAttr);
     key.is_static = key.is_cuda_shared || clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
     key.is_external = clang_getCursorLinkage(declaration) == CXLinkage_External;
     key.is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
+    FOR_EACH(file, within->sources.files)
+        key.is_thread_local |=
+            key.is_static && LIST_FIND(each, (*file)->pragmas, pragma_lists(each, "threadprivate", key.name));
     if (starts_with(key.name, TREE_INDEX_PREFIX)) {
         key.cuda_index = key.name + strlen(TREE_INDEX_PREFIX);
         key.stored_variations = strstr(key.name, "Idx") ? BY_UNKNOWN : 0;
@@ -76,7 +73,7 @@ static variable *variable_of(unit *within, CXCursor declaration)
 const node *tree_bare(const node *expression)
 {
     while (expression->kind == NODE_CAST) {
-        const node *inner = expression->kids.items[0];
+        const node *inner = kid(expression, 0);
         bool keeps_value = inner->type.kind == expression->type.kind
                                ? inner->type.size <= expression->type.size || inner->type.kind != IS_INTEGER
                                : inner->type.kind == IS_ARRAY;
@@ -102,7 +99,7 @@ bool tree_are_same(const node *a, const node *b)
         a->value != b->value || a->kids.count != b->kids.count)
         return false;
     for (size_t i = 0; i < a->kids.count; i++)
-        if (!tree_are_same(a->kids.items[i], b->kids.items[i]))
+        if (!tree_are_same(kid(a, i), kid(b, i)))
             return false;
     return true;
 }
@@ -117,43 +114,42 @@ const node *tree_find_declaration(const node *within, const variable *named)
 {
     const node *found = within && within->kind == NODE_DECLARE && within->variable == named ? within : NULL;
     for (size_t i = 0; within && !found && i < within->kids.count; i++)
-        found = tree_find_declaration(within->kids.items[i], named);
+        found = tree_find_declaration(kid(within, i), named);
     return found;
 }
 
 const char *tree_name(const node *lvalue)
 {
     while (lvalue->kind != NODE_VARIABLE && lvalue->kind != NODE_MEMBER && lvalue->kids.count > 0 &&
-           lvalue->kids.items[0])
-        lvalue = lvalue->kids.items[0];
+           kid(lvalue, 0))
+        lvalue = kid(lvalue, 0);
     return lvalue->variable ? lvalue->variable->name : lvalue->kind == NODE_MEMBER ? lvalue->name : "a value";
 }
 
 static bool is_code(CXCursor cursor)
 {
-    enum CXCursorKind kind = clang_getCursorKind(cursor);
-    return clang_isExpression(kind) || clang_isStatement(kind) || kind == CXCursor_VarDecl;
+    return clang_isExpression(cursor.kind) || clang_isStatement(cursor.kind) || cursor.kind == CXCursor_VarDecl;
 }
 
-static void add_kids(const builder *state, node *made, CXCursor cursor)
+static void add_kids(unit *into, node *made, CXCursor cursor)
 {
     cursor_list children = children_of(cursor);
     for (size_t i = 0; i < children.count; i++)
         if (is_code(children.items[i]))
-            LIST_ADD(made->kids, build(state, children.items[i]));
+            LIST_ADD(made->kids, build(into, children.items[i]));
     free(children.items);
 }
 
-static void read_reference(const builder *state, node *made, CXCursor declaration)
+static void read_reference(unit *into, node *made, CXCursor declaration)
 {
-    enum CXCursorKind kind = clang_getCursorKind(declaration);
+    enum CXCursorKind kind = declaration.kind;
     made->kind = kind == CXCursor_UnexposedDecl ? NODE_OPAQUE : NODE_LITERAL;
     made->kids.count = 0;
     if (kind == CXCursor_EnumConstantDecl) {
         made->kind = NODE_CONSTANT;
         made->value = clang_getEnumConstantDeclValue(declaration);
     } else if (kind == CXCursor_VarDecl || kind == CXCursor_ParmDecl) {
-        variable *named = variable_of(state->unit, declaration);
+        variable *named = variable_of(into, declaration);
         bool is_constant = named->is_static && named->type.is_const && named->type.kind == IS_INTEGER &&
                            types_evaluate(&made->value, declaration);
         made->kind = is_constant ? NODE_CONSTANT : NODE_VARIABLE;
@@ -172,7 +168,7 @@ static void read_index(node *made, const char *owner, char axis)
     made->kids.count = 0;
 }
 
-static void read_member(const builder *state, node *made, CXCursor cursor)
+static void read_member(unit *into, node *made, CXCursor cursor)
 {
     CXCursor member = clang_getCursorReferenced(cursor);
     made->name = source_take_string(clang_getCursorSpelling(clang_Cursor_isNull(member) ? cursor : member));
@@ -182,13 +178,13 @@ static void read_member(const builder *state, node *made, CXCursor cursor)
         read_index(made, whole->variable->cuda_index, *axis);
         return;
     }
-    if (clang_getCursorKind(member) == CXCursor_VarDecl) {
-        read_reference(state, made, member);
+    if (member.kind == CXCursor_VarDecl) {
+        read_reference(into, made, member);
         return;
     }
     if (!whole)
         LIST_ADD(made->kids, new_node(NODE_THIS, "this", POINTER_TYPE, made->begin));
-    bool is_field = clang_getCursorKind(member) == CXCursor_FieldDecl;
+    bool is_field = member.kind == CXCursor_FieldDecl;
     int64_t bits = is_field && !clang_Cursor_isBitField(member) ? clang_Cursor_getOffsetOfField(member) : -1;
     /* A base class, or an anonymous struct or union, adds an offset that libclang does not give. */
     bool is_direct = is_field && !clang_Cursor_isAnonymousRecordDecl(clang_getCursorSemanticParent(member));
@@ -198,7 +194,7 @@ static void read_member(const builder *state, node *made, CXCursor cursor)
 
 static int64_t volume_of(const node *shape)
 {
-    for (; shape->kids.count == 1 && shape->kind != NODE_UNARY; shape = shape->kids.items[0])
+    for (; shape->kids.count == 1 && shape->kind != NODE_UNARY; shape = kid(shape, 0))
         continue;
     if (shape->kind == NODE_CONSTANT)
         return shape->value;
@@ -206,38 +202,38 @@ static int64_t volume_of(const node *shape)
         return volume_of(shape->variable->first_value);
     int64_t volume = shape->kind == NODE_CALL && shape->kids.count > 0 && strcmp(shape->name, "dim3") == 0;
     for (size_t i = 0; volume && i < shape->kids.count; i++)
-        volume *= shape->kids.items[i]->kind == NODE_LITERAL && i > 0 ? 1 : volume_of(shape->kids.items[i]);
+        volume *= kid(shape, i)->kind == NODE_LITERAL && i > 0 ? 1 : volume_of(kid(shape, i));
     return volume;
 }
 
 /* The children are the callee, a launch's configuration and the arguments, though an operator's come in the
  * order written and a constructor has no callee. */
-static void read_call(const builder *state, node *made, CXCursor cursor)
+static void read_call(unit *into, node *made, CXCursor cursor)
 {
     made->callee = clang_getCursorReferenced(cursor);
     made->name = source_take_string(clang_getCursorSpelling(cursor));
     int32_t count = clang_Cursor_getNumArguments(cursor);
     cursor_list children = children_of(cursor);
-    bool is_method = clang_getCursorKind(made->callee) == CXCursor_CXXMethod ||
-                     clang_getCursorKind(made->callee) == CXCursor_ConversionFunction;
+    bool is_method =
+        made->callee.kind == CXCursor_CXXMethod || made->callee.kind == CXCursor_ConversionFunction;
     bool has_callee =
         children.count > 0 && is_code(children.items[0]) &&
         (count < 1 || !clang_equalRanges(clang_getCursorExtent(children.items[0]),
                                          clang_getCursorExtent(clang_Cursor_getArgument(cursor, 0))));
-    node *first = has_callee ? build(state, children.items[0]) : NULL;
+    node *first = has_callee ? build(into, children.items[0]) : NULL;
     if (tree_is(first, NODE_MEMBER, NULL) && is_method)
         LIST_ADD(made->kids, first->kids.items[0]);
     made->value = is_method && !clang_CXXMethod_isStatic(made->callee);
     if (!*made->name && children.count > 0)
         made->name = source_take_string(clang_getCursorSpelling(children.items[0]));
     for (int32_t i = 0; i < count; i++)
-        LIST_ADD(made->kids, build(state, clang_Cursor_getArgument(cursor, (uint32_t)i)));
+        LIST_ADD(made->kids, build(into, clang_Cursor_getArgument(cursor, (uint32_t)i)));
     for (size_t i = 1; i < children.count && i < 3; i++) {
         char *name = source_take_string(clang_getCursorSpelling(children.items[i]));
         if (strstr(name, "ConfigureCall") || strstr(name, "PushCallConfiguration")) {
-            const node *shape = build(state, children.items[i]);
-            LIST_ADD(state->unit->launches, (kernel_launch){made->name, volume_of(shape->kids.items[0]),
-                                                            volume_of(shape->kids.items[1])});
+            const node *shape = build(into, children.items[i]);
+            LIST_ADD(into->launches,
+                     (kernel_launch){made->name, volume_of(kid(shape, 0)), volume_of(kid(shape, 1))});
             made->callee = clang_getNullCursor();
         }
         free(name);
@@ -273,78 +269,66 @@ static void arrange_loop(node *made)
         LIST_ADD(made->kids, parts[i]);
 }
 
-static void read_declaration(const builder *state, node *made, CXCursor cursor)
+static void read_declaration(unit *into, node *made, CXCursor cursor)
 {
-    made->variable = variable_of(state->unit, cursor);
+    made->variable = variable_of(into, cursor);
     CXCursor initialiser = clang_Cursor_getVarDeclInitializer(cursor);
     if (!clang_Cursor_isNull(initialiser))
-        LIST_ADD(made->kids, build(state, initialiser));
+        LIST_ADD(made->kids, build(into, initialiser));
     made->variable->first_value = made->kids.count ? made->kids.items[0] : NULL;
     const node *copied = made;
-    while (copied->kids.count == 1 && (copied == made || copied->kind == NODE_CAST ||
-                                       clang_getCursorKind(copied->callee) == CXCursor_Constructor))
-        copied = copied->kids.items[0];
+    while (copied->kids.count == 1 &&
+           (copied == made || copied->kind == NODE_CAST || copied->callee.kind == CXCursor_Constructor))
+        copied = kid(copied, 0);
     if (copied->kind == NODE_VARIABLE && copied->variable->cuda_index)
         made->variable->cuda_index = copied->variable->cuda_index;
     if (clang_isInvalidDeclaration(cursor))
         made->kind = NODE_OPAQUE;
 }
 
+enum { MOST_ALIKE = 3 };
+
 static const struct {
-    enum CXCursorKind cursor;
     node_kind kind;
     const char *name;
+    enum CXCursorKind cursors[MOST_ALIKE];
 } kinds[] = {
-    {CXCursor_IntegerLiteral, NODE_CONSTANT, ""},
-    {CXCursor_CharacterLiteral, NODE_CONSTANT, ""},
-    {CXCursor_CXXBoolLiteralExpr, NODE_CONSTANT, ""},
-    {CXCursor_UnaryExpr, NODE_CONSTANT, ""},
-    {CXCursor_FloatingLiteral, NODE_LITERAL, ""},
-    {CXCursor_ImaginaryLiteral, NODE_LITERAL, ""},
-    {CXCursor_StringLiteral, NODE_LITERAL, ""},
-    {CXCursor_CXXNullPtrLiteralExpr, NODE_LITERAL, ""},
-    {CXCursor_GNUNullExpr, NODE_LITERAL, ""},
-    {CXCursor_DeclRefExpr, NODE_VARIABLE, ""},
-    {CXCursor_CXXThisExpr, NODE_THIS, "this"},
-    {CXCursor_MemberRefExpr, NODE_MEMBER, ""},
-    {CXCursor_ArraySubscriptExpr, NODE_SUBSCRIPT, ""},
-    {CXCursor_UnaryOperator, NODE_UNARY, ""},
-    {CXCursor_BinaryOperator, NODE_BINARY, ""},
-    {CXCursor_CompoundAssignOperator, NODE_ASSIGN, ""},
-    {CXCursor_ConditionalOperator, NODE_CHOICE, ""},
-    {CXCursor_ParenExpr, NODE_CAST, "("},
-    {CXCursor_UnexposedExpr, NODE_CAST, "implicit"},
-    {CXCursor_CStyleCastExpr, NODE_CAST, ""},
-    {CXCursor_CXXStaticCastExpr, NODE_CAST, ""},
-    {CXCursor_CXXReinterpretCastExpr, NODE_CAST, ""},
-    {CXCursor_CXXConstCastExpr, NODE_CAST, ""},
-    {CXCursor_CXXFunctionalCastExpr, NODE_CAST, ""},
-    {CXCursor_CallExpr, NODE_CALL, ""},
-    {CXCursor_CXXNewExpr, NODE_LIST, "new"},
-    {CXCursor_InitListExpr, NODE_LIST, ""},
-    {CXCursor_CompoundLiteralExpr, NODE_LIST, ""},
-    {CXCursor_StmtExpr, NODE_LIST, ""},
-    {CXCursor_LambdaExpr, NODE_LAMBDA, ""},
-    {CXCursor_CompoundStmt, NODE_BLOCK, "{"},
-    {CXCursor_DeclStmt, NODE_BLOCK, "declarations"},
-    {CXCursor_NullStmt, NODE_BLOCK, ";"},
-    {CXCursor_UnexposedStmt, NODE_BLOCK, "attributed"},
-    {CXCursor_CXXTryStmt, NODE_BLOCK, "try"},
-    {CXCursor_VarDecl, NODE_DECLARE, ""},
-    {CXCursor_IfStmt, NODE_IF, ""},
-    {CXCursor_ForStmt, NODE_LOOP, "for"},
-    {CXCursor_WhileStmt, NODE_LOOP, "while"},
-    {CXCursor_DoStmt, NODE_LOOP, "do"},
-    {CXCursor_CXXForRangeStmt, NODE_LOOP, "range"},
-    {CXCursor_SwitchStmt, NODE_SWITCH, ""},
-    {CXCursor_CaseStmt, NODE_CASE, ""},
-    {CXCursor_DefaultStmt, NODE_CASE, ""},
-    {CXCursor_BreakStmt, NODE_JUMP, "break"},
-    {CXCursor_ContinueStmt, NODE_JUMP, "continue"},
-    {CXCursor_ReturnStmt, NODE_JUMP, "return"},
-    {CXCursor_GotoStmt, NODE_JUMP, "goto"},
-    {CXCursor_IndirectGotoStmt, NODE_JUMP, "goto"},
-    {CXCursor_LabelStmt, NODE_JUMP, "label"},
+    {NODE_CONSTANT, "", {CXCursor_IntegerLiteral, CXCursor_CharacterLiteral, CXCursor_CXXBoolLiteralExpr}},
+    {NODE_CONSTANT, "", {CXCursor_UnaryExpr}}, /* sizeof and alignof */
+    {NODE_LITERAL, "", {CXCursor_FloatingLiteral, CXCursor_ImaginaryLiteral, CXCursor_StringLiteral}},
+    {NODE_LITERAL, "", {CXCursor_CXXNullPtrLiteralExpr, CXCursor_GNUNullExpr}},
+    {NODE_VARIABLE, "", {CXCursor_DeclRefExpr}},
+    {NODE_THIS, "this", {CXCursor_CXXThisExpr}},
+    {NODE_MEMBER, "", {CXCursor_MemberRefExpr}},
+    {NODE_SUBSCRIPT, "", {CXCursor_ArraySubscriptExpr}},
+    {NODE_UNARY, "", {CXCursor_UnaryOperator}},
+    {NODE_BINARY, "", {CXCursor_BinaryOperator}},
+    {NODE_ASSIGN, "", {CXCursor_CompoundAssignOperator}},
+    {NODE_CHOICE, "", {CXCursor_ConditionalOperator}},
+    {NODE_CAST, "(", {CXCursor_ParenExpr}},
+    {NODE_CAST, "implicit", {CXCursor_UnexposedExpr}},
+    {NODE_CAST, "", {CXCursor_CStyleCastExpr, CXCursor_CXXFunctionalCastExpr}},
+    {NODE_CAST, "", {CXCursor_CXXStaticCastExpr, CXCursor_CXXReinterpretCastExpr, CXCursor_CXXConstCastExpr}},
+    {NODE_CALL, "", {CXCursor_CallExpr}},
+    {NODE_LIST, "new", {CXCursor_CXXNewExpr}},
+    {NODE_LIST, "", {CXCursor_InitListExpr, CXCursor_CompoundLiteralExpr, CXCursor_StmtExpr}},
+    {NODE_LAMBDA, "", {CXCursor_LambdaExpr}},
+    {NODE_BLOCK, "{", {CXCursor_CompoundStmt}},
+    {NODE_BLOCK, "attributed", {CXCursor_UnexposedStmt}},
+    {NODE_BLOCK, "", {CXCursor_DeclStmt, CXCursor_NullStmt, CXCursor_CXXTryStmt}},
+    {NODE_DECLARE, "", {CXCursor_VarDecl}},
+    {NODE_IF, "", {CXCursor_IfStmt}},
+    {NODE_LOOP, "for", {CXCursor_ForStmt}},
+    {NODE_LOOP, "while", {CXCursor_WhileStmt}},
+    {NODE_LOOP, "do", {CXCursor_DoStmt}},
+    {NODE_LOOP, "range", {CXCursor_CXXForRangeStmt}},
+    {NODE_SWITCH, "", {CXCursor_SwitchStmt}},
+    {NODE_CASE, "", {CXCursor_CaseStmt, CXCursor_DefaultStmt}},
+    {NODE_JUMP, "break", {CXCursor_BreakStmt}},
+    {NODE_JUMP, "continue", {CXCursor_ContinueStmt}},
+    {NODE_JUMP, "return", {CXCursor_ReturnStmt}},
+    {NODE_JUMP, "goto", {CXCursor_GotoStmt, CXCursor_IndirectGotoStmt}},
+    {NODE_JUMP, "label", {CXCursor_LabelStmt}},
 };
 
 /* libclang exposes neither va_arg nor the atomic builtins, nor an expression that has an error. */
@@ -361,32 +345,33 @@ static void settle_cast(node *made, CXCursor cursor)
     free(children.items);
 }
 
-static node *build(const builder *state, CXCursor cursor)
+static node *build(unit *into, CXCursor cursor)
 {
     CXSourceRange extent = clang_getCursorExtent(cursor);
     node *made = new_node(NODE_OPAQUE, "", types_describe(clang_getCursorType(cursor)),
-                          source_locate(&state->unit->sources, clang_getRangeStart(extent)));
-    made->end = source_locate(&state->unit->sources, clang_getRangeEnd(extent)).offset;
+                          source_locate(&into->sources, clang_getRangeStart(extent)));
+    made->end = source_locate(&into->sources, clang_getRangeEnd(extent)).offset;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (kinds[i].cursor == clang_getCursorKind(cursor))
-            made->kind = kinds[i].kind, made->name = kinds[i].name;
+        for (size_t k = 0; k < MOST_ALIKE; k++)
+            if (kinds[i].cursors[k] == cursor.kind)
+                made->kind = kinds[i].kind, made->name = kinds[i].name;
 
     if ((made->kind == NODE_VARIABLE || made->kind == NODE_MEMBER) &&
         !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(clang_getCursorReferenced(cursor))))
-        LIST_ADD(state->unit->instances, clang_getCursorReferenced(cursor));
-    if (state->function && made->kind < NODE_BLOCK &&
+        LIST_ADD(into->instances, clang_getCursorReferenced(cursor));
+    if (into->being_read && made->kind < NODE_BLOCK &&
         clang_isInvalidDeclaration(clang_getCursorReferenced(cursor)))
-        state->function->error = tree_uses_broken_declaration;
+        into->being_read->error = tree_uses_broken_declaration;
     if (made->kind == NODE_CONSTANT && !types_evaluate(&made->value, cursor))
         made->kind = NODE_LITERAL;
     else if (made->kind == NODE_VARIABLE)
-        read_reference(state, made, clang_getCursorReferenced(cursor));
+        read_reference(into, made, clang_getCursorReferenced(cursor));
     else if (made->kind == NODE_CALL)
-        read_call(state, made, cursor);
+        read_call(into, made, cursor);
     else if (made->kind == NODE_DECLARE)
-        read_declaration(state, made, cursor);
+        read_declaration(into, made, cursor);
     else if (made->kind > NODE_LITERAL)
-        add_kids(state, made, cursor);
+        add_kids(into, made, cursor);
 
     if (made->kind == NODE_UNARY || made->kind == NODE_BINARY || made->kind == NODE_ASSIGN) {
         const char *name =
@@ -394,7 +379,7 @@ static node *build(const builder *state, CXCursor cursor)
         made->kind = !name ? NODE_OPAQUE : strcmp(name, "=") == 0 ? NODE_ASSIGN : made->kind;
         made->name = name ? name : "";
     } else if (made->kind == NODE_MEMBER) {
-        read_member(state, made, cursor);
+        read_member(into, made, cursor);
     } else if (made->kind == NODE_LOOP && made->kids.count > 0) {
         arrange_loop(made);
     } else if (made->kind == NODE_CAST && made->kids.count == 0) {
@@ -413,8 +398,8 @@ static node *build(const builder *state, CXCursor cursor)
     FOR_EACH(part, made->kids)
         if (passes_type_on && made->type.kind == IS_ARRAY && (*part)->type.kind == IS_POINTER)
             made->type = (*part)->type;
-    if (state->function && tree_is(made, NODE_JUMP, "label"))
-        state->function->has_goto = true;
+    if (into->being_read && tree_is(made, NODE_JUMP, "label"))
+        into->being_read->has_goto = true;
     escapes_note(made);
     return made;
 }
@@ -443,18 +428,19 @@ static function *read_function(unit *into, CXCursor definition)
                        .begin = source_locate(&into->sources, clang_getRangeStart(extent)),
                        .end = source_locate(&into->sources, clang_getRangeEnd(extent)).offset,
                        .is_kernel = has_child(definition, CXCursor_CUDAGlobalAttr)};
+    into->being_read = made;
     cursor_list children = children_of(definition);
-    for (size_t i = 0; i < children.count; i++) {
-        enum CXCursorKind kind = clang_getCursorKind(children.items[i]);
-        if (kind == CXCursor_ParmDecl)
-            LIST_ADD(made->parameters, variable_of(into, children.items[i]));
-        else if (kind == CXCursor_CompoundStmt || kind == CXCursor_CXXTryStmt)
-            made->body = build(&(builder){into, made}, children.items[i]);
+    FOR_EACH(child, children) {
+        if (child->kind == CXCursor_ParmDecl)
+            LIST_ADD(made->parameters, variable_of(into, *child));
+        else if (child->kind == CXCursor_CompoundStmt || child->kind == CXCursor_CXXTryStmt)
+            made->body = build(into, *child);
     }
     free(children.items);
+    into->being_read = NULL;
     const compile_error *error = LIST_FIND(each, into->errors, function_holds(made, each->at));
     made->error = error ? error->message : made->error;
-    for (CXCursor outer = definition; clang_isDeclaration(clang_getCursorKind(outer));
+    for (CXCursor outer = definition; clang_isDeclaration(outer.kind);
          outer = clang_getCursorSemanticParent(outer))
         made->is_template |= clang_getTemplateCursorKind(outer) != CXCursor_NoDeclFound;
     made->is_constexpr =
@@ -466,7 +452,7 @@ static function *read_function(unit *into, CXCursor definition)
 function *tree_find_function(unit *within, CXCursor callee)
 {
     CXCursor definition = clang_getCursorDefinition(callee);
-    enum CXCursorKind kind = clang_getCursorKind(definition);
+    enum CXCursorKind kind = definition.kind;
     if (kind != CXCursor_FunctionDecl && (kind != CXCursor_CXXMethod || clang_CXXMethod_isVirtual(definition)))
         return NULL;
     function **known = LIST_FIND(each, within->functions, clang_equalCursors((*each)->cursor, definition));
@@ -480,7 +466,7 @@ static enum CXChildVisitResult visit_declaration(CXCursor cursor, CXCursor paren
 {
     (void)parent;
     unit *into = data;
-    enum CXCursorKind kind = clang_getCursorKind(cursor);
+    enum CXCursorKind kind = cursor.kind;
     if (!clang_isDeclaration(kind) || !source_locate(&into->sources, clang_getCursorLocation(cursor)).file)
         return CXChildVisit_Continue;
     bool is_function = kind == CXCursor_FunctionDecl || kind == CXCursor_CXXMethod ||
@@ -490,7 +476,7 @@ static enum CXChildVisitResult visit_declaration(CXCursor cursor, CXCursor paren
         read_function(into, cursor);
     /* For the addresses that its initialiser takes. */
     if (kind == CXCursor_VarDecl)
-        build(&(builder){into, NULL}, cursor);
+        build(into, cursor);
     return is_function || kind == CXCursor_VarDecl ? CXChildVisit_Continue : CXChildVisit_Recurse;
 }
 

@@ -132,7 +132,8 @@ typedef struct {
     LIST(function *) functions;
     LIST(CXCursor) instances; /* of templates, as they are mentioned */
     LIST(kernel_launch) launches;
-    void *variables; /* a search tree */
+    void *variables;      /* a search tree */
+    function *being_read; /* NULL outside any */
     bool has_strict_aliasing;
 } unit;
 
