@@ -68,14 +68,14 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
                 "%s:%u:%u: warning: riffle leaves the loops of '%s' unchanged: libclang finds an error: %s\n",
                 each->at.file, each->at.line, each->at.column, each->function, each->error);
     bool has_changed = false;
-    for (size_t i = 0; i < parsed.sources.files.count; i++) {
-        size_t size = 0;
-        char *text =
-            rewrite_file(&size, &plan, parsed.sources.files.items[i], strcmp(source.language, "cuda") == 0);
-        if (text || i == 0)
-            add_substitute(table, i == 0, parsed.sources.files.items[i]->path, text, size);
-        has_changed |= text != NULL;
-        has_parallel_loop |= text && strstr(text, "RIFFLE_FOUND_AHEAD");
+    FOR_EACH(file, parsed.sources.files) {
+        size_t size;
+        char *text = rewrite_file(&size, &plan, *file, strcmp(source.language, "cuda") == 0);
+        bool is_main = file == parsed.sources.files.items, differs = size > (*file)->size;
+        if (differs || is_main)
+            add_substitute(table, is_main, (*file)->path, differs ? text : NULL, size);
+        has_changed |= differs;
+        has_parallel_loop |= differs && strstr(text, "RIFFLE_FOUND_AHEAD");
         free(text);
     }
     clang_disposeTranslationUnit(parsed.sources.parsed);

@@ -5,14 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    uint32_t offset;
-    size_t order;
-    char *text;
-} insertion;
-
-typedef LIST(insertion) insertion_list;
-
 /* Another order gives each thread other iterations. That is safe only in a region of the loop's own, where no
  * thread keeps data by iteration. */
 static bool may_move_between_threads(const model *of, const scope *loop)
@@ -92,13 +84,17 @@ static char *join_tokens(const source_file *file, size_t after, size_t before)
     return joined;
 }
 
-static void insert(insertion_list *all, uint32_t offset, char *text)
+/* `added` has, for each offset in the file, the text that goes there, or NULL. Takes `text`. */
+static void insert(char **added, uint32_t offset, char *text)
 {
-    LIST_ADD(*all, (insertion){offset, all->count, text});
+    char *before = added[offset];
+    added[offset] = format_text("%s%s", before ? before : "", text);
+    free(before);
+    free(text);
 }
 
 /* The directive's own line can take only a clause, so the rest follows the code before it. */
-static void rewrite_parallel_loop(insertion_list *all, const planned_loop *loop, const size_t marks[3],
+static void rewrite_parallel_loop(char **added, const planned_loop *loop, const size_t marks[3],
                                   const char *name, const char *entry)
 {
     const source_file *file = loop->at.file;
@@ -107,19 +103,19 @@ static void rewrite_parallel_loop(insertion_list *all, const planned_loop *loop,
     char *start = join_tokens(file, keyword + 1, marks[0]), *test = join_tokens(file, marks[0], marks[1]);
     char *own_index =
         loop->declares_index ? copy_text("") : format_text("__typeof__(%s) %s;", loop->index, loop->index);
-    insert(all, before->offset + (uint32_t)strlen(before->text),
+    insert(added, before->offset + (uint32_t)strlen(before->text),
            format_text(" RIFFLE_FOUND_LOOP(%s, %" PRIu32
                        ") RIFFLE_FOUND_AHEAD(%s, %s for (%s; (%s) && %s;) break;) ",
                        name, loop->at.line, name, own_index, start, test, entry));
-    insert(all, loop->clauses_offset, format_text(" firstprivate(%s) ", name));
-    insert(all, file->tokens.items[marks[2]].offset + 1,
+    insert(added, loop->clauses_offset, format_text(" firstprivate(%s) ", name));
+    insert(added, file->tokens.items[marks[2]].offset + 1,
            format_text(" RIFFLE_FOUND_INDEX(%s, %s) ", name, loop->index));
     free(own_index);
     free(start);
     free(test);
 }
 
-static void rewrite_loop(insertion_list *all, const planned_loop *loop)
+static void rewrite_loop(char **added, const planned_loop *loop)
 {
     const source_file *file = loop->at.file;
     const token *tokens = file->tokens.items;
@@ -131,14 +127,14 @@ static void rewrite_loop(insertion_list *all, const planned_loop *loop)
     char *entry = format_text("RIFFLE_FOUND_ENTER(%s, %s, (%s), (%s), %s)", name, loop->index, test, step,
                               loop->inspector);
     if (!loop->clauses_offset) {
-        insert(all, loop->at.offset, format_text("RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line));
-        insert(all, tokens[marks[0]].offset + 1, format_text("("));
-        insert(all, tokens[marks[1]].offset, format_text(") && %s", entry));
-        insert(all, tokens[marks[1]].offset + 1,
+        insert(added, loop->at.offset, format_text("RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line));
+        insert(added, tokens[marks[0]].offset + 1, format_text("("));
+        insert(added, tokens[marks[1]].offset, format_text(") && %s", entry));
+        insert(added, tokens[marks[1]].offset + 1,
                format_text(" RIFFLE_FOUND_LEAVE(%s, %s), ", name, loop->index));
     } else if (!memmem(file->text + loop->at.offset, tokens[marks[2]].offset - loop->at.offset, "omp_",
                        strlen("omp_"))) {
-        rewrite_parallel_loop(all, loop, marks, name, entry);
+        rewrite_parallel_loop(added, loop, marks, name, entry);
     }
     free(entry);
     free(name);
@@ -146,38 +142,24 @@ static void rewrite_loop(insertion_list *all, const planned_loop *loop)
     free(step);
 }
 
-static int by_offset(const void *first, const void *second)
-{
-    const insertion *a = first, *b = second;
-    return a->offset != b->offset ? (a->offset < b->offset ? -1 : 1)
-                                  : (a->order > b->order) - (a->order < b->order);
-}
-
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda)
 {
-    insertion_list all = {0};
+    char **added = need(calloc(file->size + 1, sizeof *added)), *text = NULL;
     FOR_EACH(loop, *plan)
         if (loop->at.file == file && loop->inspector)
-            rewrite_loop(&all, loop);
+            rewrite_loop(added, loop);
     for (size_t i = 1; is_cuda && i < file->tokens.count; i++)
         if (strcmp(file->tokens.items[i].text, "<<<") == 0 &&
             strcmp(file->tokens.items[i - 1].text, "operator") != 0)
-            insert(&all, file->tokens.items[i].offset + (uint32_t)strlen("<<<"),
+            insert(added, file->tokens.items[i].offset + (uint32_t)strlen("<<<"),
                    format_text("RIFFLE_FOUND_LAUNCH "));
-    if (all.count == 0)
-        return NULL;
-    qsort(all.items, all.count, sizeof *all.items, by_offset);
-    char *text = NULL;
     FILE *out = need(open_memstream(&text, size));
-    uint32_t copied = 0;
-    FOR_EACH(each, all) {
-        fwrite(file->text + copied, 1, each->offset - copied, out);
-        fputs(each->text, out);
-        free(each->text);
-        copied = each->offset;
+    for (size_t offset = 0; offset <= file->size; offset++) {
+        fputs(added[offset] ? added[offset] : "", out);
+        fwrite(file->text + offset, 1, offset < file->size, out);
+        free(added[offset]);
     }
-    fwrite(file->text + copied, 1, file->size - copied, out);
     fclose(out);
-    free(all.items);
+    free(added);
     return need(text);
 }

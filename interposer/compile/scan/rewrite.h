@@ -17,7 +17,7 @@ typedef LIST(planned_loop) rewrite_plan;
 /* A loop in a template comes once for each instance, and is rewritten only if all agree. */
 void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, const char *inspector);
 
-/* The file's new text, or NULL where nothing changes. The caller frees it. */
+/* The file's text with the macros added, if any. The caller frees it. */
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda);
 
 #endif

@@ -28,10 +28,7 @@ typedef struct {
 typedef struct {
     path_state path;
     size_t count;
-    struct {
-        value current;
-        uint32_t assigned_at;
-    } * registers;
+    object *registers; /* copies */
 } snapshot;
 
 /* Where break and continue go. */
@@ -74,7 +71,6 @@ value machine_unknown(machine *m, type_facts type, uint32_t variations);
 value machine_operate(machine *m, const char *operation, value left, value right);
 value value_constant(int64_t constant);
 value value_address(place of);
-value machine_pointer_from(atom *address);
 object *machine_storage(machine *m, variable *of);
 object *machine_declare(machine *m, variable *of);
 value machine_load(machine *m, place from, const node *lvalue);

@@ -86,19 +86,15 @@ bool machine_is_parallel(const machine *m)
     return m->model->function->is_kernel || scope_find_directive(m->within, "parallel for");
 }
 
-value machine_pointer_from(atom *address)
-{
-    if (!address->pointee) {
-        address->pointee = polynomial_allocate(sizeof(object));
-        address->pointee->pointer = address;
-    }
-    return (value){.target = address->pointee};
-}
-
 static value value_from(atom *unknown, type_facts type)
 {
-    return type.kind == IS_POINTER || type.is_reference ? machine_pointer_from(unknown)
-                                                        : (value){.number = polynomial_of(unknown)};
+    if (type.kind != IS_POINTER && !type.is_reference)
+        return (value){.number = polynomial_of(unknown)};
+    if (!unknown->pointee) {
+        unknown->pointee = polynomial_allocate(sizeof(object));
+        unknown->pointee->pointer = unknown;
+    }
+    return (value){.target = unknown->pointee};
 }
 
 value machine_unknown(machine *m, type_facts type, uint32_t variations)
@@ -230,10 +226,8 @@ snapshot machine_save(const machine *m)
 {
     snapshot saved = {m->path, m->registers.count,
                       polynomial_allocate(m->registers.count * sizeof *saved.registers)};
-    for (size_t i = 0; i < saved.count; i++) {
-        saved.registers[i].current = m->registers.items[i]->current;
-        saved.registers[i].assigned_at = m->registers.items[i]->assigned_at;
-    }
+    for (size_t i = 0; i < saved.count; i++)
+        saved.registers[i] = *m->registers.items[i];
     return saved;
 }
 

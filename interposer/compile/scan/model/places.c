@@ -55,14 +55,11 @@ static place member_place(machine *m, const node *member)
 static place temporary_place(machine *m, const node *expression)
 {
     value held = evaluate(m, expression);
-    atom *address = atom_fresh(m->within->loop, value_variations(held) | BY_UNKNOWN);
-    object *temporary = machine_pointer_from(address).target;
-    *temporary =
-        (object){.pointer = address,
-                 .home = m->within,
-                 .is_fresh = true,
-                 .is_register = expression->type.kind != IS_RECORD && expression->type.kind != IS_ARRAY,
-                 .current = held};
+    object *temporary = machine_unknown(m, POINTER_TYPE, value_variations(held) | BY_UNKNOWN).target;
+    temporary->home = m->within;
+    temporary->is_fresh = true;
+    temporary->is_register = expression->type.kind != IS_RECORD && expression->type.kind != IS_ARRAY;
+    temporary->current = held;
     return (place){.target = temporary, .type = expression->type};
 }
 

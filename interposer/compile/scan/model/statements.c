@@ -104,12 +104,10 @@ static void execute_jump(machine *m, const node *jump)
     jump_target *target = m->frame->jumps;
     if (tree_is(jump, NODE_JUMP, "label")) {
         m->path.has_left = false;
-        for (size_t i = 0; i < m->registers.count; i++) {
-            object *each = m->registers.items[i];
-            if (each->stores > 1)
-                each->current =
-                    machine_unknown(m, each->variable->type, value_variations(each->current) | BY_UNKNOWN);
-        }
+        FOR_EACH(each, m->registers)
+            if ((*each)->stores > 1)
+                (*each)->current = machine_unknown(m, (*each)->variable->type,
+                                                   value_variations((*each)->current) | BY_UNKNOWN);
         for (size_t i = 0; i < jump->kids.count; i++)
             execute(m, kid(jump, i));
         return;
@@ -131,11 +129,6 @@ static void execute_jump(machine *m, const node *jump)
                 leave_loop(m, target->loop);
     }
     m->path.has_left = true;
-}
-
-static bool is_openmp(const pragma *directive)
-{
-    return directive->words.count > 1 && strcmp(directive->words.items[0], "omp") == 0;
 }
 
 static bool stands_alone(const pragma *directive)
@@ -178,7 +171,8 @@ static void execute_under(machine *m, const node *statement, const pragma *direc
         return;
     }
     bool is_foreign = directive->words.count == 0 || strcmp(directive->words.items[0], "acc") == 0;
-    if (!is_openmp(directive) && !is_foreign) {
+    bool is_openmp = directive->words.count > 1 && strcmp(directive->words.items[0], "omp") == 0;
+    if (!is_openmp && !is_foreign) {
         execute_under(m, statement, directive + 1, end);
         return;
     }

@@ -50,7 +50,7 @@ type_facts types_describe(CXType type)
 
 static const char *known_operator(const char *text, bool is_postfix)
 {
-    if (!word_is_in(text, "+ - * / % << >> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
+    if (!word_is_in(text, "+ - * / % << >> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= , "
                           "++ -- ~ ! __extension__"))
         return NULL;
     return format_text("%s%s", is_postfix ? "x" : "", text);
