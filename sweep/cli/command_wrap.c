@@ -223,27 +223,27 @@ static string_list environment_for_build(bool adds_twins)
     return variables;
 }
 
-int32_t command_cc(int32_t count, char **own_words)
+int32_t command_cc(int32_t count, char **arguments)
 {
     build_choices wanted = {0};
-    char **arguments = command_line_read(&cc_syntax, &wanted, count, own_words);
+    char **compiler_words = command_line_read(&cc_syntax, &wanted, count, arguments);
     bool adds_twins = !wanted.keeps_kernels;
-    if (!*arguments)
+    if (!*compiler_words)
         command_line_refuse(&cc_syntax, "no compiler");
-    defer_to_env(own_words, arguments);
-    arguments = get_past_caches(arguments, adds_twins, wanted.finds_loops);
+    defer_to_env(arguments, compiler_words);
+    compiler_words = get_past_caches(compiler_words, adds_twins, wanted.finds_loops);
 
     string_list command = {0};
     if (wanted.finds_loops) {
         LIST_ADD(command, scanner_for("--loops"));
         LIST_ADD(command, format_text("--compile"));
     }
-    for (char **word = arguments; *word; word++)
+    for (char **word = compiler_words; *word; word++)
         LIST_ADD(command, *word);
     /* A bare `gcc -v` must not turn into a link. */
-    riffle_compiler_job job = riffle_compiler_read(arguments);
+    riffle_compiler_job job = riffle_compiler_read(compiler_words);
     if (job.has_input && wanted.finds_races)
-        race_build_add_flags(&command, arguments, job);
+        race_build_add_flags(&command, compiler_words, job);
     if (job.has_input)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);

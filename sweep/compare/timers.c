@@ -65,10 +65,11 @@ timer_findings timers_find(const clock_experiment *experiment, const line_filter
             found.files_follow_clock && count_files(experiment->runs[i]) < count_files(baseline);
     }
     for (size_t index = 0; index < found.count; index++) {
-        const run_output *outputs[MOST_CONTROLS] = {&baseline->outputs.items[index]};
+        const run_output *outputs[MOST_CONTROLS] = {0};
         for (uint32_t i = 1; i < count; i++)
             if (found.names[index].kind == NAME_RANDOM || !bit_set_has(&pairs[i].unsure, index))
                 outputs[i] = pairs[i].twins[index];
+        outputs[0] = &baseline->outputs.items[index];
         text_versions versions = {experiment, outputs, {experiment->store, filter}};
         found.outputs[index] = search_output(&found.doubts, &versions, found.names[index]);
     }

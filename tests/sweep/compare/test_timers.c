@@ -83,11 +83,12 @@ SIMULATION(timers_and_ids_alone_are_no_result)
 static void reports_progress(simulated_run *now)
 {
     FILE *out = STANDARD_OUTPUT(now);
-    for (double last = read_clock(now), step = 1; step <= 40; step++) {
+    double last = read_clock(now);
+    for (uint32_t step = 1; step <= 40; step++) {
         time_work(now);
         double time = read_clock(now);
         if (time - last > 0.09) {
-            fprintf(out, "step %.0f residual %.8f\n", step, (step == 3 ? result_of(now) : 2) / step);
+            fprintf(out, "step %u residual %.8f\n", step, (step == 3 ? result_of(now) : 2) / step);
             last = time;
         }
     }
