@@ -1,12 +1,9 @@
 /* The compiler gets its own command line, with the user's own file names, so its messages, debug information
  * and dependency files name those. libriffle-build.so hands it the new text when it opens one of them. */
-#include "interposer/compile/scan/compile.h"
-
 #include "common/command/failure.h"
 #include "common/command/installed.h"
 #include "interposer/compile/cc/compiler.h"
-#include "interposer/compile/scan/analysis.h"
-#include "interposer/compile/scan/parse.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +19,7 @@ static const char *why_unchanged(const unit *parsed, const scan_results *results
                                  const build_flags *flags)
 {
     if (flags->standard && strcmp(source.language, "c") == 0 &&
-        word_is_in(flags->standard, " c89 c90 gnu89 gnu90 iso9899:1990 "))
+        word_is_in(flags->standard, "c89 c90 gnu89 gnu90 iso9899:1990"))
         return "--loops needs C99 or later";
     FOR_EACH(each, results->not_analysed)
         if (!*each->function)
@@ -58,7 +55,7 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
         return false;
     const char *problem = parse_unit(&parsed, source, flags, true);
     if (!problem) {
-        analysis_run(&results, &plan, &parsed, !flags->breaks_aliasing);
+        analysis_run(&results, &plan, &parsed);
         problem = why_unchanged(&parsed, &results, source, flags);
     }
     if (problem) {
@@ -71,17 +68,17 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
                 "%s:%u:%u: warning: riffle leaves the loops of '%s' unchanged: libclang finds an error: %s\n",
                 each->at.file, each->at.line, each->at.column, each->function, each->error);
     bool has_changed = false;
-    for (size_t i = 0; i < parsed.sources.files.count; i++) {
-        size_t size = 0;
-        char *text =
-            rewrite_file(&size, &plan, parsed.sources.files.items[i], strcmp(source.language, "cuda") == 0);
-        if (text || i == 0)
-            add_substitute(table, i == 0, parsed.sources.files.items[i]->path, text, size);
-        has_changed |= text != NULL;
-        has_parallel_loop |= text && strstr(text, "RIFFLE_FOUND_AHEAD");
+    FOR_EACH(file, parsed.sources.files) {
+        size_t size;
+        char *text = rewrite_file(&size, &plan, *file, strcmp(source.language, "cuda") == 0);
+        bool is_main = file == parsed.sources.files.items, differs = size > (*file)->size;
+        if (differs || is_main)
+            add_substitute(table, is_main, (*file)->path, differs ? text : NULL, size);
+        has_changed |= differs;
+        has_parallel_loop |= differs && strstr(text, "RIFFLE_FOUND_AHEAD");
         free(text);
     }
-    parse_release(&parsed);
+    clang_disposeTranslationUnit(parsed.sources.parsed);
     return has_changed;
 }
 

@@ -21,20 +21,17 @@ static char kind_of_operator(char symbol)
 
 static char kind_of_expression(const node *sum)
 {
-    static const struct {
-        const char *name;
-        char kind;
-    } calls[] = {{"fma", '+'}, {"fmaf", '+'}, {"__fmaf_rn", '+'}, {"fmax", '>'}, {"fmaxf", '>'},
-                 {"max", '>'}, {"fmin", '<'}, {"fminf", '<'},     {"min", '<'}};
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (tree_is(sum, NODE_CALL, calls[i].name) &&
-            clang_Location_isInSystemHeader(clang_getCursorLocation(sum->callee)))
-            return calls[i].kind;
-    return (char)(sum->kind == NODE_BINARY && !sum->name[1] ? kind_of_operator(*sum->name) : '\0');
+    if (sum->kind == NODE_BINARY && !sum->name[1])
+        return kind_of_operator(*sum->name);
+    if (sum->kind != NODE_CALL || !clang_Location_isInSystemHeader(clang_getCursorLocation(sum->callee)))
+        return '\0';
+    return (char)(word_is_in(sum->name, "fma fmaf __fmaf_rn") ? '+'
+                  : word_is_in(sum->name, "fmax fmaxf max")   ? '>'
+                  : word_is_in(sum->name, "fmin fminf min")   ? '<'
+                                                              : '\0');
 }
 
-/* The kind of update that assigning `sum` to `target` is. `holder` gets the operand that has the target in it.
- */
+/* The kind of update that assigning `sum` to `target` is. `holder` gets the operand with the target. */
 static char find_update(size_t *holder, const node *sum, const node *target)
 {
     sum = without_casts(sum);
@@ -80,7 +77,7 @@ value evaluate_compound(machine *m, const node *whole, const node *operand, bool
     type_facts change_type = operand ? operand->type : (type_facts){.kind = IS_INTEGER};
     value change = operand ? evaluate(m, operand) : value_constant(1);
     place at = evaluate_target(m, target);
-    value before = machine_peek(m, at);
+    value before = machine_peek(at);
     value after = value_calculate(m, symbol, target->type, before, change_type, change);
     if (target->type.kind != IS_REAL)
         after = value_convert(m, after, target->type.kind == IS_BOOL ? IS_INTEGER : target->type.kind,
@@ -110,7 +107,7 @@ value evaluate_assignment(machine *m, const node *assignment, bool is_used)
     }
     uint32_t variations = evaluate_other_terms(m, source, target);
     place at = evaluate_target(m, target);
-    value after = machine_unknown(m, target->type, variations | value_variations(machine_peek(m, at)));
+    value after = machine_unknown(m, target->type, variations | value_variations(machine_peek(at)));
     machine_store(
         m, at, target, after,
         (memory_access){.reads = true, .stored = variations, .is_addition = kind == '+', .update = kind});

@@ -28,10 +28,7 @@ typedef struct {
 typedef struct {
     path_state path;
     size_t count;
-    struct {
-        value current;
-        uint32_t assigned_at;
-    } * registers;
+    object *registers; /* copies */
 } snapshot;
 
 /* Where break and continue go. */
@@ -66,7 +63,7 @@ typedef struct {
 scope *machine_open(machine *m, scope_kind kind, const node *at);
 void machine_close(machine *m, scope *opened);
 void machine_note(machine *m, event_kind kind, const node *at, const char *text);
-const scope *machine_innermost_loop(const machine *m);
+
 bool machine_is_parallel(const machine *m);
 
 /* A value of which only these variations are known. */
@@ -74,7 +71,6 @@ value machine_unknown(machine *m, type_facts type, uint32_t variations);
 value machine_operate(machine *m, const char *operation, value left, value right);
 value value_constant(int64_t constant);
 value value_address(place of);
-value machine_pointer_from(atom *address);
 object *machine_storage(machine *m, variable *of);
 object *machine_declare(machine *m, variable *of);
 value machine_load(machine *m, place from, const node *lvalue);
@@ -83,7 +79,7 @@ value machine_load(machine *m, place from, const node *lvalue);
 void machine_store(machine *m, place to, const node *lvalue, value stored, memory_access how);
 
 /* What is there, with no access logged. */
-value machine_peek(machine *m, place from);
+value machine_peek(place from);
 snapshot machine_save(const machine *m);
 void machine_restore(machine *m, const snapshot *saved);
 
@@ -100,6 +96,9 @@ bool is_lvalue(const node *expression);
 place evaluate_place(machine *m, const node *lvalue);
 place evaluate_target(machine *m, const node *target);
 place place_at(value pointer, type_facts type);
+
+/* What a parameter or variable is given: the expression's value or, for a reference, its address. */
+value evaluate_to_bind(machine *m, const node *expression, bool is_reference);
 
 /* assignments.c. `operand` is NULL for ++ and --. */
 value evaluate_assignment(machine *m, const node *assignment, bool is_used);
@@ -134,7 +133,6 @@ void locks_check_released(machine *m, const node *at, uint32_t since);
 
 /* statements.c */
 void execute(machine *m, const node *statement);
-void execute_declaration(machine *m, variable *declared, const node *initialiser);
 
 /* loops.c */
 void execute_loop(machine *m, const node *loop);

@@ -10,16 +10,9 @@ bool scope_is_in(const scope *inner, const scope *outer)
     return inner;
 }
 
-bool scope_is_under_match(const scope *inner)
+const scope *scope_find_directive(const scope *inner, const char *words)
 {
-    while (inner && !inner->is_match)
-        inner = inner->parent;
-    return inner;
-}
-
-const scope *scope_find_directive(const scope *inner, const char *word)
-{
-    while (inner && !(inner->kind == SCOPE_DIRECTIVE && pragma_has(inner->directive, word)))
+    while (inner && !(inner->kind == SCOPE_DIRECTIVE && pragma_has(inner->directive, words)))
         inner = inner->parent;
     return inner;
 }
@@ -61,12 +54,15 @@ uint32_t address_variations(const memory_access *made)
 scope *machine_open(machine *m, scope_kind kind, const node *at)
 {
     scope *opened = polynomial_allocate(sizeof *opened);
+    const scope *outer = m->within ? m->within : &(scope){0};
     *opened = (scope){.kind = kind,
                       .parent = m->within,
+                      .loop = kind == SCOPE_LOOP ? opened : outer->loop,
                       .node = at,
                       .began = ++m->time,
                       .ended = UINT32_MAX,
-                      .call_depth = m->within ? m->within->call_depth + (kind == SCOPE_CALL) : 0};
+                      .call_depth = outer->call_depth + (m->within && kind == SCOPE_CALL),
+                      .is_under_match = outer->is_under_match};
     LIST_ADD(m->model->scopes, opened);
     m->within = opened;
     return opened;
@@ -85,42 +81,25 @@ void machine_note(machine *m, event_kind kind, const node *at, const char *text)
              (event){kind, at, NULL, m->within, ++m->time, memcpy(kept, text, strlen(text) + 1)});
 }
 
-static const scope *loop_around(const scope *inner)
-{
-    while (inner && inner->kind != SCOPE_LOOP)
-        inner = inner->parent;
-    return inner;
-}
-
-const scope *machine_innermost_loop(const machine *m)
-{
-    return loop_around(m->within);
-}
-
 bool machine_is_parallel(const machine *m)
 {
-    return m->model->function->is_kernel || scope_find_directive(m->within, "parallel") ||
-           scope_find_directive(m->within, "for");
-}
-
-value machine_pointer_from(atom *address)
-{
-    if (!address->pointee) {
-        address->pointee = polynomial_allocate(sizeof(object));
-        address->pointee->pointer = address;
-    }
-    return (value){.target = address->pointee};
+    return m->model->function->is_kernel || scope_find_directive(m->within, "parallel for");
 }
 
 static value value_from(atom *unknown, type_facts type)
 {
-    return type.kind == IS_POINTER || type.is_reference ? machine_pointer_from(unknown)
-                                                        : (value){.number = polynomial_of(unknown)};
+    if (type.kind != IS_POINTER && !type.is_reference)
+        return (value){.number = polynomial_of(unknown)};
+    if (!unknown->pointee) {
+        unknown->pointee = polynomial_allocate(sizeof(object));
+        unknown->pointee->pointer = unknown;
+    }
+    return (value){.target = unknown->pointee};
 }
 
 value machine_unknown(machine *m, type_facts type, uint32_t variations)
 {
-    return value_from(atom_fresh(machine_innermost_loop(m), variations), type);
+    return value_from(atom_fresh(m->within->loop, variations), type);
 }
 
 static const scope *inner_of(const scope *a, const scope *b)
@@ -132,7 +111,8 @@ static const scope *birthplace(value of)
 {
     const scope *innermost = !of.target           ? NULL
                              : of.target->pointer ? of.target->pointer->born_in
-                                                  : loop_around(of.target->home);
+                             : of.target->home    ? of.target->home->loop
+                                                  : NULL;
     FOR_EACH_ATOM(each, of.number)
         innermost = inner_of(innermost, each->born_in);
     return innermost;
@@ -173,20 +153,9 @@ object *machine_storage(machine *m, variable *of)
     return made;
 }
 
-bool variable_is_per_thread(const model *of, const variable *named)
-{
-    for (size_t i = 0; i < of->unit->sources.files.count && named->is_static; i++) {
-        const source_file *file = of->unit->sources.files.items[i];
-        for (size_t k = 0; k < file->pragmas.count; k++)
-            if (pragma_lists(&file->pragmas.items[k], "threadprivate", named->name))
-                return true;
-    }
-    return named->is_thread_local;
-}
-
 /* Two loads of one address are taken for one value unless a store to that very object lies between them. A
  * store through an alias does no harm: it is a conflict, and the loop that holds both stays as it is. */
-value machine_peek(machine *m, place from)
+value machine_peek(place from)
 {
     object *target = from.target;
     if (target->is_register)
@@ -203,7 +172,7 @@ value machine_peek(machine *m, place from)
         loaded->variations = variations | (variations & BY_WORKER ? BY_DATA : 0);
         if (named && named->is_cuda_shared)
             loaded->variations |= BY_BLOCK | BY_UNKNOWN;
-        else if (named && (named->is_thread_local = variable_is_per_thread(m->model, named)))
+        else if (named && named->is_thread_local)
             loaded->variations |= BY_TEAM_MEMBER;
         else if (named && (!named->is_static || named->cuda_index))
             loaded->variations |= named->stored_variations;
@@ -229,13 +198,7 @@ static void log_access(machine *m, place at, const node *lvalue, memory_access h
 value machine_load(machine *m, place from, const node *lvalue)
 {
     log_access(m, from, lvalue, (memory_access){.reads = true});
-    return machine_peek(m, from);
-}
-
-static bool is_exclusive(const machine *m)
-{
-    return m->path.locks.count > 0 || scope_find_directive(m->within, "critical") ||
-           scope_find_directive(m->within, "atomic");
+    return machine_peek(from);
 }
 
 void machine_store(machine *m, place to, const node *lvalue, value stored, memory_access how)
@@ -248,8 +211,9 @@ void machine_store(machine *m, place to, const node *lvalue, value stored, memor
     object *target = to.target;
     if (target->is_register) {
         /* Each thread takes a ticket of its own. */
+        bool is_exclusive = m->path.locks.count > 0 || scope_find_directive(m->within, "critical atomic");
         target->current =
-            is_exclusive(m) ? machine_unknown(m, to.type, value_variations(stored) | BY_UNKNOWN) : stored;
+            is_exclusive ? machine_unknown(m, to.type, value_variations(stored) | BY_UNKNOWN) : stored;
         target->assigned_at = how.reads ? target->assigned_at : m->time;
     }
     target->stores++;
@@ -262,10 +226,8 @@ snapshot machine_save(const machine *m)
 {
     snapshot saved = {m->path, m->registers.count,
                       polynomial_allocate(m->registers.count * sizeof *saved.registers)};
-    for (size_t i = 0; i < saved.count; i++) {
-        saved.registers[i].current = m->registers.items[i]->current;
-        saved.registers[i].assigned_at = m->registers.items[i]->assigned_at;
-    }
+    for (size_t i = 0; i < saved.count; i++)
+        saved.registers[i] = *m->registers.items[i];
     return saved;
 }
 

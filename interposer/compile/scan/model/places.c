@@ -48,21 +48,18 @@ static place member_place(machine *m, const node *member)
         at.dimensions = 0;
     if (!member->type.is_reference)
         return at;
-    at.type = (type_facts){.kind = IS_POINTER, .size = sizeof(void *), .is_plain = true};
+    at.type = POINTER_TYPE;
     return place_at(machine_load(m, at, member), member->type);
 }
 
 static place temporary_place(machine *m, const node *expression)
 {
     value held = evaluate(m, expression);
-    atom *address = atom_fresh(machine_innermost_loop(m), value_variations(held) | BY_UNKNOWN);
-    object *temporary = machine_pointer_from(address).target;
-    *temporary =
-        (object){.pointer = address,
-                 .home = m->within,
-                 .is_fresh = true,
-                 .is_register = expression->type.kind != IS_RECORD && expression->type.kind != IS_ARRAY,
-                 .current = held};
+    object *temporary = machine_unknown(m, POINTER_TYPE, value_variations(held) | BY_UNKNOWN).target;
+    temporary->home = m->within;
+    temporary->is_fresh = true;
+    temporary->is_register = expression->type.kind != IS_RECORD && expression->type.kind != IS_ARRAY;
+    temporary->current = held;
     return (place){.target = temporary, .type = expression->type};
 }
 
@@ -115,4 +112,9 @@ place evaluate_target(machine *m, const node *target)
         return evaluate_place(m, target);
     machine_note(m, EVENT_OTHER, target, "an assignment that riffle cannot follow");
     return place_behind(m, evaluate(m, target), target->type);
+}
+
+value evaluate_to_bind(machine *m, const node *expression, bool is_reference)
+{
+    return is_reference ? value_address(evaluate_place(m, expression)) : evaluate(m, expression);
 }
