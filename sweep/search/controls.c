@@ -170,7 +170,8 @@ static bool differs_by_chance(const control_plan *plan)
     clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
     if (!experiment.again || run_has_same_outputs(experiment.runs[0], experiment.again))
         return false;
-    reference against = reference_open(experiment.runs[0], &experiment, &plan->filter, (tolerances){-1, -1});
+    reference against =
+        reference_open(experiment.runs[0], &experiment, &plan->filter, (quantity_rules){.otherwise = {-1, -1}});
     reference_learn(&against, &plan->runs);
     difference chance = comparison_compare(&against, experiment.again);
     bool differs = chance.verdict != VERDICT_REPRODUCIBLE || chance.gap;
