@@ -6,7 +6,7 @@ set xtics 0, 2
 set xlabel "digits"
 unset grid
 set grid xtics linetype 1 linecolor rgb "#e8e8e8"
-set lmargin widest + 2
+set lmargin 0.9 * widest + 3
 set rmargin 9
 set style fill solid noborder
 plot $rows using (0):1:(0):3:($1 - 0.3):($1 + 0.3) with boxxyerror linecolor rgb "#dddddd", \

@@ -1,6 +1,7 @@
 #include "plots/overview.h"
 
 #include "plots/quantity_words.h"
+#include "sweep/model/index_table.h"
 #include "sweep/model/tolerances.h"
 
 #include <math.h>
@@ -8,10 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BANDS = 5, MOST_EXPLAINED = 3, ROOM_FOR_NAMES = 76, MOST_NAMES = 8 };
+enum { MOST_BANDS = 5, MOST_EXPLAINED = 3, ROOM_FOR_NAMES = 76, MOST_NAMES = 8, OUTPUTS_NAMED_FIRST = 2 };
 
 /* In the order of their lines. */
-typedef enum { DIVERGING, REORDERED, EXCEEDING, NOISE, DRIFTING, UNTESTED, STEADY, STANDINGS } standing;
+typedef enum {
+    DIVERGING,
+    REORDERED,
+    EXCEEDING,
+    NOISE,
+    DRIFTING,
+    RESPELT,
+    UNTESTED,
+    STEADY,
+    STANDINGS
+} standing;
 
 typedef LIST(const quantity *) selection;
 
@@ -30,7 +41,7 @@ static standing standing_of(const quantity *of, bool has_tolerances)
     case VERDICT_DRIFTS:
         if (has_tolerances && of->exceeds_tolerance)
             return EXCEEDING;
-        return quantity_is_noise(of) ? NOISE : DRIFTING;
+        return quantity_is_noise(of) ? NOISE : of->max_abs_error > 0 ? DRIFTING : RESPELT;
     default:
         return of->is_reordered ? REORDERED : DIVERGING;
     }
@@ -94,19 +105,46 @@ static bool choose(const writer *out, selection *chosen, const quantity *added)
     return true;
 }
 
-/* One name of each output comes before a second of any, so that a long log does not crowd out a data file. A
- * name that many files share is given once. */
+/* Empty where none was left out. */
+static phrase name_other_outputs(const selection *chosen, const quantity *const *members, size_t count)
+{
+    index_table outputs = {0};
+    const char *other = NULL;
+    FOR_EACH(each, *chosen)
+        index_table_add(&outputs, quantity_key((*each)->output, ""));
+    size_t named = outputs.count;
+    for (size_t i = 0; i < count; i++)
+        if (index_table_add(&outputs, quantity_key(members[i]->output, "")) == named)
+            other = members[i]->output;
+    size_t others = outputs.count - named;
+    index_table_free(&outputs);
+    if (!other)
+        return (phrase){""};
+    return others == 1 ? phrase_make("; likewise in %s", phrase_shortened(other, LONGEST_NAME).text)
+                       : phrase_make("; likewise in %zu more files", others);
+}
+
+/* A name from each of a few outputs comes before a second from any, so that a long log does not crowd out a
+ * data file. A name that many files share is given once. */
 static phrase name_some(const writer *out, const quantity *const *members, size_t count)
 {
+    MAP(const quantity *) by_title = {0};
+    for (size_t i = 0; i < count; i++)
+        MAP_ADD(by_title, quantity_key("", quantity_title(members[i])), members[i]);
     const quantity *room[MOST_NAMES];
     selection chosen = {room, 0};
-    for (uint32_t pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < count; i++)
-            if (!has_title(&chosen, members[i]) && (end_of_output(&chosen, members[i]->output) > 0) == pass &&
-                !choose(out, &chosen, members[i]))
-                break;
-    phrase names = join_names(out, &chosen);
-    return chosen.count == count ? names : phrase_make("%s, and %zu more", names.text, count - chosen.count);
+    FOR_EACH(each, by_title)
+        if (chosen.count < OUTPUTS_NAMED_FIRST && !end_of_output(&chosen, (*each)->output) &&
+            !choose(out, &chosen, *each))
+            break;
+    FOR_EACH(each, by_title)
+        if (!has_title(&chosen, *each) && !choose(out, &chosen, *each))
+            break;
+    phrase rest = chosen.count == by_title.count ? name_other_outputs(&chosen, members, count) : (phrase){""};
+    if (!*rest.text && chosen.count < count)
+        rest = phrase_make(", and %zu more", count - chosen.count);
+    MAP_FREE(by_title);
+    return phrase_make("%s%s", join_names(out, &chosen).text, rest.text);
 }
 
 static void add_names(writer *out, const char *label, verdict coloured, const quantity *const *members,
@@ -130,15 +168,18 @@ static phrase explain_excess(const quantity *of)
         return explain_noise(of);
     if (of->is_type_guessed)
         return (phrase){"moves, and no tolerance applies while its type is only guessed"};
-    phrase absolute = phrase_make("%s absolute", phrase_number(of->max_abs_error).text);
-    phrase moves =
-        quantity_is_noise(of) || (of->allowed.relative < 0 && of->allowed.absolute >= 0) ? absolute
-        : of->allowed.absolute < 0
-            ? phrase_number(tolerances_are_given(of->allowed) ? of->max_rel_error : of->max_scaled_error)
-            : phrase_make("%s, or %s", phrase_number(of->max_rel_error).text, absolute.text);
+    phrase relative = phrase_number(of->max_rel_error),
+           absolute = phrase_make("%s absolute", phrase_number(of->max_abs_error).text);
     if (!tolerances_are_given(of->allowed))
-        return phrase_make("moves by %s, but has no tolerance and so must be exact", moves.text);
-    return phrase_make("moves by %s; its tolerance is %s", moves.text, phrase_allowed(of).text);
+        return phrase_make("moves by %s, but has no tolerance and so must be exact",
+                           quantity_is_noise(of) ? absolute.text : phrase_number(of->max_scaled_error).text);
+    phrase both = phrase_make("%s, or %s", relative.text, absolute.text);
+    bool shows_both = of->allowed.absolute >= 0 || quantity_is_noise(of);
+    return phrase_make("moves by %s; its tolerance is %s",
+                       of->allowed.relative < 0 ? absolute.text
+                       : shows_both             ? both.text
+                                                : relative.text,
+                       phrase_allowed(of).text);
 }
 
 /* The first few get a line each. */
@@ -167,6 +208,19 @@ static int compare_digits(const void *first, const void *second)
     return whole_digits(a) != whole_digits(b) ? (int)whole_digits(a) - (int)whole_digits(b) : (a > b) - (a < b);
 }
 
+/* That a value never moves says the more, the more digits it shows. A log's settings show few. */
+static int compare_interest(const void *first, const void *second)
+{
+    const quantity *a = *(const quantity *const *)first, *b = *(const quantity *const *)second;
+    return a->shown_digits != b->shown_digits ? (int)b->shown_digits - (int)a->shown_digits : (a > b) - (a < b);
+}
+
+static void sort(selection *members, int (*compare)(const void *, const void *))
+{
+    if (members->count > 1)
+        qsort(members->items, members->count, sizeof(quantity *), compare);
+}
+
 /* Just past those from `start` on that keep fewer than `width` digits more than it does. */
 static size_t end_of_band(const selection *members, size_t start, uint32_t width)
 {
@@ -187,8 +241,7 @@ static uint32_t count_bands(const selection *members, uint32_t width)
 
 static void add_bands(writer *out, selection *members)
 {
-    if (members->count > 1)
-        qsort(members->items, members->count, sizeof(quantity *), compare_digits);
+    sort(members, compare_digits);
     uint32_t width = 1;
     while (count_bands(members, width) > MOST_BANDS)
         width++;
@@ -228,6 +281,11 @@ overview overview_make(const quantity_list *quantities, bool has_tolerances)
     add_explained(&out, "too far", VERDICT_DIVERGES, &by[EXCEEDING], explain_excess);
     add_explained(&out, "noise", VERDICT_DRIFTS, &by[NOISE], explain_noise);
     add_bands(&out, &by[DRIFTING]);
+    if (by[RESPELT].count > 0)
+        add_line(&out, "all digits", VERDICT_DRIFTS,
+                 phrase_make("%s; only the form changes, as from 0 to -0",
+                             name_some(&out, by[RESPELT].items, by[RESPELT].count).text));
+    sort(&by[STEADY], compare_interest);
     add_names(&out, "untested", VERDICT_UNTESTED, by[UNTESTED].items, by[UNTESTED].count);
     add_names(&out, by[STEADY].count == 1 ? "never moves" : "never move", VERDICT_REPRODUCIBLE,
               by[STEADY].items, by[STEADY].count);

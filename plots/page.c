@@ -8,8 +8,7 @@
 bool page_begin_figure(report *out, const char *svg)
 {
     if (svg)
-        fprintf(out->page, "<figure><div>\n%s</div><figcaption><b>Figure %" PRIu32 ".</b> ", svg,
-                ++out->figures);
+        fprintf(out->page, "<figure>\n%s<figcaption><b>Figure %" PRIu32 ".</b> ", svg, ++out->figures);
     return svg;
 }
 

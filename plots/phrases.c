@@ -64,6 +64,19 @@ phrase phrase_confidence(const sweep_summary *summary)
                        is_cut_short ? cause : "", fmin(99, floor(100 * weakest->confidence)), weakest->runs);
 }
 
+/* Where the configurations show fewer digits than any quantity does. */
+const char *phrase_two_measures(const sweep_summary *summary)
+{
+    double by_value = INFINITY, by_quantity = INFINITY;
+    FOR_EACH(config, summary->configs)
+        by_value = config->ruling.verdict == VERDICT_DRIFTS ? fmin(by_value, config->digits) : by_value;
+    FOR_EACH(each, summary->quantities)
+        by_quantity = quantity_has_moved(each) ? fmin(by_quantity, each->digits) : by_quantity;
+    return isfinite(by_quantity) && floor(by_quantity) > by_value
+               ? "the table judges each value alone, even one near zero; a quantity is judged by its own scale"
+               : "";
+}
+
 phrase phrase_tolerance(const sweep_summary *summary)
 {
     if (summary->conclusion.ruling.verdict != VERDICT_DRIFTS)
@@ -74,8 +87,7 @@ phrase phrase_tolerance(const sweep_summary *summary)
                                ? "a race was witnessed; see --allow-races"
                                : "a value turns infinite or NaN");
     if (summary->needs_type)
-        return (phrase){"none would do while a file's type is only guessed; state it in --tolerances, or with "
-                        "--output FILE:TYPE"};
+        return (phrase){"none would do while a file's type is only guessed; state it with --output FILE:TYPE"};
     if (summary->advice.covering < 0 || summary->description->tolerances_file)
         return (phrase){""};
     return phrase_make("--tolerance %g covers what was seen", summary->advice.covering);
@@ -87,7 +99,8 @@ phrase phrase_proposal(const sweep_summary *summary, const char *path)
     if (!summary->advice.would_pass || description->keeps_tolerances || !path)
         return (phrase){""};
     if (!description->tolerances_file)
-        return phrase_make("%s proposes one for each quantity; copy it, and pass it to --tolerances", path);
+        return phrase_make("%s proposes one for each quantity%s; copy it, and pass it to --tolerances", path,
+                           summary->needs_type ? ", and states the type" : "");
     if (!summary->evidence.exceeds_tolerance)
         return (phrase){""};
     return phrase_make("to accept these results, %s has those of %s, widened", path,

@@ -38,7 +38,7 @@ static void write_rows(script *drawn, const row_list *rows, size_t first_number)
     fprintf(drawn->out, "EOD\nrows = %zu\nmost_digits = %u\n", rows->count, most_digits);
 }
 
-char *figure_digits(figure_source *source)
+char *figure_digits(figure_source *source, bool *has_names)
 {
     const quantity_list *all = &source->summary->quantities;
     row_list rows = {0};
@@ -50,17 +50,17 @@ char *figure_digits(figure_source *source)
             (each->verdict == VERDICT_REPRODUCIBLE && all->count <= MOST_BARS_WITH_STEADY))
             LIST_ADD(rows, each);
     }
-    bool has_names = rows.count <= MOST_BARS;
-    write_rows(&drawn, &rows, has_names ? 0 : 1);
-    fputs(has_names ? "widest = 0\nset ytics scale 0 (\"\" -1)\n" : "", drawn.out);
-    for (size_t i = 0; has_names && i < rows.count; i++) {
+    *has_names = rows.count <= MOST_BARS;
+    write_rows(&drawn, &rows, *has_names ? 0 : 1);
+    fputs(*has_names ? "widest = 0\nset ytics scale 0 (\"\" -1)\n" : "", drawn.out);
+    for (size_t i = 0; *has_names && i < rows.count; i++) {
         const quantity *each = rows.items[i];
         phrase label = add_label(&drawn, all, each);
         fprintf(drawn.out, "set ytics add (%s %zu)\nset label \"%s\" at graph 1.01, first %zu\n", label.text, i,
                 each->verdict == VERDICT_DIVERGES ? "diverges" : phrase_digits(each).text, i);
     }
     free(rows.items);
-    return script_finish(&drawn, source, has_names ? asset_digits : asset_ranked_digits);
+    return script_finish(&drawn, source, *has_names ? asset_digits : asset_ranked_digits);
 }
 
 static bool has_errors(const quantity *series)

@@ -5,7 +5,7 @@
 #include "plots/script.h"
 
 /* A named bar for each quantity, or for each that moves; past that, a point for each. */
-char *figure_digits(figure_source *source);
+char *figure_digits(figure_source *source, bool *has_names);
 
 /* The error along each plotted series that has the same axis as `first`. */
 char *figure_series(figure_source *source, const quantity *first);

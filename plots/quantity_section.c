@@ -47,7 +47,8 @@ static void write_row(const report *out, const quantity *of)
                    phrase_allowed(of).text);
     fputs("</tr>", page);
     if (of->detail)
-        html_print(page, "<tr><td class=\"left note\" colspan=\"%s\"><code>%s</code>%s%s</td></tr>",
+        html_print(page,
+                   "<tr><td class=\"left note\" colspan=\"%s\"><span><code>%s</code>%s%s</span></td></tr>",
                    has_tolerances ? "7" : "6", of->detail, *phrase_onset(of).text ? "; it " : "",
                    phrase_onset(of).text);
     fputs("</tbody>\n", page);
@@ -101,12 +102,13 @@ static void write_tables(const report *out)
 
 static void draw_digits(report *out)
 {
-    char *svg = figure_digits(&out->source);
+    bool has_names;
+    char *svg = figure_digits(&out->source, &has_names);
     if (!page_begin_figure(out, svg))
         return;
-    fputs("The digits on which all runs agree, for each quantity. Noise keeps none. A grey bar shows how many "
-          "are "
-          "printed or stored.",
+    fputs(has_names ? "The digits on which all runs agree, out of those that are printed or stored (grey)."
+                    : "The digits on which all runs agree, for each quantity that moves, in the order of the "
+                      "table below.",
           out->page);
     page_end_figure(out, svg);
 }

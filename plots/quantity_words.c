@@ -4,9 +4,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-
-enum { LONGEST_NAME = 48 };
 
 static bool starts_character(char byte)
 {
@@ -73,7 +72,11 @@ phrase phrase_digits(const quantity *of)
 {
     if (of->verdict == VERDICT_DRIFTS)
         return quantity_is_noise(of) ? (phrase){"noise"} : phrase_make("%.1f", of->digits);
-    return phrase_make(of->verdict == VERDICT_REPRODUCIBLE ? "all" : "-");
+    if (of->verdict != VERDICT_REPRODUCIBLE)
+        return (phrase){"-"};
+    return of->is_real && of->type == TYPE_TEXT && of->shown_digits > 0
+               ? phrase_make("all %" PRIu32, of->shown_digits)
+               : (phrase){"all"};
 }
 
 phrase phrase_allowed(const quantity *of)
@@ -96,6 +99,10 @@ phrase phrase_onset(const quantity *of)
         phrase_make("first differs at %s %.10g", phrase_shortened(of->axis, LONGEST_NAME).text, of->onset.step);
     if (of->onset.tenfold_steps <= 0)
         return start;
-    return phrase_make("%s, and its error grows tenfold every %s", start.text,
-                       phrase_number(of->onset.tenfold_steps).text);
+    static const char *const counted[] = {"step", "row", "frame", "iteration", "cycle", "epoch"};
+    phrase unit = phrase_make("in %s", phrase_shortened(of->axis, LONGEST_NAME).text);
+    for (size_t i = 0; i < COUNT_OF(counted); i++)
+        unit = strcasecmp(of->axis, counted[i]) == 0 ? phrase_make("%ss", counted[i]) : unit;
+    return phrase_make("%s, and its error grows tenfold every %g %s", start.text,
+                       strtod(phrase_make("%.2g", of->onset.tenfold_steps).text, NULL), unit.text);
 }

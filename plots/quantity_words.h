@@ -5,6 +5,8 @@
 #include "sweep/model/phrase.h"
 #include "sweep/model/quantity.h"
 
+enum { LONGEST_NAME = 48 };
+
 /* At most so many characters of a program's own text, with any cut made in its middle. */
 phrase phrase_shortened(const char *text, size_t most);
 size_t count_characters(const char *text);
@@ -19,13 +21,14 @@ bool quantities_share_output(const quantity_list *list);
 /* "f64, 30 x 20", or for text "20 values". */
 phrase phrase_contents(const quantity *of);
 
-/* "all", "noise", "14.9", or "-" where digits mean nothing. */
+/* "all", "all 6" where only so many are printed, "noise", "14.9", or "-" where digits mean nothing. */
 phrase phrase_digits(const quantity *of);
 
 /* "1e-14, or 2e-13 absolute", or "exact". */
 phrase phrase_allowed(const quantity *of);
 
-/* "differs from Step 300 on, and its error grows tenfold every 85". Empty for what is no series that moves. */
+/* "first differs at Step 300, and its error grows tenfold every 85 steps". Empty for what is no series that
+ * moves. */
 phrase phrase_onset(const quantity *of);
 
 #endif

@@ -88,6 +88,7 @@ static void write_configurations(const report *out)
     const sweep_summary *summary = out->summary;
     fputs("<h2>Configurations</h2>\n", out->page);
     write_configuration_table(out);
+    html_remark(out->page, "Digits", phrase_two_measures(summary));
     FOR_EACH(note, summary->conclusion.notes)
         html_remark(out->page, "Note", *note);
     FOR_EACH(config, summary->configs) {
@@ -104,8 +105,9 @@ static void write_configurations(const report *out)
 static void write_advice(const report *out)
 {
     const sweep_summary *summary = out->summary;
-    html_remark(out->page, "Tolerance", phrase_tolerance(summary).text);
-    html_remark(out->page, "Tolerances", phrase_proposal(summary, "tolerances.json, beside this page,").text);
+    phrase one = phrase_tolerance(summary), each = phrase_proposal(summary, "the sweep's tolerances.json");
+    html_remark(out->page, "Tolerance",
+                phrase_make("%s%s%s", one.text, *one.text && *each.text ? "; or " : "", each.text).text);
     if (summary->advice.unused.count > 0) {
         html_print(out->page, "<p>These entries of <code>%s</code> apply to no quantity:</p>",
                    summary->description->tolerances_file);

@@ -168,6 +168,7 @@ static void print_sweep(const sweep_summary *summary, const char *folder)
     print_sums(summary);
     print_kernels(summary);
     print_races(&summary->conclusion.races);
+    print_line("digits:", phrase_two_measures(summary));
     print_line("confidence:", phrase_confidence(summary).text);
     print_advice(summary, folder);
     print_notes("note:", &summary->conclusion.notes);

@@ -40,12 +40,16 @@ TEST(each_line_gives_the_quantities_that_keep_as_many_digits)
     LIST_ADD(all, make("stdout", "virial", VERDICT_DRIFTS, 11.2));
     LIST_ADD(all, make("stdout", "pressure", VERDICT_DRIFTS, 11.7));
     LIST_ADD(all, make("stdout", "residual", VERDICT_DRIFTS, 0));
+    LIST_ADD(all, make("run.log", "energy", VERDICT_DRIFTS, 13.9));
+    LIST_ADD(all, make("stdout", "charge", VERDICT_DRIFTS, 17));
+    all.items[all.count - 1].max_abs_error = 0;
     LIST_ADD(all, make("ids.npy", "", VERDICT_DIVERGES, 0));
     assert_reads(&all, false,
                  "  diverges:     ids.npy\n"
                  "  noise:        residual in stdout keeps no digit; an absolute error of 7.2e-15 covers it\n"
                  "  11 digits:    virial, pressure in stdout; forces in out.h5\n"
-                 "  13 digits:    energy in stdout\n"
+                 "  13 digits:    energy in stdout; likewise in run.log\n"
+                 "  all digits:   charge in stdout; only the form changes, as from 0 to -0\n"
                  "  never moves:  step in stdout\n");
 }
 
@@ -69,11 +73,11 @@ TEST(thousands_take_a_few_lines_and_each_is_counted)
     for (uint32_t i = 0; i < 3000; i++)
         LIST_ADD(all, make(phrase_make("f%u", i).text, "u", VERDICT_DRIFTS, 1.5 + i % 15));
     assert_reads(&all, false,
-                 "  1-3 digits:   u in f0, and 599 more\n"
-                 "  4-6 digits:   u in f3, and 599 more\n"
-                 "  7-9 digits:   u in f6, and 599 more\n"
-                 "  10-12 digits: u in f9, and 599 more\n"
-                 "  13-15 digits: u in f12, and 599 more\n");
+                 "  1-3 digits:   u in f0; likewise in 599 more files\n"
+                 "  4-6 digits:   u in f3; likewise in 599 more files\n"
+                 "  7-9 digits:   u in f6; likewise in 599 more files\n"
+                 "  10-12 digits: u in f9; likewise in 599 more files\n"
+                 "  13-15 digits: u in f12; likewise in 599 more files\n");
 }
 
 TEST(a_long_name_is_cut_between_characters)
