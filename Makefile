@@ -9,7 +9,8 @@ CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noh
                              | sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p'),90)
 
 PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libdw-dev libcmocka-dev gnuplot-nox \
-            python3 python3-pytest python3-pytest-xdist
+            pkg-config libarchive-dev zlib1g-dev libhdf5-dev libnetcdf-dev hdf5-plugin-lzf \
+            python3 python3-pytest python3-pytest-xdist python3-h5py python3-netcdf4
 
 # The packages go in while this file is read, so that the rest of it, and any other goal, finds them.
 ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(if $(findstring n,$(firstword -$(MAKEFLAGS))),,real)),)
@@ -144,5 +145,5 @@ $(HEADER) $(LOOPS_HEADER): $(BUILD)/include/%: interposer/include/% $(HEADER_PAR
 clean:
 	rm -rf $(BUILD)
 
-include packaging/packaging.mk bench/bench.mk tests/tests.mk
+include packaging/helpers.mk packaging/packaging.mk bench/bench.mk tests/tests.mk
 -include $(shell find $(BUILD)/obj -name "*.d" 2>/dev/null)

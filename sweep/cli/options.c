@@ -32,6 +32,10 @@ static const struct argp_option table[] = {
     {.doc = "What to compare:"},
     {"output", FIELD(outputs), "FILE[:TYPE]",
      .doc = "The type of a result file: text, f32, f64, i32, i64 or bytes"},
+    {"exclude", FIELD(exclude), "GLOB",
+     .doc = "Leave out the files that match, or with FILE:MEMBER, such members"},
+    {"decode", FIELD(decode), "GLOB=COMMAND",
+     .doc = "Compare what COMMAND prints, given such a file as standard input"},
     {"ignore", FIELD(ignore), "REGEX", .doc = "Leave out the lines that match"},
     {"match", FIELD(match), "REGEX", .doc = "Compare only the lines that match"},
     {"self-checking", FIELD(is_self_checking),
@@ -230,6 +234,17 @@ static void settle_ranks(sweep_options *options)
         add_counts(&options->ranks, (given_option){.value = "4,1,3,8,2,6,5,7"}, RIFFLE_MAX_RANKS);
 }
 
+static void check_globs(const sweep_options *options)
+{
+    if (string_list_has(&options->exclude, ""))
+        fail("--exclude needs a pattern, such as '*.log'");
+    FOR_EACH(rule, options->decode) {
+        const char *sign = strchr(*rule, '=');
+        if (!sign || sign == *rule || !sign[1 + strspn(sign + 1, " ")])
+            fail("--decode takes GLOB=COMMAND, such as '*.b64=base64 -d', not '%s'", *rule);
+    }
+}
+
 sweep_options options_parse(int32_t count, char **arguments)
 {
     sweep_options options = {.runs = DEFAULT_RUNS,
@@ -246,6 +261,7 @@ sweep_options options_parse(int32_t count, char **arguments)
     if (options.sbatch.count > 0 && !options.uses_slurm)
         fail("--sbatch needs --slurm");
     settle_ranks(&options);
+    check_globs(&options);
     if (!options.directory[0])
         fail("--dir needs a name");
     if (!memchr(options.configs, true, sizeof options.configs))

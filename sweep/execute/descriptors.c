@@ -131,16 +131,15 @@ void descriptors_close(descriptor_list *given, const inherited_list *inherited, 
     free(given->items);
 }
 
-void descriptors_collect(run *into, const inherited_list *inherited, sweep_store *store, const char *view)
+void descriptors_collect(file_intake *intake, const inherited_list *inherited, const char *view)
 {
     FOR_EACH(original, *inherited) {
-        char *path = private_path(view, original->number);
+        char *path = private_path(view, original->number),
+             *name = format_text("file descriptor %d", original->number);
         struct stat status;
-        if (stat(path, &status) == 0 && status.st_size > 0)
-            LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_FILE,
-                                                 .name = format_text("file descriptor %d", original->number),
-                                                 .type = TYPE_UNSTATED,
-                                                 .values = object_adopt(store, path)});
+        if (stat(path, &status) == 0 && status.st_size > 0 && !intake_excludes(intake, name, NULL))
+            intake_add(intake, name, NULL, TYPE_UNSTATED, object_hold(intake->unpacker.store, path));
         free(path);
+        free(name);
     }
 }

@@ -5,8 +5,8 @@
 #ifndef RIFFLE_EXECUTE_DESCRIPTORS_H
 #define RIFFLE_EXECUTE_DESCRIPTORS_H
 
+#include "sweep/execute/intake.h"
 #include "sweep/execute/keeper.h"
-#include "sweep/store/objects.h"
 
 typedef LIST(struct inherited_descriptor) inherited_list;
 typedef LIST(keeper_descriptor) descriptor_list;
@@ -20,6 +20,6 @@ descriptor_list descriptors_open(const inherited_list *inherited, const char *vi
 void descriptors_close(descriptor_list *given, const inherited_list *inherited, problem *found);
 
 /* Adds those that were written to the run's outputs. */
-void descriptors_collect(run *into, const inherited_list *inherited, sweep_store *store, const char *view);
+void descriptors_collect(file_intake *intake, const inherited_list *inherited, const char *view);
 
 #endif

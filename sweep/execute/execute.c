@@ -60,6 +60,7 @@ void launcher_close(program_launcher *launcher)
     free(launcher->guard);
     free(launcher->cuda_cache);
     files_forget(&launcher->files);
+    unpacked_cache_free(&launcher->unpacked);
     free(launcher->inherited.items);
     input_source_close(&launcher->input);
     symbols_free(&launcher->symbols);
@@ -201,15 +202,6 @@ static bool check_disk(const process_result *process, const char *record_path, p
     return true;
 }
 
-static void discard(object_writer *output)
-{
-    if (!output->path)
-        return;
-    close(output->file);
-    unlink(output->path);
-    free(output->path);
-}
-
 /* Only its start is worth the room. */
 static void cut_short(object_writer *output)
 {
@@ -217,7 +209,7 @@ static void cut_short(object_writer *output)
     int file = open(output->path, O_RDONLY | O_CLOEXEC);
     object_append_file(&start, file, 0, KEPT_OF_FLOOD, output->path);
     close(file);
-    discard(output);
+    object_discard(output);
     *output = start;
 }
 
@@ -336,9 +328,22 @@ static bool is_refusal(const run *ended, const process_result *process, const te
            !varies_more && !may_have_worked;
 }
 
-static void collect(run_result *last, process_result *process, running *state, double began)
+static void collect_files(run *into, const running *state)
 {
     program_launcher *launcher = state->launcher;
+    file_intake intake = {
+        .into = into,
+        .cache = &launcher->unpacked,
+        .unpacker = {launcher->options, launcher->store, .is_cancelled = state->try->is_cancelled}};
+    files_collect(&intake, &launcher->files, state->view);
+    descriptors_collect(&intake, &launcher->inherited, state->view);
+    unpacker_close(&intake.unpacker);
+    /* A file whose decoding was cut short is not damaged. */
+    process_check_interruption(state->found);
+}
+
+static void collect(run_result *last, process_result *process, running *state, double began)
+{
     run *into = &last->run;
     last->has_flooded = process->ending == PROCESS_FLOODED;
     if (last->has_flooded)
@@ -353,10 +358,8 @@ static void collect(run_result *last, process_result *process, running *state, d
     if (!into->is_trial)
         into->seconds = into->cost.seconds;
     add_streams(into, process, state->view);
-    if (!last->has_flooded && !into->is_trial) {
-        files_collect(into, &launcher->files, launcher->store, state->view);
-        descriptors_collect(into, &launcher->inherited, launcher->store, state->view);
-    }
+    if (!last->has_flooded && !into->is_trial)
+        collect_files(into, state);
     if (into->outputs.count > 1)
         qsort(into->outputs.items, into->outputs.count, sizeof(run_output), run_output_compare);
 }
@@ -376,8 +379,8 @@ bool execute(run_result *last, const run_try *try, problem *found)
     if (run_process(&process, &state) && finish_reading(&last->run, &process, &state)) {
         collect(last, &process, &state, began);
     } else {
-        discard(&process.output);
-        discard(&process.whole_errors);
+        object_discard(&process.output);
+        object_discard(&process.whole_errors);
     }
     view_remove(state.view);
     record_remove(&state.record);

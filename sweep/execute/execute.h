@@ -14,6 +14,7 @@ typedef struct {
     sweep_store *store;
     char *watch_library, *amplify_library, *guard, *cuda_cache; /* paths */
     file_names files;
+    unpacked_cache unpacked;
     inherited_list inherited;
     input_source input;
     symbol_cache symbols;

@@ -120,28 +120,28 @@ static off_t start_of_result(const FTSENT *entry, const char *absolute, const ch
 }
 
 /* A file that is whole, and on the store's file system, moves there. */
-static object_name store_result(sweep_store *store, const char *path, off_t start, bool may_move)
+static object_writer hold_result(sweep_store *store, const char *path, off_t start, bool may_move)
 {
     if (start == 0 && may_move)
-        return object_adopt(store, path);
+        return object_hold(store, path);
     object_writer writer = object_begin(store);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     object_append_file(&writer, file, (uint64_t)start, UINT64_MAX, path);
     close(file);
-    return object_end(&writer);
+    object_pause(&writer);
+    return writer;
 }
 
 typedef struct {
-    run *into;
+    file_intake *intake;
     const file_names *names;
-    sweep_store *store;
     const char *view;
     uint64_t size;
 } file_visit;
 
 static void collect(file_visit *visit, const FTSENT *entry, const char *absolute)
 {
-    run *into = visit->into;
+    run *into = visit->intake->into;
     file_name file = name_of(visit->names, absolute);
     if (file.is_scratch) {
         if (into->scratch_files.count == 0 && !starts_with(file.name, RIFFLE_VIEW_SHARED_MEMORY "/"))
@@ -153,12 +153,9 @@ static void collect(file_visit *visit, const FTSENT *entry, const char *absolute
     off_t start = start_of_result(entry, absolute, visit->view);
     bool may_move =
         starts_with(entry->fts_path, visit->view) && !starts_with(absolute, RIFFLE_VIEW_SHARED_MEMORY "/");
-    if (start != NO_RESULT)
-        LIST_ADD(into->outputs,
-                 (run_output){.kind = OUTPUT_FILE,
-                              .name = printable(file.name, strlen(file.name)),
-                              .type = file.given ? file.given->type : TYPE_UNSTATED,
-                              .values = store_result(visit->store, entry->fts_path, start, may_move)});
+    if (start != NO_RESULT && !intake_excludes(visit->intake, file.name, absolute))
+        intake_add(visit->intake, file.name, absolute, file.given ? file.given->type : TYPE_UNSTATED,
+                   hold_result(visit->intake->unpacker.store, entry->fts_path, start, may_move));
 }
 
 static void add_size(file_visit *visit, const FTSENT *entry, const char *absolute)
@@ -237,8 +234,8 @@ static void note_bare_changes(run *into, const file_names *names, const char *vi
     free(folder);
 }
 
-void files_collect(run *into, const file_names *names, sweep_store *store, const char *view)
+void files_collect(file_intake *intake, const file_names *names, const char *view)
 {
-    visit_files(&(file_visit){into, names, store, view, 0}, collect);
-    note_bare_changes(into, names, view);
+    visit_files(&(file_visit){intake, names, view, 0}, collect);
+    note_bare_changes(intake->into, names, view);
 }

@@ -2,8 +2,7 @@
 #ifndef RIFFLE_EXECUTE_FILES_H
 #define RIFFLE_EXECUTE_FILES_H
 
-#include "sweep/model/options.h"
-#include "sweep/store/objects.h"
+#include "sweep/execute/intake.h"
 
 typedef struct {
     const output_file *file;
@@ -20,7 +19,7 @@ file_names files_expect(const sweep_options *options);
 void files_forget(file_names *names);
 
 /* Moves the view's files into the store, as the run's outputs. */
-void files_collect(run *into, const file_names *names, sweep_store *store, const char *view);
+void files_collect(file_intake *intake, const file_names *names, const char *view);
 
 /* Beyond the sizes of the originals. */
 uint64_t files_size(const char *view);

@@ -128,7 +128,8 @@ static void keep_only_report(int report)
 
 static _Noreturn void finish_for_riffle(const keeper_orders *orders)
 {
-    execv("/proc/self/exe", orders->last_command);
+    if (orders->last_command)
+        execv("/proc/self/exe", orders->last_command);
     _exit(0);
 }
 

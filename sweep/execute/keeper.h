@@ -27,7 +27,7 @@ typedef struct {
     int input, output, errors, report;
     const keeper_descriptor *descriptors;
     size_t descriptor_count;
-    char *const *last_command; /* for riffle's own executable, where riffle has died meanwhile */
+    char *const *last_command; /* for riffle's own executable, where riffle has died meanwhile; or NULL */
 } keeper_orders;
 
 /* Returns as fork does in the parent. Safe from several threads; the calling one must outlive the keeper. */

@@ -1,9 +1,9 @@
 /* A reader turns a file of one format into members: named texts and typed arrays, which are compared in place
  * of the file. So all that could be a result must go into some member, and dates, owners and padding into none.
  *
- * Values are in the host's byte order. Booleans are u8, floats narrower than f32 are widened to it, and a
- * complex number is a last extent of 2. A float wider than f64 is rounded to it, and what that drops goes into
- * a second member, whose name ends with MEMBER_REMAINDER. */
+ * Values are in the host's byte order. Booleans are u8, and a complex number is a last extent of 2. A float
+ * wider than any value_type is rounded, and what that drops goes into a second member, whose name ends with
+ * MEMBER_REMAINDER. */
 #ifndef RIFFLE_FORMATS_READER_H
 #define RIFFLE_FORMATS_READER_H
 
@@ -47,6 +47,7 @@ typedef struct {
     bool (*recognises)(const reader_input *input);
     /* `damage` says what is wrong, as in "it ends inside its header"; the caller names the file. */
     bool (*read)(member_sink *sink, const reader_input *input, problem *damage);
+    bool reads_lines; /* so that under --ignore or --match the file stays a text, to which they apply */
 } format_reader;
 
 /* The first reader in readers.c's table that recognises the input, or NULL. */

@@ -65,6 +65,8 @@ void remarks_add_for_reference(sweep_findings *findings, const sweep_description
                              format_text("all but what RIFFLE_TRIALS records, printed output included"));
     else if (run->errors.text[0] && description->format == 1)
         string_list_add_once(&findings->ignored, format_text("standard error"));
+    FOR_EACH(each, run->ignored)
+        string_list_add_once(&findings->ignored, copy_text(*each));
     for (size_t i = 0; i < run->scratch_files.count; i++)
         string_list_add_once(&findings->ignored,
                              format_text("scratch files such as '%s'", run->scratch_files.items[i]));

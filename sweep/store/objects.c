@@ -131,18 +131,14 @@ static FILE *open_or_empty(sweep_store *store, const char *path)
 object_writer object_hold(sweep_store *store, const char *path)
 {
     chmod(path, S_IRUSR | S_IWUSR);
-    object_writer writer = {.store = store, .path = copy_text(path), .file = -1};
-    FILE *file = open_or_empty(store, path);
+    object_writer writer = {.store = store, .path = store_scratch_path(store), .file = -1};
+    if (rename(path, writer.path) != 0)
+        store_fail(store, "cannot read %s: %s", path, strerror(errno));
+    FILE *file = open_or_empty(store, writer.path);
     digest_file(&writer.digest, file);
     fclose(file);
     writer.size = writer.digest.length;
     return writer;
-}
-
-object_name object_adopt(sweep_store *store, const char *path)
-{
-    object_writer writer = object_hold(store, path);
-    return object_end(&writer);
 }
 
 object_name object_name_of(FILE *file)

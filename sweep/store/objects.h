@@ -33,9 +33,8 @@ void object_pause(object_writer *writer);
 object_name object_add(sweep_store *store, const void *bytes, size_t size);
 bool object_exists(const sweep_store *store, const object_name *name);
 
-/* Both take a file on the store's file system. The first makes it a paused writer, and the second an object. */
+/* Moves a file of the store's file system among the scratch files, as a paused writer. */
 object_writer object_hold(sweep_store *store, const char *path);
-object_name object_adopt(sweep_store *store, const char *path);
 
 /* Of the rest of the file. */
 object_name object_name_of(FILE *file);

@@ -5,7 +5,7 @@
 
 #define DIGEST "0123456789abcdef0123456789abcdef"
 
-static run_output sum = {OUTPUT_SUM, "mass", TYPE_F64, {DIGEST}, {DIGEST}};
+static run_output sum = {OUTPUT_SUM, "mass", TYPE_F64, {DIGEST}, .exact = {DIGEST}};
 static race witnessed = {{UINT64_MAX, 1},
                          .accesses = {{{0}, 4, .writes = true}, {{"a.c", 7, "f"}, 4, .is_atomic = true}}};
 static const run example = {.token = {RIFFLE_CONFIG_BASELINE, .team = 8, .seed = UINT64_MAX},
@@ -96,7 +96,7 @@ SIMULATION(a_wrong_field_is_named_with_its_file)
         {"stderr", "\"../sweep.json\"", "\"stderr\" has"},
         {"notes", "[\"fine\", 2]", "\"notes[1]\" has"},
         {"process", "{\"seconds\": 1}", "\"process.cpu_seconds\" is missing"},
-        {"outputs", "[{\"kind\": \"file\", \"name\": \"a\", \"type\": \"f16\"}]", "\"outputs[0].type\" has"},
+        {"outputs", "[{\"kind\": \"file\", \"name\": \"a\", \"type\": \"f17\"}]", "\"outputs[0].type\" has"},
         {"races", "[{\"sites\": [\"1\"]}]", "\"races[0].sites\" has"},
         {"orders", "[{\"kind\": \"loop\", \"site\": \"a\", \"n\": 0}]", "\"orders\" has"},
         {"index", "4", "\"index\" has"},
@@ -120,7 +120,8 @@ SIMULATION(format_1_may_lack_what_came_later_and_any_format_may_have_more)
 
 SIMULATION(after_a_failure_no_run_is_written_and_the_first_cause_is_kept)
 {
-    object_adopt(&sweep->store, "/absent");
+    object_writer absent = object_hold(&sweep->store, "/absent");
+    object_end(&absent);
     store_add_run(&sweep->store, &example);
     problem found = {0};
     assert_false(store_check(&sweep->store, &found));

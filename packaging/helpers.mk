@@ -1,0 +1,37 @@
+# The executables that read containers: see sweep/formats/containers.h. Each is built where its library is found.
+
+HELPER_FOLDER := sweep/formats/helpers
+PKG_CONFIG ?= pkg-config
+# The flags for a package, or else the fallback. A cluster's modules often set only the compiler's search paths.
+package_flags = $(patsubst -I%,-isystem %,$(or $(shell $(PKG_CONFIG) --cflags --libs $(1) 2>/dev/null),$(2)))
+if_links = $(if $(call links,$(1),$(2)),$(2))
+
+ifeq ($(origin ARCHIVE_FLAGS),undefined)
+ARCHIVE_FLAGS := $(call if_links,archive.h,$(call package_flags,libarchive zlib,-larchive -lz) -include zlib.h)
+ARCHIVE_FLAGS := $(filter-out -include zlib.h,$(ARCHIVE_FLAGS))
+endif
+ifeq ($(origin HDF5_FLAGS),undefined)
+HDF5_FLAGS := $(call if_links,hdf5.h,$(call package_flags,hdf5,-lhdf5))
+endif
+ifeq ($(origin NETCDF_FLAGS),undefined)
+NETCDF_FLAGS := $(call if_links,netcdf.h,$(call package_flags,netcdf,-lnetcdf))
+endif
+
+HELPER := $(BUILD)/lib/riffle/riffle-read
+HELPERS := $(if $(ARCHIVE_FLAGS),$(HELPER)-archive) $(if $(HDF5_FLAGS),$(HELPER)-hdf5) $(if $(NETCDF_FLAGS),$(HELPER)-netcdf)
+HELPER_INCLUDES := $(filter-out -l% -L% -Wl%,$(ARCHIVE_FLAGS) $(HDF5_FLAGS) $(NETCDF_FLAGS))
+helper_objects = $(call objects,$(wildcard $(addprefix $(HELPER_FOLDER)/,$(1))))
+
+all: $(HELPERS)
+
+$(call helper_objects,*.c): INCLUDES := $(HELPER_INCLUDES)
+
+$(HELPER)-archive: LINKED := $(ARCHIVE_FLAGS)
+$(HELPER)-archive: $(call helper_objects,archive.c)
+$(HELPER)-hdf5: LINKED := $(HDF5_FLAGS)
+$(HELPER)-hdf5: $(call helper_objects,hdf5*.c blocks.c conventions.c)
+$(HELPER)-netcdf: LINKED := $(NETCDF_FLAGS)
+$(HELPER)-netcdf: $(call helper_objects,netcdf.c blocks.c conventions.c)
+$(HELPERS): $(call helper_objects,main.c) $(call objects,$(call sources,common/base) sweep/model/value_type.c)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(filter -l% -L% -Wl%,$(LINKED)) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L%,$(LINKED))) -lm -o $@

@@ -1,0 +1,170 @@
+/* Takes one layer off: a compressed file gives its one content, and an archive its files. Riffle offers each of
+ * those to the readers again. Dates, owners, modes, folders and the order of the files are no results. */
+#include "sweep/formats/helpers/helper.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { BLOCK_SIZE = 1 << 17, GZIP_WINDOW = 16 + MAX_WBITS };
+
+static bool refill(z_stream *stream, uint8_t *block, FILE *file)
+{
+    if (stream->avail_in == 0) {
+        stream->next_in = block;
+        stream->avail_in = (uInt)fread(block, 1, BLOCK_SIZE, file);
+    }
+    return stream->avail_in > 0;
+}
+
+/* Zeros may pad a file, as on a tape. */
+static bool has_next_part(z_stream *stream, uint8_t *block, FILE *file)
+{
+    for (; refill(stream, block, file) && *stream->next_in == 0; stream->avail_in--)
+        stream->next_in++;
+    return stream->avail_in > 0;
+}
+
+/* libarchive checks neither gzip's checksum nor what follows its end, so zlib does this. */
+static bool read_gzip(helper_reply *reply, FILE *file, problem *damage)
+{
+    static uint8_t packed[BLOCK_SIZE], unpacked[BLOCK_SIZE];
+    member_id member = reply_begin(reply, "", TYPE_UNSTATED, (array_shape){0});
+    z_stream stream = {0};
+    int32_t status = inflateInit2(&stream, GZIP_WINDOW);
+    while (status == Z_OK) {
+        refill(&stream, packed, file);
+        stream.next_out = unpacked;
+        stream.avail_out = BLOCK_SIZE;
+        status = inflate(&stream, Z_NO_FLUSH);
+        reply_write(reply, member, unpacked, BLOCK_SIZE - stream.avail_out);
+        if (status == Z_STREAM_END && has_next_part(&stream, packed, file))
+            status = inflateReset(&stream);
+    }
+    if (status != Z_STREAM_END)
+        problem_set(damage, "%s",
+                    status == Z_BUF_ERROR ? "it is cut short"
+                    : stream.msg          ? stream.msg
+                                          : zError(status));
+    inflateEnd(&stream);
+    return status == Z_STREAM_END;
+}
+
+static bool explain(struct archive *archive, problem *damage)
+{
+    const char *cause = archive_error_string(archive);
+    return problem_set(damage, "%s", cause && *cause ? cause : "it is cut short");
+}
+
+static bool send_data(helper_reply *reply, struct archive *archive, const char *name, array_shape shape,
+                      problem *damage)
+{
+    static uint8_t block[BLOCK_SIZE];
+    member_id member = reply_begin(reply, name, TYPE_UNSTATED, shape);
+    la_ssize_t size;
+    while ((size = archive_read_data(archive, block, sizeof block)) > 0)
+        reply_write(reply, member, block, (size_t)size);
+    reply_end(reply, member);
+    return size == 0 || explain(archive, damage);
+}
+
+/* torch.save adds a hash of the other files, which would turn any drift in them into a divergence. */
+static bool is_derived(const char *name)
+{
+    const char *folder = strstr(name, "/.data/");
+    return folder && strcmp(folder, "/.data/serialization_id") == 0;
+}
+
+static bool send_entry(helper_reply *reply, struct archive *archive, struct archive_entry *entry,
+                       problem *damage)
+{
+    const char *name = archive_entry_pathname(entry), *target = archive_entry_symlink(entry);
+    name = name ? name : "(no name)";
+    while (starts_with(name, "./"))
+        name += 2;
+    if (archive_entry_filetype(entry) == AE_IFDIR || is_derived(name))
+        return true;
+    if (!target && archive_entry_size(entry) == 0)
+        target = archive_entry_hardlink(entry);
+    if (!target)
+        return send_data(reply, archive, name, (array_shape){1, {(uint64_t)archive_entry_size(entry)}}, damage);
+    char *line = format_text("a link to %s\n", target);
+    member_id member = reply_begin(reply, name, TYPE_TEXT, (array_shape){0});
+    reply_write(reply, member, line, strlen(line));
+    reply_end(reply, member);
+    free(line);
+    return true;
+}
+
+/* A warning is about a name's encoding or an unknown attribute, and the data is still whole. */
+static bool send_entries(helper_reply *reply, struct archive *archive, problem *damage)
+{
+    struct archive_entry *entry;
+    int32_t status;
+    while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN)
+        if (!send_entry(reply, archive, entry, damage))
+            return false;
+    return status == ARCHIVE_EOF || explain(archive, damage);
+}
+
+/* A zip is read by its directory alone, so that one which has lost its end counts as damaged. */
+static bool read_archive(helper_reply *reply, const char *path, problem *damage)
+{
+    static int (*const formats[])(struct archive *) = {
+        archive_read_support_format_tar,  archive_read_support_format_zip_seekable,
+        archive_read_support_format_7zip, archive_read_support_format_cpio,
+        archive_read_support_format_ar,   archive_read_support_format_rar,
+        archive_read_support_format_rar5, archive_read_support_format_cab,
+        archive_read_support_format_xar,  archive_read_support_format_iso9660};
+    struct archive *archive = need(archive_read_new());
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        formats[i](archive);
+    archive_read_set_option(archive, "tar", "read_concatenated_archives", "1");
+    if (archive_read_open_filename(archive, path, BLOCK_SIZE) == ARCHIVE_OK)
+        send_entries(reply, archive, damage);
+    else
+        problem_set(damage, "its list of files is missing or cannot be read");
+    archive_read_free(archive);
+    return !damage->status;
+}
+
+static bool read_with_libarchive(helper_reply *reply, const char *path, problem *damage)
+{
+    struct archive *archive = need(archive_read_new());
+    struct archive_entry *entry;
+    archive_read_support_filter_all(archive);
+    archive_read_support_format_raw(archive);
+    archive_read_support_format_empty(archive);
+    int32_t status = archive_read_open_filename(archive, path, BLOCK_SIZE);
+    if (status == ARCHIVE_OK)
+        status = archive_read_next_header(archive, &entry);
+    if (status < ARCHIVE_WARN)
+        explain(archive, damage);
+    else if (archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE)
+        read_archive(reply, path, damage);
+    else if (status == ARCHIVE_EOF)
+        reply_begin(reply, "", TYPE_UNSTATED, (array_shape){0});
+    else
+        send_data(reply, archive, "", (array_shape){0}, damage);
+    archive_read_free(archive);
+    return !damage->status;
+}
+
+bool helper_read(helper_reply *reply, const char *path, problem *damage)
+{
+    /* libarchive converts names to the locale's encoding, and drops those that it cannot. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return problem_set(damage, "%s", strerror(errno));
+    uint8_t start[2];
+    bool is_gzip = fread(start, sizeof start, 1, file) == 1 && memcmp(start, "\x1f\x8b", sizeof start) == 0;
+    rewind(file);
+    bool is_read = is_gzip ? read_gzip(reply, file, damage) : read_with_libarchive(reply, path, damage);
+    fclose(file);
+    return is_read;
+}

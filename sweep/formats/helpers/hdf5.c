@@ -1,0 +1,229 @@
+/* HDF5, and so NetCDF-4. A dataset is named by its path, and an attribute PATH@NAME. An object with several
+ * names is read under the first. Other links are listed, and never followed. */
+#include "sweep/formats/helpers/hdf5_datasets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    uint64_t address;
+    size_t order; /* in which it was found */
+    char *name;
+} hard_link;
+
+typedef struct {
+    hdf5_reader reader;
+    LIST(hard_link) links; /* in the end by address, and with the first to each object only */
+} hdf5_file;
+
+typedef struct {
+    hdf5_reader *reader;
+    const char *name;
+    number_coding coding;
+    bool is_only_dimension; /* NetCDF-4 keeps a dimension as a dataset with no values */
+} attribute_owner;
+
+static void list_link(hdf5_reader *reader, hid_t group, const char *name, const H5L_info_t *link)
+{
+    char *value = need(calloc(link->u.val_size + 1, 1));
+    const char *file = "", *path = value;
+    if (H5Lget_val(group, name, value, link->u.val_size, H5P_DEFAULT) >= 0 && link->type == H5L_TYPE_EXTERNAL)
+        H5Lunpack_elink_val(value, link->u.val_size, NULL, &file, &path);
+    LIST_ADD(reader->metadata, format_text("%s links to %s%s%s", name, file, *file ? ":" : "", path));
+    free(value);
+}
+
+/* An address is a field of its own before HDF5 1.12, and the start of a token since. */
+static herr_t note_link(hid_t group, const char *name, const H5L_info_t *link, void *context)
+{
+    hdf5_file *file = context;
+    hard_link found = {.order = file->links.count};
+    memcpy(&found.address, &link->u, sizeof found.address);
+    if (link->type != H5L_TYPE_HARD) {
+        list_link(&file->reader, group, name, link);
+        return 0;
+    }
+    found.name = copy_text(name);
+    LIST_ADD(file->links, found);
+    return 0;
+}
+
+static int compare_addresses(const void *first, const void *second)
+{
+    const hard_link *a = first, *b = second;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static int compare_links(const void *first, const void *second)
+{
+    const hard_link *a = first, *b = second;
+    return a->address != b->address ? compare_addresses(a, b) : (a->order > b->order) - (a->order < b->order);
+}
+
+static bool find_objects(hdf5_file *file)
+{
+    hdf5_reader *reader = &file->reader;
+    hard_link root = {.name = copy_text("")};
+    H5Rcreate(&root.address, reader->target.file, "/", H5R_OBJECT, H5I_INVALID_HID);
+    LIST_ADD(file->links, root);
+    if (!hdf5_succeeds(reader, H5Lvisit(reader->target.file, H5_INDEX_NAME, H5_ITER_INC, note_link, file)))
+        return false;
+    qsort(file->links.items, file->links.count, sizeof(hard_link), compare_links);
+    hard_link *kept = file->links.items;
+    for (hard_link *link = kept + 1; link < file->links.items + file->links.count; link++) {
+        if (link->address != kept->address) {
+            *++kept = *link;
+        } else {
+            LIST_ADD(reader->metadata, format_text("%s is also /%s", link->name, kept->name));
+            free(link->name);
+        }
+    }
+    file->links.count = (size_t)(kept + 1 - file->links.items);
+    return true;
+}
+
+static const char *name_at(const hdf5_target *target, uint64_t address)
+{
+    const hdf5_file *file = (const hdf5_file *)target;
+    const hard_link *link = bsearch(&(hard_link){.address = address}, file->links.items, file->links.count,
+                                    sizeof(hard_link), compare_addresses);
+    return link ? link->name : NULL;
+}
+
+/* These tie dimensions to variables, by addresses and by numbers in the order of their making. */
+static bool is_bookkeeping(const char *name)
+{
+    return starts_with(name, "_Netcdf4") || strcmp(name, "_NCProperties") == 0 ||
+           strcmp(name, "_nc3_strict") == 0 || strcmp(name, "DIMENSION_LIST") == 0 ||
+           strcmp(name, "REFERENCE_LIST") == 0;
+}
+
+static void add_text_attribute(attribute_owner *owner, const char *name, const char *text, size_t size)
+{
+    if (strcmp(name, "NAME") == 0 && starts_with(text, "This is a netCDF dimension but not a netCDF variable"))
+        owner->is_only_dimension = true;
+    metadata_add_attribute(&owner->reader->metadata, owner->reader->target.reply, owner->name, name, text,
+                           size);
+}
+
+static bool read_text_attribute(attribute_owner *owner, hid_t attribute, const char *name, hid_t type)
+{
+    size_t size = H5Tget_size(type);
+    bool is_pointer = H5Tis_variable_str(type) > 0;
+    char *text = is_pointer ? NULL : need(calloc(size + 1, 1));
+    bool is_read = hdf5_succeeds(owner->reader, H5Aread(attribute, type, is_pointer ? (void *)&text : text));
+    if (is_read && text)
+        add_text_attribute(owner, name, text,
+                           is_pointer || H5Tget_strpad(type) == H5T_STR_NULLTERM ? strlen(text) : size);
+    free(text);
+    return is_read;
+}
+
+static bool send_attribute(attribute_owner *owner, hid_t attribute, const char *name, hid_t type, hid_t space)
+{
+    hdf5_reader *reader = owner->reader;
+    array_box whole = hdf5_box_of(space);
+    uint64_t count = box_volume(&whole);
+    if (count == 1 && H5Tget_class(type) == H5T_STRING)
+        return read_text_attribute(owner, attribute, name, type);
+    char *path = format_text("%s@%s", owner->name, name);
+    hdf5_field field = field_open(reader->target.reply, type, path,
+                                  count == 1 ? (array_shape){0} : box_shape(&whole), (number_coding){0});
+    uint8_t *values = need(calloc(count > 0 ? count : 1, field.size + 1));
+    if (count > 0 && hdf5_succeeds(reader, H5Aread(attribute, field.memory_type, values))) {
+        field_write(&reader->target, &field, values, count, field.size);
+        double *meaning = coding_field(&owner->coding, name);
+        if (meaning && count == 1 && field.kind == FIELD_NUMBER)
+            *meaning = (double)value_read(values, field.to.stored);
+        if (field.has_pointers)
+            hdf5_reclaim(field.memory_type, space, values);
+    }
+    field_close(reader->target.reply, &field);
+    free(values);
+    free(path);
+    return !reader->damage->status;
+}
+
+static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *facts, void *context)
+{
+    (void)facts;
+    attribute_owner *owner = context;
+    if (is_bookkeeping(name))
+        return 0;
+    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    if (!hdf5_succeeds(owner->reader, attribute))
+        return -1;
+    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    bool is_sent = send_attribute(owner, attribute, name, type, space);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    return is_sent ? 0 : -1;
+}
+
+static bool send_object(hdf5_reader *reader, const char *path)
+{
+    hid_t object = H5Oopen(reader->target.file, *path ? path : "/", H5P_DEFAULT);
+    if (!hdf5_succeeds(reader, object))
+        return false;
+    /* NetCDF-4 marks a variable that has the name of a dimension which is not its own. */
+    static const char mark[] = "_nc4_non_coord_";
+    const char *marked = strstr(path, mark);
+    char *name =
+        marked ? format_text("%.*s%s", (int32_t)(marked - path), path, marked + strlen(mark)) : copy_text(path);
+    attribute_owner owner = {.reader = reader, .name = name};
+    bool is_sent =
+        hdf5_succeeds(reader, H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_attribute, &owner));
+    H5G_info_t group;
+    if (is_sent && H5Iget_type(object) == H5I_DATASET && !owner.is_only_dimension)
+        is_sent = hdf5_send_dataset(reader, object, name, owner.coding);
+    else if (*path && H5Iget_type(object) == H5I_GROUP && H5Gget_info(object, &group) >= 0 && group.nlinks == 0)
+        LIST_ADD(reader->metadata, format_text("%s is an empty group", name));
+    H5Oclose(object);
+    free(name);
+    return is_sent;
+}
+
+/* The bytes before the HDF5 data, which are the program's own. */
+static bool send_user_block(hdf5_reader *reader, const char *path)
+{
+    hsize_t size = 0;
+    hid_t properties = H5Fget_create_plist(reader->target.file);
+    H5Pget_userblock(properties, &size);
+    H5Pclose(properties);
+    if (size == 0)
+        return true;
+    char *bytes = need(calloc(size, 1));
+    FILE *file = fopen(path, "rbe");
+    if (!file || fread(bytes, size, 1, file) != 1)
+        problem_set(reader->damage, "its user block cannot be read");
+    member_id member = reply_begin(reader->target.reply, "(user block)", TYPE_TEXT, (array_shape){0});
+    reply_write_line(reader->target.reply, member, bytes, size);
+    if (file)
+        fclose(file);
+    free(bytes);
+    return !reader->damage->status;
+}
+
+bool helper_read(helper_reply *reply, const char *path, problem *damage)
+{
+    /* Nothing else has the file open, and many clusters' file systems have no locks. */
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", true);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    hdf5_file file = {
+        .reader = {.target = {reply, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), name_at}, .damage = damage}};
+    hdf5_reader *reader = &file.reader;
+    if (!hdf5_succeeds(reader, reader->target.file))
+        return false;
+    reader->staging_path = format_text("%s.copy", path);
+    bool is_sent = send_user_block(reader, path) && find_objects(&file);
+    FOR_EACH(link, file.links)
+        is_sent = is_sent && send_object(reader, link->name);
+    metadata_send(reply, &reader->metadata);
+    FOR_EACH(link, file.links)
+        free(link->name);
+    free(file.links.items);
+    free(reader->staging_path);
+    H5Fclose(reader->target.file);
+    return is_sent;
+}
