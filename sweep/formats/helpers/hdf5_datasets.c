@@ -63,8 +63,7 @@ void hdf5_reclaim(hid_t memory_type, hid_t space, void *values)
 }
 
 /* Sends each block, or else writes it to `copy`. */
-static bool pass_blocks(hdf5_reader *reader, hid_t dataset, const hdf5_field *field, block_walk walk,
-                        hid_t copy)
+static bool pass_blocks(hdf5_reader *reader, hid_t dataset, hdf5_field *field, block_walk walk, hid_t copy)
 {
     uint8_t *values = need(calloc(box_volume(&walk.usual), field->size + 1));
     hid_t stored = H5Dget_space(dataset), type = field->memory_type;
@@ -95,7 +94,7 @@ static uint64_t items_in(uint64_t bytes, const hdf5_field *field)
     return field->has_pointers ? MOST_POINTERS_AT_ONCE : bytes / (field->size > 0 ? field->size : 1);
 }
 
-static bool send_in_order(hdf5_reader *reader, hid_t dataset, const hdf5_field *field, const array_box *whole)
+static bool send_in_order(hdf5_reader *reader, hid_t dataset, hdf5_field *field, const array_box *whole)
 {
     return pass_blocks(reader, dataset, field, blocks_open(whole, NULL, items_in(USUAL_BLOCK_BYTES, field)),
                        H5I_INVALID_HID);
@@ -103,7 +102,7 @@ static bool send_in_order(hdf5_reader *reader, hid_t dataset, const hdf5_field *
 
 /* Where a row of chunks does not fit in memory, reading in order would unpack each chunk many times. So each is
  * unpacked once, into a scratch file of which any part is cheap to read. */
-static bool send_through_copy(hdf5_reader *reader, hid_t dataset, const hdf5_field *field, block_walk walk)
+static bool send_through_copy(hdf5_reader *reader, hid_t dataset, hdf5_field *field, block_walk walk)
 {
     int32_t rank = (int32_t)walk.whole.rank;
     hid_t file = H5Fcreate(reader->staging_path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
@@ -127,7 +126,7 @@ static block_walk walk_chunks(const array_box *whole, const array_box *chunk, ui
     return blocks_open(whole, chunk, most_items < by_chunks ? most_items : by_chunks);
 }
 
-static bool send_chunked(hdf5_reader *reader, hid_t dataset, const hdf5_field *field, const array_box *whole,
+static bool send_chunked(hdf5_reader *reader, hid_t dataset, hdf5_field *field, const array_box *whole,
                          const array_box *chunk)
 {
     block_walk walk = walk_chunks(whole, chunk, items_in(USUAL_BLOCK_BYTES, field));

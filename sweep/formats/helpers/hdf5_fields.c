@@ -100,7 +100,9 @@ static hdf5_field open_string(field_place place, hid_t stored)
 {
     if (H5Tis_variable_str(stored) > 0)
         return open_lines(place, FIELD_STRING_POINTER, H5Tget_native_type(stored, H5T_DIR_ASCEND));
-    hdf5_field string = open_lines(place, FIELD_STRING, H5Tcopy(stored));
+    bool is_row = H5Tget_size(stored) == 1 && place.shape.rank > 0;
+    hdf5_field string = open_lines(place, is_row ? FIELD_CHARACTER : FIELD_STRING, H5Tcopy(stored));
+    string.length = is_row ? place.shape.extents[place.shape.rank - 1] : 0;
     string.ends_at_nul = H5Tget_strpad(stored) == H5T_STR_NULLTERM;
     return string;
 }
@@ -288,7 +290,7 @@ static void write_region(const hdf5_target *target, const hdf5_field *field, con
     H5Sclose(region);
 }
 
-static void write_one(const hdf5_target *target, const hdf5_field *field, const uint8_t *value)
+static void write_one(const hdf5_target *target, hdf5_field *field, const uint8_t *value)
 {
     union {
         const char *string;
@@ -302,6 +304,10 @@ static void write_one(const hdf5_target *target, const hdf5_field *field, const 
     } else if (field->kind == FIELD_STRING) {
         reply_write_line(target->reply, field->to.member, text,
                          field->ends_at_nul ? strnlen(text, field->size) : field->size);
+    } else if (field->kind == FIELD_CHARACTER) {
+        reply_write(target->reply, field->to.member, text, *text != '\0');
+        if (++field->column % field->length == 0)
+            write_text(target->reply, field, "");
     } else if (field->kind == FIELD_STRING_POINTER) {
         write_text(target->reply, field, held.string);
     } else if (field->kind == FIELD_OBJECT) {
@@ -318,7 +324,7 @@ static void write_one(const hdf5_target *target, const hdf5_field *field, const 
     }
 }
 
-void field_write(const hdf5_target *target, const hdf5_field *field, const uint8_t *values, size_t count,
+void field_write(const hdf5_target *target, hdf5_field *field, const uint8_t *values, size_t count,
                  size_t stride)
 {
     if (field->kind == FIELD_NUMBER) {

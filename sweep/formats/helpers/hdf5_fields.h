@@ -4,7 +4,7 @@
  *   an array              more extents
  *   a variable length     all items in a row, and "NAME (lengths)"
  *   an enum or bit field  its integers
- *   a string              a line of text
+ *   a string              a line of text; single characters, as NetCDF has them, make a line of each row
  *   a reference           a line with the name of what it refers to, since its address is no result */
 #ifndef RIFFLE_HELPERS_HDF5_FIELDS_H
 #define RIFFLE_HELPERS_HDF5_FIELDS_H
@@ -17,6 +17,7 @@ typedef enum {
     FIELD_NUMBER,
     FIELD_QUAD, /* IEEE binary128 */
     FIELD_STRING,
+    FIELD_CHARACTER,
     FIELD_STRING_POINTER,
     FIELD_OBJECT,
     FIELD_REGION,
@@ -29,7 +30,8 @@ typedef struct hdf5_field {
     field_kind kind;
     hid_t memory_type; /* to read it as */
     size_t offset, size;
-    size_t length;     /* of an array */
+    size_t length;     /* of an array, or of a row of characters */
+    size_t column;     /* how many characters have been written */
     bool ends_at_nul;  /* a string, after which anything may follow */
     bool has_pointers; /* to memory that the library allocates, here or in its parts */
     number_member to;  /* of all but a compound and an array; of a sequence, for its lengths */
@@ -50,7 +52,7 @@ hdf5_field field_open(helper_reply *reply, hid_t stored_type, const char *name, 
 void field_close(helper_reply *reply, hdf5_field *field);
 
 /* The values lie `stride` bytes apart. */
-void field_write(const hdf5_target *target, const hdf5_field *field, const uint8_t *values, size_t count,
+void field_write(const hdf5_target *target, hdf5_field *field, const uint8_t *values, size_t count,
                  size_t stride);
 
 #endif

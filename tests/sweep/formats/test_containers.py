@@ -1,0 +1,155 @@
+"""HDF5, NetCDF and archives give the members that their own libraries read, and a damaged one never passes."""
+import gzip
+import io
+import json
+import shutil
+import subprocess
+import tarfile
+import unittest
+import zipfile
+
+from harness import BUILD, TESTS, Case, made_once
+
+SYSTEM_PYTHON = "/usr/bin/python3"
+
+
+def needs_helper(*names):
+    return unittest.skipUnless(all((BUILD / f"lib/riffle/riffle-read-{name}").exists() for name in names),
+                               f"needs the libraries for {' and '.join(names)}")
+
+
+def written(kind):
+    """The folder with the files of that kind."""
+    def write(folder):
+        done = subprocess.run([SYSTEM_PYTHON, TESTS / "sweep/formats/write_containers.py", kind], cwd=folder,
+                              capture_output=True, text=True)
+        if "ModuleNotFoundError" in done.stderr:
+            raise unittest.SkipTest(done.stderr.splitlines()[-1])
+        assert done.returncode == 0, done.stderr
+    return made_once(("containers", kind), write)
+
+
+def tar_of(**files):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
+        for name, data in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1:]
+
+
+class Containers(Case):
+    def collect(self, files, *options):
+        """Sweeps a program that writes those files. Returns the summary, and each file's members."""
+        (source := self.folder / "source").mkdir(exist_ok=True)
+        for name, data in files.items():
+            (source / name).write_bytes(data)
+        summary = self.sweep("sh", "-c", "cp source/* .", runs=1, options=("--config", "repeat", *options))
+        found = {}
+        for output in self.stored_runs("repeat")[0]["outputs"]:
+            if output["kind"] == "file":
+                found.setdefault(output["name"], {})[output.get("member")] = [
+                    output["type"], output.get("shape", []), (self.store / "objects" / output["values"]).read_bytes().hex()]
+        return summary, found
+
+    def check_against_library(self, kind):
+        expected = json.loads((written(kind) / "expected.json").read_text())
+        summary, found = self.collect({name: (written(kind) / name).read_bytes() for name in expected})
+        self.assertEqual(summary["gaps"], [])
+        for name, members in expected.items():
+            self.assertEqual(sorted(found[name]), sorted(members), name)
+            for member in members:
+                self.assertEqual(found[name][member], members[member], (name, member))
+        return summary
+
+    def check_gaps(self, files, *options):
+        """`files` has each one's bytes, and the words of its gap."""
+        summary, found = self.collect({name: data for name, (data, _) in files.items()}, *options)
+        self.assertFalse(summary["complete"])
+        for name, (data, words) in files.items():
+            self.assertRegex("\n".join(summary["gaps"]), f"the file '{name}', which .*{words}")
+            self.assertEqual(found[name], {None: ["unstated", [], data.hex()]})
+
+    @needs_helper("hdf5")
+    def test_hdf5(self):
+        self.assertIn("such as 'structures.h5:g@dateCreated'", " ".join(self.check_against_library("hdf5")["ignored"]))
+
+    @needs_helper("hdf5", "netcdf")
+    def test_netcdf(self):
+        self.check_against_library("netcdf")
+
+    @needs_helper("archive")
+    def test_archives(self):
+        self.check_against_library("archives")
+
+    @needs_helper("hdf5", "netcdf")
+    def test_damaged_datasets(self):
+        files = {f"{form}.nc": ((written("netcdf") / f"NETCDF3_{form}.nc").read_bytes()[:-4], "damaged NetCDF file: it is cut")
+                 for form in ("CLASSIC", "64BIT_OFFSET", "64BIT_DATA")}
+        whole = (written("hdf5") / "latest.h5").read_bytes()
+        files["cut.h5"] = (whole[:-1], "damaged HDF5 file: truncated")
+        files["flipped.h5"] = (flipped(whole, whole.index(b"OHDR") + 20), "damaged HDF5 file: .*checksum")
+        self.check_gaps(files)
+
+    @needs_helper("archive")
+    def test_damaged_archives(self):
+        def sample(name):
+            return (written("archives") / name).read_bytes()
+        self.check_gaps({"cut.gz": (sample("a.gz")[:-1], "cut short"),
+                         "flipped.gz": (flipped(sample("a.gz"), 500), "incorrect data check"),
+                         "more.gz": (sample("a.gz") + b"energy = 2\n", "damaged"),
+                         "cut.xz": (sample("a.xz")[:-1], "damaged"),
+                         "cut.bz2": (sample("a.bz2")[:-9], "damaged"),
+                         "cut.tar": (sample("0.tar")[:9000], "damaged"),
+                         "cut.zip": (sample("8.zip")[:-22], "list of files is missing"),
+                         "flipped.zip": (flipped(sample("0.zip"), 500), "CRC")})
+
+    @needs_helper("archive")
+    def test_damage_inside_an_archive_spares_the_rest(self):
+        summary, found = self.collect({"a.tar": tar_of(bad=gzip.compress(b"1")[:-2], good=gzip.compress(b"2"))})
+        self.assertEqual(len(summary["gaps"]), 1)
+        self.assertIn("'a.tar:bad'", summary["gaps"][0])
+        self.assertEqual(found["a.tar"]["good"], ["unstated", [], b"2".hex()])
+
+    @needs_helper("archive")
+    def test_limits(self):
+        deep = [b"1"]
+        while len(deep) <= 17:
+            deep.append(gzip.compress(deep[-1]))
+        with zipfile.ZipFile(stated := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("zeros", bytes(2 << 20))
+        small = gzip.compress(bytes(1 << 18))
+        self.check_gaps({"deep": (deep[17], "more than 16 deep"),
+                         "zeros.gz": (gzip.compress(bytes(2 << 20)), "more than 1 MiB"),
+                         "zeros.zip": (stated.getvalue(), "more than 1 MiB"),
+                         "many.tgz": (gzip.compress(tar_of(**dict.fromkeys("abcde", small))), "more than 1 MiB")},
+                        "--max-output", 1 / 64)
+        self.assertEqual(self.collect({"deep": deep[16]})[1]["deep"], {"": ["unstated", [], b"1".hex()]})
+
+    @needs_helper("hdf5")
+    def test_a_missing_filter_is_named_and_its_bytes_compared(self):
+        written("hdf5")
+        script = """if True:
+            import h5py
+            with h5py.File("made.h5", "w") as file:
+                file["plain"] = [0.5]
+                data = file.create_dataset("u", (4,), "f8", chunks=(2,), compression=400, allow_unknown_filter=True)
+                data.id.write_direct_chunk((2,), b"packed")"""
+        self.start(SYSTEM_PYTHON, "-c", script, check=True)
+        summary, found = self.collect({"a.h5": (self.folder / "made.h5").read_bytes()})
+        self.assertRegex(" ".join(summary["not_tested"]), "'a.h5:u'.* needs HDF5's filter 400")
+        self.assertEqual(found["a.h5"]["plain"][0], "f64")
+        self.assertIn(b"packed".hex(), found["a.h5"]["u"][2])
+
+    def test_a_missing_helper_is_named_and_the_bytes_compared(self):
+        (prefix := self.folder / "prefix" / "bin").mkdir(parents=True)
+        shutil.copy(BUILD / "bin/riffle", prefix)
+        shutil.copytree(BUILD / "lib/riffle", prefix.parent / "lib/riffle", ignore=shutil.ignore_patterns("riffle-read-*"))
+        done = self.start(prefix / "riffle", "run", "--runs", 2, "--config", "repeat", "--", "sh", "-c",
+                          "head -c 9 /dev/urandom | gzip > a.gz")
+        self.assertEqual(done.returncode, 1, done.stdout + done.stderr)
+        self.assertRegex(done.stdout, r"(?s)'a.gz'.*built\s+without\s+libarchive")
