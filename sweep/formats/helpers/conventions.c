@@ -96,21 +96,34 @@ void numbers_write(helper_reply *reply, const number_member *to, const uint8_t *
     }
 }
 
-/* By the words of its name, as in "date_created" or "HostName". */
-static bool is_provenance(const char *name)
+static bool is_among(const char *word, size_t length, const char *const *words)
 {
-    static const char *const words[] = {
-        "history", "date", "datetime", "timestamp", "created",  "creation", "modified", "creator",   "author",
-        "owner",   "user", "username", "host",      "hostname", "uuid",     "tracking", "provenance"};
+    while (*words && !(strlen(*words) == length && strncasecmp(word, *words, length) == 0))
+        words++;
+    return *words;
+}
+
+/* Every word of the name must fit, as in "date_created" or "HostName", since "host_checksum" is a result. */
+bool attribute_is_provenance(const char *name)
+{
+    static const char *const telling[] = {
+        "history", "date", "datetime", "timestamp", "created",  "creation", "modified", "creator",    "author",
+        "owner",   "user", "username", "host",      "hostname", "uuid",     "tracking", "provenance", NULL};
+    static const char *const neutral[] = {"name", "id", "time", "file", "run", "start", "end",
+                                          "last", "at", "by",   "on",   "of",  NULL};
+    bool tells = false;
     for (const char *word = name, *end; *word; word = end) {
-        for (end = word + 1; isalpha((uint8_t)end[-1]) && isalpha((uint8_t)*end); end++)
-            if (islower((uint8_t)end[-1]) && isupper((uint8_t)*end))
-                break;
-        for (size_t i = 0; i < COUNT_OF(words); i++)
-            if (strlen(words[i]) == (size_t)(end - word) && strncasecmp(word, words[i], strlen(words[i])) == 0)
-                return true;
+        end = word + 1;
+        if (!isalpha((uint8_t)*word))
+            continue;
+        while (isalpha((uint8_t)*end) && !(islower((uint8_t)end[-1]) && isupper((uint8_t)*end)))
+            end++;
+        if (is_among(word, (size_t)(end - word), telling))
+            tells = true;
+        else if (!is_among(word, (size_t)(end - word), neutral))
+            return false;
     }
-    return false;
+    return tells;
 }
 
 static size_t length_without_padding(const char *text, size_t size)
@@ -120,21 +133,15 @@ static size_t length_without_padding(const char *text, size_t size)
     return size;
 }
 
-void metadata_add_attribute(metadata_lines *lines, helper_reply *reply, const char *owner, const char *name,
-                            const char *text, size_t length)
+void metadata_add_attribute(metadata_lines *lines, const char *path, const char *text, size_t size)
 {
-    char *path = format_text("%s@%s", owner, name);
-    if (is_provenance(name)) {
-        reply_left_out(reply, path);
-    } else {
-        length = length_without_padding(text, length);
-        char *copy = memcpy(need(calloc(length + 1, 1)), text, length);
-        for (char *nul = copy; (nul = memchr(nul, '\0', length - (size_t)(nul - copy)));)
-            *nul = ' ';
-        LIST_ADD(*lines, format_text("%s = %s", path, copy));
-        free(copy);
-    }
-    free(path);
+    size_t length = length_without_padding(text, size);
+    char *copy = memcpy(need(calloc(length + 1, 1)), text, length);
+    for (size_t i = 0; i < length; i++)
+        if (copy[i] == '\0')
+            copy[i] = ' ';
+    LIST_ADD(*lines, format_text("%s = %s", path, copy));
+    free(copy);
 }
 
 static int compare_lines(const void *first, const void *second)

@@ -28,12 +28,13 @@ number_member numbers_begin(helper_reply *reply, const char *name, value_type st
 void numbers_write(helper_reply *reply, const number_member *to, const uint8_t *values, size_t count,
                    size_t stride);
 
+/* Whether a text attribute of that name says when, where or by whom the file was made. */
+bool attribute_is_provenance(const char *name);
+
 /* A file's text attributes and links are the lines of one member. */
 typedef string_list metadata_lines;
 
-/* Leaves out an attribute that says when, where or by whom the file was made. `owner` is "" for the file. */
-void metadata_add_attribute(metadata_lines *lines, helper_reply *reply, const char *owner, const char *name,
-                            const char *text, size_t length);
+void metadata_add_attribute(metadata_lines *lines, const char *path, const char *text, size_t size);
 
 /* Sorted, since the order in which they were made is no result. Frees them. */
 void metadata_send(helper_reply *reply, metadata_lines *lines);

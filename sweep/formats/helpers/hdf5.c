@@ -20,6 +20,7 @@ typedef struct {
     hdf5_reader *reader;
     const char *name;
     number_coding coding;
+    bool is_dimension;
     bool is_only_dimension; /* NetCDF-4 keeps a dimension as a dataset with no values */
 } attribute_owner;
 
@@ -98,50 +99,53 @@ static bool is_bookkeeping(const char *name)
            strcmp(name, "REFERENCE_LIST") == 0;
 }
 
-static void add_text_attribute(attribute_owner *owner, const char *name, const char *text, size_t size)
+typedef struct {
+    attribute_owner *owner;
+    const char *name, *path;
+    hid_t id, type, space;
+} open_attribute;
+
+/* Attributes come in the order of their names, so CLASS is seen before NAME. */
+static void add_text(const open_attribute *attribute, const char *text, size_t size)
 {
-    if (strcmp(name, "NAME") == 0 && starts_with(text, "This is a netCDF dimension but not a netCDF variable"))
-        owner->is_only_dimension = true;
-    metadata_add_attribute(&owner->reader->metadata, owner->reader->target.reply, owner->name, name, text,
-                           size);
+    attribute_owner *owner = attribute->owner;
+    if (strcmp(attribute->name, "CLASS") == 0 && strcmp(text, "DIMENSION_SCALE") == 0)
+        owner->is_dimension = true;
+    else if (owner->is_dimension && strcmp(attribute->name, "NAME") == 0)
+        owner->is_only_dimension = starts_with(text, "This is a netCDF dimension but not a netCDF variable");
+    else
+        metadata_add_attribute(&owner->reader->metadata, attribute->path, text, size);
 }
 
-static bool read_text_attribute(attribute_owner *owner, hid_t attribute, const char *name, hid_t type)
+static void read_text(const open_attribute *attribute)
 {
-    size_t size = H5Tget_size(type);
-    bool is_pointer = H5Tis_variable_str(type) > 0;
+    size_t size = H5Tget_size(attribute->type);
+    bool is_pointer = H5Tis_variable_str(attribute->type) > 0;
+    bool ends_at_nul = is_pointer || H5Tget_strpad(attribute->type) == H5T_STR_NULLTERM;
     char *text = is_pointer ? NULL : need(calloc(size + 1, 1));
-    bool is_read = hdf5_succeeds(owner->reader, H5Aread(attribute, type, is_pointer ? (void *)&text : text));
-    if (is_read && text)
-        add_text_attribute(owner, name, text,
-                           is_pointer || H5Tget_strpad(type) == H5T_STR_NULLTERM ? strlen(text) : size);
+    herr_t status = H5Aread(attribute->id, attribute->type, is_pointer ? (void *)&text : text);
+    if (hdf5_succeeds(attribute->owner->reader, status) && text)
+        add_text(attribute, text, ends_at_nul ? strlen(text) : size);
     free(text);
-    return is_read;
 }
 
-static bool send_attribute(attribute_owner *owner, hid_t attribute, const char *name, hid_t type, hid_t space)
+static void send_values(const open_attribute *attribute, const array_box *whole)
 {
-    hdf5_reader *reader = owner->reader;
-    array_box whole = hdf5_box_of(space);
-    uint64_t count = box_volume(&whole);
-    if (count == 1 && H5Tget_class(type) == H5T_STRING)
-        return read_text_attribute(owner, attribute, name, type);
-    char *path = format_text("%s@%s", owner->name, name);
-    hdf5_field field = field_open(reader->target.reply, type, path,
-                                  count == 1 ? (array_shape){0} : box_shape(&whole), (number_coding){0});
+    hdf5_reader *reader = attribute->owner->reader;
+    uint64_t count = box_volume(whole);
+    hdf5_field field = field_open(reader->target.reply, attribute->type, attribute->path,
+                                  count == 1 ? (array_shape){0} : box_shape(whole), (number_coding){0});
     uint8_t *values = need(calloc(count > 0 ? count : 1, field.size + 1));
-    if (count > 0 && hdf5_succeeds(reader, H5Aread(attribute, field.memory_type, values))) {
+    if (count > 0 && hdf5_succeeds(reader, H5Aread(attribute->id, field.memory_type, values))) {
         field_write(&reader->target, &field, values, count, field.size);
-        double *meaning = coding_field(&owner->coding, name);
+        double *meaning = coding_field(&attribute->owner->coding, attribute->name);
         if (meaning && count == 1 && field.kind == FIELD_NUMBER)
             *meaning = (double)value_read(values, field.to.stored);
         if (field.has_pointers)
-            hdf5_reclaim(field.memory_type, space, values);
+            hdf5_reclaim(field.memory_type, attribute->space, values);
     }
     field_close(reader->target.reply, &field);
     free(values);
-    free(path);
-    return !reader->damage->status;
 }
 
 static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *facts, void *context)
@@ -150,15 +154,24 @@ static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *
     attribute_owner *owner = context;
     if (is_bookkeeping(name))
         return 0;
-    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
-    if (!hdf5_succeeds(owner->reader, attribute))
+    hid_t id = H5Aopen(object, name, H5P_DEFAULT);
+    if (!hdf5_succeeds(owner->reader, id))
         return -1;
-    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
-    bool is_sent = send_attribute(owner, attribute, name, type, space);
-    H5Sclose(space);
-    H5Tclose(type);
-    H5Aclose(attribute);
-    return is_sent ? 0 : -1;
+    char *path = format_text("%s@%s", owner->name, name);
+    open_attribute attribute = {owner, name, path, id, H5Aget_type(id), H5Aget_space(id)};
+    array_box whole = hdf5_box_of(attribute.space);
+    bool is_text = H5Tget_class(attribute.type) == H5T_STRING;
+    if (is_text && attribute_is_provenance(name))
+        reply_left_out(owner->reader->target.reply, path);
+    else if (is_text && box_volume(&whole) == 1)
+        read_text(&attribute);
+    else
+        send_values(&attribute, &whole);
+    H5Sclose(attribute.space);
+    H5Tclose(attribute.type);
+    H5Aclose(id);
+    free(path);
+    return owner->reader->damage->status ? -1 : 0;
 }
 
 static bool send_object(hdf5_reader *reader, const char *path)

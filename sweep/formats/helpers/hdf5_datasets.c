@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* In one read the library spends a few KiB on each chunk, and it allocates each item of a variable length. */
-enum { LARGEST_BLOCK_BYTES = 64 << 20, MOST_CHUNKS_AT_ONCE = 4096, MOST_POINTERS_AT_ONCE = 1024 };
+enum { LARGEST_BLOCK_BYTES = 32 << 20, MOST_CHUNKS_AT_ONCE = 4096, MOST_POINTERS_AT_ONCE = 1024 };
 
 _Static_assert(H5S_MAX_RANK <= MOST_DIMENSIONS && sizeof(hsize_t) == sizeof(uint64_t), "a box holds any space");
 
@@ -110,6 +110,7 @@ static bool send_through_copy(hdf5_reader *reader, hid_t dataset, hdf5_field *fi
     hid_t layout = H5Pcreate(H5P_DATASET_CREATE),
           space = H5Screate_simple(rank, extents_of(&walk.whole).at, NULL);
     H5Pset_chunk(layout, rank, extents_of(&walk.usual).at);
+    H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER); /* or the library would hold each chunk a second time */
     hid_t copy = H5Dcreate2(file, "copy", field->memory_type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
     bool is_sent = hdf5_succeeds(reader, copy) && pass_blocks(reader, dataset, field, walk, copy) &&
                    send_in_order(reader, copy, field, &walk.whole);

@@ -67,19 +67,21 @@ static bool send_attribute(netcdf_reader *reader, int variable, const char *owne
     reader->least_size += 4 + reader->count_size + padded(count * width);
     uint8_t *values = need(calloc(count + 1, width));
     bool is_read = succeeds(reader, nc_get_att(reader->file, variable, name, values));
-    if (type == TYPE_TEXT) {
-        metadata_add_attribute(&reader->metadata, reader->reply, owner, name, (const char *)values, count);
+    char *path = format_text("%s@%s", owner, name);
+    if (type == TYPE_TEXT && attribute_is_provenance(name)) {
+        reply_left_out(reader->reply, path);
+    } else if (type == TYPE_TEXT) {
+        metadata_add_attribute(&reader->metadata, path, (const char *)values, count);
     } else {
-        char *path = format_text("%s@%s", owner, name);
         number_member numbers =
             numbers_begin(reader->reply, path, type, (array_shape){count != 1, {count}}, (number_coding){0});
         numbers_write(reader->reply, &numbers, values, count, width);
         reply_end(reader->reply, numbers.member);
-        free(path);
         double *field = coding_field(coding, name);
         if (field && count == 1)
             *field = (double)value_read(values, type);
     }
+    free(path);
     free(values);
     return is_read;
 }

@@ -119,11 +119,12 @@ def hdf5_structures(h5py):
         layout = h5py.VirtualLayout((1,), "f8")
         layout[:] = h5py.VirtualSource("shapes.h5", "one", (1,))
         file.create_virtual_dataset("view", layout)
-        group.attrs.update(units="m/s", validated=np.bytes_("yes"), dateCreated="today", history="by me", threads=8, dt=0.25)
+        group.attrs.update(units="m/s", host_check=np.bytes_("yes"), dateCreated="today", history=["a", "b"],
+                           threads=8, dt=0.25)
         expect(name, "g@threads", 8)
         expect(name, "g@dt", 0.25)
         expect(name, "(metadata)", "g/cycle is also /\ng/far links to shapes.h5:/scalar\ng/same is also /flags\n"
-               "g/soft links to /nowhere\ng@units = m/s\ng@validated = yes\nhollow is an empty group\n"
+               "g/soft links to /nowhere\ng@host_check = yes\ng@units = m/s\nhollow is an empty group\n"
                "view shows shapes.h5:one\n")
     with open(name, "r+b") as file:
         file.write(b"step 3")
