@@ -13,13 +13,16 @@ endif
 ifeq ($(origin HDF5_FLAGS),undefined)
 HDF5_FLAGS := $(call if_links,hdf5.h,$(call package_flags,hdf5,-lhdf5))
 endif
+ifeq ($(origin LZF_FLAGS),undefined)
+LZF_FLAGS := $(call if_links,lzf.h,$(call package_flags,liblzf,-llzf) -DHAS_LZF)
+endif
 ifeq ($(origin NETCDF_FLAGS),undefined)
 NETCDF_FLAGS := $(call if_links,netcdf.h,$(call package_flags,netcdf,-lnetcdf))
 endif
 
 HELPER := $(BUILD)/lib/riffle/riffle-read
 HELPERS := $(if $(ARCHIVE_FLAGS),$(HELPER)-archive) $(if $(HDF5_FLAGS),$(HELPER)-hdf5) $(if $(NETCDF_FLAGS),$(HELPER)-netcdf)
-HELPER_INCLUDES := $(filter-out -l% -L% -Wl%,$(ARCHIVE_FLAGS) $(HDF5_FLAGS) $(NETCDF_FLAGS))
+HELPER_INCLUDES := $(filter-out -l% -L% -Wl%,$(ARCHIVE_FLAGS) $(HDF5_FLAGS) $(LZF_FLAGS) $(NETCDF_FLAGS))
 helper_objects = $(call objects,$(wildcard $(addprefix $(HELPER_FOLDER)/,$(1))))
 
 all: $(HELPERS)
@@ -28,7 +31,7 @@ $(call helper_objects,*.c): INCLUDES := $(HELPER_INCLUDES)
 
 $(HELPER)-archive: LINKED := $(ARCHIVE_FLAGS)
 $(HELPER)-archive: $(call helper_objects,archive.c)
-$(HELPER)-hdf5: LINKED := $(HDF5_FLAGS)
+$(HELPER)-hdf5: LINKED := $(HDF5_FLAGS) $(LZF_FLAGS)
 $(HELPER)-hdf5: $(call helper_objects,hdf5*.c blocks.c conventions.c)
 $(HELPER)-netcdf: LINKED := $(NETCDF_FLAGS)
 $(HELPER)-netcdf: $(call helper_objects,netcdf.c blocks.c conventions.c)

@@ -78,7 +78,8 @@ static bool run_command(unpacking *state, const inner_file *file, member_sink *s
 
 static void note_damage(unpacking *state, const inner_file *file, const char *format, const problem *damage)
 {
-    add_remark(state, REMARK_GAP, file, "", format_text("is a damaged %s file: %s", format, damage->message));
+    add_remark(state, REMARK_GAP, file, "",
+               format_text("is a damaged or unsupported %s file: %s", format, damage->message));
 }
 
 static bool read_container(unpacking *state, const inner_file *file, container_kind kind,

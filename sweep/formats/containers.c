@@ -4,7 +4,7 @@
 #include <string.h>
 
 const container_format container_formats[CONTAINER_KINDS] = {
-    [CONTAINER_ARCHIVE] = {"archive or compressed", "lib/riffle/riffle-read-archive", "libarchive"},
+    [CONTAINER_ARCHIVE] = {"archive", "lib/riffle/riffle-read-archive", "libarchive"},
     [CONTAINER_HDF5] = {"HDF5", "lib/riffle/riffle-read-hdf5", "HDF5"},
     [CONTAINER_NETCDF] = {"NetCDF", "lib/riffle/riffle-read-netcdf", "NetCDF"},
 };
@@ -70,6 +70,15 @@ static bool is_cpio(const reader_input *input)
            strlen(text) < input->start_size;
 }
 
+/* The old form has two bytes for a signature, so the length of its first name must hold. */
+static bool is_binary_cpio(const reader_input *input)
+{
+    enum { NAME_SIZE = 20, NAME = 26 };
+    return input->start_size > NAME && has_mark(input, (file_mark)AT(0, "\xc7\x71")) &&
+           strlen((const char *)input->start + NAME) + 1 ==
+               input->start[NAME_SIZE] + 256U * input->start[NAME_SIZE + 1];
+}
+
 /* The oldest tar has no signature, so the checksum of its first header must hold. */
 static bool is_tar(const reader_input *input)
 {
@@ -95,7 +104,7 @@ static bool is_hdf5(const reader_input *input)
 /* Archives go first, since one may hold an HDF5 file just where a user block would end. */
 container_kind container_find(const reader_input *input)
 {
-    if (is_tar(input) || is_gzip(input) || is_cpio(input))
+    if (is_tar(input) || is_gzip(input) || is_cpio(input) || is_binary_cpio(input))
         return CONTAINER_ARCHIVE;
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (has_mark(input, signatures[i].marks[0]) && has_mark(input, signatures[i].marks[1]))

@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     value_type type;
-    array_shape shape; /* of TYPE_UNSTATED: the size that an archive states, if it does */
+    array_shape shape; /* of a text or a file, only so that one past the limit is refused at once */
 } helper_member;
 
 #endif

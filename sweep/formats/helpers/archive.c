@@ -134,9 +134,15 @@ static bool read_archive(helper_reply *reply, const char *path, problem *damage)
 
 static bool read_with_libarchive(helper_reply *reply, const char *path, problem *damage)
 {
+    /* Not uuencode, which would drop the text around it. */
+    static int (*const filters[])(struct archive *) = {
+        archive_read_support_filter_bzip2,   archive_read_support_filter_xz,   archive_read_support_filter_lzma,
+        archive_read_support_filter_lzip,    archive_read_support_filter_zstd, archive_read_support_filter_lz4,
+        archive_read_support_filter_compress};
     struct archive *archive = need(archive_read_new());
     struct archive_entry *entry;
-    archive_read_support_filter_all(archive);
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        filters[i](archive);
     archive_read_support_format_raw(archive);
     archive_read_support_format_empty(archive);
     int32_t status = archive_read_open_filename(archive, path, BLOCK_SIZE);

@@ -1,6 +1,7 @@
 /* HDF5, and so NetCDF-4. A dataset is named by its path, and an attribute PATH@NAME. An object with several
  * names is read under the first. Other links are listed, and never followed. */
 #include "sweep/formats/helpers/hdf5_datasets.h"
+#include "sweep/formats/helpers/hdf5_lzf.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -223,6 +224,7 @@ bool helper_read(helper_reply *reply, const char *path, problem *damage)
     /* Nothing else has the file open, and many clusters' file systems have no locks. */
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", true);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    hdf5_register_lzf();
     hdf5_file file = {
         .reader = {.target = {reply, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), name_at}, .damage = damage}};
     hdf5_reader *reader = &file.reader;

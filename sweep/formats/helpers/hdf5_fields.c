@@ -26,7 +26,7 @@ static hdf5_field open_lines(field_place place, field_kind kind, hid_t memory_ty
     return (hdf5_field){.kind = kind,
                         .memory_type = memory_type,
                         .has_pointers = kind == FIELD_STRING_POINTER,
-                        .to.member = reply_begin(place.reply, place.name, TYPE_TEXT, (array_shape){0})};
+                        .to.member = reply_begin(place.reply, place.name, TYPE_TEXT, place.shape)};
 }
 
 /* Takes the part. */

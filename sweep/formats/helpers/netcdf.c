@@ -162,7 +162,7 @@ static bool send_variable(netcdf_reader *reader, int variable)
         return false;
     number_member to =
         type == TYPE_TEXT
-            ? (number_member){reply_begin(reader->reply, name, type, (array_shape){0}), .stored = type}
+            ? (number_member){reply_begin(reader->reply, name, type, box_shape(&whole)), .stored = type}
             : numbers_begin(reader->reply, name, type, box_shape(&whole), coding);
     bool is_read = send_values(reader, variable, &whole, &to);
     reply_end(reader->reply, to.member);

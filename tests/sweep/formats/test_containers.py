@@ -88,11 +88,11 @@ class Containers(Case):
 
     @needs_helper("hdf5", "netcdf")
     def test_damaged_datasets(self):
-        files = {f"{form}.nc": ((written("netcdf") / f"NETCDF3_{form}.nc").read_bytes()[:-4], "damaged NetCDF file: it is cut")
+        files = {f"{form}.nc": ((written("netcdf") / f"NETCDF3_{form}.nc").read_bytes()[:-4], "damaged .*NetCDF file: it is cut")
                  for form in ("CLASSIC", "64BIT_OFFSET", "64BIT_DATA")}
         whole = (written("hdf5") / "latest.h5").read_bytes()
-        files["cut.h5"] = (whole[:-1], "damaged HDF5 file: truncated")
-        files["flipped.h5"] = (flipped(whole, whole.index(b"OHDR") + 20), "damaged HDF5 file: .*checksum")
+        files["cut.h5"] = (whole[:-1], "damaged .*HDF5 file: truncated")
+        files["flipped.h5"] = (flipped(whole, whole.index(b"OHDR") + 20), "damaged .*HDF5 file: .*checksum")
         self.check_gaps(files)
 
     @needs_helper("archive")
@@ -130,17 +130,31 @@ class Containers(Case):
                         "--max-output", 1 / 64)
         self.assertEqual(self.collect({"deep": deep[16]})[1]["deep"], {"": ["unstated", [], b"1".hex()]})
 
+    def made_by_h5py(self, statements):
+        written("hdf5")
+        self.start(SYSTEM_PYTHON, "-c", f"import h5py\nwith h5py.File('made', 'w') as file: {statements}", check=True)
+        return (self.folder / "made").read_bytes()
+
+    @needs_helper("hdf5")
+    def test_a_dataset_that_only_claims_to_be_huge(self):
+        files = {kind: (self.made_by_h5py(f"file.create_dataset('u', (2**20, 2**20), '{kind}', chunks=True)"), "more than")
+                 for kind in ("f8", "S8")}
+        self.check_gaps(files)
+
+    @needs_helper("hdf5")
+    def test_lzf(self):
+        if "liblzf" not in self.start("readelf", "-d", BUILD / "lib/riffle/riffle-read-hdf5").stdout:
+            self.skipTest("needs liblzf")
+        made = self.made_by_h5py("file.create_dataset('u', data=[7] * 999, dtype='u1', compression='lzf', fletcher32=True); "
+                                 "file.create_dataset('s', (999,), h5py.string_dtype(), compression='lzf')[0] = 'a'")
+        self.assertEqual(self.collect({"a.h5": made})[1]["a.h5"],
+                         {"u": ["u8", [999], "07" * 999], "s": ["text", [], "61" + "0a" * 999]})
+
     @needs_helper("hdf5")
     def test_a_missing_filter_is_named_and_its_bytes_compared(self):
-        written("hdf5")
-        script = """if True:
-            import h5py
-            with h5py.File("made.h5", "w") as file:
-                file["plain"] = [0.5]
-                data = file.create_dataset("u", (4,), "f8", chunks=(2,), compression=400, allow_unknown_filter=True)
-                data.id.write_direct_chunk((2,), b"packed")"""
-        self.start(SYSTEM_PYTHON, "-c", script, check=True)
-        summary, found = self.collect({"a.h5": (self.folder / "made.h5").read_bytes()})
+        made = self.made_by_h5py("file['plain'] = [0.5]; file.create_dataset('u', (4,), 'f8', chunks=(2,), compression=400, "
+                                 "allow_unknown_filter=True).id.write_direct_chunk((2,), b'packed')")
+        summary, found = self.collect({"a.h5": made})
         self.assertRegex(" ".join(summary["not_tested"]), "'a.h5:u'.* needs HDF5's filter 400")
         self.assertEqual(found["a.h5"]["plain"][0], "f64")
         self.assertIn(b"packed".hex(), found["a.h5"]["u"][2])
