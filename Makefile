@@ -9,12 +9,12 @@ CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noh
                              | sed -n '1s/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p'),90)
 
 PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libdw-dev libcmocka-dev gnuplot-nox \
-            pkg-config libarchive-dev zlib1g-dev libhdf5-dev libnetcdf-dev hdf5-plugin-lzf \
-            python3 python3-pytest python3-pytest-xdist python3-h5py python3-netcdf4
+            python3 python3-pytest python3-pytest-xdist
+OPTIONAL_PACKAGES := pkg-config libarchive-dev zlib1g-dev libhdf5-dev liblzf-dev libnetcdf-dev python3-h5py python3-netcdf4
 
 # The packages go in while this file is read, so that the rest of it, and any other goal, finds them.
 ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(if $(findstring n,$(firstword -$(MAKEFLAGS))),,real)),)
-$(if $(shell scripts/install-deps $(PACKAGES) $(MORE_PACKAGES) >&2 && echo done),,$(error The packages could not be installed))
+$(if $(shell scripts/install-deps $(PACKAGES) $(MORE_PACKAGES) --optional $(OPTIONAL_PACKAGES) >&2 && echo done),,$(error The packages could not be installed))
 endif
 
 include packaging/optional.mk

@@ -85,5 +85,6 @@ bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/exact-sum
 	bench/speed/openmp.py $(BUILD)
 	bench/speed/guard.py $(BUILD)
+	$(if $(HDF5_FLAGS),/usr/bin/python3 bench/speed/containers.py $(BUILD))
 	bench/speed/racy.py $(BUILD)
 	$(if $(NVCC),bench/speed/cuda.py $(BUILD))

@@ -1,5 +1,5 @@
 """Only what is proved a timer is set aside, and all else is compared."""
-from harness import Case, compiled, needs_tool
+from harness import Case, compiled, needs_helper, needs_tool
 
 TEAMS = ("--threads", "1,3,5,32")
 
@@ -78,10 +78,11 @@ class BesideTimers(Case):
         self.assert_verdict(summary, "untested")
         self.assertIn("files whose names vary", summary["gaps"][0])
 
-    def test_a_compressed_timer_is_a_gap(self):
+    @needs_helper("archive")
+    def test_a_timer_in_a_compressed_file(self):
         summary = self.sweep("sh", "-c", '"$0" changes_units drifting | gzip > out.gz', compiled("programs/timed.c"), runs=4)
-        self.assert_verdict(summary, "untested")
-        self.assertIn("'out.gz', which is compressed", summary["gaps"][0])
+        self.assert_verdict(summary, "drifts")
+        self.assertIn("1 value of out.gz that follows the clock", summary["ignored"][0])
 
     def test_a_tolerance_needs_a_stated_type(self):
         guessed = self.timed("writes_records", "drifting", options=("--tolerance", "0.5"))
