@@ -67,6 +67,11 @@ def needs_tool(name):
     return unittest.skipUnless(shutil.which(name), f"needs {name}")
 
 
+def needs_helper(*names):
+    return unittest.skipUnless(all((BUILD / f"lib/riffle/riffle-read-{name}").exists() for name in names),
+                               f"needs the libraries for {' and '.join(names)}")
+
+
 def links_openmp(compiler):
     command = [compiler, "-fopenmp", "-x", "c", "-", "-o", os.devnull]
     return shutil.which(compiler) and subprocess.run(command, input=b"int main(){}", capture_output=True).returncode == 0

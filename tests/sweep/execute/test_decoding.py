@@ -1,10 +1,10 @@
 """What a sweep makes of a file's members, and of --decode and --exclude."""
 import signal
-import unittest
+from pathlib import Path
 
-from harness import BUILD, Case, compiled
+from harness import Case, compiled, needs_helper
 
-needs_archives = unittest.skipUnless((BUILD / "lib/riffle/riffle-read-archive").exists(), "needs libarchive")
+needs_archives = needs_helper("archive")
 
 # Sets $team, and $x to a number that drifts with it.
 PREAMBLE = 'team=$("$0"); x=1.00000000000$((team % 7 + 1)); '
@@ -72,7 +72,7 @@ class Decoding(Case):
         self.await_true(lambda: (self.folder / "started").exists() and (self.folder / "started").read_text())
         sweep.send_signal(signal.SIGINT)
         self.assertEqual(sweep.wait(30), 128 + signal.SIGINT)
-        self.assertFalse((self.folder / "/proc" / (self.folder / "started").read_text().strip()).exists())
+        self.assertFalse(Path("/proc", (self.folder / "started").read_text().strip()).exists())
         self.assertEqual(list(self.store.rglob("run.json")), [])
 
     @needs_archives

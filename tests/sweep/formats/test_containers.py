@@ -8,14 +8,9 @@ import tarfile
 import unittest
 import zipfile
 
-from harness import BUILD, TESTS, Case, made_once
+from harness import BUILD, TESTS, Case, made_once, needs_helper
 
 SYSTEM_PYTHON = "/usr/bin/python3"
-
-
-def needs_helper(*names):
-    return unittest.skipUnless(all((BUILD / f"lib/riffle/riffle-read-{name}").exists() for name in names),
-                               f"needs the libraries for {' and '.join(names)}")
 
 
 def written(kind):
