@@ -8,6 +8,14 @@
 
 enum { COLUMNS = 3, WIDEST_CELL = 48 };
 
+static bool shows_detail(const quantity *of)
+{
+    FOR_EACH(change, of->changes)
+        if (starts_with(of->detail, phrase_make("%s: %s became", change->place, change->expected).text))
+            return true;
+    return of->verdict == VERDICT_DRIFTS && of->values_differing == of->changes.count;
+}
+
 static void print_heading(FILE *out, const quantity *of)
 {
     fprintf(out, "\n%s%s%s: ", quantity_title(of), is_same_text(quantity_title(of), of->output) ? "" : " in ",
@@ -23,7 +31,7 @@ static void print_heading(FILE *out, const quantity *of)
         fprintf(out, ", by %s%s", of->values_differing > 1 ? "up to " : "",
                 phrase_number(of->max_abs_error).text);
     fputc('\n', out);
-    if (of->detail && (of->verdict != VERDICT_DRIFTS || of->values_differing > of->changes.count))
+    if (of->detail && !shows_detail(of))
         fprintf(out, "  %s%s\n", of->verdict == VERDICT_DRIFTS ? "the worst: " : "", of->detail);
     if (*phrase_onset(of).text && (of->onset.tenfold_steps > 0 || of->changes.count == 0))
         fprintf(out, "  it %s\n", phrase_onset(of).text);

@@ -38,12 +38,15 @@ phrase phrase_shortened(const char *text, size_t most)
 
 const char *quantity_title(const quantity *of)
 {
-    return *of->name ? of->name : of->output;
+    return *of->name && strcmp(of->name, "values") != 0 ? of->name : of->output;
 }
 
 phrase phrase_quantity(const quantity *of, bool names_output)
 {
     phrase title = phrase_shortened(quantity_title(of), LONGEST_NAME);
+    /* Names stand in lists. */
+    if (strpbrk(title.text, ",;"))
+        title = phrase_make("\"%s\"", title.text);
     if (!names_output || is_same_text(quantity_title(of), of->output))
         return title;
     return phrase_make("%s in %s", title.text, phrase_shortened(of->output, LONGEST_NAME).text);

@@ -11,7 +11,7 @@ enum { LONGEST_NAME = 48 };
 phrase phrase_shortened(const char *text, size_t most);
 size_t count_characters(const char *text);
 
-/* Its name, or its output's where it has none. */
+/* Its name, or its output's where it is all of that and has no name of its own. */
 const char *quantity_title(const quantity *of);
 
 /* "energy in out.h5", shortened. */

@@ -145,6 +145,13 @@ static void print_what_was_not_tested(const sweep_summary *summary)
         print_line("next:", phrase_about_gaps);
 }
 
+static void print_quantities(const sweep_summary *summary)
+{
+    if (summary->quantities.count > 0)
+        putchar('\n');
+    overview_print(stdout, &summary->quantities, description_has_tolerances(summary->description));
+}
+
 static void print_advice(const sweep_summary *summary, const char *folder)
 {
     phrase proposal = phrase_make("%stolerances.json", or_empty(folder));
@@ -161,9 +168,7 @@ static void print_sweep(const sweep_summary *summary, const char *folder)
         print_races(&summary->conclusion.races);
         return;
     }
-    if (summary->quantities.count > 0)
-        putchar('\n');
-    overview_print(stdout, &summary->quantities, description_has_tolerances(summary->description));
+    print_quantities(summary);
     print_table(summary);
     print_sums(summary);
     print_kernels(summary);
@@ -189,8 +194,11 @@ static void print_culprit(const culprit *found)
     printf("  next: %s\n", found->remedy);
 }
 
-static void print_blame(const blame_result *blame)
+static void print_blame(const sweep_summary *summary)
 {
+    const blame_result *blame = summary->blame;
+    if (summary->description->tolerances_file)
+        print_quantities(summary);
     FOR_EACH(each, blame->culprits)
         print_culprit(each);
     putchar('\n');
@@ -200,6 +208,7 @@ static void print_blame(const blame_result *blame)
         print_line(shown == 0 ? "cleared:" : "", phrase_site(&blame->cleared.items[shown]).text);
     print_how_many_more(blame->cleared.count - shown);
     print_races(&blame->conclusion.races);
+    print_line("tolerance:", phrase_unused_tolerances(summary).text);
     print_notes("note:", &blame->conclusion.notes);
 }
 
@@ -207,7 +216,7 @@ void terminal_print(const sweep_summary *summary, const char *folder)
 {
     print_verdict(summary_last_word(summary));
     if (summary->blame)
-        print_blame(summary->blame);
+        print_blame(summary);
     else
         print_sweep(summary, folder);
     print_what_was_not_tested(summary);

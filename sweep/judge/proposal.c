@@ -6,10 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A number with fewer digits is more likely a setting, such as 0.25, than a rounded result. */
-enum { FEWEST_DIGITS_OF_A_RESULT = 5 };
+/* A number with fewer digits is more likely a setting, such as 0.25, than a rounded result. One with more shows
+ * all of a double, and hides nothing. */
+enum { FEWEST_ROUNDED_DIGITS = 5, MOST_ROUNDED_DIGITS = DBL_DIG };
 
-/* A value that has never moved is expected to with less than this chance, in each run. */
+/* Of a last digit turning over, in one run. */
 #define NEGLIGIBLE_CHANCE 1e-4
 
 /* To 1, 2 or 5 times a power of ten, so that a new proposal changes few lines of a committed one. */
@@ -25,10 +26,10 @@ static double round_up(double limit)
 }
 
 /* The most that one step in the last of so many digits can be, as a share of the value. Nine digits may be
- * those of a float, and seventeen of a double, whose own steps are larger. */
+ * those of a float, whose own steps are larger. */
 static double last_digit_step(uint32_t digits)
 {
-    return fmax(pow(10, 1.0 - digits), digits <= FLT_DECIMAL_DIG ? FLT_EPSILON : DBL_EPSILON);
+    return fmax(pow(10, 1.0 - digits), digits <= FLT_DECIMAL_DIG ? FLT_EPSILON : 0);
 }
 
 static tolerance_entry entry_for(const quantity *of, tolerances allowed, const char *note)
@@ -63,14 +64,14 @@ static tolerance_entry entry_for_drift(const quantity *of)
 
 /* For each number of digits, the largest error seen in any quantity that so many digits could hide. */
 typedef struct {
-    double by_digits[DBL_DECIMAL_DIG + 1];
+    double by_digits[MOST_ROUNDED_DIGITS + 1];
 } hidden_errors;
 
 static hidden_errors find_hidden_errors(const quantity_list *quantities)
 {
     hidden_errors found = {0};
     FOR_EACH(each, *quantities)
-        for (uint32_t digits = 0; digits <= DBL_DECIMAL_DIG && each->verdict == VERDICT_DRIFTS; digits++)
+        for (uint32_t digits = 0; digits <= MOST_ROUNDED_DIGITS && each->verdict == VERDICT_DRIFTS; digits++)
             if (each->max_scaled_error <= last_digit_step(digits))
                 found.by_digits[digits] = fmax(found.by_digits[digits], each->max_scaled_error);
     return found;
@@ -80,9 +81,9 @@ static hidden_errors find_hidden_errors(const quantity_list *quantities)
  * others drift by that little, a quantity that never moved in this sweep may well move in the next. */
 static bool may_hide_drift(const quantity *of, const hidden_errors *hidden)
 {
-    uint32_t digits = of->shown_digits < DBL_DECIMAL_DIG ? of->shown_digits : DBL_DECIMAL_DIG;
+    uint32_t digits = of->shown_digits;
     return of->verdict == VERDICT_REPRODUCIBLE && of->is_real && !of->is_type_guessed &&
-           digits >= FEWEST_DIGITS_OF_A_RESULT &&
+           digits >= FEWEST_ROUNDED_DIGITS && digits <= MOST_ROUNDED_DIGITS &&
            (double)of->values * hidden->by_digits[digits] > NEGLIGIBLE_CHANCE * last_digit_step(digits);
 }
 

@@ -72,9 +72,9 @@ class InABrowser(Case):
         column, file = "<img src=x onerror=alert(1)>", "`id`'\"{x}_@a^b&amp;<script>" + "W" * 150
         summary, seen = self.look_at("many", 3000, "orbit", column, "field", file)
         self.assertGreater(len(summary["quantities"]), 3000)
-        self.assertEqual(seen["names"][:50], [each["name"] or each["output"] for each in summary["quantities"][:50]])
+        self.assertEqual(seen["names"][:50], [each["name"] for each in summary["quantities"][:50]])
         self.assertLessEqual(len(seen["overview"]), 12)
         self.assertLess(seen["height"], 6000)
         self.assertTrue(any(label.startswith(column[:14]) for label in seen["labels"]), seen["labels"])
-        for words in ("digits on which all runs agree", "tenfold", f"Where values in {file[:20]}"):
+        for words in ("digits on which all runs agree", "tenfold", f'Where "{file[:20]}'):
             self.assertIn(words, " ".join(seen["captions"]))

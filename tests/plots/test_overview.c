@@ -37,17 +37,17 @@ TEST(each_line_gives_the_quantities_that_keep_as_many_digits)
     LIST_ADD(all, make("stdout", "step", VERDICT_REPRODUCIBLE, 2));
     LIST_ADD(all, make("stdout", "energy", VERDICT_DRIFTS, 13.9));
     LIST_ADD(all, make("out.h5", "forces", VERDICT_DRIFTS, 11.5));
-    LIST_ADD(all, make("stdout", "virial", VERDICT_DRIFTS, 11.2));
+    LIST_ADD(all, make("stdout", "virial, xx", VERDICT_DRIFTS, 11.2));
     LIST_ADD(all, make("stdout", "pressure", VERDICT_DRIFTS, 11.7));
     LIST_ADD(all, make("stdout", "residual", VERDICT_DRIFTS, 0));
     LIST_ADD(all, make("run.log", "energy", VERDICT_DRIFTS, 13.9));
     LIST_ADD(all, make("stdout", "charge", VERDICT_DRIFTS, 17));
     all.items[all.count - 1].max_abs_error = 0;
-    LIST_ADD(all, make("ids.npy", "", VERDICT_DIVERGES, 0));
+    LIST_ADD(all, make("ids.npy", "values", VERDICT_DIVERGES, 0));
     assert_reads(&all, false,
                  "  diverges:     ids.npy\n"
                  "  noise:        residual in stdout keeps no digit; an absolute error of 7.2e-15 covers it\n"
-                 "  11 digits:    virial, pressure in stdout; forces in out.h5\n"
+                 "  11 digits:    \"virial, xx\", pressure in stdout; forces in out.h5\n"
                  "  13 digits:    energy in stdout; likewise in run.log\n"
                  "  all digits:   charge in stdout; only the form changes, as from 0 to -0\n"
                  "  never moves:  step in stdout\n");

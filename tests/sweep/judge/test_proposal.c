@@ -66,6 +66,14 @@ TEST(a_steady_value_gets_its_last_digit_only_where_that_could_hide_a_drift_like_
         "  {\"output\": \"stdout\", \"name\": \"energy\", \"relative\": 5e-11, \"absolute\": 1e-09}");
 }
 
+TEST(a_steady_value_that_shows_all_its_digits_must_stay_exact)
+{
+    quantity all[] = {drifting("energy", 1e-16, 1e-10), steady("mass", 16)};
+    assert_proposes(
+        all, COUNT_OF(all), NULL,
+        "  {\"output\": \"stdout\", \"name\": \"energy\", \"relative\": 1e-15, \"absolute\": 5e-14}");
+}
+
 TEST(given_tolerances_change_only_where_they_were_exceeded)
 {
     quantity all[] = {drifting("a", 1e-9, 1), drifting("b", 1e-9, 1), drifting("c", 1e-9, 1)};
@@ -87,6 +95,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_limit_is_ten_times_the_error_and_none_is_relative_that_leaves_no_digit),
         cmocka_unit_test(a_steady_value_gets_its_last_digit_only_where_that_could_hide_a_drift_like_those_seen),
+        cmocka_unit_test(a_steady_value_that_shows_all_its_digits_must_stay_exact),
         cmocka_unit_test(given_tolerances_change_only_where_they_were_exceeded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
