@@ -10,7 +10,8 @@ CUDA_ARCH ?= sm_$(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noh
 
 PACKAGES := libclang-dev gcc g++ binutils make libc6-dev libmpfr-dev libgmp-dev libjansson-dev libdw-dev libcmocka-dev gnuplot-nox \
             python3 python3-pytest python3-pytest-xdist
-OPTIONAL_PACKAGES := pkg-config libarchive-dev zlib1g-dev libhdf5-dev liblzf-dev libnetcdf-dev python3-h5py python3-netcdf4
+OPTIONAL_PACKAGES := pkg-config libarchive-dev zlib1g-dev libhdf5-dev liblzf-dev libnetcdf-dev \
+                     libexpat1-dev nettle-dev liblz4-dev liblzma-dev python3-h5py python3-netcdf4
 
 # The packages go in while this file is read, so that the rest of it, and any other goal, finds them.
 ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(if $(findstring n,$(firstword -$(MAKEFLAGS))),,real)),)

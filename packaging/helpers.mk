@@ -19,10 +19,15 @@ endif
 ifeq ($(origin NETCDF_FLAGS),undefined)
 NETCDF_FLAGS := $(call if_links,netcdf.h,$(call package_flags,netcdf,-lnetcdf))
 endif
+ifeq ($(origin VTK_FLAGS),undefined)
+VTK_FLAGS := $(call package_flags,expat nettle zlib liblz4 liblzma,-lexpat -lnettle -lz -llz4 -llzma)
+VTK_FLAGS := $(if $(call links,expat.h,$(addprefix -include ,nettle/base64.h zlib.h lz4.h lzma.h) $(VTK_FLAGS)),$(VTK_FLAGS))
+endif
 
 HELPER := $(BUILD)/lib/riffle/riffle-read
-HELPERS := $(if $(ARCHIVE_FLAGS),$(HELPER)-archive) $(if $(HDF5_FLAGS),$(HELPER)-hdf5) $(if $(NETCDF_FLAGS),$(HELPER)-netcdf)
-HELPER_INCLUDES := $(filter-out -l% -L% -Wl%,$(ARCHIVE_FLAGS) $(HDF5_FLAGS) $(LZF_FLAGS) $(NETCDF_FLAGS))
+HELPERS := $(if $(ARCHIVE_FLAGS),$(HELPER)-archive) $(if $(HDF5_FLAGS),$(HELPER)-hdf5) $(if $(NETCDF_FLAGS),$(HELPER)-netcdf) \
+           $(if $(VTK_FLAGS),$(HELPER)-vtk)
+HELPER_INCLUDES := $(filter-out -l% -L% -Wl%,$(ARCHIVE_FLAGS) $(HDF5_FLAGS) $(LZF_FLAGS) $(NETCDF_FLAGS) $(VTK_FLAGS))
 helper_objects = $(call objects,$(wildcard $(addprefix $(HELPER_FOLDER)/,$(1))))
 
 all: $(HELPERS)
@@ -35,6 +40,8 @@ $(HELPER)-hdf5: LINKED := $(HDF5_FLAGS) $(LZF_FLAGS)
 $(HELPER)-hdf5: $(call helper_objects,hdf5*.c blocks.c conventions.c)
 $(HELPER)-netcdf: LINKED := $(NETCDF_FLAGS)
 $(HELPER)-netcdf: $(call helper_objects,netcdf.c blocks.c conventions.c)
+$(HELPER)-vtk: LINKED := $(VTK_FLAGS)
+$(HELPER)-vtk: $(call helper_objects,vtk*.c)
 $(HELPERS): $(call helper_objects,main.c) $(call objects,$(call sources,common/base) sweep/model/value_type.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(filter -l% -L% -Wl%,$(LINKED)) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L%,$(LINKED))) -lm -o $@

@@ -59,7 +59,7 @@ MOST_C_FILES = 25
 SOURCE_SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 
 # JSON is a file format. Everywhere else in the command, data is C structs.
-FOLDERS_WITHOUT_JSON = re.compile(r"plots|sweep/(?!store|cli)")
+FOLDERS_WITHOUT_JSON = re.compile(r"plots|sweep/(?!store|cli|formats)")
 
 # A weak symbol hides who calls whom, so it is only for what a sanitizer may define. The exception is a header that
 # users' programs compile, where a weak definition is C's only way to share one variable among their files.
@@ -97,7 +97,7 @@ def faults_in_file(root: Path, file: Path, folder: str) -> Iterator[str]:
             yield f"{name} includes {header}, but {folder}/ may not use {used}/"
     code = COMMENT_OR_LITERAL.sub(" ", file.read_text())
     if FOLDERS_WITHOUT_JSON.match(folder) and re.search(r"\bjson_t\b|<jansson\.h>", code):
-        yield f"{name} uses json_t, which belongs in sweep/store/ and sweep/cli/"
+        yield f"{name} uses json_t, which belongs in sweep/store/, sweep/formats/ and sweep/cli/"
     if folder != FOLDER_WITH_WEAK_DEFINITIONS and has_weak_symbol_of_riffles(code):
         yield f"{name} has a weak symbol of riffle's own; declare a hook instead"
 

@@ -18,7 +18,7 @@ static void compare_block(const output_pair *pair, uint64_t first_index, const u
         riffle_digest_add(&result->digest, found + at, width);
         difference_note_values(pair,
                                &(value_pair){index, compared->type, value_read(expected + at, compared->type),
-                                             value_read(found + at, compared->type)});
+                                             value_read(found + at, compared->type), NULL});
     }
     size_t whole = size - size % width;
     if (memcmp(expected + whole, found + whole, size - whole) != 0)
@@ -26,14 +26,8 @@ static void compare_block(const output_pair *pair, uint64_t first_index, const u
             pair, format_text("%s differs after its last whole value", run_output_label(compared->output)));
 }
 
-void arrays_compare(const output_pair *pair, const bit_set *timers)
+static void compare_plain(const output_pair *pair, FILE *expected, FILE *found, const bit_set *timers)
 {
-    uint64_t expected_size, found_size;
-    FILE *expected = object_open(pair->against->source.store, &pair->compared->output->values, &expected_size);
-    FILE *found = object_open(pair->against->source.store, &pair->twin->values, &found_size);
-    if (expected_size != found_size)
-        difference_note_whole(pair, format_text("%s: %" PRIu64 " bytes became %" PRIu64,
-                                                run_output_label(pair->twin), expected_size, found_size));
     uint8_t a[BLOCK_SIZE], b[BLOCK_SIZE];
     for (uint64_t offset = 0;; offset += BLOCK_SIZE) {
         size_t a_size = fread(a, 1, BLOCK_SIZE, expected), b_size = fread(b, 1, BLOCK_SIZE, found);
@@ -45,6 +39,53 @@ void arrays_compare(const output_pair *pair, const bit_set *timers)
         if (common < BLOCK_SIZE)
             break;
     }
+}
+
+/* What was guessed of the whole output gives way to what its first drift shows. */
+static void correct_guess(quantity_tally *tally, const inferred_value *value)
+{
+    quantity *shown = &tally->shown;
+    if (!shown->is_type_guessed || tally->differing.count > 0 || !value_type_is_float(value->encoding->type) ||
+        inferred_value_is_element(value, shown->type))
+        return;
+    shown->type = value->encoding->type;
+    shown->shown_digits = (uint32_t)value_type_digits(shown->type);
+    shown->scale = 0;
+}
+
+static void note_inferred(void *context, const inferred_value *value)
+{
+    const output_pair *pair = context;
+    riffle_digest_add(&pair->result->digest, &value->offset, sizeof value->offset);
+    riffle_digest_add(&pair->result->digest, value->found_bytes, value->encoding->width);
+    if (pair->against->is_tallying)
+        correct_guess(pair->compared->quantities.items, value);
+    difference_note_values(pair, &(value_pair){value->offset / value_type_size(pair->compared->type),
+                                               value->encoding->type, value->expected, value->found, value});
+}
+
+/* Even where the rules state the type of its floats, a file may have a header. */
+static bool needs_inference(const reference_output *compared)
+{
+    value_type stated = compared->stated_type;
+    return value_type_is_unstated(compared->output->type) &&
+           (stated != compared->type || stated == TYPE_F32 || stated == TYPE_F64 || stated == TYPE_F80);
+}
+
+void arrays_compare(const output_pair *pair, const bit_set *timers)
+{
+    uint64_t expected_size, found_size;
+    FILE *expected = object_open(pair->against->source.store, &pair->compared->output->values, &expected_size);
+    FILE *found = object_open(pair->against->source.store, &pair->twin->values, &found_size);
+    if (expected_size != found_size)
+        difference_note_whole(pair, format_text("%s: %" PRIu64 " bytes became %" PRIu64,
+                                                run_output_label(pair->twin), expected_size, found_size));
+    layout_hints hints = {pair->compared->stated_type, pair->compared->stated_type == TYPE_UNSTATED &&
+                                                           value_type_is_float(pair->compared->type)};
+    if (needs_inference(pair->compared))
+        inferred_values_find(&(binary_pair){expected, found, timers, hints}, note_inferred, (void *)pair);
+    else
+        compare_plain(pair, expected, found, timers);
     if (pair->result->verdict == VERDICT_DIVERGES && pair->compared->timer_count == 0)
         riffle_digest_add(&pair->result->digest, &pair->twin->values, sizeof pair->twin->values);
     fclose(expected);

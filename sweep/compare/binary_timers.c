@@ -144,7 +144,7 @@ static void fill_word(binary_search *search, uint64_t start)
 
 static void search_block(binary_search *search, value_type type, uint64_t end)
 {
-    bool is_stated = type != TYPE_UNSTATED && type != TYPE_BYTES;
+    bool is_stated = !value_type_is_unstated(type) && type != TYPE_BYTES;
     size_t width = is_stated ? value_type_size(type) : 1;
     for (uint64_t place = search->offset; place + width <= end; place += width) {
         proof found = PROOF_RESULT;

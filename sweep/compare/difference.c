@@ -99,11 +99,26 @@ static char *show_index(uint64_t index, const array_shape *shape)
     return format_text("[%" PRIu64 "%s]", index, text);
 }
 
+static char *show_letter(long double code)
+{
+    return show_token((text_token){.kind = TEXT_WORD, .start = &(char){(char)code}, .length = 1}, 0);
+}
+
+static char *show_place(const reference_output *compared, const value_pair *values)
+{
+    if (!values->inferred || inferred_value_is_element(values->inferred, compared->type))
+        return show_index(values->index, &compared->output->shape);
+    return format_text("[byte %" PRIu64 ", inferred to be %s]", values->inferred->offset,
+                       values->inferred->encoding->name);
+}
+
 static value_change show_values(const output_pair *pair, const value_pair *values)
 {
+    if (values->inferred && values->inferred->encoding == &encodings[AS_TEXT])
+        return (value_change){show_place(pair->compared, values), show_letter(values->expected),
+                              show_letter(values->found), NAN, NAN};
     int32_t digits = value_type_digits(values->type);
-    return (value_change){show_index(values->index, &pair->compared->output->shape),
-                          format_text("%.*Lg", digits, values->expected),
+    return (value_change){show_place(pair->compared, values), format_text("%.*Lg", digits, values->expected),
                           format_text("%.*Lg", digits, values->found), NAN, NAN};
 }
 
@@ -192,9 +207,10 @@ void difference_note_values(const output_pair *pair, const value_pair *values)
     differing_value value = {.values = values,
                              .index = values->index,
                              .origin = {.position = values->index, .step = (double)values->index},
-                             .error = number_error_of(values->expected, values->found),
+                             .error = values->inferred ? values->inferred->error
+                                                       : number_error_of(values->expected, values->found),
                              .is_real = value_type_is_float(values->type),
-                             .is_guessed = reference_type_is_guessed(pair->compared)};
+                             .is_guessed = values->inferred && values->type != pair->compared->stated_type};
     if (!pair->result->first)
         pair->result->first = describe(pair, &value, true);
     note_value(pair, &value);

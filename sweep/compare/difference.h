@@ -4,7 +4,7 @@
 
 #include "sweep/compare/reference.h"
 #include "sweep/compare/walk.h"
-#include "sweep/formats/numbers.h"
+#include "sweep/formats/inferred_values.h"
 #include "sweep/model/verdict.h"
 
 typedef struct {
@@ -49,6 +49,7 @@ typedef struct {
     uint64_t index;
     value_type type;
     long double expected, found;
+    const inferred_value *inferred; /* NULL where the output is a plain array of a stated type */
 } value_pair;
 
 /* For two that differ. */

@@ -9,14 +9,14 @@ line_reader output_open_lines(output_source source, const run_output *output)
 
 value_type output_type(output_source source, const run_output *output)
 {
-    if (output->type != TYPE_UNSTATED)
+    if (!value_type_is_unstated(output->type))
         return output->type;
     uint64_t size;
     uint8_t start[GUESSED_FROM];
     FILE *file = object_open(source.store, &output->values, &size);
-    value_type type = value_type_guess(start, fread(start, 1, sizeof start, file), size);
+    size_t start_size = fread(start, 1, sizeof start, file);
     fclose(file);
-    return type;
+    return (output->type == TYPE_BINARY ? value_type_guess_binary : value_type_guess)(start, start_size, size);
 }
 
 /* By the first bytes of gzip, zip, bzip2, xz and zstd. */

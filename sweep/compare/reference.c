@@ -154,7 +154,7 @@ static void survey_output(reference_output *output, name_counts *met, const refe
     name_quantity(whole, met, opened, name, NULL);
     if (output->timers->is_all_by_chance)
         return;
-    if (output->output->type == TYPE_UNSTATED && opened->rules.type_of)
+    if (value_type_is_unstated(output->output->type) && opened->rules.type_of)
         output->stated_type = opened->rules.type_of(opened->rules.context, whole->output, whole->name);
     if (output->stated_type != TYPE_UNSTATED && output->stated_type != TYPE_TEXT)
         output->type = output->stated_type;

@@ -52,7 +52,7 @@ void reference_learn(reference *opened, const run_list *runs);
 
 static inline bool reference_type_is_guessed(const reference_output *output)
 {
-    return output->output->type == TYPE_UNSTATED && output->type != TYPE_TEXT &&
+    return value_type_is_unstated(output->output->type) && output->type != TYPE_TEXT &&
            output->type != output->stated_type;
 }
 

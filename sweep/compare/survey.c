@@ -212,7 +212,7 @@ void survey_binary(reference_output *surveyed, sweep_store *store)
     surveyed->timer_count = count_binary_timers(&surveyed->timers->bytes, surveyed->type);
     uint64_t all = (size + width - 1) / width;
     surveyed->values = all > surveyed->timer_count ? all - surveyed->timer_count : 0;
-    bool is_guessed = surveyed->output->type == TYPE_UNSTATED && surveyed->timer_count > 0;
+    bool is_guessed = value_type_is_unstated(surveyed->output->type) && surveyed->timer_count > 0;
     surveyed->has_result =
         is_guessed ? has_word_without_timer(file, &surveyed->timers->bytes) : surveyed->values > 0;
     quantity_tally *tally = surveyed->quantities.items;

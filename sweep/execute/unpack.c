@@ -107,11 +107,9 @@ static bool read_container(unpacking *state, const inner_file *file, container_k
 static bool read_with(unpacking *state, const inner_file *file, const reader_input *input,
                       member_collector *into)
 {
-    const sweep_options *options = state->unpacker->options;
     container_kind kind = container_find(input);
     const format_reader *reader = kind == CONTAINER_KINDS ? reader_find(input) : NULL;
-    if (kind == CONTAINER_KINDS &&
-        (!reader || (reader->reads_lines && options->ignore.count + options->match.count > 0)))
+    if (kind == CONTAINER_KINDS && !reader)
         return false;
     state->is_too_deep = file->depth > MOST_NESTING;
     if (state->is_too_deep)
@@ -135,7 +133,9 @@ static bool read_by_content(unpacking *state, const inner_file *file, member_col
     if (!stream)
         return store_fail(state->unpacker->store, "cannot read %s: %s", file->writer->path, strerror(errno));
     uint8_t *start = need(malloc(READER_START_SIZE + 1));
-    reader_input input = {stream, file->writer->size, start, fread(start, 1, READER_START_SIZE, stream)};
+    const sweep_options *options = state->unpacker->options;
+    reader_input input = {stream, file->writer->size, start, fread(start, 1, READER_START_SIZE, stream),
+                          .are_lines_filtered = options->ignore.count + options->match.count > 0};
     start[input.start_size] = '\0';
     rewind(stream);
     bool is_read = read_with(state, file, &input, into);

@@ -7,6 +7,7 @@ const container_format container_formats[CONTAINER_KINDS] = {
     [CONTAINER_ARCHIVE] = {"archive", "lib/riffle/riffle-read-archive", "libarchive"},
     [CONTAINER_HDF5] = {"HDF5", "lib/riffle/riffle-read-hdf5", "HDF5"},
     [CONTAINER_NETCDF] = {"NetCDF", "lib/riffle/riffle-read-netcdf", "NetCDF"},
+    [CONTAINER_VTK] = {"VTK", "lib/riffle/riffle-read-vtk", "expat, Nettle, zlib, LZ4 and liblzma"},
 };
 
 typedef struct {
@@ -101,6 +102,14 @@ static bool is_hdf5(const reader_input *input)
     return false;
 }
 
+/* A file that only lists others, such as a .pvtu, has no array, and stays a text. */
+static bool is_vtk(const reader_input *input)
+{
+    const char *text = (const char *)input->start;
+    return text[strspn(text, "\xef\xbb\xbf \t\r\n")] == '<' && strstr(text, "<VTKFile") &&
+           strstr(text, "<DataArray");
+}
+
 /* Archives go first, since one may hold an HDF5 file just where a user block would end. */
 container_kind container_find(const reader_input *input)
 {
@@ -109,5 +118,5 @@ container_kind container_find(const reader_input *input)
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (has_mark(input, signatures[i].marks[0]) && has_mark(input, signatures[i].marks[1]))
             return signatures[i].kind;
-    return is_hdf5(input) ? CONTAINER_HDF5 : CONTAINER_KINDS;
+    return is_hdf5(input) ? CONTAINER_HDF5 : is_vtk(input) ? CONTAINER_VTK : CONTAINER_KINDS;
 }

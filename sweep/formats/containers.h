@@ -8,7 +8,13 @@
 
 #include "sweep/formats/reader.h"
 
-typedef enum { CONTAINER_ARCHIVE, CONTAINER_HDF5, CONTAINER_NETCDF, CONTAINER_KINDS } container_kind;
+typedef enum {
+    CONTAINER_ARCHIVE,
+    CONTAINER_HDF5,
+    CONTAINER_NETCDF,
+    CONTAINER_VTK,
+    CONTAINER_KINDS
+} container_kind;
 
 typedef struct {
     const char *name;    /* as in "a damaged HDF5 file" */

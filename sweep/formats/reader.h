@@ -39,6 +39,7 @@ typedef struct {
     uint64_t size;
     const uint8_t *start; /* the first READER_START_SIZE bytes, or all, with a NUL after them */
     size_t start_size;
+    bool are_lines_filtered; /* by --ignore or --match, so that a text must keep its lines */
 } reader_input;
 
 /* Both functions may run in several threads at once. */
@@ -47,7 +48,6 @@ typedef struct {
     bool (*recognises)(const reader_input *input);
     /* `damage` says what is wrong, as in "it ends inside its header"; the caller names the file. */
     bool (*read)(member_sink *sink, const reader_input *input, problem *damage);
-    bool reads_lines; /* so that under --ignore or --match the file stays a text, to which they apply */
 } format_reader;
 
 /* The first reader in readers.c's table that recognises the input, or NULL. */

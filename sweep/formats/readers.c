@@ -1,17 +1,26 @@
 #include "sweep/formats/reader.h"
 
+extern const format_reader numpy_reader, safetensors_reader, gromacs_trajectory_reader,
+    gromacs_checkpoint_reader, pickle_reader, fortran_reader, table_reader;
+
 /* Formats with a signature come before those that are known by their structure alone. */
 static const format_reader *const readers[] = {
-    NULL,
+    &numpy_reader,
+    &safetensors_reader,
+    &gromacs_trajectory_reader,
+    &gromacs_checkpoint_reader,
+    &pickle_reader,
+    &fortran_reader,
+    &table_reader,
 };
 
 const format_reader *reader_find(const reader_input *input)
 {
-    for (const format_reader *const *each = readers; *each; each++) {
-        bool is_recognised = (*each)->recognises(input);
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        bool is_recognised = readers[i]->recognises(input);
         rewind(input->file);
         if (is_recognised)
-            return *each;
+            return readers[i];
     }
     return NULL;
 }

@@ -8,6 +8,20 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* One remark stands for all the members of a file. */
+static char *describe_guess(const reference_output *compared)
+{
+    const run_output *output = compared->output;
+    if (output->member || compared->type == TYPE_BYTES)
+        return format_text(
+            "the types in %s, which are inferred around each difference; state them in --tolerances",
+            output->name);
+    return format_text(
+        "the type of %s, which was guessed to be %s, and is inferred around each difference; state it in "
+        "--tolerances, or with --output FILE:TYPE",
+        output->name, value_type_name(compared->type));
+}
+
 static void list_left_out(sweep_findings *findings, const reference_output *compared)
 {
     string_list *ignored = &findings->ignored;
@@ -36,10 +50,7 @@ static void list_left_out(sweep_findings *findings, const reference_output *comp
                              format_text("%" PRIu64 " line%s of %s, by --ignore or --match",
                                          compared->lines_left_out, plural(compared->lines_left_out), name));
     if (reference_type_is_guessed(compared) && !compared->timers->is_all_by_chance)
-        string_list_add_once(
-            &findings->not_tested,
-            format_text("the type of %s, which was guessed to be %s; state it with --output FILE:TYPE", name,
-                        value_type_name(compared->type)));
+        string_list_add_once(&findings->not_tested, describe_guess(compared));
 }
 
 static void list_unwritten(sweep_findings *findings, const string_list *named, const run *run)

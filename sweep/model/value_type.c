@@ -30,6 +30,7 @@ static const type_facts types[] = {
     {"u64", RIFFLE_TYPE_UNSIGNED + 8, 8, 0, 0},
     {"text", TYPE_TEXT, 1, 0, 0},
     {"bytes", TYPE_BYTES, 1, 0, 0},
+    {"binary", TYPE_BINARY, 1, 0, 0},
     {"unstated", TYPE_UNSTATED, 1, 0, 0},
 };
 
@@ -137,6 +138,25 @@ static bool looks_like(value_type type, const uint8_t *start, size_t size, uint6
     return whole_size % width == 0 && modest > 10 * wild;
 }
 
+/* Doubles such as 0.5 read as pairs of floats too, of which the first is nearly always 0. */
+static bool has_empty_low_halves(const uint8_t *start, size_t size)
+{
+    size_t low = 0, high = 0;
+    for (size_t at = 0; at + sizeof(double) <= size; at += sizeof(double)) {
+        low += value_read(start + at, TYPE_F32) != 0;
+        high += value_read(start + at + sizeof(float), TYPE_F32) != 0;
+    }
+    return 2 * low < high;
+}
+
+value_type value_type_guess_binary(const uint8_t *start, size_t size, uint64_t whole_size)
+{
+    bool may_be_doubles = looks_like(TYPE_F64, start, size, whole_size);
+    if (looks_like(TYPE_F32, start, size, whole_size) && !(may_be_doubles && has_empty_low_halves(start, size)))
+        return TYPE_F32;
+    return may_be_doubles ? TYPE_F64 : TYPE_BYTES;
+}
+
 value_type value_type_guess(const uint8_t *start, size_t size, uint64_t whole_size)
 {
     /* Text may have a few bytes of some older encoding, but no NUL. */
@@ -148,7 +168,5 @@ value_type value_type_guess(const uint8_t *start, size_t size, uint64_t whole_si
     }
     if (strays <= size / 10 && !memchr(start, 0, size))
         return TYPE_TEXT;
-    if (looks_like(TYPE_F32, start, size, whole_size))
-        return TYPE_F32;
-    return looks_like(TYPE_F64, start, size, whole_size) ? TYPE_F64 : TYPE_BYTES;
+    return value_type_guess_binary(start, size, whole_size);
 }

@@ -18,7 +18,8 @@ enum {
     TYPE_BF16,
     TYPE_F8_E4M3,
     TYPE_F8_E5M2,
-    TYPE_F80, /* x86's long double, in 16 bytes, of which the last six are zero */
+    TYPE_F80,    /* x86's long double, in 16 bytes, of which the last six are zero */
+    TYPE_BINARY, /* unstated, but known not to be text */
     TYPE_UNSTATED = 128 + 1
 };
 
@@ -31,6 +32,11 @@ bool value_type_parse(value_type *type, const char *name);
 size_t value_type_size(value_type type);
 bool value_type_is_float(value_type type);
 
+static inline bool value_type_is_unstated(value_type type)
+{
+    return type == TYPE_UNSTATED || type == TYPE_BINARY;
+}
+
 /* The decimal digits that tell any two values apart. */
 int32_t value_type_digits(value_type type);
 
@@ -42,5 +48,8 @@ void value_swap(void *values, size_t count, size_t width);
 
 /* Text, floats, doubles, or failing those, bytes, from the first `size` bytes of a file of `whole_size`. */
 value_type value_type_guess(const uint8_t *start, size_t size, uint64_t whole_size);
+
+/* The same, but never text. */
+value_type value_type_guess_binary(const uint8_t *start, size_t size, uint64_t whole_size);
 
 #endif

@@ -36,7 +36,7 @@ class BadInput(Case):
         ]
         for option, value in (("--runs", "0"), ("--runs", "-1"), ("--runs", "5x"), ("--config", "5"), ("--config", "loop,"),
                               ("--policy", "random"), ("--seed", "1" * 30), ("--threads", "4-2"), ("--threads", "0"),
-                              ("--ignore", "("), ("--output", "a:f16"), ("--tolerance", "nan"), ("--budget", "0")):
+                              ("--ignore", "("), ("--output", "a:f17"), ("--tolerance", "nan"), ("--budget", "0")):
             mistakes.append((("run", option, value, "--", "true"), option))
         for arguments, words in mistakes:
             with self.subTest(arguments):
