@@ -4,20 +4,21 @@ HELPER_FOLDER := sweep/formats/helpers
 PKG_CONFIG ?= pkg-config
 # The flags for a package, or else the fallback. A cluster's modules often set only the compiler's search paths.
 package_flags = $(patsubst -I%,-isystem %,$(or $(shell $(PKG_CONFIG) --cflags --libs $(1) 2>/dev/null),$(2)))
-if_links = $(if $(call links,$(1),$(2)),$(2))
+# The flags, where the header and the function are there. The function tells a version that is recent enough.
+if_has = $(if $(shell echo 'int main(void) { void *volatile used = $(2); return !used; }' | $(CC) $(CPPFLAGS) $(LDFLAGS) \
+             $(addprefix -include ,$(1)) -x c - $(3) -o /dev/null 2>/dev/null && echo yes),$(3))
 
 ifeq ($(origin ARCHIVE_FLAGS),undefined)
-ARCHIVE_FLAGS := $(call if_links,archive.h,$(call package_flags,libarchive zlib,-larchive -lz) -include zlib.h)
-ARCHIVE_FLAGS := $(filter-out -include zlib.h,$(ARCHIVE_FLAGS))
+ARCHIVE_FLAGS := $(call if_has,archive.h zlib.h,archive_read_support_format_rar5,$(call package_flags,libarchive zlib,-larchive -lz))
 endif
 ifeq ($(origin HDF5_FLAGS),undefined)
-HDF5_FLAGS := $(call if_links,hdf5.h,$(call package_flags,hdf5,-lhdf5))
+HDF5_FLAGS := $(call if_has,hdf5.h,H5Dwrite_chunk,$(call package_flags,hdf5,-lhdf5))
 endif
 ifeq ($(origin LZF_FLAGS),undefined)
-LZF_FLAGS := $(call if_links,lzf.h,$(call package_flags,liblzf,-llzf) -DHAS_LZF)
+LZF_FLAGS := $(call if_has,lzf.h,lzf_decompress,$(call package_flags,liblzf,-llzf) -DHAS_LZF)
 endif
 ifeq ($(origin NETCDF_FLAGS),undefined)
-NETCDF_FLAGS := $(call if_links,netcdf.h,$(call package_flags,netcdf,-lnetcdf))
+NETCDF_FLAGS := $(call if_has,netcdf.h netcdf_mem.h,nc_open_mem,$(call package_flags,netcdf,-lnetcdf))
 endif
 ifeq ($(origin VTK_FLAGS),undefined)
 VTK_FLAGS := $(call package_flags,expat nettle zlib liblz4 liblzma,-lexpat -lnettle -lz -llz4 -llzma)

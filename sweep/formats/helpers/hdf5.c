@@ -225,6 +225,8 @@ bool helper_read(helper_reply *reply, const char *path, problem *damage)
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", true);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hdf5_register_lzf();
+    /* One chunk may be all of the file. Deflate packs up to 1032 to 1, and the library doubles its buffers. */
+    helper_limit_memory(path, 4096);
     hdf5_file file = {
         .reader = {.target = {reply, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), name_at}, .damage = damage}};
     hdf5_reader *reader = &file.reader;

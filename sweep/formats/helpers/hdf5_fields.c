@@ -141,6 +141,15 @@ static hdf5_field open_complex(field_place place, hid_t stored, const string_lis
     return make_array(part, 2, pair);
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+static hdf5_field open_native_complex(field_place place, hid_t stored)
+{
+    shape_add_extent(&place.shape, 2);
+    hdf5_field part = open_part(place, H5Tget_super(stored));
+    return make_array(part, 2, H5Tcomplex_create(part.memory_type));
+}
+#endif
+
 static hdf5_field open_record(field_place place, hid_t stored, const string_list *names)
 {
     hdf5_field record = {.kind = FIELD_COMPOUND};
@@ -217,6 +226,10 @@ static hdf5_field open_by_class(field_place place, hid_t stored)
         return open_string(place, stored);
     case H5T_COMPOUND:
         return open_compound(place, stored);
+#if H5_VERSION_GE(2, 0, 0)
+    case H5T_COMPLEX:
+        return open_native_complex(place, stored);
+#endif
     case H5T_ARRAY:
         return open_array(place, stored);
     case H5T_VLEN:

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void put(helper_reply *reply, const void *bytes, size_t size)
@@ -56,6 +58,30 @@ void reply_busy(helper_reply *reply)
 {
     announce(reply, HELPER_BUSY, 0, 0);
     fflush(reply->stream);
+}
+
+static uint64_t data_in_use(void)
+{
+    char line[128];
+    uint64_t bytes = 0;
+    FILE *status = fopen("/proc/self/status", "re");
+    while (status && fgets(line, sizeof line, status))
+        if (starts_with(line, "VmData:"))
+            bytes = strtoull(line + strlen("VmData:"), NULL, 10) << 10;
+    if (status)
+        fclose(status);
+    return bytes;
+}
+
+void helper_limit_memory(const char *path, uint64_t times)
+{
+    struct stat file;
+    struct rlimit limit;
+    if (stat(path, &file) != 0 || getrlimit(RLIMIT_DATA, &limit) != 0)
+        return;
+    uint64_t wanted = data_in_use() + (256 << 20) + times * (uint64_t)file.st_size;
+    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+    setrlimit(RLIMIT_DATA, &limit);
 }
 
 int main(void)

@@ -211,6 +211,8 @@ static bool send_file(netcdf_reader *reader)
 
 bool helper_read(helper_reply *reply, const char *path, problem *damage)
 {
+    /* An entry of the header takes a few hundred bytes of memory, and at least 12 of the file. */
+    helper_limit_memory(path, 32);
     netcdf_reader reader = {.reply = reply, .damage = damage};
     if (!succeeds(&reader, nc_open(path, NC_NOWRITE, &reader.file)))
         return false;

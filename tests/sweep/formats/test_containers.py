@@ -85,6 +85,8 @@ class Containers(Case):
     def test_damaged_datasets(self):
         files = {f"{form}.nc": ((written("netcdf") / f"NETCDF3_{form}.nc").read_bytes()[:-4], "damaged .*NetCDF file: it is cut")
                  for form in ("CLASSIC", "64BIT_OFFSET", "64BIT_DATA")}
+        classic = (written("netcdf") / "NETCDF3_CLASSIC.nc").read_bytes()
+        files["count.nc"] = (classic[:12] + b"\x10" + classic[13:], "damaged .*NetCDF file")
         whole = (written("hdf5") / "latest.h5").read_bytes()
         files["cut.h5"] = (whole[:-1], "damaged .*HDF5 file: truncated")
         files["flipped.h5"] = (flipped(whole, whole.index(b"OHDR") + 20), "damaged .*HDF5 file: .*checksum")
