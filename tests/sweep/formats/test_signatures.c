@@ -11,7 +11,7 @@ static container_kind kind_of(const void *bytes, size_t size)
 {
     uint8_t *start = test_calloc(size + 1, 1);
     memcpy(start, bytes, size);
-    container_kind kind = container_find(&(reader_input){NULL, size, start, size});
+    container_kind kind = container_find(&(reader_input){.size = size, .start = start, .start_size = size});
     test_free(start);
     return kind;
 }
