@@ -48,7 +48,7 @@ RUNTIME := $(call sources,$(call preload,base clock files files/view files/start
            $(call sources,scheduler) $(CORE) accumulators/packed.c
 AMPLIFY := $(RUNTIME) $(filter-out %/pass_through.c,$(call sources,$(call preload,openmp openmp/gcc openmp/llvm)))
 WATCH := $(filter-out $(AMPLIFY_ONLY),$(RUNTIME)) \
-         $(call preload,$(addprefix openmp/,region.c microtask.c runtimes.c pass_through.c))
+         $(call preload,$(addprefix openmp/,region.c runtimes.c pass_through.c))
 GUARDING := $(call sources,$(call preload,files/view files/start files/guard)) $(call preload,base/record.c base/detector.c)
 BUILD_HOOKS := $(addprefix interposer/compile/cc/,build_hook.c build_sources.c)
 COMMAND := $(call sources,common/* sweep/* sweep/search/blame plots entropy entropy/gmp accumulators accumulators/mpfr interposer/ptx) scheduler/token.c \

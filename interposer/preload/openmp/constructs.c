@@ -1,8 +1,12 @@
 #include "interposer/preload/openmp/constructs.h"
 
+#include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/kept_terms.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
+
+#include <stdatomic.h>
 
 int32_t riffle_constructs_barrier(void)
 {
@@ -28,22 +32,6 @@ RIFFLE_EXPORT void GOMP_ordered_start(void)
     riffle_worksharing_await_turn(self);
 }
 RIFFLE_ALIAS(__kmpc_ordered, GOMP_ordered_start)
-
-RIFFLE_EXPORT int32_t GOMP_taskwait(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_wait_for_children(self);
-    return 0;
-}
-RIFFLE_ALIAS(__kmpc_omp_taskwait, GOMP_taskwait)
-
-RIFFLE_EXPORT int32_t GOMP_taskyield(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_yield(self);
-    return 0;
-}
-RIFFLE_ALIAS(__kmpc_omp_taskyield, GOMP_taskyield)
 
 void riffle_constructs_begin_task_group(void)
 {
@@ -74,6 +62,42 @@ bool riffle_constructs_cancel(uint32_t construct, uint32_t task_group, bool acti
             return true;
     return team->is_cancelled;
 }
+
+static bool take(riffle_lock *lock, const riffle_member *self)
+{
+    uint32_t unlocked = 0;
+    if (!atomic_compare_exchange_strong(lock, &unlocked, self->id))
+        return false;
+    riffle_detector_acquire(lock);
+    return true;
+}
+
+void riffle_lock_acquire(riffle_lock *lock, const riffle_member *self, const char *what)
+{
+    /* A switch here would part the order in which terms are kept from the order in which they are added. */
+    if (!riffle_kept_terms_are_wanted())
+        riffle_core_offer();
+    while (!take(lock, self))
+        riffle_core_wait(lock, 0, what);
+}
+
+bool riffle_lock_try(riffle_lock *lock, const riffle_member *self)
+{
+    riffle_core_offer();
+    if (take(lock, self))
+        return true;
+    riffle_core_yield();
+    return false;
+}
+
+void riffle_lock_release(riffle_lock *lock)
+{
+    riffle_detector_release(lock);
+    *lock = 0;
+}
+RIFFLE_ALIAS(GOMP_critical_name_end, riffle_lock_release)
+RIFFLE_ALIAS(omp_unset_lock, riffle_lock_release)
+RIFFLE_ALIAS(omp_unset_lock_, riffle_lock_release)
 
 /* What these end or announce needs no work here. */
 RIFFLE_EXPORT void GOMP_ordered_end(void)

@@ -3,6 +3,8 @@
 #ifndef RIFFLE_OPENMP_CONSTRUCTS_H
 #define RIFFLE_OPENMP_CONSTRUCTS_H
 
+#include "interposer/preload/openmp/team.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,5 +15,15 @@ void riffle_constructs_begin_task_group(void);
 /* A cancellation point, which first cancels the construct if `activates`. Both compilers number a region 1, and
  * `task_group` is this one's number for that. True where the caller must leave the construct. */
 bool riffle_constructs_cancel(uint32_t construct, uint32_t task_group, bool activates);
+
+/* Locks that live in the program's own memory, and fit the smallest space that any compiler gives them. They
+ * are real atomics, because the program's own threads may share them. Called in the core. */
+
+/* Zero is unlocked. */
+typedef _Atomic uint32_t riffle_lock;
+
+void riffle_lock_acquire(riffle_lock *lock, const riffle_member *self, const char *what);
+bool riffle_lock_try(riffle_lock *lock, const riffle_member *self);
+void riffle_lock_release(riffle_lock *lock);
 
 #endif

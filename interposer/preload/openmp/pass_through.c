@@ -1,6 +1,5 @@
 /* The pass-through for plain reruns. The real runtime does all the work; this only logs who came first. */
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/openmp/microtask.h"
 #include "interposer/preload/openmp/region.h"
 #include "interposer/preload/openmp/runtimes.h"
 
@@ -103,7 +102,7 @@ RIFFLE_EXPORT void __kmpc_fork_call(const void *location, int32_t count, riffle_
     va_start(arguments, body);
     riffle_microtask_read(&call, body, count, arguments);
     va_end(arguments);
-    riffle_region region = riffle_region_begin(riffle_microtask_site(&call), NULL);
+    riffle_region region = riffle_region_begin((void *)body, NULL);
     real(location, 2, run_microtask, &call, &region);
     riffle_region_end(&region);
 }

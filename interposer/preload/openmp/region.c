@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CACHED_BODIES = 64 };
+enum { CACHED_BODIES = 64, MOST_ARGUMENTS = RIFFLE_REGISTER_ARGUMENTS + RIFFLE_STACK_ARGUMENTS };
 
 /* Both numbers are the same in every process. */
 typedef struct {
@@ -81,4 +81,23 @@ void riffle_region_end(riffle_region *region)
              look_up(region->body).offset);
     riffle_arrivals_close(region->threads, RIFFLE_ORDER_THREADS, site);
     riffle_arrivals_close(region->chunks, RIFFLE_ORDER_CHUNKS, site);
+}
+
+void riffle_microtask_read(riffle_microtask *call, riffle_microtask_body *body, int32_t count,
+                           va_list arguments)
+{
+    if (count > MOST_ARGUMENTS)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED,
+                           "riffle does not support a region that shares over %d variables (__kmpc_fork_call)",
+                           MOST_ARGUMENTS);
+    call->body = body;
+    for (int32_t i = 0; i < count; i++)
+        *(i < RIFFLE_REGISTER_ARGUMENTS ? &call->first[i] : &call->rest.words[i - RIFFLE_REGISTER_ARGUMENTS]) =
+            va_arg(arguments, void *);
+}
+
+void riffle_microtask_call(const riffle_microtask *call, int32_t *global_thread, int32_t *team_thread)
+{
+    call->body(global_thread, team_thread, call->first[0], call->first[1], call->first[2], call->first[3],
+               call->rest);
 }

@@ -5,6 +5,8 @@
 #include "interposer/preload/base/arrivals.h"
 #include "scheduler/shuffle.h"
 
+#include <stdarg.h>
+
 typedef void riffle_region_body(void *data);
 
 typedef struct {
@@ -19,5 +21,26 @@ typedef struct {
 /* `caller` may be NULL where the body is named after the function that it came from. */
 riffle_region riffle_region_begin(riffle_region_body *body, const void *caller);
 void riffle_region_end(riffle_region *region);
+
+/* clang outlines a region as a "microtask", a function of any number of word-sized arguments. */
+enum { RIFFLE_REGISTER_ARGUMENTS = 4, RIFFLE_STACK_ARGUMENTS = 508 };
+
+/* On x86-64, a large structure passed by value lies just where further arguments would. */
+typedef struct {
+    void *words[RIFFLE_STACK_ARGUMENTS];
+} riffle_stack_arguments;
+
+typedef void riffle_microtask_body(int32_t *global_thread, int32_t *team_thread, void *, void *, void *, void *,
+                                   riffle_stack_arguments);
+
+typedef struct {
+    riffle_microtask_body *body;
+    void *first[RIFFLE_REGISTER_ARGUMENTS];
+    riffle_stack_arguments rest;
+} riffle_microtask;
+
+void riffle_microtask_read(riffle_microtask *call, riffle_microtask_body *body, int32_t count,
+                           va_list arguments);
+void riffle_microtask_call(const riffle_microtask *call, int32_t *global_thread, int32_t *team_thread);
 
 #endif

@@ -2,7 +2,7 @@
  * 8-byte Fortran argument the low half is read. */
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/openmp/locks.h"
+#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/tasks.h"
 
 /* Starts the definition of a routine that takes nothing by value, and so serves C and Fortran alike. */
@@ -159,6 +159,11 @@ IN_BOTH(int32_t, omp_test_lock, riffle_lock *lock)
     RIFFLE_IN_CORE;
     return riffle_lock_try(lock, self);
 }
+
+typedef struct {
+    riffle_lock owner;
+    uint32_t depth;
+} riffle_nest_lock;
 
 IN_BOTH(void, omp_init_nest_lock, riffle_nest_lock *lock)
 {

@@ -1,5 +1,6 @@
 #include "interposer/preload/openmp/settings.h"
 
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/runtimes.h"
 
 #include <ctype.h>
@@ -130,6 +131,8 @@ void riffle_settings_set_stack_size(size_t size)
 {
     chosen_stack_size = size;
 }
+RIFFLE_ALIAS(kmp_set_stacksize_s, riffle_settings_set_stack_size)
+RIFFLE_ALIAS(kmpc_set_stacksize_s, riffle_settings_set_stack_size)
 
 /* The runtimes rank these differently, and too much does no harm. */
 size_t riffle_settings_stack_size(void)
@@ -146,3 +149,5 @@ size_t riffle_settings_stack_size(void)
         return limit.rlim_cur < LLVMS_LARGEST_DEFAULT_STACK ? limit.rlim_cur : LLVMS_LARGEST_DEFAULT_STACK;
     return largest;
 }
+RIFFLE_ALIAS(kmp_get_stacksize_s, riffle_settings_stack_size)
+RIFFLE_ALIAS(kmp_get_stacksize_s_, riffle_settings_stack_size)

@@ -4,10 +4,12 @@
 #include "interposer/preload/openmp/switches.h"
 
 #include "interposer/abi/race_hooks.h"
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/real.h"
+#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/openmp/race_reports.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -24,14 +26,7 @@ enum {
     REMEMBERED_READS = 16
 };
 
-static void stop(uint32_t slot);
-static int32_t meet_atomic(const volatile void *address, int32_t order, riffle_atomic_kind kind);
-static void hold(int32_t change);
-static void take_report(void *report);
-
-RIFFLE_EXPORT riffle_race_hooks riffle_races_board_1 = {
-    .stop = stop, .atomic = meet_atomic, .fence = riffle_switches_fence, .hold = hold, .report = take_report};
-
+RIFFLE_EXPORT riffle_race_hooks riffle_races_board_1;
 static riffle_race_hooks *const hooks = &riffle_races_board_1;
 static uint8_t stops[RIFFLE_RACES_SLOTS];
 static _Atomic uint32_t outermost_teams;
@@ -48,12 +43,85 @@ static void hold(int32_t change)
     thread.holds += change;
 }
 
-/* Each report costs the detector a search of its history, and a racy loop can make millions. */
+#define OPTIONAL __attribute__((weak, visibility("default")))
+
+OPTIONAL int __tsan_get_report_data(void *report, const char **description, int *count, int *stacks,
+                                    int *accesses, int *locations, int *mutexes, int *threads,
+                                    int *unique_threads, void **sleep_trace, size_t trace_size);
+OPTIONAL int __tsan_get_report_mop(void *report, size_t index, int *thread, void **address, int *size,
+                                   int *writes, int *is_atomic, void **trace, size_t trace_size);
+
+enum { ENOUGH_REPORTS = 48, COUNTED_SITES = 1024, REMEMBERED_PAIRS = 1024, FRAMES = 2 };
+
+static struct {
+    uint64_t epoch;
+    uint64_t sites[COUNTED_SITES];
+    uint32_t counts[COUNTED_SITES]; /* of reports, for each of those sites */
+    uint64_t pairs[REMEMBERED_PAIRS];
+} seen;
+
+static uint64_t outermost_site(const riffle_team *team)
+{
+    uint64_t site = 0;
+    for (; team->parent; team = team->parent->team)
+        site = team->size > 1 ? team->region.id : site;
+    return site;
+}
+
+static uint32_t *reports_of(const riffle_team *team)
+{
+    if (seen.epoch != riffle_run_epoch())
+        memset(&seen, 0, sizeof seen);
+    seen.epoch = riffle_run_epoch();
+    uint64_t site = outermost_site(team), place = site % COUNTED_SITES;
+    if (seen.sites[place] != site)
+        seen.counts[place] = 0;
+    seen.sites[place] = site;
+    return &seen.counts[place];
+}
+
+/* False for an access that is not the program's: the detector cannot see how a runtime orders its own. An
+ * access by memcpy or the like is its caller's, and one too long ago has no frames. */
+static bool read_access(riffle_access *access, void *report, size_t index)
+{
+    void *frames[FRAMES] = {0}, *address;
+    int thread, size, writes, is_atomic;
+    __tsan_get_report_mop(report, index, &thread, &address, &size, &writes, &is_atomic, frames, FRAMES);
+    void *code = frames[0] && riffle_is_infrastructure(frames[0]) ? frames[1] : frames[0];
+    *access =
+        (riffle_access){.size = (uint32_t)size, .writes = (uint32_t)writes, .is_atomic = (uint32_t)is_atomic};
+    /* A frame is the address after a call, which may belong to the next line. */
+    if (code)
+        access->place = riffle_place_of((char *)code - 1);
+    return !code || !(riffle_is_infrastructure(code) || strstr(access->place.path, "/libgfortran."));
+}
+
+static void record_report(void *report, const riffle_team *team)
+{
+    const char *description;
+    int unused, accesses;
+    void *sleep_trace;
+    __tsan_get_report_data(report, &description, &unused, &unused, &accesses, &unused, &unused, &unused,
+                           &unused, &sleep_trace, 1);
+    riffle_race race = {.site = team->region.id, .outermost_site = outermost_site(team)};
+    if (accesses < 2 || strncmp(description, "data-race", strlen("data-race")) != 0 || !team->parent ||
+        !read_access(&race.accesses[0], report, 1) || !read_access(&race.accesses[1], report, 0))
+        return;
+    ++*reports_of(team);
+    uint64_t pair = riffle_mix(race.site, race.accesses[0].place.address) ^
+                    riffle_mix(~race.site, race.accesses[1].place.address);
+    if (seen.pairs[pair % REMEMBERED_PAIRS] != pair)
+        riffle_record_write(RIFFLE_CHUNK_RACE, 0, "", &race, sizeof race);
+    seen.pairs[pair % REMEMBERED_PAIRS] = pair;
+}
+
+/* Called with the detector's locks held, so nothing allocates. Each report costs it a search of its history,
+ * and a racy loop can make millions. */
 static void take_report(void *report)
 {
     const riffle_team *team = riffle_member_self()->team;
-    riffle_race_reports_record(report, team);
-    if (riffle_race_reports_has_enough(team))
+    record_report(report, team);
+    if (*reports_of(team) >= ENOUGH_REPORTS)
         hooks->is_detecting = false;
 }
 
@@ -63,9 +131,11 @@ static void stop(uint32_t slot)
     if (!riffle_core_may_switch() || thread.holds > 0)
         return;
     riffle_team *team = riffle_member_self()->team;
+    /* The region has the detector's hooks, so it means something if no report comes. */
     if (!team->is_watched && team->parent) {
         team->is_watched = true;
-        riffle_race_reports_note_watched(team);
+        riffle_record_saw(RIFFLE_SAW_RACE_HOOKS);
+        riffle_record_write(RIFFLE_CHUNK_WATCHED, 0, "", &team->region.id, sizeof team->region.id);
     }
     if (!team->has_switches) {
         ucontext_t context = {0};
@@ -100,6 +170,9 @@ static int32_t meet_atomic(const volatile void *address, int32_t order, riffle_a
         return order;
     return order == __ATOMIC_RELAXED ? __ATOMIC_RELEASE : __ATOMIC_ACQ_REL;
 }
+
+RIFFLE_EXPORT riffle_race_hooks riffle_races_board_1 = {
+    .stop = stop, .atomic = meet_atomic, .fence = riffle_switches_fence, .hold = hold, .report = take_report};
 
 void riffle_switches_fence(void)
 {
@@ -139,7 +212,7 @@ void riffle_switches_begin(riffle_team *team)
     /* What one thread does between regions can race with no team. */
     if (is_outermost(team)) {
         outermost_teams++;
-        hooks->is_detecting = !riffle_race_reports_has_enough(team);
+        hooks->is_detecting = *reports_of(team) < ENOUGH_REPORTS;
     }
 }
 

@@ -1,4 +1,5 @@
-/* In a `riffle cc --races` build, seeded switches between threads at memory accesses and atomics. */
+/* In a `riffle cc --races` build, seeded switches between threads at memory accesses and atomics, and the
+ * record of the races that ThreadSanitizer reports. */
 #ifndef RIFFLE_OPENMP_SWITCHES_H
 #define RIFFLE_OPENMP_SWITCHES_H
 

@@ -1,6 +1,7 @@
 #include "interposer/preload/openmp/tasks.h"
 
 #include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 
@@ -312,18 +313,25 @@ void riffle_task_submit(riffle_member *self, riffle_task *task, bool may_defer)
         continue;
 }
 
-void riffle_tasks_wait_for_children(riffle_member *self)
+/* These two are entry points of both compilers, as those in constructs.c are. */
+RIFFLE_EXPORT int32_t GOMP_taskwait(void)
 {
+    RIFFLE_IN_CORE;
     riffle_task *task = current_task(self);
     riffle_tasks_run_until(self, is_zero, &task->unfinished_children, task, "at a taskwait");
     riffle_detector_acquire(&task->unfinished_children);
+    return 0;
 }
+RIFFLE_ALIAS(__kmpc_omp_taskwait, GOMP_taskwait)
 
-void riffle_tasks_yield(riffle_member *self)
+RIFFLE_EXPORT int32_t GOMP_taskyield(void)
 {
+    RIFFLE_IN_CORE;
     if (!run_one(self, current_task(self)))
         riffle_core_yield();
+    return 0;
 }
+RIFFLE_ALIAS(__kmpc_omp_taskyield, GOMP_taskyield)
 
 void riffle_task_group_begin(riffle_member *self)
 {

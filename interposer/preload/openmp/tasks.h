@@ -38,9 +38,6 @@ bool riffle_task_is_final(const riffle_task *task);
 void riffle_tasks_run_until(riffle_member *self, bool (*holds)(const void *), const void *argument,
                             const riffle_task *within, const char *what);
 
-void riffle_tasks_wait_for_children(riffle_member *self);
-void riffle_tasks_yield(riffle_member *self);
-
 void riffle_task_group_begin(riffle_member *self);
 
 /* Waits for the group's tasks, and returns its reductions. */

@@ -158,8 +158,8 @@ static void run_member(void *argument, uint32_t number)
     riffle_switches_forget_fences();
     const riffle_region *region = &running->team.region;
     uint32_t rounding = riffle_rounding_begin(region->treatment, region->stream + number);
-    if (parallel->prologue)
-        parallel->prologue(&member, parallel->prologue_argument);
+    if (parallel->loop)
+        riffle_worksharing_begin(&member, parallel->loop);
     riffle_core_leave();
     parallel->body(parallel->data);
     riffle_core_enter();
@@ -199,7 +199,6 @@ void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
 typedef struct {
     riffle_member member;
     riffle_team team;
-    riffle_member *outer;
 } serial_team;
 
 void riffle_team_begin_serial(riffle_member *self)
@@ -209,17 +208,15 @@ void riffle_team_begin_serial(riffle_member *self)
         {.team = &serial->team,
          .id = riffle_team_new_id(),
          .settings = riffle_settings_inherit(self->settings, self->team->level + 1)},
-        {.parent = self, .size = 1, .level = self->team->level + 1, .active_level = self->team->active_level},
-        self};
+        {.parent = self, .size = 1, .level = self->team->level + 1, .active_level = self->team->active_level}};
     innermost = &serial->member;
 }
 
 void riffle_team_end_serial(riffle_member *self)
 {
-    serial_team *serial = (serial_team *)self;
     riffle_task_release(self->task);
-    innermost = serial->outer;
-    free(serial);
+    innermost = (riffle_member *)self->team->parent;
+    free((serial_team *)self);
 }
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "scheduler/serial/core.h"
 
 typedef struct riffle_member riffle_member;
+typedef struct riffle_loop_plan riffle_loop_plan;
 typedef struct riffle_worksharing riffle_worksharing;
 typedef struct riffle_task riffle_task;
 typedef struct riffle_task_group riffle_task_group;
@@ -71,9 +72,8 @@ typedef struct {
     riffle_region_body *site; /* the compiler's own function, which names the region */
     riffle_region_body *body;
     void *data;
-    uint32_t requested_size;                                     /* 0 for the default */
-    void (*prologue)(riffle_member *self, const void *argument); /* if set, each member runs it first */
-    const void *prologue_argument;
+    uint32_t requested_size;      /* 0 for the default */
+    const riffle_loop_plan *loop; /* if set, each member starts inside it */
 } riffle_parallel;
 
 /* The rest are called in the core. */

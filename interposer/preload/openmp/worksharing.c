@@ -1,10 +1,12 @@
 #include "interposer/preload/openmp/worksharing.h"
 
 #include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "scheduler/tables.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static riffle_loop_schedule settle_schedule(const riffle_member *self, const riffle_loop_plan *plan)
 {
@@ -38,7 +40,8 @@ static riffle_worksharing *create(const riffle_member *self, const riffle_loop_p
     return work;
 }
 
-riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_loop_plan *plan)
+/* Finds or makes the team's next construct. */
+static riffle_worksharing *join(riffle_member *self, const riffle_loop_plan *plan)
 {
     /* After nowait a member may be several constructs ahead. */
     riffle_worksharing **link = &self->team->first_worksharing;
@@ -50,20 +53,23 @@ riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_lo
     return *link;
 }
 
-void riffle_worksharing_leave(riffle_member *self, riffle_worksharing *work)
+/* `joined` may be NULL, and is so afterwards. */
+static void leave(riffle_team *team, riffle_worksharing **joined)
 {
-    riffle_team *team = self->team;
-    work->members_done++;
-    while ((work = team->first_worksharing) && work->members_done == team->size) {
+    if (!*joined)
+        return;
+    (*joined)->members_done++;
+    *joined = NULL;
+    for (riffle_worksharing *work; (work = team->first_worksharing) && work->members_done == team->size;
+         free(work)) {
         team->first_worksharing = work->next;
         team->worksharings_freed++;
-        free(work);
     }
 }
 
 void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan)
 {
-    self->worksharing = riffle_worksharing_join(self, plan);
+    self->worksharing = join(self, plan);
     self->chunks_taken = 0;
     return self->worksharing->scratch;
 }
@@ -91,13 +97,6 @@ static chunk deal_static(const riffle_worksharing *work, const riffle_member *se
     return (chunk){number, number * share + (number < extra ? number : extra), trips};
 }
 
-static chunk deal_dynamic(riffle_worksharing *work)
-{
-    uint64_t place = work->chunks_dealt++;
-    return numbered_chunk(work,
-                          place < work->early_chunks.n ? riffle_order_at(&work->early_chunks, place) : place);
-}
-
 static chunk deal_guided(riffle_worksharing *work, uint64_t team_size)
 {
     uint64_t first = work->iterations_dealt, left = work->plan.trips - first;
@@ -112,8 +111,11 @@ static chunk deal(riffle_worksharing *work, const riffle_member *self)
 {
     if (work->plan.schedule.kind == RIFFLE_SCHEDULE_STATIC)
         return deal_static(work, self);
-    return work->plan.schedule.kind == RIFFLE_SCHEDULE_DYNAMIC ? deal_dynamic(work)
-                                                               : deal_guided(work, self->team->size);
+    if (work->plan.schedule.kind != RIFFLE_SCHEDULE_DYNAMIC)
+        return deal_guided(work, self->team->size);
+    uint64_t place = work->chunks_dealt++;
+    return numbered_chunk(work,
+                          place < work->early_chunks.n ? riffle_order_at(&work->early_chunks, place) : place);
 }
 
 void riffle_worksharing_await_turn(riffle_member *self)
@@ -147,13 +149,84 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
 
 void riffle_worksharing_end(riffle_member *self)
 {
-    if (self->worksharing)
-        riffle_worksharing_leave(self, self->worksharing);
-    self->worksharing = NULL;
+    leave(self->team, &self->worksharing);
 }
 
 void riffle_worksharing_free_all(riffle_team *team)
 {
     for (riffle_worksharing *work; (work = team->first_worksharing); free(work))
         team->first_worksharing = work->next;
+}
+
+typedef struct {
+    riffle_doacross_dimension dimensions[RIFFLE_DOACROSS_MOST_DIMENSIONS];
+    uint32_t rank;
+    bool is_posted[];
+} iteration_space;
+
+void riffle_doacross_begin(riffle_member *self, const riffle_doacross_dimension *dimensions, uint32_t rank)
+{
+    if (rank > RIFFLE_DOACROSS_MOST_DIMENSIONS)
+        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle does not support doacross loops this deep");
+    size_t iterations = 1;
+    for (uint32_t i = 0; i < rank; i++)
+        iterations *= dimensions[i].count;
+    self->doacross = join(self, &(riffle_loop_plan){.scratch_size = sizeof(iteration_space) + iterations});
+    iteration_space *space = (void *)self->doacross->scratch;
+    memcpy(space->dimensions, dimensions, rank * sizeof *dimensions);
+    space->rank = rank;
+}
+
+uint32_t riffle_doacross_rank(const riffle_member *self)
+{
+    const iteration_space *space = (void *)self->doacross->scratch;
+    return space->rank;
+}
+
+static bool *flag_of(const riffle_member *self, const int64_t *iteration)
+{
+    iteration_space *space = (void *)self->doacross->scratch;
+    uint64_t flat = 0;
+    for (uint32_t i = 0; i < space->rank; i++) {
+        const riffle_doacross_dimension *dimension = &space->dimensions[i];
+        int64_t offset = iteration[i] - dimension->first;
+        uint64_t place = (uint64_t)(offset / dimension->step);
+        if (offset % dimension->step != 0 || place >= dimension->count)
+            return NULL;
+        flat = flat * dimension->count + place;
+    }
+    return &space->is_posted[flat];
+}
+
+static bool is_set(const void *flag)
+{
+    return *(const bool *)flag;
+}
+
+void riffle_doacross_post(const int64_t *iteration)
+{
+    RIFFLE_IN_CORE;
+    bool *flag = flag_of(self, iteration);
+    if (flag) {
+        riffle_detector_release(flag);
+        *flag = true;
+    }
+    riffle_core_offer();
+}
+RIFFLE_ALIAS(GOMP_doacross_post, riffle_doacross_post)
+RIFFLE_ALIAS(GOMP_doacross_ull_post, riffle_doacross_post)
+
+void riffle_doacross_wait(const int64_t *iteration)
+{
+    RIFFLE_IN_CORE;
+    const bool *flag = flag_of(self, iteration);
+    if (flag) {
+        riffle_core_wait_until(is_set, flag, "for an earlier iteration");
+        riffle_detector_acquire(flag);
+    }
+}
+
+void riffle_doacross_end(riffle_member *self)
+{
+    leave(self->team, &self->doacross);
 }

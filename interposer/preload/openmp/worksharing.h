@@ -9,12 +9,12 @@
 #include "interposer/preload/openmp/team.h"
 #include "scheduler/order.h"
 
-typedef struct {
+struct riffle_loop_plan {
     uint64_t first, step, trips; /* the program's index is first + step * iteration, modulo 2^64 */
     riffle_loop_schedule schedule;
     bool is_ordered;
     size_t scratch_size; /* zeroed memory that the members share */
-} riffle_loop_plan;
+};
 
 struct riffle_worksharing {
     riffle_worksharing *next;
@@ -26,10 +26,6 @@ struct riffle_worksharing {
     uint32_t members_done;
     max_align_t scratch[];
 };
-
-/* Joins the team's next construct, and does no more. The member leaves it with riffle_worksharing_leave. */
-riffle_worksharing *riffle_worksharing_join(riffle_member *self, const riffle_loop_plan *plan);
-void riffle_worksharing_leave(riffle_member *self, riffle_worksharing *work);
 
 /* Joins a loop, as the one that the calls below deal from. Returns its scratch memory. */
 void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan);
@@ -44,5 +40,23 @@ void riffle_worksharing_end(riffle_member *self);
 
 /* Frees the constructs that cancellation kept some member from finishing. */
 void riffle_worksharing_free_all(riffle_team *team);
+
+/* Doacross loops, whose iterations wait for named earlier ones: `ordered(n)` with `depend(sink)`. */
+enum { RIFFLE_DOACROSS_MOST_DIMENSIONS = 16 };
+
+typedef struct {
+    int64_t first, step;
+    uint64_t count;
+} riffle_doacross_dimension;
+
+void riffle_doacross_begin(riffle_member *self, const riffle_doacross_dimension *dimensions, uint32_t rank);
+uint32_t riffle_doacross_rank(const riffle_member *self);
+
+/* These two enter the core themselves. An iteration outside the loop is no dependence. */
+void riffle_doacross_post(const int64_t *iteration);
+void riffle_doacross_wait(const int64_t *iteration);
+
+/* Does nothing outside such a loop. */
+void riffle_doacross_end(riffle_member *self);
 
 #endif

@@ -2,8 +2,8 @@
  * with "ull" forms for unsigned 64-bit indices. */
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/openmp/doacross.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
+#include "interposer/preload/openmp/worksharing.h"
 
 #include <stdarg.h>
 
@@ -33,57 +33,45 @@ static bool start_loop(riffle_loop_plan plan, uint64_t *first, uint64_t *end)
     return riffle_worksharing_next(self, first, end);
 }
 
-static void begin_loop(riffle_member *self, const void *plan)
-{
-    riffle_worksharing_begin(self, plan);
-}
-
 static void run_parallel_loop(riffle_region_body *body, void *data, uint32_t team, riffle_loop_plan plan)
 {
     RIFFLE_IN_CORE;
-    riffle_team_run(self, &(riffle_parallel){body, body, data, team, begin_loop, &plan});
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, &plan});
 }
 
-/* Signed and unsigned indices travel in the same registers, so one set of types serves both. `chunk_parameter`
+/* Signed and unsigned indices travel in the same registers, so one set of types serves both. `chunking`
  * is CHUNKED or, for schedule(runtime), UNCHUNKED. */
-#define CHUNKED uint64_t chunk,
-#define UNCHUNKED
+#define CHUNKED_PARAMETER uint64_t chunk,
+#define UNCHUNKED_PARAMETER
 #define CHUNKED_VALUE chunk
 #define UNCHUNKED_VALUE 0
 
-#define LOOP(name, traits, chunk_parameter)                                                              \
-    RIFFLE_EXPORT bool GOMP_loop_##name##_start(uint64_t from, uint64_t to, uint64_t step,               \
-                                                chunk_parameter uint64_t *first, uint64_t *end)          \
-    {                                                                                                    \
-        return start_loop(make_plan(traits, from, to, step, chunk_parameter##_VALUE), first, end);       \
-    }                                                                                                    \
-    RIFFLE_EXPORT bool GOMP_loop_ull_##name##_start(bool up, uint64_t from, uint64_t to, uint64_t step,  \
-                                                    chunk_parameter uint64_t *first, uint64_t *end)      \
-    {                                                                                                    \
-        (void)up;                                                                                        \
-        return start_loop(make_plan((traits) | UNSIGNED_INDEX, from, to, step, chunk_parameter##_VALUE), \
-                          first, end);                                                                   \
-    }                                                                                                    \
-    RIFFLE_ALIAS(GOMP_loop_##name##_next, next_chunk)                                                    \
+#define LOOP(name, traits, chunking)                                                                           \
+    RIFFLE_EXPORT bool GOMP_loop_##name##_start(uint64_t from, uint64_t to, uint64_t step,                     \
+                                                chunking##_PARAMETER uint64_t *first, uint64_t *end)           \
+    {                                                                                                          \
+        return start_loop(make_plan(traits, from, to, step, chunking##_VALUE), first, end);                    \
+    }                                                                                                          \
+    RIFFLE_EXPORT bool GOMP_loop_ull_##name##_start(bool up, uint64_t from, uint64_t to, uint64_t step,        \
+                                                    chunking##_PARAMETER uint64_t *first, uint64_t *end)       \
+    {                                                                                                          \
+        (void)up;                                                                                              \
+        return start_loop(make_plan((traits) | UNSIGNED_INDEX, from, to, step, chunking##_VALUE), first, end); \
+    }                                                                                                          \
+    RIFFLE_ALIAS(GOMP_loop_##name##_next, next_chunk)                                                          \
     RIFFLE_ALIAS(GOMP_loop_ull_##name##_next, next_chunk)
 
-#define PARALLEL_LOOP(name, traits, chunk_parameter)                                                     \
-    RIFFLE_EXPORT void GOMP_parallel_loop_##name(riffle_region_body *body, void *data, uint32_t team,    \
-                                                 uint64_t from, uint64_t to, uint64_t step,              \
-                                                 chunk_parameter uint32_t flags)                         \
-    {                                                                                                    \
-        (void)flags;                                                                                     \
-        run_parallel_loop(body, data, team, make_plan(traits, from, to, step, chunk_parameter##_VALUE)); \
+/* The same, and the form that starts a region around the loop. */
+#define PARALLEL_LOOP(name, traits, chunking)                                                         \
+    LOOP(name, traits, chunking)                                                                      \
+    RIFFLE_EXPORT void GOMP_parallel_loop_##name(riffle_region_body *body, void *data, uint32_t team, \
+                                                 uint64_t from, uint64_t to, uint64_t step,           \
+                                                 chunking##_PARAMETER uint32_t flags)                 \
+    {                                                                                                 \
+        (void)flags;                                                                                  \
+        run_parallel_loop(body, data, team, make_plan(traits, from, to, step, chunking##_VALUE));     \
     }
 
-LOOP(static, RIFFLE_SCHEDULE_STATIC, CHUNKED)
-LOOP(dynamic, RIFFLE_SCHEDULE_DYNAMIC | MONOTONIC, CHUNKED)
-LOOP(guided, RIFFLE_SCHEDULE_GUIDED | MONOTONIC, CHUNKED)
-LOOP(runtime, RIFFLE_SCHEDULE_RUNTIME | MONOTONIC, UNCHUNKED)
-LOOP(nonmonotonic_dynamic, RIFFLE_SCHEDULE_DYNAMIC, CHUNKED)
-LOOP(nonmonotonic_guided, RIFFLE_SCHEDULE_GUIDED, CHUNKED)
-LOOP(nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
-LOOP(maybe_nonmonotonic_runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
 LOOP(ordered_static, RIFFLE_SCHEDULE_STATIC | ORDERED, CHUNKED)
 LOOP(ordered_dynamic, RIFFLE_SCHEDULE_DYNAMIC | ORDERED, CHUNKED)
 LOOP(ordered_guided, RIFFLE_SCHEDULE_GUIDED | ORDERED, CHUNKED)
@@ -142,11 +130,11 @@ RIFFLE_EXPORT bool GOMP_loop_doacross_start(uint32_t rank, const uint64_t *count
 }
 RIFFLE_ALIAS(GOMP_loop_ull_doacross_start, GOMP_loop_doacross_start)
 
-#define DOACROSS(name, kind, chunk_parameter)                                                                 \
+#define DOACROSS(name, kind, chunking)                                                                        \
     RIFFLE_EXPORT bool GOMP_loop_doacross_##name##_start(uint32_t rank, const uint64_t *counts,               \
-                                                         chunk_parameter uint64_t *first, uint64_t *end)      \
+                                                         chunking##_PARAMETER uint64_t *first, uint64_t *end) \
     {                                                                                                         \
-        return GOMP_loop_doacross_start(rank, counts, kind, chunk_parameter##_VALUE, first, end, NULL, NULL); \
+        return GOMP_loop_doacross_start(rank, counts, kind, chunking##_VALUE, first, end, NULL, NULL);        \
     }                                                                                                         \
     RIFFLE_ALIAS(GOMP_loop_ull_doacross_##name##_start, GOMP_loop_doacross_##name##_start)
 
@@ -155,22 +143,14 @@ DOACROSS(dynamic, RIFFLE_SCHEDULE_DYNAMIC, CHUNKED)
 DOACROSS(guided, RIFFLE_SCHEDULE_GUIDED, CHUNKED)
 DOACROSS(runtime, RIFFLE_SCHEDULE_RUNTIME, UNCHUNKED)
 
-RIFFLE_EXPORT void GOMP_doacross_post(const int64_t *iteration)
-{
-    RIFFLE_IN_CORE;
-    riffle_doacross_post(self, iteration);
-}
-RIFFLE_ALIAS(GOMP_doacross_ull_post, GOMP_doacross_post)
-
 RIFFLE_EXPORT void GOMP_doacross_wait(int64_t first, ...)
 {
-    RIFFLE_IN_CORE;
     int64_t iteration[RIFFLE_DOACROSS_MOST_DIMENSIONS] = {first};
     va_list rest;
     va_start(rest, first);
-    for (uint32_t i = 1; i < riffle_doacross_rank(self); i++)
+    for (uint32_t i = 1; i < riffle_doacross_rank(riffle_member_self()); i++)
         iteration[i] = va_arg(rest, int64_t);
     va_end(rest);
-    riffle_doacross_wait(self, iteration);
+    riffle_doacross_wait(iteration);
 }
 RIFFLE_ALIAS(GOMP_doacross_ull_wait, GOMP_doacross_wait)

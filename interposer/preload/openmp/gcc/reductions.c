@@ -83,7 +83,7 @@ RIFFLE_EXPORT uint32_t GOMP_parallel_reductions(riffle_region_body *body, void *
 {
     RIFFLE_IN_CORE;
     reducing_region region = {body, data, NULL, 0};
-    riffle_team_run(self, &(riffle_parallel){body, run_reducing_member, &region, team, NULL, NULL});
+    riffle_team_run(self, &(riffle_parallel){body, run_reducing_member, &region, team, NULL});
     return region.team_size;
 }
 

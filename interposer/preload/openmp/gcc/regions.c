@@ -2,16 +2,15 @@
  * Here and in the other entry points, last arguments that riffle ignores are left out. */
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/constructs.h"
-#include "interposer/preload/openmp/doacross.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
-#include "interposer/preload/openmp/locks.h"
+#include "interposer/preload/openmp/worksharing.h"
 
 static riffle_lock unnamed_critical, atomic_fallback;
 
 RIFFLE_EXPORT void GOMP_parallel(riffle_region_body *body, void *data, uint32_t team)
 {
     RIFFLE_IN_CORE;
-    riffle_team_run(self, &(riffle_parallel){body, body, data, team, NULL, NULL});
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, NULL});
 }
 
 RIFFLE_EXPORT void *GOMP_single_copy_start(void)
@@ -64,11 +63,6 @@ static riffle_loop_plan plan_sections(uint32_t count)
     return (riffle_loop_plan){1, 1, count, {RIFFLE_SCHEDULE_DYNAMIC, 1, false}, false, 0};
 }
 
-static void begin_sections(riffle_member *self, const void *count)
-{
-    riffle_gomp_begin_worksharing(self, plan_sections(*(const uint32_t *)count), NULL, NULL);
-}
-
 static uint32_t next_section(riffle_member *self)
 {
     uint64_t section, end;
@@ -100,7 +94,8 @@ RIFFLE_EXPORT uint32_t GOMP_sections_next(void)
 RIFFLE_EXPORT void GOMP_parallel_sections(riffle_region_body *body, void *data, uint32_t team, uint32_t count)
 {
     RIFFLE_IN_CORE;
-    riffle_team_run(self, &(riffle_parallel){body, body, data, team, begin_sections, &count});
+    riffle_loop_plan plan = plan_sections(count);
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, &plan});
 }
 
 RIFFLE_EXPORT void GOMP_loop_end_nowait(void)
@@ -109,7 +104,6 @@ RIFFLE_EXPORT void GOMP_loop_end_nowait(void)
     riffle_doacross_end(self);
     riffle_worksharing_end(self);
 }
-
 RIFFLE_ALIAS(GOMP_sections_end_nowait, GOMP_loop_end_nowait)
 
 RIFFLE_EXPORT bool GOMP_loop_end(void)

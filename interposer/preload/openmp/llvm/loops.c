@@ -2,7 +2,6 @@
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/openmp/doacross.h"
 #include "interposer/preload/openmp/llvm/caller.h"
 #include "interposer/preload/openmp/worksharing.h"
 
@@ -152,14 +151,12 @@ RIFFLE_EXPORT void __kmpc_doacross_init(RIFFLE_KMPC_CALLER, int32_t rank, const 
 
 RIFFLE_EXPORT void __kmpc_doacross_post(RIFFLE_KMPC_CALLER, const int64_t *iteration)
 {
-    RIFFLE_IN_CORE;
-    riffle_doacross_post(self, iteration);
+    riffle_doacross_post(iteration);
 }
 
 RIFFLE_EXPORT void __kmpc_doacross_wait(RIFFLE_KMPC_CALLER, const int64_t *iteration)
 {
-    RIFFLE_IN_CORE;
-    riffle_doacross_wait(self, iteration);
+    riffle_doacross_wait(iteration);
 }
 
 RIFFLE_EXPORT void __kmpc_doacross_fini(void)

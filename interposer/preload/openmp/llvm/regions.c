@@ -3,8 +3,7 @@
 
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/constructs.h"
-#include "interposer/preload/openmp/locks.h"
-#include "interposer/preload/openmp/microtask.h"
+#include "interposer/preload/openmp/region.h"
 #include "interposer/preload/openmp/switches.h"
 
 #include <stdatomic.h>
@@ -34,8 +33,7 @@ RIFFLE_EXPORT void __kmpc_fork_call(const void *location, int32_t count, riffle_
     uint32_t size = self->next_team_size;
     self->next_team_size = 0;
     self->forks_from = __builtin_return_address(0);
-    riffle_team_run(self,
-                    &(riffle_parallel){riffle_microtask_site(&call), run_microtask, &call, size, NULL, NULL});
+    riffle_team_run(self, &(riffle_parallel){(void *)body, run_microtask, &call, size, NULL});
 }
 
 RIFFLE_EXPORT void __kmpc_push_num_threads(RIFFLE_KMPC_CALLER, int32_t size)

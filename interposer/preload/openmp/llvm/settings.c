@@ -5,20 +5,14 @@
 
 #include <string.h>
 
-RIFFLE_EXPORT void kmp_set_stacksize_s(size_t size)
-{
-    riffle_settings_set_stack_size(size);
-}
-RIFFLE_ALIAS(kmpc_set_stacksize_s, kmp_set_stacksize_s)
-
 RIFFLE_EXPORT void kmp_set_stacksize_s_(const size_t *size)
 {
-    kmp_set_stacksize_s(*size);
+    riffle_settings_set_stack_size(*size);
 }
 
 RIFFLE_EXPORT void kmp_set_stacksize(int32_t size)
 {
-    kmp_set_stacksize_s(size > 0 ? (size_t)size : 0);
+    riffle_settings_set_stack_size(size > 0 ? (size_t)size : 0);
 }
 RIFFLE_ALIAS(kmpc_set_stacksize, kmp_set_stacksize)
 
@@ -27,15 +21,9 @@ RIFFLE_EXPORT void kmp_set_stacksize_(const int32_t *size)
     kmp_set_stacksize(*size);
 }
 
-RIFFLE_EXPORT size_t kmp_get_stacksize_s(void)
-{
-    return riffle_settings_stack_size();
-}
-RIFFLE_ALIAS(kmp_get_stacksize_s_, kmp_get_stacksize_s)
-
 RIFFLE_EXPORT int32_t kmp_get_stacksize(void)
 {
-    size_t size = kmp_get_stacksize_s();
+    size_t size = riffle_settings_stack_size();
     return size < INT32_MAX ? (int32_t)size : INT32_MAX;
 }
 RIFFLE_ALIAS(kmp_get_stacksize_, kmp_get_stacksize)
@@ -60,7 +48,7 @@ RIFFLE_EXPORT void kmp_set_defaults(const char *settings)
         char copy[128] = "";
         memcpy(copy, setting, length < sizeof copy ? length : sizeof copy - 1);
         if (strstr(copy, "_STACKSIZE="))
-            kmp_set_stacksize_s(riffle_settings_read_size(copy, strchr(copy, '=') + 1));
+            riffle_settings_set_stack_size(riffle_settings_read_size(copy, strchr(copy, '=') + 1));
         else if (length > 0 && !changes_no_result(copy))
             riffle_record_stop(RIFFLE_CHUNK_UNTESTED,
                                "riffle does not support %s in kmp_set_defaults; set it in the environment",

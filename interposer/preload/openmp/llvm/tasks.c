@@ -130,12 +130,6 @@ RIFFLE_EXPORT void __kmpc_omp_task_complete_if0(RIFFLE_KMPC_CALLER, compiled_tas
     riffle_task_end_inline(self, riffle_task_of(header_of(task)));
 }
 
-static void submit(compiled_task *task, bool may_defer)
-{
-    RIFFLE_IN_CORE;
-    riffle_task_submit(self, riffle_task_of(header_of(task)), may_defer);
-}
-
 typedef struct {
     void *shared, *original;
     size_t size;
@@ -223,11 +217,9 @@ RIFFLE_EXPORT void __kmpc_end_taskgroup(void)
     }
     free(list);
 }
-
 RIFFLE_ALIAS(__kmpc_task_reduction_modifier_fini, __kmpc_end_taskgroup)
 
-/* `pattern` is copied for each task. The inclusive bounds lie inside it, and clang counts them upward from 0.
- */
+/* `pattern` is copied for each task. It holds the inclusive bounds, which clang counts upward from 0. */
 RIFFLE_EXPORT void __kmpc_taskloop(RIFFLE_KMPC_CALLER, compiled_task *pattern, int32_t may_defer,
                                    const uint64_t *lower, const uint64_t *upper, int64_t step,
                                    int32_t has_no_group, int32_t split_by, uint64_t amount,
@@ -251,7 +243,8 @@ RIFFLE_EXPORT void __kmpc_taskloop(RIFFLE_KMPC_CALLER, compiled_task *pattern, i
         words[upper - (const uint64_t *)pattern] = *lower + (uint64_t)step * (done - 1);
         if (duplicate)
             duplicate(task, pattern, done == trips);
-        submit(task, may_defer);
+        RIFFLE_IN_CORE;
+        riffle_task_submit(self, riffle_task_of(header_of(task)), may_defer);
     }
     run_parts(header);
     if (!has_no_group)
