@@ -38,8 +38,10 @@ static const void *table_of(const riffle_binary *binary, const ElfW(Dyn) * entri
 
 riffle_binary riffle_binary_read(const struct dl_phdr_info *loaded)
 {
-    riffle_binary binary = {
-        .base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
+    riffle_binary binary = {.path = loaded->dlpi_name,
+                            .base = loaded->dlpi_addr,
+                            .segments = loaded->dlpi_phdr,
+                            .segment_count = loaded->dlpi_phnum};
     const ElfW(Phdr) *dynamic = find_segment(&binary, PT_DYNAMIC);
     const ElfW(Dyn) *entries = dynamic ? at(binary.base + dynamic->p_vaddr) : NULL;
     binary.symbols = table_of(&binary, entries, DT_SYMTAB);
@@ -161,26 +163,21 @@ bool riffle_binary_rebind(const riffle_binary *binary, riffle_import import, voi
     return RIFFLE_KERNEL(mprotect, page, PAGE, protection) == 0;
 }
 
-/* Replaces the start of a name with the whole path. */
-static int complete_name(struct dl_phdr_info *loaded, size_t size, void *argument)
+static bool has_name(const riffle_binary *binary, const void *start)
 {
-    (void)size;
-    const char **name = argument;
-    if (!riffle_starts_with(basename(loaded->dlpi_name), *name))
-        return false;
-    *name = loaded->dlpi_name;
-    return true;
+    return riffle_starts_with(basename(binary->path), start);
 }
 
 const char *riffle_binary_named(const char *start)
 {
-    return dl_iterate_phdr(complete_name, &start) ? start : NULL;
+    riffle_binary found;
+    return riffle_binary_find(&found, has_name, start) ? found.path : NULL;
 }
 
 bool riffle_binary_path_beside_own(char path[PATH_MAX], const char *name)
 {
     Dl_info own;
-    return dladdr((void *)complete_name, &own) &&
+    return dladdr((void *)has_name, &own) &&
            snprintf(path, PATH_MAX, "%.*s%s", (int32_t)(basename(own.dli_fname) - own.dli_fname), own.dli_fname,
                     name) < PATH_MAX;
 }

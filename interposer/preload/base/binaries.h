@@ -10,6 +10,7 @@
 #include <string.h>
 
 typedef struct {
+    const char *path; /* empty for the program */
     uintptr_t base;
     const ElfW(Phdr) * segments;
     size_t segment_count;
@@ -55,6 +56,9 @@ const char *riffle_binary_named(const char *start);
 
 /* The path of a file in the folder of the preloaded library. */
 bool riffle_binary_path_beside_own(char path[PATH_MAX], const char *name);
+
+/* Records the binaries that are loaded, and those among them that riffle cannot reach. */
+void riffle_record_libraries(void);
 
 static inline bool riffle_starts_with(const char *text, const char *start)
 {

@@ -60,11 +60,7 @@ static inline uint64_t riffle_kernel_set_mask(uint64_t mask)
 
 static inline void *riffle_as_pointer(int64_t word)
 {
-    return (union {
-               int64_t word;
-               void *pointer;
-           }){word}
-        .pointer;
+    return (void *)word; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 #endif

@@ -24,7 +24,7 @@ static struct {
 
 /* As bits of a mask. */
 static uint64_t deliverable;
-static _Thread_local uint64_t seems_blocked;
+_Thread_local uint64_t riffle_signals_seem_blocked;
 static uint64_t seems_blocked_by_handler[NSIG];
 
 /* Unwinders know a signal's frame by these very instructions. */
@@ -66,7 +66,7 @@ static void handle(int number, siginfo_t *info, void *context)
     if (borrowed[number].take(info, context))
         return;
     kernel_action programs = borrowed[number].programs;
-    if (seems_blocked & bit_of(number)) {
+    if (riffle_signals_seem_blocked & bit_of(number)) {
         ((ucontext_t *)context)->uc_sigmask.__val[0] |= bit_of(number);
         send_again(number, info);
     } else if (programs.handler.plain == SIG_DFL) {
@@ -93,16 +93,6 @@ void riffle_signals_keep_deliverable(int32_t number)
     uint64_t before = 0;
     deliverable |= bit_of(number);
     RIFFLE_KERNEL(rt_sigprocmask, SIG_UNBLOCK, &deliverable, &before, sizeof before);
-}
-
-uint64_t riffle_signals_seemingly_blocked(void)
-{
-    return seems_blocked;
-}
-
-void riffle_signals_inherit(uint64_t seemingly_blocked)
-{
-    seems_blocked = seemingly_blocked;
 }
 
 static bool is_borrowed(int32_t number)
@@ -167,15 +157,15 @@ RIFFLE_OTHER_NAME(__sysv_signal, sysv_signal)
 
 RIFFLE_EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *before)
 {
-    uint64_t seemed = seems_blocked, named = wanted ? wanted->__val[0] & deliverable : 0;
+    uint64_t seemed = riffle_signals_seem_blocked, named = wanted ? wanted->__val[0] & deliverable : 0;
     sigset_t allowed;
     if (wanted && (how == SIG_BLOCK || how == SIG_SETMASK)) {
-        seems_blocked = how == SIG_BLOCK ? seemed | named : named;
+        riffle_signals_seem_blocked = how == SIG_BLOCK ? seemed | named : named;
         allowed = *wanted;
         allowed.__val[0] &= ~deliverable;
         wanted = &allowed;
     } else if (how == SIG_UNBLOCK) {
-        seems_blocked &= ~named;
+        riffle_signals_seem_blocked &= ~named;
     }
     int error = RIFFLE_REAL(pthread_sigmask)(how, wanted, before);
     if (before && !error)

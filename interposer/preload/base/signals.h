@@ -18,8 +18,7 @@ void riffle_signals_borrow(int32_t number, riffle_signal_taker *take);
  * for the one signal that ends the process if the kernel finds it blocked. */
 void riffle_signals_keep_deliverable(int32_t number);
 
-/* A new thread inherits what seems blocked: the first is for its creator, and the second for itself. */
-uint64_t riffle_signals_seemingly_blocked(void);
-void riffle_signals_inherit(uint64_t seemingly_blocked);
+/* Those signals, as bits of a mask, where they seem blocked in this thread. A new thread must inherit it. */
+extern _Thread_local uint64_t riffle_signals_seem_blocked;
 
 #endif

@@ -36,6 +36,7 @@ static void restart_for_sanitizer(void)
         RIFFLE_KERNEL(personality, persona & ~ADDR_COMPAT_LAYOUT) >= 0)
         RIFFLE_KERNEL(execve, path, count + 1, count + 1 + *count + 1);
 }
+
 static void do_nothing(void)
 {
 }

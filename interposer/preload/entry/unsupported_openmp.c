@@ -21,22 +21,18 @@ enum { LONGEST_NAME = 63 };
 static char stub_names[STUBS][LONGEST_NAME + 1];
 static _Atomic uint32_t stubs_used;
 
+/* Each row is a feature, and then the parts of a name that point to it. */
 static const char *feature_of(const char *name)
 {
-    static const char *const features[][2] = {{"target", "devices and teams"},
-                                              {"teams", "devices and teams"},
-                                              {"device", "devices and teams"},
-                                              {"offload", "devices and teams"},
-                                              {"interop", "devices and teams"},
-                                              {"_dist_", "devices and teams"},
-                                              {"task", "this use of tasks"},
-                                              {"_event", "this use of tasks"},
-                                              {"alloc", "this use of allocators"},
-                                              {"affinity", "affinity"},
-                                              {"place", "affinity"}};
+    static const char *const features[][8] = {
+        {"devices and teams", "target", "teams", "device", "offload", "interop", "_dist_"},
+        {"this use of tasks", "task", "_event"},
+        {"this use of allocators", "alloc"},
+        {"affinity", "affinity", "place"}};
     for (size_t i = 0; i < sizeof features / sizeof *features; i++)
-        if (strstr(name, features[i][0]))
-            return features[i][1];
+        for (const char *const *part = features[i] + 1; *part; part++)
+            if (strstr(name, *part))
+                return features[i][0];
     return "this entry point";
 }
 

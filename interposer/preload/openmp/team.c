@@ -9,7 +9,7 @@
 #include "interposer/preload/openmp/switches.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
-#include "interposer/preload/threads/sampling.h"
+#include "interposer/preload/threads/threads.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
  * from the thread that it waits for. riffle's own locks are never held across a switch. */
 #include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/threads/unscheduled.h"
+#include "interposer/preload/threads/threads.h"
 #include "scheduler/serial/core.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Any signal that riffle took from the program's range could be one that it blocks, waits for or ignores. So
  * riffle shares the one that glibc keeps for setuid, which glibc lets no program handle or block, and which
  * debuggers pass on without stopping. glibc has set its handler by the time that a second thread runs. */
-#include "interposer/preload/threads/sampling.h"
+#include "interposer/preload/threads/threads.h"
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/signals.h"

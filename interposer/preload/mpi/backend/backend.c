@@ -5,12 +5,7 @@
 #include <stdlib.h>
 
 const riffle_mpi_services *services;
-static bool is_in_charge, all_have_riffle;
-
-bool backend_is_in_charge(void)
-{
-    return is_in_charge;
-}
+bool backend_is_in_charge;
 
 riffle_policy backend_policy(riffle_treatment treatment)
 {
@@ -40,10 +35,10 @@ static int after_init(int status)
         PMPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)
         return status;
     services->started((uint32_t)rank, (uint32_t)ranks);
-    all_have_riffle = is_on_one_node(ranks);
+    bool all_have_riffle = is_on_one_node(ranks);
     if (!all_have_riffle)
         services->leave_open("MPI's own orders, since the ranks are on several nodes", "run them all on one");
-    is_in_charge = all_have_riffle && services->token()->config != RIFFLE_CONFIG_REPEAT;
+    backend_is_in_charge = all_have_riffle && services->token()->config != RIFFLE_CONFIG_REPEAT;
     return status;
 }
 

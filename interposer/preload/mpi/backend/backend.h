@@ -15,7 +15,7 @@
 extern const riffle_mpi_services *services;
 
 /* False in a plain rerun, and where some rank may be running without riffle. */
-bool backend_is_in_charge(void);
+extern bool backend_is_in_charge;
 
 /* The run's own, or the identity where this site is not amplified. */
 riffle_policy backend_policy(riffle_treatment treatment);

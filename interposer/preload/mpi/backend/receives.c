@@ -74,7 +74,7 @@ static int choose(int source, int tag, MPI_Comm comm, patience how, bool only_pr
 {
     bool was_probed = probed.is_pending && probed.comm == comm;
     probed.is_pending &= !was_probed || only_probes;
-    if (source != MPI_ANY_SOURCE || !backend_is_in_charge() || comm == MPI_COMM_NULL)
+    if (source != MPI_ANY_SOURCE || !backend_is_in_charge || comm == MPI_COMM_NULL)
         return source;
     riffle_policy policy = backend_policy(services->meet(RIFFLE_SITE_RECEIVE));
     if (was_probed && is_waiting(probed.source, tag, comm))
@@ -113,7 +113,7 @@ static int claim(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_S
 static int receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
                    MPI_Status *status)
 {
-    if (source != MPI_ANY_SOURCE || !backend_is_in_charge())
+    if (source != MPI_ANY_SOURCE || !backend_is_in_charge)
         return REAL(Recv)(to, count, type, choose(source, tag, comm, BLOCKS, false), tag, comm, status);
     MPI_Message message;
     int result = claim(source, tag, comm, &message, MPI_STATUS_IGNORE);
@@ -124,7 +124,7 @@ static int start_receive(void *to, int count, MPI_Datatype type, int source, int
                          MPI_Request *request)
 {
     source = choose(source, tag, comm, MAY_LINGER, false);
-    if (source == MPI_ANY_SOURCE && backend_is_in_charge() && receives_have_several_senders(comm))
+    if (source == MPI_ANY_SOURCE && backend_is_in_charge && receives_have_several_senders(comm))
         services->leave_open("the sender of an MPI_Irecv from any source that was posted before any had sent",
                              "name the source, or use MPI_Recv");
     return REAL(Irecv)(to, count, type, source, tag, comm, request);
@@ -134,7 +134,7 @@ static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, 
                             void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
                             MPI_Status *status)
 {
-    if (source != MPI_ANY_SOURCE || !backend_is_in_charge())
+    if (source != MPI_ANY_SOURCE || !backend_is_in_charge)
         return REAL(Sendrecv)(from, sent, sent_type, target, sent_tag, to, count, type, source, tag, comm,
                               status);
     MPI_Request sending;

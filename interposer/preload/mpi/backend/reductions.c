@@ -81,7 +81,7 @@ static bool plan(reduction *made, int64_t count, MPI_Datatype type, MPI_Op op, M
     int is_between_groups = 1, commutes = 0;
     MPI_Aint start;
     *made = (reduction){.type = type, .op = op, .comm = comm};
-    if (!backend_is_in_charge() || count <= 0 || comm == MPI_COMM_NULL || !reductions_may_round(type, op))
+    if (!backend_is_in_charge || count <= 0 || comm == MPI_COMM_NULL || !reductions_may_round(type, op))
         return false;
     PMPI_Comm_test_inter(comm, &is_between_groups);
     PMPI_Comm_rank(comm, &made->rank);

@@ -31,7 +31,7 @@ const char *unvaried_examine(const riffle_mpi_unvaried *call, const uintptr_t *w
 {
     if (call->openness == RIFFLE_MPI_BEGINS)
         return "start MPI with MPI_Init";
-    if (!backend_is_in_charge() || !has_several_ranks(MPI_COMM_WORLD))
+    if (!backend_is_in_charge || !has_several_ranks(MPI_COMM_WORLD))
         return NULL;
     switch (call->openness) {
     case RIFFLE_MPI_REDUCES:
@@ -63,8 +63,7 @@ void unvaried_note_poll(const char *order, uint64_t awaited, bool has_come)
         uint64_t awaited;
         bool has_come;
     } last = {.has_come = true};
-    if (!last.has_come && last.awaited != awaited && backend_is_in_charge() &&
-        has_several_ranks(MPI_COMM_WORLD))
+    if (!last.has_come && last.awaited != awaited && backend_is_in_charge && has_several_ranks(MPI_COMM_WORLD))
         services->leave_open(order, in_fixed_order);
     last.awaited = awaited;
     last.has_come = has_come;

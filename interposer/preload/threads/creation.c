@@ -1,16 +1,20 @@
-/* OpenBLAS starts its pool when it is loaded, as by `import numpy`, and most such programs never use it. So
+/* Starts threads. Each that riffle does not schedule is a gap, which is recorded before the thread can do
+ * anything, so that it does not matter how the process ends.
+ *
+ * OpenBLAS starts its pool when it is loaded, as by `import numpy`, and most such programs never use it. So
  * each of its threads is given time to fall asleep, and is a gap only once something wakes it. */
-#include "interposer/preload/threads/unscheduled.h"
+#include "interposer/preload/threads/threads.h"
 
 #include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/threads/stacks.h"
+#include "interposer/preload/base/signals.h"
 #include "scheduler/serial/core.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <execinfo.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -20,6 +24,10 @@
 #include <threads.h>
 
 enum { DEEPEST_WRAPPER = 8, NAP_NANOSECONDS = 50000, MOST_NAPS = 20000 };
+
+/* riffle's thread-locals, frames and signals take room on the program's stacks, so each gets this much more. It
+ * is several times what riffle needs, since a page that is not touched costs nothing. */
+enum { STACK_ROOM = 256 << 10 };
 
 typedef struct {
     const char *library; /* a part of its file's name */
@@ -33,10 +41,15 @@ typedef struct {
 } thread_owner;
 
 typedef struct {
-    void *(*body)(void *), *argument;
     thread_owner owner;
     atomic_bool has_slept;
 } idle_thread;
+
+typedef struct {
+    void *(*body)(void *), *argument;
+    uint64_t seemingly_blocked;
+    idle_thread *idle; /* NULL for any other; it lasts as long as the process */
+} new_thread;
 
 #define OTHER_OPENMP "build with the OpenMP of gcc or clang"
 
@@ -139,28 +152,47 @@ static void end_fork(void)
     is_forking = false;
 }
 
-static void *run_idle_thread(void *thread)
+static void *run_new_thread(void *allocated)
 {
-    self = thread;
-    return self->body(self->argument);
+    new_thread given = *(new_thread *)allocated;
+    free(allocated);
+    riffle_signals_seem_blocked = given.seemingly_blocked;
+    self = given.idle;
+    return given.body(given.argument);
 }
 
-static int32_t start(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument)
+static int32_t create(pthread_t *handle, const pthread_attr_t *attributes, new_thread thread)
 {
-    riffle_core_unpin();
-    return riffle_stacks_start_thread(thread, attributes, body, argument);
+    if (!thread.seemingly_blocked && !thread.idle)
+        return RIFFLE_REAL(pthread_create)(handle, attributes, thread.body, thread.argument);
+    new_thread *copy = malloc(sizeof *copy);
+    if (!copy)
+        return EAGAIN;
+    *copy = thread;
+    int32_t status = RIFFLE_REAL(pthread_create)(handle, attributes, run_new_thread, copy);
+    if (status != 0)
+        free(copy);
+    return status;
 }
 
-/* Takes `idle`, which lasts as long as the process. */
-static int32_t start_idle(pthread_t *thread, const pthread_attr_t *attributes, idle_thread *idle)
+/* A stack in the program's own memory stays as it is. */
+static int32_t create_with_room(pthread_t *handle, const pthread_attr_t *attributes, new_thread thread)
 {
-    /* Handlers that are added later run earlier, so this one precedes the pool's own. */
-    pthread_atfork(begin_fork, end_fork, end_fork);
-    int32_t status = start(thread, attributes, run_idle_thread, idle);
-    for (uint32_t naps = 0; status == 0 && !idle->has_slept && naps < MOST_NAPS; naps++)
-        RIFFLE_KERNEL(nanosleep, &(struct timespec){.tv_nsec = NAP_NANOSECONDS});
-    if (status == 0 && !idle->has_slept)
-        record_gap(&idle->owner);
+    pthread_attr_t enlarged;
+    /* A copy shares what the original points to, and so is not destroyed. */
+    if (attributes)
+        enlarged = *attributes;
+    else if (pthread_getattr_default_np(&enlarged) != 0)
+        return create(handle, NULL, thread);
+    void *bottom;
+    size_t size;
+    pthread_attr_getstack(&enlarged, &bottom, &size);
+    bool is_programs_memory = (uintptr_t)bottom + size != 0;
+    if (!is_programs_memory && pthread_attr_getstacksize(&enlarged, &size) == 0)
+        pthread_attr_setstacksize(&enlarged, size + STACK_ROOM);
+    int32_t status = create(handle, &enlarged, thread);
+    if (!attributes)
+        pthread_attr_destroy(&enlarged);
     return status;
 }
 
@@ -168,15 +200,24 @@ RIFFLE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attrib
                                  void *argument)
 {
     thread_owner owner;
-    if (!find_owner(&owner, __builtin_return_address(0), (void *)body))
-        return start(thread, attributes, body, argument);
-    if (owner.pool->starts_idle) {
-        idle_thread *idle = riffle_record_need(malloc(sizeof *idle));
-        *idle = (idle_thread){body, argument, owner, false};
-        return start_idle(thread, attributes, idle);
+    idle_thread *idle = NULL;
+    bool is_unscheduled = find_owner(&owner, __builtin_return_address(0), (void *)body);
+    if (is_unscheduled && owner.pool->starts_idle) {
+        idle = riffle_record_need(malloc(sizeof *idle));
+        *idle = (idle_thread){owner, false};
+        /* Handlers that are added later run earlier, so this one precedes the pool's own. */
+        pthread_atfork(begin_fork, end_fork, end_fork);
+    } else if (is_unscheduled) {
+        record_gap(&owner);
     }
-    record_gap(&owner);
-    return start(thread, attributes, body, argument);
+    riffle_core_unpin();
+    int32_t status =
+        create_with_room(thread, attributes, (new_thread){body, argument, riffle_signals_seem_blocked, idle});
+    for (uint32_t naps = 0; idle && status == 0 && !idle->has_slept && naps < MOST_NAPS; naps++)
+        RIFFLE_KERNEL(nanosleep, &(struct timespec){.tv_nsec = NAP_NANOSECONDS});
+    if (idle && status == 0 && !idle->has_slept)
+        record_gap(&owner);
+    return status;
 }
 
 RIFFLE_EXPORT int thrd_create(thrd_t *thread, thrd_start_t body, void *argument)

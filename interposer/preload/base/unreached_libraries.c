@@ -2,7 +2,6 @@
  * One is a gap only where its threads or kernels run, which is seen as they start. */
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/entry/process.h"
 
 #include <unistd.h>
 
