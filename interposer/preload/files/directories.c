@@ -92,28 +92,14 @@ STAND_IN_64(int, scandirat,
             (int at, const char *path, struct dirent ***names, name_filter *keeps, name_order *order),
             (at, path, names, keeps, order), scan(at, path, names, keeps, order))
 
-static void *open_for_glob(const char *path)
-{
-    return opendir(path);
-}
-
-static struct dirent *read_for_glob(void *stream)
-{
-    return readdir(stream);
-}
-
-static void close_for_glob(void *stream)
-{
-    closedir(stream);
-}
-
 RIFFLE_EXPORT int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
 {
     if (riffle_view_is_active() && !(flags & GLOB_ALTDIRFUNC)) {
         flags |= GLOB_ALTDIRFUNC;
-        found->gl_opendir = open_for_glob;
-        found->gl_readdir = read_for_glob;
-        found->gl_closedir = close_for_glob;
+        /* These differ only in the type of the pointer to a stream. */
+        found->gl_opendir = (void *)opendir;
+        found->gl_readdir = (void *)readdir;
+        found->gl_closedir = (void *)closedir;
         found->gl_stat = stat;
         found->gl_lstat = lstat;
     }

@@ -1,7 +1,7 @@
 /* dlopen, for libraries that the run has made. The loader makes its own system calls, so it is traced
  * meanwhile. */
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/tracing.h"
+#include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 
 #include <dlfcn.h>

@@ -20,13 +20,12 @@ SAME_CALL(int, statx, (int at, const char *path, int flags, unsigned mask, struc
 SAME_CALL_64(int, statfs, (const char *path, struct statfs *status), (path, status))
 
 /* What programs built before glibc 2.33 call instead. The first argument is the version of the structure. */
-#define OLD_STAT(name, parameters, modern)                  \
-    RIFFLE_EXPORT int name(int version, SPREAD parameters); \
-    RIFFLE_EXPORT int name(int version, SPREAD parameters)  \
-    {                                                       \
-        (void)version;                                      \
-        return modern;                                      \
-    }                                                       \
+#define OLD_STAT(name, parameters, modern)                 \
+    RIFFLE_EXPORT int name(int version, SPREAD parameters) \
+    {                                                      \
+        (void)version;                                     \
+        return modern;                                     \
+    }                                                      \
     RIFFLE_OTHER_NAME(name##64, name)
 
 OLD_STAT(__xstat, (const char *path, struct stat *status), stat(path, status))

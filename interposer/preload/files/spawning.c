@@ -1,9 +1,9 @@
 /* posix_spawn. libc's own opens files and starts the program in a child that has all signals blocked, where
  * neither the stand-ins nor the guard's handler can reach. */
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/child.h"
-#include "interposer/preload/files/start/exec.h"
+#include "interposer/preload/files/start/start.h"
 
+#include <sched.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

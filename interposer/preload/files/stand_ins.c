@@ -10,6 +10,17 @@ int64_t riffle_files_result(int64_t result)
     return -1;
 }
 
+static int64_t make(riffle_call *call)
+{
+    int64_t result = call->kind->before(call);
+    if (result != RIFFLE_CALL_GOES_ON)
+        return result;
+    /* It alone has six arguments, and the guard lets it be. */
+    result = call->number == SYS_sendto ? riffle_kernel_call(call->number, call->arguments)
+                                        : riffle_kernel_call_with_pass(call->number, call->arguments);
+    return call->kind->after ? call->kind->after(call, result) : result;
+}
+
 int64_t riffle_files_call(int64_t number, const int64_t arguments[6])
 {
     int callers_errno = errno;
@@ -17,7 +28,7 @@ int64_t riffle_files_call(int64_t number, const int64_t arguments[6])
     riffle_call *call = riffle_call_open((riffle_guest){0}, number, arguments);
     if (call && call->kind->changes != RIFFLE_CHANGES_NOTHING)
         call->date = riffle_files_date_hook();
-    int64_t result = call ? riffle_call_make(call) : -ENOMEM;
+    int64_t result = call ? make(call) : -ENOMEM;
     riffle_call_close(call);
     riffle_detector_look_away(was_looking_away);
     errno = callers_errno;

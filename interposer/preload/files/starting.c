@@ -1,7 +1,7 @@
 /* The functions that start a program. They serve under `riffle replay` too, which has no view but must keep the
  * preload. */
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/exec.h"
+#include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 #include "scheduler/serial/core.h"
 

@@ -4,8 +4,8 @@
  *   riffle-guard --trace THREAD [follow]       the tracer; standard input is a socket to that thread */
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/files/guard/guard.h"
-#include "interposer/preload/files/start/exec.h"
 #include "interposer/preload/files/start/filter.h"
+#include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/folder.h"
 
@@ -16,33 +16,6 @@
 #include <unistd.h>
 
 enum { EXIT_CANNOT_START = 127 };
-
-/* The tracer must not keep the program's pipes open. */
-static void close_all_but_input(void)
-{
-    DIR *listing = opendir("/proc/self/fd");
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        int32_t file = (int32_t)strtol(entry->d_name, NULL, 10);
-        if (file != STDIN_FILENO && file != dirfd(listing))
-            close(file);
-    }
-    if (listing)
-        closedir(listing);
-}
-
-/* After a refusal, the thread names this process as its tracer, as Yama may require, and asks again. */
-static int32_t trace(pid_t thread, bool follows)
-{
-    close_all_but_input();
-    for (bool is_seized = false; !is_seized;) {
-        char again;
-        is_seized = riffle_tracer_seize(thread, follows);
-        if (write(STDIN_FILENO, &is_seized, 1) != 1 || (!is_seized && read(STDIN_FILENO, &again, 1) != 1))
-            return EXIT_FAILURE;
-    }
-    riffle_tracer_serve();
-    return EXIT_SUCCESS;
-}
 
 static int32_t start(char *preload, char **command)
 {
@@ -67,6 +40,6 @@ int main(int count, char **arguments)
     riffle_record_open();
     riffle_variables_remember();
     if (strcmp(arguments[1], "--trace") == 0)
-        return trace((pid_t)strtol(arguments[2], NULL, 10), count > 3);
+        return riffle_tracer_run((pid_t)strtol(arguments[2], NULL, 10), count > 3);
     return start(arguments[1], arguments + 2);
 }

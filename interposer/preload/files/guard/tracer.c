@@ -4,9 +4,11 @@
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/files/start/filter.h"
-#include "interposer/preload/files/start/programs.h"
+#include "interposer/preload/files/start/start.h"
+#include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/call.h"
 
+#include <dirent.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,10 +17,13 @@
 #include <sys/ptrace.h>
 #include <sys/user.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { SYSCALL_INSTRUCTION_SIZE = 2, SYSCALL_STOP = SIGTRAP | 0x80 };
+/* A larger environment is left as it is. Its program is then traced in turn. */
+enum { MOST_VARIABLES = 4096, ENVIRONMENT_ROOM = 1 << 20 };
 /* A path, and then an environment. */
-enum { SCRATCH_SIZE = PATH_MAX + RIFFLE_TRACED_ENVIRONMENT_ROOM };
+enum { SCRATCH_SIZE = PATH_MAX + ENVIRONMENT_ROOM };
 
 typedef struct user_regs_struct registers;
 
@@ -93,6 +98,59 @@ static void make_again(pid_t id, registers given)
     ptrace(PTRACE_SETREGS, id, NULL, &given);
 }
 
+/* The tracer serves one thread at a time. */
+static char text[ENVIRONMENT_ROOM], image[ENVIRONMENT_ROOM];
+static char *variables[MOST_VARIABLES];
+
+static bool read_environment(riffle_guest guest, int64_t list)
+{
+    char *end = text;
+    for (int64_t i = 0, address = 0; i < MOST_VARIABLES; i++) {
+        if (list && riffle_guest_read(guest, &address, list + i * (int64_t)sizeof address, sizeof address) != 0)
+            return false;
+        variables[i] = address ? end : NULL;
+        if (!address)
+            return true;
+        if (riffle_guest_read_text(guest, end, (size_t)(text + sizeof text - end), address) != 0)
+            return false;
+        end += strlen(end) + 1;
+    }
+    return false;
+}
+
+static bool write_environment(riffle_guest guest, int64_t room, char *const *restored)
+{
+    size_t count = 0;
+    while (restored[count])
+        count++;
+    size_t size = (count + 1) * sizeof room;
+    memset(image, 0, size);
+    for (size_t i = 0; i < count; i++) {
+        int64_t address = room + (int64_t)size;
+        if (size + strlen(restored[i]) >= sizeof image)
+            return false;
+        memcpy(image + i * sizeof address, &address, sizeof address);
+        size = (size_t)(stpcpy(image + size, restored[i]) + 1 - image);
+    }
+    return riffle_guest_write(guest, room, image, size) == 0;
+}
+
+/* Puts riffle's variables back into the environment of an `exec`, as the stand-ins do for other threads. `room`
+ * is an address in the thread's memory. */
+static void restore_environment(riffle_call *call, int64_t room)
+{
+    riffle_guest guest = call->first.guest;
+    int64_t *list = &call->arguments[call->kind->path + 1];
+    if (!read_environment(guest, *list))
+        return;
+    RIFFLE_RESTORED_ENVIRONMENT(restored, variables);
+    if ((call->is_found || riffle_call_find(call, RIFFLE_FOLLOWS) == 0) &&
+        riffle_program_inspect(call->first.actual).kind == RIFFLE_PROGRAM_OTHER_LIBC)
+        riffle_variables_drop_preload(restored);
+    if (write_environment(guest, room, restored))
+        *list = room;
+}
+
 static void enter_call(traced_thread *thread, registers now)
 {
     const riffle_call_kind *kind = riffle_call_kind_of((int64_t)now.orig_rax);
@@ -115,7 +173,7 @@ static void enter_call(traced_thread *thread, registers now)
     thread->stage = IN_CALL;
     thread->result = kind->before(call);
     if (thread->result == RIFFLE_CALL_GOES_ON && (call->number == SYS_execve || call->number == SYS_execveat))
-        riffle_traced_environment_restore(call, thread->scratch + PATH_MAX);
+        restore_environment(call, thread->scratch + PATH_MAX);
     if (thread->result == RIFFLE_CALL_GOES_ON && call->placed) {
         int64_t *placed = &call->arguments[call->placed - 1];
         if (riffle_guest_write(thread->guest, thread->scratch, riffle_as_pointer(*placed), call->placed_size) !=
@@ -224,7 +282,7 @@ static void handle_stop(pid_t id, int32_t status)
     ptrace(request, id, NULL, riffle_as_pointer(passes_signal ? signal_number : 0));
 }
 
-bool riffle_tracer_seize(pid_t thread, bool follows)
+static bool seize(pid_t thread, bool follows)
 {
     int64_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL |
                       (follows ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE : 0);
@@ -232,9 +290,31 @@ bool riffle_tracer_seize(pid_t thread, bool follows)
            ptrace(PTRACE_INTERRUPT, thread, NULL, NULL) == 0;
 }
 
-void riffle_tracer_serve(void)
+/* The tracer must not keep the program's pipes open. */
+static void close_all_but_input(void)
 {
+    DIR *listing = opendir("/proc/self/fd");
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        int32_t file = (int32_t)strtol(entry->d_name, NULL, 10);
+        if (file != STDIN_FILENO && file != dirfd(listing))
+            close(file);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+/* After a refusal, the thread names this process as its tracer, as Yama may require, and asks again. */
+int32_t riffle_tracer_run(pid_t thread, bool follows)
+{
+    close_all_but_input();
+    for (bool is_seized = false; !is_seized;) {
+        char again;
+        is_seized = seize(thread, follows);
+        if (write(STDIN_FILENO, &is_seized, 1) != 1 || (!is_seized && read(STDIN_FILENO, &again, 1) != 1))
+            return EXIT_FAILURE;
+    }
     int status;
     for (pid_t id; (id = waitpid(-1, &status, __WALL)) > 0;)
         WIFSTOPPED(status) ? handle_stop(id, status) : forget_thread(id);
+    return EXIT_SUCCESS;
 }

@@ -1,8 +1,6 @@
-#include "interposer/preload/files/start/exec.h"
+#include "interposer/preload/files/start/start.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/start/programs.h"
-#include "interposer/preload/files/start/tracing.h"
 #include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/call.h"
 
@@ -49,24 +47,20 @@ static char *split_first_line(char *line, char **argument)
     return interpreter;
 }
 
-static int64_t start(const char *path, char *const *words, char **variables, uint32_t depth);
-
-/* A script learns its name from its arguments, so they keep the path that was given. */
-static int64_t start_script(char *interpreter, char *argument, const char *path, char *const *words,
-                            char **variables, uint32_t depth)
+/* The words that start a script. It learns its name from them, so they keep the path that was given. `longer`
+ * has room for four more than `words`. */
+static char **interpreted(char **longer, char *interpreter, char *argument, const char *path,
+                          char *const *words)
 {
-    size_t count = count_words(words), used = 0;
-    char *longer[count + 4];
+    size_t used = 0;
     longer[used++] = interpreter;
     if (*argument)
         longer[used++] = argument;
     longer[used++] = (char *)path;
-    for (size_t i = 1; i < count; i++)
+    for (size_t i = 1, count = count_words(words); i < count; i++)
         longer[used++] = words[i];
     longer[used] = NULL;
-    if (!*interpreter)
-        return -ENOEXEC;
-    return depth == DEEPEST_SCRIPT ? -ELOOP : start(interpreter, longer, variables, depth + 1);
+    return longer;
 }
 
 static void report_limits(const char *path, const riffle_program *program, bool lacks_tracer)
@@ -103,8 +97,13 @@ static int64_t start(const char *path, char *const *words, char **variables, uin
 
     riffle_program program = riffle_program_inspect(actual);
     char *argument, *interpreter = split_first_line(program.first_line, &argument);
-    if (program.kind == RIFFLE_PROGRAM_SCRIPT && (is_diverted || !is_usual_interpreter(interpreter)))
-        return start_script(interpreter, argument, path, words, variables, depth);
+    if (program.kind == RIFFLE_PROGRAM_SCRIPT && (is_diverted || !is_usual_interpreter(interpreter))) {
+        char *longer[count_words(words) + 4];
+        if (!*interpreter || depth == DEEPEST_SCRIPT)
+            return *interpreter ? -ELOOP : -ENOEXEC;
+        return start(interpreter, interpreted(longer, interpreter, argument, path, words), variables,
+                     depth + 1);
+    }
     bool needs_tracer = program.kind == RIFFLE_PROGRAM_STATIC || program.kind == RIFFLE_PROGRAM_GO ||
                         program.kind == RIFFLE_PROGRAM_OTHER_LIBC;
     if (program.kind == RIFFLE_PROGRAM_OTHER_LIBC)
@@ -165,14 +164,8 @@ static int64_t exec_or_interpret(const char *path, char *const *words, char *con
     int64_t status = riffle_exec(path, words, variables);
     if (status != -ENOEXEC || !tries_shell)
         return status;
-    size_t count = count_words(words);
-    char *longer[count + 3];
-    longer[0] = "/bin/sh";
-    longer[1] = (char *)path;
-    longer[2] = NULL;
-    for (size_t i = 1; i <= count; i++)
-        longer[i + 1] = words[i];
-    return riffle_exec(longer[0], longer, variables);
+    char *longer[count_words(words) + 4];
+    return riffle_exec("/bin/sh", interpreted(longer, "/bin/sh", "", path, words), variables);
 }
 
 int64_t riffle_exec_searching(const char *name, char *const *words, char *const *variables, bool tries_shell)

@@ -1,4 +1,4 @@
-#include "interposer/preload/files/start/programs.h"
+#include "interposer/preload/files/start/start.h"
 
 #include "interposer/preload/base/kernel.h"
 

@@ -1,11 +1,11 @@
-#include "interposer/preload/files/start/tracing.h"
+#include "interposer/preload/files/start/start.h"
 
-#include "interposer/preload/files/start/child.h"
 #include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/entry.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -17,6 +17,17 @@ typedef struct {
     char *second_stack;
     int64_t tracer;
 } tracer_orders;
+
+/* glibc's second name for clone. ThreadSanitizer takes a call of the first for a fork. */
+int __clone(int (*body)(void *), void *stack_top, int flags, void *context, ...);
+
+int64_t riffle_child_start(int (*body)(void *), void *context, char *stack_top, int32_t more_flags,
+                           int *process_file)
+{
+    int32_t child = __clone(body, stack_top - (uintptr_t)stack_top % 16, CLONE_VM | CLONE_VFORK | more_flags,
+                            context, process_file);
+    return child < 0 ? -errno : child;
+}
 
 static int become_tracer(void *context)
 {

@@ -10,7 +10,7 @@ enum { MOST_CARRIED = 32, ROOM = 192 << 10 };
 
 /* Copies, since a program may write over its environment to change its title. */
 static char saved[ROOM];
-static char *carried[MOST_CARRIED];
+static char *carried[MOST_CARRIED + 1];
 static size_t carried_count;
 
 static bool is_entry_for(const char *entry, const char *name, size_t length)
@@ -46,10 +46,7 @@ static size_t place_of(char *const *variables, const char *name, size_t length)
 
 char *riffle_variables_entry(const char *name)
 {
-    for (size_t i = 0; i < carried_count; i++)
-        if (is_entry_for(carried[i], name, strlen(name)))
-            return carried[i];
-    return NULL;
+    return carried[place_of(carried, name, strlen(name))];
 }
 
 static const char *carried_value(const char *name)
@@ -64,8 +61,7 @@ static const char *next_line(const char *line)
     return end + (*end == '\n');
 }
 
-/* `line` is NAME=VALUE. Returns NULL where the environment has that value, and otherwise what it has instead.
- */
+/* `line` is NAME=VALUE. Returns NULL where the environment has that value, or else what it has instead. */
 static const char *find_lack(char *const *variables, const char *line)
 {
     size_t name_length = strcspn(line, "="), value_length = strcspn(line, "\n") - name_length - 1;

@@ -1,11 +1,19 @@
+#include "interposer/preload/files/view/entry.h"
 #include "interposer/preload/files/view/handlers.h"
 
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 
 _Static_assert(sizeof(riffle_call) <= RIFFLE_WORKSPACE_SIZE, "a call must fit a workspace");
 
 /* Newer than the headers that riffle may be built with. */
 enum { FCHMODAT2 = 452 };
+
+enum { POOLED = 16 };
+
+static _Alignas(16) char pool[POOLED][RIFFLE_WORKSPACE_SIZE];
+static atomic_bool is_taken[POOLED];
 
 #define LOOK riffle_before_look, NULL, RIFFLE_CHANGES_NOTHING
 #define LOOK_AT_ATTRIBUTES riffle_before_look_at_attributes, NULL, RIFFLE_CHANGES_NOTHING
@@ -101,6 +109,25 @@ const riffle_call_kind *riffle_call_kind_of(int64_t number)
     return number >= 0 && number <= RIFFLE_LAST_KNOWN_CALL && kinds[number].before ? &kinds[number] : NULL;
 }
 
+void *riffle_workspace_take(void)
+{
+    for (uint32_t i = 0; i < POOLED; i++)
+        if (!atomic_exchange(&is_taken[i], true))
+            return pool[i];
+    int64_t mapped = riffle_kernel_call(SYS_mmap, (int64_t[]){0, RIFFLE_WORKSPACE_SIZE, PROT_READ | PROT_WRITE,
+                                                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0});
+    return mapped < 0 ? NULL : riffle_as_pointer(mapped);
+}
+
+void riffle_workspace_release(void *workspace)
+{
+    uintptr_t index = ((uintptr_t)workspace - (uintptr_t)pool) / RIFFLE_WORKSPACE_SIZE;
+    if (index < POOLED)
+        is_taken[index] = false;
+    else if (workspace)
+        RIFFLE_KERNEL(munmap, workspace, RIFFLE_WORKSPACE_SIZE);
+}
+
 riffle_call *riffle_call_open(riffle_guest guest, int64_t number, const int64_t arguments[6])
 {
     riffle_call *call = riffle_workspace_take();
@@ -118,17 +145,6 @@ riffle_call *riffle_call_open(riffle_guest guest, int64_t number, const int64_t 
 void riffle_call_close(riffle_call *call)
 {
     riffle_workspace_release(call);
-}
-
-int64_t riffle_call_make(riffle_call *call)
-{
-    int64_t result = call->kind->before(call);
-    if (result != RIFFLE_CALL_GOES_ON)
-        return result;
-    /* It alone has six arguments, and the guard lets it be. */
-    result = call->number == SYS_sendto ? riffle_kernel_call(call->number, call->arguments)
-                                        : riffle_kernel_call_with_pass(call->number, call->arguments);
-    return call->kind->after ? call->kind->after(call, result) : result;
 }
 
 static int32_t directory_of(const riffle_call *call, riffle_argument place)

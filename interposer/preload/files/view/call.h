@@ -7,8 +7,7 @@
 
 typedef struct riffle_call riffle_call;
 
-/* What `before` returns where the kernel is to make the call, as it now stands. Any other value is its result.
- */
+/* What `before` returns where the kernel is to make the call, as it now stands. Any other is its result. */
 #define RIFFLE_CALL_GOES_ON INT64_MIN
 
 /* An argument's place, counted from 1; 0 where the call has no such argument. */
@@ -47,8 +46,6 @@ const riffle_call_kind *riffle_call_kind_of(int64_t number);
 /* For a call that has a kind. NULL where memory ran out. */
 riffle_call *riffle_call_open(riffle_guest guest, int64_t number, const int64_t arguments[6]);
 void riffle_call_close(riffle_call *call);
-/* All of it, for the calling thread. */
-int64_t riffle_call_make(riffle_call *call);
 
 /* For the handlers. */
 static inline int64_t riffle_call_argument(const riffle_call *call, riffle_argument place)

@@ -1,7 +1,6 @@
-#include "interposer/preload/files/view/copies.h"
+#include "interposer/preload/files/view/handlers.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/view/file_times.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -28,8 +27,7 @@ static void identity_path(char path[PATH_MAX], const struct stat *copy)
                      (uint64_t)copy->st_ino);
 }
 
-/* A later file may get the inode of a copy that was removed, and so the identity of an original that is gone.
- */
+/* A later file may get the inode of a copy that was removed, and so a vanished original's identity. */
 void riffle_copy_note_identity(char spare[PATH_MAX], const char *copy, const struct stat *original)
 {
     struct stat status;
@@ -153,8 +151,7 @@ static void reopen(int32_t file, const char *copy)
     RIFFLE_KERNEL(close, fresh);
 }
 
-/* Whether the guest has the original open to read. With `copy`, the calling process's descriptors move to that.
- */
+/* Whether the guest has the original open to read. With `copy`, the caller's descriptors move to that. */
 static bool find_readers(riffle_entry *entry, const struct stat *original, const char *copy)
 {
     char path[RIFFLE_PROC_PATH_SIZE];
@@ -236,10 +233,8 @@ void riffle_copy_forget(riffle_entry *entry)
 {
     if (!may_be_hollow(entry))
         return;
-    riffle_view_mark_path(entry->spare, RIFFLE_VIEW_HOLLOW, entry->seen);
-    RIFFLE_KERNEL(unlink, entry->spare);
-    riffle_view_mark_path(entry->spare, RIFFLE_VIEW_EXTENDED, entry->seen);
-    RIFFLE_KERNEL(unlink, entry->spare);
+    RIFFLE_KERNEL(unlink, riffle_view_mark_path(entry->spare, RIFFLE_VIEW_HOLLOW, entry->seen));
+    RIFFLE_KERNEL(unlink, riffle_view_mark_path(entry->spare, RIFFLE_VIEW_EXTENDED, entry->seen));
 }
 
 /* The program's call would have worked, so the failure is riffle's. */

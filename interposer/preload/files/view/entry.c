@@ -14,15 +14,18 @@ static bool is_missing(int64_t status)
     return status == -ENOENT || status == -ENOTDIR;
 }
 
+static const char *mark_of(riffle_entry *entry)
+{
+    return riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
+}
+
 static int64_t look_in_users_layer(riffle_entry *entry, bool may_be_marked)
 {
     struct stat users, mark;
     int64_t status = riffle_lstat(entry->seen, &users);
     if (status != 0)
         return is_missing(status) || entry->is_own ? 0 : status;
-    if (may_be_marked)
-        riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
-    bool is_marked = may_be_marked && riffle_lstat(entry->spare, &mark) == 0;
+    bool is_marked = may_be_marked && riffle_lstat(mark_of(entry), &mark) == 0;
     entry->has_attributes = is_marked && S_ISDIR(mark.st_mode);
     entry->is_users = !is_marked || entry->has_attributes;
     entry->is_diverted |= is_marked;
@@ -189,9 +192,7 @@ static int64_t begin(riffle_entry *entry, int32_t directory)
 
 int64_t riffle_entry_check_access(riffle_entry *entry, int32_t mode)
 {
-    if (entry->has_attributes)
-        riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
-    return RIFFLE_KERNEL(access, entry->has_attributes ? entry->spare : entry->actual, mode);
+    return RIFFLE_KERNEL(access, entry->has_attributes ? mark_of(entry) : entry->actual, mode);
 }
 
 static bool has_no_name(const char *path)
@@ -270,9 +271,9 @@ int64_t riffle_entry_make_room(riffle_entry *entry)
         return 0;
     riffle_path_make(entry->given, "%s", entry->seen);
     riffle_path_go_up(entry->given);
-    if (entry->parent_has_attributes)
-        riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->given);
-    const char *parent = entry->parent_has_attributes ? entry->spare : riffle_path_or_root(entry->given);
+    const char *parent = entry->parent_has_attributes
+                             ? riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->given)
+                             : riffle_path_or_root(entry->given);
     RIFFLE_TRY(RIFFLE_KERNEL(access, parent, W_OK));
     if (entry->parent_is_own)
         return 0;
@@ -284,9 +285,8 @@ int64_t riffle_entry_hide(riffle_entry *entry, bool has_moved)
 {
     if (!entry->is_users)
         return 0;
-    riffle_view_mark_path(entry->spare, RIFFLE_VIEW_MARKS, entry->seen);
     if (entry->has_attributes)
-        RIFFLE_KERNEL(rmdir, entry->spare);
+        RIFFLE_KERNEL(rmdir, mark_of(entry));
     entry->is_users = entry->has_attributes = false;
     riffle_view_own_path(entry->actual, entry->seen);
     int64_t status =

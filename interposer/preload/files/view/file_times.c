@@ -1,5 +1,11 @@
-#include "interposer/preload/files/view/file_times.h"
+/* Holds the times of files, as the clock is held. A time from the real clock would differ in every run, and lie
+ * years before the run's own date.
+ *
+ * Each file that the run opens to write, and each directory whose names it changes, gets a stamp: the held
+ * date, made later than every stamp before it. It is kept as the time of last access, which the kernel leaves
+ * alone while it lies in the future. Any time that the real clock gave in the run then reads as the stamp. */
 #include "interposer/abi/clock_format.h"
+#include "interposer/preload/files/view/handlers.h"
 
 #include <stdatomic.h>
 

@@ -88,8 +88,7 @@ static void start(const char *given)
     riffle_path_make(files, "%s" RIFFLE_VIEW_FILES, folder);
 }
 
-/* A sanitizer may call before libc has an environment. The first call after that comes before any thread does.
- */
+/* A sanitizer may call before libc has an environment. The first call after that precedes every thread. */
 bool riffle_view_is_active(void)
 {
     if (!has_started && environ) {
@@ -179,22 +178,21 @@ int64_t riffle_view_make_parents(char *path)
     return 0;
 }
 
-void riffle_view_mark_path(char path[PATH_MAX], const char *kind, const char *seen)
+char *riffle_view_mark_path(char path[PATH_MAX], const char *kind, const char *seen)
 {
     riffle_path_make(path, "%s%s/%016" PRIx64, folder, kind, riffle_view_key(seen));
+    return path;
 }
 
 bool riffle_view_has_mark(char path[PATH_MAX], const char *kind, const char *seen)
 {
     struct stat status;
-    riffle_view_mark_path(path, kind, seen);
-    return riffle_lstat(path, &status) == 0;
+    return riffle_lstat(riffle_view_mark_path(path, kind, seen), &status) == 0;
 }
 
 int64_t riffle_view_add_mark(char path[PATH_MAX], const char *kind, const char *seen, const char *text)
 {
-    riffle_view_mark_path(path, kind, seen);
-    RIFFLE_TRY(riffle_view_make_parents(path));
+    RIFFLE_TRY(riffle_view_make_parents(riffle_view_mark_path(path, kind, seen)));
     return RIFFLE_KERNEL(symlink, text, path);
 }
 

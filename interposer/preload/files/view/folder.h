@@ -58,8 +58,8 @@ bool riffle_view_conceals(const char *seen, const char *name);
 
 /* Makes the directories above a path within the folder. */
 int64_t riffle_view_make_parents(char *path);
-/* `kind` is a folder of marks. All three leave the mark's path in `path`. */
-void riffle_view_mark_path(char path[PATH_MAX], const char *kind, const char *seen);
+/* `kind` is a folder of marks. All three leave the mark's path in `path`, and the first returns that. */
+char *riffle_view_mark_path(char path[PATH_MAX], const char *kind, const char *seen);
 bool riffle_view_has_mark(char path[PATH_MAX], const char *kind, const char *seen);
 int64_t riffle_view_add_mark(char path[PATH_MAX], const char *kind, const char *seen, const char *text);
 

@@ -7,10 +7,14 @@
 #include <string.h>
 #include <sys/ptrace.h>
 
-/* By whole words, which is the one way that works wherever tracing does. */
+/* A traced thread's memory goes by whole words, which is the one way that works wherever tracing does. */
 static int64_t transfer(pid_t thread, bool writes, char *bytes, int64_t address, size_t size)
 {
-    for (size_t done = 0, part; done < size; done += part) {
+    if (!address)
+        return -EFAULT;
+    if (!thread)
+        memcpy(writes ? riffle_as_pointer(address) : bytes, writes ? bytes : riffle_as_pointer(address), size);
+    for (size_t done = 0, part; thread && done < size; done += part) {
         uint64_t word = 0, at = (uint64_t)address + done, skipped = at % sizeof word;
         part = sizeof word - skipped < size - done ? sizeof word - skipped : size - done;
         bool replaces_word = writes && part == sizeof word;
@@ -26,22 +30,12 @@ static int64_t transfer(pid_t thread, bool writes, char *bytes, int64_t address,
 
 int64_t riffle_guest_read(riffle_guest guest, void *bytes, int64_t address, size_t size)
 {
-    if (!address)
-        return -EFAULT;
-    if (guest.thread)
-        return transfer(guest.thread, false, bytes, address, size);
-    memcpy(bytes, riffle_as_pointer(address), size);
-    return 0;
+    return transfer(guest.thread, false, bytes, address, size);
 }
 
 int64_t riffle_guest_write(riffle_guest guest, int64_t address, const void *bytes, size_t size)
 {
-    if (!address)
-        return -EFAULT;
-    if (guest.thread)
-        return transfer(guest.thread, true, (char *)bytes, address, size);
-    memcpy(riffle_as_pointer(address), bytes, size);
-    return 0;
+    return transfer(guest.thread, true, (char *)bytes, address, size);
 }
 
 int64_t riffle_guest_read_text(riffle_guest guest, char *text, size_t room, int64_t address)

@@ -50,11 +50,6 @@ int64_t riffle_before_queue_name(riffle_call *call)
     return riffle_call_divert(call);
 }
 
-static int64_t lock_bytes(int64_t file, int32_t command, struct flock *range)
-{
-    return RIFFLE_KERNEL(fcntl, file, command, range);
-}
-
 /* A lock on the run's own file is private already. On the user's, which is open only for reading, `flock`
  * becomes a read lock of the open file, which lasts just as long, on bytes far past the end that only this run
  * uses: one for a shared lock, and two for an exclusive one. The caller waits, by trying again. */
@@ -69,7 +64,7 @@ int64_t riffle_before_flock(riffle_call *call)
     struct flock rival = {.l_type = F_WRLCK, .l_start = first + (operation == LOCK_SH), .l_len = 1};
     struct flock own = {.l_type = F_RDLCK, .l_start = first, .l_len = 1 + (operation == LOCK_EX)};
     /* A traced thread's descriptors are out of reach, and some file systems lack such locks. */
-    if (entry->guest.thread || lock_bytes(file, F_OFD_SETLK, &both) != 0) {
+    if (entry->guest.thread || RIFFLE_KERNEL(fcntl, file, F_OFD_SETLK, &both) != 0) {
         if (operation == LOCK_EX)
             riffle_record_saw(RIFFLE_SAW_SHARED_NAME);
         return RIFFLE_CALL_GOES_ON;
@@ -77,9 +72,9 @@ int64_t riffle_before_flock(riffle_call *call)
     if (operation == LOCK_UN)
         return 0;
     riffle_view_lock lock = riffle_view_take_lock(entry->spare);
-    int64_t status = lock_bytes(file, F_OFD_GETLK, &rival);
+    int64_t status = RIFFLE_KERNEL(fcntl, file, F_OFD_GETLK, &rival);
     if (status == 0)
-        status = rival.l_type != F_UNLCK ? -EWOULDBLOCK : lock_bytes(file, F_OFD_SETLK, &own);
+        status = rival.l_type != F_UNLCK ? -EWOULDBLOCK : RIFFLE_KERNEL(fcntl, file, F_OFD_SETLK, &own);
     riffle_view_release_lock(lock);
     return status;
 }

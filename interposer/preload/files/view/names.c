@@ -1,6 +1,4 @@
 /* The calls that remove, rename or link. Each takes several steps, so the view makes them itself. */
-#include "interposer/preload/files/view/copies.h"
-#include "interposer/preload/files/view/file_times.h"
 #include "interposer/preload/files/view/handlers.h"
 #include "interposer/preload/files/view/listings.h"
 

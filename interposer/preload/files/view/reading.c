@@ -1,6 +1,4 @@
 /* The calls that change nothing. */
-#include "interposer/preload/files/view/copies.h"
-#include "interposer/preload/files/view/file_times.h"
 #include "interposer/preload/files/view/handlers.h"
 #include "interposer/preload/files/view/listings.h"
 

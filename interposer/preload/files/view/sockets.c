@@ -1,6 +1,5 @@
 /* Sockets that have a name among the files. An address has room for 107 bytes, too few for a path in the own
  * layer, so the kernel gets one through a descriptor in /proc. */
-#include "interposer/preload/files/view/file_times.h"
 #include "interposer/preload/files/view/handlers.h"
 
 #include <inttypes.h>

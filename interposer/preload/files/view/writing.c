@@ -1,7 +1,5 @@
 /* The calls that open, make or change one file. */
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/view/copies.h"
-#include "interposer/preload/files/view/file_times.h"
 #include "interposer/preload/files/view/handlers.h"
 
 #include <linux/openat2.h>
