@@ -38,7 +38,7 @@ void riffle_token_format(char text[RIFFLE_TOKEN_SIZE], const riffle_token *token
     snprintf(text + length, RIFFLE_TOKEN_SIZE - length, "%02" PRIx32, check);
 }
 
-static bool skip(const char **cursor, const char *expected)
+static bool skip(char **cursor, const char *expected)
 {
     size_t length = strlen(expected);
     if (strncmp(*cursor, expected, length) != 0)
@@ -47,7 +47,7 @@ static bool skip(const char **cursor, const char *expected)
     return true;
 }
 
-static bool read_fields(riffle_token *token, const char *cursor)
+static bool read_fields(riffle_token *token, char *cursor)
 {
     token->config = RIFFLE_CONFIG_BASELINE;
     while (!skip(&cursor, riffle_config_name(token->config)))
@@ -59,17 +59,11 @@ static bool read_fields(riffle_token *token, const char *cursor)
         return false;
     token->policy = (riffle_policy)(letter - policy_letters);
 
-    char *after_team;
-    uint64_t team = strtoull(cursor, &after_team, 10);
-    cursor = after_team;
+    uint64_t team = strtoull(cursor, &cursor, 10);
     token->team = (uint32_t)team;
     token->trials_only = skip(&cursor, "t");
     token->may_overlap = skip(&cursor, "o");
-    uint64_t ranks = 0;
-    if (skip(&cursor, "n")) {
-        ranks = strtoull(cursor, &after_team, 10);
-        cursor = after_team;
-    }
+    uint64_t ranks = skip(&cursor, "n") ? strtoull(cursor, &cursor, 10) : 0;
     token->ranks = (uint32_t)ranks;
     if (ranks > RIFFLE_MAX_RANKS || team < 1 || team > RIFFLE_MAX_TEAM || !skip(&cursor, "-"))
         return false;
@@ -82,7 +76,7 @@ static bool read_fields(riffle_token *token, const char *cursor)
 
 const char *riffle_token_parse(riffle_token *token, const char *text, size_t length)
 {
-    char given[RIFFLE_TOKEN_SIZE] = {0}, canonical[RIFFLE_TOKEN_SIZE];
+    char given[RIFFLE_TOKEN_SIZE] = {0}, canonical[RIFFLE_TOKEN_SIZE] = "";
     memcpy(given, text, length < sizeof given ? length : sizeof given - 1);
 
     char *after_version = given;
@@ -91,10 +85,7 @@ const char *riffle_token_parse(riffle_token *token, const char *text, size_t len
         return "a token starts with 'r1-'";
     if (version > VERSION)
         return "it was made by a newer riffle";
-    if (!read_fields(token, after_version + 1))
-        return "it is cut short or mistyped";
-    riffle_token_format(canonical, token);
-    if (strlen(canonical) != length || strcmp(canonical, given) != 0)
-        return "it is cut short or mistyped";
-    return NULL;
+    if (read_fields(token, after_version + 1))
+        riffle_token_format(canonical, token);
+    return strlen(canonical) == length && strcmp(canonical, given) == 0 ? NULL : "it is cut short or mistyped";
 }

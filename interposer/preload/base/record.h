@@ -30,8 +30,7 @@ RIFFLE_PRINTF(2) void riffle_record_say(riffle_chunk_kind kind, const char *form
 /* A gap that counts in RIFFLE_TRIALS even where it began outside them, as a thread does. */
 RIFFLE_PRINTF(1) void riffle_record_lasting_gap(const char *format, ...);
 
-/* Ends the process for a misuse, for something untested or for a fault, with the reason on standard error too.
- */
+/* Ends the process for a misuse, for something untested or for a fault, and says why on standard error too. */
 RIFFLE_PRINTF(2) _Noreturn void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...);
 
 /* Passes on an allocation, or ends the run as untested where it failed. */

@@ -1,5 +1,4 @@
-/* Rounding directions: changes the calling thread's inside one site, without libm, and notices the program's.
- */
+/* Rounding directions: changes the calling thread's inside one site, without libm, and sees the program's. */
 #ifndef RIFFLE_BASE_ROUNDING_H
 #define RIFFLE_BASE_ROUNDING_H
 

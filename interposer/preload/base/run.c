@@ -2,7 +2,6 @@
 
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/sites.h"
 #include "scheduler/tables.h"
 
 #include <pthread.h>

@@ -1,8 +1,7 @@
-#include "interposer/preload/base/sites.h"
+#include "interposer/preload/base/run.h"
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/run.h"
 #include "scheduler/philox.h"
 
 #include <fcntl.h>
@@ -85,13 +84,4 @@ void riffle_selection_record(riffle_site site, const char *file, const char *nam
         return;
     snprintf(site.place.path, sizeof site.place.path, "%s", file);
     riffle_record_write(RIFFLE_CHUNK_SITE, 0, name, &site, sizeof site);
-}
-
-riffle_treatment riffle_selection_meet(riffle_site_kind kind, const char *file, uint32_t line, const char *name)
-{
-    if (!selection)
-        return RIFFLE_AMPLIFY;
-    uint64_t id = riffle_selection_name(kind, file, line, name);
-    riffle_selection_record((riffle_site){.id = id, .kind = kind, .line = line}, file, name);
-    return riffle_selection_treatment(id);
 }

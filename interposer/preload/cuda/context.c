@@ -1,6 +1,7 @@
 #include "interposer/preload/cuda/context.h"
 
 #include "interposer/preload/base/binaries.h"
+#include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
@@ -78,13 +79,6 @@ static riffle_context *open_context(uint64_t id)
     return context;
 }
 
-static uint32_t *on_gpu(uint64_t address)
-{
-    uint32_t *pointer;
-    memcpy(&pointer, &address, sizeof pointer);
-    return pointer;
-}
-
 static uint32_t fill_tables(const riffle_context *context, riffle_policy policy)
 {
     uint64_t size = sizeof(uint32_t[RIFFLE_TABLES_ENTRIES]);
@@ -96,9 +90,8 @@ static uint32_t fill_tables(const riffle_context *context, riffle_policy policy)
                                                          sizeof(uint32_t) << level, context->stream);
         return status;
     }
-    riffle_shuffle_job job = {on_gpu(context->tables),
-                              on_gpu(context->tables + size),
-
+    riffle_shuffle_job job = {riffle_as_pointer((int64_t)context->tables),
+                              riffle_as_pointer((int64_t)(context->tables + size)),
                               {riffle_run_token()->seed, 0, policy},
                               RIFFLE_TABLES_ENTRIES,
                               1};

@@ -11,7 +11,7 @@ driver_calls riffle_driver;
 
 static bool is_usable;
 
-static void start(void)
+static void find_driver(void)
 {
     void *library = getenv(RIFFLE_SCHEDULE_VARIABLE) ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!library)
@@ -28,6 +28,6 @@ static void start(void)
 bool riffle_driver_is_usable(void)
 {
     static pthread_once_t starting = PTHREAD_ONCE_INIT;
-    pthread_once(&starting, start);
+    pthread_once(&starting, find_driver);
     return is_usable;
 }

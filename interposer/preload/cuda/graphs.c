@@ -1,7 +1,6 @@
 /* Captured and hand-built graphs alike. A graph holds twins only while the driver instantiates it, so the
  * program always finds its own kernels and arguments there. */
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/cuda/hooks.h"
 #include "interposer/preload/cuda/launches.h"
 
 #include <stdlib.h>

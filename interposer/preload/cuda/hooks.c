@@ -1,4 +1,6 @@
-#include "interposer/preload/cuda/hooks.h"
+/* Stands between a program and the CUDA driver. The CUDA runtime is usually linked statically, so it cannot be
+ * preloaded away; but it finds the driver's functions through dlsym and cuGetProcAddress, and gets riffle's. */
+#include "interposer/preload/cuda/launches.h"
 
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/clock/clock.h"
@@ -11,20 +13,25 @@
 /* Each function comes in a few forms, by version and by default stream, and one process may use several. */
 enum { FORMS = 6 };
 
-#define FORM(name, form, parameters, arguments)           \
+typedef struct {
+    riffle_hooked real[FORMS];
+    void *forms[FORMS];
+} hook;
+
+#define FORM(name, form, target, parameters, arguments)   \
     static uint32_t name##_##form parameters              \
     {                                                     \
-        return name(name##_real[form], SPREAD arguments); \
+        return target(name.real[form], SPREAD arguments); \
     }
-#define HOOK(name, parameters, arguments)    \
-    static riffle_hooked name##_real[FORMS]; \
-    FORM(name, 0, parameters, arguments)     \
-    FORM(name, 1, parameters, arguments)     \
-    FORM(name, 2, parameters, arguments)     \
-    FORM(name, 3, parameters, arguments)     \
-    FORM(name, 4, parameters, arguments)     \
-    FORM(name, 5, parameters, arguments)     \
-    static void *const name##_forms[FORMS] = {name##_0, name##_1, name##_2, name##_3, name##_4, name##_5};
+#define HOOK(name, ...)        \
+    static hook name;          \
+    FORM(name, 0, __VA_ARGS__) \
+    FORM(name, 1, __VA_ARGS__) \
+    FORM(name, 2, __VA_ARGS__) \
+    FORM(name, 3, __VA_ARGS__) \
+    FORM(name, 4, __VA_ARGS__) \
+    FORM(name, 5, __VA_ARGS__) \
+    static hook name = {.forms = {name##_0, name##_1, name##_2, name##_3, name##_4, name##_5}};
 
 #define SHAPE_PARAMETERS \
     uint32_t gx, uint32_t gy, uint32_t gz, uint32_t bx, uint32_t by, uint32_t bz, uint32_t shared
@@ -54,12 +61,6 @@ static uint32_t read_events(riffle_hooked real, float *milliseconds, void *start
     return status;
 }
 
-static uint32_t launch_cooperative(riffle_hooked real, void *function, driver_shape shape, void *stream,
-                                   void **arguments)
-{
-    return riffle_hook_launch(real, function, shape, stream, arguments, NULL);
-}
-
 static uint32_t ask_if_done(riffle_hooked real, void *work)
 {
     riffle_clock_note_chance();
@@ -73,45 +74,42 @@ static uint32_t unload(riffle_hooked real, void *code)
     return ((uint32_t(*)(void *))real.function)(code);
 }
 
-HOOK(find_procedure, (const char *name, void **found, int32_t version, uint64_t flags, void *outcome),
+HOOK(finding, find_procedure, (const char *name, void **found, int32_t version, uint64_t flags, void *outcome),
      (name, found, version, flags, outcome))
-HOOK(read_events, (float *milliseconds, void *start, void *end), (milliseconds, start, end))
-HOOK(ask_if_done, (void *work), (work))
-HOOK(unload, (void *code), (code))
-HOOK(riffle_hook_launch, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra),
+HOOK(timing, read_events, (float *milliseconds, void *start, void *end), (milliseconds, start, end))
+HOOK(asking, ask_if_done, (void *work), (work))
+HOOK(unloading, unload, (void *code), (code))
+HOOK(launching, riffle_hook_launch,
+     (void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra),
      (function, SHAPE, stream, arguments, extra))
-HOOK(launch_cooperative, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments),
-     (function, SHAPE, stream, arguments))
-HOOK(riffle_hook_launch_ex, (const driver_config *config, void *function, void **arguments, void **extra),
+HOOK(cooperating, riffle_hook_launch, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments),
+     (function, SHAPE, stream, arguments, NULL))
+HOOK(launching_ex, riffle_hook_launch_ex,
+     (const driver_config *config, void *function, void **arguments, void **extra),
      (config, function, arguments, extra))
-HOOK(riffle_hook_take_graph, (void *first, void *graph, void *third, void *fourth, void *fifth),
+HOOK(taking_graph, riffle_hook_take_graph, (void *first, void *graph, void *third, void *fourth, void *fifth),
      (first, graph, third, fourth, fifth))
-HOOK(riffle_hook_set_node, (void *runnable, void *node, const driver_node *given), (runnable, node, given))
-
-#define HOOKED(name, hook)              \
-    {                                   \
-        name, hook##_real, hook##_forms \
-    }
+HOOK(setting_node, riffle_hook_set_node, (void *runnable, void *node, const driver_node *given),
+     (runnable, node, given))
 
 static const struct {
     const char *name;
-    riffle_hooked *real;
-    void *const *forms;
+    hook *hook;
 } hooks[] = {
-    HOOKED("cuGetProcAddress", find_procedure),
-    HOOKED("cuEventElapsedTime", read_events),
-    HOOKED("cuEventQuery", ask_if_done),
-    HOOKED("cuStreamQuery", ask_if_done),
-    HOOKED("cuModuleUnload", unload),
-    HOOKED("cuLibraryUnload", unload),
-    HOOKED("cuLaunchKernel", riffle_hook_launch),
-    HOOKED("cuLaunchCooperativeKernel", launch_cooperative),
-    HOOKED("cuLaunchKernelEx", riffle_hook_launch_ex),
-    HOOKED("cuGraphInstantiate", riffle_hook_take_graph),
-    HOOKED("cuGraphInstantiateWithFlags", riffle_hook_take_graph),
-    HOOKED("cuGraphInstantiateWithParams", riffle_hook_take_graph),
-    HOOKED("cuGraphExecUpdate", riffle_hook_take_graph),
-    HOOKED("cuGraphExecKernelNodeSetParams", riffle_hook_set_node),
+    {"cuGetProcAddress", &finding},
+    {"cuEventElapsedTime", &timing},
+    {"cuEventQuery", &asking},
+    {"cuStreamQuery", &asking},
+    {"cuModuleUnload", &unloading},
+    {"cuLibraryUnload", &unloading},
+    {"cuLaunchKernel", &launching},
+    {"cuLaunchCooperativeKernel", &cooperating},
+    {"cuLaunchKernelEx", &launching_ex},
+    {"cuGraphInstantiate", &taking_graph},
+    {"cuGraphInstantiateWithFlags", &taking_graph},
+    {"cuGraphInstantiateWithParams", &taking_graph},
+    {"cuGraphExecUpdate", &taking_graph},
+    {"cuGraphExecKernelNodeSetParams", &setting_node},
 };
 
 /* A name may end in _v2 or _ptsz. */
@@ -124,11 +122,11 @@ static void *wrap(const char *name, void *function, bool has_stream_per_thread)
     for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
         bool is_named = strncmp(name, hooks[i].name, length) == 0 && !hooks[i].name[length];
         for (size_t form = 0; is_named && wrapped == function && form < FORMS; form++) {
-            riffle_hooked *real = &hooks[i].real[form];
+            riffle_hooked *real = &hooks[i].hook->real[form];
             if (!real->function)
                 *real = (riffle_hooked){function, has_stream_per_thread};
             if (real->function == function)
-                wrapped = hooks[i].forms[form];
+                wrapped = hooks[i].hook->forms[form];
         }
     }
     pthread_mutex_unlock(&wrapping);
@@ -143,13 +141,13 @@ void *riffle_hooks_find_in_driver(void *library, const char *name)
 }
 
 /* For programs that are linked to the driver itself. */
-#define LINKED(name, parameters, arguments)                                               \
-    RIFFLE_EXPORT uint32_t name parameters                                                \
-    {                                                                                     \
-        static __typeof__(name) *_Atomic hook;                                            \
-        if (!hook)                                                                        \
-            hook = riffle_hooks_find_in_driver(dlopen("libcuda.so.1", RTLD_LAZY), #name); \
-        return hook arguments;                                                            \
+#define LINKED(name, parameters, arguments)                                                \
+    RIFFLE_EXPORT uint32_t name parameters                                                 \
+    {                                                                                      \
+        static __typeof__(name) *_Atomic found;                                            \
+        if (!found)                                                                        \
+            found = riffle_hooks_find_in_driver(dlopen("libcuda.so.1", RTLD_LAZY), #name); \
+        return found arguments;                                                            \
     }
 
 LINKED(cuLaunchKernel, (void *function, SHAPE_PARAMETERS, void *stream, void **arguments, void **extra),

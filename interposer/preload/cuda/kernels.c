@@ -50,19 +50,14 @@ static char *name_for_people(const char *mangled)
     return name;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 /* Adds the traits of a function, and of those in other files that it reaches. False where `riffle cc` has not
  * seen it. */
 static bool add_traits(riffle_kernel *kernel, const riffle_context *context, void *module, const char *name,
                        void **visited)
 {
-    if (tfind(name, visited, compare_names))
+    if (tfind(name, visited, (__compar_fn_t)strcmp))
         return true;
-    riffle_record_need(tsearch(joined(name, ""), visited, compare_names));
+    riffle_record_need(tsearch(joined(name, ""), visited, (__compar_fn_t)strcmp));
     char *global = joined(name, RIFFLE_ABOUT_SUFFIX);
     uint64_t address;
     size_t size = 0;

@@ -18,7 +18,7 @@ typedef struct {
     bool is_known; /* `riffle cc` has seen it */
     riffle_parameter *parameters;
     uint32_t parameter_count;
-    uint16_t last_units[2]; /* see exact_atomics.h */
+    uint16_t last_units[2]; /* see exact_atomics.c */
     uint64_t epoch;
     uint32_t reported; /* what this run's record has of it */
 } riffle_kernel;

@@ -1,11 +1,10 @@
 #include "interposer/preload/cuda/launches.h"
 
 #include "interposer/preload/base/binaries.h"
+#include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
-#include "interposer/preload/cuda/hooks.h"
 #include "interposer/preload/gpu/gpu.h"
 
 #include <stdatomic.h>
@@ -237,24 +236,36 @@ static bool runs_now(void *stream)
            capture == 0;
 }
 
-typedef uint32_t launch_call(riffle_hooked real, const void *how, void *function, void **arguments,
-                             void **extra);
-
-/* Where the twin is refused the kernel is tried as it is, so the program meets just the errors that it would
- * have. */
-static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked real, void *stream,
-                                      launch_call *call, const void *how)
+/* `config` holds the shape and the stream for the older forms too. The cooperative one has no last parameter,
+ * and takes no harm from one. */
+static uint32_t call(riffle_hooked real, const driver_config *config, bool takes_config, void *function,
+                     void **arguments, void **extra)
 {
-    uintptr_t own_stream = DRIVER_PER_THREAD_STREAM;
-    if (!stream && real.has_stream_per_thread)
-        memcpy(&stream, &own_stream, sizeof stream);
+    if (takes_config)
+        return ((uint32_t(*)(const driver_config *, void *, void **, void **))real.function)(config, function,
+                                                                                             arguments, extra);
+    const uint32_t *grid = config->shape.grid, *block = config->shape.block;
+    uint32_t (*launch)(void *, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *,
+                       void **, void **) = real.function;
+    return launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], config->shape.shared,
+                  config->stream, arguments, extra);
+}
+
+/* Where the twin is refused the kernel is tried as it is, so the program meets only its own errors. */
+static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked real,
+                                      const driver_config *config, bool takes_config)
+{
+    void *stream = !config->stream && real.has_stream_per_thread ? riffle_as_pointer(DRIVER_PER_THREAD_STREAM)
+                                                                 : config->stream;
     if (runs_now(stream) && riffle_twin_prepare(launch)) {
         riffle_memory_digest digest;
         bool has_digest = riffle_memory_digest_begin(&digest, launch);
-        bool was_taken = call(real, how, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
+        bool was_taken =
+            call(real, config, takes_config, launch->kernel->twin, launch->twin_arguments, NULL) == 0;
         if (has_digest && was_taken)
             riffle_memory_digest_end(&digest, launch);
-        uint32_t status = was_taken ? 0 : call(real, how, launch->handle, launch->arguments, launch->extra);
+        uint32_t status =
+            was_taken ? 0 : call(real, config, takes_config, launch->handle, launch->arguments, launch->extra);
         if (status == 0)
             riffle_twin_finish(launch, was_taken);
         else
@@ -263,45 +274,25 @@ static uint32_t launch_twin_or_kernel(riffle_twin_launch *launch, riffle_hooked 
             riffle_exact_atomics_follow(&launch->mapping, stream);
         return status;
     }
-    return call(real, how, launch->handle, launch->arguments, launch->extra);
-}
-
-/* The cooperative form has no last parameter, and takes no harm from one. */
-static uint32_t call_plainly(riffle_hooked real, const void *how, void *function, void **arguments,
-                             void **extra)
-{
-    const driver_config *config = how;
-    const uint32_t *grid = config->shape.grid, *block = config->shape.block;
-    uint32_t (*launch)(void *, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *,
-                       void **, void **) = real.function;
-    return launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], config->shape.shared,
-                  config->stream, arguments, extra);
-}
-
-static uint32_t call_with_config(riffle_hooked real, const void *how, void *function, void **arguments,
-                                 void **extra)
-{
-    return ((uint32_t(*)(const driver_config *, void *, void **, void **))real.function)(how, function,
-                                                                                         arguments, extra);
+    return call(real, config, takes_config, launch->handle, launch->arguments, launch->extra);
 }
 
 uint32_t riffle_hook_launch(riffle_hooked real, void *function, driver_shape shape, void *stream,
                             void **arguments, void **extra)
 {
     riffle_twin_launch launch = {.handle = function, .shape = shape, .arguments = arguments, .extra = extra};
-    return launch_twin_or_kernel(&launch, real, stream, call_plainly,
-                                 &(driver_config){.shape = shape, .stream = stream});
+    return launch_twin_or_kernel(&launch, real, &(driver_config){.shape = shape, .stream = stream}, false);
 }
 
 uint32_t riffle_hook_launch_ex(riffle_hooked real, const driver_config *config, void *function,
                                void **arguments, void **extra)
 {
     if (!config)
-        return call_with_config(real, config, function, arguments, extra);
+        return call(real, config, true, function, arguments, extra);
     riffle_twin_launch launch = {
         .handle = function, .shape = config->shape, .arguments = arguments, .extra = extra};
     for (uint32_t i = 0; config->attributes && i < config->attribute_count; i++)
         launch.is_clustered |=
             config->attributes[i].id == DRIVER_LAUNCH_CLUSTER && riffle_is_cluster(config->attributes[i].value);
-    return launch_twin_or_kernel(&launch, real, config->stream, call_with_config, config);
+    return launch_twin_or_kernel(&launch, real, config, true);
 }

@@ -2,6 +2,7 @@
 #ifndef RIFFLE_CUDA_LAUNCHES_H
 #define RIFFLE_CUDA_LAUNCHES_H
 
+#include "interposer/preload/cuda/driver.h"
 #include "interposer/preload/cuda/kernels.h"
 
 typedef struct {
@@ -25,8 +26,7 @@ static inline bool riffle_is_cluster(driver_value size)
 /* False where the kernel must be launched as it is. */
 bool riffle_twin_prepare(riffle_twin_launch *launch);
 
-/* After a launch that was prepared. Records what was amplified, or that the driver took only the kernel itself.
- */
+/* After a launch that was prepared. Records what was amplified, or that the driver took only the kernel. */
 void riffle_twin_finish(riffle_twin_launch *launch, bool was_taken);
 
 /* exact_atomics.c */
@@ -48,5 +48,25 @@ void riffle_exact_atomics_collect(void);
  * kernel's instructions let it depend on nothing but its arguments and the allocations that they point into. */
 bool riffle_memory_digest_begin(riffle_memory_digest *digest, const riffle_twin_launch *launch);
 void riffle_memory_digest_end(riffle_memory_digest *digest, const riffle_twin_launch *launch);
+
+/* hooks.c, and what it calls in launches.c and graphs.c */
+/* The driver's own function, in the form that the caller asked for. */
+typedef struct {
+    void *function;
+    bool has_stream_per_thread;
+} riffle_hooked;
+
+/* dlsym, for a name of the driver's. */
+void *riffle_hooks_find_in_driver(void *library, const char *name);
+
+uint32_t riffle_hook_launch(riffle_hooked real, void *function, driver_shape shape, void *stream,
+                            void **arguments, void **extra);
+uint32_t riffle_hook_launch_ex(riffle_hooked real, const driver_config *config, void *function,
+                               void **arguments, void **extra);
+
+/* Every form of instantiating and updating takes a graph second, and at most five words. */
+uint32_t riffle_hook_take_graph(riffle_hooked real, void *first, void *graph, void *third, void *fourth,
+                                void *fifth);
+uint32_t riffle_hook_set_node(riffle_hooked real, void *runnable, void *node, const driver_node *given);
 
 #endif

@@ -3,7 +3,7 @@
 #include "interposer/preload/cuda/launches.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/base/sites.h"
+#include "interposer/preload/base/run.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

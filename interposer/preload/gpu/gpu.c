@@ -2,7 +2,6 @@
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
 #include "scheduler/shuffle_job.h"
 
 #include <pthread.h>

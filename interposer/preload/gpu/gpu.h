@@ -47,8 +47,7 @@ extern _Thread_local riffle_marked_launch riffle_open_launch;
 void riffle_gpu_add_backend(const riffle_gpu_backend *backend);
 void riffle_gpu_remove_backend(const riffle_gpu_backend *backend);
 
-/* One recursive lock covers all GPU state. Hold it for the next three calls, and while using what they return.
- */
+/* One recursive lock covers all GPU state. Hold it for the next three calls, and to use what they return. */
 void riffle_gpu_lock(void);
 void riffle_gpu_unlock(void);
 
@@ -84,8 +83,7 @@ void riffle_gpu_record_log(uint32_t *items, uint32_t count, riffle_order_kind ki
 uint64_t riffle_gpu_collect(void);
 
 /* A kernel's first 32 launches are delayed, and one in 32 after that: a million short launches must not take
- * minutes.
- */
+ * minutes. */
 static inline bool riffle_launch_is_delayed(uint64_t earlier_launches, uint64_t chance)
 {
     return earlier_launches < 32 || chance % 32 == 0;

@@ -4,7 +4,6 @@
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/marks/geometry.h"
 

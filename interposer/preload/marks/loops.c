@@ -6,7 +6,6 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
 #include "scheduler/tables.h"
 
 #include <inttypes.h>
@@ -53,9 +52,12 @@ static riffle_treatment treatment_of(uint32_t line, const char *file, const char
         riffle_treatment treatment;
     } cache[CACHED_SITES];
     __typeof__(*cache) *entry = &cache[line % CACHED_SITES];
-    if (entry->file != file || entry->line != line || entry->epoch != riffle_run_epoch())
-        *entry = (__typeof__(*cache)){file, riffle_run_epoch(), line,
-                                      riffle_selection_meet(RIFFLE_SITE_LOOP, file, line, function)};
+    if (entry->file != file || entry->line != line || entry->epoch != riffle_run_epoch()) {
+        uint64_t id = riffle_selection_name(RIFFLE_SITE_LOOP, file, line, function);
+        riffle_selection_record((riffle_site){.id = id, .kind = RIFFLE_SITE_LOOP, .line = line}, file,
+                                function);
+        *entry = (__typeof__(*cache)){file, riffle_run_epoch(), line, riffle_selection_treatment(id)};
+    }
     return entry->treatment;
 }
 

@@ -9,7 +9,6 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
 #include "interposer/preload/clock/clock.h"
 #include "interposer/preload/mpi/bridge.h"
 

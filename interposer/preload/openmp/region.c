@@ -3,7 +3,6 @@
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

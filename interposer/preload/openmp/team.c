@@ -5,7 +5,6 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
 #include "interposer/preload/openmp/switches.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
