@@ -35,7 +35,7 @@ $(BUILD)/bench/block-order: bench/block_order.cu $(BENCH_COMMON) $(HEADER) $(PTX
 	@mkdir -p $(@D)
 	$(CUDA_COMPILE) $(filter %.cu %.o,$^) -o $@
 
-$(BUILD)/bench/coding-speed: $(call objects,bench/speed/coding.c entropy/gmp/code.c)
+$(BUILD)/bench/coding-speed: $(call objects,bench/speed/coding.c entropy/gmp/code.c common/base/list.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lmpfr -lgmp -lm -o $@
 

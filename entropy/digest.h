@@ -1,5 +1,4 @@
-/* A 128-bit fingerprint, for telling orders and outputs apart. It is not proof against deliberate collisions.
- */
+/* A 128-bit fingerprint, for telling orders and outputs apart. Deliberate collisions are possible. */
 #ifndef RIFFLE_ENTROPY_DIGEST_H
 #define RIFFLE_ENTROPY_DIGEST_H
 

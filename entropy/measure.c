@@ -1,5 +1,7 @@
 #include "entropy/measure.h"
 
+#include "common/base/list.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,22 +13,10 @@ double riffle_displacement(const uint32_t *order, uint32_t n)
     return n ? (double)total / n / n : 0;
 }
 
-static bool grow(riffle_digest **digests, size_t capacity)
+void riffle_order_set_add(riffle_order_set *set, const uint32_t *order, uint32_t n)
 {
-    riffle_digest *larger = reallocarray(*digests, capacity, sizeof *larger);
-    if (larger)
-        *digests = larger;
-    return larger;
-}
-
-bool riffle_order_set_add(riffle_order_set *set, const uint32_t *order, uint32_t n)
-{
-    if (set->count == set->capacity) {
-        size_t capacity = 2 * set->capacity + 16;
-        if (!grow(&set->orders, capacity) || !grow(&set->first_items, capacity))
-            return false;
-        set->capacity = capacity;
-    }
+    set->orders = list_make_room(set->orders, set->count, sizeof *set->orders);
+    set->first_items = list_make_room(set->first_items, set->count, sizeof *set->first_items);
     set->orders[set->count] = set->first_items[set->count] = (riffle_digest){0};
     riffle_digest_add(&set->orders[set->count], order, n * sizeof *order);
     riffle_digest_add(&set->first_items[set->count], order, n ? sizeof *order : 0);
@@ -36,7 +26,6 @@ bool riffle_order_set_add(riffle_order_set *set, const uint32_t *order, uint32_t
         set->most_items = n;
     set->displacement_total += riffle_displacement(order, n);
     set->count++;
-    return true;
 }
 
 size_t riffle_count_distinct(double *bits, riffle_digest *digests, size_t count)

@@ -9,7 +9,7 @@
 /* All zeros is the empty set. It keeps fingerprints, not the orders. */
 typedef struct {
     riffle_digest *orders, *first_items;
-    size_t count, capacity;
+    size_t count;
     uint32_t fewest_items, most_items;
     double displacement_total;
 } riffle_order_set;
@@ -23,8 +23,7 @@ typedef struct {
 /* The mean distance between an item and its place, over n: 0 for the identity, near 1/3 when uniform. */
 double riffle_displacement(const uint32_t *order, uint32_t n);
 
-/* False when memory runs out. */
-bool riffle_order_set_add(riffle_order_set *set, const uint32_t *order, uint32_t n);
+void riffle_order_set_add(riffle_order_set *set, const uint32_t *order, uint32_t n);
 riffle_measures riffle_order_set_measure(riffle_order_set *set);
 void riffle_order_set_free(riffle_order_set *set);
 

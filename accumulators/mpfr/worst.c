@@ -6,6 +6,7 @@
 #include "accumulators/mpfr/worst.h"
 
 #include "accumulators/mpfr/reference.h"
+#include "common/base/list.h"
 
 #include <float.h>
 #include <math.h>
@@ -122,12 +123,12 @@ static int by_falling_magnitude(const void *first, const void *second)
     return fabs(a) != fabs(b) ? (fabs(a) < fabs(b)) - (fabs(a) > fabs(b)) : (a < b) - (a > b);
 }
 
-bool riffle_worst_order(double *error, double *terms, size_t count, bool is_float)
+double riffle_worst_order(double *terms, size_t count, bool is_float)
 {
-    search state = {
-        .count = count, .is_float = is_float, .sorted = calloc(2 * count + 1, sizeof(double)), .best = terms};
-    if (!state.sorted)
-        return false;
+    search state = {.count = count,
+                    .is_float = is_float,
+                    .sorted = need(calloc(2 * count + 1, sizeof(double))),
+                    .best = terms};
     state.tried = state.sorted + count;
     memcpy(state.sorted, terms, count * sizeof *terms);
     qsort(state.sorted, count, sizeof *terms, by_falling_magnitude);
@@ -140,8 +141,7 @@ bool riffle_worst_order(double *error, double *terms, size_t count, bool is_floa
     consider(&state, state.sorted);
     try_side(&state, 1);
     try_side(&state, -1);
-    *error = state.error;
     mpfr_clears(state.exact, state.difference, (mpfr_ptr)NULL);
     free(state.sorted);
-    return true;
+    return state.error;
 }

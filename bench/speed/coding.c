@@ -40,9 +40,9 @@ int main(void)
     for (uint32_t n = 1000; n <= MOST_ITEMS; n *= 10) {
         riffle_shuffle_fill(order, (riffle_shuffle){1, 0, RIFFLE_POLICY_FISHER_YATES}, n);
         double began = seconds();
-        bool is_right = riffle_code_encode(rank, order, n) == RIFFLE_CODE_OK;
+        bool is_right = riffle_code_encode(rank, order, n);
         double encoded = seconds();
-        is_right &= riffle_code_decode(decoded, rank, n) == RIFFLE_CODE_OK;
+        is_right &= riffle_code_decode(decoded, rank, n);
         double ended = seconds();
         printf("%9" PRIu32 " %10zu %10.4f %10.4f ", n, mpz_sizeinbase(rank, 2), encoded - began,
                ended - encoded);

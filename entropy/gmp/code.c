@@ -2,6 +2,8 @@
  * A Fenwick tree converts between items and digits; halving the digits keeps GMP's operands balanced. */
 #include "entropy/gmp/code.h"
 
+#include "common/base/list.h"
+
 #include <math.h>
 #include <mpfr.h>
 #include <stdlib.h>
@@ -14,8 +16,8 @@ enum { LEADING_ITEMS = 20 };
 
 static uint32_t *make_tree_of_unused(uint32_t n)
 {
-    uint32_t *tree = calloc((size_t)n + 1, sizeof *tree);
-    for (uint64_t node = 1; tree && node <= n; node++)
+    uint32_t *tree = need(calloc((size_t)n + 1, sizeof *tree));
+    for (uint64_t node = 1; node <= n; node++)
         tree[node] = (uint32_t)(node & -node);
     return tree;
 }
@@ -106,62 +108,53 @@ static void split_digits(uint32_t *digits, mpz_t number, uint32_t begin, uint32_
     mpz_clear(low);
 }
 
-riffle_code_status riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n)
+bool riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n)
 {
-    uint8_t *seen = calloc((size_t)n + 1, 1);
-    if (!seen)
-        return RIFFLE_CODE_NO_MEMORY;
+    uint8_t *seen = need(calloc((size_t)n + 1, 1));
     for (*fault = 0; *fault < n && order[*fault] < n && !seen[order[*fault]]; ++*fault)
         seen[order[*fault]] = 1;
     free(seen);
-    return *fault == n ? RIFFLE_CODE_OK : RIFFLE_CODE_NOT_AN_ORDER;
+    return *fault == n;
 }
 
-riffle_code_status riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n)
+bool riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n)
 {
     uint32_t fault;
-    riffle_code_status status = riffle_code_check(&fault, order, n);
-    if (status != RIFFLE_CODE_OK)
-        return status;
-    uint32_t *tree = make_tree_of_unused(n), *digits = calloc((size_t)n + 1, sizeof *digits);
-    if (tree && digits) {
-        for (uint32_t i = 0; i < n; i++) {
-            digits[i] = count_unused_below(tree, order[i]);
-            mark_used(tree, order[i], n);
-        }
-        mpz_t radices;
-        mpz_init(radices);
-        join_digits(rank, radices, digits, 0, n, n);
-        mpz_clear(radices);
-    } else {
-        status = RIFFLE_CODE_NO_MEMORY;
+    if (!riffle_code_check(&fault, order, n))
+        return false;
+    uint32_t *tree = make_tree_of_unused(n), *digits = need(calloc((size_t)n + 1, sizeof *digits));
+    for (uint32_t i = 0; i < n; i++) {
+        digits[i] = count_unused_below(tree, order[i]);
+        mark_used(tree, order[i], n);
     }
+    mpz_t radices;
+    mpz_init(radices);
+    join_digits(rank, radices, digits, 0, n, n);
+    mpz_clear(radices);
     free(tree);
     free(digits);
-    return status;
+    return true;
 }
 
-riffle_code_status riffle_code_decode(uint32_t *order, const mpz_t rank, uint32_t n)
+bool riffle_code_decode(uint32_t *order, const mpz_t rank, uint32_t n)
 {
     if (mpz_sgn(rank) < 0)
-        return RIFFLE_CODE_RANK_OUT_OF_RANGE;
+        return false;
     mpz_t rest;
     mpz_init_set(rest, rank);
     split_digits(order, rest, 0, n, n);
     int32_t excess = mpz_sgn(rest);
     mpz_clear(rest);
     if (excess)
-        return RIFFLE_CODE_RANK_OUT_OF_RANGE;
+        return false;
 
     uint32_t *tree = make_tree_of_unused(n);
-    if (!tree)
-        return RIFFLE_CODE_NO_MEMORY;
     for (uint32_t i = 0; i < n; i++) {
         order[i] = find_unused(tree, order[i], n);
         mark_used(tree, order[i], n);
     }
     free(tree);
-    return RIFFLE_CODE_OK;
+    return true;
 }
 
 static double below_one(double value)

@@ -3,29 +3,23 @@
 #ifndef RIFFLE_GMP_CODE_H
 #define RIFFLE_GMP_CODE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h> /* before gmp.h, which then declares its stream functions */
 
 #include <gmp.h>
 
-typedef enum {
-    RIFFLE_CODE_OK,
-    RIFFLE_CODE_NOT_AN_ORDER,
-    RIFFLE_CODE_RANK_OUT_OF_RANGE,
-    RIFFLE_CODE_NO_MEMORY
-} riffle_code_status;
+/* False for no order: *fault is the place of the first item that is repeated or is n or more. */
+bool riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n);
 
-/* On RIFFLE_CODE_NOT_AN_ORDER, *fault is the place of the first item that is repeated or is n or more. */
-riffle_code_status riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n);
-
-riffle_code_status riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n);
-riffle_code_status riffle_code_decode(uint32_t *order, const mpz_t rank, uint32_t n);
+/* False for no order, and for a rank that is out of range. */
+bool riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n);
+bool riffle_code_decode(uint32_t *order, const mpz_t rank, uint32_t n);
 
 /* rank / n!, rounded to the nearest double below 1. */
 double riffle_code_value(const mpz_t rank, uint32_t n);
 
-/* The same to within 2^-50, from the leading items alone: enough to plot, at a cost that does not grow with n.
- */
+/* The same to within 2^-50, from the leading items alone: enough to plot, at one cost for every n. */
 double riffle_code_estimate(const uint32_t *order, uint32_t n);
 
 /* log2(n!): the length of the code. */

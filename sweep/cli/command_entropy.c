@@ -91,10 +91,7 @@ static void require_order(const item_list *items, const char *where)
     if (items->count == 0)
         return;
     uint32_t fault;
-    riffle_code_status status = riffle_code_check(&fault, items->items, (uint32_t)items->count);
-    if (status == RIFFLE_CODE_NO_MEMORY)
-        fail("out of memory");
-    if (status != RIFFLE_CODE_OK)
+    if (!riffle_code_check(&fault, items->items, (uint32_t)items->count))
         fail("%s is not an order of 0 to %zu: %" PRIu32 " (item %" PRIu32 ") is %s", where, items->count - 1,
              items->items[fault], fault + 1, items->items[fault] < items->count ? "repeated" : "out of range");
 }
@@ -108,8 +105,7 @@ static json_t *encode(input *from)
     uint32_t n = (uint32_t)items.count;
     mpz_t rank;
     mpz_init(rank);
-    if (riffle_code_encode(rank, items.items, n) != RIFFLE_CODE_OK)
-        fail("out of memory");
+    riffle_code_encode(rank, items.items, n);
     char *decimal = mpz_get_str(NULL, 10, rank);
     json_t *result =
         json_pack("{si ss sf sf sf}", "n", (int)n, "rank", decimal, "value", riffle_code_value(rank, n),
@@ -132,10 +128,7 @@ static json_t *decode(input *from, uint32_t n)
     if (!is_number)
         fail("%s does not hold one rank in decimal", from->name);
     uint32_t *items = need(calloc((size_t)n + 1, sizeof *items));
-    riffle_code_status status = riffle_code_decode(items, rank, n);
-    if (status == RIFFLE_CODE_NO_MEMORY)
-        fail("out of memory");
-    if (status != RIFFLE_CODE_OK)
+    if (!riffle_code_decode(items, rank, n))
         fail("the rank in %s is out of range: it must be at least 0 and below %" PRIu32 "!", from->name, n);
     json_t *order = json_array();
     for (uint32_t i = 0; i < n; i++)
@@ -151,8 +144,8 @@ static void add_order(riffle_order_set *set, char *text, const input *from)
     read_items(&items, text, from);
     char *where = format_text("%s, line %" PRIu64 ",", from->name, from->line_number);
     require_order(&items, where);
-    if (items.count > 0 && !riffle_order_set_add(set, items.items, (uint32_t)items.count))
-        fail("out of memory");
+    if (items.count > 0)
+        riffle_order_set_add(set, items.items, (uint32_t)items.count);
     free(where);
     free(items.items);
 }

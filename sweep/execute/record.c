@@ -151,7 +151,7 @@ static void take_order(run *into, const record_chunk *chunk, const record_reader
     into->order_items = need(reallocarray(into->order_items, start + n + 1, sizeof(uint32_t)));
     uint32_t *items = into->order_items + start;
     if (pread(reader->file, items, n * sizeof *items, (off_t)chunk->payload_offset) > 0 &&
-        riffle_code_check(&fault, items, n) == RIFFLE_CODE_OK)
+        riffle_code_check(&fault, items, n))
         LIST_ADD(into->orders,
                  (run_order){(riffle_order_kind)chunk->header.detail, format_text("%s", chunk->name), n});
 }

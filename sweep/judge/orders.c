@@ -47,8 +47,7 @@ static void add_run(site_list *sites, sweep_store *store, const run_list *runs, 
     for (size_t i = 0; all_items && i < run->orders.count; items += run->orders.items[i++].n) {
         uint32_t n = run->orders.items[i].n;
         site_orders *site = find_site(sites, &run->orders.items[i], runs->count);
-        if (!riffle_order_set_add(&site->sets[config], items, n))
-            need(NULL);
+        riffle_order_set_add(&site->sets[config], items, n);
         site->summary.codes.items[index] = riffle_code_estimate(items, n);
         if (site->summary.examples[config].n == 0)
             site->summary.examples[config] = sample(items, n);

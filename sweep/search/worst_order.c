@@ -147,9 +147,7 @@ static worst_order find_worst(const wanted_slot *wanted, size_t number)
     worst_order worst = {.obstacle = copy_text(why_unusable(&kept))};
     if (!worst.obstacle) {
         worst.reach = copy_text(find_reach(&worst.is_reachable, wanted, &kept));
-        need(riffle_worst_order(&worst.error, kept.terms, kept.count, wanted->sum->type == TYPE_F32) ? &worst
-                                                                                                     : NULL);
-        worst.error = fabs(worst.error);
+        worst.error = fabs(riffle_worst_order(kept.terms, kept.count, wanted->sum->type == TYPE_F32));
         worst.sum = riffle_running_sum(kept.terms, kept.count, wanted->sum->type == TYPE_F32);
         worst.file = write_terms(wanted->subject->store, &kept, number);
     }

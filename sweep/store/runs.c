@@ -178,7 +178,7 @@ uint32_t *store_load_orders(sweep_store *store, const run *stored)
         store_fail(store, "cannot read %s: %s", path, strerror(errno));
     bool is_whole = file && fread(items, sizeof *items, count, file) == count;
     for (size_t i = 0, start = 0; is_whole && i < stored->orders.count; start += stored->orders.items[i++].n)
-        is_whole = riffle_code_check(&fault, items + start, stored->orders.items[i].n) == RIFFLE_CODE_OK;
+        is_whole = riffle_code_check(&fault, items + start, stored->orders.items[i].n);
     if (!is_whole) {
         store_fail(store, "%s is damaged: it does not hold the orders that run.json lists", path);
         free(items);

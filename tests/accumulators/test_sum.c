@@ -96,7 +96,7 @@ TEST(a_worst_order_has_the_same_terms_and_the_error_that_it_claims)
         }
         first_gap = gap;
         riffle_sum_add(&first_gap, riffle_running_sum(given, count, is_float));
-        assert_true(riffle_worst_order(&error, terms, count, is_float));
+        error = riffle_worst_order(terms, count, is_float);
         riffle_sum_add(&gap, riffle_running_sum(terms, count, is_float));
         assert_true(error == riffle_sum_round(&gap) && fabs(error) >= fabs(riffle_sum_round(&first_gap)));
         qsort(terms, count, sizeof *terms, by_value);

@@ -21,16 +21,16 @@ TEST(ranks_count_through_the_orders_in_lexicographic_order)
     mpz_t rank, again;
     mpz_inits(rank, again, NULL);
     for (; mpz_cmp_ui(rank, 720) < 0; mpz_add_ui(rank, rank, 1)) {
-        assert_int_equal(riffle_code_decode(order, rank, 6), RIFFLE_CODE_OK);
+        assert_true(riffle_code_decode(order, rank, 6));
         assert_int_equal(compare_lexically(previous, order, 6), -1);
-        assert_int_equal(riffle_code_encode(again, order, 6), RIFFLE_CODE_OK);
+        assert_true(riffle_code_encode(again, order, 6));
         assert_int_equal(mpz_cmp(rank, again), 0);
         assert_true(riffle_code_value(rank, 6) == mpz_get_d(rank) / 720);
         memcpy(previous, order, sizeof order);
     }
-    assert_int_equal(riffle_code_decode(order, rank, 6), RIFFLE_CODE_RANK_OUT_OF_RANGE);
+    assert_false(riffle_code_decode(order, rank, 6));
     mpz_set_si(rank, -1);
-    assert_int_equal(riffle_code_decode(order, rank, 6), RIFFLE_CODE_RANK_OUT_OF_RANGE);
+    assert_false(riffle_code_decode(order, rank, 6));
     mpz_clears(rank, again, NULL);
 }
 
@@ -41,8 +41,8 @@ TEST(coding_then_decoding_returns_the_order)
     for (uint32_t trial = 0; trial < 1204; trial++) {
         uint32_t n = trial < 1200 ? trial / 4 : 20011, *order = calloc(2 * (size_t)n + 1, sizeof *order);
         riffle_shuffle_fill(order, (riffle_shuffle){trial, 0, (riffle_policy)(trial % 4)}, n);
-        assert_int_equal(riffle_code_encode(rank, order, n), RIFFLE_CODE_OK);
-        assert_int_equal(riffle_code_decode(order + n, rank, n), RIFFLE_CODE_OK);
+        assert_true(riffle_code_encode(rank, order, n));
+        assert_true(riffle_code_decode(order + n, rank, n));
         assert_memory_equal(order, order + n, n * sizeof *order);
         double value = riffle_code_value(rank, n);
         assert_true(value >= 0 && value < 1 && fabs(value - riffle_code_estimate(order, n)) < 0x1p-50);
@@ -70,7 +70,7 @@ TEST(a_set_has_its_known_measures)
     static const uint32_t orders[][3] = {{0, 1, 2}, {0, 1, 2}, {0, 2, 1}, {2, 1, 0}};
     riffle_order_set set = {0};
     for (size_t i = 0; i < 40; i++)
-        assert_true(riffle_order_set_add(&set, orders[i % 4], 3));
+        riffle_order_set_add(&set, orders[i % 4], 3);
     riffle_measures measures = riffle_order_set_measure(&set);
     assert_int_equal(measures.distinct_orders, 3);
     assert_int_equal(measures.distinct_first_items, 2);

@@ -68,7 +68,7 @@ static bool passes_chi_square(shuffler *shuffle, uint32_t n, bool over_cycles)
     mpz_init(rank);
     for (uint32_t sample = 0; sample < SAMPLES; sample++) {
         shuffle(items, sample, n);
-        assert_int_equal(riffle_code_encode(rank, items, n), RIFFLE_CODE_OK);
+        assert_true(riffle_code_encode(rank, items, n));
         counts[mpz_get_ui(rank)]++;
     }
     for (uint32_t order = 0; order < orders; order++) {
@@ -156,7 +156,7 @@ TEST(orders_of_any_size_are_permutations)
         for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
             uint32_t n = sizes[i], *items = calloc((size_t)n + 1, sizeof *items), fault, in_place = 0;
             walk(items, policy, 9, n);
-            assert_int_equal(riffle_code_check(&fault, items, n), RIFFLE_CODE_OK);
+            assert_true(riffle_code_check(&fault, items, n));
             for (uint32_t place = 0; place < n; place++)
                 in_place += items[place] == (policy == RIFFLE_POLICY_REVERSE ? n - 1 - place : place);
             if (!riffle_policy_is_random(policy) || n < 2)
