@@ -48,7 +48,7 @@ static uint32_t find_unused(const uint32_t *tree, uint32_t skipped, uint32_t n)
     return item;
 }
 
-/* The number that digits begin … end-1 spell, and the product of their radices. */
+/* The number that digits begin … end-1 spell, and the product of their radices. NULL stands for zeros. */
 static void join_digits(mpz_t number, mpz_t radices, const uint32_t *digits, uint32_t begin, uint32_t end,
                         uint32_t n)
 {
@@ -57,7 +57,7 @@ static void join_digits(mpz_t number, mpz_t radices, const uint32_t *digits, uin
         mpz_set_ui(radices, 1);
         for (uint32_t i = begin; i < end; i++) {
             mpz_mul_ui(number, number, n - i);
-            mpz_add_ui(number, number, digits[i]);
+            mpz_add_ui(number, number, digits ? digits[i] : 0);
             mpz_mul_ui(radices, radices, n - i);
         }
         return;
@@ -73,23 +73,6 @@ static void join_digits(mpz_t number, mpz_t radices, const uint32_t *digits, uin
     mpz_clears(low, low_radices, NULL);
 }
 
-static void multiply_radices(mpz_t product, uint32_t begin, uint32_t end, uint32_t n)
-{
-    mpz_set_ui(product, 1);
-    if (end - begin <= SHORT_RUN) {
-        for (uint32_t i = begin; i < end; i++)
-            mpz_mul_ui(product, product, n - i);
-        return;
-    }
-    uint32_t middle = begin + (end - begin) / 2;
-    mpz_t low;
-    mpz_init(low);
-    multiply_radices(product, begin, middle, n);
-    multiply_radices(low, middle, end, n);
-    mpz_mul(product, product, low);
-    mpz_clear(low);
-}
-
 /* Takes digits begin … end-1 off the low end of `number`, and leaves the quotient in it. */
 static void split_digits(uint32_t *digits, mpz_t number, uint32_t begin, uint32_t end, uint32_t n)
 {
@@ -99,13 +82,13 @@ static void split_digits(uint32_t *digits, mpz_t number, uint32_t begin, uint32_
         return;
     }
     uint32_t middle = begin + (end - begin) / 2;
-    mpz_t low;
-    mpz_init(low);
-    multiply_radices(low, middle, end, n);
-    mpz_tdiv_qr(number, low, number, low);
+    mpz_t low, radices;
+    mpz_inits(low, radices, NULL);
+    join_digits(low, radices, NULL, middle, end, n);
+    mpz_tdiv_qr(number, low, number, radices);
     split_digits(digits, low, middle, end, n);
     split_digits(digits, number, begin, middle, n);
-    mpz_clear(low);
+    mpz_clears(low, radices, NULL);
 }
 
 bool riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n)

@@ -32,14 +32,13 @@ typedef enum {
     RIFFLE_CHUNK_READINGS, /* detail: a digest of the clock readings of a process where one thread made them
                               all, or else 0; payload: their number, a uint64_t */
     RIFFLE_CHUNK_PASS_BEGIN,
-    RIFFLE_CHUNK_PASS_END, /* payload: the seconds that the pass took, a double */
-    RIFFLE_CHUNK_RESULT,   /* detail: type; payload: values */
-    RIFFLE_CHUNK_CHECKED,  /* the same, for the values of a tracked sum */
-    RIFFLE_CHUNK_SUMS,     /* detail: the type of those values; payload: riffle_packed */
-    RIFFLE_CHUNK_ORDER,    /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
-    RIFFLE_CHUNK_KERNEL,   /* detail: riffle_amplified bits; name: the kernel */
-    RIFFLE_CHUNK_SITE, /* only under a selection; name: the function or kernel, if known; payload: riffle_site
-                        */
+    RIFFLE_CHUNK_PASS_END,      /* payload: the seconds that the pass took, a double */
+    RIFFLE_CHUNK_RESULT,        /* detail: type; payload: values */
+    RIFFLE_CHUNK_CHECKED,       /* the same, for the values of a tracked sum */
+    RIFFLE_CHUNK_SUMS,          /* detail: the type of those values; payload: riffle_packed */
+    RIFFLE_CHUNK_ORDER,         /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
+    RIFFLE_CHUNK_KERNEL,        /* detail: riffle_amplified bits; name: the kernel */
+    RIFFLE_CHUNK_SITE,          /* under a selection; name: any function or kernel; payload: riffle_site */
     RIFFLE_CHUNK_WATCHED,       /* payload: the id of a region whose code has the race detector's hooks */
     RIFFLE_CHUNK_RACE,          /* payload: riffle_race */
     RIFFLE_CHUNK_EXACT_ATOMICS, /* payload: riffle_exact_atomics */

@@ -192,7 +192,8 @@ void riffle_core_yield_if_spinning(const ucontext_t *context)
     bool is_spinning =
         riffle_core_may_switch() && riffle_spin_repeats(&sampling->history, context, self->stack_top);
     sampling->is_due = false;
-    if (!is_spinning || (settings.must_not_stop_in && settings.must_not_stop_in(riffle_spin_place(context))))
+    const void *place = (void *)context->uc_mcontext.gregs[REG_RIP]; /* NOLINT(performance-no-int-to-ptr) */
+    if (!is_spinning || (settings.must_not_stop_in && settings.must_not_stop_in(place)))
         return;
     int programs_errno = errno;
     self->core->watchdog.has_seen_spin = true;

@@ -51,8 +51,7 @@ void riffle_core_yield_if_spinning(const ucontext_t *context);
 void riffle_core_expect_sleep(void);
 
 /* Runs body(argument, 0 … size-1), member 0 on the caller, and returns when all have. Members start in the
- * order of `shuffle`. A member keeps its thread, and so its thread-locals, from one outermost fork to the next.
- */
+ * order of `shuffle`. A member keeps its thread, and so its thread-locals, between outermost forks. */
 void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argument, riffle_shuffle shuffle,
                       uint32_t size);
 

@@ -37,10 +37,3 @@ bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context
     history->samples[history->count++ % RIFFLE_SPIN_SAMPLES] = hash;
     return false;
 }
-
-const void *riffle_spin_place(const ucontext_t *context)
-{
-    const void *place;
-    memcpy(&place, &context->uc_mcontext.gregs[REG_RIP], sizeof place);
-    return place;
-}

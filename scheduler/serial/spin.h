@@ -1,6 +1,5 @@
 /* Tells a spin-wait from work. A thread whose registers and stack are just as they were a while ago will do the
- * same again, until another thread changes memory. So a switch at that point replays, whenever it is noticed.
- */
+ * same again, until another thread changes memory. So a switch at that point replays, whenever it is seen. */
 #ifndef RIFFLE_SERIAL_SPIN_H
 #define RIFFLE_SERIAL_SPIN_H
 
@@ -27,8 +26,5 @@ typedef struct {
 
 /* Adds the interrupted state to the history, and says whether it was there already. Async-signal-safe. */
 bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context, const char *stack_top);
-
-/* The instruction that was interrupted. */
-const void *riffle_spin_place(const ucontext_t *context);
 
 #endif

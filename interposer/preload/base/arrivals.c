@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    uint64_t key;
+    uint64_t key; /* first, so that arrivals sort as ids do */
     uint32_t place;
 } arrival;
 
@@ -30,18 +30,12 @@ void riffle_arrivals_add(riffle_arrivals *trace, uint64_t key)
         trace->arrivals[place] = (arrival){key, (uint32_t)place};
 }
 
-static int compare_keys(const void *first, const void *second)
-{
-    const arrival *a = first, *b = second;
-    return (a->key > b->key) - (a->key < b->key);
-}
-
 void riffle_arrivals_close(riffle_arrivals *trace, riffle_order_kind kind, const char *site)
 {
     if (!trace)
         return;
     uint32_t n = trace->count < RIFFLE_LONGEST_ORDER ? (uint32_t)trace->count : RIFFLE_LONGEST_ORDER;
-    qsort(trace->arrivals, n, sizeof(arrival), compare_keys);
+    qsort(trace->arrivals, n, sizeof(arrival), riffle_compare_site_ids);
     for (uint32_t rank = 0; rank < n; rank++)
         trace->order[trace->arrivals[rank].place] = rank;
     if (n > 1)

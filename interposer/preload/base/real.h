@@ -4,7 +4,9 @@
 
 /* Marks what a preloaded library offers to the program. Everything else is hidden. */
 #define RIFFLE_EXPORT __attribute__((visibility("default")))
-#define RIFFLE_ALIAS(name, original) RIFFLE_EXPORT __typeof__(original) name __attribute__((alias(#original)));
+#define RIFFLE_ALIASES(original, ...) \
+    RIFFLE_EXPORT __attribute__((alias(#original))) __typeof__(original) __VA_ARGS__;
+#define RIFFLE_ALIAS(name, original) RIFFLE_ALIASES(original, name)
 /* The same function under a name whose declaration differs, as for large-file or fortified programs. */
 #define RIFFLE_OTHER_NAME(name, original) __asm__(".globl " #name "\n.set " #name ", " #original);
 
@@ -29,10 +31,11 @@ typedef struct {
 } riffle_real;
 
 /* The function that a stand-in of that name hides. The linker gathers these in one section. */
-#define RIFFLE_REAL(function_name)                                                                         \
-    __extension__({                                                                                        \
-        static riffle_real real_cache __attribute__((section("riffle_reals"))) = {.name = #function_name}; \
-        (__typeof__(function_name) *)riffle_real_find(&real_cache);                                        \
+#define RIFFLE_REAL(function_name) ((__typeof__(function_name) *)RIFFLE_REAL_NAMED(#function_name))
+#define RIFFLE_REAL_NAMED(text)                                                                  \
+    __extension__({                                                                              \
+        static riffle_real real_cache __attribute__((section("riffle_reals"))) = {.name = text}; \
+        riffle_real_find(&real_cache);                                                           \
     })
 
 void *riffle_real_find(riffle_real *real);

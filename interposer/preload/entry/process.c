@@ -21,8 +21,7 @@ static int64_t pass_began;
 
 int64_t (*const riffle_files_date_hook)(void) = riffle_clock_date_for_files;
 
-/* Those that kernels and marked loops have logged. Makes no CUDA call, so it is safe while the process exits.
- */
+/* Those that kernels and marked loops have logged. Makes no CUDA call, so it is safe during an exit. */
 static void record_orders(void)
 {
     riffle_gpu_lock();

@@ -19,8 +19,6 @@ static DIR *open_directory(int at, const char *path)
 }
 STAND_IN(DIR *, opendir, (const char *path), (path), open_directory(AT_FDCWD, path))
 
-SAME_CALL(ssize_t, getdents64, (int file, void *names, size_t size), (file, names, size))
-
 static int64_t begin_listing(riffle_listing *listing, int file)
 {
     riffle_entry *directory = riffle_workspace_take();

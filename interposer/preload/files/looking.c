@@ -4,20 +4,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/inotify.h>
-#include <sys/statfs.h>
 #include <sys/statvfs.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-SAME_CALL_64(int, stat, (const char *path, struct stat *status), (path, status))
-SAME_CALL_64(int, lstat, (const char *path, struct stat *status), (path, status))
-SAME_CALL_64(int, fstat, (int file, struct stat *status), (file, status))
 STAND_IN_64(int, fstatat, (int at, const char *path, struct stat *status, int flags), (at, path, status, flags),
             VIEW_CALL(newfstatat, at, path, status, flags))
-SAME_CALL(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *status),
-          (at, path, flags, mask, status))
-SAME_CALL_64(int, statfs, (const char *path, struct statfs *status), (path, status))
 
 /* What programs built before glibc 2.33 call instead. The first argument is the version of the structure. */
 #define OLD_STAT(name, parameters, modern)                 \
@@ -41,28 +32,11 @@ static int64_t check_access(int at, const char *path, int mode, int flags)
     return !flags || (result < 0 && errno == ENOSYS) ? VIEW_CALL(faccessat, at, path, mode) : result;
 }
 
-SAME_CALL(int, access, (const char *path, int mode), (path, mode))
 STAND_IN(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags),
          check_access(at, path, mode, flags))
 STAND_IN(int, euidaccess, (const char *path, int mode), (path, mode),
          check_access(AT_FDCWD, path, mode, AT_EACCESS))
 RIFFLE_OTHER_NAME(eaccess, euidaccess)
-
-SAME_CALL(ssize_t, readlink, (const char *path, char *target, size_t size), (path, target, size))
-SAME_CALL(ssize_t, readlinkat, (int at, const char *path, char *target, size_t size), (at, path, target, size))
-RIFFLE_OTHER_NAME(__readlink_chk, readlink)
-RIFFLE_OTHER_NAME(__readlinkat_chk, readlinkat)
-
-SAME_CALL(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
-          (path, name, value, size))
-SAME_CALL(ssize_t, lgetxattr, (const char *path, const char *name, void *value, size_t size),
-          (path, name, value, size))
-SAME_CALL(ssize_t, listxattr, (const char *path, char *names, size_t size), (path, names, size))
-SAME_CALL(ssize_t, llistxattr, (const char *path, char *names, size_t size), (path, names, size))
-SAME_CALL(int, name_to_handle_at, (int at, const char *path, struct file_handle *handle, int *mount, int flags),
-          (at, path, handle, mount, flags))
-SAME_CALL(int, inotify_add_watch, (int watcher, const char *path, uint32_t events), (watcher, path, events))
-SAME_CALL(int, chdir, (const char *path), (path))
 
 WITH_ACTUAL_PATH(int, statvfs, (const char *path, struct statvfs *status), (path, status))
 RIFFLE_OTHER_NAME(statvfs64, statvfs)

@@ -37,8 +37,6 @@ static int open_for(const void *caller, int directory, const char *path, int fla
 OPEN(open, AT_FDCWD, const char *path)
 OPEN(openat, directory, int directory, const char *path)
 
-SAME_CALL_64(int, creat, (const char *path, mode_t mode), (path, mode))
-
 WITH_ACTUAL_PATH(FILE *, freopen, (const char *path, const char *mode, FILE *stream), (path, mode, stream))
 RIFFLE_OTHER_NAME(freopen64, freopen)
 WITH_ACTUAL_PATH(FILE *, setmntent, (const char *path, const char *mode), (path, mode))

@@ -7,9 +7,7 @@
 #include <netinet/in.h>
 #include <stdarg.h>
 #include <sys/file.h>
-#include <sys/msg.h>
-#include <sys/sem.h>
-#include <sys/shm.h>
+#include <sys/ipc.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -92,10 +90,6 @@ static int64_t lock_file(int file, int operation)
     return result;
 }
 STAND_IN(int, flock, (int file, int operation), (file, operation), lock_file(file, operation))
-
-SAME_CALL(int, shmget, (key_t key, size_t size, int flags), (key, size, flags))
-SAME_CALL(int, semget, (key_t key, int count, int flags), (key, count, flags))
-SAME_CALL(int, msgget, (key_t key, int flags), (key, flags))
 
 /* glibc's formula. */
 static key_t make_key(const char *path, int project)

@@ -46,3 +46,32 @@ riffle_call *riffle_files_find(const char **path)
     riffle_detector_look_away(was_looking_away);
     return call;
 }
+
+/* The functions whose arguments are their system call's. On x86-64 each argument is a word in a register, and
+ * the view reads only those that the call has, as it must for a call that the guard traps. */
+#define SAME_CALL(name)                                                                              \
+    RIFFLE_EXPORT word_function same_##name __asm__(#name);                                          \
+    int64_t same_##name(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e)                       \
+    {                                                                                                \
+        return riffle_view_is_active() ? VIEW_CALL(name, a, b, c, d, e)                              \
+                                       : ((word_function *)RIFFLE_REAL_NAMED(#name))(a, b, c, d, e); \
+    }
+#define SAME_CALL_64(name) SAME_CALL(name) RIFFLE_OTHER_NAME(name##64, name)
+
+/* clang-format off */
+#define SAME_CALLS(X, X_64) \
+    X_64(stat) X_64(lstat) X_64(fstat) X(statx) X_64(statfs) X(access) X(readlink) X(readlinkat) \
+    X(getdents64) X(chdir) X(name_to_handle_at) X(inotify_add_watch) \
+    X_64(creat) X_64(truncate) X(mkdir) X(mkdirat) X(mknod) X(mknodat) \
+    X(symlink) X(symlinkat) X(link) X(linkat) \
+    X(unlink) X(unlinkat) X(rmdir) X(rename) X(renameat) X(renameat2) \
+    X(chmod) X(fchmod) X(chown) X(lchown) X(fchown) X(fchownat) X(utime) X(utimes) X(futimesat) X(utimensat) \
+    X(getxattr) X(lgetxattr) X(listxattr) X(llistxattr) \
+    X(setxattr) X(lsetxattr) X(fsetxattr) X(removexattr) X(lremovexattr) X(fremovexattr) \
+    X(shmget) X(semget) X(msgget)
+/* clang-format on */
+
+typedef int64_t word_function(int64_t, int64_t, int64_t, int64_t, int64_t);
+SAME_CALLS(SAME_CALL, SAME_CALL_64)
+RIFFLE_OTHER_NAME(__readlink_chk, readlink)
+RIFFLE_OTHER_NAME(__readlinkat_chk, readlinkat)

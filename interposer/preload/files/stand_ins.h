@@ -28,13 +28,8 @@ int64_t riffle_files_result(int64_t result);
         return riffle_view_is_active() ? (type)(in_view) : RIFFLE_REAL(name) arguments; \
     }
 
-/* For a function whose arguments are its system call's. */
-#define SAME_CALL(type, name, parameters, arguments) \
-    STAND_IN(type, name, parameters, arguments, VIEW_CALL(name, SPREAD arguments))
-
-/* The same two, for a function that large-file programs call with "64" after its name. */
+/* The same, for a function that large-file programs call with "64" after its name. */
 #define STAND_IN_64(type, name, ...) STAND_IN(type, name, __VA_ARGS__) RIFFLE_OTHER_NAME(name##64, name)
-#define SAME_CALL_64(type, name, ...) SAME_CALL(type, name, __VA_ARGS__) RIFFLE_OTHER_NAME(name##64, name)
 
 /* For libc's functions that open a path themselves: replaces `*path` with the one that the kernel must be
  * given, which is empty where there is none. It lasts until the caller closes the call that is returned, which

@@ -34,8 +34,7 @@ typedef struct {
     void (*end_rounding)(uint32_t before);
 } riffle_mpi_services;
 
-/* What would close the order that such a call leaves open with these arguments, or NULL where it leaves none.
- */
+/* What would close the order that such a call leaves open with these arguments, or NULL if it leaves none. */
 typedef const char *riffle_mpi_examiner(const riffle_mpi_unvaried *call, const uintptr_t *arguments);
 
 /* Fills in the calls that it takes over. NULL for another MPI than its own. */

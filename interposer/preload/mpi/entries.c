@@ -1,7 +1,6 @@
-/* MPI's entry points, and what the runtime does for libriffle-mpi. Each entry has both names, since Open MPI's
- * Fortran bindings call PMPI_ directly. On x86-64 every argument of these is an integer or a pointer, and
- * passing on more of them than there are does no harm.
- */
+/* MPI's entry points, and what the runtime does for libriffle-mpi. Each has both names, since Open MPI's
+ * Fortran bindings call PMPI_ directly. On x86-64 every argument is an integer or a pointer, and passing on too
+ * many does no harm. */
 #include "interposer/abi/view_format.h"
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/infrastructure.h"
@@ -71,8 +70,7 @@ static void started(uint32_t rank, uint32_t ranks)
     }
 }
 
-/* MPI's files and collectives are made of its other calls. Its Fortran and C++ bindings call for the program.
- */
+/* MPI's files and collectives are made of its other calls. Fortran and C++ bindings call for the program. */
 static bool is_mpis_own_call(void)
 {
     Dl_info caller, library;
@@ -108,8 +106,7 @@ static riffle_treatment meet(riffle_site_kind kind)
         return RIFFLE_AMPLIFY;
     riffle_site site = {.kind = kind, .place = riffle_place_of(find_caller() - 1)};
     site.id = riffle_selection_name(kind, site.place.path, (uint32_t)site.place.address, "");
-    if (riffle_sites_visit(site.id) == 0)
-        riffle_record_write(RIFFLE_CHUNK_SITE, 0, "", &site, sizeof site);
+    riffle_selection_record(site, site.place.path, "");
     return riffle_selection_treatment(site.id);
 }
 

@@ -13,10 +13,8 @@ int32_t riffle_constructs_barrier(void)
     RIFFLE_IN_CORE;
     return riffle_team_barrier(self);
 }
-RIFFLE_ALIAS(GOMP_barrier, riffle_constructs_barrier)
-RIFFLE_ALIAS(GOMP_barrier_cancel, riffle_constructs_barrier)
-RIFFLE_ALIAS(__kmpc_barrier, riffle_constructs_barrier)
-RIFFLE_ALIAS(__kmpc_cancel_barrier, riffle_constructs_barrier)
+RIFFLE_ALIASES(riffle_constructs_barrier, GOMP_barrier, GOMP_barrier_cancel, __kmpc_barrier,
+               __kmpc_cancel_barrier)
 
 RIFFLE_EXPORT int32_t GOMP_single_start(void)
 {
@@ -38,8 +36,7 @@ void riffle_constructs_begin_task_group(void)
     RIFFLE_IN_CORE;
     riffle_task_group_begin(self);
 }
-RIFFLE_ALIAS(GOMP_taskgroup_start, riffle_constructs_begin_task_group)
-RIFFLE_ALIAS(__kmpc_taskgroup, riffle_constructs_begin_task_group)
+RIFFLE_ALIASES(riffle_constructs_begin_task_group, GOMP_taskgroup_start, __kmpc_taskgroup)
 
 /* Tasks of a cancelled group that have not begun still run, up to their first cancellation point. OpenMP allows
  * that. */
@@ -95,29 +92,14 @@ void riffle_lock_release(riffle_lock *lock)
     riffle_detector_release(lock);
     *lock = 0;
 }
-RIFFLE_ALIAS(GOMP_critical_name_end, riffle_lock_release)
-RIFFLE_ALIAS(omp_unset_lock, riffle_lock_release)
-RIFFLE_ALIAS(omp_unset_lock_, riffle_lock_release)
+RIFFLE_ALIASES(riffle_lock_release, GOMP_critical_name_end, omp_unset_lock, omp_unset_lock_)
 
 /* What these end or announce needs no work here. */
 RIFFLE_EXPORT void GOMP_ordered_end(void)
 {
 }
-RIFFLE_ALIAS(omp_destroy_allocator, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_lock, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_lock_, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_nest_lock, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_nest_lock_, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_single, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_begin, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_master, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_masked, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_ordered, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_push_proc_bind, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_for_static_fini, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_4, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_4u, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_8, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_8u, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_deinit, GOMP_ordered_end)
+RIFFLE_ALIASES(GOMP_ordered_end, omp_destroy_allocator, omp_destroy_lock, omp_destroy_lock_,
+               omp_destroy_nest_lock, omp_destroy_nest_lock_, __kmpc_end_single, __kmpc_begin, __kmpc_end,
+               __kmpc_end_master, __kmpc_end_masked, __kmpc_end_ordered, __kmpc_push_proc_bind,
+               __kmpc_for_static_fini, __kmpc_dispatch_fini_4, __kmpc_dispatch_fini_4u, __kmpc_dispatch_fini_8,
+               __kmpc_dispatch_fini_8u, __kmpc_dispatch_deinit)

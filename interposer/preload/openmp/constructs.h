@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Nearly every entry point of clang's runtime starts with these, which riffle does not need. */
+#define RIFFLE_KMPC_CALLER __attribute__((unused)) const void *location, __attribute__((unused)) int32_t thread
+
 /* True where it ended because the region was cancelled. */
 int32_t riffle_constructs_barrier(void);
 void riffle_constructs_begin_task_group(void);

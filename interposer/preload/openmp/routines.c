@@ -108,7 +108,6 @@ RIFFLE_EXPORT void omp_set_schedule_(const uint32_t *kind, const int32_t *chunk)
 {
     omp_set_schedule(*kind, *chunk);
 }
-
 RIFFLE_ALIAS(omp_set_schedule_8_, omp_set_schedule_)
 
 /* MemorySanitizer sees none of riffle's stores. NOLINTNEXTLINE(bugprone-reserved-identifier) */
@@ -145,8 +144,7 @@ IN_BOTH(void, omp_init_lock, riffle_lock *lock)
 {
     *lock = 0;
 }
-RIFFLE_ALIAS(omp_init_lock_with_hint, omp_init_lock)
-RIFFLE_ALIAS(omp_init_lock_with_hint_, omp_init_lock)
+RIFFLE_ALIASES(omp_init_lock, omp_init_lock_with_hint, omp_init_lock_with_hint_)
 
 IN_BOTH(void, omp_set_lock, riffle_lock *lock)
 {
@@ -170,8 +168,7 @@ IN_BOTH(void, omp_init_nest_lock, riffle_nest_lock *lock)
     lock->owner = 0;
     lock->depth = 0;
 }
-RIFFLE_ALIAS(omp_init_nest_lock_with_hint, omp_init_nest_lock)
-RIFFLE_ALIAS(omp_init_nest_lock_with_hint_, omp_init_nest_lock)
+RIFFLE_ALIASES(omp_init_nest_lock, omp_init_nest_lock_with_hint, omp_init_nest_lock_with_hint_)
 
 IN_BOTH(void, omp_set_nest_lock, riffle_nest_lock *lock)
 {

@@ -1,6 +1,7 @@
 #include "interposer/preload/openmp/settings.h"
 
 #include "interposer/preload/base/real.h"
+#include "interposer/preload/base/record.h"
 #include "interposer/preload/openmp/runtimes.h"
 
 #include <ctype.h>
@@ -116,23 +117,17 @@ riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t 
     return outer;
 }
 
-size_t riffle_settings_read_size(const char *variable, const char *text)
+/* The bytes that this value of OMP_STACKSIZE, or of a variable like it, stands for; 0 for none. */
+static size_t read_size(const char *variable, const char *text)
 {
     static const char units[] = "BKMGT";
     char *suffix;
     size_t size = strtoull(text, &suffix, 10);
     suffix += strspn(suffix, " \t");
     const char *unit =
-        *suffix ? strchr(units, toupper((uint8_t)*suffix)) : units + (strncmp(variable, "KMP_", 4) != 0);
+        *suffix ? strchr(units, toupper((uint8_t)*suffix)) : units + !riffle_starts_with(variable, "KMP_");
     return unit ? size << 10 * (unit - units) : 0;
 }
-
-void riffle_settings_set_stack_size(size_t size)
-{
-    chosen_stack_size = size;
-}
-RIFFLE_ALIAS(kmp_set_stacksize_s, riffle_settings_set_stack_size)
-RIFFLE_ALIAS(kmpc_set_stacksize_s, riffle_settings_set_stack_size)
 
 /* The runtimes rank these differently, and too much does no harm. */
 size_t riffle_settings_stack_size(void)
@@ -141,7 +136,7 @@ size_t riffle_settings_stack_size(void)
     bool is_llvms = riffle_runtimes_include_llvms();
     size_t largest = chosen_stack_size;
     for (size_t i = 0; i < (is_llvms ? 3 : 2); i++) {
-        size_t size = riffle_settings_read_size(variables[i], value_of(variables[i]));
+        size_t size = read_size(variables[i], value_of(variables[i]));
         largest = size > largest ? size : largest;
     }
     struct rlimit limit;
@@ -149,5 +144,65 @@ size_t riffle_settings_stack_size(void)
         return limit.rlim_cur < LLVMS_LARGEST_DEFAULT_STACK ? limit.rlim_cur : LLVMS_LARGEST_DEFAULT_STACK;
     return largest;
 }
-RIFFLE_ALIAS(kmp_get_stacksize_s, riffle_settings_stack_size)
-RIFFLE_ALIAS(kmp_get_stacksize_s_, riffle_settings_stack_size)
+RIFFLE_ALIASES(riffle_settings_stack_size, kmp_get_stacksize_s, kmp_get_stacksize_s_)
+
+/* The extensions of LLVM's and Intel's runtimes that change their settings. */
+
+RIFFLE_EXPORT void kmp_set_stacksize_s(size_t size)
+{
+    chosen_stack_size = size;
+}
+RIFFLE_ALIAS(kmpc_set_stacksize_s, kmp_set_stacksize_s)
+
+RIFFLE_EXPORT void kmp_set_stacksize_s_(const size_t *size)
+{
+    kmp_set_stacksize_s(*size);
+}
+
+RIFFLE_EXPORT void kmp_set_stacksize(int32_t size)
+{
+    kmp_set_stacksize_s(size > 0 ? (size_t)size : 0);
+}
+RIFFLE_ALIAS(kmpc_set_stacksize, kmp_set_stacksize)
+
+RIFFLE_EXPORT void kmp_set_stacksize_(const int32_t *size)
+{
+    kmp_set_stacksize(*size);
+}
+
+RIFFLE_EXPORT int32_t kmp_get_stacksize(void)
+{
+    size_t size = riffle_settings_stack_size();
+    return size < INT32_MAX ? (int32_t)size : INT32_MAX;
+}
+RIFFLE_ALIAS(kmp_get_stacksize_, kmp_get_stacksize)
+
+/* They say where threads run, how they wait, and what the runtime prints. */
+static bool changes_no_result(const char *setting)
+{
+    static const char *const names[] = {
+        "KMP_AFFINITY=",  "KMP_BLOCKTIME=", "KMP_WARNINGS=",    "KMP_SETTINGS=",
+        "OMP_PROC_BIND=", "OMP_PLACES=",    "OMP_WAIT_POLICY=", "KMP_DUPLICATE_LIB_OK="};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (riffle_starts_with(setting, names[i]))
+            return true;
+    return false;
+}
+
+/* Takes NAME=VALUE|NAME=VALUE. */
+RIFFLE_EXPORT void kmp_set_defaults(const char *settings)
+{
+    for (const char *setting = settings; *setting; setting += *setting == '|') {
+        size_t length = strcspn(setting, "|");
+        char copy[128] = "";
+        memcpy(copy, setting, length < sizeof copy ? length : sizeof copy - 1);
+        if (strstr(copy, "_STACKSIZE="))
+            kmp_set_stacksize_s(read_size(copy, strchr(copy, '=') + 1));
+        else if (length > 0 && !changes_no_result(copy))
+            riffle_record_stop(RIFFLE_CHUNK_UNTESTED,
+                               "riffle does not support %s in kmp_set_defaults; set it in the environment",
+                               copy);
+        setting += length;
+    }
+}
+RIFFLE_ALIAS(kmpc_set_defaults, kmp_set_defaults)

@@ -43,10 +43,4 @@ riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t 
 /* No less than the real runtime would give a new thread; 0 for the system's default. */
 size_t riffle_settings_stack_size(void);
 
-/* Overrides the environment. */
-void riffle_settings_set_stack_size(size_t size);
-
-/* The bytes that this value of OMP_STACKSIZE, or of a variable like it, stands for; 0 for none. */
-size_t riffle_settings_read_size(const char *variable, const char *text);
-
 #endif

@@ -96,8 +96,11 @@ static bool read_access(riffle_access *access, void *report, size_t index)
     return !code || !(riffle_is_infrastructure(code) || strstr(access->place.path, "/libgfortran."));
 }
 
-static void record_report(void *report, const riffle_team *team)
+/* Called with the detector's locks held, so nothing allocates. Each report costs it a search of its history,
+ * and a racy loop can make millions. */
+static void take_report(void *report)
 {
+    const riffle_team *team = riffle_member_self()->team;
     const char *description;
     int unused, accesses;
     void *sleep_trace;
@@ -107,22 +110,13 @@ static void record_report(void *report, const riffle_team *team)
     if (accesses < 2 || strncmp(description, "data-race", strlen("data-race")) != 0 || !team->parent ||
         !read_access(&race.accesses[0], report, 1) || !read_access(&race.accesses[1], report, 0))
         return;
-    ++*reports_of(team);
+    if (++*reports_of(team) >= ENOUGH_REPORTS)
+        hooks->is_detecting = false;
     uint64_t pair = riffle_mix(race.site, race.accesses[0].place.address) ^
                     riffle_mix(~race.site, race.accesses[1].place.address);
     if (seen.pairs[pair % REMEMBERED_PAIRS] != pair)
         riffle_record_write(RIFFLE_CHUNK_RACE, 0, "", &race, sizeof race);
     seen.pairs[pair % REMEMBERED_PAIRS] = pair;
-}
-
-/* Called with the detector's locks held, so nothing allocates. Each report costs it a search of its history,
- * and a racy loop can make millions. */
-static void take_report(void *report)
-{
-    const riffle_team *team = riffle_member_self()->team;
-    record_report(report, team);
-    if (*reports_of(team) >= ENOUGH_REPORTS)
-        hooks->is_detecting = false;
 }
 
 static void stop(uint32_t slot)

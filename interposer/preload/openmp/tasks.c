@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Past this many waiting tasks a thread runs some before it creates more, which bounds memory and every search.
- */
+/* Past this many waiting tasks a thread runs some before it creates more, which bounds memory and searches. */
 enum { MOST_WAITING = 128, RUNS_AT_ONCE_ONE_IN = 4 };
 
 enum { DEPENDENCE_POINTS = 1 << 14 };

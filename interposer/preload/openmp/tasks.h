@@ -12,8 +12,7 @@ struct riffle_task_group {
     void *reductions; /* the compiler's front end owns it */
 };
 
-/* A task that runs body(data), with `size` bytes of data that the caller fills in before it submits the task.
- */
+/* A task that runs body(data), with `size` bytes of data that the caller fills in before submitting it. */
 void *riffle_task_create(riffle_member *self, riffle_region_body *body, size_t size, size_t alignment,
                          bool is_final);
 riffle_task *riffle_task_of(void *data);
@@ -43,8 +42,7 @@ void riffle_task_group_begin(riffle_member *self);
 /* Waits for the group's tasks, and returns its reductions. */
 void *riffle_task_group_end(riffle_member *self);
 
-/* How a taskloop splits its iterations: `tasks` of `share` iterations, the first `extra` of them with one more.
- */
+/* How a taskloop splits its iterations: `tasks` of `share` iterations, and one more in the first `extra`. */
 typedef struct {
     uint64_t tasks, share, extra;
 } riffle_task_split;

@@ -15,11 +15,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-typedef struct {
-    riffle_team team;
-    const riffle_parallel *parallel;
-} running_team;
-
 static pthread_once_t starting = PTHREAD_ONCE_INIT;
 static riffle_omp_settings initial_settings;
 static _Atomic uint32_t last_member_id, helpers_in_use;
@@ -143,31 +138,29 @@ static bool has_team_ended(const void *argument)
 
 static void run_member(void *argument, uint32_t number)
 {
-    running_team *running = argument;
-    const riffle_parallel *parallel = running->parallel;
+    riffle_team *team = argument;
+    const riffle_parallel *parallel = team->parallel;
     riffle_member *outer = innermost,
-                  member = {.team = &running->team,
+                  member = {.team = team,
                             .number = number,
                             .id = riffle_team_new_id(),
-                            .settings =
-                                riffle_settings_inherit(running->team.parent->settings, running->team.level)};
+                            .settings = riffle_settings_inherit(team->parent->settings, team->level)};
     innermost = &member;
-    riffle_arrivals_add(running->team.region.threads, number);
-    riffle_detector_acquire(&running->team.fork_point);
+    riffle_arrivals_add(team->region.threads, number);
+    riffle_detector_acquire(&team->fork_point);
     riffle_switches_forget_fences();
-    const riffle_region *region = &running->team.region;
-    uint32_t rounding = riffle_rounding_begin(region->treatment, region->stream + number);
+    uint32_t rounding = riffle_rounding_begin(team->region.treatment, team->region.stream + number);
     if (parallel->loop)
         riffle_worksharing_begin(&member, parallel->loop);
     riffle_core_leave();
     parallel->body(parallel->data);
     riffle_core_enter();
-    member.team->members_ended++;
-    if (member.team->may_get_tasks)
-        riffle_tasks_run_until(&member, has_team_ended, member.team, NULL, "at the end of a parallel region");
+    team->members_ended++;
+    if (team->may_get_tasks)
+        riffle_tasks_run_until(&member, has_team_ended, team, NULL, "at the end of a parallel region");
     riffle_task_release(member.task);
     riffle_rounding_end(rounding);
-    riffle_detector_release(&running->team.join_point);
+    riffle_detector_release(&team->join_point);
     innermost = outer;
 }
 
@@ -176,23 +169,23 @@ void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
     riffle_region region = riffle_region_begin(parallel->site, self->forks_from);
     self->forks_from = NULL;
     uint32_t size = choose_size(self, parallel->requested_size, &region);
-    running_team running = {{.parent = self,
-                             .size = size,
-                             .level = self->team->level + 1,
-                             .active_level = self->team->active_level + (size > 1),
-                             .region = region},
-                            parallel};
+    riffle_team team = {.parallel = parallel,
+                        .parent = self,
+                        .size = size,
+                        .level = self->team->level + 1,
+                        .active_level = self->team->active_level + (size > 1),
+                        .region = region};
     riffle_record_team(size);
     helpers_in_use += size - 1;
-    riffle_switches_begin(&running.team);
-    riffle_detector_release(&running.team.fork_point);
-    riffle_core_fork(run_member, &running, riffle_team_shuffle(&running.team), size);
-    riffle_detector_acquire(&running.team.join_point);
-    riffle_switches_end(&running.team);
+    riffle_switches_begin(&team);
+    riffle_detector_release(&team.fork_point);
+    riffle_core_fork(run_member, &team, riffle_team_shuffle(&team), size);
+    riffle_detector_acquire(&team.join_point);
+    riffle_switches_end(&team);
     helpers_in_use -= size - 1;
-    riffle_region_end(&running.team.region);
-    riffle_worksharing_free_all(&running.team);
-    free(running.team.ready_tasks);
+    riffle_region_end(&team.region);
+    riffle_worksharing_free_all(&team);
+    free(team.ready_tasks);
 }
 
 typedef struct {

@@ -13,6 +13,15 @@ typedef struct riffle_task riffle_task;
 typedef struct riffle_task_group riffle_task_group;
 
 typedef struct {
+    riffle_region_body *site; /* the compiler's own function, which names the region */
+    riffle_region_body *body;
+    void *data;
+    uint32_t requested_size;      /* 0 for the default */
+    const riffle_loop_plan *loop; /* if set, each member starts inside it */
+} riffle_parallel;
+
+typedef struct {
+    const riffle_parallel *parallel;
     const riffle_member *parent; /* NULL outside every region */
     uint32_t size, level, active_level;
     riffle_region region;
@@ -68,14 +77,6 @@ uint32_t riffle_member_default_team(const riffle_member *member);
 riffle_member *riffle_team_enter(void);
 void riffle_team_leave(riffle_member *const *self);
 
-typedef struct {
-    riffle_region_body *site; /* the compiler's own function, which names the region */
-    riffle_region_body *body;
-    void *data;
-    uint32_t requested_size;      /* 0 for the default */
-    const riffle_loop_plan *loop; /* if set, each member starts inside it */
-} riffle_parallel;
-
 /* The rest are called in the core. */
 void riffle_team_run(riffle_member *self, const riffle_parallel *parallel);
 
@@ -97,8 +98,7 @@ riffle_shuffle riffle_team_shuffle(riffle_team *team);
 
 /* address_space.c */
 
-/* Before such a team starts. Where it takes much of what is left, a failure of this run is not the program's.
- */
+/* Before such a team starts. Where it takes much of what is left, a failure of this run is riffle's. */
 void riffle_address_space_check(uint32_t team);
 
 #endif

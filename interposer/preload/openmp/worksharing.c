@@ -213,8 +213,7 @@ void riffle_doacross_post(const int64_t *iteration)
     }
     riffle_core_offer();
 }
-RIFFLE_ALIAS(GOMP_doacross_post, riffle_doacross_post)
-RIFFLE_ALIAS(GOMP_doacross_ull_post, riffle_doacross_post)
+RIFFLE_ALIASES(riffle_doacross_post, GOMP_doacross_post, GOMP_doacross_ull_post)
 
 void riffle_doacross_wait(const int64_t *iteration)
 {

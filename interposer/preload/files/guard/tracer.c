@@ -1,12 +1,11 @@
 /* Gives the view to code that makes its own system calls: a static program, one in Go, and the dynamic loader.
  * It stops the thread at each call, with ptrace, and lets go once the preload says that it can take over. */
-#include "interposer/preload/files/guard/guard.h"
+#include "interposer/preload/files/guard/tracer.h"
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
-#include "interposer/preload/files/view/call.h"
 
 #include <dirent.h>
 #include <search.h>
@@ -224,8 +223,7 @@ static bool handle_call_stop(traced_thread *thread)
     return true;
 }
 
-/* gVisor, like Linux before 4.8, asks the filter before the tracer. The call is then made again, with the pass.
- */
+/* gVisor, like Linux before 4.8, asks the filter before the tracer. The call is made again, with the pass. */
 static bool was_trapped(traced_thread *thread)
 {
     siginfo_t info;
@@ -282,14 +280,6 @@ static void handle_stop(pid_t id, int32_t status)
     ptrace(request, id, NULL, riffle_as_pointer(passes_signal ? signal_number : 0));
 }
 
-static bool seize(pid_t thread, bool follows)
-{
-    int64_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL |
-                      (follows ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE : 0);
-    return ptrace(PTRACE_SEIZE, thread, NULL, riffle_as_pointer(options)) == 0 &&
-           ptrace(PTRACE_INTERRUPT, thread, NULL, NULL) == 0;
-}
-
 /* The tracer must not keep the program's pipes open. */
 static void close_all_but_input(void)
 {
@@ -306,10 +296,13 @@ static void close_all_but_input(void)
 /* After a refusal, the thread names this process as its tracer, as Yama may require, and asks again. */
 int32_t riffle_tracer_run(pid_t thread, bool follows)
 {
+    int64_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL |
+                      (follows ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE : 0);
     close_all_but_input();
     for (bool is_seized = false; !is_seized;) {
         char again;
-        is_seized = seize(thread, follows);
+        is_seized = ptrace(PTRACE_SEIZE, thread, NULL, riffle_as_pointer(options)) == 0 &&
+                    ptrace(PTRACE_INTERRUPT, thread, NULL, NULL) == 0;
         if (write(STDIN_FILENO, &is_seized, 1) != 1 || (!is_seized && read(STDIN_FILENO, &again, 1) != 1))
             return EXIT_FAILURE;
     }

@@ -16,8 +16,8 @@ static _Alignas(16) char pool[POOLED][RIFFLE_WORKSPACE_SIZE];
 static atomic_bool is_taken[POOLED];
 
 #define LOOK riffle_before_look, NULL, RIFFLE_CHANGES_NOTHING
-#define LOOK_AT_ATTRIBUTES riffle_before_look_at_attributes, NULL, RIFFLE_CHANGES_NOTHING
-#define STAT riffle_before_stat, riffle_after_stat, RIFFLE_CHANGES_NOTHING
+#define LOOK_AT_ATTRIBUTES LOOK, .reads_attributes = true
+#define STAT riffle_before_look, riffle_after_stat, RIFFLE_CHANGES_NOTHING
 #define CHANGE(handler) riffle_before_##handler, riffle_after_change, RIFFLE_CHANGES_FILES
 #define NAMES(handler) riffle_before_##handler, NULL, RIFFLE_CHANGES_FILES
 #define ONLY(handler) riffle_before_##handler, NULL, RIFFLE_CHANGES_NOTHING
@@ -36,13 +36,13 @@ static const riffle_call_kind kinds[RIFFLE_LAST_KNOWN_CALL + 1] = {
     [SYS_lgetxattr] =         {LOOK_AT_ATTRIBUTES, .path = 1, .stops_at_link = true},
     [SYS_listxattr] =         {LOOK_AT_ATTRIBUTES, .path = 1},
     [SYS_llistxattr] =        {LOOK_AT_ATTRIBUTES, .path = 1, .stops_at_link = true},
-    [SYS_execve] =            {ONLY(exec), .path = 1},
-    [SYS_execveat] =          {ONLY(exec), AT, .flags = 5},
+    [SYS_execve] =            {LOOK, .path = 1, .runs_file = true},
+    [SYS_execveat] =          {LOOK, AT, .flags = 5, .runs_file = true},
     [SYS_stat] =              {STAT, .path = 1, .data = 2},
     [SYS_lstat] =             {STAT, .path = 1, .data = 2, .stops_at_link = true},
     [SYS_fstat] =             {STAT, .directory = 1, .data = 2},
     [SYS_newfstatat] =        {STAT, AT, .data = 3, .flags = 4},
-    [SYS_statx] =             {riffle_before_stat, riffle_after_statx, RIFFLE_CHANGES_NOTHING, AT, .flags = 3, .data = 5},
+    [SYS_statx] =             {riffle_before_look, riffle_after_statx, RIFFLE_CHANGES_NOTHING, AT, .flags = 3, .data = 5},
     [SYS_readlink] =          {ONLY(readlink), .path = 1, .data = 2},
     [SYS_readlinkat] =        {ONLY(readlink), AT, .data = 3},
     [SYS_getcwd] =            {ONLY(getcwd), .data = 1},
@@ -147,23 +147,14 @@ void riffle_call_close(riffle_call *call)
     riffle_workspace_release(call);
 }
 
-static int32_t directory_of(const riffle_call *call, riffle_argument place)
-{
-    return place ? (int32_t)riffle_call_argument(call, place) : AT_FDCWD;
-}
-
-static bool takes_at_flags(const riffle_call *call)
-{
-    return call->kind->changes != RIFFLE_CHANGES_BY_FLAGS && call->number != SYS_renameat2;
-}
-
 int64_t riffle_call_find(riffle_call *call, riffle_last_link last_link)
 {
     const riffle_call_kind *kind = call->kind;
     riffle_entry *entry = &call->first;
-    int32_t directory = directory_of(call, kind->directory);
+    int32_t directory = riffle_call_directory(call, kind->directory);
     int64_t path = riffle_call_argument(call, kind->path);
-    bool may_be_empty = takes_at_flags(call) && riffle_call_argument(call, kind->flags) & AT_EMPTY_PATH;
+    bool takes_at_flags = kind->changes != RIFFLE_CHANGES_BY_FLAGS && call->number != SYS_renameat2;
+    bool may_be_empty = takes_at_flags && riffle_call_argument(call, kind->flags) & AT_EMPTY_PATH;
     bool is_on_open_file =
         !kind->path ||
         (!path && (may_be_empty || call->number == SYS_utimensat || call->number == SYS_futimesat));
@@ -174,14 +165,6 @@ int64_t riffle_call_find(riffle_call *call, riffle_last_link last_link)
                                      : riffle_entry_find(entry, directory, last_link);
     call->is_found = status == 0;
     return status;
-}
-
-int64_t riffle_call_find_second(riffle_call *call)
-{
-    riffle_entry *entry = &call->second;
-    int64_t path = riffle_call_argument(call, call->kind->second_path);
-    RIFFLE_TRY(riffle_guest_read_text(entry->guest, entry->given, PATH_MAX, path));
-    return riffle_entry_find(entry, directory_of(call, call->kind->second_directory), RIFFLE_NAMES_LINK_ITSELF);
 }
 
 riffle_last_link riffle_call_last_link(const riffle_call *call, riffle_last_link if_following)

@@ -20,7 +20,7 @@ typedef struct {
     riffle_argument directory, path, flags; /* with no path, `directory` is the open file that the call is on */
     riffle_argument second_directory, second_path;
     riffle_argument data; /* the buffer, address or times that the call fills or takes */
-    bool stops_at_link;
+    bool stops_at_link, reads_attributes, runs_file;
     int32_t by_path; /* the call that does the same by a path, in the descriptor's place */
 } riffle_call_kind;
 
@@ -53,9 +53,13 @@ static inline int64_t riffle_call_argument(const riffle_call *call, riffle_argum
     return place ? call->arguments[place - 1] : 0;
 }
 
-/* Finds the call's first path or open file, or its second path. */
+static inline int32_t riffle_call_directory(const riffle_call *call, riffle_argument place)
+{
+    return place ? (int32_t)riffle_call_argument(call, place) : AT_FDCWD;
+}
+
+/* Finds the call's first path or open file. */
 int64_t riffle_call_find(riffle_call *call, riffle_last_link last_link);
-int64_t riffle_call_find_second(riffle_call *call);
 riffle_last_link riffle_call_last_link(const riffle_call *call, riffle_last_link if_following);
 /* Points an argument at bytes in this struct. Returns RIFFLE_CALL_GOES_ON. */
 int64_t riffle_call_place(riffle_call *call, riffle_argument place, const void *bytes, size_t size);

@@ -1,5 +1,4 @@
-/* What the view does before and after each kind of call (see call.h), and the steps that those handlers share.
- */
+/* What the view does before and after each kind of call (see call.h), and the steps that these share. */
 #ifndef RIFFLE_VIEW_HANDLERS_H
 #define RIFFLE_VIEW_HANDLERS_H
 
@@ -10,8 +9,7 @@ typedef int64_t riffle_before_call(riffle_call *call);
 typedef int64_t riffle_after_call(riffle_call *call, int64_t result);
 
 /* reading.c */
-riffle_before_call riffle_before_look, riffle_before_look_at_attributes, riffle_before_exec, riffle_before_stat,
-    riffle_before_readlink, riffle_before_getcwd, riffle_before_getdents;
+riffle_before_call riffle_before_look, riffle_before_readlink, riffle_before_getcwd, riffle_before_getdents;
 riffle_after_call riffle_after_stat, riffle_after_statx, riffle_after_getdents;
 
 /* writing.c */

@@ -134,10 +134,14 @@ static bool have_one_parent(const riffle_entry *a, const riffle_entry *b)
 
 static int64_t find_both(riffle_call *call, riffle_last_link last_link)
 {
+    riffle_entry *second = &call->second;
     RIFFLE_TRY(riffle_call_find(call, last_link));
-    RIFFLE_TRY(riffle_call_find_second(call));
+    RIFFLE_TRY(riffle_guest_read_text(second->guest, second->given, PATH_MAX,
+                                      riffle_call_argument(call, call->kind->second_path)));
+    RIFFLE_TRY(riffle_entry_find(second, riffle_call_directory(call, call->kind->second_directory),
+                                 RIFFLE_NAMES_LINK_ITSELF));
     RIFFLE_TRY(riffle_copy_catch_up(&call->first, RIFFLE_CONTENTS_LATER));
-    return riffle_copy_catch_up(&call->second, RIFFLE_CONTENTS_LATER);
+    return riffle_copy_catch_up(second, RIFFLE_CONTENTS_LATER);
 }
 
 static int64_t finish_naming(riffle_call *call)

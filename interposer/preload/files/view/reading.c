@@ -14,41 +14,22 @@ static bool has_path(riffle_call *call)
     return first_letter;
 }
 
-static int64_t look(riffle_call *call, riffle_contents contents, bool wants_attributes)
+int64_t riffle_before_look(riffle_call *call)
 {
     riffle_entry *entry = &call->first;
+    /* statx leaves out the times that it is not asked for, and the corrections need them. */
+    if (call->number == SYS_statx)
+        call->arguments[3] |= STATX_BASIC_STATS;
     if (!call->kind->path || !riffle_view_is_touched() || !has_path(call))
         return RIFFLE_CALL_GOES_ON;
     RIFFLE_TRY(riffle_call_find(call, riffle_call_last_link(call, RIFFLE_FOLLOWS_TO_READ)));
-    RIFFLE_TRY(riffle_copy_catch_up(entry, contents));
+    RIFFLE_TRY(
+        riffle_copy_catch_up(entry, call->kind->runs_file ? RIFFLE_WHOLE_CONTENTS : RIFFLE_CONTENTS_LATER));
     if (entry->has_attributes && call->number == SYS_chdir)
         RIFFLE_TRY(riffle_entry_check_access(entry, X_OK));
-    if (entry->has_attributes && wants_attributes)
+    if (entry->has_attributes && call->kind->reads_attributes)
         RIFFLE_TRY(riffle_copy_attributes(entry));
     return riffle_call_divert(call);
-}
-
-int64_t riffle_before_look(riffle_call *call)
-{
-    return look(call, RIFFLE_CONTENTS_LATER, false);
-}
-
-int64_t riffle_before_look_at_attributes(riffle_call *call)
-{
-    return look(call, RIFFLE_CONTENTS_LATER, true);
-}
-
-int64_t riffle_before_exec(riffle_call *call)
-{
-    return look(call, RIFFLE_WHOLE_CONTENTS, false);
-}
-
-/* statx leaves out the times that it is not asked for, and the corrections need them. */
-int64_t riffle_before_stat(riffle_call *call)
-{
-    if (call->number == SYS_statx)
-        call->arguments[3] |= STATX_BASIC_STATS;
-    return riffle_before_look(call);
 }
 
 static void correct_status(struct stat *status, riffle_call *call)

@@ -114,7 +114,7 @@ static int64_t open_with(riffle_call *call, int64_t flags)
 static bool is_plain_reading(riffle_call *call, int64_t flags)
 {
     struct stat status;
-    int64_t directory = call->kind->directory ? riffle_call_argument(call, call->kind->directory) : AT_FDCWD;
+    int64_t directory = riffle_call_directory(call, call->kind->directory);
     if (flags & (O_ACCMODE | O_CREAT | O_TRUNC) || call->first.guest.thread || riffle_view_is_touched())
         return false;
     int64_t path = riffle_call_argument(call, call->kind->path);

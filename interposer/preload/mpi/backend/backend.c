@@ -42,12 +42,12 @@ static int after_init(int status)
     return status;
 }
 
-static int init(int *count, char ***arguments)
+int backend_Init(int *count, char ***arguments)
 {
     return after_init(REAL(Init)(count, arguments));
 }
 
-static int init_thread(int *count, char ***arguments, int required, int *provided)
+int backend_Init_thread(int *count, char ***arguments, int required, int *provided)
 {
     return after_init(REAL(Init_thread)(count, arguments, required, provided));
 }
@@ -62,10 +62,7 @@ riffle_mpi_examiner *riffle_mpi_connect(void *calls[RIFFLE_MPI_CALL_COUNT], cons
         return NULL;
 #endif
     services = given;
-    TAKE_OVER(calls, Init, init);
-    TAKE_OVER(calls, Init_thread, init_thread);
-    unvaried_take_over(calls);
-    reductions_take_over(calls);
-    receives_take_over(calls);
+#define TAKE_OVER(name) calls[RIFFLE_MPI_##name] = (void *)backend_##name;
+    RIFFLE_MPI_CALLS(TAKE_OVER)
     return unvaried_examine;
 }

@@ -8,9 +8,9 @@
 
 #define REAL(name) ((__typeof__(PMPI_##name) *)services->real[RIFFLE_MPI_##name])
 
-/* Fails to compile where the function is not of the call's type. */
-#define TAKE_OVER(calls, name, function) \
-    ((calls)[RIFFLE_MPI_##name] = (void *)(__typeof__(PMPI_##name) *){function})
+/* backend_Reduce takes the place of MPI_Reduce, and so on. Each must be of its call's type. */
+#define DECLARE_CALL(name) __typeof__(PMPI_##name) backend_##name;
+RIFFLE_MPI_CALLS(DECLARE_CALL)
 
 extern const riffle_mpi_services *services;
 
@@ -28,9 +28,5 @@ riffle_mpi_examiner unvaried_examine;
 /* A program that turns from one poll that found nothing to another takes things in the order that they come.
  * `awaited` tells one poll from another. */
 void unvaried_note_poll(const char *order, uint64_t awaited, bool has_come);
-
-void unvaried_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
-void reductions_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
-void receives_take_over(void *calls[RIFFLE_MPI_CALL_COUNT]);
 
 #endif

@@ -98,7 +98,7 @@ static int choose(int source, int tag, MPI_Comm comm, patience how, bool only_pr
 }
 
 /* Another thread may take the chosen message first, so this claims it in the step that finds it. */
-static int claim(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+int backend_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
     int has_message = 0, result = MPI_SUCCESS;
     while (!has_message && result == MPI_SUCCESS) {
@@ -110,18 +110,17 @@ static int claim(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_S
     return result;
 }
 
-static int receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
-                   MPI_Status *status)
+int backend_Recv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
     if (source != MPI_ANY_SOURCE || !backend_is_in_charge)
         return REAL(Recv)(to, count, type, choose(source, tag, comm, BLOCKS, false), tag, comm, status);
     MPI_Message message;
-    int result = claim(source, tag, comm, &message, MPI_STATUS_IGNORE);
+    int result = backend_Mprobe(source, tag, comm, &message, MPI_STATUS_IGNORE);
     return result != MPI_SUCCESS ? result : PMPI_Mrecv(to, count, type, &message, status);
 }
 
-static int start_receive(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
-                         MPI_Request *request)
+int backend_Irecv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                  MPI_Request *request)
 {
     source = choose(source, tag, comm, MAY_LINGER, false);
     if (source == MPI_ANY_SOURCE && backend_is_in_charge && receives_have_several_senders(comm))
@@ -130,9 +129,8 @@ static int start_receive(void *to, int count, MPI_Datatype type, int source, int
     return REAL(Irecv)(to, count, type, source, tag, comm, request);
 }
 
-static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, int target, int sent_tag,
-                            void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
-                            MPI_Status *status)
+int backend_Sendrecv(const void *from, int sent, MPI_Datatype sent_type, int target, int sent_tag, void *to,
+                     int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
     if (source != MPI_ANY_SOURCE || !backend_is_in_charge)
         return REAL(Sendrecv)(from, sent, sent_type, target, sent_tag, to, count, type, source, tag, comm,
@@ -140,18 +138,18 @@ static int send_and_receive(const void *from, int sent, MPI_Datatype sent_type, 
     MPI_Request sending;
     int result = PMPI_Isend(from, sent, sent_type, target, sent_tag, comm, &sending);
     if (result == MPI_SUCCESS)
-        result = receive(to, count, type, source, tag, comm, status);
+        result = backend_Recv(to, count, type, source, tag, comm, status);
     return result != MPI_SUCCESS ? result : PMPI_Wait(&sending, MPI_STATUS_IGNORE);
 }
 
-static int probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
+int backend_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
     return REAL(Probe)(choose(source, tag, comm, BLOCKS, true), tag, comm, status);
 }
 
 /* With no `message`, it only probes. */
-static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
-                         MPI_Status *status)
+int backend_Improbe(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
+                    MPI_Status *status)
 {
     int chosen = choose(source, tag, comm, POLLS, !message), result = MPI_SUCCESS;
     *has_message = false;
@@ -164,18 +162,7 @@ static int poll_to_claim(int source, int tag, MPI_Comm comm, int *has_message, M
     return result;
 }
 
-static int poll_for_message(int source, int tag, MPI_Comm comm, int *has_message, MPI_Status *status)
+int backend_Iprobe(int source, int tag, MPI_Comm comm, int *has_message, MPI_Status *status)
 {
-    return poll_to_claim(source, tag, comm, has_message, NULL, status);
-}
-
-void receives_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])
-{
-    TAKE_OVER(calls, Recv, receive);
-    TAKE_OVER(calls, Irecv, start_receive);
-    TAKE_OVER(calls, Sendrecv, send_and_receive);
-    TAKE_OVER(calls, Probe, probe);
-    TAKE_OVER(calls, Iprobe, poll_for_message);
-    TAKE_OVER(calls, Mprobe, claim);
-    TAKE_OVER(calls, Improbe, poll_to_claim);
+    return backend_Improbe(source, tag, comm, has_message, NULL, status);
 }

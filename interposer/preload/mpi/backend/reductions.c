@@ -160,7 +160,7 @@ static const char *input_of(const void *from, const void *to)
     return from == MPI_IN_PLACE ? to : from;
 }
 
-static int reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm)
+int backend_Reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm)
 {
     reduction how;
     if (!plan(&how, count, type, op, comm) || root < 0 || root >= how.ranks)
@@ -168,7 +168,7 @@ static int reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_
     return gather_and_combine(&how, to, input_of(from, to), count, root, (uint32_t)how.ranks);
 }
 
-static int reduce_for_all(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+int backend_Allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
     reduction how;
     if (!plan(&how, count, type, op, comm))
@@ -189,8 +189,8 @@ static int scatter(const reduction *how, char *to, const char *from, const int *
     return status;
 }
 
-static int reduce_and_scatter(const void *from, void *to, const int counts[], MPI_Datatype type, MPI_Op op,
-                              MPI_Comm comm)
+int backend_Reduce_scatter(const void *from, void *to, const int counts[], MPI_Datatype type, MPI_Op op,
+                           MPI_Comm comm)
 {
     reduction how;
     int ranks = 0;
@@ -203,15 +203,15 @@ static int reduce_and_scatter(const void *from, void *to, const int counts[], MP
                                              : REAL(Reduce_scatter)(from, to, counts, type, op, comm);
 }
 
-static int reduce_and_scatter_evenly(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
-                                     MPI_Comm comm)
+int backend_Reduce_scatter_block(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
+                                 MPI_Comm comm)
 {
     reduction how;
     return plan(&how, count, type, op, comm) ? scatter(&how, to, input_of(from, to), NULL, count)
                                              : REAL(Reduce_scatter_block)(from, to, count, type, op, comm);
 }
 
-static int scan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+int backend_Scan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
     reduction how;
     return plan(&how, count, type, op, comm)
@@ -219,20 +219,10 @@ static int scan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op
                : REAL(Scan)(from, to, count, type, op, comm);
 }
 
-static int scan_exclusively(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+int backend_Exscan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
     reduction how;
     return plan(&how, count, type, op, comm)
                ? gather_and_combine(&how, to, input_of(from, to), count, EVERY_RANK, (uint32_t)how.rank)
                : REAL(Exscan)(from, to, count, type, op, comm);
-}
-
-void reductions_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])
-{
-    TAKE_OVER(calls, Reduce, reduce);
-    TAKE_OVER(calls, Allreduce, reduce_for_all);
-    TAKE_OVER(calls, Reduce_scatter, reduce_and_scatter);
-    TAKE_OVER(calls, Reduce_scatter_block, reduce_and_scatter_evenly);
-    TAKE_OVER(calls, Scan, scan);
-    TAKE_OVER(calls, Exscan, scan_exclusively);
 }

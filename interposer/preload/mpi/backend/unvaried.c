@@ -69,7 +69,7 @@ void unvaried_note_poll(const char *order, uint64_t awaited, bool has_come)
     last.has_come = has_come;
 }
 
-static int test(MPI_Request *request, int *has_ended, MPI_Status *status)
+int backend_Test(MPI_Request *request, int *has_ended, MPI_Status *status)
 {
     MPI_Request given = request ? *request : MPI_REQUEST_NULL;
     int result = REAL(Test)(request, has_ended, status);
@@ -77,9 +77,4 @@ static int test(MPI_Request *request, int *has_ended, MPI_Status *status)
         unvaried_note_poll("which of the requests that MPI_Test polls in turn ends first", (uintptr_t)given,
                            *has_ended);
     return result;
-}
-
-void unvaried_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])
-{
-    TAKE_OVER(calls, Test, test);
 }

@@ -4,8 +4,7 @@
 
 #include "interposer/preload/openmp/worksharing.h"
 
-/* gcc's description of a construct's reductions. Each thread gets one zeroed block that holds all its copies.
- */
+/* gcc's description of a construct's reductions. Each thread gets one zeroed block with all its copies. */
 typedef struct {
     uintptr_t count, block_size;
     union {

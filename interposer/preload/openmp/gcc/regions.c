@@ -111,9 +111,7 @@ RIFFLE_EXPORT bool GOMP_loop_end(void)
     GOMP_loop_end_nowait();
     return riffle_constructs_barrier();
 }
-RIFFLE_ALIAS(GOMP_loop_end_cancel, GOMP_loop_end)
-RIFFLE_ALIAS(GOMP_sections_end, GOMP_loop_end)
-RIFFLE_ALIAS(GOMP_sections_end_cancel, GOMP_loop_end)
+RIFFLE_ALIASES(GOMP_loop_end, GOMP_loop_end_cancel, GOMP_sections_end, GOMP_sections_end_cancel)
 
 /* A cancel whose condition is false is a cancellation point. */
 RIFFLE_EXPORT bool GOMP_cancel(uint32_t which, bool activates)

@@ -2,7 +2,7 @@
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/openmp/llvm/caller.h"
+#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/worksharing.h"
 
 #include <inttypes.h>

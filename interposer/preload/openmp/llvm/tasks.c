@@ -3,7 +3,6 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/openmp/constructs.h"
-#include "interposer/preload/openmp/llvm/caller.h"
 
 #include <stdlib.h>
 #include <string.h>
