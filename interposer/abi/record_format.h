@@ -46,13 +46,13 @@ typedef enum {
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
-    RIFFLE_CHUNK_GAP,         /* the same, where that leaves an order unvaried or a result unread; detail:
- 1 where what began before a trial may go on inside it */
+    RIFFLE_CHUNK_GAP,         /* the same, where that leaves an order unvaried or a result unread */
     RIFFLE_CHUNK_UNCHECKED,   /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
     RIFFLE_CHUNK_UNTESTED,
-    RIFFLE_CHUNK_FAULT,  /* a deadlock or a GPU fault */
-    RIFFLE_CHUNK_EXCUSE, /* why riffle may be to blame, should the run fail */
+    RIFFLE_CHUNK_FAULT,       /* a deadlock or a GPU fault */
+    RIFFLE_CHUNK_EXCUSE,      /* why riffle may be to blame, should the run fail */
+    RIFFLE_CHUNK_LASTING_GAP, /* it counts in RIFFLE_TRIALS even if it began outside them, as a thread does */
     RIFFLE_CHUNK_KINDS
 } riffle_chunk_kind;
 

@@ -306,7 +306,7 @@ void record_take_run(run *into, record_reader *reader)
             kernel_list_add(&into->kernels, chunk->name, chunk->header.detail);
         else if (kind == RIFFLE_CHUNK_NOTE)
             string_list_add_once(&into->notes, format_text("%s", chunk->name));
-        else if (kind == RIFFLE_CHUNK_GAP)
+        else if (kind == RIFFLE_CHUNK_GAP || kind == RIFFLE_CHUNK_LASTING_GAP)
             string_list_add_once(&into->gaps, format_text("%s", chunk->name));
         else if (kind == RIFFLE_CHUNK_SITE)
             take_site(into, chunk, reader);
@@ -327,7 +327,7 @@ void record_take_run(run *into, record_reader *reader)
     FOR_EACH(chunk, reader->outside) {
         if (chunk->header.kind == RIFFLE_CHUNK_BINARY)
             take_binary(into, chunk, reader);
-        else if (chunk->header.kind == RIFFLE_CHUNK_GAP && chunk->header.detail)
+        else if (chunk->header.kind == RIFFLE_CHUNK_LASTING_GAP)
             string_list_add_once(&into->gaps, format_text("%s", chunk->name));
     }
     /* Which rank's timer goes where may depend on the schedule. */

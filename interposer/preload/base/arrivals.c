@@ -1,5 +1,3 @@
-#include "interposer/preload/base/arrivals.h"
-
 #include "interposer/preload/base/record.h"
 
 #include <stdatomic.h>

@@ -117,27 +117,14 @@ void riffle_record_forget(void)
     largest_team = 0;
 }
 
-static void say(riffle_chunk_kind kind, uint32_t detail, const char *format, va_list arguments)
-{
-    char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
-    vsnprintf(message, sizeof message, format, arguments);
-    riffle_record_write(kind, detail, message, NULL, 0);
-}
-
 void riffle_record_say(riffle_chunk_kind kind, const char *format, ...)
 {
+    char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
     va_list arguments;
     va_start(arguments, format);
-    say(kind, 0, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-}
-
-void riffle_record_lasting_gap(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(RIFFLE_CHUNK_GAP, 1, format, arguments);
-    va_end(arguments);
+    riffle_record_write(kind, 0, message, NULL, 0);
 }
 
 void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...)

@@ -27,13 +27,21 @@ bool riffle_record_has_ranks(void);
 
 RIFFLE_PRINTF(2) void riffle_record_say(riffle_chunk_kind kind, const char *format, ...);
 
-/* A gap that counts in RIFFLE_TRIALS even where it began outside them, as a thread does. */
-RIFFLE_PRINTF(1) void riffle_record_lasting_gap(const char *format, ...);
-
 /* Ends the process for a misuse, for something untested or for a fault, and says why on standard error too. */
 RIFFLE_PRINTF(2) _Noreturn void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...);
 
 /* Passes on an allocation, or ends the run as untested where it failed. */
 void *riffle_record_need(void *memory);
+
+/* Logs the order in which things arrive, from any number of threads and without blocking. */
+
+typedef struct riffle_arrivals riffle_arrivals;
+
+/* Keeps the first RIFFLE_LONGEST_ORDER arrivals. The other two calls accept NULL, and then do nothing. */
+riffle_arrivals *riffle_arrivals_open(void);
+void riffle_arrivals_add(riffle_arrivals *trace, uint64_t key);
+
+/* Records each arrival as the rank of its key, which makes an order of 0 … n-1, and frees the trace. */
+void riffle_arrivals_close(riffle_arrivals *trace, riffle_order_kind kind, const char *site);
 
 #endif

@@ -21,7 +21,8 @@ static void find_driver(void)
 #define FIND_CALL(name, ...) is_usable &= (riffle_driver.name = riffle_real_dlsym()(library, #name)) != NULL;
     RIFFLE_DRIVER_CALLS(FIND_CALL)
     if (!is_usable)
-        riffle_record_lasting_gap(
+        riffle_record_say(
+            RIFFLE_CHUNK_LASTING_GAP,
             "unmarked kernels, which riffle cannot see with this driver; install that of CUDA 12.4 or later");
 }
 

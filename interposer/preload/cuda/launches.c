@@ -129,7 +129,8 @@ static bool prepare(riffle_twin_launch *launch)
     riffle_kernel *kernel = launch->kernel = context ? riffle_kernels_find(context, launch->handle) : NULL;
     static atomic_flag has_met_nameless = ATOMIC_FLAG_INIT;
     if (!kernel && !atomic_flag_test_and_set(&has_met_nameless))
-        riffle_record_lasting_gap("a kernel that the driver would not name; launch it in a current context");
+        riffle_record_say(RIFFLE_CHUNK_LASTING_GAP,
+                          "a kernel that the driver would not name; launch it in a current context");
     if (!kernel || (!kernel->twin && strncmp(kernel->name, "riffle_", strlen("riffle_")) == 0))
         return false;
     riffle_open_launch.site.traits = riffle_kernel_site_traits(kernel);

@@ -18,7 +18,8 @@ RIFFLE_EXPORT int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t
             found = dlsym(dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD), __func__);
         if (!found || found == (void *)clEnqueueNDRangeKernel)
             riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "could not find %s in the program's OpenCL", __func__);
-        riffle_record_lasting_gap("the order inside OpenCL kernels; use the program's CUDA or OpenMP version");
+        riffle_record_say(RIFFLE_CHUNK_LASTING_GAP,
+                          "the order inside OpenCL kernels; use the program's CUDA or OpenMP version");
         real = found;
     }
     return real(queue, kernel, dimensions, offset, global_size, local_size, awaited_count, awaited, event);

@@ -1,7 +1,6 @@
 /* Orders for RIFFLE_FOR on the host, and the record of the run's longest marked loop on host or GPU. */
 #include "interposer/preload/marks/marks.h"
 
-#include "interposer/preload/base/arrivals.h"
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"

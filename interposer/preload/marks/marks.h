@@ -35,14 +35,6 @@ void riffle_sums_record_result(const char *name, const void *values, uint32_t ty
 /* Reports a sum that was begun in this epoch or a later one, and is still open. */
 void riffle_sums_report_unchecked(uint64_t since_epoch);
 
-/* term_cache.c */
-
-/* As riffle_exact_add, for a slot in range. */
-void riffle_term_cache_add(riffle_exact *sums, uint64_t slots, uint64_t slot, uint64_t bits, uint32_t is_float);
-
-/* Empties every thread's cache of these sums. No thread may be adding to them. */
-void riffle_term_cache_flush(const riffle_exact *sums);
-
 /* launch.c */
 
 /* May change the launch's shape. */

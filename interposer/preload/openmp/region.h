@@ -2,7 +2,7 @@
 #ifndef RIFFLE_OPENMP_REGION_H
 #define RIFFLE_OPENMP_REGION_H
 
-#include "interposer/preload/base/arrivals.h"
+#include "interposer/preload/base/record.h"
 #include "scheduler/shuffle.h"
 
 #include <stdarg.h>

@@ -122,8 +122,8 @@ static void record_gap(const thread_owner *owner)
     static _Atomic uint64_t last_recorded;
     uint64_t name = riffle_mix_text(0, owner->name);
     if (atomic_exchange(&last_recorded, name) != name)
-        riffle_record_lasting_gap("the order of the threads that %s starts itself; %s", owner->name,
-                                  owner->pool->remedy);
+        riffle_record_say(RIFFLE_CHUNK_LASTING_GAP, "the order of the threads that %s starts itself; %s",
+                          owner->name, owner->pool->remedy);
 }
 
 int32_t riffle_unscheduled_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
