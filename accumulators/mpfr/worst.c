@@ -1,8 +1,7 @@
 /* While a running sum stays between two powers of two, the error of adding a term depends on the term alone: it
  * is what the term's bits below the sum's last place lose or gain. So the search picks such a binade, climbs to
  * it on the terms that would err the wrong way there, stays in it for all that err the right way, and comes
- * down before adding the rest. It tries the highest few binades, on both sides of zero, and the sorted orders.
- */
+ * down before adding the rest. It tries the highest few binades, on both sides of zero, and sorted orders. */
 #include "accumulators/mpfr/worst.h"
 
 #include "accumulators/mpfr/reference.h"

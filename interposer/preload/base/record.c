@@ -29,10 +29,11 @@ void riffle_record_open(void)
 }
 
 /* A thread that the child lacks may have held the lock. The child's clock readings are its own to report. */
-void riffle_record_after_fork(void)
+void riffle_record_begin_child(void)
 {
     pthread_mutex_init(&writing, NULL);
     seen &= ~(uint32_t)RIFFLE_SAW_CLOCK;
+    riffle_record_write(RIFFLE_CHUNK_PROCESS, (uint32_t)getpid(), "", NULL, 0);
 }
 
 /* Takes what the kernel returned. libc's calls would go through a sanitizer, which may allocate. */

@@ -11,7 +11,7 @@
 #define RIFFLE_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 void riffle_record_open(void);
-void riffle_record_after_fork(void);
+void riffle_record_begin_child(void);
 void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *name, const void *payload,
                          size_t size);
 
@@ -34,7 +34,6 @@ RIFFLE_PRINTF(2) _Noreturn void riffle_record_stop(riffle_chunk_kind kind, const
 void *riffle_record_need(void *memory);
 
 /* Logs the order in which things arrive, from any number of threads and without blocking. */
-
 typedef struct riffle_arrivals riffle_arrivals;
 
 /* Keeps the first RIFFLE_LONGEST_ORDER arrivals. The other two calls accept NULL, and then do nothing. */

@@ -49,14 +49,10 @@ void riffle_directions_note(void)
         were_seen = true;
 }
 
-void riffle_directions_sample(void)
+bool riffle_directions_sample(void)
 {
     if (_MM_GET_ROUNDING_MODE() != _MM_ROUND_NEAREST)
         riffle_directions_note();
-}
-
-bool riffle_directions_were_seen(void)
-{
     return were_seen;
 }
 

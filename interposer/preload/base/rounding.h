@@ -12,11 +12,8 @@ uint32_t riffle_rounding_begin(riffle_treatment treatment, uint64_t stream);
 void riffle_rounding_end(uint32_t before);
 
 /* Whether the program may round in another direction than to nearest, which widens the bound of its sums. Once
- * true, it stays so. */
-bool riffle_directions_were_seen(void);
-
-/* Looks at this thread's mode. fesetround is noticed without this, but not a write to MXCSR. */
-void riffle_directions_sample(void);
+ * true, it stays so. This looks at the thread's mode, since fesetround is noticed but not a write to MXCSR. */
+bool riffle_directions_sample(void);
 
 /* For a kernel, where each instruction names its own direction. */
 void riffle_directions_note(void);

@@ -27,17 +27,6 @@ void riffle_run_take_schedule(uint32_t index, bool is_pass)
     riffle_record_forget();
 }
 
-static void record_process(void)
-{
-    riffle_record_write(RIFFLE_CHUNK_PROCESS, (uint32_t)getpid(), "", NULL, 0);
-}
-
-static void begin_child(void)
-{
-    riffle_record_after_fork();
-    record_process();
-}
-
 /* It must not call malloc, since an allocator may be what has read the clock. */
 static void start(void)
 {
@@ -63,9 +52,9 @@ static void start(void)
     riffle_selection_load();
     riffle_run_take_schedule(0, false);
     riffle_record_saw(RIFFLE_SAW_RUNTIME);
-    record_process();
+    riffle_record_write(RIFFLE_CHUNK_PROCESS, (uint32_t)owner, "", NULL, 0);
     riffle_record_write(RIFFLE_CHUNK_PARENT, (uint32_t)getppid(), "", NULL, 0);
-    pthread_atfork(NULL, NULL, begin_child);
+    pthread_atfork(NULL, NULL, riffle_record_begin_child);
 }
 
 /* Another library's constructor may call in before this one's has run. */

@@ -135,11 +135,15 @@ riffle_context *riffle_context_prepare(void)
 void riffle_context_add_log(riffle_context *context, riffle_twin_mapping *mapping, const char *kernel)
 {
     uint32_t index = context->logs_used;
-    if (index == RIFFLE_LOGGED_KERNELS ||
-        !riffle_mapping_add_log(mapping, context->counters + index * sizeof(uint32_t),
-                                context->mapped_logs + offsetof(riffle_context_logs, arrivals) +
-                                    index * sizeof *context->logs->arrivals))
+    if (index == RIFFLE_LOGGED_KERNELS || mapping->blocks < 2 || mapping->keeps_y_and_z)
         return;
+    while ((mapping->blocks - 1) >> mapping->log_shift >= RIFFLE_MOST_LOGGED)
+        mapping->log_shift++;
+    mapping->log_length = ((mapping->blocks - 1) >> mapping->log_shift) + 1;
+    mapping->attended_blocks = mapping->blocks;
+    mapping->arrivals = context->counters + index * sizeof(uint32_t);
+    mapping->log = context->mapped_logs + offsetof(riffle_context_logs, arrivals) +
+                   index * sizeof *context->logs->arrivals;
     snprintf(context->logged[index].site, RIFFLE_SITE_SIZE, "%s", kernel);
     context->logged[context->logs_used++].length = mapping->log_length;
 }

@@ -33,7 +33,7 @@ struct riffle_context {
 /* The current context, with this run's tables in it; or NULL. */
 riffle_context *riffle_context_prepare(void);
 
-/* Has this launch log the order of its blocks, if there is room. */
+/* Has this launch log the order of its blocks, if they have one and there is room. */
 void riffle_context_add_log(riffle_context *context, riffle_twin_mapping *mapping, const char *kernel);
 
 /* Has this launch say that it started. `kernel` must last as long as the process. */

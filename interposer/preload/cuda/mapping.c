@@ -126,15 +126,3 @@ uint32_t riffle_mapping_fill(riffle_twin_mapping *mapping, const riffle_twin_pla
         add_delays(mapping, plan, chosen & RIFFLE_AMPLIFIED_BLOCKS, choices);
     return possible;
 }
-
-uint32_t riffle_mapping_add_log(riffle_twin_mapping *mapping, uint64_t counter, uint64_t log)
-{
-    if (mapping->blocks < 2 || mapping->keeps_y_and_z)
-        return 0;
-    while ((mapping->blocks - 1) >> mapping->log_shift >= RIFFLE_MOST_LOGGED)
-        mapping->log_shift++;
-    mapping->arrivals = counter;
-    mapping->log = log;
-    mapping->attended_blocks = mapping->blocks;
-    return mapping->log_length = ((mapping->blocks - 1) >> mapping->log_shift) + 1;
-}

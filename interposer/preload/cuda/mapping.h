@@ -27,7 +27,4 @@ typedef struct {
 /* Returns what such launches amplify, as riffle_amplified bits, whatever `allowed` says. */
 uint32_t riffle_mapping_fill(riffle_twin_mapping *mapping, const riffle_twin_plan *plan);
 
-/* Has the launch log its blocks. Returns how many entries that takes: 0 where there is no order to log. */
-uint32_t riffle_mapping_add_log(riffle_twin_mapping *mapping, uint64_t counter, uint64_t log);
-
 #endif

@@ -42,30 +42,27 @@ static bool is_lazy(struct stat *status, int file)
            RIFFLE_KERNEL(fstat, file, status) == 0 && status->st_ino == lazy_files[file].inode;
 }
 
-/* Opens the same file through the view. */
-static int64_t open_again(int64_t file, int flags)
+/* Opens the same file: through the view, or else as the kernel sees it. */
+static int64_t open_again(int64_t file, int flags, bool in_view)
 {
     char link[RIFFLE_PROC_PATH_SIZE];
     riffle_guest_file_link(link, (riffle_guest){0}, (int32_t)file);
-    return VIEW_CALL(open, link, flags | O_CLOEXEC);
+    return in_view ? VIEW_CALL(open, link, flags | O_CLOEXEC) : RIFFLE_KERNEL(open, link, flags | O_CLOEXEC);
 }
 
 static bool make_writable(int file)
 {
     struct stat status;
-    char link[RIFFLE_PROC_PATH_SIZE];
     if (!is_lazy(&status, file) || lazy_files[file].unread_size)
         return false;
     int64_t offset = RIFFLE_KERNEL(lseek, file, 0, SEEK_CUR);
     bool appends = offset == status.st_size;
-    riffle_guest_file_link(link, (riffle_guest){0}, file);
     /* The view would copy all of a file that is still open to be read. */
-    int64_t handle = RIFFLE_KERNEL(open, link, O_PATH | O_CLOEXEC);
+    int64_t handle = open_again(file, O_PATH, false);
     RIFFLE_KERNEL(dup3, handle, file, O_CLOEXEC);
     RIFFLE_KERNEL(close, handle);
-    int64_t opened = open_again(file, appends ? O_WRONLY | O_APPEND : O_RDWR);
-    riffle_guest_file_link(link, (riffle_guest){0}, (int32_t)opened);
-    int64_t copy = RIFFLE_KERNEL(open, link, O_RDWR | O_CLOEXEC);
+    int64_t opened = open_again(file, appends ? O_WRONLY | O_APPEND : O_RDWR, true);
+    int64_t copy = open_again(opened, O_RDWR, false);
     RIFFLE_KERNEL(close, opened);
     RIFFLE_KERNEL(lseek, copy, offset, SEEK_SET);
     RIFFLE_KERNEL(dup3, copy, file, O_CLOEXEC);
@@ -90,7 +87,7 @@ RIFFLE_EXPORT off_t lseek(int file, off_t offset, int origin)
     if (reached >= 0 && file < MOST_LAZY_FILES && reached < lazy_files[file].unread_size &&
         is_lazy(&status, file)) {
         lazy_files[file].inode = 0;
-        RIFFLE_KERNEL(close, open_again(file, O_RDWR));
+        RIFFLE_KERNEL(close, open_again(file, O_RDWR, true));
     }
     return reached;
 }

@@ -1,5 +1,5 @@
 /* The functions that look at a name. The guard cannot trap these, so a test checks the list against libc's
- * headers. */
+ * headers. stand_ins.c has those that are just their system call. */
 #include "interposer/preload/files/stand_ins.h"
 
 #include <stdlib.h>

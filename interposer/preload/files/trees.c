@@ -11,11 +11,6 @@
 
 typedef int entry_order(const FTSENT **a, const FTSENT **b);
 
-typedef struct {
-    FTS stream; /* first, so that the program's pointer is to this too */
-    entry_order *order;
-} tree_walk;
-
 static FTSENT *make_entry(FTSENT *parent, const char *name)
 {
     const char *folder = parent && parent->fts_level >= FTS_ROOTLEVEL ? parent->fts_path : "";
@@ -66,11 +61,12 @@ static unsigned short classify(FTSENT *entry, bool follows)
 }
 
 /* Keeps the list sorted where the walk has an order. `last` is its last entry. */
-static void insert(FTSENT **list, FTSENT **last, FTSENT *entry, entry_order *order)
+static void insert(FTSENT **list, FTSENT **last, FTSENT *entry, const FTS *walk)
 {
+    int (*order)(const void *, const void *) = walk->fts_compar;
     FTSENT **place = *last ? &(*last)->fts_link : list;
-    if (*last && order && order((const FTSENT **)last, (const FTSENT **)&entry) > 0)
-        for (place = list; order((const FTSENT **)place, (const FTSENT **)&entry) <= 0;)
+    if (*last && order && order(last, &entry) > 0)
+        for (place = list; order(place, &entry) <= 0;)
             place = &(*place)->fts_link;
     entry->fts_link = *place;
     *place = entry;
@@ -78,9 +74,9 @@ static void insert(FTSENT **list, FTSENT **last, FTSENT *entry, entry_order *ord
 }
 
 /* Leaves errno 0 for a directory that is empty. */
-static FTSENT *read_children(tree_walk *walk, FTSENT *parent)
+static FTSENT *read_children(const FTS *walk, FTSENT *parent)
 {
-    int options = walk->stream.fts_options;
+    int options = walk->fts_options;
     FTSENT *children = NULL, *last = NULL;
     DIR *stream = opendir(parent->fts_path);
     if (!stream)
@@ -92,7 +88,7 @@ static FTSENT *read_children(tree_walk *walk, FTSENT *parent)
         if (!child)
             continue;
         child->fts_info = classify(child, options & FTS_LOGICAL);
-        insert(&children, &last, child, walk->order);
+        insert(&children, &last, child, walk);
     }
     closedir(stream);
     errno = 0;
@@ -101,21 +97,21 @@ static FTSENT *read_children(tree_walk *walk, FTSENT *parent)
 
 static FTS *open_walk(char *const *paths, int options, entry_order *order)
 {
-    tree_walk *walk = calloc(1, sizeof *walk);
+    FTS *walk = calloc(1, sizeof *walk);
     FTSENT *above_roots = make_entry(NULL, ""),
            *before_roots = above_roots ? make_entry(above_roots, "") : NULL;
     if (!walk || !before_roots) {
         free(walk), free(above_roots), free(before_roots);
         return NULL;
     }
-    *walk = (tree_walk){{.fts_cur = before_roots, .fts_options = options}, order};
+    *walk = (FTS){.fts_cur = before_roots, .fts_options = options, .fts_compar = (void *)order};
     before_roots->fts_info = FTS_INIT;
     FTSENT *last = NULL;
     for (FTSENT *root; *paths && (root = make_entry(above_roots, *paths)); paths++) {
         root->fts_info = classify(root, options & (FTS_LOGICAL | FTS_COMFOLLOW));
-        insert(&before_roots->fts_link, &last, root, order);
+        insert(&before_roots->fts_link, &last, root, walk);
     }
-    return &walk->stream;
+    return walk;
 }
 
 /* Once it is visited, a root is named by the last part of its path. */
@@ -147,7 +143,7 @@ static FTSENT *enter_directory(FTS *stream, FTSENT *directory, bool skips)
         directory->fts_info = FTS_DP;
         return directory;
     }
-    if (children || (children = read_children((tree_walk *)stream, directory)))
+    if (children || (children = read_children(stream, directory)))
         return arrive(stream, children);
     directory->fts_errno = errno;
     directory->fts_info = errno ? FTS_DNR : FTS_DP;
@@ -191,7 +187,7 @@ static FTSENT *list_children(FTS *stream)
     if (!entry || entry->fts_info != FTS_D)
         return entry && entry->fts_info == FTS_INIT ? entry->fts_link : NULL;
     free_entries(stream->fts_child);
-    return stream->fts_child = read_children((tree_walk *)stream, entry);
+    return stream->fts_child = read_children(stream, entry);
 }
 
 static int close_walk(FTS *stream)

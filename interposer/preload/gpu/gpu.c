@@ -5,7 +5,6 @@
 #include "scheduler/shuffle_job.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 enum { MOST_GPUS = 64 };

@@ -239,8 +239,7 @@ void riffle_sums_check(const riffle_acc *acc, const void *values, uint32_t type,
     record_values(RIFFLE_CHUNK_CHECKED, sums->name, values, type, sums->slots, file, line);
     riffle_packed *packed = riffle_record_need(
         riffle_packed_make(sums->exact, sums->slots, has_gpu_terms || host_flushes_subnormals()));
-    riffle_directions_sample();
-    packed->may_round_directed = riffle_directions_were_seen();
+    packed->may_round_directed = riffle_directions_sample();
     riffle_record_write(RIFFLE_CHUNK_SUMS, type, sums->name, packed, riffle_packed_size(packed));
     free(packed);
     riffle_kept_terms_end(sums->kept);

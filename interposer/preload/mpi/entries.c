@@ -1,4 +1,4 @@
-/* MPI's entry points, and what the runtime does for libriffle-mpi. Each has both names, since Open MPI's
+/* MPI's entry points, and what the runtime does for libriffle-mpi. Each call has both names, since Open MPI's
  * Fortran bindings call PMPI_ directly. On x86-64 every argument is an integer or a pointer, and passing on too
  * many does no harm. */
 #include "interposer/abi/view_format.h"

@@ -5,9 +5,6 @@
 
 #include "interposer/preload/openmp/team.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 /* Nearly every entry point of clang's runtime starts with these, which riffle does not need. */
 #define RIFFLE_KMPC_CALLER __attribute__((unused)) const void *location, __attribute__((unused)) int32_t thread
 
@@ -20,9 +17,7 @@ void riffle_constructs_begin_task_group(void);
 bool riffle_constructs_cancel(uint32_t construct, uint32_t task_group, bool activates);
 
 /* Locks that live in the program's own memory, and fit the smallest space that any compiler gives them. They
- * are real atomics, because the program's own threads may share them. Called in the core. */
-
-/* Zero is unlocked. */
+ * are real atomics, because the program's own threads may share them. Zero is unlocked. Called in the core. */
 typedef _Atomic uint32_t riffle_lock;
 
 void riffle_lock_acquire(riffle_lock *lock, const riffle_member *self, const char *what);

@@ -1,7 +1,7 @@
 /* Every instruction has a countdown of its own, which starts at zero and whose gaps double. So an update that
  * each thread makes once is as likely to be split as one in a hot loop, and a loop of n trips costs about log n
  * switches. Only the holder of the baton counts, which makes it all replay. */
-#include "interposer/preload/openmp/switches.h"
+#include "interposer/preload/openmp/team.h"
 
 #include "interposer/abi/race_hooks.h"
 #include "interposer/preload/base/binaries.h"
@@ -37,11 +37,6 @@ static _Thread_local struct {
     const volatile void *reads[REMEMBERED_READS]; /* its latest atomic reads since a fence */
     uint32_t read_count, polls;
 } thread;
-
-static void hold(int32_t change)
-{
-    thread.holds += change;
-}
 
 #define OPTIONAL __attribute__((weak, visibility("default")))
 
@@ -117,6 +112,11 @@ static void take_report(void *report)
     if (seen.pairs[pair % REMEMBERED_PAIRS] != pair)
         riffle_record_write(RIFFLE_CHUNK_RACE, 0, "", &race, sizeof race);
     seen.pairs[pair % REMEMBERED_PAIRS] = pair;
+}
+
+static void hold(int32_t change)
+{
+    thread.holds += change;
 }
 
 static void stop(uint32_t slot)

@@ -5,7 +5,6 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/openmp/switches.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
 #include "interposer/preload/threads/threads.h"
@@ -184,7 +183,9 @@ void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
     riffle_switches_end(&team);
     helpers_in_use -= size - 1;
     riffle_region_end(&team.region);
-    riffle_worksharing_free_all(&team);
+    /* Cancellation may have kept some member from finishing these. */
+    for (riffle_worksharing *work; (work = team.first_worksharing); free(work))
+        team.first_worksharing = work->next;
     free(team.ready_tasks);
 }
 

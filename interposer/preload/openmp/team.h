@@ -101,4 +101,16 @@ riffle_shuffle riffle_team_shuffle(riffle_team *team);
 /* Before such a team starts. Where it takes much of what is left, a failure of this run is riffle's. */
 void riffle_address_space_check(uint32_t team);
 
+/* switches.c: in a `riffle cc --races` build, seeded switches between threads at memory accesses and atomics,
+ * and the record of the races that ThreadSanitizer reports. */
+/* Called in the core, around a team's run. */
+void riffle_switches_begin(riffle_team *team);
+void riffle_switches_end(const riffle_team *team);
+
+/* A flush: it orders what surrounds the caller's relaxed atomics. */
+void riffle_switches_fence(void);
+
+/* The caller has passed a barrier or joined a team, so its earlier flushes say nothing more. */
+void riffle_switches_forget_fences(void);
+
 #endif

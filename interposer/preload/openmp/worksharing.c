@@ -152,12 +152,6 @@ void riffle_worksharing_end(riffle_member *self)
     leave(self->team, &self->worksharing);
 }
 
-void riffle_worksharing_free_all(riffle_team *team)
-{
-    for (riffle_worksharing *work; (work = team->first_worksharing); free(work))
-        team->first_worksharing = work->next;
-}
-
 typedef struct {
     riffle_doacross_dimension dimensions[RIFFLE_DOACROSS_MOST_DIMENSIONS];
     uint32_t rank;

@@ -38,9 +38,6 @@ void riffle_worksharing_await_turn(riffle_member *self);
 
 void riffle_worksharing_end(riffle_member *self);
 
-/* Frees the constructs that cancellation kept some member from finishing. */
-void riffle_worksharing_free_all(riffle_team *team);
-
 /* Doacross loops, whose iterations wait for named earlier ones: `ordered(n)` with `depend(sink)`. */
 enum { RIFFLE_DOACROSS_MOST_DIMENSIONS = 16 };
 

@@ -9,7 +9,6 @@
 #include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/folder.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

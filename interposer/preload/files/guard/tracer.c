@@ -47,8 +47,7 @@ static int compare_threads(const void *first, const void *second)
 static pid_t process_of(pid_t thread)
 {
     char path[RIFFLE_PROC_PATH_SIZE], line[128];
-    riffle_guest_proc_path(path, (riffle_guest){.thread = thread}, "status");
-    FILE *status = fopen(path, "re");
+    FILE *status = fopen(riffle_guest_proc_path(path, (riffle_guest){.thread = thread}, "status"), "re");
     pid_t process = thread;
     while (status && fgets(line, sizeof line, status))
         if (strncmp(line, "Tgid:", strlen("Tgid:")) == 0)
@@ -201,23 +200,18 @@ static void leave_call(traced_thread *thread, int64_t result)
     thread->stage = BETWEEN_CALLS;
 }
 
-static riffle_program_kind kind_of_program(riffle_guest guest)
-{
-    char link[RIFFLE_PROC_PATH_SIZE];
-    riffle_guest_proc_path(link, guest, "exe");
-    return riffle_program_inspect(link).kind;
-}
-
 /* False where the thread is to be let go. */
 static bool handle_call_stop(traced_thread *thread)
 {
     registers now;
+    char link[RIFFLE_PROC_PATH_SIZE];
     if (ptrace(PTRACE_GETREGS, thread->guest.thread, NULL, &now) != 0)
         return true;
     if (thread->stage != BETWEEN_CALLS)
         leave_call(thread, (int64_t)now.rax);
     else if (now.orig_rax == SYS_mkdirat && now.r9 == RIFFLE_FILTER_QUESTION)
-        return kind_of_program(thread->guest) == RIFFLE_PROGRAM_GO;
+        return riffle_program_inspect(riffle_guest_proc_path(link, thread->guest, "exe")).kind ==
+               RIFFLE_PROGRAM_GO;
     else if ((int64_t)now.rax == -ENOSYS)
         enter_call(thread, now);
     return true;

@@ -27,7 +27,7 @@ typedef struct {
 struct riffle_call {
     int64_t number, arguments[6];
     const riffle_call_kind *kind;
-    int64_t date; /* see file_times.h; 0 for the clock's first */
+    int64_t date; /* see file_times.c; 0 for the clock's first */
     /* An argument that now points into this struct, which a traced thread needs a copy of. */
     riffle_argument placed;
     size_t placed_size;

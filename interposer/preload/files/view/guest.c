@@ -52,12 +52,13 @@ int64_t riffle_guest_read_text(riffle_guest guest, char *text, size_t room, int6
     return -ENAMETOOLONG;
 }
 
-void riffle_guest_proc_path(char path[RIFFLE_PROC_PATH_SIZE], riffle_guest guest, const char *name)
+char *riffle_guest_proc_path(char path[RIFFLE_PROC_PATH_SIZE], riffle_guest guest, const char *name)
 {
     if (guest.thread)
         snprintf(path, RIFFLE_PROC_PATH_SIZE, "/proc/%d/%s", guest.thread, name);
     else
         snprintf(path, RIFFLE_PROC_PATH_SIZE, "/proc/thread-self/%s", name);
+    return path;
 }
 
 void riffle_guest_file_link(char path[RIFFLE_PROC_PATH_SIZE], riffle_guest guest, int32_t file)
@@ -70,7 +71,6 @@ void riffle_guest_file_link(char path[RIFFLE_PROC_PATH_SIZE], riffle_guest guest
 const char *riffle_guest_name(char spare[PATH_MAX], riffle_guest guest)
 {
     char link[RIFFLE_PROC_PATH_SIZE];
-    riffle_guest_proc_path(link, guest, "exe");
-    riffle_readlink(spare, link);
+    riffle_readlink(spare, riffle_guest_proc_path(link, guest, "exe"));
     return basename(spare);
 }

@@ -20,7 +20,7 @@ int64_t riffle_guest_read_text(riffle_guest guest, char *text, size_t room, int6
 enum { RIFFLE_PROC_PATH_SIZE = 48 };
 
 /* The path of the guest's `name` in /proc. */
-void riffle_guest_proc_path(char path[RIFFLE_PROC_PATH_SIZE], riffle_guest guest, const char *name);
+char *riffle_guest_proc_path(char path[RIFFLE_PROC_PATH_SIZE], riffle_guest guest, const char *name);
 /* The link there for a descriptor, or for the working directory where that is AT_FDCWD. */
 void riffle_guest_file_link(char path[RIFFLE_PROC_PATH_SIZE], riffle_guest guest, int32_t file);
 

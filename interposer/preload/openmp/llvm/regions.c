@@ -3,7 +3,7 @@
 
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/region.h"
-#include "interposer/preload/openmp/switches.h"
+#include "interposer/preload/openmp/team.h"
 
 #include <stdatomic.h>
 
