@@ -33,8 +33,6 @@ bool riffle_run_began_here(void);
 /* Sites: the regions, loops, launches and calls whose order riffle varies. Under `riffle blame` a selection
  * says what this run does at each. In any other run all are amplified. */
 
-void riffle_selection_load(void);
-
 /* NULL in any other run. */
 const riffle_selection *riffle_selection_get(void);
 riffle_treatment riffle_selection_treatment(uint64_t site);

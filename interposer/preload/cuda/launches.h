@@ -42,13 +42,6 @@ void riffle_exact_atomics_follow(const riffle_twin_mapping *mapping, void *strea
 /* Makes no CUDA call. */
 void riffle_exact_atomics_collect(void);
 
-/* memory_digests.c */
-
-/* Both wait for all work in the context. The first is false unless the selection asks for them, and the
- * kernel's instructions let it depend on nothing but its arguments and the allocations that they point into. */
-bool riffle_memory_digest_begin(riffle_memory_digest *digest, const riffle_twin_launch *launch);
-void riffle_memory_digest_end(riffle_memory_digest *digest, const riffle_twin_launch *launch);
-
 /* hooks.c, and what it calls in launches.c and graphs.c */
 /* The driver's own function, in the form that the caller asked for. */
 typedef struct {
