@@ -92,8 +92,10 @@ static void start_watchdog(core_state *core)
 static core_thread *add_thread(core_state *core)
 {
     core_thread *added = core ? calloc(1, sizeof *added) : NULL;
-    if (!added || !riffle_baton_add(&core->baton, &added->thread))
+    if (!added || !riffle_baton_add(&core->baton, &added->thread)) {
         settings.on_exhaustion("out of memory");
+        __builtin_unreachable();
+    }
     added->core = core;
     return added;
 }
