@@ -1,6 +1,5 @@
-#include "interposer/ptx/atomics.h"
-
-#include "interposer/abi/twin_format.h"
+/* What an atomic instruction can make of the order in which threads reach it. */
+#include "interposer/ptx/parts.h"
 
 #include <string.h>
 

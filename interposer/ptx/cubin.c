@@ -1,4 +1,5 @@
-#include "interposer/ptx/cubin.h"
+/* Reads from assembled device code how many registers a kernel uses. */
+#include "interposer/ptx/parts.h"
 
 #include <elf.h>
 #include <string.h>

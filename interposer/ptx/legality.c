@@ -1,6 +1,5 @@
-#include "interposer/ptx/legality.h"
-
-#include "interposer/ptx/atomics.h"
+/* Decides what may be done to each function, from its instructions and those of all that it calls. */
+#include "interposer/ptx/parts.h"
 
 #include <ctype.h>
 #include <stdlib.h>

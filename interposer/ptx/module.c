@@ -174,7 +174,7 @@ static bool read_functions(ptx_module *module)
 /* Any mention but a call or a declaration, outside the debugging sections. */
 static void find_addresses_taken(const ptx_module *module)
 {
-    const ptx_token *excused = NULL;
+    const ptx_token *excused = module->tokens;
     for (const ptx_token *token = module->tokens; token->length > 0; token = after(token)) {
         if (ptx_is(token, ".section") && token[1].length > 0 && ptx_is(token + 2, "{"))
             token = closing(token + 2);

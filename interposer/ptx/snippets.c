@@ -1,7 +1,7 @@
-#include "interposer/ptx/snippets.h"
+/* Writes the .ptx files of this folder into a twin. */
+#include "interposer/ptx/parts.h"
 
 #include "common/base/embed.h"
-#include "interposer/abi/twin_format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,6 @@
-#include "interposer/ptx/twins.h"
-
-#include "interposer/ptx/legality.h"
-#include "interposer/ptx/snippets.h"
+#include "interposer/ptx/parts.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A twin keeps these in registers, and hands them to the twins that it calls. */

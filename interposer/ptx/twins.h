@@ -2,9 +2,13 @@
 #ifndef RIFFLE_PTX_TWINS_H
 #define RIFFLE_PTX_TWINS_H
 
-#include "interposer/ptx/cubin.h"
-
+#include <stdbool.h>
 #include <stdio.h>
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+} cubin;
 
 /* `assembled` is the same module after ptxas, or empty. False, with nothing written, for a module that has no
  * function, has its twins already, or is not understood. */

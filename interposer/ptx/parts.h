@@ -1,0 +1,75 @@
+/* The parts of the PTX pass, as they see each other. */
+#ifndef RIFFLE_PTX_PARTS_H
+#define RIFFLE_PTX_PARTS_H
+
+#include "interposer/abi/twin_format.h"
+#include "interposer/ptx/module.h"
+#include "interposer/ptx/twins.h"
+
+/* atomics.c */
+
+/* Each token here and below is a span of the source. */
+typedef struct {
+    ptx_token result; /* empty where it returns nothing */
+    ptx_token qualifiers, space, address, term;
+    bool is_double;
+} ptx_float_add;
+
+/* True for an unconditional atomic addition of one float or double. */
+bool ptx_read_float_add(ptx_float_add *add, const ptx_statement *statement);
+
+/* The riffle_trait bits of an `atom` or `red` in this function. */
+uint32_t ptx_atomic_traits(const ptx_function *function, const ptx_statement *atomic);
+
+typedef struct {
+    ptx_token base, offset;
+    bool is_global; /* or else generic */
+} ptx_address;
+
+/* With no fence between them, other threads may see a store after a later atomic to another address. */
+typedef struct {
+    ptx_token store; /* the whole statement */
+    ptx_address stored, updated;
+    const ptx_token *atomic; /* its opcode */
+} ptx_late_store;
+
+/* True where the statement is a store to global memory, and only arithmetic, branches and loads of shared
+ * memory lie between it and such an atomic. */
+bool ptx_read_late_store(ptx_late_store *late, const ptx_function *function, const ptx_statement *store);
+
+/* Whether the statement lies between the two, and may leave for somewhere else. */
+bool ptx_may_miss_atomic(const ptx_late_store *late, const ptx_statement *statement);
+
+/* legality.c */
+
+/* Sets every function's traits. `is_relocatable` where other files may be linked with this one. */
+void ptx_legality_decide(const ptx_module *module, bool is_relocatable);
+
+#define PTX_INDICES "%tid.x %tid.y %tid.z %ctaid.x %ctaid.y %ctaid.z"
+
+/* A twin naps before every atomic, and after these. */
+bool ptx_naps_after(const ptx_token *opcode);
+
+/* A function that another file defines, and that is not one of CUDA's own. */
+bool ptx_is_foreign(const ptx_function *function);
+
+/* Whether a twin calls this function's twin in its place. */
+bool ptx_is_called_as_twin(const ptx_function *function);
+
+/* snippets.c */
+
+extern const char ptx_prologue[], ptx_nap[];
+void ptx_write_snippet(FILE *out, const char *snippet);
+
+/* The addition itself must follow, and then this. */
+void ptx_write_exact_add(FILE *out, const ptx_float_add *add);
+#define PTX_END_OF_EXACT_ADD "\n$riffle_added:\n}"
+
+/* Before the atomic, after it, or before a branch that may miss it: `beside` is that statement. */
+extern const char ptx_store_early[], ptx_store_late[], ptx_store_on_leaving[];
+void ptx_write_store(FILE *out, const char *snippet, const ptx_late_store *late, const ptx_statement *beside);
+
+/* cubin.c. 0 where the file does not say. */
+uint32_t cubin_registers(cubin file, const ptx_token *kernel);
+
+#endif
