@@ -95,6 +95,18 @@ static void write_escaped(FILE *out, const char *bytes, size_t size, const char 
     }
 }
 
+void append_text(char **text, const char *format, ...)
+{
+    char *before = *text, *more;
+    va_list arguments;
+    va_start(arguments, format);
+    need(vasprintf(&more, format, arguments) < 0 ? NULL : more);
+    va_end(arguments);
+    *text = format_text("%s%s", before ? before : "", more);
+    free(before);
+    free(more);
+}
+
 char *printable(const char *bytes, size_t size)
 {
     char *text = NULL;

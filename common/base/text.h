@@ -34,6 +34,9 @@ char *printable(const char *bytes, size_t size);
 /* The words as a line that a shell splits back into the same words. Ends at a NULL. */
 char *shell_line(char *const *words);
 
+/* Makes `*text` longer. It may be NULL, and the caller frees it. */
+PRINTF_LIKE(2) void append_text(char **text, const char *format, ...);
+
 /* "0.42 s", "3 min", "1.5 h". */
 void format_duration(char text[32], double seconds);
 

@@ -68,9 +68,8 @@ static statement_list read_statements(FILE *source, uint32_t wanted)
             *each = (char)tolower((uint8_t)*each);
         statement *last = read.count > 0 ? &read.items[read.count - 1] : NULL;
         if (last && continues(last->text, line)) {
-            char *joined = format_text("%s %s", last->text, line);
-            free(last->text);
-            *last = (statement){joined, number};
+            append_text(&last->text, " %s", line);
+            last->last_line = number;
         } else if (number > wanted) {
             break;
         } else {

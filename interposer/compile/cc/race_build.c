@@ -47,14 +47,13 @@ static void link_shared_detector(string_list *command, char *const *given, size_
         captured answer = ask(given, compiler, (const char *[]){questions[i], NULL});
         char *path = answer.output;
         path[strcspn(path, "\n")] = '\0';
-        bool is_found = path[0] == '/' && access(path, R_OK) == 0;
-        if (is_found) {
+        if (path[0] == '/' && access(path, R_OK) == 0) {
             string_list_add_copy(command, "-shared-libsan");
             add_for_linker(command, "-rpath=", dirname(path));
+            captured_free(&answer);
+            return;
         }
         captured_free(&answer);
-        if (is_found)
-            return;
     }
     fail("--races needs ThreadSanitizer's shared library, which %s lacks; on Debian it is in libclang-rt-dev",
          given[compiler]);

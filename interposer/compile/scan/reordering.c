@@ -1,9 +1,6 @@
 #include "interposer/compile/scan/reordering.h"
 
-#include "interposer/compile/scan/dependence.h"
-
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_PAIRS = 1 << 20 };
 

@@ -76,21 +76,9 @@ static bool split_header(size_t marks[3], const source_file *file, size_t keywor
 static char *join_tokens(const source_file *file, size_t after, size_t before)
 {
     char *joined = copy_text("");
-    for (size_t i = after + 1; i < before; i++) {
-        char *longer = format_text("%s %s", joined, file->tokens.items[i].text);
-        free(joined);
-        joined = longer;
-    }
+    for (size_t i = after + 1; i < before; i++)
+        append_text(&joined, " %s", file->tokens.items[i].text);
     return joined;
-}
-
-/* `added` has, for each offset in the file, the text that goes there, or NULL. Takes `text`. */
-static void insert(char **added, uint32_t offset, char *text)
-{
-    char *before = added[offset];
-    added[offset] = format_text("%s%s", before ? before : "", text);
-    free(before);
-    free(text);
 }
 
 /* The directive's own line can take only a clause, so the rest follows the code before it. */
@@ -101,20 +89,20 @@ static void rewrite_parallel_loop(char **added, const planned_loop *loop, const 
     size_t keyword = source_token_at(file, loop->at.offset);
     const token *before = &file->tokens.items[keyword - 1];
     char *start = join_tokens(file, keyword + 1, marks[0]), *test = join_tokens(file, marks[0], marks[1]);
-    char *own_index =
-        loop->declares_index ? copy_text("") : format_text("__typeof__(%s) %s;", loop->index, loop->index);
-    insert(added, before->offset + (uint32_t)strlen(before->text),
-           format_text(" RIFFLE_FOUND_LOOP(%s, %" PRIu32
-                       ") RIFFLE_FOUND_AHEAD(%s, %s for (%s; (%s) && %s;) break;) ",
-                       name, loop->at.line, name, own_index, start, test, entry));
-    insert(added, loop->clauses_offset, format_text(" firstprivate(%s) ", name));
-    insert(added, file->tokens.items[marks[2]].offset + 1,
-           format_text(" RIFFLE_FOUND_INDEX(%s, %s) ", name, loop->index));
-    free(own_index);
+    char **ahead = &added[before->offset + strlen(before->text)];
+    append_text(ahead, " RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") RIFFLE_FOUND_AHEAD(%s, ", name, loop->at.line,
+                name);
+    if (!loop->declares_index)
+        append_text(ahead, "__typeof__(%s) %s;", loop->index, loop->index);
+    append_text(ahead, " for (%s; (%s) && %s;) break;) ", start, test, entry);
+    append_text(&added[loop->clauses_offset], " firstprivate(%s) ", name);
+    append_text(&added[file->tokens.items[marks[2]].offset + 1], " RIFFLE_FOUND_INDEX(%s, %s) ", name,
+                loop->index);
     free(start);
     free(test);
 }
 
+/* `added` has, for each offset in the file, the text that goes there, or NULL. */
 static void rewrite_loop(char **added, const planned_loop *loop)
 {
     const source_file *file = loop->at.file;
@@ -127,11 +115,10 @@ static void rewrite_loop(char **added, const planned_loop *loop)
     char *entry = format_text("RIFFLE_FOUND_ENTER(%s, %s, (%s), (%s), %s)", name, loop->index, test, step,
                               loop->inspector);
     if (!loop->clauses_offset) {
-        insert(added, loop->at.offset, format_text("RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line));
-        insert(added, tokens[marks[0]].offset + 1, format_text("("));
-        insert(added, tokens[marks[1]].offset, format_text(") && %s", entry));
-        insert(added, tokens[marks[1]].offset + 1,
-               format_text(" RIFFLE_FOUND_LEAVE(%s, %s), ", name, loop->index));
+        append_text(&added[loop->at.offset], "RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line);
+        append_text(&added[tokens[marks[0]].offset + 1], "(");
+        append_text(&added[tokens[marks[1]].offset], ") && %s", entry);
+        append_text(&added[tokens[marks[1]].offset + 1], " RIFFLE_FOUND_LEAVE(%s, %s), ", name, loop->index);
     } else if (!memmem(file->text + loop->at.offset, tokens[marks[2]].offset - loop->at.offset, "omp_",
                        strlen("omp_"))) {
         rewrite_parallel_loop(added, loop, marks, name, entry);
@@ -151,8 +138,7 @@ char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *fi
     for (size_t i = 1; is_cuda && i < file->tokens.count; i++)
         if (strcmp(file->tokens.items[i].text, "<<<") == 0 &&
             strcmp(file->tokens.items[i - 1].text, "operator") != 0)
-            insert(added, file->tokens.items[i].offset + (uint32_t)strlen("<<<"),
-                   format_text("RIFFLE_FOUND_LAUNCH "));
+            append_text(&added[file->tokens.items[i].offset + strlen("<<<")], "RIFFLE_FOUND_LAUNCH ");
     FILE *out = need(open_memstream(&text, size));
     for (size_t offset = 0; offset <= file->size; offset++) {
         fputs(added[offset] ? added[offset] : "", out);

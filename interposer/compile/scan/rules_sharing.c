@@ -1,5 +1,5 @@
 /* data-race and loop-dependence. */
-#include "interposer/compile/scan/dependence.h"
+#include "interposer/compile/scan/reordering.h"
 #include "interposer/compile/scan/rules.h"
 
 #include <string.h>

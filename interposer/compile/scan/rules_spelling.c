@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { LONGEST_WORD = 32 };
 
@@ -30,13 +31,10 @@ static uint32_t distance(const char *a, size_t a_length, const char *b, size_t b
         for (uint32_t k = 0; k <= b_length; k++) {
             uint32_t best =
                 i == 0 || k == 0 ? i + k : cost[i - 1][k - 1] + (tolower((uint8_t)a[i - 1]) != b[k - 1]);
-            if (i > 0 && k > 0 && best > cost[i - 1][k] + 1)
-                best = cost[i - 1][k] + 1;
-            if (i > 0 && k > 0 && best > cost[i][k - 1] + 1)
-                best = cost[i][k - 1] + 1;
-            if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1] && best > cost[i - 2][k - 2] + 1)
-                best = cost[i - 2][k - 2] + 1;
-            cost[i][k] = best;
+            if (i > 0 && k > 0)
+                best = MIN(best, MIN(cost[i - 1][k], cost[i][k - 1]) + 1);
+            bool is_swap = i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1];
+            cost[i][k] = is_swap ? MIN(best, cost[i - 2][k - 2] + 1) : best;
         }
     }
     return cost[a_length][b_length];

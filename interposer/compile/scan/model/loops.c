@@ -13,13 +13,13 @@ typedef struct {
 
 typedef enum { UNTOUCHED, ONLY_STEPPED, ASSIGNED } change;
 
-static change change_to(const variable *watched, const node *within)
+static change change_to(const variable *watched, const node *within, size_t first_kid)
 {
     change found = !within || tree_assigned(within) != watched ? UNTOUCHED
                    : strchr("+-x", *within->name)              ? ONLY_STEPPED
                                                                : ASSIGNED;
-    for (size_t i = 0; within && found != ASSIGNED && i < within->kids.count; i++) {
-        change inner = change_to(watched, kid(within, i));
+    for (size_t i = first_kid; within && found != ASSIGNED && i < within->kids.count; i++) {
+        change inner = change_to(watched, kid(within, i), 0);
         found = inner > found ? inner : found;
     }
     return found;
@@ -65,7 +65,7 @@ static bool read_header(loop_header *header, const node *loop)
     if (!header->index || header->index->type.kind != IS_INTEGER || header->index->type.size < 4 ||
         header->index->type.is_reference || !read_step(header, step) ||
         (header->step && header->step->type.kind != IS_INTEGER) ||
-        change_to(header->index, kid(loop, LOOP_BODY)) || change_to(header->index, test))
+        change_to(header->index, kid(loop, LOOP_BODY), 0) || change_to(header->index, test, 0))
         return false;
     /* `step > 0 ? i < end : i > end`, where the step gives the direction. */
     bool goes_either_way = test->kind == NODE_CHOICE && tree_is(kid(test, 1), NODE_BINARY, "<") &&
@@ -96,11 +96,7 @@ static void forget_changes(machine *m, const node *statement, const snapshot *be
 {
     for (size_t i = 0; i < before->count && i < m->registers.count; i++) {
         object *each = m->registers.items[i];
-        change how = UNTOUCHED;
-        for (size_t part = statement->kind == NODE_LOOP ? LOOP_TEST : 0; part < statement->kids.count; part++) {
-            change in_part = change_to(each->variable, kid(statement, part));
-            how = in_part > how ? in_part : how;
-        }
+        change how = change_to(each->variable, statement, statement->kind == NODE_LOOP ? LOOP_TEST : 0);
         value first = before->registers[i].current;
         each->assigned_at = before->registers[i].assigned_at;
         if (how == UNTOUCHED || each->variable->type.is_reference) {

@@ -27,6 +27,14 @@ static void execute_declaration(machine *m, const node *statement)
     }
 }
 
+static uint32_t variations_since(const machine *m, const scope *outer)
+{
+    uint32_t variations = 0;
+    for (const scope *each = m->within; each && each != outer; each = each->parent)
+        variations |= each->variations;
+    return variations;
+}
+
 /* Returns the variations of whatever in it left early, or of `condition` if all of it did. */
 static uint32_t execute_branch(machine *m, const node *whole, const node *branch, value condition, bool holds)
 {
@@ -35,9 +43,7 @@ static uint32_t execute_branch(machine *m, const node *whole, const node *branch
     if (branch)
         execute(m, branch);
     locks_note_condition(m, condition, holds, guard->began);
-    uint32_t variations = 0;
-    for (const scope *rest = m->within; rest != guard; rest = rest->parent)
-        variations |= rest->variations | guard->variations | BY_DATA;
+    uint32_t variations = m->within == guard ? 0 : variations_since(m, guard->parent) | BY_DATA;
     machine_close(m, guard);
     return variations;
 }
@@ -65,14 +71,6 @@ static void execute_if(machine *m, const node *statement)
         machine_guard(m, statement, condition);
     if (nested)
         machine_guard(m, statement, machine_unknown(m, (type_facts){0}, nested))->selects = nested & BY_WORKER;
-}
-
-static uint32_t variations_since(const machine *m, const scope *outer)
-{
-    uint32_t variations = 0;
-    for (const scope *each = m->within; each && each != outer; each = each->parent)
-        variations |= each->variations;
-    return variations;
 }
 
 static void leave_loop(machine *m, scope *loop)
