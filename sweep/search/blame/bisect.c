@@ -1,4 +1,5 @@
-#include "sweep/search/blame/bisect.h"
+/* The questions, and the bisection, that each stage of a search uses. */
+#include "sweep/search/blame/search.h"
 
 /* Whole runs are only a sample, so a mixed run counts as broken only this far past them. */
 #define BROKEN_FACTOR 1000.0
@@ -78,7 +79,6 @@ bool bisect_grow(searching *state, bit_set *chosen, bool (*holds)(searching *, c
 
 void bisect_accuse(searching *state, culprit_group group)
 {
-    group.sites = bit_set_copy(&group.sites);
     group.exact = bit_set_copy(&group.exact);
     bit_set_add_all(&state->culprits, &group.sites);
     LIST_ADD(state->groups, group);

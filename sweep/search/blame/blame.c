@@ -1,7 +1,6 @@
 #include "sweep/search/blame/blame.h"
 
 #include "sweep/judge/summary.h"
-#include "sweep/search/blame/cause.h"
 #include "sweep/search/blame/search.h"
 
 /* A template or an inlined function may put several sites on one line. */
@@ -13,25 +12,18 @@ static bool share_line(const named_site *a, const named_site *b)
 
 static void add_unless_on_listed_line(named_site_list *list, const named_site *site)
 {
-    FOR_EACH(listed, *list)
-        if (share_line(listed, site))
-            return;
-    named_site_list_add_copy(list, site);
+    if (!LIST_FIND(listed, *list, share_line(listed, site)))
+        named_site_list_add_copy(list, site);
 }
 
 static bool is_on_culprits_line(const blame_result *blame, const named_site *site)
 {
-    FOR_EACH(each, blame->culprits)
-        if (share_line(&each->site, site))
-            return true;
-    return false;
+    return LIST_FIND(each, blame->culprits, share_line(&each->site, site));
 }
 
 static culprit describe_culprit(const searching *state, const named_site_list *sites, size_t site)
 {
-    const culprit_group *first = state->groups.items;
-    while (!bit_set_has(&first->sites, site))
-        first++;
+    const culprit_group *first = need(LIST_FIND(group, state->groups, bit_set_has(&group->sites, site)));
     const named_site *named = &sites->items[site];
     culprit made = {{source_place_copy(&named->place), named->kind}, .is_tied = first->is_tied};
     cause_find(&made, state, first, site);

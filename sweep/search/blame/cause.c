@@ -1,4 +1,5 @@
-#include "sweep/search/blame/cause.h"
+/* Says why a culprit moves the result, as far as the evidence goes. docs/blame.md gives the rules. */
+#include "sweep/search/blame/search.h"
 
 #include <math.h>
 
@@ -309,7 +310,7 @@ void cause_find(culprit *into, const searching *state, const culprit_group *grou
     memcpy(into->depends_on, known.depends_on, sizeof known.depends_on);
     into->verdict = known.moved.verdict;
     into->max_rel_error = known.moved.error;
-    into->example = known.moved.example ? format_text("%s", known.moved.example) : NULL;
+    into->example = copy_text(known.moved.example);
     into->token = group->token;
     into->confidence = known.confidence;
 }

@@ -141,10 +141,8 @@ static run_request request_for(const experiment_series *series, const experiment
 /* The number of sites, for one that was never met. */
 static size_t index_of(const experiment_series *series, uint64_t id)
 {
-    size_t index = 0;
-    while (index < series->sites.count && series->sites.items[index].facts.id != id)
-        index++;
-    return index;
+    const run_site *met = LIST_FIND(each, series->sites, each->facts.id == id);
+    return met ? (size_t)(met - series->sites.items) : series->sites.count;
 }
 
 static void observe(experiment_series *series, const run *ended)
@@ -223,8 +221,7 @@ static outcome judge(experiment_series *series, const experiment *wanted, const 
                       .example = found.example,
                       .digest = found.digest,
                       .keeps_bound = keeps_bound(series, ended)};
-    FOR_EACH(output, ended->outputs)
-        result.has_sums |= output->kind == OUTPUT_SUM;
+    result.has_sums = LIST_FIND(output, ended->outputs, output->kind == OUTPUT_SUM);
     result.leaves_bound = !result.keeps_bound && series->baseline_keeps_bound && !wants_exact;
     result.has_other_terms =
         wants_exact && ended->exact_atomics->terms_digest != baseline->run->exact_atomics->terms_digest;
@@ -318,23 +315,18 @@ bit_set experiments_unsteady_kernels(experiment_series *series, const bit_set *e
     return kernels;
 }
 
-static const outcome *recall(const experiment_series *series, const experiment *wanted)
+static const remembered_outcome *recall(const experiment_series *series, const experiment *wanted)
 {
     riffle_digest name = name_of(series, wanted);
-    FOR_EACH(known, series->remembered)
-        if (memcmp(&known->name, &name, sizeof name) == 0)
-            return &known->outcome;
-    return NULL;
+    return LIST_FIND(known, series->remembered, memcmp(&known->name, &name, sizeof name) == 0);
 }
 
 /* The sweep has made some of the whole runs already. */
 static const run *find_stored(const experiment_series *series, const experiment *wanted)
 {
-    FOR_EACH(each, series->stored)
-        if (wanted->is_whole && each->token.config == wanted->token.config &&
-            each->token.seed == wanted->token.seed)
-            return each;
-    return NULL;
+    return LIST_FIND(each, series->stored,
+                     wanted->is_whole && each->token.config == wanted->token.config &&
+                         each->token.seed == wanted->token.seed);
 }
 
 void experiments_run_ahead(experiment_series *series, const experiment *wanted, size_t count)
@@ -371,6 +363,7 @@ outcome experiment_run(experiment_series *series, experiment wanted)
 {
     if (!recall(series, &wanted))
         experiments_run_ahead(series, &wanted, 1);
-    const outcome *known = recall(series, &wanted);
-    return known && !series->problem->status ? *known : (outcome){.verdict = VERDICT_UNTESTED, .example = ""};
+    const remembered_outcome *known = recall(series, &wanted);
+    return known && !series->problem->status ? known->outcome
+                                             : (outcome){.verdict = VERDICT_UNTESTED, .example = ""};
 }

@@ -1,4 +1,5 @@
-#include "sweep/search/blame/noise.h"
+/* Traces what moves the result with every site held. No switch holds the order that a GPU takes by itself. */
+#include "sweep/search/blame/search.h"
 
 /* Two sets of 8 runs that are alike differ by 6 in how often they give one result at most once in 200 times. */
 enum { SAMPLED_RUNS = 2 * NOISY_ATTEMPTS, TELLING_SHIFT = 6, SHIFTING_TOKENS = 3 };
@@ -56,7 +57,6 @@ static void trace_float_atomics(searching *state)
         culprit_group group;
         try_rounding(state, &chosen, &group);
         bisect_accuse(state, group);
-        free(group.sites.items);
         free(group.exact.items);
         free(chosen.items);
     }
@@ -132,7 +132,6 @@ static bool accuse_by_shift(searching *state)
         if (bisect_grow(state, &chosen, shifts_results)) {
             bisect_accuse(state, (culprit_group){chosen, state->token, state->noise, .exact = state->exact,
                                                  .confidence = INFERRED_CONFIDENCE});
-            free(chosen.items);
             return true;
         }
     }
@@ -151,7 +150,6 @@ static bool accuse_by_memory_digests(searching *state)
                                .confidence = INFERRED_CONFIDENCE};
         bit_set_add(&group.sites, i);
         bisect_accuse(state, group);
-        free(group.sites.items);
     }
     return bit_set_size(&state->unsteady) > 0;
 }
@@ -179,7 +177,6 @@ static void suspect_by_instructions(searching *state)
                   (culprit_group){suspects, experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, 0),
                                   state->noise, .is_suspect = true,
                                   .confidence = 1.0 / (double)(bit_set_size(&suspects) + !is_explained)});
-    free(suspects.items);
 }
 
 void noise_explain(searching *state)

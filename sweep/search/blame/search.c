@@ -6,16 +6,12 @@
  * The program is told the larger of the two sizes, so they take that one. */
 #include "sweep/search/blame/search.h"
 
-#include "sweep/search/blame/noise.h"
-
 #include <inttypes.h>
 
 typedef enum { KEPT, MOVED, BROKEN } effect;
 
 static effect try_with(searching *state, const bit_set *sites, riffle_treatment treatment, outcome *result)
 {
-    outcome unused;
-    result = result ? result : &unused;
     for (uint32_t attempt = 0; attempt < (state->series->is_noisy ? NOISY_ATTEMPTS : 1); attempt++) {
         *result = experiment_run(state->series, (experiment){state->token, *sites, treatment,
                                                              .attempt = attempt, .exact = state->exact});
@@ -27,7 +23,7 @@ static effect try_with(searching *state, const bit_set *sites, riffle_treatment 
 
 static effect amplify(searching *state, const bit_set *sites)
 {
-    return try_with(state, sites, RIFFLE_AMPLIFY, NULL);
+    return try_with(state, sites, RIFFLE_AMPLIFY, &(outcome){0});
 }
 
 static bool moves(searching *state, const bit_set *sites)
@@ -73,7 +69,6 @@ static void accuse_beside_tied(searching *state, const bit_set *chosen, const bi
         if (bit_set_has(chosen, i) && (are_all_tied || !bit_set_has(tied, i)))
             bit_set_add(&group.sites, i);
     accuse(state, group, chosen);
-    free(group.sites.items);
 }
 
 /* The result has moved under this token. False where nothing new could be learnt of why. */
@@ -100,7 +95,8 @@ static bool accuse_with_new_partner(searching *state, size_t site)
     bool is_found = !moves(state, &chosen) && bisect_grow(state, &chosen, moves);
     if (is_found)
         accuse(state, (culprit_group){.sites = chosen}, &chosen);
-    free(chosen.items);
+    else
+        free(chosen.items);
     return is_found;
 }
 
@@ -169,7 +165,7 @@ static void examine_token(searching *state)
         bool has_moved = search_has_moved(state, shown);
         has_learnt = has_moved && explain(state);
         if (has_moved && !has_learnt)
-            note_unexplained(state, try_with(state, &held.sites, RIFFLE_HOLD, NULL), shown);
+            note_unexplained(state, try_with(state, &held.sites, RIFFLE_HOLD, &(outcome){0}), shown);
         else if (!has_moved && shown.verdict != VERDICT_UNTESTED)
             clear_amplified(state, &held.sites);
         free(held.sites.items);

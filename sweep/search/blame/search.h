@@ -2,10 +2,70 @@
 #ifndef RIFFLE_BLAME_SEARCH_H
 #define RIFFLE_BLAME_SEARCH_H
 
-#include "sweep/search/blame/bisect.h"
+#include "sweep/model/blame.h"
+#include "sweep/search/blame/experiment.h"
+
+/* Where runs of one schedule differ, a set is cleared only after this many runs. */
+enum { NOISY_ATTEMPTS = 4 };
+
+/* Sites that move the result when they alone are amplified, and of which none can be spared. */
+typedef struct {
+    bit_set sites;
+    riffle_token token;
+    outcome shown;
+    bool is_tied;      /* they break unless they share one team size, so some may be innocent */
+    bool is_suspect;   /* the result moves even when they are held, and only they could be why */
+    bit_set exact;     /* as in the experiment that showed it */
+    double confidence; /* 0 where it has yet to be measured */
+} culprit_group;
+
+typedef struct {
+    /* Given: */
+    experiment_series *series;
+    bool configs[RIFFLE_CONFIG_COUNT];  /* those to search in */
+    outcome swept[RIFFLE_CONFIG_COUNT]; /* the farthest that the sweep went */
+    uint32_t runs;                      /* tokens to try in each */
+
+    riffle_token token; /* the one in hand */
+    bit_set tied;
+
+    /* Found: */
+    LIST(culprit_group) groups;
+    bit_set culprits, cleared;
+    bit_set exact;          /* the kernels that are held with exact float atomics */
+    bit_set unsteady;       /* those that leave other memory from the same, even when held */
+    outcome noise;          /* the farthest run with every site held */
+    uint32_t confirmations; /* runs that kept the result, with culprits held and the rest amplified */
+    bool is_confirmed;      /* and none moved it that could not be explained */
+    string_list notes;
+} searching;
 
 /* Fills in what is found, from what is given. */
 void search_run(searching *state);
 void search_free(searching *state);
+
+/* Whether this configuration varies anything at such a site. */
+bool search_applies(riffle_config config, const riffle_site *site);
+
+/* Whether the result went farther than it does with every site held. */
+bool search_has_moved(const searching *state, outcome result);
+
+/* Whether a run of mixed team sizes went farther than whole runs do, so that it is no finding. */
+bool search_is_broken(const searching *state, riffle_token token, outcome result);
+
+/* Adds as few of the sites still in question as make `holds` true: each is the last of the shortest prefix that
+ * does. False, with nothing added, where all of them together do not. */
+bool bisect_grow(searching *state, bit_set *chosen, bool (*holds)(searching *, const bit_set *));
+
+/* Takes the group's sites, and copies its other set. */
+void bisect_accuse(searching *state, culprit_group group);
+
+/* Before the search: accuses the kernels whose float atomics make the noise, leaves them exact for the rest of
+ * the search, and measures what noise is left. After it: explains that. */
+void noise_measure(searching *state);
+void noise_explain(searching *state);
+
+/* Fills in all but the culprit's site and its partners, for one site of the group. */
+void cause_find(culprit *into, const searching *state, const culprit_group *group, size_t site);
 
 #endif
