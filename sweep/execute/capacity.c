@@ -94,11 +94,8 @@ string_list capacity_gpus(void)
     for (char *line = listed.output; are_alike && strchr(line, '\n'); line += length, count++)
         are_alike = strncmp(line, listed.output, length) == 0;
     char *list = copy_text(visible ? visible : "0");
-    for (size_t i = 1; !visible && i < count; i++) {
-        char *longer = format_text("%s,%zu", list, i);
-        free(list);
-        list = longer;
-    }
+    for (size_t i = 1; !visible && i < count; i++)
+        append_text(&list, ",%zu", i);
     string_list rotations = {0};
     if (are_alike)
         string_list_add_copy(&rotations, list);

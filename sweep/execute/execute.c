@@ -219,6 +219,13 @@ static void cut_short(object_writer *output)
     *output = start;
 }
 
+static void add_stream(run *into, output_kind kind, const char *name, object_name text)
+{
+    if (!into->is_trial)
+        LIST_ADD(into->outputs,
+                 (run_output){.kind = kind, .name = copy_text(name), .type = TYPE_TEXT, .values = text});
+}
+
 static void add_streams(run *into, process_result *process, const char *view)
 {
     if (process->ending == PROCESS_FLOODED) {
@@ -228,20 +235,11 @@ static void add_streams(run *into, process_result *process, const char *view)
     } else {
         files_append_rank_outputs(&process->output, view, into->ranks);
     }
-    object_name output = object_end(&process->output);
-    if (!into->is_trial)
-        LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_STDOUT,
-                                             .name = format_text("standard output"),
-                                             .type = TYPE_TEXT,
-                                             .values = output});
+    add_stream(into, OUTPUT_STDOUT, "standard output", object_end(&process->output));
     if (process->errors_size == 0)
         return;
     into->errors = object_end(&process->whole_errors);
-    if (!into->is_trial)
-        LIST_ADD(into->outputs, (run_output){.kind = OUTPUT_STDERR,
-                                             .name = format_text("standard error"),
-                                             .type = TYPE_TEXT,
-                                             .values = into->errors});
+    add_stream(into, OUTPUT_STDERR, "standard error", into->errors);
 }
 
 static bool run_process(process_result *process, running *state)

@@ -33,8 +33,7 @@ input_source input_source_open(sweep_store *store)
 
 void input_source_close(input_source *source)
 {
-    if (source->copy >= 0)
-        close(source->copy);
+    close(source->copy);
     free(source->path);
 }
 
@@ -118,8 +117,7 @@ static ssize_t fetch_shared(input_source *source, char bytes[PIECE], uint64_t of
     ssize_t size = file >= 0 ? pread(file, bytes, PIECE, (off_t)offset) : 0;
     if (size < 0)
         store_fail(source->store, "cannot read the copy of standard input: %s", strerror(errno));
-    if (file >= 0)
-        close(file);
+    close(file);
     free(whole_path);
     free(part_path);
     return size == 0 && whole >= 0 ? -1 : size;
@@ -157,7 +155,6 @@ struct pollfd input_pump(input_feed *feed)
 
 void input_close(input_feed *feed)
 {
-    if (feed->own_end >= 0)
-        close(feed->own_end);
+    close(feed->own_end);
     feed->own_end = -1;
 }

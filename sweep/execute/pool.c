@@ -4,14 +4,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* A thread's stack would otherwise follow `ulimit -s`, which users raise for their own programs. */
 enum { STACK_SIZE = 8 << 20, TICK_MILLISECONDS = 100 };
+
+#define SECONDS_BETWEEN_DRAWS 0.1
 
 typedef enum { JOB_FREE, JOB_WAITING, JOB_RUNNING } job_state;
 
@@ -29,11 +34,12 @@ typedef struct {
     problem problem; /* of its thread */
 } pool_job;
 
-/* A job's thread writes the address of one of these to the pipe. */
+/* A job's thread writes one of these to the pipe. */
 typedef struct {
     pool_job *job;
     run_result result;
 } job_news;
+_Static_assert(sizeof(job_news) <= PIPE_BUF, "writes from several threads must not mix");
 
 typedef struct {
     run_pool *pool;
@@ -47,11 +53,37 @@ typedef struct {
     problem *found;
 } pool_session;
 
+void progress_begin(progress_line *line, const char *stage, uint32_t planned)
+{
+    *line = (progress_line){isatty(STDERR_FILENO) ? stage : NULL, planned, .began = monotonic_seconds()};
+}
+
+static void progress_draw(progress_line *line)
+{
+    double now = monotonic_seconds();
+    if (!line->stage || now - line->last_drawn < SECONDS_BETWEEN_DRAWS)
+        return;
+    line->last_drawn = now;
+    char left[32] = "";
+    if (line->done > 0 && line->done < line->planned)
+        format_duration(left, (now - line->began) / line->done * (line->planned - line->done));
+    if (line->planned == 0)
+        fprintf(stderr, "\rriffle: %s, %.0f s so far\033[K", line->stage, now - line->began);
+    else
+        fprintf(stderr, "\rriffle: %" PRIu32 "/%" PRIu32 " runs%s%s%s\033[K", line->done, line->planned,
+                *left ? ", about " : "", left, *left ? " left" : "");
+}
+
+void progress_end(progress_line *line)
+{
+    if (line->stage)
+        fputs("\r\033[K", stderr);
+    line->stage = NULL;
+}
+
 static void post(pool_job *job, run_result result)
 {
-    job_news *news = need(malloc(sizeof *news));
-    *news = (job_news){job, result};
-    while (write(job->news, &news, sizeof(job_news *)) < 0)
+    while (write(job->news, &(job_news){job, result}, sizeof(job_news)) < 0)
         continue;
 }
 
@@ -202,16 +234,15 @@ static void end_try(pool_session *session, pool_job *job, run_result last)
 
 static void await_news(pool_session *session)
 {
-    job_news *news;
+    job_news news;
     progress_draw(&session->pool->progress);
     if (poll(&(struct pollfd){session->news[0], POLLIN, 0}, 1, TICK_MILLISECONDS) <= 0 ||
-        read(session->news[0], &news, sizeof(job_news *)) <= 0)
+        read(session->news[0], &news, sizeof news) <= 0)
         return;
-    if (news->result.is_last)
-        end_try(session, news->job, news->result);
+    if (news.result.is_last)
+        end_try(session, news.job, news.result);
     else
-        hand_over(session, news->job, news->result);
-    free(news);
+        hand_over(session, news.job, news.result);
 }
 
 static bool run_session(run_pool *pool, const run_planner *planner, bool keeps_to_budget, problem *found)

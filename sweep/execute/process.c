@@ -62,8 +62,7 @@ bool process_explain_start(const char *program, int32_t error, problem *found)
 
 static void close_stream(int *stream)
 {
-    if (*stream >= 0)
-        close(*stream);
+    close(*stream);
     *stream = -1;
 }
 
@@ -119,8 +118,7 @@ void process_add_errors(process_result *result, const char *folder)
         int file = open(path, O_RDONLY | O_CLOEXEC);
         for (ssize_t size; file >= 0 && (size = read(file, bytes, sizeof bytes)) > 0;)
             keep_errors(result, bytes, (size_t)size);
-        if (file >= 0)
-            close(file);
+        close(file);
         free(path);
         free(entries[i]);
     }

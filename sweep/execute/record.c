@@ -24,8 +24,8 @@ record_reader record_create(sweep_store *store, symbol_cache *symbols)
 
 static void clear(chunk_list *chunks)
 {
-    for (size_t i = 0; i < chunks->count; i++)
-        free(chunks->items[i].name);
+    FOR_EACH(chunk, *chunks)
+        free(chunk->name);
     free(chunks->items);
     *chunks = (chunk_list){0};
 }
@@ -101,18 +101,11 @@ bool record_read_to_next_pass(record_reader *reader)
     return false;
 }
 
-static const char *message_in(const chunk_list *chunks, riffle_chunk_kind kind)
-{
-    for (size_t i = 0; i < chunks->count; i++)
-        if (chunks->items[i].header.kind == kind)
-            return chunks->items[i].name;
-    return NULL;
-}
-
 const char *record_message(const record_reader *reader, riffle_chunk_kind kind)
 {
-    const char *inside = message_in(&reader->inside, kind);
-    return inside ? inside : message_in(&reader->outside, kind);
+    const record_chunk *first = LIST_FIND(each, reader->inside, each->header.kind == kind);
+    first = first ? first : LIST_FIND(each, reader->outside, each->header.kind == kind);
+    return first ? first->name : NULL;
 }
 
 const char *record_last_kernel(const record_reader *reader)
@@ -127,9 +120,8 @@ const char *record_last_kernel(const record_reader *reader)
 static uint32_t saw_in(const chunk_list *chunks)
 {
     uint32_t saw = 0;
-    for (size_t i = 0; i < chunks->count; i++)
-        if (chunks->items[i].header.kind == RIFFLE_CHUNK_SAW)
-            saw |= chunks->items[i].header.detail;
+    FOR_EACH(chunk, *chunks)
+        saw |= chunk->header.kind == RIFFLE_CHUNK_SAW ? chunk->header.detail : 0;
     return saw;
 }
 
@@ -162,17 +154,12 @@ static bool read_payload(void *payload, size_t size, const record_chunk *chunk, 
            pread(reader->file, payload, size, (off_t)chunk->payload_offset) == (ssize_t)size;
 }
 
-static void terminate_path(riffle_place *place)
-{
-    place->path[sizeof place->path - 1] = '\0';
-}
-
 static void take_site(run *into, const record_chunk *chunk, const record_reader *reader)
 {
     riffle_site site;
     if (!read_payload(&site, sizeof site, chunk, reader) || site.kind >= RIFFLE_SITE_KINDS)
         return;
-    terminate_path(&site.place);
+    site.place.path[sizeof site.place.path - 1] = '\0';
     LIST_ADD(into->sites, (run_site){site, format_text("%s", chunk->name)});
 }
 
@@ -181,8 +168,8 @@ static void take_race(run *into, const record_chunk *chunk, const record_reader 
     riffle_race race;
     if (!read_payload(&race, sizeof race, chunk, reader) || into->races.count == MOST_RACES)
         return;
-    terminate_path(&race.accesses[0].place);
-    terminate_path(&race.accesses[1].place);
+    for (riffle_access *each = race.accesses; each < race.accesses + COUNT_OF(race.accesses); each++)
+        each->place.path[sizeof each->place.path - 1] = '\0';
     races_add(&into->races, reader->symbols, &race);
 }
 
@@ -260,12 +247,6 @@ static void take_outputs(run *into, chunk_list values, const record_reader *read
     }
 }
 
-static double read_seconds(const record_chunk *chunk, const record_reader *reader)
-{
-    double seconds;
-    return read_payload(&seconds, sizeof seconds, chunk, reader) && isfinite(seconds) ? seconds : 0;
-}
-
 /* Known only where every process that read the clock has vouched for its readings. */
 static uint32_t sum_readings(const chunk_list *chunks)
 {
@@ -287,10 +268,10 @@ void record_take_run(run *into, record_reader *reader)
                 (record_saw_outside(reader) & (RIFFLE_SAW_RUNTIME | RIFFLE_SAW_CUDA | RIFFLE_SAW_SEVERAL_GPUS));
     into->readings = sum_readings(chunks);
     chunk_list values = {0};
-    for (size_t i = 0; i < chunks->count; i++) {
-        const record_chunk *chunk = &chunks->items[i];
+    FOR_EACH(chunk, *chunks) {
         uint32_t kind = chunk->header.kind;
         uint64_t site, readings;
+        double seconds;
         riffle_memory_digest memory_digest;
         if (kind == RIFFLE_CHUNK_TEAM && chunk->header.detail > into->team)
             into->team = chunk->header.detail;
@@ -300,8 +281,8 @@ void record_take_run(run *into, record_reader *reader)
             into->reading_count += readings;
         else if (kind == RIFFLE_CHUNK_RANKS)
             into->ranks = chunk->header.detail;
-        else if (kind == RIFFLE_CHUNK_PASS_END)
-            into->seconds += read_seconds(chunk, reader);
+        else if (kind == RIFFLE_CHUNK_PASS_END && read_payload(&seconds, sizeof seconds, chunk, reader))
+            into->seconds += isfinite(seconds) ? seconds : 0;
         else if (kind == RIFFLE_CHUNK_KERNEL)
             kernel_list_add(&into->kernels, chunk->name, chunk->header.detail);
         else if (kind == RIFFLE_CHUNK_NOTE)

@@ -74,33 +74,25 @@ static char *task_path(const sweep_store *store, slurm_task task, const char *ki
                           kind, task.index);
 }
 
-static char *quoted(char *word)
-{
-    char *line = shell_line((char *[]){need(word), NULL});
-    free(word);
-    return line;
-}
-
 /* The script opens the log itself, since sbatch gives a meaning to % and \ in a file's name. */
 static char *write_script(sweep_store *store, const char *input_path, slurm_task work)
 {
     work.index = 0;
-    char *log = task_path(store, work, "log"), *self = quoted(realpath("/proc/self/exe", NULL)),
-         *folder = quoted(getcwd(NULL, 0));
-    char *input = quoted(copy_text(input_path));
+    char *log = task_path(store, work, "log"), *self = need(realpath("/proc/self/exe", NULL)),
+         *folder = need(getcwd(NULL, 0));
     log[strlen(log) - 1] = '\0';
-    log = quoted(log);
+    char *paths = shell_line((char *[]){log, (char *)input_path, folder, self, NULL});
     char *arguments = shell_line(work.arguments), *path = store_top_path(store, STORE_SCRATCH "/0/task.sh");
-    char *script =
-        format_text("#!/bin/bash\nexec >%s\"$SLURM_ARRAY_TASK_ID\" 2>&1 <%s\ncd -- %s || exit\n"
-                    "exec %s task %u %" PRIu32 " \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n",
-                    log, input, folder, self, (uint32_t)work.phase, work.runs, work.count, arguments);
+    char *script = format_text(
+        "#!/bin/bash\nset -- %s\nexec >\"$1$SLURM_ARRAY_TASK_ID\" 2>&1 <\"$2\"\ncd -- \"$3\" || exit\n"
+        "exec \"$4\" task %u %" PRIu32 " \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n",
+        paths, (uint32_t)work.phase, work.runs, work.count, arguments);
     store_write(store, path, script, strlen(script));
     free(script);
     free(arguments);
+    free(paths);
     free(folder);
     free(self);
-    free(input);
     free(log);
     return path;
 }
@@ -163,13 +155,9 @@ static bool must_run_again(const sweep_store *store, slurm_task task, bool is_la
 static char *list_unfinished(const sweep_store *store, slurm_task work, bool is_last_chance, problem *found)
 {
     char *indices = NULL;
-    for (work.index = 0; work.index < work.count; work.index++) {
-        if (!must_run_again(store, work, is_last_chance, found))
-            continue;
-        char *longer = format_text("%s%s%" PRIu32, indices ? indices : "", indices ? "," : "", work.index);
-        free(indices);
-        indices = longer;
-    }
+    for (work.index = 0; work.index < work.count; work.index++)
+        if (must_run_again(store, work, is_last_chance, found))
+            append_text(&indices, "%s%" PRIu32, indices ? "," : "", work.index);
     return indices;
 }
 
