@@ -2,6 +2,8 @@
  * A Fenwick tree converts between items and digits; halving the digits keeps GMP's operands balanced. */
 #include "entropy/gmp/code.h"
 
+#include "common/base/list.h"
+
 #include <math.h>
 #include <mpfr.h>
 #include <stdlib.h>
@@ -14,8 +16,8 @@ enum { LEADING_ITEMS = 20 };
 
 static uint32_t *make_tree_of_unused(uint32_t n)
 {
-    uint32_t *tree = calloc((size_t)n + 1, sizeof *tree);
-    for (uint64_t node = 1; tree && node <= n; node++)
+    uint32_t *tree = need(calloc((size_t)n + 1, sizeof *tree));
+    for (uint64_t node = 1; node <= n; node++)
         tree[node] = (uint32_t)(node & -node);
     return tree;
 }
@@ -46,7 +48,7 @@ static uint32_t find_unused(const uint32_t *tree, uint32_t skipped, uint32_t n)
     return item;
 }
 
-/* The number that digits begin … end-1 spell, and the product of their radices. */
+/* The number that digits begin … end-1 spell, and the product of their radices. NULL stands for zeros. */
 static void join_digits(mpz_t number, mpz_t radices, const uint32_t *digits, uint32_t begin, uint32_t end,
                         uint32_t n)
 {
@@ -55,7 +57,7 @@ static void join_digits(mpz_t number, mpz_t radices, const uint32_t *digits, uin
         mpz_set_ui(radices, 1);
         for (uint32_t i = begin; i < end; i++) {
             mpz_mul_ui(number, number, n - i);
-            mpz_add_ui(number, number, digits[i]);
+            mpz_add_ui(number, number, digits ? digits[i] : 0);
             mpz_mul_ui(radices, radices, n - i);
         }
         return;
@@ -71,23 +73,6 @@ static void join_digits(mpz_t number, mpz_t radices, const uint32_t *digits, uin
     mpz_clears(low, low_radices, NULL);
 }
 
-static void multiply_radices(mpz_t product, uint32_t begin, uint32_t end, uint32_t n)
-{
-    mpz_set_ui(product, 1);
-    if (end - begin <= SHORT_RUN) {
-        for (uint32_t i = begin; i < end; i++)
-            mpz_mul_ui(product, product, n - i);
-        return;
-    }
-    uint32_t middle = begin + (end - begin) / 2;
-    mpz_t low;
-    mpz_init(low);
-    multiply_radices(product, begin, middle, n);
-    multiply_radices(low, middle, end, n);
-    mpz_mul(product, product, low);
-    mpz_clear(low);
-}
-
 /* Takes digits begin … end-1 off the low end of `number`, and leaves the quotient in it. */
 static void split_digits(uint32_t *digits, mpz_t number, uint32_t begin, uint32_t end, uint32_t n)
 {
@@ -97,71 +82,62 @@ static void split_digits(uint32_t *digits, mpz_t number, uint32_t begin, uint32_
         return;
     }
     uint32_t middle = begin + (end - begin) / 2;
-    mpz_t low;
-    mpz_init(low);
-    multiply_radices(low, middle, end, n);
-    mpz_tdiv_qr(number, low, number, low);
+    mpz_t low, radices;
+    mpz_inits(low, radices, NULL);
+    join_digits(low, radices, NULL, middle, end, n);
+    mpz_tdiv_qr(number, low, number, radices);
     split_digits(digits, low, middle, end, n);
     split_digits(digits, number, begin, middle, n);
-    mpz_clear(low);
+    mpz_clears(low, radices, NULL);
 }
 
-riffle_code_status riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n)
+bool riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n)
 {
-    uint8_t *seen = calloc((size_t)n + 1, 1);
-    if (!seen)
-        return RIFFLE_CODE_NO_MEMORY;
+    uint8_t *seen = need(calloc((size_t)n + 1, 1));
     for (*fault = 0; *fault < n && order[*fault] < n && !seen[order[*fault]]; ++*fault)
         seen[order[*fault]] = 1;
     free(seen);
-    return *fault == n ? RIFFLE_CODE_OK : RIFFLE_CODE_NOT_AN_ORDER;
+    return *fault == n;
 }
 
-riffle_code_status riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n)
+bool riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n)
 {
     uint32_t fault;
-    riffle_code_status status = riffle_code_check(&fault, order, n);
-    if (status != RIFFLE_CODE_OK)
-        return status;
-    uint32_t *tree = make_tree_of_unused(n), *digits = calloc((size_t)n + 1, sizeof *digits);
-    if (tree && digits) {
-        for (uint32_t i = 0; i < n; i++) {
-            digits[i] = count_unused_below(tree, order[i]);
-            mark_used(tree, order[i], n);
-        }
-        mpz_t radices;
-        mpz_init(radices);
-        join_digits(rank, radices, digits, 0, n, n);
-        mpz_clear(radices);
-    } else {
-        status = RIFFLE_CODE_NO_MEMORY;
+    if (!riffle_code_check(&fault, order, n))
+        return false;
+    uint32_t *tree = make_tree_of_unused(n), *digits = need(calloc((size_t)n + 1, sizeof *digits));
+    for (uint32_t i = 0; i < n; i++) {
+        digits[i] = count_unused_below(tree, order[i]);
+        mark_used(tree, order[i], n);
     }
+    mpz_t radices;
+    mpz_init(radices);
+    join_digits(rank, radices, digits, 0, n, n);
+    mpz_clear(radices);
     free(tree);
     free(digits);
-    return status;
+    return true;
 }
 
-riffle_code_status riffle_code_decode(uint32_t *order, const mpz_t rank, uint32_t n)
+bool riffle_code_decode(uint32_t *order, const mpz_t rank, uint32_t n)
 {
     if (mpz_sgn(rank) < 0)
-        return RIFFLE_CODE_RANK_OUT_OF_RANGE;
+        return false;
     mpz_t rest;
     mpz_init_set(rest, rank);
     split_digits(order, rest, 0, n, n);
     int32_t excess = mpz_sgn(rest);
     mpz_clear(rest);
     if (excess)
-        return RIFFLE_CODE_RANK_OUT_OF_RANGE;
+        return false;
 
     uint32_t *tree = make_tree_of_unused(n);
-    if (!tree)
-        return RIFFLE_CODE_NO_MEMORY;
     for (uint32_t i = 0; i < n; i++) {
         order[i] = find_unused(tree, order[i], n);
         mark_used(tree, order[i], n);
     }
     free(tree);
-    return RIFFLE_CODE_OK;
+    return true;
 }
 
 static double below_one(double value)

@@ -32,14 +32,13 @@ typedef enum {
     RIFFLE_CHUNK_READINGS, /* detail: a digest of the clock readings of a process where one thread made them
                               all, or else 0; payload: their number, a uint64_t */
     RIFFLE_CHUNK_PASS_BEGIN,
-    RIFFLE_CHUNK_PASS_END, /* payload: the seconds that the pass took, a double */
-    RIFFLE_CHUNK_RESULT,   /* detail: type; payload: values */
-    RIFFLE_CHUNK_CHECKED,  /* the same, for the values of a tracked sum */
-    RIFFLE_CHUNK_SUMS,     /* detail: the type of those values; payload: riffle_packed */
-    RIFFLE_CHUNK_ORDER,    /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
-    RIFFLE_CHUNK_KERNEL,   /* detail: riffle_amplified bits; name: the kernel */
-    RIFFLE_CHUNK_SITE, /* only under a selection; name: the function or kernel, if known; payload: riffle_site
-                        */
+    RIFFLE_CHUNK_PASS_END,      /* payload: the seconds that the pass took, a double */
+    RIFFLE_CHUNK_RESULT,        /* detail: type; payload: values */
+    RIFFLE_CHUNK_CHECKED,       /* the same, for the values of a tracked sum */
+    RIFFLE_CHUNK_SUMS,          /* detail: the type of those values; payload: riffle_packed */
+    RIFFLE_CHUNK_ORDER,         /* detail: riffle_order_kind; name: the site; payload: uint32_t items */
+    RIFFLE_CHUNK_KERNEL,        /* detail: riffle_amplified bits; name: the kernel */
+    RIFFLE_CHUNK_SITE,          /* under a selection; name: any function or kernel; payload: riffle_site */
     RIFFLE_CHUNK_WATCHED,       /* payload: the id of a region whose code has the race detector's hooks */
     RIFFLE_CHUNK_RACE,          /* payload: riffle_race */
     RIFFLE_CHUNK_EXACT_ATOMICS, /* payload: riffle_exact_atomics */
@@ -47,13 +46,13 @@ typedef enum {
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
-    RIFFLE_CHUNK_GAP,         /* the same, where that leaves an order unvaried or a result unread; detail:
- 1 where what began before a trial may go on inside it */
+    RIFFLE_CHUNK_GAP,         /* the same, where that leaves an order unvaried or a result unread */
     RIFFLE_CHUNK_UNCHECKED,   /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
     RIFFLE_CHUNK_UNTESTED,
-    RIFFLE_CHUNK_FAULT,  /* a deadlock or a GPU fault */
-    RIFFLE_CHUNK_EXCUSE, /* why riffle may be to blame, should the run fail */
+    RIFFLE_CHUNK_FAULT,       /* a deadlock or a GPU fault */
+    RIFFLE_CHUNK_EXCUSE,      /* why riffle may be to blame, should the run fail */
+    RIFFLE_CHUNK_LASTING_GAP, /* it counts in RIFFLE_TRIALS even if it began outside them, as a thread does */
     RIFFLE_CHUNK_KINDS
 } riffle_chunk_kind;
 

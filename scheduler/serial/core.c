@@ -92,8 +92,10 @@ static void start_watchdog(core_state *core)
 static core_thread *add_thread(core_state *core)
 {
     core_thread *added = core ? calloc(1, sizeof *added) : NULL;
-    if (!added || !riffle_baton_add(&core->baton, &added->thread))
+    if (!added || !riffle_baton_add(&core->baton, &added->thread)) {
         settings.on_exhaustion("out of memory");
+        __builtin_unreachable();
+    }
     added->core = core;
     return added;
 }
@@ -192,7 +194,8 @@ void riffle_core_yield_if_spinning(const ucontext_t *context)
     bool is_spinning =
         riffle_core_may_switch() && riffle_spin_repeats(&sampling->history, context, self->stack_top);
     sampling->is_due = false;
-    if (!is_spinning || (settings.must_not_stop_in && settings.must_not_stop_in(riffle_spin_place(context))))
+    const void *place = (void *)context->uc_mcontext.gregs[REG_RIP]; /* NOLINT(performance-no-int-to-ptr) */
+    if (!is_spinning || (settings.must_not_stop_in && settings.must_not_stop_in(place)))
         return;
     int programs_errno = errno;
     self->core->watchdog.has_seen_spin = true;

@@ -29,10 +29,11 @@ void riffle_record_open(void)
 }
 
 /* A thread that the child lacks may have held the lock. The child's clock readings are its own to report. */
-void riffle_record_after_fork(void)
+void riffle_record_begin_child(void)
 {
     pthread_mutex_init(&writing, NULL);
     seen &= ~(uint32_t)RIFFLE_SAW_CLOCK;
+    riffle_record_write(RIFFLE_CHUNK_PROCESS, (uint32_t)getpid(), "", NULL, 0);
 }
 
 /* Takes what the kernel returned. libc's calls would go through a sanitizer, which may allocate. */
@@ -117,27 +118,14 @@ void riffle_record_forget(void)
     largest_team = 0;
 }
 
-static void say(riffle_chunk_kind kind, uint32_t detail, const char *format, va_list arguments)
-{
-    char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
-    vsnprintf(message, sizeof message, format, arguments);
-    riffle_record_write(kind, detail, message, NULL, 0);
-}
-
 void riffle_record_say(riffle_chunk_kind kind, const char *format, ...)
 {
+    char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
     va_list arguments;
     va_start(arguments, format);
-    say(kind, 0, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-}
-
-void riffle_record_lasting_gap(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(RIFFLE_CHUNK_GAP, 1, format, arguments);
-    va_end(arguments);
+    riffle_record_write(kind, 0, message, NULL, 0);
 }
 
 void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...)
@@ -168,4 +156,42 @@ void *riffle_record_need(void *memory)
     if (!memory)
         riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle's runtime ran out of memory");
     return memory;
+}
+
+typedef struct {
+    uint64_t key; /* first, so that arrivals sort as ids do */
+    uint32_t place;
+} arrival;
+
+struct riffle_arrivals {
+    _Atomic uint64_t count;
+    arrival arrivals[RIFFLE_LONGEST_ORDER];
+    uint32_t order[RIFFLE_LONGEST_ORDER];
+};
+
+riffle_arrivals *riffle_arrivals_open(void)
+{
+    riffle_arrivals *trace = riffle_record_need(malloc(sizeof *trace));
+    atomic_init(&trace->count, 0);
+    return trace;
+}
+
+void riffle_arrivals_add(riffle_arrivals *trace, uint64_t key)
+{
+    uint64_t place = trace ? trace->count++ : RIFFLE_LONGEST_ORDER;
+    if (place < RIFFLE_LONGEST_ORDER)
+        trace->arrivals[place] = (arrival){key, (uint32_t)place};
+}
+
+void riffle_arrivals_close(riffle_arrivals *trace, riffle_order_kind kind, const char *site)
+{
+    if (!trace)
+        return;
+    uint32_t n = trace->count < RIFFLE_LONGEST_ORDER ? (uint32_t)trace->count : RIFFLE_LONGEST_ORDER;
+    qsort(trace->arrivals, n, sizeof(arrival), riffle_compare_site_ids);
+    for (uint32_t rank = 0; rank < n; rank++)
+        trace->order[trace->arrivals[rank].place] = rank;
+    if (n > 1)
+        riffle_record_write(RIFFLE_CHUNK_ORDER, kind, site, trace->order, n * sizeof *trace->order);
+    free(trace);
 }

@@ -2,7 +2,7 @@
  * preload. */
 #include "interposer/preload/base/counter_trap.h"
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/exec.h"
+#include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 #include "scheduler/serial/core.h"
 

@@ -2,11 +2,9 @@
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/base/sites.h"
 #include "scheduler/shuffle_job.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 enum { MOST_GPUS = 64 };

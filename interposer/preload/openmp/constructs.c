@@ -1,18 +1,20 @@
 #include "interposer/preload/openmp/constructs.h"
 
+#include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/kept_terms.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/openmp/worksharing.h"
+
+#include <stdatomic.h>
 
 int32_t riffle_constructs_barrier(void)
 {
     RIFFLE_IN_CORE;
     return riffle_team_barrier(self);
 }
-RIFFLE_ALIAS(GOMP_barrier, riffle_constructs_barrier)
-RIFFLE_ALIAS(GOMP_barrier_cancel, riffle_constructs_barrier)
-RIFFLE_ALIAS(__kmpc_barrier, riffle_constructs_barrier)
-RIFFLE_ALIAS(__kmpc_cancel_barrier, riffle_constructs_barrier)
+RIFFLE_ALIASES(riffle_constructs_barrier, GOMP_barrier, GOMP_barrier_cancel, __kmpc_barrier,
+               __kmpc_cancel_barrier)
 
 RIFFLE_EXPORT int32_t GOMP_single_start(void)
 {
@@ -29,29 +31,12 @@ RIFFLE_EXPORT void GOMP_ordered_start(void)
 }
 RIFFLE_ALIAS(__kmpc_ordered, GOMP_ordered_start)
 
-RIFFLE_EXPORT int32_t GOMP_taskwait(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_wait_for_children(self);
-    return 0;
-}
-RIFFLE_ALIAS(__kmpc_omp_taskwait, GOMP_taskwait)
-
-RIFFLE_EXPORT int32_t GOMP_taskyield(void)
-{
-    RIFFLE_IN_CORE;
-    riffle_tasks_yield(self);
-    return 0;
-}
-RIFFLE_ALIAS(__kmpc_omp_taskyield, GOMP_taskyield)
-
 void riffle_constructs_begin_task_group(void)
 {
     RIFFLE_IN_CORE;
     riffle_task_group_begin(self);
 }
-RIFFLE_ALIAS(GOMP_taskgroup_start, riffle_constructs_begin_task_group)
-RIFFLE_ALIAS(__kmpc_taskgroup, riffle_constructs_begin_task_group)
+RIFFLE_ALIASES(riffle_constructs_begin_task_group, GOMP_taskgroup_start, __kmpc_taskgroup)
 
 /* Tasks of a cancelled group that have not begun still run, up to their first cancellation point. OpenMP allows
  * that. */
@@ -75,25 +60,46 @@ bool riffle_constructs_cancel(uint32_t construct, uint32_t task_group, bool acti
     return team->is_cancelled;
 }
 
+static bool take(riffle_lock *lock, const riffle_member *self)
+{
+    uint32_t unlocked = 0;
+    if (!atomic_compare_exchange_strong(lock, &unlocked, self->id))
+        return false;
+    riffle_detector_acquire(lock);
+    return true;
+}
+
+void riffle_lock_acquire(riffle_lock *lock, const riffle_member *self, const char *what)
+{
+    /* A switch here would part the order in which terms are kept from the order in which they are added. */
+    if (!riffle_kept_terms_are_wanted())
+        riffle_core_offer();
+    while (!take(lock, self))
+        riffle_core_wait(lock, 0, what);
+}
+
+bool riffle_lock_try(riffle_lock *lock, const riffle_member *self)
+{
+    riffle_core_offer();
+    if (take(lock, self))
+        return true;
+    riffle_core_yield();
+    return false;
+}
+
+void riffle_lock_release(riffle_lock *lock)
+{
+    riffle_detector_release(lock);
+    *lock = 0;
+}
+RIFFLE_ALIASES(riffle_lock_release, GOMP_critical_name_end, omp_unset_lock, omp_unset_lock_)
+
 /* What these end or announce needs no work here. */
 RIFFLE_EXPORT void GOMP_ordered_end(void)
 {
 }
-RIFFLE_ALIAS(omp_destroy_allocator, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_lock, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_lock_, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_nest_lock, GOMP_ordered_end)
-RIFFLE_ALIAS(omp_destroy_nest_lock_, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_single, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_begin, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_master, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_masked, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_end_ordered, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_push_proc_bind, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_for_static_fini, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_4, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_4u, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_8, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_fini_8u, GOMP_ordered_end)
-RIFFLE_ALIAS(__kmpc_dispatch_deinit, GOMP_ordered_end)
+RIFFLE_ALIASES(GOMP_ordered_end, omp_destroy_allocator, omp_destroy_lock, omp_destroy_lock_,
+               omp_destroy_nest_lock, omp_destroy_nest_lock_, __kmpc_end_single, __kmpc_begin, __kmpc_end,
+               __kmpc_end_master, __kmpc_end_masked, __kmpc_end_ordered, __kmpc_push_proc_bind,
+               __kmpc_for_static_fini, __kmpc_dispatch_fini_4, __kmpc_dispatch_fini_4u, __kmpc_dispatch_fini_8,
+               __kmpc_dispatch_fini_8u, __kmpc_dispatch_deinit)

@@ -2,7 +2,7 @@
  * 8-byte Fortran argument the low half is read. */
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/openmp/locks.h"
+#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/tasks.h"
 
 /* Starts the definition of a routine that takes nothing by value, and so serves C and Fortran alike. */
@@ -108,7 +108,6 @@ RIFFLE_EXPORT void omp_set_schedule_(const uint32_t *kind, const int32_t *chunk)
 {
     omp_set_schedule(*kind, *chunk);
 }
-
 RIFFLE_ALIAS(omp_set_schedule_8_, omp_set_schedule_)
 
 /* MemorySanitizer sees none of riffle's stores. NOLINTNEXTLINE(bugprone-reserved-identifier) */
@@ -145,8 +144,7 @@ IN_BOTH(void, omp_init_lock, riffle_lock *lock)
 {
     *lock = 0;
 }
-RIFFLE_ALIAS(omp_init_lock_with_hint, omp_init_lock)
-RIFFLE_ALIAS(omp_init_lock_with_hint_, omp_init_lock)
+RIFFLE_ALIASES(omp_init_lock, omp_init_lock_with_hint, omp_init_lock_with_hint_)
 
 IN_BOTH(void, omp_set_lock, riffle_lock *lock)
 {
@@ -160,13 +158,17 @@ IN_BOTH(int32_t, omp_test_lock, riffle_lock *lock)
     return riffle_lock_try(lock, self);
 }
 
+typedef struct {
+    riffle_lock owner;
+    uint32_t depth;
+} riffle_nest_lock;
+
 IN_BOTH(void, omp_init_nest_lock, riffle_nest_lock *lock)
 {
     lock->owner = 0;
     lock->depth = 0;
 }
-RIFFLE_ALIAS(omp_init_nest_lock_with_hint, omp_init_nest_lock)
-RIFFLE_ALIAS(omp_init_nest_lock_with_hint_, omp_init_nest_lock)
+RIFFLE_ALIASES(omp_init_nest_lock, omp_init_nest_lock_with_hint, omp_init_nest_lock_with_hint_)
 
 IN_BOTH(void, omp_set_nest_lock, riffle_nest_lock *lock)
 {

@@ -7,11 +7,21 @@
 #include "scheduler/serial/core.h"
 
 typedef struct riffle_member riffle_member;
+typedef struct riffle_loop_plan riffle_loop_plan;
 typedef struct riffle_worksharing riffle_worksharing;
 typedef struct riffle_task riffle_task;
 typedef struct riffle_task_group riffle_task_group;
 
 typedef struct {
+    riffle_region_body *site; /* the compiler's own function, which names the region */
+    riffle_region_body *body;
+    void *data;
+    uint32_t requested_size;      /* 0 for the default */
+    const riffle_loop_plan *loop; /* if set, each member starts inside it */
+} riffle_parallel;
+
+typedef struct {
+    const riffle_parallel *parallel;
     const riffle_member *parent; /* NULL outside every region */
     uint32_t size, level, active_level;
     riffle_region region;
@@ -67,15 +77,6 @@ uint32_t riffle_member_default_team(const riffle_member *member);
 riffle_member *riffle_team_enter(void);
 void riffle_team_leave(riffle_member *const *self);
 
-typedef struct {
-    riffle_region_body *site; /* the compiler's own function, which names the region */
-    riffle_region_body *body;
-    void *data;
-    uint32_t requested_size;                                     /* 0 for the default */
-    void (*prologue)(riffle_member *self, const void *argument); /* if set, each member runs it first */
-    const void *prologue_argument;
-} riffle_parallel;
-
 /* The rest are called in the core. */
 void riffle_team_run(riffle_member *self, const riffle_parallel *parallel);
 
@@ -97,8 +98,19 @@ riffle_shuffle riffle_team_shuffle(riffle_team *team);
 
 /* address_space.c */
 
-/* Before such a team starts. Where it takes much of what is left, a failure of this run is not the program's.
- */
+/* Before such a team starts. Where it takes much of what is left, a failure of this run is riffle's. */
 void riffle_address_space_check(uint32_t team);
+
+/* switches.c: in a `riffle cc --races` build, seeded switches between threads at memory accesses and atomics,
+ * and the record of the races that ThreadSanitizer reports. */
+/* Called in the core, around a team's run. */
+void riffle_switches_begin(riffle_team *team);
+void riffle_switches_end(const riffle_team *team);
+
+/* A flush: it orders what surrounds the caller's relaxed atomics. */
+void riffle_switches_fence(void);
+
+/* The caller has passed a barrier or joined a team, so its earlier flushes say nothing more. */
+void riffle_switches_forget_fences(void);
 
 #endif

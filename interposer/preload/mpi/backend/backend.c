@@ -5,12 +5,7 @@
 #include <stdlib.h>
 
 const riffle_mpi_services *services;
-static bool is_in_charge, all_have_riffle;
-
-bool backend_is_in_charge(void)
-{
-    return is_in_charge;
-}
+bool backend_is_in_charge;
 
 riffle_policy backend_policy(riffle_treatment treatment)
 {
@@ -40,19 +35,19 @@ static int after_init(int status)
         PMPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS)
         return status;
     services->started((uint32_t)rank, (uint32_t)ranks);
-    all_have_riffle = is_on_one_node(ranks);
+    bool all_have_riffle = is_on_one_node(ranks);
     if (!all_have_riffle)
         services->leave_open("MPI's own orders, since the ranks are on several nodes", "run them all on one");
-    is_in_charge = all_have_riffle && services->token()->config != RIFFLE_CONFIG_REPEAT;
+    backend_is_in_charge = all_have_riffle && services->token()->config != RIFFLE_CONFIG_REPEAT;
     return status;
 }
 
-static int init(int *count, char ***arguments)
+int backend_Init(int *count, char ***arguments)
 {
     return after_init(REAL(Init)(count, arguments));
 }
 
-static int init_thread(int *count, char ***arguments, int required, int *provided)
+int backend_Init_thread(int *count, char ***arguments, int required, int *provided)
 {
     return after_init(REAL(Init_thread)(count, arguments, required, provided));
 }
@@ -67,10 +62,7 @@ riffle_mpi_examiner *riffle_mpi_connect(void *calls[RIFFLE_MPI_CALL_COUNT], cons
         return NULL;
 #endif
     services = given;
-    TAKE_OVER(calls, Init, init);
-    TAKE_OVER(calls, Init_thread, init_thread);
-    unvaried_take_over(calls);
-    reductions_take_over(calls);
-    receives_take_over(calls);
+#define TAKE_OVER(name) calls[RIFFLE_MPI_##name] = (void *)backend_##name;
+    RIFFLE_MPI_CALLS(TAKE_OVER)
     return unvaried_examine;
 }

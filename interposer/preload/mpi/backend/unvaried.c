@@ -31,7 +31,7 @@ const char *unvaried_examine(const riffle_mpi_unvaried *call, const uintptr_t *w
 {
     if (call->openness == RIFFLE_MPI_BEGINS)
         return "start MPI with MPI_Init";
-    if (!backend_is_in_charge() || !has_several_ranks(MPI_COMM_WORLD))
+    if (!backend_is_in_charge || !has_several_ranks(MPI_COMM_WORLD))
         return NULL;
     switch (call->openness) {
     case RIFFLE_MPI_REDUCES:
@@ -63,14 +63,13 @@ void unvaried_note_poll(const char *order, uint64_t awaited, bool has_come)
         uint64_t awaited;
         bool has_come;
     } last = {.has_come = true};
-    if (!last.has_come && last.awaited != awaited && backend_is_in_charge() &&
-        has_several_ranks(MPI_COMM_WORLD))
+    if (!last.has_come && last.awaited != awaited && backend_is_in_charge && has_several_ranks(MPI_COMM_WORLD))
         services->leave_open(order, in_fixed_order);
     last.awaited = awaited;
     last.has_come = has_come;
 }
 
-static int test(MPI_Request *request, int *has_ended, MPI_Status *status)
+int backend_Test(MPI_Request *request, int *has_ended, MPI_Status *status)
 {
     MPI_Request given = request ? *request : MPI_REQUEST_NULL;
     int result = REAL(Test)(request, has_ended, status);
@@ -78,9 +77,4 @@ static int test(MPI_Request *request, int *has_ended, MPI_Status *status)
         unvaried_note_poll("which of the requests that MPI_Test polls in turn ends first", (uintptr_t)given,
                            *has_ended);
     return result;
-}
-
-void unvaried_take_over(void *calls[RIFFLE_MPI_CALL_COUNT])
-{
-    TAKE_OVER(calls, Test, test);
 }
