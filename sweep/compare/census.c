@@ -25,10 +25,18 @@ static line_census count_lines(const text_versions *versions)
     line_census census = {0};
     line_reader readers[MOST_CONTROLS];
     uint32_t count = versions->experiment->count;
-    for (uint32_t i = 0; i < count; i++)
-        if (versions->outputs[i])
-            readers[i] = output_open_lines(versions->source, versions->outputs[i]);
+    text_reader *texts[MOST_CONTROLS] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!versions->outputs[i])
+            continue;
+        readers[i] = output_open_lines(versions->source, versions->outputs[i]);
+        texts[i] = &readers[i].tokens;
+    }
     for (bool has_more = true; has_more;) {
+        for (size_t size; (size = text_measure_shared(texts, count)) > 0;)
+            for (uint32_t i = 0; i < count; i++)
+                if (texts[i])
+                    text_pass(texts[i], size, 0);
         bool has_line[MOST_CONTROLS], agree = true;
         has_more = false;
         for (uint32_t i = 0; i < count; i++) {

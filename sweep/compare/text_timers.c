@@ -28,7 +28,10 @@ typedef struct {
     line_census census;
     control_text *controls; /* the first is the baseline's */
     uint32_t count;
-    bool is_log; /* whose lines come in any order */
+    bool is_log;         /* whose lines come in any order */
+    uint64_t shared_end; /* in the baseline's text: every control had the same bytes up to here, and has passed
+                            them */
+    bool judges_shared;  /* enough controls have the text for that to show anything */
 } timer_search;
 
 static const run *run_of(const timer_search *search, uint32_t which)
@@ -276,18 +279,49 @@ static void judge_line(timer_search *search, uint64_t ordinal)
             mark_other_wording(search, control, &mask);
 }
 
+/* Most of a long text is the same in all the controls, and is then parsed only in the baseline. */
+static void pass_shared_lines(timer_search *search)
+{
+    text_reader *texts[MOST_CONTROLS] = {&search->controls[0].reader.lines.tokens};
+    if (search->is_log || text_offset(texts[0]) < search->shared_end)
+        return;
+    for (uint32_t i = 1; i < search->count; i++) {
+        if (search->versions->outputs[i] && !search->controls[i].is_spent)
+            return;
+        texts[i] = search->versions->outputs[i] ? &search->controls[i].reader.lines.tokens : NULL;
+    }
+    size_t size = text_measure_shared(texts, search->count);
+    search->shared_end = size > 0 ? text_offset(texts[0]) + size : search->shared_end;
+    for (uint32_t i = 1; i < search->count && size > 0; i++)
+        if (texts[i])
+            text_pass(texts[i], size, 0);
+}
+
+static bool can_judge_equal_lines(const text_versions *versions)
+{
+    proof_sample samples[MOST_CONTROLS] = {0};
+    for (uint32_t i = 0; i < versions->experiment->count; i++)
+        samples[i].is_present = versions->outputs[i];
+    return proof_judge(versions->experiment, samples) != PROOF_UNSEEN;
+}
+
 static void search_line(timer_search *search, const text_line *line, uint64_t family)
 {
     bool is_pooled = search->is_log || is_progress(search, line);
+    bool is_shared = !is_pooled && text_offset(&search->controls[0].reader.lines.tokens) <= search->shared_end;
     bool may_have_timers =
         line_count_values(line) > 0 || (!search->is_log && MAP_FIND(search->census, line->wording));
-    for (uint32_t i = 1; i < search->count; i++)
+    for (uint32_t i = 1; i < search->count && !is_shared; i++)
         search->controls[i].twin =
             !is_pooled && search->versions->outputs[i] ? next_streamed_twin(search, i, family) : NULL;
     if (!may_have_timers)
         return;
     uint64_t ordinal = marks_add(&search->marks, line->wording)->lines++;
     uint64_t place = marks_add(&search->marks, family)->family_lines++;
+    if (is_shared) {
+        marks_add(&search->marks, line->wording)->judged += search->judges_shared;
+        return;
+    }
     search->controls[0].twin = line;
     for (uint32_t i = 0; i < search->count; i++) {
         control_text *control = &search->controls[i];
@@ -350,7 +384,8 @@ text_marks text_timers_find(proof_doubts *doubts, const text_versions *versions)
         if (versions->outputs[i])
             open_control(&search, i);
     marked_reader *baseline = &search.controls[0].reader;
-    for (const text_line *line; (line = marked_next(baseline));)
+    search.judges_shared = can_judge_equal_lines(versions);
+    for (const text_line *line; (line = marked_next(baseline)); pass_shared_lines(&search))
         search_line(&search, line, baseline->family);
     keep_progress(&search);
 

@@ -7,10 +7,6 @@
 
 enum { LONGEST_SHOWN = 100, SHORTEST_CHECKSUM = 8 };
 
-/* In UTF-8, the arrows, boxes, blocks and dots that bars and spinners are drawn with all start with this byte.
- */
-enum { DRAWING = 0xE2 };
-
 line_reader lines_open(FILE *file, const line_filter *filter)
 {
     return (line_reader){.tokens = text_open(file, filter),
@@ -27,14 +23,6 @@ void lines_close(line_reader *reader)
     free(reader->line.text);
 }
 
-bool text_has_digit(text_token token)
-{
-    for (size_t i = 0; i < token.length; i++)
-        if (isdigit((uint8_t)token.start[i]))
-            return true;
-    return false;
-}
-
 bool text_is_checksum(text_token word)
 {
     return word.length >= SHORTEST_CHECKSUM && strspn(word.start, "0123456789abcdefABCDEFx") >= word.length;
@@ -48,16 +36,10 @@ uint32_t line_count_values(const text_line *line)
     return count;
 }
 
-bool text_is_term(text_token token)
-{
-    uint8_t first = (uint8_t)token.start[0];
-    return token.kind != TEXT_WORD || isalnum(first) || (first >= 0x80 && first != DRAWING) ||
-           (token.length > 1 && first == '_') || text_is_value(token);
-}
-
 static text_token singular(text_token word)
 {
-    word.length -= word.length > 1 && tolower((uint8_t)word.start[word.length - 1]) == 's';
+    word.length -=
+        word.length > 1 && (word.start[word.length - 1] == 's' || word.start[word.length - 1] == 'S');
     return word;
 }
 
@@ -66,20 +48,24 @@ bool line_differ_only_in_plural(text_token a, text_token b)
     return a.kind == TEXT_WORD && b.kind == TEXT_WORD && text_are_same(singular(a), singular(b));
 }
 
-static void add_token(line_reader *reader, text_token token)
+/* The tokens of one piece lie side by side, and are copied together. */
+static void keep_text(line_reader *reader, const char *end, size_t size)
 {
     text_line *line = &reader->line;
-    size_t size = token.blanks + token.length;
     if (line->length + size > reader->room) {
         reader->room = 2 * (line->length + size);
         line->text = need(realloc(line->text, reader->room + 1));
     }
-    memcpy(line->text + line->length, token.start - token.blanks, size);
+    memcpy(line->text + line->length, end - size, size);
     line->length += size;
+}
+
+static void add_token(text_line *line, text_token token)
+{
     if (text_is_term(token)) {
         line->terms[line->width++] = (uint16_t)line->count;
         line->wording =
-            text_is_value(token) ? riffle_mix(line->wording, 1) : text_hash(line->wording, singular(token));
+            text_is_value(token) ? line->wording * 1000003 + 1 : text_hash(line->wording, singular(token));
     }
     line->tokens[line->count++] = token;
 }
@@ -100,8 +86,20 @@ bool lines_next(line_reader *reader)
     line->count = line->width = 0;
     line->length = line->wording = 0;
     text_token token = {0};
-    while (line->count < LINE_MOST_TOKENS && (token = text_next(&reader->tokens)).kind > TEXT_LINE_END)
-        add_token(reader, token);
+    const char *end = "";
+    size_t unkept = 0;
+    while (line->count < LINE_MOST_TOKENS && (token = text_next(&reader->tokens)).kind > TEXT_LINE_END) {
+        add_token(line, token);
+        end = token.start + token.length;
+        unkept += token.blanks + token.length;
+        /* The next token may be in another piece, which replaces this one. */
+        if (!reader->tokens.ends_line) {
+            keep_text(reader, end, unkept);
+            unkept = 0;
+        }
+    }
+    keep_text(reader, end, unkept);
+    line->wording = riffle_mix(line->wording, 0);
     line->text[line->length] = '\0';
     point_into_text(line);
     line->number = reader->tokens.line;

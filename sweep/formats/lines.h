@@ -55,8 +55,14 @@ static inline text_token line_term(const text_line *line, uint32_t term)
     return line->tokens[line->terms[term]];
 }
 
-bool text_is_term(text_token token);
-bool text_has_digit(text_token token);
+static inline bool text_has_digit(text_token token)
+{
+    for (size_t i = 0; i < token.length; i++)
+        if (text_is_digit(token.start[i]))
+            return true;
+    return false;
+}
+
 bool text_is_checksum(text_token word);
 
 static inline bool text_is_value(text_token term)
@@ -64,6 +70,16 @@ static inline bool text_is_value(text_token term)
     enum { FEWEST_STARS = 3 };
     return term.kind != TEXT_WORD || text_has_digit(term) ||
            (term.length >= FEWEST_STARS && term.start[0] == '*');
+}
+
+static inline bool text_is_term(text_token token)
+{
+    /* In UTF-8, the arrows, boxes, blocks and dots that bars and spinners are drawn with all start with this
+     * byte. */
+    enum { DRAWING = 0xE2 };
+    uint8_t first = (uint8_t)token.start[0];
+    return token.kind != TEXT_WORD || text_is_letter(token.start[0]) || (first >= 0x80 && first != DRAWING) ||
+           (token.length > 1 && first == '_') || text_is_value(token);
 }
 
 static inline bool line_has_value(const text_line *line, uint32_t term)

@@ -40,20 +40,29 @@ double number_value(text_token token)
 static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
+/* Adds a run of digits to a number, which may wrap around, and returns its end. */
+static const char *take_digits(uint64_t *whole, const char *next, const char *end)
+{
+    uint64_t value = *whole;
+    for (; next < end && text_is_digit(*next); next++)
+        value = value * 10 + (uint64_t)(*next - '0');
+    *whole = value;
+    return next;
+}
+
 number_estimate number_estimate_of(text_token token)
 {
     const char *next = token.start + (token.start[0] == '+' || token.start[0] == '-'),
                *end = token.start + token.length;
     const char *point = NULL;
-    uint64_t whole = 0;
     for (; next < end && (*next == '0' || *next == '.'); next++)
         point = *next == '.' ? next : point;
     const char *first = next;
-    for (; next < end && (isdigit((uint8_t)*next) || *next == '.'); next++) {
-        if (*next == '.')
-            point = next;
-        else
-            whole = whole * 10 + (uint64_t)(*next - '0');
+    uint64_t whole = 0;
+    next = take_digits(&whole, next, end);
+    if (next < end && *next == '.') {
+        point = next;
+        next = take_digits(&whole, next + 1, end);
     }
     uint32_t digits = (uint32_t)(next - first) - (point && point > first);
     int64_t power = point ? point + 1 - next : 0;

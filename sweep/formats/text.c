@@ -12,7 +12,7 @@
 enum { PIECE_SIZE = TEXT_MOST_AHEAD, PIECE_SLACK = 1 << 12 };
 
 /* Read at a time: little enough to stay in the processor's cache. */
-enum { REFILL_SIZE = 1 << 16 };
+enum { REFILL_SIZE = 1 << 16, SHARED_AT_A_TIME = 1 << 13 };
 
 static pattern_list compile(const string_list *sources, const char *option)
 {
@@ -71,14 +71,9 @@ void text_close(text_reader *reader)
     free(reader->buffer);
 }
 
-static bool is_letter(char byte)
+static inline bool is_word_byte(char byte)
 {
-    return (uint8_t)((byte | ('a' - 'A')) - 'a') <= 'z' - 'a';
-}
-
-static bool is_word_byte(char byte)
-{
-    return is_letter(byte) || isdigit((uint8_t)byte) || byte == '_' || (uint8_t)byte >= 0x80;
+    return text_is_letter(byte) || isdigit((uint8_t)byte) || byte == '_' || (uint8_t)byte >= 0x80;
 }
 
 static const char *skip_digits(const char *text)
@@ -93,12 +88,15 @@ static const char *skip_sign(const char *text)
     return text + (*text == '+' || *text == '-');
 }
 
+static bool starts_special(char byte)
+{
+    return byte == 'i' || byte == 'I' || byte == 'n' || byte == 'N';
+}
+
 static const char *skip_special(const char *text)
 {
     static const char *const names[] = {"infinity", "inf", "nan"};
-    for (size_t i = 0; is_letter(*text) && i < COUNT_OF(names); i++) {
-        if ((*text | ('a' - 'A')) != names[i][0])
-            continue;
+    for (size_t i = 0; starts_special(*text) && i < COUNT_OF(names); i++) {
         size_t length = strlen(names[i]);
         if (strncasecmp(text, names[i], length) == 0 && !is_word_byte(text[length]))
             return text + length;
@@ -142,7 +140,7 @@ static const char *skip_number(text_kind *kind, const char *start)
         end = skip_digits(end + 1);
 
     /* 12e45678 is a checksum: printf signs every exponent, and no exponent is that long. */
-    const char *exponent = is_letter(*end) && strchr("eEdDqQ", *end) ? skip_sign(end + 1) : NULL;
+    const char *exponent = text_is_letter(*end) && strchr("eEdDqQ", *end) ? skip_sign(end + 1) : NULL;
     bool has_exponent = exponent && isdigit((uint8_t)*exponent) &&
                         (has_point || exponent > end + 1 ||
                          (tolower((uint8_t)*end) == 'e' && skip_digits(exponent) - start <= 6));
@@ -178,11 +176,15 @@ static const char *skip_time_of_day(const char *end)
 static text_token scan(const char *start, bool follows_letter)
 {
     text_token token = {.start = start};
-    const char *end = follows_letter && *start == '.' ? NULL : skip_number(&token.kind, start);
+    bool may_be_number = text_is_digit(*start) || *start == '-' || *start == '+' ||
+                         (*start == '.' && !follows_letter) || starts_special(*start);
+    const char *end = may_be_number ? skip_number(&token.kind, start) : NULL;
     if (!end) {
         token.kind = TEXT_WORD;
         /* Fortran fills a field with stars where a number does not fit. */
-        for (end = start + 1; *start == '*' ? *end == '*' : is_word_byte(*start) && is_word_byte(*end);)
+        for (end = start + 1; *start == '*' && *end == '*';)
+            end++;
+        for (bool is_word = is_word_byte(*start); is_word && is_word_byte(*end);)
             end++;
     }
     if (*end == ':' && token.kind != TEXT_REAL && skip_time_of_day(end)) {
@@ -218,6 +220,25 @@ text_token text_look_ahead(text_reader *reader, size_t size)
 {
     size_t ahead = fill(reader, size);
     return text_word(reader->piece, reader->piece + (ahead < size ? ahead : size));
+}
+
+size_t text_measure_shared(text_reader *const *readers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (readers[i] && !text_is_between_lines(readers[i]))
+            return 0;
+    text_token shared = text_look_ahead(readers[0], SHARED_AT_A_TIME);
+    for (size_t i = 1; i < count && shared.length > 0; i++) {
+        if (!readers[i])
+            continue;
+        text_token other = text_look_ahead(readers[i], shared.length);
+        bool is_same = text_are_same(shared, other);
+        for (shared.length = is_same ? shared.length : 0;
+             shared.length < other.length && shared.start[shared.length] == other.start[shared.length];)
+            shared.length++;
+    }
+    const char *newline = memrchr(shared.start, '\n', shared.length);
+    return newline ? (size_t)(newline + 1 - shared.start) : 0;
 }
 
 void text_pass(text_reader *reader, size_t size, uint64_t lines)
@@ -278,7 +299,7 @@ text_token text_next(text_reader *reader)
             next++;
         if (reader->is_kept && next < end) {
             text_token token = *next == '\r' ? (text_token){.kind = TEXT_LINE_END, .start = next}
-                                             : scan(next, next > reader->piece && is_letter(next[-1]));
+                                             : scan(next, next > reader->piece && text_is_letter(next[-1]));
             token.blanks = (uint32_t)(next - from);
             reader->position += token.blanks + (token.length ? token.length : 1);
             return token;

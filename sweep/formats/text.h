@@ -64,8 +64,23 @@ enum { TEXT_MOST_AHEAD = 1 << 20 };
 /* Between lines: the next `size` bytes as one word, or fewer where the text ends. They stay unread. */
 text_token text_look_ahead(text_reader *reader, size_t size);
 
+/* The size of the next few whole lines that all the readers have in common, or 0. Any but the first may be
+ * NULL. */
+size_t text_measure_shared(text_reader *const *readers, size_t count);
+
 /* Passes over whole lines that text_look_ahead has shown. */
 void text_pass(text_reader *reader, size_t size, uint64_t lines);
+
+/* Unlike <ctype.h>'s, these two cost no call, and know no locale. */
+static inline bool text_is_letter(char byte)
+{
+    return (uint8_t)((byte | ('a' - 'A')) - 'a') <= 'z' - 'a';
+}
+
+static inline bool text_is_digit(char byte)
+{
+    return (uint8_t)(byte - '0') <= 9;
+}
 
 static inline bool text_is_number(text_token token)
 {

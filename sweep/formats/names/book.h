@@ -51,7 +51,9 @@ bool name_counts_steps(text_token name);
 
 static inline bool name_is_mark(text_token token, const char *marks)
 {
-    return token.kind == TEXT_WORD && token.length == 1 && token.start[0] && strchr(marks, token.start[0]);
+    while (token.length == 1 && *marks && *marks != token.start[0])
+        marks++;
+    return token.length == 1 && *marks;
 }
 
 #endif

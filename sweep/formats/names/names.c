@@ -48,7 +48,8 @@ static uint32_t find_measures(bool *is_measure, name_id *names, const text_line 
     for (uint32_t place = 0; place < line->count; place++) {
         text_token token = line->tokens[place];
         is_in_name &= token.blanks == 0;
-        bool is_value = text_is_number(token) || (text_is_checksum(token) && text_has_digit(token));
+        bool is_value =
+            text_is_number(token) || (token.length > 1 && text_has_digit(token) && text_is_checksum(token));
         bool ends_version =
             place > 0 && token.blanks == 0 && token.start[0] == '.' && text_is_term(line->tokens[place - 1]);
         is_measure[place] = is_value && !ends_version &&
