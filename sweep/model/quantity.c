@@ -26,6 +26,13 @@ static int32_t rank_of(const quantity *of)
     return of->verdict == VERDICT_UNTESTED ? 1 : 2 * (int32_t)of->verdict;
 }
 
+/* Of what never moves, a series or a long number says more than a version or a setting. */
+static uint32_t interest_of(const quantity *of)
+{
+    bool is_lump = of->is_real && of->scale == 0;
+    return is_lump ? 0 : 1 + (of->axis ? DBL_DECIMAL_DIG : 0) + of->shown_digits;
+}
+
 static int compare_worst_first(const void *first, const void *second)
 {
     const quantity *a = *(const quantity *const *)first, *b = *(const quantity *const *)second;
@@ -35,6 +42,8 @@ static int compare_worst_first(const void *first, const void *second)
         return b->exceeds_tolerance - a->exceeds_tolerance;
     if (a->verdict == VERDICT_DRIFTS && a->max_scaled_error != b->max_scaled_error)
         return a->max_scaled_error > b->max_scaled_error ? -1 : 1;
+    if (!quantity_has_moved(a) && interest_of(a) != interest_of(b))
+        return interest_of(a) > interest_of(b) ? -1 : 1;
     return (a > b) - (a < b);
 }
 

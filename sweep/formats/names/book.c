@@ -1,9 +1,11 @@
 #include "sweep/formats/names/book.h"
 
+#include "sweep/formats/numbers.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { LONGEST_LISTED = 16 };
+enum { LONGEST_LISTED = 16, FEWEST_DIGITS_OF_ID = 4 };
 
 name_book name_book_make(size_t room)
 {
@@ -76,6 +78,14 @@ bool name_is_filler(text_token word)
     return word.length > 1 &&
            name_is_among(word, " the an of on in at to by for from with over after and is are was "
                                "were has have took using ");
+}
+
+bool name_has_id(text_token words)
+{
+    for (digit_run run = {0}; number_next_digits(&run, words);)
+        if (run.digits.length >= FEWEST_DIGITS_OF_ID)
+            return true;
+    return false;
 }
 
 bool name_counts_steps(text_token name)

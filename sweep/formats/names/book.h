@@ -46,6 +46,9 @@ bool name_is_among(text_token word, const char *list);
 /* "of", "with", "is" and the like, which show that words are a sentence. */
 bool name_is_filler(text_token word);
 
+/* Whether it holds a long run of digits, such as a process id or a date, which the next sweep will not have. */
+bool name_has_id(text_token words);
+
 /* Whether it is "Step", "time (ps)", "epoch" or the like. */
 bool name_counts_steps(text_token name);
 

@@ -7,6 +7,9 @@
 /* A wider table with no header is a matrix, whose columns mean the same. */
 enum { MOST_NUMBERED_COLUMNS = 12, LONGEST_HEADING = 1 << 14, NO_MEASURE = UINT16_MAX };
 
+/* Starts each heading of a dump that LAMMPS writes. */
+#define DUMP_ITEM "ITEM: "
+
 /* Tokens with no blank or separator between them. */
 typedef struct {
     line_span span;
@@ -80,7 +83,7 @@ static bool split_row(row *made, const text_line *line, const bool *is_measure)
         made->pattern = made->pattern * 1000003 + 1 + (next.measure != NO_MEASURE);
         made->fields[made->count++] = next;
     }
-    return made->measures > made->words;
+    return made->measures > made->words && (made->measures > 1 || made->count == 1);
 }
 
 static bool is_cut(const char *at, const char *separators, uint32_t fewest_blanks)
@@ -190,9 +193,10 @@ static bool fit_by_place(line_span *cells, const header *words, const row *first
 static size_t skip_preamble(const char *heading)
 {
     const char *start = heading + strspn(heading, " \t#!%/*");
-    if (starts_with(start, "ITEM: ") || starts_with(start, "FIELDS "))
-        start += starts_with(start, "ITEM: ") ? strlen("ITEM: ") + strcspn(start + strlen("ITEM: "), " ")
-                                              : strlen("FIELDS");
+    if (starts_with(start, DUMP_ITEM))
+        start += strlen(DUMP_ITEM) + strcspn(start + strlen(DUMP_ITEM), " ");
+    else if (starts_with(start, "FIELDS "))
+        start += strlen("FIELDS ");
     return (size_t)(start - heading);
 }
 
@@ -230,20 +234,23 @@ static text_token trim(text_token text)
     return text;
 }
 
-static name_id name_by_number(name_book *book, const char *title, const row *first, uint32_t column)
+/* `column` is NULL where the title alone is the name. */
+static name_id name_under_title(name_book *book, const char *title, const char *column)
 {
     name_draft name = {0};
-    text_token words = trim(text_whole(title ? title : ""));
-    if (words.length <= LONGEST_NAME)
+    text_token words = trim(text_whole(title ? title + (starts_with(title, DUMP_ITEM) ? strlen(DUMP_ITEM) : 0) : ""));
+    if (words.length <= LONGEST_NAME && !name_has_id(words))
         name_append_words(&name, words);
-    if (first->measures == 1 || first->measures > MOST_NUMBERED_COLUMNS) {
-        name_append_text(&name, name.length > 0 ? "" : NAME_OF_LIST);
-    } else {
-        char number[sizeof ", column 4294967295"];
-        snprintf(number, sizeof number, "%scolumn %" PRIu32, name.length > 0 ? ", " : "", column + 1);
-        name_append_text(&name, number);
-    }
+    name_append_text(&name, name.length > 0 && column ? ", " : "");
+    name_append_text(&name, column ? column : name.length > 0 ? "" : NAME_OF_LIST);
     return name_book_add(book, &name);
+}
+
+static name_id name_by_number(name_book *book, const char *title, const row *first, uint32_t column)
+{
+    char number[sizeof "column 4294967295"];
+    snprintf(number, sizeof number, "column %" PRIu32, column + 1);
+    return name_under_title(book, title, first->measures == 1 || first->measures > MOST_NUMBERED_COLUMNS ? NULL : number);
 }
 
 static name_id name_by_cell(name_book *book, text_token cell)
@@ -261,7 +268,7 @@ static uint32_t find_coordinates(const row *of, const text_line *line)
     text_token symbol = text_of(line->text, of->fields[place].span);
     bool is_element = symbol.length <= 2 && isupper((uint8_t)symbol.start[0]) &&
                       (symbol.length == 1 || islower((uint8_t)symbol.start[1]));
-    if (!is_element || of->measures + 1 != of->count || of->measures < 3 || (place > 0 && of->measures > 3))
+    if (!is_element || of->measures + 1 != of->count || of->measures % 3 != 0 || (place > 0 && of->measures > 3))
         return NO_MEASURE;
     return place == 0;
 }
@@ -286,7 +293,7 @@ static void begin_table(table_state *state, name_book *book, const row *first, c
         if (cells && cells[i].end > 0)
             column.name = name_by_cell(book, text_of(state->heading, cells[i]));
         else if (i >= coordinates && i - coordinates < COUNT_OF(axes))
-            column.name = name_book_add_text(book, axes[i - coordinates]);
+            column.name = name_under_title(book, state->title, axes[i - coordinates]);
         else if (first->fields[i].measure != NO_MEASURE)
             column.name = name_by_number(book, state->title, first, i);
         LIST_ADD(state->columns, column);
@@ -350,7 +357,8 @@ bool columns_name(name_id *names, name_book *book, table_state *state, const tex
         state->pattern = 0;
         forget(&state->title);
     }
-    if (state->heading)
+    /* Other comments may come between a header and its rows. */
+    if (state->heading && (is_row || line->text[0] != '#'))
         forget(&state->heading);
     return is_row;
 }

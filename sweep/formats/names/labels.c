@@ -1,9 +1,8 @@
 #include "sweep/formats/names/labels.h"
 
 #include "scheduler/philox.h"
-#include "sweep/formats/numbers.h"
 
-enum { MOST_WORDS_AFTER = 3, FEWEST_DIGITS_OF_ID = 4 };
+enum { MOST_WORDS_AFTER = 3 };
 
 /* Tokens from `first` up to `end`. */
 typedef struct {
@@ -15,6 +14,11 @@ typedef struct {
     bool has_sign; /* an = or a : follows it */
 } label;
 
+static bool is_empty(token_range range)
+{
+    return range.first >= range.end;
+}
+
 static bool is_unit(text_token word)
 {
     return name_is_among(
@@ -22,15 +26,18 @@ static bool is_unit(text_token word)
               "ev mev kev gev eh ha hartree ry au j kj kcal w pa gpa bar atm hz kb mb gb kib mib gib ");
 }
 
-/* A process id, a time of day or a checksum, which the next sweep will not have. */
+/* Stars are a term, since they may stand for a number, but no part of a name. */
+static bool is_word(text_token token)
+{
+    return text_is_term(token) && token.start[0] != '*';
+}
+
+/* An id, a time of day or a checksum. */
 static bool is_passing(text_token word)
 {
     if (word.kind == TEXT_WORD && word.length > 1 && memchr(word.start, ':', word.length))
         return true;
-    for (digit_run run = {0}; number_next_digits(&run, word);)
-        if (run.digits.length >= FEWEST_DIGITS_OF_ID)
-            return true;
-    return text_is_checksum(word) && text_has_digit(word);
+    return name_has_id(word) || (text_has_digit(word) && text_is_checksum(word));
 }
 
 /* The place of the bracket that the one at `closing` closes, or `closing` itself. */
@@ -47,53 +54,82 @@ static uint32_t find_opening(const text_line *line, uint32_t first, uint32_t clo
 static bool ends_label(const text_line *line, uint32_t place, bool follows_value)
 {
     text_token token = line->tokens[place], next = line->tokens[place + 1];
-    return name_is_mark(token, "|([{<;") || (name_is_mark(token, ",") && (follows_value || next.blanks > 0)) ||
-           (follows_value && (next.blanks > 1 || (name_is_mark(token, "/") && next.blanks > 0))) ||
-           is_passing(token);
+    if (name_is_mark(token, "|/"))
+        return next.blanks > 0 && (follows_value || token.start[0] == '|');
+    return name_is_mark(token, follows_value ? "([{<;," : "([{<;") || (follows_value && next.blanks > 1) || is_passing(token);
 }
 
-static bool is_idle_start(text_token token)
+/* The starts of "2-norm" and "|u|_max" are not. */
+static bool is_idle_start(const text_line *line, token_range range)
 {
-    return !text_is_term(token) || text_is_number(token) || name_is_among(token, " info debug warning ");
+    text_token token = line->tokens[range.first];
+    const char *after = token.start + token.length, *end = line->tokens[range.end - 1].start;
+    if (text_is_number(token))
+        return *after != '-' || !text_is_letter(after[1]);
+    if (name_is_mark(token, "|") && after < end)
+        return !memchr(after, '|', (size_t)(end - after));
+    return !is_word(token) || name_is_among(token, " info debug warning ");
 }
 
-/* Among the tokens between a value and the one before it. */
-static label find_label_before(const text_line *line, token_range between)
+/* The element's name, for a value of XML; or else an empty range. */
+static token_range find_tag(const text_line *line, token_range between)
 {
-    bool follows_value = between.first > 0;
-    label found = {{between.end, between.end}, false};
-    for (; found.tokens.end > between.first; found.tokens.end--) {
-        text_token last = line->tokens[found.tokens.end - 1];
-        if (text_is_term(last) ||
-            (name_is_mark(last, ")]") &&
-             find_opening(line, between.first, found.tokens.end - 1) + 1 < found.tokens.end))
+    bool follows_tag = between.first < between.end && name_is_mark(line->tokens[between.end - 1], ">");
+    for (uint32_t place = between.end; follows_tag && place-- > between.first;)
+        if (name_is_mark(line->tokens[place], "<") && text_is_letter(line->tokens[place].start[1]))
+            return (token_range){place + 1, place + 2};
+    return (token_range){0};
+}
+
+/* Where the label ends, before any marks that lead to its value. The range is empty. */
+static label find_end_of_label(const text_line *line, token_range between)
+{
+    bool has_sign = false;
+    uint32_t end = between.end;
+    for (; end > between.first; end--) {
+        text_token last = line->tokens[end - 1];
+        if (is_word(last) || (name_is_mark(last, ")]") && find_opening(line, between.first, end - 1) + 1 < end))
             break;
-        if (follows_value && !found.has_sign && name_is_mark(last, ",;"))
-            return (label){0};
-        found.has_sign |= name_is_mark(last, "=:");
+        if (between.first > 0 && !has_sign && name_is_mark(last, ",;"))
+            return (label){{between.first, between.first}, false};
+        has_sign |= name_is_mark(last, "=:");
     }
-    uint32_t first = found.tokens.end;
+    return (label){{end, end}, has_sign};
+}
+
+static uint32_t find_start_of_label(const text_line *line, token_range between, uint32_t end)
+{
+    uint32_t first = end;
     while (first > between.first) {
-        uint32_t place = name_is_mark(line->tokens[first - 1], ")]")
-                             ? find_opening(line, between.first, first - 1)
-                             : first - 1;
-        bool is_cut = first == found.tokens.end ? is_passing(line->tokens[place])
-                                                : place + 1 == first && ends_label(line, place, follows_value);
-        if (is_cut || (first < found.tokens.end &&
-                       line->tokens[found.tokens.end - 1].start - line->tokens[place].start > LONGEST_NAME))
+        bool closes = name_is_mark(line->tokens[first - 1], ")]");
+        uint32_t place = closes ? find_opening(line, between.first, first - 1) : first - 1;
+        if (first == end ? is_passing(line->tokens[place])
+                         : line->tokens[end - 1].start - line->tokens[place].start > LONGEST_NAME ||
+                               (place + 1 == first && (closes || ends_label(line, place, between.first > 0))))
             break;
         first = place;
     }
-    /* The value before may have a unit, such as kJ/mol. */
-    if (follows_value && first == between.first && first < found.tokens.end && is_unit(line->tokens[first])) {
+    return first;
+}
+
+/* Among the tokens between a value and the one before it, which may have a unit there, such as kJ/mol. A lone
+ * word such as "min" is taken for that only if this value has a unit too. */
+static label find_label_before(const text_line *line, token_range between, bool has_unit)
+{
+    if (!is_empty(find_tag(line, between)))
+        return (label){find_tag(line, between), true};
+    label found = find_end_of_label(line, between);
+    uint32_t end = found.tokens.end, first = find_start_of_label(line, between, end);
+    if (first > 0 && first == between.first && first < end && is_unit(line->tokens[first])) {
         uint32_t after = first + 1;
-        while (after < found.tokens.end && line->tokens[after].blanks == 0)
+        while (after < end && line->tokens[after].blanks == 0)
             after++;
-        first = after < found.tokens.end || !found.has_sign ? after : first;
+        first = after < end || (has_unit && !found.has_sign) ? after : first;
     }
-    while (first < found.tokens.end && is_idle_start(line->tokens[first]))
+    while (first < end && is_idle_start(line, (token_range){first, end}))
         first++;
-    found.tokens.first = first;
+    bool is_cut_open = first < end && name_is_mark(line->tokens[end - 1], ")]") && find_opening(line, first, end - 1) + 1 == end;
+    found.tokens = (token_range){first, end - is_cut_open};
     return found;
 }
 
@@ -107,7 +143,7 @@ static token_range find_words_after(const text_line *line, uint32_t value, const
             return (token_range){value + 1, value + 1 + (words > 1 && is_unit(line->tokens[value + 1]))};
         words += token.blanks > 0;
         bool joins = token.blanks == 0 && name_is_mark(token, "-/");
-        if (words > MOST_WORDS_AFTER || !(text_is_term(token) || joins) || name_is_filler(token) ||
+        if (words > MOST_WORDS_AFTER || !(is_word(token) || joins) || name_is_filler(token) ||
             is_passing(token))
             break;
         found.end = joins ? found.end : place + 1;
@@ -153,43 +189,86 @@ static bool has_term(const text_line *line, token_range range)
     return range.first < range.end;
 }
 
-/* The label of one value. Empty where it has none of its own. */
-static token_range choose_label(const text_line *line, token_range between, token_range after)
+/* One value, and the words around it. */
+typedef struct {
+    token_range between; /* from the value before */
+    label before;
+    token_range after;
+    bool has_unit;
+} setting;
+
+static bool ends_in_filler(const text_line *line, label of)
 {
-    label before = find_label_before(line, between);
-    bool is_empty = before.tokens.first == before.tokens.end;
-    if (!is_empty && (before.has_sign || !name_is_filler(line->tokens[before.tokens.end - 1])))
-        return before.tokens;
+    return !is_empty(of.tokens) && !of.has_sign && name_is_filler(line->tokens[of.tokens.end - 1]);
+}
+
+/* Empty where it has no label of its own. */
+static token_range choose_label(const text_line *line, const setting *own)
+{
+    if (!is_empty(own->before.tokens) && !ends_in_filler(line, own->before))
+        return own->before.tokens;
     /* In a sentence, what is counted comes after its number. */
-    bool goes_on = between.first > 0 && !has_term(line, between);
-    if (after.first < after.end && !is_unit(line->tokens[after.first]) && !goes_on)
-        return after;
-    return drop_fillers(line, before.tokens);
+    bool goes_on = own->between.first > 0 && !has_term(line, own->between);
+    return !is_empty(own->after) && !own->has_unit && !goes_on ? own->after : drop_fillers(line, own->before.tokens);
+}
+
+/* Where the last value stands within this one's label, as in "sum of 100 terms = 7.5" or "energy at step 10: 1.5",
+ * finds the words for each. */
+static bool share_label(token_range *of_last, token_range *of_own, const text_line *line, const setting *last, const setting *own)
+{
+    token_range outer = last->before.tokens, inner = own->before.tokens;
+    bool is_stated = own->before.has_sign || (!is_empty(inner) && name_is_among(line->tokens[inner.end - 1], " is was "));
+    if (is_empty(outer) || !is_stated)
+        return false;
+    if (has_term(line, own->between)) {
+        *of_last = drop_fillers(line, inner);
+        *of_own = drop_fillers(line, outer);
+        return inner.first == own->between.first && ends_in_filler(line, last->before) && !is_empty(*of_own);
+    }
+    *of_last = (token_range){outer.end, outer.end};
+    while (of_last->first > outer.first && !name_is_filler(line->tokens[of_last->first - 1]))
+        of_last->first--;
+    *of_own = drop_fillers(line, (token_range){outer.first, of_last->first});
+    return !is_empty(*of_own);
+}
+
+static name_id add_name(name_book *book, const text_line *line, token_range words, const char *opening, token_range more)
+{
+    name_draft name = {0};
+    spell(&name, line, words);
+    name_append_text(&name, opening);
+    spell(&name, line, more);
+    name_append_text(&name, is_empty(more) ? "" : ")");
+    return name_book_add(book, &name);
 }
 
 void labels_name(name_id *names, name_book *book, const text_line *line, const bool *is_measure)
 {
-    token_range between = {0}, last_label = {0};
-    name_id last = NAME_OF_OTHERS;
-    for (; between.end < line->count; between.end++) {
-        if (!is_measure[between.end])
+    const token_range none = {0};
+    setting own = {0}, last = {0};
+    token_range latest = none; /* the last label so far */
+    name_id name = NAME_OF_OTHERS;
+    for (uint32_t place = 0; place < line->count; place++) {
+        if (!is_measure[place])
             continue;
-        token_range after = find_words_after(line, between.end, is_measure),
-                    own = choose_label(line, between, after);
-        name_draft name = {0};
-        if (own.first < own.end) {
-            spell(&name, line, last_label = own);
-        } else if (has_term(line, between) && last_label.first < last_label.end && after.first < after.end) {
-            /* The same thing in another unit, as in "gap 0.46 Eh 12.5 eV". */
-            spell(&name, line, last_label);
-            name_append_text(&name, " (");
-            spell(&name, line, after);
-            name_append_text(&name, ")");
-        }
-        if (name.length > 0 || has_term(line, between))
-            last = name_book_add(book, &name);
-        names[between.end] = last;
-        between.first = between.end + 1;
+        own.between.end = place;
+        own.after = find_words_after(line, place, is_measure);
+        own.has_unit = !is_empty(own.after) && is_unit(line->tokens[own.after.first]);
+        own.before = find_label_before(line, own.between, own.has_unit);
+        token_range words, of_last;
+        if (share_label(&of_last, &words, line, &last, &own))
+            names[last.between.end] = add_name(book, line, of_last, "", none);
+        else
+            words = choose_label(line, &own);
+        if (!is_empty(words))
+            name = add_name(book, line, latest = words, "", none);
+        else if (!is_empty(latest) && has_term(line, own.between) && !is_empty(own.after))
+            name = add_name(book, line, latest, " (", own.after); /* as in "gap 0.46 Eh 12.5 eV" */
+        else if (!is_empty(latest) && own.before.has_sign)
+            name = add_name(book, line, latest, " value", none); /* as in "rank 0: 1.5" */
+        names[place] = name;
+        last = own;
+        own.between.first = place + 1;
     }
 }
 
