@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+void tally_settle_scale(quantity_tally *tally)
+{
+    tally->shown.scale = tally->sizes > 0 ? tally->sum_of_sizes / (double)tally->sizes : 0;
+}
+
 static uint64_t part_length(const quantity_tally *tally)
 {
     return (tally->length + MOST_QUANTITY_PARTS - 1) / MOST_QUANTITY_PARTS;
@@ -38,10 +43,12 @@ static void move_onset(quantity_tally *tally, uint64_t position, double step)
 }
 
 /* A drift that exceeds its tolerance counts as larger than any that does not. */
-static bool takes_lead(quantity_tally *tally, double scaled_error, bool exceeds_tolerance)
+static bool takes_lead(quantity_tally *tally, double scaled_error, double abs_error, bool exceeds_tolerance)
 {
-    bool leads = exceeds_tolerance != tally->shown.exceeds_tolerance ? exceeds_tolerance
-                                                                     : scaled_error > tally->example_error;
+    /* Against a zero, every relative error is 1. */
+    bool is_larger = scaled_error == tally->example_error ? abs_error > tally->shown.max_abs_error
+                                                          : scaled_error > tally->example_error;
+    bool leads = exceeds_tolerance != tally->shown.exceeds_tolerance ? exceeds_tolerance : is_larger;
     leads |= !quantity_has_moved(&tally->shown);
     tally->example_error = leads ? scaled_error : tally->example_error;
     tally->shown.exceeds_tolerance |= exceeds_tolerance;
@@ -53,7 +60,7 @@ bool tally_note_value(quantity_tally *tally, value_origin origin, number_error e
 {
     quantity *shown = &tally->shown;
     double scaled = error.expected_size < shown->scale ? error.absolute / shown->scale : error.relative;
-    bool is_largest = takes_lead(tally, scaled, exceeds_tolerance);
+    bool is_largest = takes_lead(tally, scaled, error.absolute, exceeds_tolerance);
     move_onset(tally, origin.position, origin.step);
     bit_set_add(&tally->differing, origin.position);
     add_to_part(
@@ -91,7 +98,7 @@ void tally_join(quantity_tally *tally, const quantity_tally *plain)
     if (more->verdict == VERDICT_DIVERGES)
         tally_note_divergence(tally, more->detail, shown->worst, more->is_reordered);
     else if (more->verdict == VERDICT_DRIFTS &&
-             takes_lead(tally, plain->example_error, more->exceeds_tolerance))
+             takes_lead(tally, plain->example_error, more->max_abs_error, more->exceeds_tolerance))
         tally_describe(tally, VERDICT_DRIFTS, copy_text(more->detail), shown->worst);
     shown->is_real |= more->is_real;
     shown->max_abs_error = fmax(shown->max_abs_error, more->max_abs_error);

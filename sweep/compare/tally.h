@@ -26,13 +26,13 @@ typedef LIST(quantity_tally) tally_list;
 /* Larger numbers mostly stand for "no value", as NetCDF's 9.97e36 does. */
 #define LARGEST_OF_A_SCALE 1e30
 
-/* Adds one of the reference's values to its scale. */
-static inline void tally_add_size(quantity_tally *tally, double value)
+static inline bool tally_counts_for_scale(double value)
 {
-    bool counts = value != 0 && fabs(value) < LARGEST_OF_A_SCALE;
-    tally->sum_of_sizes += counts ? fabs(value) : 0;
-    tally->sizes += counts;
+    return value != 0 && fabs(value) < LARGEST_OF_A_SCALE;
 }
+
+/* Once it has the sizes of all its values. */
+void tally_settle_scale(quantity_tally *tally);
 
 /* Counts a value that differs. True where it is the best example so far, which the caller then describes. */
 bool tally_note_value(quantity_tally *tally, value_origin origin, number_error error, bool is_real,

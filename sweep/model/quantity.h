@@ -94,7 +94,8 @@ static inline bool quantity_has_moved(const quantity *of)
 bool quantity_is_noise(const quantity *of);
 
 /* Worst first: those that diverge, that drift (beyond their tolerance, and then with the fewest digits, first),
- * that are untested, and that never move. Of those, series and long numbers come first. Equals keep their order. */
+ * that are untested, and that never move. Of those, series and long numbers come first. Equals keep their
+ * order. */
 void quantity_list_sort(quantity_list *list);
 void quantity_free(quantity *of);
 void quantity_list_free(quantity_list *list);

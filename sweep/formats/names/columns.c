@@ -238,7 +238,8 @@ static text_token trim(text_token text)
 static name_id name_under_title(name_book *book, const char *title, const char *column)
 {
     name_draft name = {0};
-    text_token words = trim(text_whole(title ? title + (starts_with(title, DUMP_ITEM) ? strlen(DUMP_ITEM) : 0) : ""));
+    text_token words =
+        trim(text_whole(title ? title + (starts_with(title, DUMP_ITEM) ? strlen(DUMP_ITEM) : 0) : ""));
     if (words.length <= LONGEST_NAME && !name_has_id(words))
         name_append_words(&name, words);
     name_append_text(&name, name.length > 0 && column ? ", " : "");
@@ -250,7 +251,8 @@ static name_id name_by_number(name_book *book, const char *title, const row *fir
 {
     char number[sizeof "column 4294967295"];
     snprintf(number, sizeof number, "column %" PRIu32, column + 1);
-    return name_under_title(book, title, first->measures == 1 || first->measures > MOST_NUMBERED_COLUMNS ? NULL : number);
+    return name_under_title(book, title,
+                            first->measures == 1 || first->measures > MOST_NUMBERED_COLUMNS ? NULL : number);
 }
 
 static name_id name_by_cell(name_book *book, text_token cell)
@@ -268,7 +270,8 @@ static uint32_t find_coordinates(const row *of, const text_line *line)
     text_token symbol = text_of(line->text, of->fields[place].span);
     bool is_element = symbol.length <= 2 && isupper((uint8_t)symbol.start[0]) &&
                       (symbol.length == 1 || islower((uint8_t)symbol.start[1]));
-    if (!is_element || of->measures + 1 != of->count || of->measures % 3 != 0 || (place > 0 && of->measures > 3))
+    if (!is_element || of->measures + 1 != of->count || of->measures % 3 != 0 ||
+        (place > 0 && of->measures > 3))
         return NO_MEASURE;
     return place == 0;
 }

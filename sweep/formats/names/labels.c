@@ -56,7 +56,8 @@ static bool ends_label(const text_line *line, uint32_t place, bool follows_value
     text_token token = line->tokens[place], next = line->tokens[place + 1];
     if (name_is_mark(token, "|/"))
         return next.blanks > 0 && (follows_value || token.start[0] == '|');
-    return name_is_mark(token, follows_value ? "([{<;," : "([{<;") || (follows_value && next.blanks > 1) || is_passing(token);
+    return name_is_mark(token, follows_value ? "([{<;," : "([{<;") || (follows_value && next.blanks > 1) ||
+           is_passing(token);
 }
 
 /* The starts of "2-norm" and "|u|_max" are not. */
@@ -128,7 +129,8 @@ static label find_label_before(const text_line *line, token_range between, bool 
     }
     while (first < end && is_idle_start(line, (token_range){first, end}))
         first++;
-    bool is_cut_open = first < end && name_is_mark(line->tokens[end - 1], ")]") && find_opening(line, first, end - 1) + 1 == end;
+    bool is_cut_open = first < end && name_is_mark(line->tokens[end - 1], ")]") &&
+                       find_opening(line, first, end - 1) + 1 == end;
     found.tokens = (token_range){first, end - is_cut_open};
     return found;
 }
@@ -209,15 +211,18 @@ static token_range choose_label(const text_line *line, const setting *own)
         return own->before.tokens;
     /* In a sentence, what is counted comes after its number. */
     bool goes_on = own->between.first > 0 && !has_term(line, own->between);
-    return !is_empty(own->after) && !own->has_unit && !goes_on ? own->after : drop_fillers(line, own->before.tokens);
+    return !is_empty(own->after) && !own->has_unit && !goes_on ? own->after
+                                                               : drop_fillers(line, own->before.tokens);
 }
 
-/* Where the last value stands within this one's label, as in "sum of 100 terms = 7.5" or "energy at step 10: 1.5",
- * finds the words for each. */
-static bool share_label(token_range *of_last, token_range *of_own, const text_line *line, const setting *last, const setting *own)
+/* Where the last value stands within this one's label, as in "sum of 100 terms = 7.5" or "energy at step
+ * 10: 1.5", finds the words for each. */
+static bool share_label(token_range *of_last, token_range *of_own, const text_line *line, const setting *last,
+                        const setting *own)
 {
     token_range outer = last->before.tokens, inner = own->before.tokens;
-    bool is_stated = own->before.has_sign || (!is_empty(inner) && name_is_among(line->tokens[inner.end - 1], " is was "));
+    bool is_stated =
+        own->before.has_sign || (!is_empty(inner) && name_is_among(line->tokens[inner.end - 1], " is was "));
     if (is_empty(outer) || !is_stated)
         return false;
     if (has_term(line, own->between)) {
@@ -232,7 +237,8 @@ static bool share_label(token_range *of_last, token_range *of_own, const text_li
     return !is_empty(*of_own);
 }
 
-static name_id add_name(name_book *book, const text_line *line, token_range words, const char *opening, token_range more)
+static name_id add_name(name_book *book, const text_line *line, token_range words, const char *opening,
+                        token_range more)
 {
     name_draft name = {0};
     spell(&name, line, words);

@@ -129,6 +129,29 @@ TEST(every_byte_but_blanks_lands_in_one_token)
     }
 }
 
+TEST(an_estimate_has_the_digits_and_nearly_the_value)
+{
+    static const struct {
+        const char *text;
+        double value;
+        uint32_t digits;
+    } cases[] = {{"0", 0, 0},
+                 {"-0.00120", -0.0012, 3},
+                 {"1200.", 1200, 4},
+                 {".5e+03", 500, 1},
+                 {"10.25E-30", 10.25e-30, 4},
+                 {"1.5D+02", 150, 2},
+                 {"0.1234-105", 0.1234e-105, 4},
+                 {"3e5", 3e5, 1},
+                 {"0x1.8p+1", 3, 17},
+                 {"123456789012345678901234.5", 1.234567890123456789e23, 25}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        number_estimate found = number_estimate_of(text_whole(cases[i].text));
+        assert_int_equal(found.digits, cases[i].digits);
+        assert_true(fabs(found.value - cases[i].value) <= 1e-15 * fabs(cases[i].value));
+    }
+}
+
 TEST(a_files_type_is_guessed_from_its_values)
 {
     float floats[64];
@@ -155,6 +178,7 @@ int main(void)
         cmocka_unit_test(filters_choose_whole_lines),
         cmocka_unit_test(a_line_of_many_megabytes_splits_no_number),
         cmocka_unit_test(every_byte_but_blanks_lands_in_one_token),
+        cmocka_unit_test(an_estimate_has_the_digits_and_nearly_the_value),
         cmocka_unit_test(a_files_type_is_guessed_from_its_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

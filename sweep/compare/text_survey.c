@@ -6,8 +6,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { BLOCK_SIZE = 1 << 16 };
-
 typedef struct {
     reference_output *surveyed;
     const run *of;
@@ -40,7 +38,8 @@ static void survey_value(text_survey *survey, uint32_t place)
     number_estimate number = number_estimate_of(token);
     survey->reader.tracker->progress[line->origins[place].quantity].last = number.value;
     axes_note_value(&survey->axes, survey->reader.tracker, line, place, number.value);
-    tally_add_size(tally, number.value);
+    tally->sum_of_sizes += tally_counts_for_scale(number.value) ? fabs(number.value) : 0;
+    tally->sizes += tally_counts_for_scale(number.value);
     if (token.kind != TEXT_REAL)
         return;
     tally->shown.is_real = true;
@@ -129,11 +128,6 @@ static void add_new_names(reference_output *surveyed)
         LIST_ADD(surveyed->quantities, (quantity_tally){.shown.type = TYPE_TEXT});
 }
 
-static void settle_scale(quantity_tally *tally)
-{
-    tally->shown.scale = tally->sizes > 0 ? tally->sum_of_sizes / (double)tally->sizes : 0;
-}
-
 void survey_text(reference_output *surveyed, const reference *opened, size_t room)
 {
     surveyed->names.book = name_book_make(room);
@@ -153,78 +147,8 @@ void survey_text(reference_output *surveyed, const reference *opened, size_t roo
     for (size_t name = NAME_OF_OTHERS; name < surveyed->quantities.count; name++) {
         surveyed->quantities.items[name].length = survey.reader.tracker->progress[name].count;
         if (name >= FIRST_NAME)
-            settle_scale(&surveyed->quantities.items[name]);
+            tally_settle_scale(&surveyed->quantities.items[name]);
     }
     axes_conclude(&survey.axes, &surveyed->names, &surveyed->quantities);
     marked_close(&survey.reader);
-}
-
-static uint64_t count_binary_timers(const bit_set *bytes, value_type type)
-{
-    uint64_t count = 0, width = value_type_size(type), last = 0;
-    for (uint64_t place = 0; place < 64 * bytes->count; place++) {
-        if (!bit_set_has(bytes, place))
-            continue;
-        count += count == 0 || place / width != last / width;
-        last = place;
-    }
-    return count;
-}
-
-/* The top bytes of a timer need not have moved, so neither they nor zeros are results. */
-static bool has_word_without_timer(FILE *file, const bit_set *timers)
-{
-    uint32_t word;
-    for (uint64_t start = 0; fread_unlocked(&word, sizeof word, 1, file) == 1; start += sizeof word) {
-        bool has_timer = false;
-        for (uint64_t place = start; place < start + sizeof word; place++)
-            has_timer |= bit_set_has(timers, place);
-        if (word != 0 && !has_timer)
-            return true;
-    }
-    return false;
-}
-
-static void add_sizes(quantity_tally *tally, FILE *file, const bit_set *timers)
-{
-    value_type type = tally->shown.type;
-    size_t width = value_type_size(type);
-    union {
-        uint8_t bytes[BLOCK_SIZE];
-        float f32[BLOCK_SIZE / sizeof(float)];
-        double f64[BLOCK_SIZE / sizeof(double)];
-    } block;
-    rewind(file);
-    for (uint64_t offset = 0, count; (count = fread(&block, width, BLOCK_SIZE / width, file)) > 0;
-         offset += BLOCK_SIZE)
-        for (size_t i = 0; i < count; i++)
-            if (timers->count == 0 || !bit_set_has(timers, offset + i * width + width / 2))
-                tally_add_size(tally, type == TYPE_F64   ? block.f64[i]
-                                      : type == TYPE_F32 ? block.f32[i]
-                                                         : (double)value_read(block.bytes + i * width, type));
-    settle_scale(tally);
-}
-
-void survey_binary(reference_output *surveyed, sweep_store *store)
-{
-    uint64_t size, width = value_type_size(surveyed->type);
-    FILE *file = object_open(store, &surveyed->output->values, &size);
-    surveyed->timer_count = count_binary_timers(&surveyed->timers->bytes, surveyed->type);
-    uint64_t all = (size + width - 1) / width;
-    surveyed->values = all > surveyed->timer_count ? all - surveyed->timer_count : 0;
-    bool is_guessed = value_type_is_unstated(surveyed->output->type) && surveyed->timer_count > 0;
-    surveyed->has_result =
-        is_guessed ? has_word_without_timer(file, &surveyed->timers->bytes) : surveyed->values > 0;
-    quantity_tally *tally = surveyed->quantities.items;
-    tally->length = all;
-    tally->shown.type = surveyed->type;
-    tally->shown.shape = surveyed->output->shape;
-    tally->shown.is_type_guessed = reference_type_is_guessed(surveyed);
-    tally->shown.is_real = value_type_is_float(surveyed->type);
-    tally->shown.values = surveyed->values;
-    if (tally->shown.is_real) {
-        tally->shown.shown_digits = (uint32_t)value_type_digits(surveyed->type);
-        add_sizes(tally, file, &surveyed->timers->bytes);
-    }
-    fclose(file);
 }
