@@ -1,68 +1,57 @@
+/* The texts are read twice: to count each quantity's values, and then to compare those that are as many in
+ * both. A value is held only until its twin comes, so memory grows with how far the texts are out of step. */
 #include "sweep/compare/by_name.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define VALUES_ROOM ((size_t)96 << 20)
+enum { MOST_WAITING = 1 << 20 };
+
+typedef enum { EXPECTED, FOUND, SIDES } side;
 
 typedef struct {
     value_origin origin;
     uint64_t index, line_number;
-    uint32_t start, length; /* among the held letters */
-    text_kind kind;
+    text_token token;
     bool is_timer;
-} held_value;
+} named_value;
 
 typedef struct {
-    LIST(held_value) values;
-    uint64_t count; /* held or not */
-    uint64_t bag;   /* the same for any order of those that are no timers */
-} value_sequence;
-
-enum { EXPECTED, FOUND, SIDES };
+    uint64_t counts[SIDES];
+    uint64_t bags[SIDES];      /* the same for any order of the values that are no timers */
+    uint64_t sequences[SIDES]; /* the same only for the same order */
+    bool is_compared;
+    LIST(named_value) waiting; /* of the side that is ahead. They own their letters */
+    size_t next;
+    side ahead;
+} value_stream;
 
 typedef struct {
     const output_pair *pair;
-    value_sequence *sequences[SIDES]; /* for each name */
-    LIST(char) letters;
-    size_t used;
-} named_values;
+    uint64_t first_index;
+    value_stream *streams; /* for each name */
+    size_t waiting;
+} comparison;
 
-static void hold(named_values *held, value_sequence *sequence, held_value value, text_token token)
-{
-    sequence->count++;
-    sequence->bag += value.is_timer ? 0 : text_hash(0, token);
-    /* Lists grow by doubling. */
-    held->used += 2 * (sizeof value + token.length);
-    if (held->used > VALUES_ROOM)
-        return;
-    value.start = (uint32_t)held->letters.count;
-    for (size_t i = 0; i < token.length; i++)
-        LIST_ADD(held->letters, token.start[i]);
-    LIST_ADD(sequence->values, value);
-}
+typedef void value_visitor(comparison *state, side of, const named_value *value);
 
-static void hold_line(named_values *held, uint32_t side, const marked_reader *reader)
+static void visit_line(comparison *state, side of, const marked_reader *reader, value_visitor *visit)
 {
     const text_line *line = &reader->lines.line;
     timer_mask mask;
     marks_fill_mask(&mask, reader->found, line, reader->ordinal);
     for (uint32_t term = 0; term < line->width; term++) {
         uint32_t place = line->terms[term];
-        text_token token = line->tokens[place];
-        value_origin origin = line->origins[place];
-        if (origin.quantity != NAME_OF_WORDS)
-            hold(held, &held->sequences[side][origin.quantity],
-                 (held_value){origin, line->first_index + place, line->number, 0, (uint32_t)token.length,
-                              token.kind, mask.terms[term]},
-                 token);
+        if (line->origins[place].quantity != NAME_OF_WORDS)
+            visit(state, of,
+                  &(named_value){line->origins[place], line->first_index + place, line->number,
+                                 line->tokens[place], mask.terms[term]});
     }
 }
 
-/* Until they fall out of step, each line of the one has its twin in the other. */
-static void hold_rest(named_values *held, uint64_t first_index)
+static void visit_values(comparison *state, value_visitor *visit)
 {
-    const output_pair *pair = held->pair;
+    const output_pair *pair = state->pair;
     marked_reader expected = difference_open_text(pair, pair->compared->output, true),
                   found = difference_open_text(pair, pair->twin, true);
     for (size_t block = 0;;) {
@@ -71,107 +60,125 @@ static void hold_rest(named_values *held, uint64_t first_index)
         const text_line *a = walk_to_next_line(&expected, NULL), *b = walk_to_next_line(&found, NULL);
         if (!a && !b)
             break;
-        if (a && a->first_index + a->count < first_index)
-            continue;
         if (a)
-            hold_line(held, EXPECTED, &expected);
+            visit_line(state, EXPECTED, &expected, visit);
         if (b)
-            hold_line(held, FOUND, &found);
+            visit_line(state, FOUND, &found, visit);
     }
     marked_close(&expected);
     marked_close(&found);
 }
 
-static text_token token_of(const named_values *held, const held_value *value)
+static void count_value(comparison *state, side of, const named_value *value)
 {
-    return (text_token){
-        .kind = value->kind, .start = held->letters.items + value->start, .length = value->length};
+    value_stream *stream = &state->streams[value->origin.quantity];
+    stream->counts[of]++;
+    if (value->is_timer)
+        return;
+    stream->bags[of] += text_hash(0, value->token);
+    stream->sequences[of] = text_hash(stream->sequences[of], value->token);
 }
 
-static bool differs(const named_values *held, name_id name, size_t which)
+static void compare_twins(const comparison *state, const named_value *expected, const named_value *found)
 {
-    const held_value *a = &held->sequences[EXPECTED][name].values.items[which],
-                     *b = &held->sequences[FOUND][name].values.items[which];
-    return !a->is_timer && !text_are_same(token_of(held, a), token_of(held, b));
+    const output_pair *pair = state->pair;
+    if (expected->index < state->first_index || expected->is_timer ||
+        text_are_same(expected->token, found->token))
+        return;
+    token_pair tokens = {.expected = expected->token,
+                         .found = found->token,
+                         .index = expected->index,
+                         .line_number = expected->line_number,
+                         .origin = expected->origin};
+    if (echo_explains(pair->against->run, tokens.expected, pair->other, tokens.found))
+        difference_tally_echo(pair, &tokens);
+    else
+        difference_tally_tokens(pair, &tokens);
 }
 
-static bool has_any_difference(const named_values *held, name_id name)
+static void drop_first(comparison *state, value_stream *stream)
 {
-    for (size_t i = 0; i < held->sequences[EXPECTED][name].values.count; i++)
-        if (differs(held, name, i))
-            return true;
-    return false;
+    free((char *)stream->waiting.items[stream->next++].token.start);
+    state->waiting--;
+    size_t left = stream->waiting.count - stream->next;
+    if (left > stream->next)
+        return;
+    memmove(stream->waiting.items, stream->waiting.items + stream->next, left * sizeof(named_value));
+    stream->waiting.count = left;
+    stream->next = 0;
 }
 
-static bool is_whole(const named_values *held, name_id name)
+static void compare_value(comparison *state, side of, const named_value *value)
 {
-    const value_sequence *a = &held->sequences[EXPECTED][name], *b = &held->sequences[FOUND][name];
-    return a->count == b->count && a->values.count == a->count && b->values.count == b->count;
-}
-
-static bool is_reordered(const named_values *held, name_id name)
-{
-    return is_whole(held, name) && held->sequences[EXPECTED][name].bag == held->sequences[FOUND][name].bag &&
-           has_any_difference(held, name);
-}
-
-static void compare_values(const named_values *held, name_id name, uint64_t first_index)
-{
-    const output_pair *pair = held->pair;
-    const value_sequence *own = &held->sequences[EXPECTED][name], *other = &held->sequences[FOUND][name];
-    for (size_t i = 0; i < own->values.count; i++) {
-        const held_value *value = &own->values.items[i];
-        if (value->index < first_index || !differs(held, name, i))
-            continue;
-        token_pair tokens = {.expected = token_of(held, value),
-                             .found = token_of(held, &other->values.items[i]),
-                             .index = value->index,
-                             .line_number = value->line_number,
-                             .origin = value->origin};
-        if (echo_explains(pair->against->run, tokens.expected, pair->other, tokens.found))
-            difference_tally_echo(pair, &tokens);
-        else
-            difference_tally_tokens(pair, &tokens);
+    value_stream *stream = &state->streams[value->origin.quantity];
+    if (!stream->is_compared)
+        return;
+    if (stream->waiting.count > 0 && stream->ahead != of) {
+        const named_value *twin = &stream->waiting.items[stream->next];
+        compare_twins(state, of == EXPECTED ? value : twin, of == EXPECTED ? twin : value);
+        drop_first(state, stream);
+    } else if (state->waiting < MOST_WAITING) {
+        named_value held = *value;
+        held.token.start = format_text("%.*s", (int32_t)value->token.length, value->token.start);
+        LIST_ADD(stream->waiting, held);
+        stream->ahead = of;
+        state->waiting++;
+    } else {
+        stream->is_compared = false;
+        state->pair->compared->quantities.items[value->origin.quantity].is_partly_unread = true;
     }
 }
 
-static void judge_name(const named_values *held, name_id name, uint64_t first_index)
+static bool differs(const value_stream *stream)
 {
-    const output_pair *pair = held->pair;
-    quantity_tally *tally = &pair->compared->quantities.items[name];
-    uint64_t own = held->sequences[EXPECTED][name].count, other = held->sequences[FOUND][name].count;
-    bool is_in_order = !is_reordered(held, name);
-    char *detail = NULL;
-    if (own != other)
-        detail = format_text("%" PRIu64 " value%s became %" PRIu64, tally->length,
-                             tally->length == 1 ? "" : "s", tally->length + other - own);
-    else if (!is_whole(held, name))
-        tally->is_partly_unread = true;
-    else if (!is_in_order)
-        detail = format_text("the same values come in another order");
-    else if (is_reordered(held, tally->lead) && has_any_difference(held, name))
-        detail = format_text("its lines come in another order, and its values differ too");
-    else
-        compare_values(held, name, first_index);
-    if (detail)
-        tally_note_divergence(tally, detail, pair->other->token, !is_in_order);
-    free(detail);
+    return stream->sequences[EXPECTED] != stream->sequences[FOUND];
 }
 
-void by_name_compare(const output_pair *pair, uint64_t first_index)
+static bool is_reordered(const value_stream *stream)
+{
+    return stream->bags[EXPECTED] == stream->bags[FOUND] && differs(stream);
+}
+
+/* Why its values cannot be compared one by one, or NULL. The caller frees it. */
+static char *describe_mismatch(const comparison *state, name_id name)
+{
+    const quantity_tally *tally = &state->pair->compared->quantities.items[name];
+    const value_stream *stream = &state->streams[name];
+    uint64_t own = stream->counts[EXPECTED], other = stream->counts[FOUND];
+    if (own != other)
+        return format_text("%" PRIu64 " value%s became %" PRIu64, tally->length, tally->length == 1 ? "" : "s",
+                           tally->length + other - own);
+    if (is_reordered(stream))
+        return format_text("the same values come in another order");
+    if (is_reordered(&state->streams[tally->lead]) && differs(stream))
+        return format_text("its lines come in another order, and its values differ too");
+    return NULL;
+}
+
+void by_name_compare(const output_pair *pair, uint64_t first_index, const bit_set *changed)
 {
     const tally_list *quantities = &pair->compared->quantities;
-    named_values held = {.pair = pair};
-    for (uint32_t side = 0; side < SIDES; side++)
-        held.sequences[side] = need(calloc(quantities->count, sizeof(value_sequence)));
-    hold_rest(&held, first_index);
-    for (name_id name = NAME_OF_OTHERS; name < quantities->count; name++)
-        if (quantities->items[name].shown.values > 0)
-            judge_name(&held, name, first_index);
-    for (uint32_t side = 0; side < SIDES; side++) {
-        for (size_t name = 0; name < quantities->count; name++)
-            free(held.sequences[side][name].values.items);
-        free(held.sequences[side]);
+    comparison state = {pair, first_index, .streams = need(calloc(quantities->count, sizeof(value_stream)))};
+    visit_values(&state, count_value);
+    bool is_any_compared = false;
+    for (name_id name = NAME_OF_OTHERS; name < quantities->count; name++) {
+        quantity_tally *tally = &quantities->items[name];
+        if (tally->shown.values == 0 || bit_set_has(changed, name))
+            continue;
+        char *mismatch = describe_mismatch(&state, name);
+        if (mismatch) {
+            tally_describe(tally, VERDICT_DIVERGES, mismatch, pair->other->token);
+            tally->shown.is_reordered = is_reordered(&state.streams[name]);
+        } else {
+            is_any_compared |= state.streams[name].is_compared = differs(&state.streams[name]);
+        }
     }
-    free(held.letters.items);
+    if (is_any_compared && first_index != UINT64_MAX)
+        visit_values(&state, compare_value);
+    for (value_stream *stream = state.streams; stream < state.streams + quantities->count; stream++) {
+        while (stream->waiting.count > 0)
+            drop_first(&state, stream);
+        free(stream->waiting.items);
+    }
+    free(state.streams);
 }

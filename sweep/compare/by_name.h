@@ -5,7 +5,8 @@
 
 #include "sweep/compare/difference.h"
 
-/* Only the tallies change. They have the tokens before `first_index` already. */
-void by_name_compare(const output_pair *pair, uint64_t first_index);
+/* Only the tallies change. They have the tokens before `first_index` already. A quantity whose values merely
+ * come in another order is said to, unless it is among those that other runs have `changed`. */
+void by_name_compare(const output_pair *pair, uint64_t first_index, const bit_set *changed);
 
 #endif

@@ -14,8 +14,9 @@ typedef struct {
     bool differs;
     uint64_t parting; /* the index of the token at which they fell out of step */
     bool has_parted;
-    bool may_be_plural; /* the last value was set aside, so that "1 thread" may stand for "8 threads" */
-    uint64_t bag;       /* 0 where both texts have the same lines, in any order */
+    bool has_other_count; /* an integer differs, which may be the label of another line */
+    bool may_be_plural;   /* the last value was set aside, so that "1 thread" may stand for "8 threads" */
+    uint64_t bag;         /* 0 where both texts have the same lines, in any order */
 } text_comparison;
 
 /* No evidence is gathered in standard error or in progress lines, whose places differ from run to run. */
@@ -69,6 +70,8 @@ static bool compare_tokens(void *context, const token_pair *tokens)
     if (!state->only_describes) {
         difference_note_numbers(state->pair, tokens);
         state->differs = true;
+        state->has_other_count |=
+            !text_are_reals(a, b) && !bit_set_has(&state->pair->compared->real, tokens->index);
     }
     return true;
 }
@@ -156,19 +159,33 @@ static char *end(text_comparison *state)
                                              : NULL;
 }
 
-/* In place of the word at which they parted, unless some other run has shown more. */
-static void tally_reordered_lines(const output_pair *pair)
+/* The quantities that earlier runs have changed in more than their order. */
+static bit_set find_changed(const tally_list *quantities)
 {
-    quantity_tally *words = &pair->compared->quantities.items[NAME_OF_WORDS];
+    bit_set changed = {0};
+    for (size_t name = 0; name < quantities->count; name++)
+        if (quantities->items[name].shown.verdict == VERDICT_DIVERGES &&
+            !quantities->items[name].shown.is_reordered)
+            bit_set_add(&changed, name);
+    return changed;
+}
+
+/* Lines that swap places stay in step if they have the same words, and then seem to change their values. */
+static void tally_by_name(const text_comparison *state, const bit_set *changed, bool is_reordered)
+{
+    if (state->has_parted || state->has_other_count || is_reordered)
+        by_name_compare(state->pair, state->has_parted ? state->parting : UINT64_MAX, changed);
+    if (!is_reordered || !state->has_parted || bit_set_has(changed, NAME_OF_WORDS))
+        return;
+    quantity_tally *words = &state->pair->compared->quantities.items[NAME_OF_WORDS];
     tally_describe(words, VERDICT_DIVERGES, format_text("the same lines come in another order"),
-                   pair->other->token);
+                   state->pair->other->token);
     words->shown.is_reordered = true;
 }
 
 void texts_compare(const output_pair *pair)
 {
-    const quantity *words = &pair->compared->quantities.items[NAME_OF_WORDS].shown;
-    bool had_changed = words->verdict == VERDICT_DIVERGES && !words->is_reordered;
+    bit_set changed = find_changed(&pair->compared->quantities);
     bool had_diverged = pair->result->verdict == VERDICT_DIVERGES;
     text_comparison state = begin(pair, false);
     line_pool expected = {.room = PROGRESS_ROOM}, found = {.room = PROGRESS_ROOM};
@@ -177,10 +194,9 @@ void texts_compare(const output_pair *pair)
     if (state.differs)
         riffle_digest_add(&pair->result->digest, &(uint64_t){pair->result->verdict}, sizeof(uint64_t));
     char *reordered = end(&state);
-    if (state.has_parted && pair->against->is_tallying)
-        by_name_compare(pair, state.parting);
-    if (reordered && pair->against->is_tallying && !had_changed)
-        tally_reordered_lines(pair);
+    if (pair->against->is_tallying)
+        tally_by_name(&state, &changed, reordered);
+    free(changed.items);
     if (reordered && !had_diverged)
         difference_set_example(pair->result, VERDICT_DIVERGES, reordered);
     else

@@ -103,7 +103,7 @@ TEST(json_is_named_by_its_keys)
     static const example examples[] = {
         {"{\"fit\": {\"r2\": 0.5, \"w\": [[1, 2], [3, 4]]}, \"n\": 7}", "fit.r2|fit.w|n|"},
         {"{\n \"forces\": [\n  0.5,\n  1.5", "forces|"},
-        {"[{\"x\": 0.5, \"by\": {\"17\": 1.5}}, {\"x\": 2.5}]", "x|by|x|"},
+        {"[{\"x\": 0.5, \"by\": {\"17\": 1.5}}, {\"x\": 2.5}]", "x|other values|by|x|"},
         {"{'loss': 0.5, 'note': 'try {2'}\n{'gain': 1.5}", "gain|"},
         {"{\nnot json = 0.5", "not json|"},
     };
