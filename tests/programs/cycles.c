@@ -29,9 +29,11 @@ static void times_its_parts(void)
            100.0 * (double)(added - began) / (double)(ended - began));
 }
 
-__attribute__((noinline)) static uint64_t time_candidate(void)
+__attribute__((noinline)) static uint64_t time_candidate(int work)
 {
     uint64_t began = __rdtsc();
+    for (volatile int left = work; left > 0;)
+        left--;
     return __rdtsc() - began;
 }
 
@@ -40,11 +42,14 @@ static void tunes_itself(void)
     uint64_t least = UINT64_MAX;
     int best = 0;
     for (int candidate = 0; candidate < 50; candidate++) {
-        uint64_t cycles = time_candidate();
+        uint64_t cycles = time_candidate(1);
         best = cycles < least ? candidate : best;
         least = cycles < least ? cycles : least;
     }
     printf("candidate %d\n", best);
+#pragma omp parallel
+    for (int work = 1; time_candidate(work) < 10000; work *= 2)
+        continue;
     times_its_parts();
 }
 

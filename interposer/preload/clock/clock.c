@@ -125,7 +125,8 @@ static int64_t control_step(riffle_clock clock, int64_t count)
     uint64_t stretch = (uint64_t)__builtin_clzll((uint64_t)count | 1);
     int64_t step = clock == RIFFLE_CLOCK_CYCLES ? wobble(setting.step, 2, own.counter_site)
                                                 : wobble(wobble(setting.step, 0, (uint64_t)count), 1, stretch);
-    if (own.is_first_reader)
+    /* A tuner doubles its work until it takes thousands of cycles, which too short a step never would. */
+    if (own.is_first_reader || (clock == RIFFLE_CLOCK_CYCLES && setting.step <= RIFFLE_CLOCK_SLOW_STEP))
         return step;
     /* The fastest clock weighs the other threads as a large team would, and the slowest as a small one. */
     if (setting.step >= RIFFLE_CLOCK_FAST_STEP)

@@ -16,6 +16,7 @@ class CycleCounter(Case):
                 summary = self.swept(case)
                 self.assert_verdict(summary, "reproducible")
                 self.assertIn("2 values of standard output that follow the clock, as in: adding", summary["ignored"][0])
+                self.assertEqual({run["outcome"] for run in self.stored_runs("baseline")}, {"ok"})
 
     def test_a_result_beside_them_is_compared_and_replays(self):
         summary = self.swept("times_its_parts", "drifting")
