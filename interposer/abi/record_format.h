@@ -7,6 +7,7 @@
 
 #define RIFFLE_RECORD_VARIABLE "RIFFLE_RECORD"
 #define RIFFLE_SELECTION_VARIABLE "RIFFLE_SELECTION" /* a file that holds a riffle_selection */
+#define RIFFLE_TEAM_VARIABLE "RIFFLE_TEAM"           /* what riffle put in OMP_NUM_THREADS */
 #define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS"     /* "CHECK SLOT STANDS_IN NAME" */
 #define RIFFLE_KEPT_TERMS_NAME "riffle's kept terms"
 #define RIFFLE_CHUNK_MAGIC UINT32_C(0x31666972)
@@ -75,7 +76,7 @@ typedef enum {
     RIFFLE_SAW_UNCHECKED_MACROS = 1 << 15, /* in a kernel that may read a raw index too */
     RIFFLE_SAW_SHARED_NAME = 1 << 16,      /* such as a port, which two runs at once would fight over */
     RIFFLE_SAW_TEAM_IN_COMMAND = 1 << 17,  /* through a placeholder */
-    RIFFLE_SAW_OVERRULED_TEAM = 1 << 18,   /* the command sets OMP_NUM_THREADS to another size than riffle's */
+    RIFFLE_SAW_TEAM_IN_VARIABLE = 1 << 18, /* the command sets OMP_NUM_THREADS to another size than riffle's */
     RIFFLE_SAW_COUNTER = 1 << 19           /* a reading of the cycle counter, where that is held */
 } riffle_saw;
 

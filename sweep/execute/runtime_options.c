@@ -1,5 +1,6 @@
 #include "sweep/execute/runtime_options.h"
 
+#include "interposer/abi/record_format.h"
 #include "sweep/execute/variables.h"
 
 #include <inttypes.h>
@@ -29,8 +30,9 @@ void runtime_options_allow_preload(string_list *variables)
 void runtime_options_set_team(string_list *variables, uint32_t largest_team)
 {
     /* The rest of a list says which levels are nested. */
-    variables_set(variables, "OMP_NUM_THREADS",
-                  format_text("%" PRIu32 "%s", largest_team, rest_of_list("OMP_NUM_THREADS")));
+    char *sizes = format_text("%" PRIu32 "%s", largest_team, rest_of_list("OMP_NUM_THREADS"));
+    variables_set(variables, RIFFLE_TEAM_VARIABLE, copy_text(sizes));
+    variables_set(variables, "OMP_NUM_THREADS", sizes);
     /* A list here turns nesting on, which must outlast the change below. */
     if (*rest_of_list("OMP_PROC_BIND") && !getenv("OMP_NESTED") && !getenv("OMP_MAX_ACTIVE_LEVELS"))
         variables_set(variables, "OMP_MAX_ACTIVE_LEVELS", format_text("%d", EVERY_LEVEL));

@@ -92,6 +92,15 @@ static const char *why_nothing_is_compared(const reference *against)
 }
 
 /* A program may ask for the team size only to print it, and then use its own. */
+/* By any of its runs. */
+static uint32_t seen_in_geometry(const run_list *runs)
+{
+    uint32_t saw = 0;
+    FOR_EACH(each, *runs)
+        saw |= each->token.config == RIFFLE_CONFIG_GEOMETRY ? each->saw : 0;
+    return saw;
+}
+
 static bool geometry_varied(const judging *state)
 {
     const run *baseline = state->findings->baseline;
@@ -103,8 +112,10 @@ static bool geometry_varied(const judging *state)
     }
     /* Threads that riffle does not schedule are a gap, and it cannot count them. */
     bool sizes_other_threads = baseline->saw & RIFFLE_SAW_TEAM_IN_COMMAND && baseline->gaps.count > 0;
+    /* A fixed team may hide the sizes of the free ones. The baseline cannot say which are free: a command may
+     * set OMP_NUM_THREADS to just its size. */
     return sizes_other_threads || baseline->saw & RIFFLE_SAW_FREE_SHAPE ||
-           (baseline->saw & RIFFLE_SAW_FREE_TEAM && baseline->saw & RIFFLE_SAW_FIXED_TEAM);
+           (seen_in_geometry(state->runs) & RIFFLE_SAW_FREE_TEAM && baseline->saw & RIFFLE_SAW_FIXED_TEAM);
 }
 
 static uint32_t smallest_team(const judging *state, verdict shown)
@@ -178,7 +189,7 @@ static const char *why_agreement_is_empty(const judging *state, riffle_config co
         !(finding->runs > 0 && geometry_varied(state)))
         return state->findings->baseline->saw & RIFFLE_SAW_TEAM_IN_COMMAND
                    ? "no run had another team size than the baseline"
-                   : PLAN_TEAM_IS_FIXED;
+                   : plan_why_team_is_fixed(seen_in_geometry(state->runs));
     if (finding->runs < (config == RIFFLE_CONFIG_REPEAT ? 2 : 1)) {
         if (config == RIFFLE_CONFIG_REPEAT && state->description->runs == 1)
             return "one plain run has nothing to be compared with";

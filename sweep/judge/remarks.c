@@ -121,10 +121,6 @@ static void tell_count_from_order(sweep_findings *findings)
                  format_text("%s with the number of ranks, as from %" PRIu32 " to %" PRIu32 "; see --ranks",
                              geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change",
                              findings->baseline->token.ranks, geometry->telling_ranks));
-    if (geometry->verdict == VERDICT_FAILS && findings->baseline->saw & RIFFLE_SAW_OVERRULED_TEAM)
-        LIST_ADD(findings->notes,
-                 format_text("the command sets OMP_NUM_THREADS, but riffle chooses the team; if the program "
-                             "reads that variable, set it to " THREADS_PLACEHOLDER));
     if (moves(geometry) && geometry->smallest_team > 0)
         LIST_ADD(findings->notes,
                  format_text("%s with the thread count%s; the smallest team that shows it is %" PRIu32,

@@ -8,18 +8,18 @@ enum { LARGEST_DEFAULT_TEAM = 256 };
 static const uint32_t first_teams[] = {16, 1,  3,  64, 2,  4,  256, 7,  32, 12, 5,  128, 6,   9,  24,
                                        48, 10, 96, 13, 17, 20, 28,  33, 40, 56, 72, 112, 192, 11, 14};
 
-/* The program has failed with another team than the command's OMP_NUM_THREADS. */
-static bool needs_commands_team(const run *baseline)
-{
-    return baseline->saw & RIFFLE_SAW_OVERRULED_TEAM && baseline->token.team != RIFFLE_BASELINE_TEAM;
-}
-
 static bool can_vary_team(const run *baseline)
 {
-    if (needs_commands_team(baseline))
-        return false;
     return baseline->saw & (RIFFLE_SAW_FREE_TEAM | RIFFLE_SAW_TEAM_IN_COMMAND) ||
            (baseline->saw & RIFFLE_SAW_REGION && baseline->saw & RIFFLE_SAW_TEAM_QUERY);
+}
+
+const char *plan_why_team_is_fixed(uint32_t saw)
+{
+    return saw & RIFFLE_SAW_TEAM_IN_VARIABLE ? "the command sets OMP_NUM_THREADS; write " THREADS_PLACEHOLDER
+                                               " as its value, or in a script, ${OMP_NUM_THREADS:-N}"
+                                             : "the program fixes its own team sizes; if it has an option for "
+                                               "them, write " THREADS_PLACEHOLDER " as its value";
 }
 
 const char *plan_obstacle(riffle_config config, const run *baseline)
@@ -45,11 +45,12 @@ const char *plan_obstacle(riffle_config config, const run *baseline)
         return config == RIFFLE_CONFIG_GEOMETRY
                    ? "no launch accepts another geometry; see RIFFLE_LAUNCH_WITH"
                    : "no kernel had several blocks, warps or lanes that riffle could move";
-    if (config == RIFFLE_CONFIG_GEOMETRY && needs_commands_team(baseline))
-        return "the command sets OMP_NUM_THREADS, and the program fails with another team; set it "
-               "to " THREADS_PLACEHOLDER;
+    if (saw & RIFFLE_SAW_REGION && config == RIFFLE_CONFIG_GEOMETRY)
+        return plan_why_team_is_fixed(saw);
     if (saw & RIFFLE_SAW_REGION)
-        return config == RIFFLE_CONFIG_GEOMETRY ? PLAN_TEAM_IS_FIXED : "every parallel region has one thread";
+        return saw & RIFFLE_SAW_TEAM_IN_VARIABLE
+                   ? "every parallel region has one thread; see the command's own OMP_NUM_THREADS"
+                   : "every parallel region has one thread";
     return saw & RIFFLE_SAW_CUDA ? "no kernel was launched that `riffle cc nvcc` had built"
                                  : "no OpenMP region or CUDA kernel ran";
 }

@@ -5,9 +5,8 @@
 #include "sweep/model/options.h"
 #include "sweep/model/run.h"
 
-#define PLAN_TEAM_IS_FIXED                                                                           \
-    "the program fixes its own team sizes; if it has an option for them, write " THREADS_PLACEHOLDER \
-    " as its value"
+/* With advice. `saw` is from runs whose teams did not follow their tokens. */
+const char *plan_why_team_is_fixed(uint32_t saw);
 
 /* NULL where the baseline shows something for this configuration to vary; otherwise why there is nothing. */
 const char *plan_obstacle(riffle_config config, const run *baseline);

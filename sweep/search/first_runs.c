@@ -126,8 +126,7 @@ static uint32_t team_of_plain_run(const run *plain)
 /* Where the program will not run with riffle's usual team, the baseline takes the team of the plain run. */
 static void try_own_team(sweep_subject *subject, run *baseline, problem *found)
 {
-    uint32_t overruled = baseline->saw & RIFFLE_SAW_OVERRULED_TEAM;
-    if (baseline->outcome != RUN_REFUSED && !(baseline->outcome == RUN_FAILED && overruled))
+    if (baseline->outcome != RUN_REFUSED)
         return;
     baseline->outcome = RUN_FAILED;
     riffle_token token = baseline->token;
@@ -142,7 +141,6 @@ static void try_own_team(sweep_subject *subject, run *baseline, problem *found)
     }
     run_free(baseline);
     *baseline = own;
-    baseline->saw |= overruled;
 }
 
 /* As first_plain_run. */
@@ -181,7 +179,6 @@ static void hold_counter_if_needed(sweep_subject *subject, problem *found)
     run baseline = {0}, plain = {0};
     if (try_with_counter_held(subject, &baseline, usual, found) &&
         try_with_counter_held(subject, &plain, subject->plain, found)) {
-        baseline.saw |= usual->saw & RIFFLE_SAW_OVERRULED_TEAM;
         subject->plain = store_add_run(subject->store, &plain);
         subject->baseline = store_add_run(subject->store, &baseline);
         subject->program.plain = plain.cost;

@@ -86,6 +86,20 @@ static void trusts_the_variable(void)
     count_with(room);
 }
 
+/* Outer and nested. GCC's runtime has read the variable by the time that this sets it. */
+static void prints_its_teams(void)
+{
+    char size[16];
+    snprintf(size, sizeof size, "%d", wanted);
+    if (wanted)
+        setenv("OMP_NUM_THREADS", size, 1);
+#pragma omp parallel
+#pragma omp single
+#pragma omp parallel
+#pragma omp single
+    printf("%d %d\n", omp_get_team_size(1), omp_get_team_size(2));
+}
+
 int main(int count, char **arguments)
 {
     wanted = count > 2 ? atoi(arguments[2]) : 0;
@@ -97,5 +111,6 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(fails_its_check_past_a_limit);
     RUN_IF_NAMED(fails_with_no_team);
     RUN_IF_NAMED(trusts_the_variable);
+    RUN_IF_NAMED(prints_its_teams);
     return 2;
 }

@@ -3,6 +3,7 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/openmp/runtimes.h"
+#include "interposer/preload/openmp/team_variable.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -94,7 +95,10 @@ static uint32_t read_thread_limit(bool is_llvms)
 riffle_omp_settings riffle_settings_from_environment(void)
 {
     bool is_llvms = riffle_runtimes_include_llvms();
+    uint32_t own_size = riffle_team_variable_own_size();
     riffle_omp_settings settings = {
+        .team_size = own_size,
+        .is_list_own = own_size > 0,
         .max_active_levels = number_or("OMP_MAX_ACTIVE_LEVELS", is_nested() ? RIFFLE_SUPPORTED_LEVELS : 1),
         .thread_limit = read_thread_limit(is_llvms),
         .max_task_priority = number_or("OMP_MAX_TASK_PRIORITY", 0),
@@ -109,16 +113,12 @@ riffle_omp_settings riffle_settings_from_environment(void)
     return settings;
 }
 
-uint32_t riffle_settings_wanted_team(void)
-{
-    return number_or("OMP_NUM_THREADS", 0);
-}
-
-/* The run's team size stands for every size in the list, but for a 1, which turns that level off. */
+/* In the user's list, the run's team size stands for every size but a 1, which turns that level off. */
 riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t level)
 {
-    if (level <= RIFFLE_LISTED_LEVELS && outer.listed_sizes[level - 1])
-        outer.team_size = outer.listed_sizes[level - 1] == 1;
+    uint32_t listed = level <= RIFFLE_LISTED_LEVELS ? outer.listed_sizes[level - 1] : 0;
+    if (listed)
+        outer.team_size = outer.is_list_own || listed == 1 ? listed : 0;
     return outer;
 }
 

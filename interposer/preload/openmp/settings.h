@@ -30,15 +30,13 @@ typedef struct {
     uint32_t team_size; /* 0 until the program chooses one: the token's applies */
     uint32_t
         listed_sizes[RIFFLE_LISTED_LEVELS]; /* from OMP_NUM_THREADS, for regions at levels 2 and on; or 0 */
+    bool is_list_own;                       /* the command set that variable itself */
     uint32_t max_active_levels, thread_limit, max_task_priority;
     bool is_dynamic, may_cancel, merges_in_order;
     riffle_loop_schedule schedule;
 } riffle_omp_settings;
 
 riffle_omp_settings riffle_settings_from_environment(void);
-
-/* The first size in OMP_NUM_THREADS, or 0. */
-uint32_t riffle_settings_wanted_team(void);
 
 /* For the members of a team at that level, from the settings of the thread that forks it. */
 riffle_omp_settings riffle_settings_inherit(riffle_omp_settings outer, uint32_t level);

@@ -43,18 +43,11 @@ static uint32_t held_team(void)
     return riffle_selection_get() ? riffle_selection_get()->baseline_team : riffle_run_token()->team;
 }
 
-/* A batch of trials and blame's runs have several sizes, which the variable cannot all name. */
-static bool overrules_variable(void)
-{
-    uint32_t team = riffle_run_token()->team, wanted = riffle_settings_wanted_team();
-    return wanted != 0 && wanted != team && riffle_run_token_count() == 1 && !riffle_selection_get();
-}
-
 static void start(void)
 {
-    if (overrules_variable())
-        riffle_record_saw(RIFFLE_SAW_OVERRULED_TEAM);
     initial_settings = riffle_settings_from_environment();
+    if (initial_settings.team_size)
+        riffle_record_saw(RIFFLE_SAW_TEAM_IN_VARIABLE);
     /* Only then may a team be smaller than omp_get_max_threads says. */
     initial_settings.is_dynamic |= riffle_run_token()->team != held_team();
     riffle_core_configure(

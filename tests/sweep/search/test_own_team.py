@@ -26,7 +26,8 @@ class OwnTeam(Case):
     def test_teams_that_are_refused_are_listed_and_the_rest_are_tested(self):
         summary = self.swept("has_a_limit", 4, env={"OMP_NUM_THREADS": "2"})
         self.assertEqual((summary["verdict"], verdicts(summary)["geometry"]), ("reproducible", "reproducible"))
-        self.assertRegex(" ".join(summary["not_tested"]), "1 run whose team the program refuses; with 16 it exits with status 9")
+        self.assertRegex(" ".join(summary["not_tested"]),
+                         "1 run whose team the program refuses; with 16 it exits with status 9")
 
     def test_a_crash_or_an_error_after_the_work_is_no_refusal(self):
         for words in (("crashes_past_a_limit", 8), ("fails_its_check_past_a_limit", 8), ("fails_with_no_team", "{threads}")):
@@ -38,12 +39,28 @@ class OwnTeam(Case):
         self.assert_verdict(summary, "fails")
         self.assertRegex(summary["detail"], "team of 8 in order: exits with status 1: Usage error: two thread counts$")
 
-    def test_a_script_that_sets_the_variable_for_a_program_that_trusts_it(self):
-        summary = self.sweep("env", "OMP_NUM_THREADS=3", program(), "trusts_the_variable", runs=2)
-        self.assert_verdict(summary, "reproducible")
-        self.assertIn("the command sets OMP_NUM_THREADS", summary["not_tested"][0])
-        summary = self.sweep("env", "OMP_NUM_THREADS={threads}", program(), "trusts_the_variable", runs=2)
-        self.assertEqual(verdicts(summary)["geometry"], "reproducible")
+    def test_a_script_that_sets_the_variable_fixes_the_team(self):
+        for team in (3, 8):  # 8 is the baseline's own
+            summary = self.sweep("sh", "-c", f'export OMP_NUM_THREADS={team}; "$0" trusts_the_variable', program(), runs=2)
+            self.assert_verdict(summary, "reproducible")
+            self.assertIn("geometry: the command sets OMP_NUM_THREADS", summary["not_tested"][0])
+            self.assertEqual({run["team"] for run in self.stored_runs("schedule")}, {team})
+
+    def test_a_script_that_passes_the_size_on_is_varied(self):
+        for value in ("{threads}", "${OMP_NUM_THREADS:-3}"):
+            summary = self.sweep("sh", "-c", f'OMP_NUM_THREADS={value} "$0" trusts_the_variable', program(), runs=2)
+            self.assertEqual(verdicts(summary)["geometry"], "reproducible")
+            self.assertEqual([run["team"] for run in self.stored_runs("geometry")], [16, 1])
+
+    def test_the_variable_counts_when_and_as_the_real_runtime_reads_it(self):
+        def replayed(value, *words):
+            return self.riffle("replay", token, "--", "env", *value, program(), "prints_its_teams", *words).stdout
+
+        self.sweep(program(), "prints_its_teams", runs=1, options=("--config", "schedule"))
+        token = self.stored_runs("schedule")[0]["token"]
+        self.assertEqual(replayed(["OMP_NUM_THREADS=8,2"]), "8 2\n")
+        self.assertEqual(replayed(["OMP_NUM_THREADS=3"], 5), "3 1\n")
+        self.assertEqual(replayed([], 5), "8 1\n")
 
     def test_the_placeholder_follows_the_team_in_sweeps_and_replays(self):
         summary = self.swept("adds_if_agreed", "{threads}")
