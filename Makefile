@@ -53,7 +53,7 @@ WATCH := $(filter-out $(AMPLIFY_ONLY),$(RUNTIME)) \
          $(call preload,$(addprefix openmp/,region.c runtimes.c pass_through.c))
 GUARDING := $(call sources,$(call preload,files/view files/start files/guard)) $(call preload,base/record.c base/detector.c)
 BUILD_HOOKS := $(addprefix interposer/compile/cc/,build_hook.c build_sources.c)
-COMMAND := $(call sources,common/* sweep/* sweep/formats/names sweep/search/blame plots entropy entropy/gmp accumulators accumulators/mpfr interposer/ptx) scheduler/token.c \
+COMMAND := $(call sources,common/* sweep/* sweep/formats/names sweep/compare/quantities sweep/search/blame plots entropy entropy/gmp accumulators accumulators/mpfr interposer/ptx) scheduler/token.c \
            $(filter-out $(BUILD_HOOKS),$(call sources,interposer/compile/cc))
 HEADER_PARTS := accumulators/exact.h accumulators/sum.h $(wildcard interposer/include/* interposer/abi/* scheduler/*.h scheduler/*.cuh)
 

@@ -45,7 +45,8 @@ demo: all $(filter $(BUILD)/bench/histogram-% $(BUILD)/bench/spmv-%,$(EXAMPLES))
 $(BUILD)/bench/regions: bench/speed/regions.c
 $(BUILD)/bench/large-output: bench/speed/large_output.c
 $(BUILD)/bench/many-files: bench/speed/many_files.c
-$(BUILD)/bench/regions $(BUILD)/bench/large-output $(BUILD)/bench/many-files:
+$(BUILD)/bench/long-log: bench/speed/long_log.c
+$(addprefix $(BUILD)/bench/,regions large-output many-files long-log):
 	@mkdir -p $(@D)
 	$(COMPILE) -fopenmp $< -o $@
 
@@ -78,13 +79,14 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files long-log terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
 	$(BUILD)/bench/exact-sum
 	bench/speed/openmp.py $(BUILD)
 	bench/speed/guard.py $(BUILD)
+	bench/speed/text.py $(BUILD)
 	$(if $(HDF5_FLAGS),/usr/bin/python3 bench/speed/containers.py $(BUILD))
 	bench/speed/racy.py $(BUILD)
 	$(if $(NVCC),bench/speed/cuda.py $(BUILD))

@@ -38,8 +38,8 @@ def measure(kind: str) -> None:
     pair, _ = best_of([RIFFLE, "diff", "riffle-out"])
     sweep, megabytes = best_of([RIFFLE, "report", "riffle-out"])
     texts = len(list(Path("riffle-out/runs").iterdir()))
-    print(f"{kind:8} {digest:8.2f} {pair:6.2f} {pair / (2 * digest):7.1f} {texts:6} {sweep:8.2f} {sweep / (texts * digest):7.1f} "
-          f"{megabytes:5.0f}")
+    print(f"{kind:8} {digest:8.2f} {pair:6.2f} {pair / (2 * digest):7.1f} {texts:6} {sweep:8.2f} "
+          f"{sweep / (texts * digest):7.1f} {megabytes:5.0f}")
 
 
 def main() -> None:

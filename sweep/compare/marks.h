@@ -6,8 +6,8 @@
 #define RIFFLE_COMPARE_MARKS_H
 
 #include "sweep/compare/line_pool.h"
-#include "sweep/compare/origins.h"
 #include "sweep/compare/outputs.h"
+#include "sweep/compare/quantities/origins.h"
 #include "sweep/model/bit_set.h"
 
 /* A "column" is one term in all the lines of a wording. Its punctuation is one more, after the last term. */

@@ -5,7 +5,7 @@
 
 #include "sweep/compare/blocks.h"
 #include "sweep/compare/echoes.h"
-#include "sweep/compare/tally.h"
+#include "sweep/compare/quantities/tally.h"
 #include "sweep/compare/timers.h"
 
 typedef struct {

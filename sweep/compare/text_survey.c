@@ -1,7 +1,7 @@
 #include "sweep/compare/survey.h"
 
-#include "sweep/compare/axes.h"
 #include "sweep/compare/dates.h"
+#include "sweep/compare/quantities/axes.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -224,9 +224,11 @@ text_token text_look_ahead(text_reader *reader, size_t size)
 
 size_t text_measure_shared(text_reader *const *readers, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (readers[i] && !text_is_between_lines(readers[i]))
-            return 0;
+    bool are_between_lines = text_is_between_lines(readers[0]);
+    for (size_t i = 1; i < count; i++)
+        are_between_lines &= !readers[i] || text_is_between_lines(readers[i]);
+    if (!are_between_lines)
+        return 0;
     text_token shared = text_look_ahead(readers[0], SHARED_AT_A_TIME);
     for (size_t i = 1; i < count && shared.length > 0; i++) {
         if (!readers[i])

@@ -1,6 +1,6 @@
 #include "sweep/judge/quantities.h"
 
-#include "sweep/compare/array_axes.h"
+#include "sweep/judge/array_axes.h"
 #include "sweep/judge/growth.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Follows a text line by line, and says of each value which quantity it belongs to, and at which step. */
-#ifndef RIFFLE_COMPARE_ORIGINS_H
-#define RIFFLE_COMPARE_ORIGINS_H
+#ifndef RIFFLE_COMPARE_QUANTITIES_ORIGINS_H
+#define RIFFLE_COMPARE_QUANTITIES_ORIGINS_H
 
 #include "sweep/formats/names/names.h"
 

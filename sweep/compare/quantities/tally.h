@@ -1,6 +1,6 @@
 /* What all the runs that are compared with one reference show of one of its quantities. */
-#ifndef RIFFLE_COMPARE_TALLY_H
-#define RIFFLE_COMPARE_TALLY_H
+#ifndef RIFFLE_COMPARE_QUANTITIES_TALLY_H
+#define RIFFLE_COMPARE_QUANTITIES_TALLY_H
 
 #include "sweep/formats/lines.h"
 #include "sweep/formats/numbers.h"

@@ -1,4 +1,4 @@
-#include "sweep/compare/origins.h"
+#include "sweep/compare/quantities/origins.h"
 
 #include "sweep/formats/numbers.h"
 

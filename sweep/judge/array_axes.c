@@ -1,4 +1,4 @@
-#include "sweep/compare/array_axes.h"
+#include "sweep/judge/array_axes.h"
 
 /* A file with more is rare, and each is held against every array. */
 enum { MOST_AXES = 64 };

@@ -1,9 +1,9 @@
 /* Finds which of a text's quantities are series, and which count their steps. */
-#ifndef RIFFLE_COMPARE_AXES_H
-#define RIFFLE_COMPARE_AXES_H
+#ifndef RIFFLE_COMPARE_QUANTITIES_AXES_H
+#define RIFFLE_COMPARE_QUANTITIES_AXES_H
 
-#include "sweep/compare/origins.h"
-#include "sweep/compare/tally.h"
+#include "sweep/compare/quantities/origins.h"
+#include "sweep/compare/quantities/tally.h"
 
 typedef struct {
     bool is_named_as_axis, has_value;

@@ -1,4 +1,4 @@
-#include "sweep/compare/axes.h"
+#include "sweep/compare/quantities/axes.h"
 
 #include <stdlib.h>
 

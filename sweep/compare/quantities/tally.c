@@ -1,4 +1,4 @@
-#include "sweep/compare/tally.h"
+#include "sweep/compare/quantities/tally.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* An array is a series if its file has another, such as "step" or "time", with one value for each of its rows.
  */
-#ifndef RIFFLE_COMPARE_ARRAY_AXES_H
-#define RIFFLE_COMPARE_ARRAY_AXES_H
+#ifndef RIFFLE_JUDGE_ARRAY_AXES_H
+#define RIFFLE_JUDGE_ARRAY_AXES_H
 
 #include "sweep/compare/reference.h"
 
