@@ -51,6 +51,14 @@ static void pass_over(const output_pair *pair, char *gap)
         pair->compared->was_passed_over |= pair->against->is_tallying;
 }
 
+/* As NCO's attribute for its thread count, which it leaves out with one thread. */
+static bool is_record_of_team(const output_pair *pair)
+{
+    const reference_output *own = pair->compared;
+    return own && own->output->member && walk_sizes_differ(pair->against->run, pair->other) &&
+           !own->has_result && own->values == 1 && reference_count_echoes(own) == 1;
+}
+
 /* The pair has only the reference's output, or only the other run's. */
 static void note_unpaired(const output_pair *pair)
 {
@@ -62,6 +70,8 @@ static void note_unpaired(const output_pair *pair)
         result->aside = format_text("standard error is empty in some runs");
         return;
     }
+    if (is_record_of_team(pair))
+        return;
     if (output->kind == OUTPUT_FILE && against->timers.files_follow_clock &&
         proof_timers_may_differ(against->run, pair->other)) {
         /* riffle's own clock may be why it is extra or missing. */

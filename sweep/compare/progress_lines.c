@@ -316,6 +316,23 @@ static void compare_values(const family_comparison *state, const report *known, 
     }
 }
 
+static bool have_same_reals(const report *a, const report *b)
+{
+    for (size_t i = 0; a->places.count == b->places.count && i < a->places.count; i++)
+        if (text_are_reals(value_of(a, i), value_of(b, i)) && !text_are_same(value_of(a, i), value_of(b, i)))
+            return false;
+    return a->places.count == b->places.count;
+}
+
+/* Its other values do not count there, so they cannot make it the twin of another line. */
+static bool is_known_in_log(const family_comparison *state, const report *found)
+{
+    for (size_t i = 0; state->is_log && i < state->own_count; i++)
+        if (have_same_reals(&state->known.items[i], found))
+            return true;
+    return false;
+}
+
 /* Returns the hash of the known line that it stands for, or its own. `closing`, where not NULL, is its twin if
  * no other is. */
 static uint64_t compare_report(const family_comparison *state, const report *found, const report *closing)
@@ -324,7 +341,7 @@ static uint64_t compare_report(const family_comparison *state, const report *fou
     if (index_table_has(&state->whole, hash))
         return hash;
     const report *twin = find_twin(state, found);
-    twin = twin ? twin : closing;
+    twin = twin || !closing || is_known_in_log(state, found) ? twin : closing;
     if (twin && twin->places.count == found->places.count) {
         compare_values(state, twin, found);
         return hash_values(twin, SIZE_MAX);

@@ -93,12 +93,15 @@ static void learn_text(lesson from, const reference *opened, const run_output *t
                   found = marked_open(opened->source, twin, marks);
     for (size_t next = 0;;) {
         const text_block *same = blocks_pass_same(&from.output->blocks, &next, &expected, &found);
-        const text_line *line;
-        if (same)
+        if (same) {
             echo_evidence_add_copy(&from.output->echoes, from.own, from.other, same->first_token,
                                    same->first_token + same->tokens);
-        else if (!walk_to_next_line(&expected, NULL) || !(line = walk_to_next_line(&found, NULL)) ||
-                 !walk_lines(&expected, line, learn_pair, &from))
+            continue;
+        }
+        walk_side own = walk_advance(&expected, NULL), other = walk_advance(&found, NULL);
+        if (walk_sizes_differ(from.own, from.other))
+            free(walk_past_remarks(&own, &other));
+        if (!own.line || !other.line || !walk_lines(&expected, other.line, learn_pair, &from))
             break;
     }
     marked_close(&expected);
@@ -110,6 +113,7 @@ static void learn_from(reference *opened, const run *other)
     pairing pairs = pairing_make(opened->run, other, opened->names);
     for (size_t i = 0; i < opened->run->outputs.count; i++) {
         reference_output *output = &opened->outputs[i];
+        output->varies |= pairs.twins[i] && !run_outputs_are_same(output->output, pairs.twins[i]);
         if (output->type != TYPE_TEXT || output->output->kind == OUTPUT_STDERR || !pairs.twins[i])
             continue;
         if (run_outputs_are_same(output->output, pairs.twins[i]))

@@ -21,6 +21,7 @@ typedef struct {
     text_blocks blocks;
     tally_list quantities;              /* one for each name of a text, and else one */
     bool was_compared, was_passed_over; /* in some run that was tallied */
+    bool varies;                        /* its bytes do, in some run with the usual clock */
     /* By the index of a token, or of a binary value: */
     bit_set real; /* an integer here, but floating-point in some run */
     echo_evidence echoes;

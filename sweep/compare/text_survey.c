@@ -87,7 +87,7 @@ static void survey_line(text_survey *survey)
     const marked_reader *reader = &survey->reader;
     const text_line *line = &reader->lines.line;
     bool is_progress = marked_is_progress(reader), is_log = surveyed->output->kind == OUTPUT_STDERR;
-    surveyed->progress_lines += is_progress;
+    surveyed->progress_lines += is_progress && line->count > 0;
     if (is_progress && reader->found->judged == 0)
         return;
     surveyed->words += is_log ? 0 : line->count - line->width;

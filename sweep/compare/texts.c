@@ -115,9 +115,23 @@ static bool compare_in_step(text_comparison *state, const text_line *a, const te
     return walk_lines(&state->expected, b, compare_tokens, state);
 }
 
+/* Takes the remark, which may be NULL. Only its words suggest that it is no result, so it is a gap. */
+static void note_remark(const output_pair *pair, char *remark)
+{
+    if (remark)
+        difference_note_gap(
+            pair->result,
+            format_text("lines of %s about threads or cores that only some runs print, as in: %s; "
+                        "if they are no results, see --ignore",
+                        run_output_label(pair->compared->output), remark));
+    free(remark);
+}
+
 static void compare_lines(text_comparison *state, line_pool *expected_progress, line_pool *found_progress)
 {
     size_t next = 0;
+    bool may_remark =
+        !state->only_describes && walk_sizes_differ(state->pair->against->run, state->pair->other);
     for (bool is_in_step = true;;) {
         const text_block *same =
             blocks_pass_same(&state->pair->compared->blocks, &next, &state->expected, &state->found);
@@ -125,8 +139,11 @@ static void compare_lines(text_comparison *state, line_pool *expected_progress, 
             riffle_digest_add(&state->pair->result->digest, &same->offset, sizeof same->offset);
         if (same)
             continue;
-        const text_line *a = walk_to_next_line(&state->expected, expected_progress);
-        const text_line *b = walk_to_next_line(&state->found, found_progress);
+        walk_side own = walk_advance(&state->expected, expected_progress),
+                  other = walk_advance(&state->found, found_progress);
+        if (is_in_step && may_remark)
+            note_remark(state->pair, walk_past_remarks(&own, &other));
+        const text_line *a = own.line, *b = other.line;
         if (!a && !b)
             return;
         if (is_in_step && a && b && are_same_lines(a, b))

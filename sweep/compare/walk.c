@@ -1,5 +1,7 @@
 #include "sweep/compare/walk.h"
 
+#include "sweep/formats/machine_words.h"
+
 #include <math.h>
 
 typedef struct {
@@ -112,4 +114,66 @@ const text_line *walk_to_next_line(marked_reader *reader, line_pool *passed)
         if (passed)
             marked_add_to_pool(passed, reader);
     return line;
+}
+
+/* Its words may have changed with a result, as from "OpenMP check passed" to "OpenMP check failed". */
+static bool are_one_message(const text_line *a, const text_line *b)
+{
+    if (!a || !b || a->wording == b->wording)
+        return a && b;
+    if (a->width == 0 || b->width == 0 || machine_words_subjects(a) != machine_words_subjects(b))
+        return false;
+    return text_are_same(line_term(a, 0), line_term(b, 0)) || (line_has_value(a, 0) && line_has_value(b, 0)) ||
+           align_are_alike(a, b, ALIKE_IN_MOST_WORDS);
+}
+
+static bool has_real_result(const walk_side *side)
+{
+    timer_mask mask;
+    marks_fill_mask(&mask, side->reader->found, side->line, side->reader->ordinal);
+    for (uint32_t term = 0; term < side->line->width; term++)
+        if (line_term(side->line, term).kind == TEXT_REAL && !mask.terms[term])
+            return true;
+    return false;
+}
+
+static bool is_remark(const walk_side *side)
+{
+    return side->line && machine_words_appear_in(side->line) && !has_real_result(side);
+}
+
+/* A remark goes on in the lines that are indented further. */
+static bool goes_on(const walk_side *side, size_t indent)
+{
+    return side->line && side->line->count > 0 && side->line->tokens[0].blanks > indent &&
+           !has_real_result(side);
+}
+
+static bool is_empty(const walk_side *side)
+{
+    return side->line && side->line->count == 0;
+}
+
+char *walk_past_remarks(walk_side *expected, walk_side *found)
+{
+    char *first = NULL;
+    walk_side *last = NULL;
+    size_t indent = 0;
+    while (!are_one_message(expected->line, found->line)) {
+        walk_side *side;
+        if (last && goes_on(last, indent)) {
+            side = last;
+        } else if (is_remark(expected) || is_remark(found)) {
+            side = last = is_remark(expected) ? expected : found;
+            indent = side->line->tokens[0].blanks;
+            first = first ? first : line_show(side->line, 0);
+        } else if (is_empty(expected) || is_empty(found)) {
+            side = is_empty(expected) ? expected : found;
+            last = NULL;
+        } else {
+            break;
+        }
+        side->line = walk_to_next_line(side->reader, side->progress);
+    }
+    return first;
 }

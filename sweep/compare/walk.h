@@ -27,4 +27,26 @@ bool walk_lines(const marked_reader *expected, const text_line *found, pair_visi
 /* The next line that is no progress line, or NULL. `passed` gets the others, unless it is NULL. */
 const text_line *walk_to_next_line(marked_reader *reader, line_pool *passed);
 
+/* One of two texts that are read side by side. */
+typedef struct {
+    marked_reader *reader;
+    line_pool *progress;   /* as `passed` above */
+    const text_line *line; /* NULL at the end */
+} walk_side;
+
+static inline walk_side walk_advance(marked_reader *reader, line_pool *progress)
+{
+    return (walk_side){reader, progress, walk_to_next_line(reader, progress)};
+}
+
+/* A program may remark on its team in some runs only: "WARNING: more threads than cores". Moves each side past
+ * such lines, until the two meet again. Returns the first of them, which the caller frees; or NULL. */
+char *walk_past_remarks(walk_side *expected, walk_side *found);
+
+/* Only then may their remarks differ. */
+static inline bool walk_sizes_differ(const run *a, const run *b)
+{
+    return a->token.team != b->token.team || a->token.ranks != b->token.ranks;
+}
+
 #endif

@@ -134,9 +134,31 @@ SIMULATION(a_compressed_timer_is_a_gap)
     assert_non_null(strstr(sweep->found.gap, "'log.gz', which is compressed"));
 }
 
+/* With the large team, the last line has another wording. */
+static void logs_its_memory(simulated_run *now)
+{
+    FILE *log = STANDARD_ERROR(now);
+    double printed = read_clock(now);
+    for (uint32_t step = 1; step <= 8; step++) {
+        double time = read_clock(now);
+        if (step > 1 && step < 8 && time < printed + 1)
+            continue;
+        uint32_t memory = 10 * step * now->team;
+        fprintf(log, memory < 1000 ? "%uMb " : "%u.5Gb ", memory < 1000 ? memory : memory / 1000);
+        fprintf(log, "%.1f%% done\n", 12.5 * step);
+        printed = time;
+    }
+}
+
+SIMULATION(a_progress_line_of_a_log_is_not_taken_for_the_last)
+{
+    assert_int_equal(sweep_teams(sweep, logs_its_memory, false)->verdict, VERDICT_REPRODUCIBLE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_simulated(a_progress_line_of_a_log_is_not_taken_for_the_last),
         cmocka_unit_test_simulated(timers_and_rates_are_found_whatever_their_labels),
         cmocka_unit_test_simulated(a_timers_unit_may_change_with_it),
         cmocka_unit_test_simulated(a_result_that_is_seeded_from_the_clock_is_compared),
