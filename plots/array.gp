@@ -12,7 +12,8 @@ set ylabel "% that differ"
 plot $parts using 1:3:1:2:(0):3 with boxxyerror linecolor rgb "#9ecae1"
 set logscale y
 set yrange [low:high]
-set ytics 10 ** ceil(log10(high / low) / 3.5)
+# Given a large step and no start, gnuplot 5.4 never ends.
+set ytics low, 10.0 ** ceil((log10(high) - log10(low)) / 3.5)
 unset mytics
 set format y "10^{%T}"
 set format x "%.10g"
