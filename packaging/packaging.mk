@@ -6,7 +6,7 @@ PACKAGE_FILES := $(MANUALS) $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cm
 BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(PRELOADS) $(GUARD) $(HELPERS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
 # What an earlier build may have installed, with parts that this one lacks.
 OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin lib/riffle/libriffle-mpi.so.$(ABI) \
-            $(addprefix lib/riffle/riffle-read-,archive hdf5 netcdf)
+            $(addprefix lib/riffle/riffle-read-,archive hdf5 netcdf vtk)
 ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
 
 .PHONY: install uninstall dist

@@ -74,7 +74,10 @@ fuzz:
 	    CFLAGS="-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
 
 $(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/refusals.c) $(BUILD)/libtested.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -pthread -Wl,--wrap=fail $^ $(LIBRARIES) -ldl -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -pthread -Wl,--wrap=fail $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES) -ldl -o $@
+
+$(BUILD)/fuzz_readers: $(call helper_objects,vtk*.c)
+$(BUILD)/fuzz_readers: LIBRARIES += $(VTK_FLAGS)
 
 $(FUZZ_TARGETS): fuzz-%: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/corpus/$*

@@ -81,6 +81,8 @@ static void add_remark(file_intake *intake, remark_kind kind, const char *label,
                                           label, cause));
     if (kind == REMARK_GAP && intake->remarks[kind] <= MOST_LISTED)
         LIST_ADD(into->gaps, format_text("the file '%s', which %s", label, cause));
+    if (kind == REMARK_GAP && intake->remarks[kind] == MOST_LISTED + 1)
+        LIST_ADD(into->gaps, format_text("more files that cannot be read, such as '%s'", label));
 }
 
 static run_output name_member(const char *name, run_output member)

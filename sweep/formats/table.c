@@ -108,9 +108,17 @@ static bool fits_table(table_form *form, const table_sample *sample)
            (width > 1 || (form->has_header && form->first_row == 1 && sample->forms[CELL_COMMA] > 0));
 }
 
+/* Its arrays look like rows. A header may start with a bracket too, but then with a unit, as in "[s]". */
+static bool is_json(const reader_input *input)
+{
+    const char *text = (const char *)input->start;
+    text += strspn(text, BYTE_ORDER_MARK " \t\r\n");
+    return *text && strchr("{[", *text) && strchr("{[\"' \t\r\n-0123456789", text[1]);
+}
+
 static bool find_form(table_form *form, const reader_input *input)
 {
-    if (value_type_guess(input->start, input->start_size, input->size) != TYPE_TEXT)
+    if (value_type_guess(input->start, input->start_size, input->size) != TYPE_TEXT || is_json(input))
         return false;
     table_sample sample;
     /* A comma comes late, since it may be a decimal mark. Blanks come last, and only for the sake of that mark.

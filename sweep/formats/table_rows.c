@@ -10,8 +10,6 @@
 /* A quote that is still open after so many lines was no quote. */
 enum { MOST_LINES_IN_ROW = 100, GROUP_SIZE = 3 };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static bool is_padding(const row_reader *reader, char letter)
 {
     return letter == ' ' || (letter == '\t' && reader->separator != '\t');

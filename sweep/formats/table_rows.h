@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Without its quotes, and the blanks around them. */
 typedef struct {
     const char *start;

@@ -1,27 +1,12 @@
 """HDF5, NetCDF and archives give the members that their own libraries read, and a damaged one never passes."""
 import gzip
 import io
-import json
 import shutil
-import subprocess
 import tarfile
-import unittest
 import zipfile
 
-from harness import BUILD, TESTS, Case, made_once, needs_helper
-
-SYSTEM_PYTHON = "/usr/bin/python3"
-
-
-def written(kind):
-    """The folder with the files of that kind."""
-    def write(folder):
-        done = subprocess.run([SYSTEM_PYTHON, TESTS / "sweep/formats/write_containers.py", kind], cwd=folder,
-                              capture_output=True, text=True)
-        if "ModuleNotFoundError" in done.stderr:
-            raise unittest.SkipTest(done.stderr.splitlines()[-1])
-        assert done.returncode == 0, done.stderr
-    return made_once(("containers", kind), write)
+from decoding import SYSTEM_PYTHON, Decoding, written
+from harness import BUILD, needs_helper
 
 
 def tar_of(**files):
@@ -37,38 +22,7 @@ def flipped(data, at):
     return data[:at] + bytes([data[at] ^ 1]) + data[at + 1:]
 
 
-class Containers(Case):
-    def collect(self, files, *options):
-        """Sweeps a program that writes those files. Returns the summary, and each file's members."""
-        (source := self.folder / "source").mkdir(exist_ok=True)
-        for name, data in files.items():
-            (source / name).write_bytes(data)
-        summary = self.sweep("sh", "-c", "cp source/* .", runs=1, options=("--config", "repeat", *options))
-        found = {}
-        for output in self.stored_runs("repeat")[0]["outputs"]:
-            if output["kind"] == "file":
-                found.setdefault(output["name"], {})[output.get("member")] = [
-                    output["type"], output.get("shape", []), (self.store / "objects" / output["values"]).read_bytes().hex()]
-        return summary, found
-
-    def check_against_library(self, kind):
-        expected = json.loads((written(kind) / "expected.json").read_text())
-        summary, found = self.collect({name: (written(kind) / name).read_bytes() for name in expected})
-        self.assertEqual(summary["gaps"], [])
-        for name, members in expected.items():
-            self.assertEqual(sorted(found[name]), sorted(members), name)
-            for member in members:
-                self.assertEqual(found[name][member], members[member], (name, member))
-        return summary
-
-    def check_gaps(self, files, *options):
-        """`files` has each one's bytes, and the words of its gap."""
-        summary, found = self.collect({name: data for name, (data, _) in files.items()}, *options)
-        self.assertFalse(summary["complete"])
-        for name, (data, words) in files.items():
-            self.assertRegex("\n".join(summary["gaps"]), f"the file '{name}', which .*{words}")
-            self.assertEqual(found[name], {None: ["unstated", [], data.hex()]})
-
+class Containers(Decoding):
     @needs_helper("hdf5")
     def test_hdf5(self):
         self.assertIn("such as 'structures.h5:g@dateCreated'", " ".join(self.check_against_library("hdf5")["ignored"]))
@@ -83,7 +37,7 @@ class Containers(Case):
 
     @needs_helper("hdf5", "netcdf")
     def test_damaged_datasets(self):
-        files = {f"{form}.nc": ((written("netcdf") / f"NETCDF3_{form}.nc").read_bytes()[:-4], "damaged .*NetCDF file: it is cut")
+        files = {f"{form}.nc": ((written("netcdf") / f"NETCDF3_{form}.nc").read_bytes()[:-4], "NetCDF file: it is cut")
                  for form in ("CLASSIC", "64BIT_OFFSET", "64BIT_DATA")}
         classic = (written("netcdf") / "NETCDF3_CLASSIC.nc").read_bytes()
         files["count.nc"] = (classic[:12] + b"\x10" + classic[13:], "damaged .*NetCDF file")

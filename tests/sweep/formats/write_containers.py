@@ -150,7 +150,8 @@ def netcdf():
             for code in codes:
                 for order in ("native", "big")[:1 + form.startswith("NETCDF4")]:
                     stored = ">" * (order == "big") + code
-                    file.createVariable(f"{order}_{code}", stored, ("x", "y"), zlib=True, endian=order)[:] = sample(code, (3, 5))
+                    variable = file.createVariable(f"{order}_{code}", stored, ("x", "y"), zlib=True, endian=order)
+                    variable[:] = sample(code, (3, 5))
                 file.createVariable("record_" + code, code, ("time", "x"))[:4] = sample(code, (4, 3))
             file.createVariable("x", "f8", ("y",))[:] = sample("f8", 5)
             file.createVariable("scalar", "f4")[...] = 1.25
@@ -194,12 +195,12 @@ def archives():
              "parts.gz": gzip.compress(noise[:9]) + gzip.compress(noise[9:]) + bytes(40)}
     for name in files:
         expect(name, "", noise)
-    for name, data in {"empty.gz": gzip.compress(b""), "empty.bz2": bz2.compress(b""), "empty.xz": lzma.compress(b"")}.items():
+    for name, data in [(f"empty.{module.__name__}", module.compress(b"")) for module in (gzip, bz2, lzma)]:
         files[name] = data
         expect(name, "", b"")
     inside = [("d/noise", noise), ("d/\u00e9 " + "long" * 20, text), ("empty", b"")]
-    packed = {f"{method}.zip": zip_of([("d/", b""), *inside], method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED,
-                                                                                    zipfile.ZIP_BZIP2)}
+    packed = {f"{method}.zip": zip_of([("d/", b""), *inside], method)
+              for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)}
     packed |= {f"{form}.tar": tar_of(inside, format=form) for form in (tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT,
                                                                        tarfile.PAX_FORMAT)}
     packed |= {"a.tar.gz": tar_of(inside, mode="w:gz"), "joined.tar": tar_of(inside[:1]) + tar_of(inside[1:])}
@@ -209,7 +210,8 @@ def archives():
     files |= packed
     files["nested"] = zip_of([("in.tgz", gzip.compress(tar_of([("./o.txt.xz", lzma.compress(text, preset=0))])))], 0)
     expect("nested", "in.tgz/o.txt.xz", text)
-    files["odd.tar"] = tar_of([("a", b"1"), ("a", b"2"), ("a (2)", b"3"), ("../up", b"4"), ("\udcff\n", b"5"), ("link", "a")],
+    files["odd.tar"] = tar_of([("a", b"1"), ("a", b"2"), ("a (2)", b"3"), ("../up", b"4"),
+                               ("\udcff\n", b"5"), ("link", "a")],
                               format=tarfile.GNU_FORMAT)
     for member, data in {"a": b"1", "a (2)": b"2", "a (2) (2)": b"3", "../up": b"4", "\\xff\\x0a": b"5",
                          "link": "a link to a\n"}.items():
@@ -221,6 +223,11 @@ def archives():
             file.write(data)
 
 
-{"hdf5": hdf5, "netcdf": netcdf, "archives": archives}[sys.argv[1]]()
-with open("expected.json", "w") as listing:
-    json.dump(expected, listing)
+def write(kind):
+    kind()
+    with open("expected.json", "w") as listing:
+        json.dump(expected, listing)
+
+
+if __name__ == "__main__":
+    write({"hdf5": hdf5, "netcdf": netcdf, "archives": archives}[sys.argv[1]])
