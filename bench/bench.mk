@@ -45,10 +45,11 @@ demo: all $(filter $(BUILD)/bench/histogram-% $(BUILD)/bench/spmv-%,$(EXAMPLES))
 $(BUILD)/bench/regions: bench/speed/regions.c
 $(BUILD)/bench/large-output: bench/speed/large_output.c
 $(BUILD)/bench/many-files: bench/speed/many_files.c
+$(BUILD)/bench/drifts: bench/speed/drifts.c
 $(BUILD)/bench/long-log: bench/speed/long_log.c
-$(addprefix $(BUILD)/bench/,regions large-output many-files long-log):
+$(addprefix $(BUILD)/bench/,regions large-output many-files drifts long-log):
 	@mkdir -p $(@D)
-	$(COMPILE) -fopenmp $< -o $@
+	$(COMPILE) -fopenmp $< -lm -o $@
 
 $(BUILD)/bench/kernels: bench/speed/kernels.cu $(BENCH_COMMON) $(PTX_PASS) | all
 	@mkdir -p $(@D)
@@ -79,7 +80,7 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files long-log terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files drifts histogram-omp spmv-omp sgemm-omp long-log terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
@@ -89,4 +90,5 @@ bench: all $(SPEED_PROGRAMS)
 	bench/speed/text.py $(BUILD)
 	$(if $(HDF5_FLAGS),/usr/bin/python3 bench/speed/containers.py $(BUILD))
 	bench/speed/racy.py $(BUILD)
+	bench/speed/proposals.py $(BUILD)
 	$(if $(NVCC),bench/speed/cuda.py $(BUILD))

@@ -16,10 +16,10 @@ static void write_culprit(FILE *page, const culprit *found)
                                                   [CAUSE_ROUNDING] = VERDICT_DRIFTS,
                                                   [CAUSE_RACE] = VERDICT_FAILS,
                                                   [CAUSE_LOGIC] = VERDICT_FAILS};
-    html_print(page,
-               "<h3><code>%s</code>: <span class=\"%s\">%s</span></h3>\n<ul><li>It %s: <code>%s</code></li>\n",
-               phrase_site(&found->site).text, verdict_name(coloured_like[found->cause]),
-               cause_name(found->cause), phrase_depends_on(found).text, or_empty(found->example));
+    html_print(
+        page, "<h3><code>%s</code>: <span class=\"%s\">%s</span></h3>\n<ul><li>It %s%s: <code>%s</code></li>\n",
+        phrase_site(&found->site).text, verdict_name(coloured_like[found->cause]), cause_name(found->cause),
+        phrase_depends_on(found).text, phrase_tolerated(found), or_empty(found->example));
     FOR_EACH(partner, found->partners)
         html_print(page, "<li>It %s <code>%s</code></li>\n", phrase_partnership(found),
                    phrase_site(partner).text);
@@ -33,8 +33,10 @@ static void write_culprit(FILE *page, const culprit *found)
 static void write_blame(FILE *page, const blame_result *blame)
 {
     fputs("<h2>Where and why</h2>\n", page);
-    FOR_EACH(each, blame->culprits)
-        write_culprit(page, each);
+    for (uint32_t is_tolerated = 0; is_tolerated < 2; is_tolerated++)
+        FOR_EACH(each, blame->culprits)
+            if (each->is_tolerated == is_tolerated)
+                write_culprit(page, each);
     html_remark(page, "Confirmed", phrase_confirmation(blame).text);
     FOR_EACH(note, blame->conclusion.notes)
         html_remark(page, "Note", *note);

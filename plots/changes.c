@@ -80,11 +80,12 @@ static void print_values(FILE *out, const quantity *of, row headings)
         fprintf(out, "  and %" PRIu64 " more\n", of->values_differing - of->changes.count);
 }
 
-void changes_print(FILE *out, const quantity_list *quantities, const char *first_run, const char *second_run)
+void changes_print(FILE *out, const quantity_list *quantities, bool has_tolerances, const char *first_run,
+                   const char *second_run)
 {
     if (quantities->count > 0)
         fputc('\n', out);
-    overview_print(out, quantities, false);
+    overview_print(out, quantities, has_tolerances);
     FOR_EACH(each, *quantities) {
         if (each->verdict == VERDICT_REPRODUCIBLE)
             continue;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 /* Each run's name heads its column. */
-void changes_print(FILE *out, const quantity_list *quantities, const char *first_run, const char *second_run);
+void changes_print(FILE *out, const quantity_list *quantities, bool has_tolerances, const char *first_run,
+                   const char *second_run);
 
 #endif

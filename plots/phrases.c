@@ -87,7 +87,8 @@ phrase phrase_tolerance(const sweep_summary *summary)
                                ? "a race was witnessed; see --allow-races"
                                : "a value turns infinite or NaN");
     if (summary->needs_type)
-        return (phrase){"none would do while a file's type is only guessed; state it with --output FILE:TYPE"};
+        return (phrase){
+            "--tolerance does not apply to a file whose type is only guessed; see --output FILE:TYPE"};
     if (summary->advice.covering < 0 || summary->description->tolerances_file)
         return (phrase){""};
     return phrase_make("--tolerance %g covers what was seen", summary->advice.covering);
@@ -185,6 +186,11 @@ phrase phrase_depends_on(const culprit *found)
         if (found->depends_on[config])
             made = phrase_make("%s%s %s", made.text, listed++ ? " and on" : "", varied[config]);
     return made;
+}
+
+const char *phrase_tolerated(const culprit *found)
+{
+    return found->is_tolerated ? ", but stayed within the tolerance" : "";
 }
 
 const char *phrase_partnership(const culprit *found)

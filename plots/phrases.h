@@ -42,6 +42,7 @@ phrase phrase_race(const race *witnessed);
 
 /* Each completes "It …". */
 phrase phrase_depends_on(const culprit *found);
+const char *phrase_tolerated(const culprit *found);
 const char *phrase_partnership(const culprit *found);
 phrase phrase_sureness(const culprit *found);
 

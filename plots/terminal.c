@@ -183,7 +183,7 @@ static void print_sweep(const sweep_summary *summary, const char *folder)
 static void print_culprit(const culprit *found)
 {
     printf("\n%s: %s\n", phrase_site(&found->site).text, cause_name(found->cause));
-    printf("  %s: %s\n", phrase_depends_on(found).text, or_empty(found->example));
+    printf("  %s%s: %s\n", phrase_depends_on(found).text, phrase_tolerated(found), or_empty(found->example));
     FOR_EACH(partner, found->partners)
         printf("  %s %s\n", phrase_partnership(found), phrase_site(partner).text);
     printf("  why: %s\n", found->evidence);
@@ -199,8 +199,10 @@ static void print_blame(const sweep_summary *summary)
     const blame_result *blame = summary->blame;
     if (summary->description->tolerances_file)
         print_quantities(summary);
-    FOR_EACH(each, blame->culprits)
-        print_culprit(each);
+    for (uint32_t is_tolerated = 0; is_tolerated < 2; is_tolerated++)
+        FOR_EACH(each, blame->culprits)
+            if (each->is_tolerated == is_tolerated)
+                print_culprit(each);
     putchar('\n');
     print_line("confirmed:", phrase_confirmation(blame).text);
     size_t shown = 0;

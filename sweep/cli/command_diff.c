@@ -10,7 +10,6 @@
 #include "sweep/store/resume.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +27,8 @@ typedef struct {
 static const struct argp_option table[] = {
     {"values", FIELD(values), "N", .doc = "How many differing values to show of each quantity (5)"},
     {"only", FIELD(only), "GLOB",
-     .doc = "Show only the quantities whose name or output matches; may be repeated"},
+     .doc = "Show only the quantities whose name or output matches, and take the run that is worst for them; "
+            "may be repeated"},
     {"json", FIELD(json), .doc = "Print JSON"},
     {0},
 };
@@ -73,13 +73,23 @@ static bool is_named(const run *stored, const char *word)
     return isdigit((uint8_t)*digits) && strtoull(digits, &end, 10) == stored->index && !end[strspn(end, "/")];
 }
 
+/* NULL where none of them moves in a run that can be replayed. */
+static const run *find_worst_for(const string_list *only, const quantity_list *quantities, const run_list *runs)
+{
+    FOR_EACH(each, *quantities)
+        if (each->worst.team > 0 && quantity_matches(each, only))
+            return LIST_FIND(stored, *runs, is_named(stored, phrase_token(each->worst).text));
+    return NULL;
+}
+
 /* Where no run differs, any will show it. */
-static const run *find_worst(sweep_session *session, const run_list *runs)
+static const run *find_worst(sweep_session *session, const run_list *runs, const string_list *only)
 {
     sweep_findings findings = findings_make(&session->store, &session->description, runs);
     const config_finding *deciding = &findings.configs[findings.deciding];
-    const run *worst =
-        deciding->farthest ? &runs->items[deciding->farthest - findings.differences] : deciding->worst;
+    const run *worst = find_worst_for(only, &findings.quantities, runs);
+    if (!worst)
+        worst = deciding->farthest ? &runs->items[deciding->farthest - findings.differences] : deciding->worst;
     findings_free(&findings, runs);
     session_check(session);
     return worst ? worst : &runs->items[runs->count - 1];
@@ -87,13 +97,17 @@ static const run *find_worst(sweep_session *session, const run_list *runs)
 
 static const run *find_run(sweep_session *session, const run_list *runs, const char *word)
 {
-    if (strcmp(word, "worst") == 0)
-        return find_worst(session, runs);
     FOR_EACH(each, *runs)
         if (is_named(each, word))
             return each;
     fail("the sweep in '%1$s' has no run '%2$s'; give a token, a folder of %1$s/runs, baseline or worst",
          session->store.shown_name, word);
+}
+
+static const run *choose_run(sweep_session *session, const run_list *runs, const char *word,
+                             const string_list *only)
+{
+    return strcmp(word, "worst") == 0 ? find_worst(session, runs, only) : find_run(session, runs, word);
 }
 
 /* The run that the sweep compared it with. */
@@ -106,24 +120,6 @@ static const run *reference_of(sweep_session *session, const run_list *runs, con
     return find_run(session, runs, "baseline");
 }
 
-/* False where none is left. */
-static bool keep_only(quantity_list *quantities, const string_list *globs)
-{
-    size_t kept = 0;
-    FOR_EACH(each, *quantities) {
-        bool matches = false;
-        FOR_EACH(glob, *globs)
-            matches |= is_same_text(*glob, each->name) || fnmatch(*glob, each->name, 0) == 0 ||
-                       fnmatch(*glob, each->output, 0) == 0;
-        if (matches)
-            quantities->items[kept++] = *each;
-        else
-            quantity_free(each);
-    }
-    quantities->count = kept;
-    return kept > 0;
-}
-
 static phrase describe(const run *stored)
 {
     if (stored->token.config == RIFFLE_CONFIG_REPEAT)
@@ -131,12 +127,12 @@ static phrase describe(const run *stored)
     return phrase_make("%-14s %s", name_of(stored).text, phrase_token(stored->token).text);
 }
 
-static void print_text(const run_comparison *compared, const run *first, const run *second)
+static void print_text(const run_comparison *compared, const run *first, const run *second, bool has_tolerances)
 {
     printf("%s: %s\n  %s\n  %s\n", verdict_name(compared->verdict),
            compared->example ? compared->example : "these two runs gave the same results", describe(first).text,
            describe(second).text);
-    changes_print(stdout, &compared->quantities, name_of(first).text, name_of(second).text);
+    changes_print(stdout, &compared->quantities, has_tolerances, name_of(first).text, name_of(second).text);
     if (compared->gap)
         printf("\nnot compared: %s\n", compared->gap);
 }
@@ -162,6 +158,16 @@ static run_comparison compare(sweep_session *session, const run_list *runs, cons
                             .example = format_text("%s: %s", name_of(worse).text, worse->message)};
 }
 
+/* The first line must not tell of a quantity that was left out. */
+static void speak_of_first(run_comparison *compared)
+{
+    const quantity *first = compared->quantities.items;
+    free(compared->example);
+    compared->verdict = first->verdict;
+    compared->example = first->detail ? format_text("%s, %s", first->output, first->detail)
+                                      : copy_text("these two runs agree in what --only selects");
+}
+
 int32_t command_diff(int32_t count, char **arguments)
 {
     diff_options options = {.values = USUAL_VALUES};
@@ -174,18 +180,21 @@ int32_t command_diff(int32_t count, char **arguments)
     sweep_session session = {0};
     session_open_stored(&session, operands[0]);
     run_list runs = store_list_runs(&session.store);
-    const run *second = find_run(&session, &runs, given > 1 ? operands[given - 1] : "worst");
-    const run *first = given == 1 ? reference_of(&session, &runs, second)
-                                  : find_run(&session, &runs, given == 3 ? operands[1] : "baseline");
+    const run *second = choose_run(&session, &runs, given > 1 ? operands[given - 1] : "worst", &options.only);
+    const run *first = given == 1
+                           ? reference_of(&session, &runs, second)
+                           : choose_run(&session, &runs, given == 3 ? operands[1] : "baseline", &options.only);
     run_comparison compared = compare(&session, &runs, first, second, options.values);
     session_check(&session);
     if (options.only.count > 0 && compared.quantities.count > 0 &&
-        !keep_only(&compared.quantities, &options.only))
+        !quantity_list_keep_only(&compared.quantities, &options.only))
         fail("--only matches no quantity; 'riffle diff --values 0 %s' names those that differ", operands[0]);
+    if (options.only.count > 0 && compared.quantities.count > 0)
+        speak_of_first(&compared);
     if (options.json)
         print_json(&compared, first, second);
     else
-        print_text(&compared, first, second);
+        print_text(&compared, first, second, description_has_tolerances(&session.description));
     run_comparison_free(&compared);
     free(runs.items);
     string_list_free(&options.only);

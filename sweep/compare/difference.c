@@ -173,6 +173,9 @@ static void tally_value(const output_pair *pair, const differing_value *value)
     quantity_tally *tally = tally_of(pair, value->origin);
     if (!pair->against->is_tallying)
         return;
+    /* The reference may show few digits only because its value is round, as 0.5 is under %.17g. */
+    uint32_t digits = value->tokens && value->is_real ? number_digits(value->tokens->found) : 0;
+    tally->shown.shown_digits = digits > tally->shown.shown_digits ? digits : tally->shown.shown_digits;
     if (tally->shown.changes.count < pair->against->most_changes)
         keep_change(pair, &tally->shown, value);
     if (tally_note_value(tally, value->origin, value->error, value->is_real, exceeds_tolerance(pair, value)))

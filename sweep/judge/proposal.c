@@ -25,13 +25,6 @@ static double round_up(double limit)
     return limit;
 }
 
-/* The most that one step in the last of so many digits can be, as a share of the value. Nine digits may be
- * those of a float, whose own steps are larger. */
-static double last_digit_step(uint32_t digits)
-{
-    return fmax(pow(10, 1.0 - digits), digits <= FLT_DECIMAL_DIG ? FLT_EPSILON : 0);
-}
-
 static tolerance_entry entry_for(const quantity *of, tolerances allowed, const char *note)
 {
     if (of->is_type_guessed)
@@ -53,8 +46,14 @@ static tolerances scaled_limits(const quantity *of, double relative, double most
 
 static tolerance_entry entry_for_drift(const quantity *of)
 {
+    if (of->max_abs_error == 0)
+        return entry_for(of, (tolerances){0, -1}, "only its form changes, as from 0 to -0");
     double absolute = PROPOSAL_MARGIN * of->max_abs_error;
     tolerances allowed = scaled_limits(of, PROPOSAL_MARGIN * of->max_scaled_error, absolute);
+    /* Where only its small values have moved, the last digit of a large one may turn over in the next sweep. */
+    double last_digits = 2 * quantity_last_digit_step(of->shown_digits);
+    if (last_digits <= LOOSEST_USEFUL_TOLERANCE)
+        allowed.relative = fmax(allowed.relative, round_up(last_digits));
     if (allowed.relative <= LOOSEST_USEFUL_TOLERANCE)
         return entry_for(of, allowed, NULL);
     return entry_for(of, (tolerances){-1, round_up(absolute)},
@@ -72,7 +71,7 @@ static hidden_errors find_hidden_errors(const quantity_list *quantities)
     hidden_errors found = {0};
     FOR_EACH(each, *quantities)
         for (uint32_t digits = 0; digits <= MOST_ROUNDED_DIGITS && each->verdict == VERDICT_DRIFTS; digits++)
-            if (each->max_scaled_error <= last_digit_step(digits))
+            if (each->max_scaled_error <= quantity_last_digit_step(digits))
                 found.by_digits[digits] = fmax(found.by_digits[digits], each->max_scaled_error);
     return found;
 }
@@ -84,7 +83,8 @@ static bool may_hide_drift(const quantity *of, const hidden_errors *hidden)
     uint32_t digits = of->shown_digits;
     return of->verdict == VERDICT_REPRODUCIBLE && of->is_real && !of->is_type_guessed &&
            digits >= FEWEST_ROUNDED_DIGITS && digits <= MOST_ROUNDED_DIGITS &&
-           (double)of->values * hidden->by_digits[digits] > NEGLIGIBLE_CHANCE * last_digit_step(digits);
+           (double)of->values * hidden->by_digits[digits] >
+               NEGLIGIBLE_CHANCE * quantity_last_digit_step(digits);
 }
 
 /* Takes the entry. `kept` is the sorted start of the proposal. */
@@ -98,6 +98,9 @@ static void add_entry(tolerance_list *proposal, size_t kept, tolerance_entry ent
         tolerance_list_find(&(tolerance_list){proposal->items, kept}, entry.output.text, entry.name.text);
     if (found && entry.type == TYPE_UNSTATED)
         entry.type = found->type;
+    if (found)
+        entry.allowed = (tolerances){fmax(entry.allowed.relative, found->allowed.relative),
+                                     fmax(entry.allowed.absolute, found->allowed.absolute)};
     if (!found || !tolerance_entry_names_one(found)) {
         LIST_ADD(*proposal, entry);
         return;
@@ -120,7 +123,8 @@ tolerance_list proposal_make(const quantity_list *quantities, const tolerance_li
             add_entry(&proposal, kept, entry_for_drift(each));
         else if (!given && may_hide_drift(each, &hidden))
             add_entry(&proposal, kept,
-                      entry_for(each, scaled_limits(each, 2 * last_digit_step(each->shown_digits), INFINITY),
+                      entry_for(each,
+                                scaled_limits(each, 2 * quantity_last_digit_step(each->shown_digits), INFINITY),
                                 "it never moved, but its last digit may"));
     }
     tolerance_list_sort(&proposal);

@@ -22,7 +22,8 @@ typedef struct {
     /* With this site and its partners amplified, and all others held: */
     verdict verdict;
     double max_rel_error;
-    char *example; /* may be NULL */
+    bool is_tolerated; /* it only drifts, and within the tolerances */
+    char *example;     /* may be NULL */
     riffle_token token;
 
     race_list races;

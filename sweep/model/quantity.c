@@ -3,6 +3,7 @@
 #include "scheduler/philox.h"
 
 #include <float.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,9 +17,37 @@ double quantity_digits_kept(double error)
     return fmax(0, fmin(DBL_DECIMAL_DIG, round(-10 * log10(error)) / 10));
 }
 
+/* Nine digits may be those of a float, and more those of a double, whose own steps are larger. */
+double quantity_last_digit_step(uint32_t digits)
+{
+    return fmax(pow(10, 1.0 - digits), digits <= FLT_DECIMAL_DIG   ? FLT_EPSILON
+                                       : digits <= DBL_DECIMAL_DIG ? DBL_EPSILON
+                                                                   : 0);
+}
+
 bool quantity_is_noise(const quantity *of)
 {
     return of->verdict == VERDICT_DRIFTS && of->max_scaled_error > 0.1;
+}
+
+bool quantity_matches(const quantity *of, const string_list *globs)
+{
+    return LIST_FIND(glob, *globs,
+                     is_same_text(*glob, of->name) || fnmatch(*glob, of->name, 0) == 0 ||
+                         fnmatch(*glob, of->output, 0) == 0);
+}
+
+bool quantity_list_keep_only(quantity_list *list, const string_list *globs)
+{
+    size_t kept = 0;
+    FOR_EACH(each, *list) {
+        if (quantity_matches(each, globs))
+            list->items[kept++] = *each;
+        else
+            quantity_free(each);
+    }
+    list->count = kept;
+    return kept > 0;
 }
 
 static int32_t rank_of(const quantity *of)

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_MODEL_QUANTITY_H
 #define RIFFLE_MODEL_QUANTITY_H
 
-#include "common/base/list.h"
+#include "common/base/text.h"
 #include "scheduler/token.h"
 #include "sweep/model/shape.h"
 #include "sweep/model/value_type.h"
@@ -85,6 +85,9 @@ uint64_t quantity_key(const char *output, const char *name);
 /* For that relative error: from 0 to 17, to one decimal. */
 double quantity_digits_kept(double error);
 
+/* The most that one step in the last of so many digits can be, as a share of the value. */
+double quantity_last_digit_step(uint32_t digits);
+
 static inline bool quantity_has_moved(const quantity *of)
 {
     return of->verdict == VERDICT_DRIFTS || of->verdict == VERDICT_DIVERGES;
@@ -92,6 +95,12 @@ static inline bool quantity_has_moved(const quantity *of)
 
 /* It drifts, and keeps no digit: only an absolute tolerance makes sense for it. */
 bool quantity_is_noise(const quantity *of);
+
+/* Whether any of the globs matches its name or its output. */
+bool quantity_matches(const quantity *of, const string_list *globs);
+
+/* Frees those that match none. False where none is left. */
+bool quantity_list_keep_only(quantity_list *list, const string_list *globs);
 
 /* Worst first: those that diverge, that drift (beyond their tolerance, and then with the fewest digits, first),
  * that are untested, and that never move. Of those, series and long numbers come first. Equals keep their

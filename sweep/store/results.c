@@ -220,6 +220,7 @@ static const json_field culprit_fields[] = {
     FIELD_AS(culprit, "depends_on", depends_on, &configs_form),
     FIELD_AS(culprit, "verdict", verdict, &verdict_form),
     FIELD(culprit, "max_rel_error", max_rel_error, 0),
+    FIELD(culprit, "within_tolerance", is_tolerated, NEW_IN_FORMAT_2),
     FIELD(culprit, "example", example, NULL_IF_ZERO),
     FIELD(culprit, "token", token, 0),
     FIELD_AS(culprit, "races", races, &races_form),

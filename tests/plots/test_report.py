@@ -39,11 +39,12 @@ class Report(Case):
         summary = self.sweep(BUILD / "bench" / "histogram-omp", env={"OMP_NUM_THREADS": "2"})
         page = self.page()
         for words in (summary["worst"], summary["accumulators"][0]["exact"], "hardware (repeat)", "amplified (schedule)",
-                      "result − exact sum (ulps)", "code of the order that the run took", "place in run order"):
+                      "result − exact sum (ulps)", "code of the order that the run took", "place in run order",
+                      "digits on which all runs agree", "% that differ"):
             self.assertIn(words, page.text)
         self.assertEqual([link for link in page.links if not link.startswith(("#", "data:"))], [])
         saved = [urllib.parse.unquote(link.split(",", 1)[1]) for link in page.links if link.startswith("data:")]
-        self.assertEqual((page.tags.count("svg"), len(saved)), (6, 6))
+        self.assertEqual((page.tags.count("svg"), len(saved)), (8, 8))
         for figure in saved:
             self.assertGreater(len(xml.dom.minidom.parseString(figure).getElementsByTagName("use")), 9)
 

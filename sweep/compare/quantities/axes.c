@@ -52,7 +52,7 @@ static const char *choose_axis(name_id *axis, const axis_search *search, const t
          has_steps = own->axis != NAME_OF_WORDS && own->spans_steps;
     if (has_steps && !search->of_names.items[own->axis].falls)
         *axis = own->axis;
-    else if (is_long && own->is_in_rows && tally->lead < search->of_names.count &&
+    else if (is_long && own->is_in_rows && tally->lead != name && tally->lead < search->of_names.count &&
              is_rising_key(search, names, tally->lead))
         *axis = tally->lead;
     else

@@ -101,6 +101,7 @@ void tally_join(quantity_tally *tally, const quantity_tally *plain)
              takes_lead(tally, plain->example_error, more->max_abs_error, more->exceeds_tolerance))
         tally_describe(tally, VERDICT_DRIFTS, copy_text(more->detail), shown->worst);
     shown->is_real |= more->is_real;
+    shown->shown_digits = more->shown_digits > shown->shown_digits ? more->shown_digits : shown->shown_digits;
     shown->max_abs_error = fmax(shown->max_abs_error, more->max_abs_error);
     shown->max_rel_error = fmax(shown->max_rel_error, more->max_rel_error);
     shown->max_scaled_error = fmax(shown->max_scaled_error, more->max_scaled_error);
@@ -131,6 +132,9 @@ quantity tally_finish(quantity_tally *tally)
     made.values_differing = bit_set_size(&tally->differing);
     made.values = made.values > echoes + made.values_differing ? made.values - echoes : made.values_differing;
     made.digits = made.verdict > VERDICT_DRIFTS ? 0 : quantity_digits_kept(made.max_scaled_error);
+    /* Where only its small values move, its large ones are still known to no more digits than they show. */
+    if (made.max_abs_error > 0 && made.shown_digits > 0)
+        made.digits = fmin(made.digits, made.shown_digits);
     free(tally->differing.items);
     free(tally->echoes.items);
     *tally = (quantity_tally){0};

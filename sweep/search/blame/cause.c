@@ -34,31 +34,55 @@ static const char for_logic[] =
     "break ties by index, seed random streams by item and not by thread, and write results in a fixed order";
 static const char to_rule_out_race[] = "to decide, rebuild with `riffle cc --races` and blame again";
 
+static void amplify_alone(evidence *known, const searching *state, const culprit_group *group,
+                          riffle_token token)
+{
+    experiment held = {token, .exact = state->exact}, alone = {token, group->sites, .exact = group->exact};
+    if (token.team > experiments_baseline_team(state->series) &&
+        search_has_moved(state, experiment_run(state->series, held)))
+        return;
+    outcome result = experiment_run(state->series, alone);
+    if (!search_has_moved(state, result) || search_is_broken(state, token, result))
+        return;
+    known->depends_on[token.config] = true;
+    known->leaves_bound |= token.config == RIFFLE_CONFIG_SCHEDULE && result.leaves_bound;
+    known->moved = outcome_farthest(known->moved, result);
+}
+
+static bool can_vary(const evidence *known, const searching *state, const culprit_group *group,
+                     riffle_config config)
+{
+    return !group->is_suspect && state->configs[config] && search_applies(config, known->site);
+}
+
+/* A site may round under every schedule, and go beyond the tolerance only under a few. */
+static void try_schedules_beyond_tolerance(evidence *known, const searching *state, const culprit_group *group)
+{
+    uint32_t tried = 0;
+    FOR_EACH(each, state->series->stored) {
+        if (known->moved.exceeds_tolerance || tried == DECIDING_TOKENS)
+            return;
+        if (!can_vary(known, state, group, each->token.config))
+            continue;
+        riffle_token token = experiment_token(state->series, each->token.config, each->index);
+        if (experiment_run(state->series, (experiment){token, .is_whole = true}).exceeds_tolerance) {
+            amplify_alone(known, state, group, token);
+            tried++;
+        }
+    }
+}
+
 /* Amplifies the group alone, in each configuration that can vary it. */
 static void measure(evidence *known, const searching *state, const culprit_group *group)
 {
     known->moved = group->shown;
     known->depends_on[group->token.config] = true;
     known->leaves_bound = group->token.config == RIFFLE_CONFIG_SCHEDULE && group->shown.leaves_bound;
-    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT && !group->is_suspect;
-         config++) {
-        for (uint32_t index = 0;
-             state->configs[config] && search_applies(config, known->site) && index < TOKENS_PER_CONFIG;
-             index++) {
-            riffle_token token = experiment_token(state->series, config, index);
-            experiment held = {token, .exact = state->exact},
-                       alone = {token, group->sites, .exact = group->exact};
-            if (token.team > experiments_baseline_team(state->series) &&
-                search_has_moved(state, experiment_run(state->series, held)))
-                continue;
-            outcome result = experiment_run(state->series, alone);
-            if (!search_has_moved(state, result) || search_is_broken(state, token, result))
-                continue;
-            known->depends_on[config] = true;
-            known->leaves_bound |= config == RIFFLE_CONFIG_SCHEDULE && result.leaves_bound;
-            known->moved = outcome_farthest(known->moved, result);
-        }
-    }
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)
+        for (uint32_t index = 0; can_vary(known, state, group, config) && index < TOKENS_PER_CONFIG; index++)
+            amplify_alone(known, state, group, experiment_token(state->series, config, index));
+    if (known->moved.verdict == VERDICT_DRIFTS)
+        try_schedules_beyond_tolerance(known, state, group);
 }
 
 /* Past 1, a relative error says only that no digit is left. */
@@ -310,6 +334,8 @@ void cause_find(culprit *into, const searching *state, const culprit_group *grou
     memcpy(into->depends_on, known.depends_on, sizeof known.depends_on);
     into->verdict = known.moved.verdict;
     into->max_rel_error = known.moved.error;
+    into->is_tolerated =
+        known.moved.verdict == VERDICT_DRIFTS && !known.moved.exceeds_tolerance && judged.cause != CAUSE_RACE;
     into->example = copy_text(known.moved.example);
     into->token = group->token;
     into->confidence = known.confidence;

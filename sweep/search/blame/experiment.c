@@ -16,7 +16,8 @@ enum { MEASURING_TOKENS = 2, SCALING_ATTEMPTS = 3 };
 
 outcome outcome_farthest(outcome a, outcome b)
 {
-    outcome farther = b.verdict > a.verdict || (b.verdict == a.verdict && b.error > a.error) ? b : a;
+    bool is_larger = a.exceeds_tolerance == b.exceeds_tolerance ? b.error > a.error : b.exceeds_tolerance;
+    outcome farther = b.verdict > a.verdict || (b.verdict == a.verdict && is_larger) ? b : a;
     farther.error = fmax(a.error, b.error);
     farther.exceeds_tolerance = a.exceeds_tolerance || b.exceeds_tolerance;
     farther.has_other_terms = a.has_other_terms || b.has_other_terms;

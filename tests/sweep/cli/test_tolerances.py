@@ -1,10 +1,8 @@
 """tolerances.json, from its proposal to a gate; and `riffle diff`."""
 import json
-import os
 import shutil
-import unittest
 
-from harness import Case, by_name, compiled
+from harness import Case, by_name, compiled, line_of
 
 TEAMS = ("--config", "geometry", "--threads", "1,2,3,5")
 
@@ -34,16 +32,29 @@ class Tolerances(LedgerCase):
                 summary = self.ledger(options=self.GIVEN, planted=name)
                 self.assertEqual([each["name"] for each in summary["quantities"] if each["exceeds_tolerance"]], [name])
                 self.assertRegex(summary["worst"], "^r1-geometry-i3-")
-                self.assertRegex(self.riffle("report", self.store).stdout, f"too far: +{name} moves by")
+                for command in ("report", "diff"):
+                    self.assertRegex(self.riffle(command, self.store).stdout, f"too far: +{name} moves by")
 
-    @unittest.skipUnless(os.environ.get("RIFFLE_THOROUGH"), "takes a minute; set RIFFLE_THOROUGH=1")
-    def test_a_proposal_for_thousands_passes_19_of_20_sweeps_with_other_seeds(self):
-        command = (compiled("programs/ledger.c"), "many", 3000, "orbit", "x", "field", "u.bin")
-        self.sweep(*command, runs=59)
+    def test_a_proposal_passes_19_of_20_short_sweeps_with_other_seeds(self):
+        """bench/speed/proposals.py does this with full sweeps of several programs."""
+        command = (compiled("../bench/speed/drifts.c"), "solver")
+        self.sweep(*command, runs=20, options=("--config", "schedule"))
         shutil.copy(self.store / "tolerances.json", self.folder / "t.json")
-        passes = [self.sweep(*command, runs=59, options=("--seed", seed, *self.GIVEN))["within_tolerance"]
-                  for seed in range(2, 22)]
+        passes = [self.sweep(*command, runs=5, options=("--config", "schedule", "--seed", seed, *self.GIVEN))
+                  ["within_tolerance"] for seed in range(2, 22)]
         self.assertGreaterEqual(sum(passes), 19)
+        planted = self.sweep(*command, runs=4, options=(*TEAMS, *self.GIVEN), env={"PLANTED": "1"})
+        self.assertEqual([each["name"] for each in planted["quantities"] if each["exceeds_tolerance"]], ["norm"])
+        self.assertTrue(all(each["digits"] <= each["shown_digits"] for each in planted["quantities"] if each["worst"]))
+
+    def test_blame_tells_a_region_that_goes_too_far_from_one_that_only_rounds(self):
+        (self.folder / "t.json").write_text('{"riffle_tolerances": 1, "quantities": [{"names": "*", "relative": 1e-12}]}')
+        source = "programs/two_sums.c"
+        found = self.blame(compiled(source), runs=7, options=("--config", "geometry", "--threads", "1-7", *self.GIVEN))
+        self.assertEqual({each["line"]: each["within_tolerance"] for each in found["culprits"]},
+                         {line_of(source, "rounds"): True, line_of(source, "errs"): False})
+        self.assertRegex(self.riffle("report", self.store).stdout,
+                         f"(?s):{line_of(source, 'errs')}, .*:{line_of(source, 'rounds')}, .*stayed within the tolerance")
 
     def test_the_sweep_keeps_them_for_report_resume_and_blame(self):
         self.commit_proposal()
@@ -94,7 +105,9 @@ class Diff(LedgerCase):
             self.assertRegex(done.stdout, f"(?s)mass in stdout: keeps 4.9 digits.*0.33333333333333331 +{self.printed(planted, 'mass')}")
         worst = json.loads(self.riffle("diff", "--json", "--only", "res*", self.store).stdout)
         (change,) = worst["quantities"][0]["changes"]
-        self.assertEqual((worst["runs"][0], worst["tokens"][1]), ("baseline-0000", summary["worst"]))
+        self.assertEqual((worst["runs"][0], worst["tokens"][1]),
+                         ("baseline-0000", by_name(summary["quantities"])["residual"]["worst"]))
+        self.assertRegex(self.riffle("diff", "--only", "mass", self.store).stdout, f"^drifts: .*0.333.*\n.*\n  {planted}")
         self.assertEqual([change["first"], change["second"]], [self.printed(run, "residual") for run in worst["runs"]])
         self.assertRegex(self.riffle("diff", self.store, planted, planted).stdout, "^reproducible")
         for arguments, words in (((self.store, "loop-7"), "no run 'loop-7'"), ((), "name one directory"),

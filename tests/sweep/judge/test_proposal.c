@@ -74,17 +74,28 @@ TEST(a_steady_value_that_shows_all_its_digits_must_stay_exact)
         "  {\"output\": \"stdout\", \"name\": \"energy\", \"relative\": 1e-15, \"absolute\": 5e-14}");
 }
 
+TEST(a_falling_series_whose_small_values_alone_have_moved_gets_its_last_digit)
+{
+    quantity all[] = {drifting("residual", 1e-18, 1e-18), drifting("sign", 0, 0)};
+    all[0].shown_digits = 13;
+    assert_proposes(
+        all, COUNT_OF(all), NULL,
+        "  {\"output\": \"stdout\", \"name\": \"residual\", \"relative\": 2e-12, \"absolute\": 1e-17},\n"
+        "  {\"output\": \"stdout\", \"name\": \"sign\", \"relative\": 0, \"note\": \"only its form changes, as "
+        "from 0 to -0\"}");
+}
+
 TEST(given_tolerances_change_only_where_they_were_exceeded)
 {
     quantity all[] = {drifting("a", 1e-9, 1), drifting("b", 1e-9, 1), drifting("c", 1e-9, 1)};
     all[0].exceeds_tolerance = false;
     tolerance_entry given[] = {{{0}, {"*", true}, TYPE_F32, {1e-12, -1}, NULL},
                                {{.text = "stdout"}, {.text = "a"}, TYPE_UNSTATED, {1e-3, -1}, NULL},
-                               {{.text = "stdout"}, {.text = "b"}, TYPE_UNSTATED, {1e-12, -1}, "mine"}};
+                               {{.text = "stdout"}, {.text = "b"}, TYPE_UNSTATED, {1e-12, 1e-3}, "mine"}};
     assert_proposes(all, COUNT_OF(all), &(tolerance_list){given, COUNT_OF(given)},
                     "  {\"names\": \"*\", \"type\": \"f32\", \"relative\": 1e-12},\n"
                     "  {\"output\": \"stdout\", \"name\": \"a\", \"relative\": 0.001},\n"
-                    "  {\"output\": \"stdout\", \"name\": \"b\", \"relative\": 1e-08, \"absolute\": 5e-07, "
+                    "  {\"output\": \"stdout\", \"name\": \"b\", \"relative\": 1e-08, \"absolute\": 0.001, "
                     "\"note\": \"mine\"},\n"
                     "  {\"output\": \"stdout\", \"name\": \"c\", \"type\": \"f32\", \"relative\": 1e-08, "
                     "\"absolute\": 5e-07}");
@@ -96,6 +107,7 @@ int main(void)
         cmocka_unit_test(a_limit_is_ten_times_the_error_and_none_is_relative_that_leaves_no_digit),
         cmocka_unit_test(a_steady_value_gets_its_last_digit_only_where_that_could_hide_a_drift_like_those_seen),
         cmocka_unit_test(a_steady_value_that_shows_all_its_digits_must_stay_exact),
+        cmocka_unit_test(a_falling_series_whose_small_values_alone_have_moved_gets_its_last_digit),
         cmocka_unit_test(given_tolerances_change_only_where_they_were_exceeded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
