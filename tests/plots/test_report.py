@@ -45,8 +45,11 @@ class Report(Case):
         self.assertEqual([link for link in page.links if not link.startswith(("#", "data:"))], [])
         saved = [urllib.parse.unquote(link.split(",", 1)[1]) for link in page.links if link.startswith("data:")]
         self.assertEqual((page.tags.count("svg"), len(saved)), (8, 8))
-        for figure in saved:
-            self.assertGreater(len(xml.dom.minidom.parseString(figure).getElementsByTagName("use")), 9)
+        digits, array, *of_points = map(xml.dom.minidom.parseString, saved)
+        self.assertGreater(len(digits.getElementsByTagName("polygon")), 1)
+        self.assertGreater(len(array.getElementsByTagName("polygon")), 9)
+        for figure in of_points:
+            self.assertGreater(len(figure.getElementsByTagName("use")), 9)
 
     @needs_tool("gnuplot")
     def test_a_sweep_with_no_tracked_sum_or_no_spread_is_drawn_too(self):
