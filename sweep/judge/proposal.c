@@ -6,9 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A number with fewer digits is more likely a setting, such as 0.25, than a rounded result. One with more shows
- * all of a double, and hides nothing. */
-enum { FEWEST_ROUNDED_DIGITS = 5, MOST_ROUNDED_DIGITS = DBL_DIG };
+/* A number with more shows all of a double, and hides nothing. */
+enum { MOST_ROUNDED_DIGITS = DBL_DIG };
 
 /* Of a last digit turning over, in one run. */
 #define NEGLIGIBLE_CHANCE 1e-4
@@ -51,9 +50,7 @@ static tolerance_entry entry_for_drift(const quantity *of)
     double absolute = PROPOSAL_MARGIN * of->max_abs_error;
     tolerances allowed = scaled_limits(of, PROPOSAL_MARGIN * of->max_scaled_error, absolute);
     /* Where only its small values have moved, the last digit of a large one may turn over in the next sweep. */
-    double last_digits = 2 * quantity_last_digit_step(of->shown_digits);
-    if (last_digits <= LOOSEST_USEFUL_TOLERANCE)
-        allowed.relative = fmax(allowed.relative, round_up(last_digits));
+    allowed.relative = fmax(allowed.relative, round_up(2 * quantity_last_digit_step(of->shown_digits)));
     if (allowed.relative <= LOOSEST_USEFUL_TOLERANCE)
         return entry_for(of, allowed, NULL);
     return entry_for(of, (tolerances){-1, round_up(absolute)},

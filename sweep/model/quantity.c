@@ -20,6 +20,8 @@ double quantity_digits_kept(double error)
 /* Nine digits may be those of a float, and more those of a double, whose own steps are larger. */
 double quantity_last_digit_step(uint32_t digits)
 {
+    if (digits < FEWEST_ROUNDED_DIGITS)
+        return 0;
     return fmax(pow(10, 1.0 - digits), digits <= FLT_DECIMAL_DIG   ? FLT_EPSILON
                                        : digits <= DBL_DECIMAL_DIG ? DBL_EPSILON
                                                                    : 0);

@@ -85,7 +85,11 @@ uint64_t quantity_key(const char *output, const char *name);
 /* For that relative error: from 0 to 17, to one decimal. */
 double quantity_digits_kept(double error);
 
-/* The most that one step in the last of so many digits can be, as a share of the value. */
+/* A number with fewer digits is more likely exact, as 0.25 is, than a rounded result. */
+enum { FEWEST_ROUNDED_DIGITS = 5 };
+
+/* The most that one step in the last of so many digits can be, as a share of the value. 0 for fewer than those.
+ */
 double quantity_last_digit_step(uint32_t digits);
 
 static inline bool quantity_has_moved(const quantity *of)

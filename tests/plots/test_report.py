@@ -46,7 +46,7 @@ class Report(Case):
         saved = [urllib.parse.unquote(link.split(",", 1)[1]) for link in page.links if link.startswith("data:")]
         self.assertEqual((page.tags.count("svg"), len(saved)), (8, 8))
         digits, array, *of_points = map(xml.dom.minidom.parseString, saved)
-        self.assertGreater(len(digits.getElementsByTagName("polygon")), 1)
+        self.assertIn("noise", digits.toxml())
         self.assertGreater(len(array.getElementsByTagName("polygon")), 9)
         for figure in of_points:
             self.assertGreater(len(figure.getElementsByTagName("use")), 9)

@@ -133,7 +133,7 @@ quantity tally_finish(quantity_tally *tally)
     made.values = made.values > echoes + made.values_differing ? made.values - echoes : made.values_differing;
     made.digits = made.verdict > VERDICT_DRIFTS ? 0 : quantity_digits_kept(made.max_scaled_error);
     /* Where only its small values move, its large ones are still known to no more digits than they show. */
-    if (made.max_abs_error > 0 && made.shown_digits > 0)
+    if (made.max_abs_error > 0 && made.shown_digits >= FEWEST_ROUNDED_DIGITS)
         made.digits = fmin(made.digits, made.shown_digits);
     free(tally->differing.items);
     free(tally->echoes.items);

@@ -38,14 +38,14 @@ class Tolerances(LedgerCase):
     def test_a_proposal_passes_19_of_20_short_sweeps_with_other_seeds(self):
         """bench/speed/proposals.py does this with full sweeps of several programs."""
         command = (compiled("../bench/speed/drifts.c"), "solver")
-        self.sweep(*command, runs=20, options=("--config", "schedule"))
+        first = self.sweep(*command, runs=20, options=("--config", "geometry,schedule", "--threads", "1-20"))
+        self.assertEqual(by_name(first["quantities"])["residual"]["digits"], 13)  # as many as it prints
         shutil.copy(self.store / "tolerances.json", self.folder / "t.json")
         passes = [self.sweep(*command, runs=5, options=("--config", "schedule", "--seed", seed, *self.GIVEN))
                   ["within_tolerance"] for seed in range(2, 22)]
         self.assertGreaterEqual(sum(passes), 19)
         planted = self.sweep(*command, runs=4, options=(*TEAMS, *self.GIVEN), env={"PLANTED": "1"})
         self.assertEqual([each["name"] for each in planted["quantities"] if each["exceeds_tolerance"]], ["norm"])
-        self.assertTrue(all(each["digits"] <= each["shown_digits"] for each in planted["quantities"] if each["worst"]))
 
     def test_blame_tells_a_region_that_goes_too_far_from_one_that_only_rounds(self):
         (self.folder / "t.json").write_text('{"riffle_tolerances": 1, "quantities": [{"names": "*", "relative": 1e-12}]}')
