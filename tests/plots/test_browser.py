@@ -76,5 +76,6 @@ class InABrowser(Case):
         self.assertLessEqual(len(seen["overview"]), 12)
         self.assertLess(seen["height"], 6000)
         self.assertTrue(any(label.startswith(column[:14]) for label in seen["labels"]), seen["labels"])
-        for words in ("digits on which all runs agree", "first differs at step 20, and its error grows tenfold", f'Where "{file[:20]}'):
+        for words in ("digits on which all runs agree", "first differs at step 20, and its error grows tenfold",
+                      f'Where "{file[:20]}'):
             self.assertIn(words, " ".join(seen["captions"]))

@@ -38,14 +38,19 @@ class Tolerances(LedgerCase):
     def test_a_proposal_passes_19_of_20_short_sweeps_with_other_seeds(self):
         """bench/speed/proposals.py does this with full sweeps of several programs."""
         command = (compiled("../bench/speed/drifts.c"), "solver")
-        first = self.sweep(*command, runs=20, options=("--config", "geometry,schedule", "--threads", "1-20"))
-        self.assertEqual(by_name(first["quantities"])["residual"]["digits"], 13)  # as many as it prints
+        self.sweep(*command, runs=20, options=("--config", "schedule"))
         shutil.copy(self.store / "tolerances.json", self.folder / "t.json")
         passes = [self.sweep(*command, runs=5, options=("--config", "schedule", "--seed", seed, *self.GIVEN))
                   ["within_tolerance"] for seed in range(2, 22)]
         self.assertGreaterEqual(sum(passes), 19)
         planted = self.sweep(*command, runs=4, options=(*TEAMS, *self.GIVEN), env={"PLANTED": "1"})
         self.assertEqual([each["name"] for each in planted["quantities"] if each["exceeds_tolerance"]], ["norm"])
+
+    def test_a_falling_series_keeps_no_more_digits_than_it_prints(self):
+        script = 'echo residual 1.234567e-01; echo residual 1.23456$0e-15'
+        (residual,) = self.sweep("sh", "-c", script, "{threads}", runs=4, options=TEAMS)["quantities"]
+        (entry,) = json.loads((self.store / "tolerances.json").read_text())["quantities"]
+        self.assertEqual((residual["digits"], entry["relative"]), (7, 2e-6))
 
     def test_blame_tells_a_region_that_goes_too_far_from_one_that_only_rounds(self):
         (self.folder / "t.json").write_text('{"riffle_tolerances": 1, "quantities": [{"names": "*", "relative": 1e-12}]}')
@@ -102,7 +107,8 @@ class Diff(LedgerCase):
         token = by_name(summary["quantities"])["mass"]["worst"]
         for runs in ((token,), ("baseline", planted), ("baseline-0", self.store / "runs" / planted)):
             done = self.riffle("diff", self.store, *runs)
-            self.assertRegex(done.stdout, f"(?s)mass in stdout: keeps 4.9 digits.*0.33333333333333331 +{self.printed(planted, 'mass')}")
+            self.assertRegex(done.stdout,
+                             f"(?s)mass in stdout: keeps 4.9 digits.*0.33333333333333331 +{self.printed(planted, 'mass')}")
         worst = json.loads(self.riffle("diff", "--json", "--only", "res*", self.store).stdout)
         (change,) = worst["quantities"][0]["changes"]
         self.assertEqual((worst["runs"][0], worst["tokens"][1]),
