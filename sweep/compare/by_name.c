@@ -20,6 +20,7 @@ typedef struct {
     uint64_t counts[SIDES];
     uint64_t bags[SIDES];      /* the same for any order of the values that are no timers */
     uint64_t sequences[SIDES]; /* the same only for the same order */
+    bool has_result;           /* some value of the reference is not its team size or one of its ids */
     bool is_compared;
     LIST(named_value) waiting; /* of the side that is ahead. They own their letters */
     size_t next;
@@ -69,12 +70,19 @@ static void visit_values(comparison *state, value_visitor *visit)
     marked_close(&found);
 }
 
+static bool is_own_id(const run *of, text_token token)
+{
+    digit_run digits = {0};
+    return token.kind == TEXT_INTEGER && number_next_digits(&digits, token) && echo_kinds_of(of, digits.value);
+}
+
 static void count_value(comparison *state, side of, const named_value *value)
 {
     value_stream *stream = &state->streams[value->origin.quantity];
     stream->counts[of]++;
     if (value->is_timer)
         return;
+    stream->has_result |= of == EXPECTED && !is_own_id(state->pair->against->run, value->token);
     stream->bags[of] += text_hash(0, value->token);
     stream->sequences[of] = text_hash(stream->sequences[of], value->token);
 }
@@ -165,6 +173,12 @@ void by_name_compare(const output_pair *pair, uint64_t first_index, const bit_se
         quantity_tally *tally = &quantities->items[name];
         if (tally->shown.values == 0 || bit_set_has(changed, name))
             continue;
+        const value_stream *stream = &state.streams[name];
+        /* A message about the thread count, or about a timer, may have other words in another run. */
+        if (!stream->has_result && stream->counts[EXPECTED] > stream->counts[FOUND]) {
+            tally->is_partly_unread = true;
+            continue;
+        }
         char *mismatch = describe_mismatch(&state, name);
         if (mismatch) {
             tally_describe(tally, VERDICT_DIVERGES, mismatch, pair->other->token);

@@ -88,8 +88,19 @@ bool name_has_id(text_token words)
     return false;
 }
 
+/* Without the subject that all a line's names share, as in "train: step". */
+static text_token drop_subject(text_token name)
+{
+    const char *colon = memrchr(name.start, ':', name.length), *end = name.start + name.length;
+    return colon && colon + 1 < end ? text_word(colon + 1 + (colon[1] == ' '), end) : name;
+}
+
 bool name_counts_steps(text_token name)
 {
+    const char *blank = memrchr(name.start, ' ', name.length);
+    if (blank && name_is_among(text_word(blank + 1, name.start + name.length), " iter iteration epoch "))
+        return !memmem(name.start, name.length, "per ", strlen("per "));
+    name = drop_subject(name);
     size_t length = 0;
     while (length < name.length && isalpha((uint8_t)name.start[length]))
         length++;

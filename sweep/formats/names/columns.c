@@ -5,7 +5,10 @@
 #include <stdlib.h>
 
 /* A wider table with no header is a matrix, whose columns mean the same. */
-enum { MOST_NUMBERED_COLUMNS = 12, LONGEST_HEADING = 1 << 14, NO_MEASURE = UINT16_MAX };
+enum { MOST_NUMBERED_COLUMNS = 12, NO_MEASURE = UINT16_MAX };
+
+/* Fewer values after a word and a colon are mostly one vector. */
+enum { FEWEST_AFTER_TAG = 4 };
 
 /* Starts each heading of a dump that LAMMPS writes. */
 #define DUMP_ITEM "ITEM: "
@@ -22,6 +25,7 @@ typedef struct {
     uint32_t words;      /* fields with no digit */
     bool has_neighbours; /* two measures in a row */
     bool starts_with_word;
+    bool has_tag; /* starts with one word and a colon, as in "DAV:", and so is a row only under a header */
     uint64_t pattern;
 } row;
 
@@ -58,14 +62,17 @@ static text_token text_of(const char *line, line_span span)
 static bool split_row(row *made, const text_line *line, const bool *is_measure)
 {
     made->count = made->measures = made->words = 0;
-    made->has_neighbours = made->starts_with_word = false;
+    made->has_neighbours = made->starts_with_word = made->has_tag = false;
     made->pattern = 1;
     for (uint32_t place = 0; place < line->count;) {
         text_token first = line->tokens[place], last = first;
         uint32_t start = (uint32_t)(first.start - line->text);
         field next = {.measure = is_measure[place] ? (uint16_t)place : NO_MEASURE};
-        if (next.measure == NO_MEASURE && name_is_mark(first, "=:"))
-            return false;
+        if (next.measure == NO_MEASURE && name_is_mark(first, "=:")) {
+            if (first.start[0] == '=' || made->has_tag || made->count != 1 || !made->starts_with_word)
+                return false;
+            made->has_tag = true;
+        }
         place++;
         if (next.measure == NO_MEASURE && !text_is_term(first))
             continue;
@@ -83,6 +90,8 @@ static bool split_row(row *made, const text_line *line, const bool *is_measure)
         made->pattern = made->pattern * 1000003 + 1 + (next.measure != NO_MEASURE);
         made->fields[made->count++] = next;
     }
+    if (made->has_tag)
+        return made->measures >= FEWEST_AFTER_TAG && made->measures + 1 == made->count;
     return made->measures > made->words && (made->measures > 1 || made->count == 1);
 }
 
@@ -122,7 +131,8 @@ static bool is_sentence(const header *words)
 {
     text_token first = text_of(words->text, words->cells[0]),
                last = text_of(words->text, words->cells[words->count - 1]);
-    bool has_filler = false, is_plain = isupper((uint8_t)first.start[0]) && !name_counts_steps(first);
+    bool has_filler = false, is_plain = isupper((uint8_t)first.start[0]) &&
+                                        first.start[first.length - 1] != ':' && !name_counts_steps(first);
     for (uint32_t i = 0; i < words->count; i++) {
         text_token word = text_of(words->text, words->cells[i]);
         if (i > 0 && words->cells[i].start > words->cells[i - 1].end + 1)
@@ -167,6 +177,26 @@ static bool fit_in_order(line_span *cells, const header *names, const row *first
     bool fits = names->count == first->count;
     if (fits)
         memcpy(cells, names->cells, names->count * sizeof *cells);
+    return fits;
+}
+
+/* A header may have no name for the rows' tag, and may name more columns than the first row has. */
+static bool fit_after_tag(line_span *cells, const header *names, const row *first)
+{
+    cells[0] = (line_span){0};
+    bool fits = first->has_tag && names->count >= first->measures && names->count <= first->measures + 1 &&
+                names->text[names->cells[0].end - 1] != ':';
+    if (fits)
+        memcpy(cells + 1, names->cells, first->measures * sizeof *cells);
+    return fits;
+}
+
+/* Such as "POSITION    TOTAL-FORCE", with three components under each name. */
+static bool fit_vectors(line_span *cells, const header *names, const row *first)
+{
+    bool fits = names->count > 1 && 3 * names->count == first->count && first->measures == first->count;
+    for (uint32_t i = 0; fits && i < first->count; i++)
+        cells[i] = names->cells[i / 3];
     return fits;
 }
 
@@ -215,10 +245,12 @@ static bool fit_header(line_span *cells, const char *heading, const row *first)
         return true;
     if (is_sentence(&names))
         return false;
-    if (fit_in_order(cells, &names, first))
+    bool has_own_tag = heading[names.cells[0].end - 1] == ':';
+    if ((has_own_tag || !first->has_tag) && fit_in_order(cells, &names, first))
         return true;
     split_header(&names, heading, from, "|", 2);
-    if (fit_in_order(cells, &names, first))
+    if (fit_after_tag(cells, &names, first) || fit_in_order(cells, &names, first) ||
+        fit_vectors(cells, &names, first))
         return true;
     bool is_spaced = names.count > 1;
     split_header(&names, heading, 0, "|", 1);
@@ -247,12 +279,29 @@ static name_id name_under_title(name_book *book, const char *title, const char *
     return name_book_add(book, &name);
 }
 
+/* Whether the title says that the three columns below it are components. A comment may say so of a series too.
+ */
+static bool heads_vectors(const char *title, const row *first)
+{
+    if (!title || first->measures != 3 || first->count != 3 || strchr(title, '#'))
+        return false;
+    for (const char *word = title, *end; *word; word = end + (*end != '\0')) {
+        for (end = word; text_is_letter(*end);)
+            end++;
+        if (name_is_among(text_word(word, end), " forces gradient gradients velocities positions coordinates "
+                                                "displacements vectors tensor stress virial matrix hessian "))
+            return true;
+    }
+    return false;
+}
+
 static name_id name_by_number(name_book *book, const char *title, const row *first, uint32_t column)
 {
     char number[sizeof "column 4294967295"];
     snprintf(number, sizeof number, "column %" PRIu32, column + 1);
-    return name_under_title(book, title,
-                            first->measures == 1 || first->measures > MOST_NUMBERED_COLUMNS ? NULL : number);
+    bool is_one_array =
+        first->measures == 1 || first->measures > MOST_NUMBERED_COLUMNS || heads_vectors(title, first);
+    return name_under_title(book, title, is_one_array ? NULL : number);
 }
 
 static name_id name_by_cell(name_book *book, text_token cell)
@@ -332,7 +381,8 @@ static bool name_row(name_id *names, name_book *book, table_state *state, const 
     /* A warning between two rows does not end their table. */
     bool may_go_on =
         !has_header && state->pattern && (!state->heading || (state->has_header && !state->is_parted));
-    if (!may_go_on || state->pattern != own->pattern) {
+    bool adds_column = may_go_on && own->has_tag && state->has_header && own->count == state->columns.count + 1;
+    if (!adds_column && (!may_go_on || state->pattern != own->pattern)) {
         if (may_go_on && state->has_header && own->has_neighbours && name_by_place(names, state, own))
             return true;
         if (!has_header && !stands_alone(own, line))
@@ -349,6 +399,20 @@ static bool name_row(name_id *names, name_book *book, table_state *state, const 
     return true;
 }
 
+/* As in "k = 0.5 (335 PWs)  bands (ev):", whose last words are the title of the numbers below. */
+static void take_closing_words(table_state *state, const text_line *line, const bool *is_measure)
+{
+    uint32_t first = line->count - 1;
+    if (!name_is_mark(line->tokens[first], ":"))
+        return;
+    while (first > 0 && !is_measure[first - 1] && line->tokens[first].blanks < 2)
+        first--;
+    if (text_is_letter(line->tokens[first].start[0]) && line->tokens[first].blanks >= 2) {
+        free(state->heading);
+        state->heading = copy_text(line->tokens[first].start);
+    }
+}
+
 bool columns_name(name_id *names, name_book *book, table_state *state, const text_line *line,
                   const bool *is_measure)
 {
@@ -363,7 +427,16 @@ bool columns_name(name_id *names, name_book *book, table_state *state, const tex
     /* Other comments may come between a header and its rows. */
     if (state->heading && (is_row || line->text[0] != '#'))
         forget(&state->heading);
+    if (!is_row)
+        take_closing_words(state, line, is_measure);
     return is_row;
+}
+
+void columns_end(table_state *state)
+{
+    state->pattern = 0;
+    forget(&state->heading);
+    forget(&state->title);
 }
 
 /* Such as "(ps)  (kJ/mol)", below a header. */

@@ -4,6 +4,8 @@
 
 #include "sweep/formats/names/book.h"
 
+enum { LONGEST_HEADING = 1 << 14 };
+
 /* Counted in bytes from the start of a line. */
 typedef struct {
     uint32_t start, end;
@@ -27,6 +29,9 @@ typedef struct {
 
 table_state table_state_copy(const table_state *state);
 void table_state_free(table_state *state);
+
+/* For a line that is named in another way, and is no part of a table. */
+void columns_end(table_state *state);
 
 /* For a line with no measure. */
 void columns_pass_words(table_state *state, const text_line *line);

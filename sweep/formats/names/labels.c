@@ -2,7 +2,9 @@
 
 #include "scheduler/philox.h"
 
-enum { MOST_WORDS_AFTER = 3 };
+#include <inttypes.h>
+
+enum { MOST_WORDS_AFTER = 3, MOST_NUMBERED_VALUES = 12 };
 
 /* Tokens from `first` up to `end`. */
 typedef struct {
@@ -54,21 +56,25 @@ static uint32_t find_opening(const text_line *line, uint32_t first, uint32_t clo
 static bool ends_label(const text_line *line, uint32_t place, bool follows_value)
 {
     text_token token = line->tokens[place], next = line->tokens[place + 1];
+    if (follows_value && name_is_mark(token, "-") && token.blanks > 0 && next.blanks > 0)
+        return true;
     if (name_is_mark(token, "|/"))
         return next.blanks > 0 && (follows_value || token.start[0] == '|');
     return name_is_mark(token, follows_value ? "([{<;," : "([{<;") || (follows_value && next.blanks > 1) ||
            is_passing(token);
 }
 
-/* The starts of "2-norm" and "|u|_max" are not. */
+/* The starts of "2-norm", "|u|_max" and "(kbar) P" are not. */
 static bool is_idle_start(const text_line *line, token_range range)
 {
     text_token token = line->tokens[range.first];
     const char *after = token.start + token.length, *end = line->tokens[range.end - 1].start;
     if (text_is_number(token))
-        return *after != '-' || !text_is_letter(after[1]);
+        return (*after != '-' && *after != '/') || !text_is_letter(after[1]);
     if (name_is_mark(token, "|") && after < end)
         return !memchr(after, '|', (size_t)(end - after));
+    if (name_is_mark(token, "([") && after < end && text_is_letter(*after))
+        return !memchr(after, token.start[0] == '(' ? ')' : ']', (size_t)(end - after));
     return !is_word(token) || name_is_among(token, " info debug warning ");
 }
 
@@ -237,22 +243,73 @@ static bool share_label(token_range *of_last, token_range *of_own, const text_li
     return !is_empty(*of_own);
 }
 
-static name_id add_name(name_book *book, const text_line *line, token_range words, const char *opening,
-                        token_range more)
+/* The start of a line's first label may be the subject of all its values, as in "Test set: loss 0.5, error 0.1"
+ * or "Solving for p, initial residual = 0.5, final residual = 0.1". */
+static token_range find_subject(const text_line *line, token_range label)
+{
+    for (uint32_t end = label.end, depth = 0; end > label.first + 1; end--) {
+        text_token last = line->tokens[end - 1];
+        depth += name_is_mark(last, ")]") - name_is_mark(last, "([");
+        bool ends_subject =
+            name_is_mark(last, ":") || (name_is_mark(last, ",") && line->tokens[end].blanks > 0);
+        if (depth == 0 && end < label.end && ends_subject)
+            return (token_range){label.first, end};
+    }
+    return (token_range){0};
+}
+
+typedef struct {
+    name_book *book;
+    const text_line *line;
+    token_range subject;
+} line_naming;
+
+static name_id add_name(const line_naming *naming, token_range words, const char *ending, token_range more)
 {
     name_draft name = {0};
-    spell(&name, line, words);
-    name_append_text(&name, opening);
-    spell(&name, line, more);
+    if (!is_empty(naming->subject) && !is_empty(words) && words.first >= naming->subject.end) {
+        spell(&name, naming->line, naming->subject);
+        name_append_text(&name, " ");
+    }
+    spell(&name, naming->line, words);
+    name_append_text(&name, ending);
+    spell(&name, naming->line, more);
     name_append_text(&name, is_empty(more) ? "" : ")");
-    return name_book_add(book, &name);
+    return name_book_add(naming->book, &name);
+}
+
+/* Of the values from here on that only blanks part. */
+static uint32_t count_neighbours(const text_line *line, uint32_t place, const bool *is_measure)
+{
+    uint32_t end = place;
+    while (end < line->count && is_measure[end])
+        end++;
+    return end - place;
+}
+
+/* As in "rank 0: 1.5", and in "iteration 3: -75.5 0.01", whose values have nothing in common. */
+static name_id name_after_index(const line_naming *naming, token_range index, uint32_t ordinal, uint32_t count)
+{
+    char ending[sizeof " value 4294967295"] = " value";
+    if (count > 1 && count <= MOST_NUMBERED_VALUES)
+        snprintf(ending, sizeof ending, " value %" PRIu32, ordinal);
+    return add_name(naming, index, ending, (token_range){0});
+}
+
+/* In "12 KSP residual norm 0.5" the words are those of the second value, unlike in "12 sweeps 40 cells". */
+static bool has_taken_label(const setting *last, const setting *own)
+{
+    return is_empty(last->before.tokens) && !is_empty(last->after) && is_empty(own->after) &&
+           last->after.first == own->before.tokens.first && last->after.end == own->before.tokens.end;
 }
 
 void labels_name(name_id *names, name_book *book, const text_line *line, const bool *is_measure)
 {
     const token_range none = {0};
+    line_naming naming = {book, line, none};
     setting own = {0}, last = {0};
-    token_range latest = none; /* the last label so far */
+    token_range latest = none;       /* the last label so far */
+    uint32_t listed = 0, length = 0; /* where the values after an index start, and how many they are */
     name_id name = NAME_OF_OTHERS;
     for (uint32_t place = 0; place < line->count; place++) {
         if (!is_measure[place])
@@ -263,15 +320,21 @@ void labels_name(name_id *names, name_book *book, const text_line *line, const b
         own.before = find_label_before(line, own.between, own.has_unit);
         token_range words, of_last;
         if (share_label(&of_last, &words, line, &last, &own))
-            names[last.between.end] = add_name(book, line, of_last, "", none);
+            names[last.between.end] = add_name(&naming, of_last, "", none);
         else
             words = choose_label(line, &own);
+        if (has_taken_label(&last, &own))
+            names[last.between.end] = NAME_OF_OTHERS;
+        if (is_empty(latest))
+            naming.subject = find_subject(line, words);
+        if (is_empty(words) && !is_empty(latest) && own.before.has_sign)
+            length = count_neighbours(line, listed = place, is_measure);
         if (!is_empty(words))
-            name = add_name(book, line, latest = words, "", none);
+            name = add_name(&naming, latest = words, "", none);
         else if (!is_empty(latest) && has_term(line, own.between) && !is_empty(own.after))
-            name = add_name(book, line, latest, " (", own.after); /* as in "gap 0.46 Eh 12.5 eV" */
-        else if (!is_empty(latest) && own.before.has_sign)
-            name = add_name(book, line, latest, " value", none); /* as in "rank 0: 1.5" */
+            name = add_name(&naming, latest, " (", own.after); /* as in "gap 0.46 Eh 12.5 eV" */
+        else if (place < listed + length)
+            name = name_after_index(&naming, latest, place - listed + 1, length);
         names[place] = name;
         last = own;
         own.between.first = place + 1;

@@ -1,5 +1,6 @@
 #include "sweep/formats/names/names.h"
 
+#include "sweep/formats/names/dialects.h"
 #include "sweep/formats/names/labels.h"
 
 #include <ctype.h>
@@ -32,12 +33,14 @@ void namer_free(namer *naming)
     free(naming);
 }
 
-/* As in "2-norm". */
+/* As in "2-norm" and "1/T". */
 static bool starts_name(const text_line *line, uint32_t place)
 {
     const text_token *token = &line->tokens[place];
-    return token->start[token->length] == '-' && place + 2 < line->count && token[2].blanks == 0 &&
-           token[2].kind == TEXT_WORD && isalpha((uint8_t)token[2].start[0]);
+    char next = token->start[token->length];
+    return (next == '-' || (next == '/' && token->length == 1 && token->start[0] == '1')) &&
+           place + 2 < line->count && token[2].blanks == 0 && token[2].kind == TEXT_WORD &&
+           isalpha((uint8_t)token[2].start[0]);
 }
 
 /* Returns how many there are. Until they get a name, all values have NAME_OF_OTHERS. */
@@ -113,6 +116,21 @@ static int32_t count_open_brackets(const text_line *line)
     return open;
 }
 
+/* `key` is what the outline calls the line's values. */
+static void name_values(namer *naming, const text_line *line, const bool *is_measure, name_id key)
+{
+    table_state *table = &naming->state.table;
+    if (key != NAME_OF_WORDS || is_tree(line)) {
+        name_all(naming, line, is_measure,
+                 key != NAME_OF_WORDS ? key : name_book_add_text(naming->book, "branch lengths"));
+        columns_end(table);
+    } else if (dialects_name_atom(naming->names, naming->book, line)) {
+        columns_end(table);
+    } else if (!(naming->is_row = columns_name(naming->names, naming->book, table, line, is_measure))) {
+        name_by_labels(naming, line, is_measure);
+    }
+}
+
 void namer_read(namer *naming, const text_line *line)
 {
     naming_state *state = &naming->state;
@@ -121,19 +139,24 @@ void namer_read(namer *naming, const text_line *line)
     name_id carried = state->carried;
     state->carried = NAME_OF_WORDS;
     naming->is_row = false;
-    if (json_paths_name(naming->names, naming->book, &state->json, line))
+    if (json_paths_name(naming->names, naming->book, &state->json, line) ||
+        dialects_read_header(&state->table, line, is_measure))
         return;
-    if (measures == 0) {
+    if (state->array != NAME_OF_WORDS && measures == line->count) {
+        name_all(naming, line, is_measure, state->array);
+        return;
+    }
+    state->array = dialects_read_array(naming->book, line, state->array);
+    name_id key = outline_read(&state->outline, naming->book, line, is_measure);
+    if (measures == 0 || state->array != NAME_OF_WORDS) {
         columns_pass_words(&state->table, line);
         return;
     }
     bool is_rest_of_list = carried != NAME_OF_WORDS && (line->is_sequel || measures == line->width);
     if (is_rest_of_list)
         name_all(naming, line, is_measure, carried);
-    else if (is_tree(line))
-        name_all(naming, line, is_measure, name_book_add_text(naming->book, "branch lengths"));
-    else if (!(naming->is_row = columns_name(naming->names, naming->book, &state->table, line, is_measure)))
-        name_by_labels(naming, line, is_measure);
+    else
+        name_values(naming, line, is_measure, key);
     if (line->goes_on || count_open_brackets(line) + is_rest_of_list * !line->is_sequel > 0)
         state->carried = find_last_name(naming, line, is_measure);
 }

@@ -1,5 +1,5 @@
-/* Gives each value of a text the name that its reader would call it by. A line is tried as JSON, as the row of
- * a table, and last as values with labels.
+/* Gives each value of a text the name that its reader would call it by. A line is tried as JSON, as YAML, in
+ * the other dialects, as the row of a table, and last as values with labels.
  *
  * Names come from a text's words and layout, and not from its numbers, so that the next sweep finds the same. A
  * "measure" is a number or a checksum that is no part of a name, unlike the 14 of "LJ-14" or the 3 of "u[3]".
@@ -9,11 +9,14 @@
 
 #include "sweep/formats/names/columns.h"
 #include "sweep/formats/names/json_paths.h"
+#include "sweep/formats/names/outline.h"
 
 /* All that earlier lines mean for the next. All zeros is the start of a text. */
 typedef struct {
     table_state table;
     json_state json;
+    outline_state outline;
+    name_id array;   /* that has been declared, and takes all lines of numbers alone; else NAME_OF_WORDS */
     name_id carried; /* of a list that goes on in the next line; else NAME_OF_WORDS */
 } naming_state;
 

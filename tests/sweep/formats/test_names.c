@@ -61,6 +61,12 @@ TEST(a_value_takes_the_words_beside_it)
         {"(a:0.5,(b:0.25,c:0.25):0.125);", "branch lengths|"},
         {"modes = [0.5 1.5\n 2.5 3.5]", "modes|"},
         {"Final results\nyield 0.5", "yield|"},
+        {"Held out: loss 0.5, error 0.25", "Held out: loss|Held out: error|"},
+        {"Solving for T, before = 0.5, after = 0.25", "Solving for T, before|Solving for T, after|"},
+        {"12 inner residual 0.5", "other values|inner residual|"},
+        {"pass 3: -7.5 0.01", "pass|pass value 1|pass value 2|"},
+        {"9/9 - 3s 1ms/step - loss: 0.25", "other values|loss|"},
+        {"[fit] [note] score 0.5", "[fit] [note] score|"},
     };
     assert_names(examples, COUNT_OF(examples));
 }
@@ -76,6 +82,13 @@ TEST(a_column_takes_the_name_above_it)
         {"# t u v\n# nu = 0.1\n0.5 1.5 2.5", "t|u|v|"},
         {"age depth\n(yr) (m)\n---------\n1 2.5", "age|depth|"},
         {"| n | max error |\n|---|---|\n| 4 | 0.5 |", "n|max error|"},
+        {"n 1/T\n1 0.5", "n|1/T|"},
+        {"  N   E   dE   calls   rms\nCG: 1 0.5 0.25 40\nCG: 2 0.5 0.25 40", "N|E|dE|calls|"},
+        {"  N   E   dE   calls   rms\nCG: 1 0.5 0.25 40\nCG: 2 0.5 0.25 40 0.125",
+         "N|E|dE|calls|other values|"},
+        {"TITLE: step bond angle total\nENERGY: 0 0.5 0.25 0.75", "step|bond|angle|total|"},
+        {"Results\nmodes: 0.5 1.5 2.5 3.5", "modes|"},
+        {"PLACE          FORCE (eV/A)\n0.5 0.5 0.5 1.5 1.5 1.5", "PLACE|FORCE (eV/A)|"},
         {"ITEM: ATOMS id vx vy\n1 0.5 1.5", "id|vx|vy|"},
         {"  n    filled     level\n  1     2.000    -0.500\n  2              0.2500", "n|level|"},
         {"         a         b\n0  0.50000  0.250000", "column 1|a|b|"},
@@ -91,6 +104,9 @@ TEST(a_table_with_no_header_has_numbered_columns)
         {"1 2 3 4 5 6 7 8 9 10 11 12 13", "values|"},
         {"Final positions\n0.5 1.5", "Final positions, column 1|Final positions, column 2|"},
         {"a b\n0.5 1.5\n\nStress tensor:\n0.5 1.5", "Stress tensor, column 1|Stress tensor, column 2|"},
+        {"Atomic forces (eV/A):\n0.5 1.5 0.0", "Atomic forces (eV/A)|"},
+        {"# forces\n0.1 0.5 1.5", "forces, column 1|forces, column 2|forces, column 3|"},
+        {"k = 0.5   levels (eV):\n\n1.5", "levels (eV)|"},
         {"charges:\n- 0.5\n- 1.5", "charges|"},
         {"Written by job_48213\n0.5", "values|"},
         {"2\nfour words of comment\nO 0.0 0.5 1.0\nH 0.5 1.0 1.5", "x|y|z|"},
@@ -106,6 +122,40 @@ TEST(json_is_named_by_its_keys)
         {"[{\"x\": 0.5, \"by\": {\"17\": 1.5}}, {\"x\": 2.5}]", "x|other values|by|x|"},
         {"{'loss': 0.5, 'note': 'try {2'}\n{'gain': 1.5}", "gain|"},
         {"{\nnot json = 0.5", "not json|"},
+    };
+    assert_names(examples, COUNT_OF(examples));
+}
+
+TEST(yaml_is_named_by_the_keys_above)
+{
+    static const example examples[] = {
+        {"fit:\n  train:\n    loss: 0.5\n  held-out:\n    loss: 0.75", "fit.held-out.loss|"},
+        {"fit:\n  loss: 0.5\ngain: 1.5", "gain|"},
+        {"runs:\n- loss: 0.5\n  weights: [0.5, 1.5]", "runs.weights|"},
+        {"total:\n  wall time: 0.5", "wall time|"},
+    };
+    assert_names(examples, COUNT_OF(examples));
+}
+
+TEST(a_format_that_declares_its_names_is_named_by_them)
+{
+    static const example examples[] = {
+        {"@ xaxis label \"Time (ps)\"\n@ yaxis label \"(nm)\"\n@ s0 legend \"Rg\"\n@ view 0.1, 0.2\n@ s1 "
+         "legend \"Rg 2\"\n0 0.5 1.5",
+         "Time (ps)|Rg|Rg 2|"},
+        {"@ xaxis label \"r (nm)\"\n@ yaxis label \"g(r)\"\n@TYPE xy\n0.5 1.5", "r (nm)|g(r)|"},
+        {"VARIABLES = \"X\", \"Mach number\"\nZONE I=2, F=POINT\n0.5 1.5", "X|Mach number|"},
+        {"variables = x, u\n0.5 1.5", "x|u|"},
+        {"# 1:time 2:total mass\n0.5 1.5", "time|total mass|"},
+        {"# [1]=time  [2]=dt\n0.5 1.5", "time|dt|"},
+        {"# 3 atoms, 4 bonds", "atoms|bonds|"},
+        {"POINTS 2 float\n0 0 0 1 0.5 0", "POINTS|"},
+        {"SCALARS heat double 1\nLOOKUP_TABLE default\n0.5 1.5\n2.5", "heat|"},
+        {"FIELD FieldData 1\nsalinity 1 2 double\n0.5 1.5", "salinity|"},
+        {"VECTORS wind float\n0.5 1.5 2.5\nmass = 1.5", "mass|"},
+        {"    7SOL     OW10019   0.250   0.500   0.125 -0.5000  0.2500  0.7500", "positions|velocities|"},
+        {"ATOM      1  CA  GLY A   1       2.500   6.250   1.125  1.00 20.50           C",
+         "other values|positions|occupancy|B-factor|"},
     };
     assert_names(examples, COUNT_OF(examples));
 }
@@ -142,6 +192,8 @@ int main(void)
         cmocka_unit_test(a_column_takes_the_name_above_it),
         cmocka_unit_test(a_table_with_no_header_has_numbered_columns),
         cmocka_unit_test(json_is_named_by_its_keys),
+        cmocka_unit_test(yaml_is_named_by_the_keys_above),
+        cmocka_unit_test(a_format_that_declares_its_names_is_named_by_them),
         cmocka_unit_test(names_do_not_depend_on_how_wide_the_numbers_are),
         cmocka_unit_test(a_full_book_lumps_the_rest_together),
     };

@@ -84,6 +84,21 @@ SIMULATION(quantities_are_still_compared_after_a_text_falls_out_of_step)
     expect("(text)", VERDICT_DIVERGES);
 }
 
+static void words_its_team_anew(simulated_run *now)
+{
+    fprintf(STANDARD_OUTPUT(now), now->is_planted ? "crowded by %u\nmass = 1.5\n" : "workers: %u\nmass = 1.5\n",
+            now->team);
+}
+
+SIMULATION(a_thread_count_does_not_diverge_with_the_words_around_it)
+{
+    list_quantities(sweep, words_its_team_anew);
+    expect("(text)", VERDICT_DIVERGES);
+    for (size_t i = 1; i < listed.count; i++)
+        assert_false(quantity_has_moved(&listed.items[i]));
+    expect("mass", VERDICT_REPRODUCIBLE);
+}
+
 SIMULATION(a_change_of_order_alone_is_told_apart)
 {
     list_for_texts(sweep, "cell 1 load 0.5\ncell 2 load 1.5\nmass = 1.5\n",
@@ -94,6 +109,11 @@ SIMULATION(a_change_of_order_alone_is_told_apart)
     list_for_texts(sweep, "left 0.5\nright 1.5\n", "right 1.5\nleft 0.5\n");
     assert_true(expect("(text)", VERDICT_DIVERGES)->is_reordered);
     expect("left", VERDICT_REPRODUCIBLE);
+    list_for_texts(sweep, "1.5\n2.5\n", "2.5\n1.5\n");
+    assert_true(expect("values", VERDICT_DIVERGES)->is_reordered);
+    list_for_texts(sweep, "cell 1 load 0.5\ncell 2 load 1.5\n", "cell 2 load 1.5001\ncell 1 load 0.5\n");
+    assert_string_equal(expect("load", VERDICT_DIVERGES)->detail,
+                        "its lines come in another order, and its values differ too");
     list_for_texts(sweep, "1.5\n2.5\n", "1.5\n2.6\n");
     assert_false(expect("values", VERDICT_DRIFTS)->is_reordered);
 }
@@ -247,6 +267,7 @@ int main(void)
         cmocka_unit_test_simulated(a_value_near_zero_is_held_against_its_quantitys_scale),
         cmocka_unit_test_simulated(timers_and_ids_are_no_quantities_and_no_part_of_a_name),
         cmocka_unit_test_simulated(quantities_are_still_compared_after_a_text_falls_out_of_step),
+        cmocka_unit_test_simulated(a_thread_count_does_not_diverge_with_the_words_around_it),
         cmocka_unit_test_simulated(a_change_of_order_alone_is_told_apart),
         cmocka_unit_test_simulated(a_series_says_where_it_starts_to_differ_and_how_fast_that_grows),
         cmocka_unit_test_simulated(a_header_is_no_part_of_a_scale),
