@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -102,13 +103,20 @@ static bool see_out(keeper_report *report, pid_t program)
     return last_signal != RIFFLE_DIED && !sigismember(&pending, RIFFLE_DIED);
 }
 
-static _Noreturn void become_program(const keeper_orders *orders, const sigset_t *mask)
+typedef struct {
+    const keeper_orders *orders;
+    const sigset_t *mask;
+} program_start;
+
+static int become_program(void *argument)
 {
+    const program_start *start = argument;
+    const keeper_orders *orders = start->orders;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* Many runs may crash alike, and a replay can leave the one core file that is wanted. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    sigprocmask(SIG_SETMASK, mask, NULL);
+    sigprocmask(SIG_SETMASK, start->mask, NULL);
     for (size_t i = 0; i < orders->descriptor_count; i++)
         dup2(orders->descriptors[i].file, orders->descriptors[i].number);
     execve(orders->command[0], orders->command, orders->environment);
@@ -144,9 +152,10 @@ static _Noreturn void keep(const keeper_orders *orders, const sigset_t *mask, pi
     dup2(orders->input, STDIN_FILENO);
     dup2(orders->output, STDOUT_FILENO);
     dup2(orders->errors, STDERR_FILENO);
-    pid_t program = (pid_t)syscall(SYS_fork);
-    if (program == 0)
-        become_program(orders, mask);
+    /* The program borrows this memory until its exec, since a copy would slow every short run. */
+    _Alignas(16) char stack[1 << 16];
+    pid_t program = clone(become_program, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD,
+                          &(program_start){orders, mask});
     keeper_report report = {.start_error = program < 0 ? errno : 0};
     keep_only_report(orders->report);
     if (program > 0) {
