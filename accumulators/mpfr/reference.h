@@ -35,4 +35,13 @@ riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slo
 
 riffle_error riffle_reference_judge(const riffle_reference *reference, double value);
 
+/* worst.c. Searches for the order in which a running sum of given terms errs most. */
+
+/* Adds the terms one at a time from zero, rounding each partial sum to a float or a double. */
+double riffle_running_sum(const double *terms, size_t count, bool is_float);
+
+/* Puts the terms, all finite, in the worst order found. Returns their running sum minus their exact one, which
+ * is never smaller than that of the order given. No order that overflows is chosen. */
+double riffle_worst_order(double *terms, size_t count, bool is_float);
+
 #endif

@@ -2,9 +2,8 @@
  * is what the term's bits below the sum's last place lose or gain. So the search picks such a binade, climbs to
  * it on the terms that would err the wrong way there, stays in it for all that err the right way, and comes
  * down before adding the rest. It tries the highest few binades, on both sides of zero, and sorted orders. */
-#include "accumulators/mpfr/worst.h"
-
 #include "accumulators/mpfr/reference.h"
+
 #include "common/base/list.h"
 
 #include <float.h>

@@ -1,4 +1,4 @@
-#include "common/base/words.h"
+#include "common/base/text.h"
 
 #include <ctype.h>
 #include <stdio.h>

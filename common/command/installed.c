@@ -1,6 +1,5 @@
 #include "common/command/installed.h"
 
-#include "common/base/text.h"
 #include "common/command/failure.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "interposer/ptx/module.h"
+#include "interposer/ptx/parts.h"
 
 #include <ctype.h>
 #include <stdlib.h>

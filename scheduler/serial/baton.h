@@ -7,9 +7,57 @@
 #define RIFFLE_SERIAL_BATON_H
 
 #include "scheduler/serial/core.h"
-#include "scheduler/serial/placement.h"
-#include "scheduler/serial/spin.h"
 #include "scheduler/strategies/phase.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+/* placement.c. Passing the baton costs half as much when both threads are on one processor. So while it passes
+ * often, a core's threads are pinned to the processor that they happen to be on. They are let go now and then,
+ * so that runs side by side can spread out, in a long computation, and wherever the program might notice. */
+
+typedef struct {
+    cpu_set_t allowed;
+    bool knows_allowed;
+    atomic_bool is_busy;
+    uint32_t pin, ticks;
+} riffle_placement;
+
+/* A processor's number plus one, or 0 for a thread that is free to move. */
+typedef _Atomic uint32_t riffle_pin;
+
+void riffle_placement_start(riffle_placement *placement);
+
+/* From the watchdog, with the number of entries into the core since its last call. */
+void riffle_placement_observe(riffle_placement *placement, uint64_t entries);
+
+/* Before waking a thread. */
+void riffle_placement_prepare(riffle_placement *placement, pthread_t thread, riffle_pin *pin);
+void riffle_placement_release(const riffle_placement *placement, pthread_t thread, riffle_pin *pin);
+
+/* spin.c. Tells a spin-wait from work. A thread whose registers and stack are just as they were a while ago
+ * will do the same again, until another thread changes memory. So a switch at that point replays, whenever it
+ * is seen. */
+
+/* More than the places where a short loop can be interrupted. */
+enum { RIFFLE_SPIN_SAMPLES = 32 };
+
+typedef struct {
+    uint64_t samples[RIFFLE_SPIN_SAMPLES];
+    uint64_t count, standstills;
+} riffle_spin_history;
+
+/* What a thread shares with the watchdog, which interrupts it for those samples. */
+typedef struct {
+    riffle_spin_history history;
+    atomic_bool is_due, is_being_sent; /* until the thread has taken a sample; until its signal is on the way */
+    atomic_bool may_sleep;
+    int64_t awake_at; /* on its own processor clock */
+} riffle_sampling;
+
+/* Adds the interrupted state to the history, and says whether it was there already. Async-signal-safe. */
+bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context, const char *stack_top);
 
 typedef enum { RIFFLE_THREAD_IN_CORE, RIFFLE_THREAD_IN_PROGRAM, RIFFLE_THREAD_OVERTAKEN } riffle_thread_state;
 

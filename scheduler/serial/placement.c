@@ -1,4 +1,4 @@
-#include "scheduler/serial/placement.h"
+#include "scheduler/serial/baton.h"
 
 enum { BUSY_ENTRIES = 64, TICKS_BETWEEN_RELEASES = 250 };
 

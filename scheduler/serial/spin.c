@@ -1,6 +1,4 @@
-#include "scheduler/serial/spin.h"
-
-#include "scheduler/philox.h"
+#include "scheduler/serial/baton.h"
 
 #include <stddef.h>
 #include <string.h>

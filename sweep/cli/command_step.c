@@ -9,7 +9,6 @@
 #include "interposer/ptx/twins.h"
 #include "sweep/cli/commands.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>

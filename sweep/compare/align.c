@@ -1,5 +1,5 @@
 /* The usual dynamic programme over two sequences (Needleman and Wunsch, 1970). */
-#include "sweep/compare/align.h"
+#include "sweep/compare/line_pool.h"
 
 #include "sweep/formats/numbers.h"
 

@@ -1,6 +1,4 @@
-#include "sweep/compare/census.h"
-
-#include <stdlib.h>
+#include "sweep/compare/timers.h"
 
 /* Each wording whose count changes is held against every other. */
 enum { MOST_EXAMPLES = 512 };

@@ -1,4 +1,4 @@
-#include "sweep/compare/text_timers.h"
+#include "sweep/compare/timers.h"
 
 #include "sweep/compare/dates.h"
 #include "sweep/formats/numbers.h"
@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* For each control. What is proved of the lines that fit holds for their columns. */
 #define POOL_ROOM ((size_t)32 << 20)

@@ -1,9 +1,6 @@
 #include "sweep/compare/timers.h"
 
 #include "sweep/compare/binary_timers.h"
-#include "sweep/compare/text_timers.h"
-
-#include <stdlib.h>
 
 static output_timers search_output(proof_doubts *doubts, const text_versions *versions, name_rule name)
 {

@@ -9,8 +9,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* A thread's stack would otherwise follow `ulimit -s`, which users raise for their own programs. */

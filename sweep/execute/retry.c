@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* Generous, since a false hang is a false alarm, and a true one is paid for only once a configuration. */
 #define LEAST_TIMEOUT 5.0

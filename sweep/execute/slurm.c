@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MOST_SUBMISSIONS = 4, MOST_FAILED_QUERIES = 40, TICK_MILLISECONDS = 50 };

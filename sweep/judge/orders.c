@@ -3,8 +3,6 @@
 #include "entropy/gmp/code.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* A scatter plot gains nothing from more. */
 enum { MOST_EXAMPLE_POINTS = 1024 };

@@ -1,14 +1,11 @@
 #include "sweep/search/worst_order.h"
 
-#include "accumulators/mpfr/worst.h"
-#include "interposer/abi/runtime.h"
+#include "accumulators/mpfr/reference.h"
 #include "sweep/model/plan.h"
 #include "sweep/store/results.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Each costs up to six more runs. */
 enum { MOST_SUMS = 16, TOKENS_TRIED = 2 };

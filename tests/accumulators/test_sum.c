@@ -1,5 +1,4 @@
 #include "accumulators/mpfr/reference.h"
-#include "accumulators/mpfr/worst.h"
 #include "accumulators/sum.h"
 #include "scheduler/philox.h"
 #include "tests/unit.h"

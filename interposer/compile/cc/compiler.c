@@ -1,6 +1,5 @@
 #include "interposer/compile/cc/compiler.h"
 
-#include "common/base/words.h"
 #include "common/command/failure.h"
 
 #include <regex.h>

@@ -1,5 +1,3 @@
-#include "interposer/compile/scan/reordering.h"
-#include "interposer/compile/scan/rules.h"
 #include "interposer/compile/scan/stages.h"
 
 #include <stdlib.h>

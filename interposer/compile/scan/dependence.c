@@ -1,6 +1,6 @@
 /* Each access covers a section of its object, whose ends are polynomials. All that must be proved is that some
  * polynomial is not negative, from the fact that every loop around an access makes at least one trip. */
-#include "interposer/compile/scan/reordering.h"
+#include "interposer/compile/scan/stages.h"
 
 enum { MOST_FACTS = 12, NEAR_ITERATIONS = 3, FARTHEST_NEIGHBOUR = 4, LONGEST_GUESSED_DISTANCE = 16 };
 

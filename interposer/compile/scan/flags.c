@@ -1,9 +1,8 @@
-#include "interposer/compile/scan/flags.h"
+#include "interposer/compile/scan/stages.h"
 
 #include "common/command/capture.h"
 #include "common/command/failure.h"
 #include "interposer/compile/cc/compiler.h"
-#include "interposer/compile/scan/syntax/source.h"
 
 #include <clang-c/CXCompilationDatabase.h>
 #include <libgen.h>

@@ -4,7 +4,7 @@
  * access. An address is written out from its expression, with the loop's own variables replaced by what they
  * stand for. Where nothing overlaps, the loop changes nothing that those addresses depend on, so they are the
  * real ones. */
-#include "interposer/compile/scan/reordering.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <inttypes.h>
 #include <stdio.h>

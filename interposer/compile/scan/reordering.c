@@ -1,4 +1,4 @@
-#include "interposer/compile/scan/reordering.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <stdlib.h>
 

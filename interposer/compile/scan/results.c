@@ -1,4 +1,4 @@
-#include "interposer/compile/scan/results.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "interposer/compile/scan/rewrite.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The rules on how OpenMP's constructs are used: locks, ordered, critical and for. */
-#include "interposer/compile/scan/rules.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <string.h>
 

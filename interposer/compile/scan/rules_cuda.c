@@ -1,6 +1,6 @@
 /* block-race, grid-race, barrier-divergence and atomic-scope. Threads that store one and the same value are
  * left alone: CUDA promises that one of the stores takes effect. */
-#include "interposer/compile/scan/rules.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* data-race and loop-dependence. */
-#include "interposer/compile/scan/reordering.h"
-#include "interposer/compile/scan/rules.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <string.h>
 

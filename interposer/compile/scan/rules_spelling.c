@@ -1,5 +1,5 @@
 /* unknown-pragma. The words are those of OpenMP 6.0. */
-#include "interposer/compile/scan/rules.h"
+#include "interposer/compile/scan/stages.h"
 
 #include <ctype.h>
 #include <stdlib.h>

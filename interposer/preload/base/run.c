@@ -3,7 +3,6 @@
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"
-#include "scheduler/philox.h"
 #include "scheduler/tables.h"
 
 #include <fcntl.h>

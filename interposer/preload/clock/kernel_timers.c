@@ -4,7 +4,6 @@
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/clock/clock.h"
 
 #include <sys/timerfd.h>
 

@@ -4,7 +4,6 @@
 #include "interposer/preload/clock/clock.h"
 
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/timeb.h>
 #include <sys/times.h>
 #include <sys/wait.h>

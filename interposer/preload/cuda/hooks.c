@@ -4,7 +4,6 @@
 
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/clock/clock.h"
-#include "interposer/preload/cuda/kernels.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

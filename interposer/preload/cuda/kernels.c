@@ -1,4 +1,4 @@
-#include "interposer/preload/cuda/kernels.h"
+#include "interposer/preload/cuda/launches.h"
 
 #include "interposer/preload/base/record.h"
 

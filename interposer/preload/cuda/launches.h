@@ -1,9 +1,82 @@
-/* Puts a kernel's twin in its place for one launch. */
+/* The parts that put a kernel's twin in its place for one launch. */
 #ifndef RIFFLE_CUDA_LAUNCHES_H
 #define RIFFLE_CUDA_LAUNCHES_H
 
-#include "interposer/preload/cuda/driver.h"
-#include "interposer/preload/cuda/kernels.h"
+#include "interposer/preload/cuda/mapping.h"
+
+/* context.c. What riffle keeps in each CUDA context: the permutation tables, and logs that kernels write. Hold
+ * riffle_gpu_lock throughout. */
+
+enum { RIFFLE_LOGGED_KERNELS = 64, RIFFLE_SITE_SIZE = 200 };
+
+/* In the host's memory, so that it outlives a fault or a reset. */
+typedef struct {
+    uint32_t last_started; /* a launch's name */
+    uint32_t arrivals[RIFFLE_LOGGED_KERNELS][RIFFLE_MOST_LOGGED];
+} riffle_context_logs;
+
+typedef struct riffle_context riffle_context;
+
+struct riffle_context {
+    riffle_context *next;
+    uint64_t id, epoch;
+    void *stream; /* riffle's own */
+    uint32_t multiprocessors;
+    uint64_t tables, counters, mapped_logs; /* addresses on the GPU */
+    void *shuffle_kernels[2];
+    riffle_context_logs *logs;
+    uint32_t logs_used, logs_recorded;
+    struct {
+        char site[RIFFLE_SITE_SIZE];
+        uint32_t length;
+    } logged[RIFFLE_LOGGED_KERNELS];
+};
+
+/* The current context, with this run's tables in it; or NULL. */
+riffle_context *riffle_context_prepare(void);
+
+/* Has this launch log the order of its blocks, if they have one and there is room. */
+void riffle_context_add_log(riffle_context *context, riffle_twin_mapping *mapping, const char *kernel);
+
+/* Has this launch say that it started. `kernel` must last as long as the process. */
+void riffle_context_name_launch(const riffle_context *context, riffle_twin_mapping *mapping,
+                                const char *kernel);
+
+/* Records what kernels have logged in this run. Makes no CUDA call. */
+void riffle_context_collect(void);
+
+/* kernels.c. Finds a kernel's twin, or why it has none. Hold riffle_gpu_lock throughout. */
+
+typedef struct {
+    size_t offset, size;
+} riffle_parameter;
+
+typedef struct {
+    void *handle; /* as the program gives it: a function, or a kernel of no one context */
+    uint64_t context_id, unloads;
+    void *function, *twin; /* the second is NULL where there is none */
+    char *name;            /* for people */
+    uint64_t site;         /* a hash of its name */
+    uint32_t traits;
+    bool is_known; /* `riffle cc` has seen it */
+    riffle_parameter *parameters;
+    uint32_t parameter_count;
+    uint16_t last_units[2]; /* see exact_atomics.c */
+    uint64_t epoch;
+    uint32_t reported; /* what this run's record has of it */
+} riffle_kernel;
+
+/* NULL for a handle that the driver does not know. */
+riffle_kernel *riffle_kernels_find(const riffle_context *context, void *handle);
+
+/* Why nothing was varied in a kernel that has no twin, and the remedy. */
+const char *riffle_kernel_obstacle(const riffle_kernel *kernel);
+
+/* riffle_site_trait bits. */
+uint32_t riffle_kernel_site_traits(const riffle_kernel *kernel);
+
+/* Safe without the lock. */
+void riffle_kernels_forget(void);
 
 typedef struct {
     /* As the program gives them: */

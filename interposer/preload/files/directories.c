@@ -2,7 +2,6 @@
  * position counts the names given, so that rewinding and seeking need no stand-ins. */
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/view/listings.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * and those of a program that makes its own. */
 #include "interposer/preload/base/signals.h"
 #include "interposer/preload/files/stand_ins.h"
-#include "interposer/preload/files/start/filter.h"
+#include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 
 #include <link.h>

@@ -1,4 +1,4 @@
-#include "interposer/preload/marks/geometry.h"
+#include "interposer/preload/marks/marks.h"
 
 #include <stdbool.h>
 

@@ -5,7 +5,6 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
-#include "interposer/preload/marks/geometry.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #define RIFFLE_MARKS_MARKS_H
 
 #include "interposer/abi/found_loops.h"
+#include "interposer/abi/launch_flags.h"
 #include "interposer/abi/runtime.h"
 
 /* loops.c */
@@ -40,5 +41,15 @@ void riffle_sums_report_unchecked(uint64_t since_epoch);
 /* May change the launch's shape. */
 void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backend);
 void riffle_launch_end(const riffle_launch *launch, const riffle_gpu_backend *backend);
+
+/* geometry.c. Chooses another shape for a launch, within what it declares and what the hardware allows. */
+
+enum { RIFFLE_ACCEPTS_OTHER_SHAPES = RIFFLE_ANY_GRID | RIFFLE_ANY_BLOCK | RIFFLE_POW2_BLOCK };
+
+uint64_t riffle_geometry_volume(const uint32_t size[3]);
+
+/* Only dimensions that the launch uses change. Returns `given` where nothing else fits. */
+riffle_shape riffle_geometry_vary(const riffle_shape *given, uint32_t accepts,
+                                  const riffle_launch_limits *limits, uint64_t key);
 
 #endif

@@ -2,9 +2,7 @@
 #include "interposer/preload/openmp/team.h"
 
 #include "interposer/preload/base/kernel.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/openmp/settings.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

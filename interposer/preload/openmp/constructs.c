@@ -1,4 +1,3 @@
-#include "interposer/preload/openmp/constructs.h"
 
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/kept_terms.h"

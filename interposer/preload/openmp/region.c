@@ -1,7 +1,6 @@
 #include "interposer/preload/openmp/region.h"
 
 #include "interposer/preload/base/binaries.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,6 @@
 /* The omp_* routines, each under its C name and its Fortran name, which takes arguments by reference. Of an
  * 8-byte Fortran argument the low half is read. */
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
-#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/tasks.h"
 
 /* Starts the definition of a routine that takes nothing by value, and so serves C and Fortran alike. */

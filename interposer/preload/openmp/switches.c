@@ -8,7 +8,6 @@
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 
 #include <stdatomic.h>

@@ -2,7 +2,6 @@
 
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 
 #include <stdlib.h>

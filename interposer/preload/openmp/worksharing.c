@@ -2,7 +2,6 @@
 
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
 #include "scheduler/tables.h"
 
 #include <stdlib.h>

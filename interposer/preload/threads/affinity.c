@@ -1,5 +1,5 @@
 /* The core may leave the first thread pinned for some milliseconds after a region: see
- * scheduler/serial/placement.h. It is let go before the program can read its affinity, or hand that to a new
+ * scheduler/serial/baton.h. It is let go before the program can read its affinity, or hand that to a new
  * thread or process. */
 #include "interposer/preload/base/real.h"
 #include "scheduler/serial/core.h"

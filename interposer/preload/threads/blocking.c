@@ -6,7 +6,6 @@
 #include "scheduler/serial/core.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 

@@ -7,7 +7,6 @@
 #include "interposer/preload/base/signals.h"
 #include "scheduler/serial/core.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 enum { SETUID_SIGNAL = __SIGRTMIN + 1 };

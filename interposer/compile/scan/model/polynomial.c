@@ -1,6 +1,4 @@
-#include "interposer/compile/scan/model/polynomial.h"
-
-#include "common/base/words.h"
+#include "interposer/compile/scan/model/model.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef RIFFLE_SYNTAX_SOURCE_H
 #define RIFFLE_SYNTAX_SOURCE_H
 
-#include "common/base/words.h"
+#include "common/base/text.h"
 
 #include <clang-c/Index.h>
 

@@ -1,8 +1,6 @@
 /* What libclang knows of types, operators and constants, across its versions. */
 #include "interposer/compile/scan/syntax/tree.h"
 
-#include <string.h>
-
 static type_kind kind_of(CXType type)
 {
     static const type_kind kinds[] = {

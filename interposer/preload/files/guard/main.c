@@ -4,10 +4,8 @@
  *   riffle-guard --trace THREAD [follow]       the tracer; standard input is a socket to that thread */
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/files/guard/tracer.h"
-#include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
-#include "interposer/preload/files/view/folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #include "interposer/preload/files/guard/tracer.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 

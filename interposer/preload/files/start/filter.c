@@ -1,4 +1,4 @@
-#include "interposer/preload/files/start/filter.h"
+#include "interposer/preload/files/start/start.h"
 
 #include "interposer/preload/files/view/call.h"
 

@@ -1,7 +1,5 @@
 #include "interposer/preload/files/start/start.h"
 
-#include "interposer/preload/base/kernel.h"
-
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>

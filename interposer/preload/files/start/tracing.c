@@ -1,6 +1,5 @@
 #include "interposer/preload/files/start/start.h"
 
-#include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/entry.h"
 

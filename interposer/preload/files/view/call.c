@@ -1,4 +1,3 @@
-#include "interposer/preload/files/view/entry.h"
 #include "interposer/preload/files/view/handlers.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,4 @@
-#include "interposer/preload/files/view/guest.h"
-
-#include "interposer/preload/files/view/folder.h"
+#include "interposer/preload/files/view/entry.h"
 
 #include <inttypes.h>
 #include <stdio.h>

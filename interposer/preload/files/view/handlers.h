@@ -3,7 +3,6 @@
 #define RIFFLE_VIEW_HANDLERS_H
 
 #include "interposer/preload/files/view/call.h"
-#include "interposer/preload/files/view/entry.h"
 
 typedef int64_t riffle_before_call(riffle_call *call);
 typedef int64_t riffle_after_call(riffle_call *call, int64_t result);

@@ -1,4 +1,4 @@
-#include "interposer/preload/files/view/listings.h"
+#include "interposer/preload/files/view/call.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* The calls that remove, rename or link. Each takes several steps, so the view makes them itself. */
 #include "interposer/preload/files/view/handlers.h"
-#include "interposer/preload/files/view/listings.h"
 
 #include <stdio.h>
 #include <string.h>

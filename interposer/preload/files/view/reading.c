@@ -1,6 +1,5 @@
 /* The calls that change nothing. */
 #include "interposer/preload/files/view/handlers.h"
-#include "interposer/preload/files/view/listings.h"
 
 #include <string.h>
 #include <sys/sysmacros.h>

@@ -3,7 +3,6 @@
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
-#include "interposer/preload/openmp/worksharing.h"
 
 #include <stdarg.h>
 

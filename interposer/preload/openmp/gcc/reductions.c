@@ -1,7 +1,6 @@
 #include "interposer/preload/openmp/gcc/reductions.h"
 
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/openmp/tasks.h"
 
 #include <stdlib.h>

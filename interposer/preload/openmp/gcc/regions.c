@@ -1,9 +1,7 @@
 /* The entry points that gcc and gfortran call for regions, barriers, single, sections, critical and atomic.
  * Here and in the other entry points, last arguments that riffle ignores are left out. */
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
-#include "interposer/preload/openmp/worksharing.h"
 
 static riffle_lock unnamed_critical, atomic_fallback;
 

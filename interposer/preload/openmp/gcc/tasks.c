@@ -2,7 +2,6 @@
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
 
 enum {

@@ -1,8 +1,6 @@
 /* clang's entry points for loops and sections. Bounds are inclusive, and each comes in four integer types. */
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
-#include "interposer/preload/openmp/constructs.h"
 #include "interposer/preload/openmp/worksharing.h"
 
 #include <inttypes.h>

@@ -1,9 +1,7 @@
 /* clang's entry points for regions, barriers, single, critical and reductions. */
-#include "interposer/preload/openmp/constructs.h"
+#include "interposer/preload/openmp/team.h"
 
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/openmp/region.h"
-#include "interposer/preload/openmp/team.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,6 @@
 /* clang's entry points for tasks, taskloops and task reductions. */
 #include "interposer/preload/openmp/tasks.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
-#include "interposer/preload/openmp/constructs.h"
 
 #include <stdlib.h>
 #include <string.h>

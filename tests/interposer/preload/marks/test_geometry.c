@@ -1,4 +1,4 @@
-#include "interposer/preload/marks/geometry.h"
+#include "interposer/preload/marks/marks.h"
 #include "tests/unit.h"
 
 static const riffle_shape shapes[] = {{{1, 1, 1}, {1024, 1, 1}, 0},
