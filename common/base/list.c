@@ -14,6 +14,11 @@ void *need(void *memory)
     _exit(EXIT_ERROR);
 }
 
+void free_scoped(void *variable)
+{
+    free(*(void **)variable);
+}
+
 /* The capacity is the count rounded up to a power of two, so it need not be kept. */
 void *list_make_room(void *items, size_t count, size_t item_size)
 {

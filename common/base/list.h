@@ -11,6 +11,10 @@
 /* Passes on an allocation that succeeded. */
 __attribute__((returns_nonnull)) void *need(void *memory);
 
+/* Before a declaration: frees the pointer, or the array of the list, when the variable's block ends. */
+#define SCOPED __attribute__((cleanup(free_scoped)))
+void free_scoped(void *variable);
+
 /* All zeros is the empty list. */
 #define LIST(type)    \
     struct {          \

@@ -97,14 +97,12 @@ static void write_escaped(FILE *out, const char *bytes, size_t size, const char 
 
 void append_text(char **text, const char *format, ...)
 {
-    char *before = *text, *more;
+    SCOPED char *before = *text, *more = NULL;
     va_list arguments;
     va_start(arguments, format);
     need(vasprintf(&more, format, arguments) < 0 ? NULL : more);
     va_end(arguments);
     *text = format_text("%s%s", before ? before : "", more);
-    free(before);
-    free(more);
 }
 
 char *printable(const char *bytes, size_t size)
@@ -120,7 +118,7 @@ char *printable(const char *bytes, size_t size)
 static void write_shell_word(FILE *out, const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-    char *shown = printable(word, strlen(word));
+    SCOPED char *shown = printable(word, strlen(word));
     if (word[0] && !word[strspn(word, plain)]) {
         fputs(word, out);
     } else if (strcmp(shown, word) != 0) {
@@ -133,7 +131,6 @@ static void write_shell_word(FILE *out, const char *word)
             *word == '\'' ? fputs("'\\''", out) : fputc(*word, out);
         fputc('\'', out);
     }
-    free(shown);
 }
 
 char *shell_line(char *const *words)

@@ -9,7 +9,7 @@
 string_list words_split(const char *text, char separator)
 {
     string_list words = {0};
-    char *word = need(malloc(strlen(text) + 1));
+    SCOPED char *word = need(malloc(strlen(text) + 1));
     while (*text) {
         const char *start = text;
         char *end = word, quote = '\0';
@@ -26,7 +26,6 @@ string_list words_split(const char *text, char separator)
             string_list_add_copy(&words, word);
         text += *text != '\0';
     }
-    free(word);
     LIST_ADD(words, NULL);
     return words;
 }

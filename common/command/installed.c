@@ -10,9 +10,8 @@
 
 char *installed_find(const char *relative, problem *found)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    SCOPED char *self = realpath("/proc/self/exe", NULL);
     char *path = self ? format_text("%s/%s", dirname(dirname(self)), relative) : NULL;
-    free(self);
     if (path && access(path, R_OK) == 0)
         return path;
     problem_set(found, "riffle is not fully installed: %s: %s", path ? path : "/proc/self/exe",

@@ -93,10 +93,9 @@ static void split_digits(uint32_t *digits, mpz_t number, uint32_t begin, uint32_
 
 bool riffle_code_check(uint32_t *fault, const uint32_t *order, uint32_t n)
 {
-    uint8_t *seen = need(calloc((size_t)n + 1, 1));
+    SCOPED uint8_t *seen = need(calloc((size_t)n + 1, 1));
     for (*fault = 0; *fault < n && order[*fault] < n && !seen[order[*fault]]; ++*fault)
         seen[order[*fault]] = 1;
-    free(seen);
     return *fault == n;
 }
 
@@ -105,7 +104,7 @@ bool riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n)
     uint32_t fault;
     if (!riffle_code_check(&fault, order, n))
         return false;
-    uint32_t *tree = make_tree_of_unused(n), *digits = need(calloc((size_t)n + 1, sizeof *digits));
+    SCOPED uint32_t *tree = make_tree_of_unused(n), *digits = need(calloc((size_t)n + 1, sizeof *digits));
     for (uint32_t i = 0; i < n; i++) {
         digits[i] = count_unused_below(tree, order[i]);
         mark_used(tree, order[i], n);
@@ -114,8 +113,6 @@ bool riffle_code_encode(mpz_t rank, const uint32_t *order, uint32_t n)
     mpz_init(radices);
     join_digits(rank, radices, digits, 0, n, n);
     mpz_clear(radices);
-    free(tree);
-    free(digits);
     return true;
 }
 
@@ -131,12 +128,11 @@ bool riffle_code_decode(uint32_t *order, const mpz_t rank, uint32_t n)
     if (excess)
         return false;
 
-    uint32_t *tree = make_tree_of_unused(n);
+    SCOPED uint32_t *tree = make_tree_of_unused(n);
     for (uint32_t i = 0; i < n; i++) {
         order[i] = find_unused(tree, order[i], n);
         mark_used(tree, order[i], n);
     }
-    free(tree);
     return true;
 }
 

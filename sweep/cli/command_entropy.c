@@ -98,7 +98,7 @@ static void require_order(const item_list *items, const char *where)
 
 static json_t *encode(input *from)
 {
-    item_list items = {0};
+    SCOPED item_list items = {0};
     while (next_line(from))
         read_items(&items, from->line, from);
     require_order(&items, from->name);
@@ -106,13 +106,11 @@ static json_t *encode(input *from)
     mpz_t rank;
     mpz_init(rank);
     riffle_code_encode(rank, items.items, n);
-    char *decimal = mpz_get_str(NULL, 10, rank);
+    SCOPED char *decimal = mpz_get_str(NULL, 10, rank);
     json_t *result =
         json_pack("{si ss sf sf sf}", "n", (int)n, "rank", decimal, "value", riffle_code_value(rank, n),
                   "code_bits", riffle_code_bits(n), "displacement", riffle_displacement(items.items, n));
     mpz_clear(rank);
-    free(items.items);
-    free(decimal);
     return result;
 }
 
@@ -127,27 +125,24 @@ static json_t *decode(input *from, uint32_t n)
             is_number = words++ == 0 && mpz_set_str(rank, word, 10) == 0;
     if (!is_number)
         fail("%s does not hold one rank in decimal", from->name);
-    uint32_t *items = need(calloc((size_t)n + 1, sizeof *items));
+    SCOPED uint32_t *items = need(calloc((size_t)n + 1, sizeof *items));
     if (!riffle_code_decode(items, rank, n))
         fail("the rank in %s is out of range: it must be at least 0 and below %" PRIu32 "!", from->name, n);
     json_t *order = json_array();
     for (uint32_t i = 0; i < n; i++)
         json_array_append_new(order, json_integer(items[i]));
     mpz_clear(rank);
-    free(items);
     return json_pack("{si so}", "n", (int)n, "order", order);
 }
 
 static void add_order(riffle_order_set *set, char *text, const input *from)
 {
-    item_list items = {0};
+    SCOPED item_list items = {0};
     read_items(&items, text, from);
-    char *where = format_text("%s, line %" PRIu64 ",", from->name, from->line_number);
+    SCOPED char *where = format_text("%s, line %" PRIu64 ",", from->name, from->line_number);
     require_order(&items, where);
     if (items.count > 0)
         riffle_order_set_add(set, items.items, (uint32_t)items.count);
-    free(where);
-    free(items.items);
 }
 
 static json_t *measure(input *from)

@@ -71,7 +71,7 @@ static char *add_twins(char **command, char **source, char **output)
 {
     char *source_path = *source, *output_path = *output;
     size_t text_size, size;
-    char *text = read_whole(source_path, &text_size), *assembled = read_whole(output_path, &size);
+    SCOPED char *text = read_whole(source_path, &text_size), *assembled = read_whole(output_path, &size);
     char *rewritten = *source = format_text("%s.riffle.ptx", output_path);
     *output = format_text("%s.riffle", output_path);
     FILE *out = size > 0 ? fopen(rewritten, "we") : NULL;
@@ -84,8 +84,6 @@ static char *add_twins(char **command, char **source, char **output)
         rewritten = NULL;
     }
     free(*output);
-    free(text);
-    free(assembled);
     return rewritten;
 }
 
@@ -116,21 +114,19 @@ static char *rewrite_image(char *const *packing, const char *image, const char *
 {
     const char *target = strpbrk(strchr(image, '='), "0123456789"), *folder = getenv("TMPDIR");
     size_t size;
-    char *text = read_whole(path, &size), *rewritten = NULL;
-    char *output = format_text("%s/riffle-XXXXXX", folder && *folder ? folder : "/tmp");
+    SCOPED char *text = read_whole(path, &size);
+    char *rewritten = NULL;
+    SCOPED char *output = format_text("%s/riffle-XXXXXX", folder && *folder ? folder : "/tmp");
     if (target && !strstr(text, RIFFLE_TWIN_SUFFIX) && close(mkstemp(output)) == 0) {
-        char *assembler = format_text("%.*sptxas", (int32_t)(basename(packing[0]) - packing[0]), packing[0]);
-        char *arch = format_text("-arch=sm_%.*s", (int32_t)strcspn(target, ","), target);
+        SCOPED char *assembler =
+            format_text("%.*sptxas", (int32_t)(basename(packing[0]) - packing[0]), packing[0]);
+        SCOPED char *arch = format_text("-arch=sm_%.*s", (int32_t)strcspn(target, ","), target);
         char *command[] = {assembler, arch,   (char *)path,
                            "-o",      output, has_word(packing, "--device-c") ? "--compile-only" : NULL,
                            NULL};
         rewritten = run_tool(command, true) == 0 ? add_twins(command, &command[2], &command[4]) : NULL;
         unlink(output);
-        free(assembler);
-        free(arch);
     }
-    free(output);
-    free(text);
     return rewritten;
 }
 

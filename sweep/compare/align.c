@@ -48,7 +48,7 @@ void align_terms(alignment *found, const text_line *a, const text_line *b, const
 
     /* best[i * row + j] is the most that can be had from terms i and j onward. */
     size_t row = b->width + 1;
-    int32_t *best = need(calloc((a->width + 1) * row, sizeof *best));
+    SCOPED int32_t *best = need(calloc((a->width + 1) * row, sizeof *best));
     for (uint32_t i = a->width + 1; i-- > 0;) {
         for (uint32_t j = b->width; j-- > 0;) {
             int32_t *cell = &best[i * row + j];
@@ -69,7 +69,6 @@ void align_terms(alignment *found, const text_line *a, const text_line *b, const
         else
             j++;
     }
-    free(best);
 }
 
 void align_carry_mask(timer_mask *mask, const text_line *b, const text_line *a, const timer_mask *timers,

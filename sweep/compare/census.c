@@ -84,7 +84,7 @@ static bool change_together(const line_surplus *a, const line_surplus *b)
 /* The examples are in the order of the marks. */
 static void join_families(text_marks *marks, line_census *census, line_list examples, likeness wanted)
 {
-    line_surplus *before = need(calloc(examples.count + 1, sizeof *before));
+    SCOPED line_surplus *before = need(calloc(examples.count + 1, sizeof *before));
     for (size_t i = 0; i < examples.count; i++)
         before[i] = *MAP_FIND(*census, marks->wordings.items[i].family);
     for (size_t i = 0; i < examples.count; i++) {
@@ -99,7 +99,6 @@ static void join_families(text_marks *marks, line_census *census, line_list exam
                 member->family = member->family == joined ? kept : member->family;
         }
     }
-    free(before);
 }
 
 typedef struct {
@@ -145,7 +144,7 @@ static bool is_short_at_fast_pace(const text_versions *versions, const line_surp
 line_census census_take(text_marks *marks, proof_doubts *doubts, const text_versions *versions)
 {
     line_census census = count_lines(versions);
-    line_list examples = mark_uneven(marks, &census, versions);
+    SCOPED line_list examples = mark_uneven(marks, &census, versions);
     /* A family that has as many lines in every run is whole, and takes in no wording that is less like it. */
     join_families(marks, &census, examples, ALIKE_BUT_FOR_UNITS);
     join_families(marks, &census, examples, ALIKE_IN_MOST_WORDS);
@@ -159,6 +158,5 @@ line_census census_take(text_marks *marks, proof_doubts *doubts, const text_vers
         doubts->lacks_output |= line_count_values(example) > 0 && is_short_at_fast_pace(versions, surplus);
         line_free(example);
     }
-    free(examples.items);
     return census;
 }

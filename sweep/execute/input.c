@@ -83,11 +83,9 @@ void input_relay(input_source *source, int32_t milliseconds)
 
 void input_follow_shared(input_source *source)
 {
-    char *part_path = store_top_path(source->store, ARRIVING),
-         *whole_path = store_top_path(source->store, ARRIVED);
+    SCOPED char *part_path = store_top_path(source->store, ARRIVING),
+                *whole_path = store_top_path(source->store, ARRIVED);
     source->follows_shared = access(part_path, F_OK) == 0 || access(whole_path, F_OK) == 0;
-    free(part_path);
-    free(whole_path);
 }
 
 input_feed input_open(input_source *source)
@@ -108,16 +106,14 @@ input_feed input_open(input_source *source)
  * opened anew each time, since NFS shows another machine's writes only then. */
 static ssize_t fetch_shared(input_source *source, char bytes[PIECE], uint64_t offset)
 {
-    char *whole_path = store_top_path(source->store, ARRIVED),
-         *part_path = store_top_path(source->store, ARRIVING);
+    SCOPED char *whole_path = store_top_path(source->store, ARRIVED),
+                *part_path = store_top_path(source->store, ARRIVING);
     int whole = open(whole_path, O_RDONLY | O_CLOEXEC),
         file = whole >= 0 ? whole : open(part_path, O_RDONLY | O_CLOEXEC);
     ssize_t size = file >= 0 ? pread(file, bytes, PIECE, (off_t)offset) : 0;
     if (size < 0)
         store_fail(source->store, "cannot read the copy of standard input: %s", strerror(errno));
     close(file);
-    free(whole_path);
-    free(part_path);
     return size == 0 && whole >= 0 ? -1 : size;
 }
 

@@ -111,12 +111,11 @@ void process_add_errors(process_result *result, const char *folder)
     struct dirent **entries;
     int32_t count = scandir(folder, &entries, NULL, versionsort);
     for (int32_t i = 0; i < count; i++) {
-        char *path = format_text("%s/%s", folder, entries[i]->d_name);
+        SCOPED char *path = format_text("%s/%s", folder, entries[i]->d_name);
         int file = open(path, O_RDONLY | O_CLOEXEC);
         for (ssize_t size; file >= 0 && (size = read(file, bytes, sizeof bytes)) > 0;)
             keep_errors(result, bytes, (size_t)size);
         close(file);
-        free(path);
         free(entries[i]);
     }
     if (count < 0)

@@ -54,14 +54,13 @@ try_kind retry_choose(const run_request *request, try_kind kind, const run *ende
 
 void retry_note_unrepeated(run *alone, const char *what)
 {
-    char *text =
+    SCOPED char *text =
         format_text("%s came after other trials in one process, and not in a process of its own", what);
     if (alone->saw & RIFFLE_SAW_CUDA)
         LIST_ADD(alone->gaps,
                  format_text("%s; reset all state in the body of RIFFLE_TRIALS, or remove the macro", text));
     else
         string_list_add_copy(&alone->notes, text);
-    free(text);
 }
 
 /* A team is riffle's choice, so a run that the machine cannot hold says nothing about the program. */
@@ -85,8 +84,7 @@ void retry_conclude(tested_program *program, run *again, const run *doubted)
     /* The other runs would only wait out their timeouts to learn the same. */
     program->needs_overlap |= again->token.may_overlap;
     if (doubted->follows_trials) {
-        char *failure = format_text("a failure (%s)", doubted->message);
+        SCOPED char *failure = format_text("a failure (%s)", doubted->message);
         retry_note_unrepeated(again, failure);
-        free(failure);
     }
 }

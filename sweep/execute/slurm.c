@@ -46,8 +46,8 @@ static bool await_job(const char *job, input_source *input, problem *found)
 
 bool slurm_meet_earlier_job(sweep_store *store, const sweep_options *options, problem *found)
 {
-    char *job = store_load_job(store);
-    char *has_slurm = job ? capture_line((const char *[]){"squeue", "--version", NULL}) : NULL;
+    SCOPED char *job = store_load_job(store);
+    SCOPED char *has_slurm = job ? capture_line((const char *[]){"squeue", "--version", NULL}) : NULL;
     bool is_running = has_slurm && is_queued(job, &(uint32_t){0}, found);
     if (is_running && options->resumes) {
         fprintf(stderr, "riffle: waiting for Slurm's job %s\n", job);
@@ -60,8 +60,6 @@ bool slurm_meet_earlier_job(sweep_store *store, const sweep_options *options, pr
     } else if (job) {
         store_save_job(store, NULL);
     }
-    free(has_slurm);
-    free(job);
     return !found->status && store_check(store, found);
 }
 
@@ -76,29 +74,24 @@ static char *task_path(const sweep_store *store, slurm_task task, const char *ki
 static char *write_script(sweep_store *store, const char *input_path, slurm_task work)
 {
     work.index = 0;
-    char *log = task_path(store, work, "log"), *self = need(realpath("/proc/self/exe", NULL)),
-         *folder = need(getcwd(NULL, 0));
+    SCOPED char *log = task_path(store, work, "log"), *self = need(realpath("/proc/self/exe", NULL)),
+                *folder = need(getcwd(NULL, 0));
     log[strlen(log) - 1] = '\0';
-    char *paths = shell_line((char *[]){log, (char *)input_path, folder, self, NULL});
-    char *arguments = shell_line(work.arguments), *path = store_top_path(store, STORE_SCRATCH "/0/task.sh");
-    char *script = format_text(
+    SCOPED char *paths = shell_line((char *[]){log, (char *)input_path, folder, self, NULL});
+    SCOPED char *arguments = shell_line(work.arguments);
+    SCOPED char *script = format_text(
         "#!/bin/bash\nset -- %s\nexec >\"$1$SLURM_ARRAY_TASK_ID\" 2>&1 <\"$2\"\ncd -- \"$3\" || exit\n"
         "exec \"$4\" task %u %" PRIu32 " \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n",
         paths, (uint32_t)work.phase, work.runs, work.count, arguments);
+    char *path = store_top_path(store, STORE_SCRATCH "/0/task.sh");
     store_write(store, path, script, strlen(script));
-    free(script);
-    free(arguments);
-    free(paths);
-    free(folder);
-    free(self);
-    free(log);
     return path;
 }
 
 /* Returns the id of the job, or NULL. */
 static char *submit(const sweep_options *options, const char *script, const char *indices, problem *found)
 {
-    LIST(const char *) command = {0};
+    SCOPED LIST(const char *) command = {0};
     static const char *const first[] = {"sbatch", "--job-name=riffle", "--requeue", "--output=/dev/null"};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         LIST_ADD(command, first[i]);
@@ -112,32 +105,29 @@ static char *submit(const sweep_options *options, const char *script, const char
     char *job = done.succeeded && digits > 0 ? format_text("%.*s", (int32_t)digits, done.output) : NULL;
     if (!job)
         problem_set(found, "sbatch did not take the job: %s", *done.errors ? done.errors : done.output);
-    free(command.items);
     captured_free(&done);
     return job;
 }
 
 static char *last_logged_line(const sweep_store *store, slurm_task task)
 {
-    char line[4096] = "", *path = task_path(store, task, "log");
+    char line[4096] = "";
+    SCOPED char *path = task_path(store, task, "log");
     FILE *log = fopen(path, "re");
     while (log && fgets(line, sizeof line, log) && !starts_with(line, "riffle: "))
         continue;
     if (log)
         fclose(log);
-    free(path);
     return printable(line, strcspn(line, "\n"));
 }
 
 /* A task that met an error of its own would only meet it again. */
 static bool must_run_again(const sweep_store *store, slurm_task task, bool is_last_chance, problem *found)
 {
-    char *mark = task_path(store, task, "done");
-    bool is_done = access(mark, F_OK) == 0;
-    free(mark);
-    if (is_done)
+    SCOPED char *mark = task_path(store, task, "done");
+    if (access(mark, F_OK) == 0)
         return false;
-    char *line = last_logged_line(store, task);
+    SCOPED char *line = last_logged_line(store, task);
     if (starts_with(line, "riffle: ") && !strstr(line, "interrupted"))
         problem_set(found, "in a Slurm task: %s", line + strlen("riffle: "));
     if (is_last_chance)
@@ -145,7 +135,6 @@ static bool must_run_again(const sweep_store *store, slurm_task task, bool is_la
                     "a Slurm task was lost %d times (%s); the runs that had ended are stored, for --resume",
                     MOST_SUBMISSIONS,
                     *line ? line : "it left no message; do the nodes share riffle and the sweep's directory?");
-    free(line);
     return true;
 }
 
@@ -165,10 +154,10 @@ bool slurm_carry_out(sweep_store *store, const sweep_options *options, input_sou
     static const char *const purposes[] = {"the first runs", "the sweep", "the search"};
     free(store_scratch_path(store));
     store_make_directory(store, store_top_path(store, STORE_SCRATCH "/0"));
-    char *script = write_script(store, input_share(input), work),
-         *indices = format_text("0-%" PRIu32, work.count - 1);
+    SCOPED char *script = write_script(store, input_share(input), work),
+                *indices = format_text("0-%" PRIu32, work.count - 1);
     for (uint32_t submission = 1; indices && !found->status && store_check(store, found); submission++) {
-        char *job = submit(options, script, indices, found);
+        SCOPED char *job = submit(options, script, indices, found);
         if (!job)
             break;
         store_save_job(store, job);
@@ -176,12 +165,9 @@ bool slurm_carry_out(sweep_store *store, const sweep_options *options, input_sou
                 work.count > 1 ? "s" : "", work.count > 1 ? indices : "0", submission > 1 ? ", again" : "");
         if (!await_job(job, input, found))
             free(capture_line((const char *[]){"scancel", job, NULL}));
-        free(job);
         free(indices);
         indices = list_unfinished(store, work, submission == MOST_SUBMISSIONS, found);
     }
-    free(indices);
-    free(script);
     if (!found->status)
         store_load_runs(store);
     return !found->status && store_check(store, found);
@@ -189,7 +175,6 @@ bool slurm_carry_out(sweep_store *store, const sweep_options *options, input_sou
 
 void slurm_mark_done(sweep_store *store, slurm_task done)
 {
-    char *path = task_path(store, done, "done");
+    SCOPED char *path = task_path(store, done, "done");
     store_write(store, path, "", 0);
-    free(path);
 }

@@ -25,7 +25,7 @@ char *view_memory_folder(const char *view)
 static void remove_ipc_object(const char *entry)
 {
     key_t key = (key_t)strtoul(entry + 1, NULL, 16);
-    char *queue = format_text("/%s", entry + 1);
+    SCOPED char *queue = format_text("/%s", entry + 1);
     if (entry[0] == RIFFLE_IPC_MEMORY)
         shmctl(shmget(key, 0, 0), IPC_RMID, NULL);
     else if (entry[0] == RIFFLE_IPC_SEMAPHORES)
@@ -34,20 +34,17 @@ static void remove_ipc_object(const char *entry)
         msgctl(msgget(key, 0), IPC_RMID, NULL);
     else if (entry[0] == RIFFLE_IPC_NAMED_QUEUE)
         mq_unlink(queue);
-    free(queue);
 }
 
 void view_release(const char *view)
 {
-    char *objects = format_text("%s" RIFFLE_VIEW_IPC, view), *memory = view_memory_folder(view);
+    SCOPED char *objects = format_text("%s" RIFFLE_VIEW_IPC, view), *memory = view_memory_folder(view);
     DIR *entries = opendir(objects);
     for (const struct dirent *entry; entries && (entry = readdir(entries));)
         remove_ipc_object(entry->d_name);
     if (entries)
         closedir(entries);
     remove_tree(memory);
-    free(memory);
-    free(objects);
 }
 
 void view_await_next_file_time(void)
@@ -59,9 +56,8 @@ void view_await_next_file_time(void)
 
 static bool write_state(const char *view)
 {
-    char *path = format_text("%s" RIFFLE_VIEW_STATE, view);
+    SCOPED char *path = format_text("%s" RIFFLE_VIEW_STATE, view);
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    free(path);
     struct stat status;
     if (file < 0 || fstat(file, &status) != 0)
         return false;
@@ -77,8 +73,8 @@ char *view_create(sweep_store *store)
     uint64_t secret = 0;
     if (getentropy(&secret, sizeof secret) != 0)
         store_fail(store, "cannot draw a random name: %s", strerror(errno));
-    char *scratch = store_scratch_path(store), *view = format_text("%s-%020" PRIu64, scratch, secret);
-    free(scratch);
+    SCOPED char *scratch = store_scratch_path(store);
+    char *view = format_text("%s-%020" PRIu64, scratch, secret);
     if (mkdir(view, S_IRWXU) != 0 || !write_state(view))
         store_fail_to_write(store, view);
     return view;
@@ -86,13 +82,12 @@ char *view_create(sweep_store *store)
 
 int32_t view_start_error(const char *view)
 {
-    char *path = format_text("%s" RIFFLE_VIEW_STATE, view);
+    SCOPED char *path = format_text("%s" RIFFLE_VIEW_STATE, view);
     riffle_view_state state = {0};
     FILE *file = fopen(path, "rbe");
     bool is_read = file && fread(&state, sizeof state, 1, file) == 1;
     if (file)
         fclose(file);
-    free(path);
     return is_read ? state.start_error : 0;
 }
 

@@ -104,13 +104,12 @@ static void add_kernels(sweep_summary *summary, const run_list *runs)
 
 void orders_summarise(sweep_summary *summary, sweep_store *store, const run_list *runs)
 {
-    site_list sites = {0};
+    SCOPED site_list sites = {0};
     for (size_t i = 0; i < runs->count; i++)
         add_run(&sites, store, runs, i);
     for (riffle_order_kind kind = 0; kind < RIFFLE_ORDER_KINDS; kind++)
         FOR_EACH(site, sites)
             if (site->summary.kind == kind)
                 LIST_ADD(summary->orders, finish_site(site));
-    free(sites.items);
     add_kernels(summary, runs);
 }

@@ -40,8 +40,8 @@ static double read_checked_value(const run *ended, const wanted_slot *wanted)
 /* With `stands_in`, kernels add RIFFLE_STAND_IN in place of each term of the slot. */
 static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool stands_in)
 {
-    char *wish = format_text("%" PRIu64 " %" PRIu64 " %d %s", wanted->sum->worst_check, wanted->sum->worst_slot,
-                             stands_in, wanted->sum->name);
+    SCOPED char *wish = format_text("%" PRIu64 " %" PRIu64 " %d %s", wanted->sum->worst_check,
+                                    wanted->sum->worst_slot, stands_in, wanted->sum->name);
     run ended;
     run_request request = {&wanted->subject->program, &token, 1, .kept_terms = wish};
     pool_run_alone(wanted->subject->pool, &ended, request, wanted->found);
@@ -58,7 +58,6 @@ static kept_slot keep_terms(const wanted_slot *wanted, riffle_token token, bool 
                         read_checked_value(&ended, wanted);
     }
     run_free(&ended);
-    free(wish);
     return kept;
 }
 
@@ -123,16 +122,14 @@ static const char *why_unusable(const kept_slot *kept)
 /* 17 digits give back the very double, and so the very float. */
 static char *write_terms(sweep_store *store, const kept_slot *kept, size_t number)
 {
-    char *name = format_text("worst-orders/%zu.txt", number), *path = store_path(store, "%s", name),
-         *text = NULL;
+    char *name = format_text("worst-orders/%zu.txt", number);
+    SCOPED char *path = store_path(store, "%s", name), *text = NULL;
     size_t size;
     FILE *lines = need(open_memstream(&text, &size));
     for (size_t i = 0; i < kept->count; i++)
         fprintf(lines, "%.17g\n", kept->terms[i]);
     fclose(lines);
     store_write(store, path, need(text), size);
-    free(text);
-    free(path);
     return name;
 }
 

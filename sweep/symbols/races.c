@@ -59,7 +59,7 @@ static bool continues(const char *before, const char *line)
 static statement_list read_statements(FILE *source, uint32_t wanted)
 {
     statement_list read = {0};
-    char *line = NULL;
+    SCOPED char *line = NULL;
     size_t room = 0;
     for (uint32_t number = 1; getline(&line, &room, source) >= 0; number++) {
         for (size_t end = strlen(line); end > 0 && isspace((uint8_t)line[end - 1]);)
@@ -76,7 +76,6 @@ static statement_list read_statements(FILE *source, uint32_t wanted)
             LIST_ADD(read, (statement){copy_text(line), number});
         }
     }
-    free(line);
     return read;
 }
 

@@ -22,14 +22,11 @@ typedef struct open_binary {
 /* Below the working directory, a file is named as the user would type it. */
 static char *file_for_people(const char *path)
 {
-    char *here = getcwd(NULL, 0), *real = path[0] == '/' ? realpath(path, NULL) : NULL;
+    SCOPED char *here = getcwd(NULL, 0), *real = path[0] == '/' ? realpath(path, NULL) : NULL;
     path = real ? real : path;
     if (here && starts_with(path, here) && path[strlen(here)] == '/')
         path += strlen(here) + 1;
-    char *file = printable(path, strlen(path));
-    free(here);
-    free(real);
-    return file;
+    return printable(path, strlen(path));
 }
 
 /* Drops what a compiler adds to the name of a function that it outlines or clones. */
@@ -55,9 +52,9 @@ static bool is_linked_file_near(const char *path, const char *link)
     int32_t folder_length = strrchr(path, '/') ? (int32_t)(strrchr(path, '/') + 1 - path) : 0;
     bool is_near = false;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        char *candidate = format_text("%s%.*s%s%s", places[i][0], folder_length, path, places[i][1], link);
+        SCOPED char *candidate =
+            format_text("%s%.*s%s%s", places[i][0], folder_length, path, places[i][1], link);
         is_near |= access(candidate, R_OK) == 0;
-        free(candidate);
     }
     return is_near;
 }
@@ -141,9 +138,8 @@ static void find_line(source_place *place, Dwarf_Die *unit, uint64_t address)
     if (!file || dwarf_lineno(row, &line) != 0 || line <= 0)
         return;
     place->line = (uint32_t)line;
-    char *path = file[0] == '/' || !folder ? copy_text(file) : format_text("%s/%s", folder, file);
+    SCOPED char *path = file[0] == '/' || !folder ? copy_text(file) : format_text("%s/%s", folder, file);
     place->file = file_for_people(path);
-    free(path);
 }
 
 /* The line, and the innermost function there, inlined or not. */
@@ -158,19 +154,17 @@ static source_place find_address(Dwfl_Module *module, uint64_t address)
     const char *symbol = dwfl_module_addrname(module, address);
     if (unit)
         find_line(&place, unit, address - bias);
-    char *name = demangle(unit ? name_function(unit, address - bias, symbol) : symbol);
+    SCOPED char *name = demangle(unit ? name_function(unit, address - bias, symbol) : symbol);
     place.function = name ? function_for_people(name) : NULL;
-    free(name);
     return place;
 }
 
 /* A template's name starts with its return type. */
 static bool is_named(const char *symbol, const char *name)
 {
-    char *whole = demangle(symbol), *start = whole + (starts_with(whole, "void ") ? strlen("void ") : 0);
-    bool is_match = starts_with(start, name) && strchr("(<", start[strlen(name)]);
-    free(whole);
-    return is_match;
+    SCOPED char *whole = demangle(symbol);
+    const char *start = whole + (starts_with(whole, "void ") ? strlen("void ") : 0);
+    return starts_with(start, name) && strchr("(<", start[strlen(name)]);
 }
 
 /* The address of a C++ function, whatever its parameters; or 0. Of several, the first by its symbol, so that
@@ -214,9 +208,8 @@ source_place symbols_find(symbol_cache *cache, const riffle_place *place, uint64
         free(of_caller.file);
     }
     if (!found.function && place->path[0]) {
-        char *name = printable(basename(place->path), strlen(basename(place->path)));
+        SCOPED char *name = printable(basename(place->path), strlen(basename(place->path)));
         found.function = format_text("%s+0x%" PRIx64, name, place->address);
-        free(name);
     }
     return found;
 }

@@ -55,9 +55,8 @@ static bool is_a_command(const char *word)
     string_list folders = words_split(getenv("PATH") ? getenv("PATH") : "", ':');
     bool is_found = false;
     for (char **folder = folders.items; *folder && !is_found; folder++) {
-        char *path = format_text("%s/%s", *folder, word);
+        SCOPED char *path = format_text("%s/%s", *folder, word);
         is_found = is_executable_file(path);
-        free(path);
     }
     string_list_free(&folders);
     return is_found;

@@ -23,7 +23,7 @@ static void add_for_linker(string_list *command, const char *prefix, const char 
  * anything but a build. */
 static captured ask(char *const *given, size_t compiler, const char *const *question)
 {
-    LIST(const char *) words = {0};
+    SCOPED LIST(const char *) words = {0};
     for (size_t at = 0; at <= compiler; at++)
         LIST_ADD(words, given[at]);
     while (*question)
@@ -34,7 +34,6 @@ static captured ask(char *const *given, size_t compiler, const char *const *ques
         captured_free(&answer);
         answer = capture(words.items + compiler);
     }
-    free(words.items);
     return answer;
 }
 
@@ -106,10 +105,8 @@ void race_build_add_flags(string_list *command, char *const *given, riffle_compi
     add_for_linker(command,
                    "--undefined=", is_long ? "riffle_races_long_history" : "riffle_races_short_history");
     add_for_linker(command, "--undefined=", "riffle_races_found");
-    char *wraps = installed_path("lib/riffle/races.wrap"),
-         *hooks = installed_path("lib/riffle/libriffle-races.a");
+    SCOPED char *wraps = installed_path("lib/riffle/races.wrap"),
+                *hooks = installed_path("lib/riffle/libriffle-races.a");
     LIST_ADD(*command, format_text("@%s", wraps));
     add_for_linker(command, "", hooks);
-    free(wraps);
-    free(hooks);
 }

@@ -48,7 +48,7 @@ static judgement judgement_of(const scope *loop, const loop_verdict *verdict, bo
 static void judge_loop(scan_results *into, rewrite_plan *plan, const model *of, const scope *loop)
 {
     loop_verdict verdict = reordering_judge(of, loop);
-    char *inspector = verdict.obstacle ? NULL : inspector_write(of, loop, &verdict);
+    SCOPED char *inspector = verdict.obstacle ? NULL : inspector_write(of, loop, &verdict);
     judgement whole = judgement_of(loop, &verdict, inspector);
     results_add_judgement(&into->loops, whole);
     bool carries_sum = source_has_remark(loop->node->begin, "reorderable", NULL);
@@ -60,8 +60,8 @@ static void judge_loop(scan_results *into, rewrite_plan *plan, const model *of, 
     }
     if (plan)
         rewrite_add_loop(plan, of, loop, carries_sum ? inspector : NULL);
-    free(inspector);
-    loop_verdict_free(&verdict);
+    free(verdict.obstacle);
+    free(verdict.aliases.items);
 }
 
 /* Threads reorder these, with or without a loop. */

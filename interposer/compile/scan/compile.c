@@ -70,13 +70,12 @@ static bool rewrite_source(FILE *table, named_source source, const build_flags *
     bool has_changed = false;
     FOR_EACH(file, parsed.sources.files) {
         size_t size;
-        char *text = rewrite_file(&size, &plan, *file, strcmp(source.language, "cuda") == 0);
+        SCOPED char *text = rewrite_file(&size, &plan, *file, strcmp(source.language, "cuda") == 0);
         bool is_main = file == parsed.sources.files.items, differs = size > (*file)->size;
         if (differs || is_main)
             add_substitute(table, is_main, (*file)->path, differs ? text : NULL, size);
         has_changed |= differs;
         has_parallel_loop |= differs && strstr(text, "RIFFLE_FOUND_AHEAD");
-        free(text);
     }
     clang_disposeTranslationUnit(parsed.sources.parsed);
     return has_changed;

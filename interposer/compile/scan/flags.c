@@ -68,7 +68,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
                                    uint32_t depth)
 {
     const char *given;
-    char *path = NULL;
+    SCOPED char *path = NULL;
     for (size_t i = 0; i < COUNT_OF(with_values); i++) {
         if ((given = take_value(words, with_values[i].given))) {
             string_list_add_copy(&into->kept, with_values[i].kept);
@@ -90,7 +90,6 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
                          : strcmp(given, "c++") == 0    ? "c++"
                          : word_is_in(given, "cu cuda") ? "cuda"
                                                         : NULL;
-    free(path);
     return given;
 }
 
@@ -134,16 +133,16 @@ build_flags flags_read(char *const *words, bool has_compiler, const char *direct
     read.is_cxx_driver = strstr(compiler, "++") || strstr(compiler, "cxx") || strstr(compiler, "CC");
     read_words(&read, words + has_compiler, directory, 0);
     /* Open MPI's wrappers and MPICH's both answer this. */
-    char *wrapped = starts_with(compiler, "mpi") ? capture_line((const char *[]){*words, "-show", NULL}) : NULL;
+    SCOPED char *wrapped =
+        starts_with(compiler, "mpi") ? capture_line((const char *[]){*words, "-show", NULL}) : NULL;
     if (wrapped)
         read_list(&read, words_split(wrapped, ' '), directory, 0);
-    free(wrapped);
     return read;
 }
 
 static CXCompilationDatabase open_database(const char *directory, bool must_exist)
 {
-    char *path = format_text("%s/compile_commands.json", directory);
+    SCOPED char *path = format_text("%s/compile_commands.json", directory);
     CXCompilationDatabase_Error error = CXCompilationDatabase_NoError;
     CXCompilationDatabase opened =
         access(path, F_OK) == 0 ? clang_CompilationDatabase_fromDirectory(directory, &error) : NULL;
@@ -151,29 +150,26 @@ static CXCompilationDatabase open_database(const char *directory, bool must_exis
         fail("cannot read %s", path);
     if (!opened && must_exist)
         fail("there is no compile_commands.json in '%s'", directory);
-    free(path);
     return opened;
 }
 
 static CXCompilationDatabase find_database(const char *absolute_path)
 {
-    char *copy = copy_text(absolute_path), *above = copy;
+    SCOPED char *copy = copy_text(absolute_path);
     CXCompilationDatabase found = NULL;
-    while (!found && strcmp(above, "/") != 0) {
+    for (char *above = copy; !found && strcmp(above, "/") != 0;) {
         above = dirname(above);
-        char *build = format_text("%s/build", above);
+        SCOPED char *build = format_text("%s/build", above);
         found = open_database(above, false);
         found = found ? found : open_database(build, false);
-        free(build);
     }
-    free(copy);
     return found;
 }
 
 build_flags flags_look_up(const char *path, const char *database)
 {
     build_flags found = {0};
-    char *absolute = realpath(path, NULL);
+    SCOPED char *absolute = realpath(path, NULL);
     CXCompilationDatabase opened = !absolute  ? NULL
                                    : database ? open_database(database, true)
                                               : find_database(absolute);
@@ -184,14 +180,12 @@ build_flags flags_look_up(const char *path, const char *database)
         for (uint32_t i = 0; i < clang_CompileCommand_getNumArgs(command); i++)
             LIST_ADD(words, source_take_string(clang_CompileCommand_getArg(command, i)));
         LIST_ADD(words, NULL);
-        char *directory = source_take_string(clang_CompileCommand_getDirectory(command));
+        SCOPED char *directory = source_take_string(clang_CompileCommand_getDirectory(command));
         found = flags_read(words.items, words.count > 1, directory);
-        free(directory);
         string_list_free(&words);
     }
     clang_CompileCommands_dispose(commands);
     clang_CompilationDatabase_dispose(opened);
-    free(absolute);
     return found;
 }
 
@@ -202,12 +196,10 @@ string_list flags_list_database(const char *database)
     string_list paths = {0};
     for (uint32_t i = 0; i < clang_CompileCommands_getSize(commands); i++) {
         CXCompileCommand command = clang_CompileCommands_getCommand(commands, i);
-        char *directory = source_take_string(clang_CompileCommand_getDirectory(command)),
-             *name = source_take_string(clang_CompileCommand_getFilename(command));
+        SCOPED char *directory = source_take_string(clang_CompileCommand_getDirectory(command)),
+                    *name = source_take_string(clang_CompileCommand_getFilename(command));
         if (flags_language(&(build_flags){0}, name))
             string_list_add_once(&paths, resolve(name, directory));
-        free(directory);
-        free(name);
     }
     clang_CompileCommands_dispose(commands);
     clang_CompilationDatabase_dispose(opened);

@@ -106,15 +106,13 @@ void output_json(const scan_results *all)
 
 static json_t *sarif_locations(const location *at)
 {
-    char *uri = need(calloc(3 * strlen(at->file) + sizeof "file://", 1)),
-         *end = stpcpy(uri, *at->file == '/' ? "file://" : "");
+    SCOPED char *uri = need(calloc(3 * strlen(at->file) + sizeof "file://", 1));
+    char *end = stpcpy(uri, *at->file == '/' ? "file://" : "");
     for (const char *each = at->file; *each; each++)
         end +=
             sprintf(end, isalnum((uint8_t)*each) || strchr("/-._~", *each) ? "%c" : "%%%02X", (uint8_t)*each);
-    json_t *locations = json_pack("[{s{s{ss} s{si si}}}]", "physicalLocation", "artifactLocation", "uri", uri,
-                                  "region", "startLine", (int)at->line, "startColumn", (int)at->column);
-    free(uri);
-    return locations;
+    return json_pack("[{s{s{ss} s{si si}}}]", "physicalLocation", "artifactLocation", "uri", uri, "region",
+                     "startLine", (int)at->line, "startColumn", (int)at->column);
 }
 
 void output_sarif(const scan_results *all)

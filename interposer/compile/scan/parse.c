@@ -28,18 +28,16 @@ static struct CXUnsavedFile stand_ins[] = {{STAND_IN_FOLDER "/texture_fetch_func
 
 static char *find_toolkit(void)
 {
-    char *nvcc = capture_line((const char *[]){"sh", "-c", "command -v nvcc", NULL}),
-         *real = nvcc ? realpath(nvcc, NULL) : NULL, *found = NULL;
+    SCOPED char *nvcc = capture_line((const char *[]){"sh", "-c", "command -v nvcc", NULL}),
+                *real = nvcc ? realpath(nvcc, NULL) : NULL;
     const char *places[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), real ? dirname(dirname(real)) : NULL,
                             "/usr/local/cuda", "/usr"};
-    for (size_t i = 0; i < COUNT_OF(places) && !found; i++) {
-        char *header = format_text("%s/include/cuda_runtime.h", places[i] ? places[i] : "");
-        found = places[i] && access(header, R_OK) == 0 ? copy_text(places[i]) : NULL;
-        free(header);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        SCOPED char *header = format_text("%s/include/cuda_runtime.h", places[i] ? places[i] : "");
+        if (places[i] && access(header, R_OK) == 0)
+            return copy_text(places[i]);
     }
-    free(nvcc);
-    free(real);
-    return found;
+    return NULL;
 }
 
 static bool add_for_cuda(string_list *arguments)
@@ -47,7 +45,7 @@ static bool add_for_cuda(string_list *arguments)
     static const char *const words[] = {"--cuda-host-only",    "-nocudalib", "--no-cuda-version-check",
                                         "-D__CUDA_ARCH__=900", "-isystem",   STAND_IN_FOLDER,
                                         "-includelike_nvcc.h"};
-    char *toolkit = find_toolkit();
+    SCOPED char *toolkit = find_toolkit();
     for (size_t i = 0; i < COUNT_OF(words); i++)
         string_list_add_copy(arguments, words[i]);
     if (!toolkit)
@@ -56,7 +54,6 @@ static bool add_for_cuda(string_list *arguments)
     LIST_ADD(*arguments, format_text("-isystem%s/include/cccl", toolkit));
     /* As a system folder, even where the user names it with -I. */
     LIST_ADD(*arguments, format_text("-isystem%s/include", toolkit));
-    free(toolkit);
     return true;
 }
 

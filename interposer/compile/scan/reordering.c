@@ -1,7 +1,5 @@
 #include "interposer/compile/scan/stages.h"
 
-#include <stdlib.h>
-
 enum { MOST_PAIRS = 1 << 20 };
 
 static bool is_during(uint32_t time, const scope *loop)
@@ -108,12 +106,6 @@ loop_verdict reordering_judge(const model *of, const scope *loop)
                                               : find_conflict(&verdict, of, loop, each);
     }
     return verdict;
-}
-
-void loop_verdict_free(loop_verdict *verdict)
-{
-    free(verdict->obstacle);
-    free(verdict->aliases.items);
 }
 
 bool reordering_carries(const model *of, const scope *loop, const memory_access *addition)

@@ -53,11 +53,10 @@ void results_add_finding(scan_results *into, position at, rule broken, const cha
         return;
     va_list arguments;
     va_start(arguments, format);
-    char *message = NULL;
+    SCOPED char *message = NULL;
     need(vasprintf(&message, format, arguments) < 0 ? NULL : message);
     va_end(arguments);
     found.message = printable(message, strlen(message));
-    free(message);
     LIST_ADD(into->findings, found);
 }
 

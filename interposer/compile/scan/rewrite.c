@@ -88,7 +88,8 @@ static void rewrite_parallel_loop(char **added, const planned_loop *loop, const 
     const source_file *file = loop->at.file;
     size_t keyword = source_token_at(file, loop->at.offset);
     const token *before = &file->tokens.items[keyword - 1];
-    char *start = join_tokens(file, keyword + 1, marks[0]), *test = join_tokens(file, marks[0], marks[1]);
+    SCOPED char *start = join_tokens(file, keyword + 1, marks[0]),
+                *test = join_tokens(file, marks[0], marks[1]);
     char **ahead = &added[before->offset + strlen(before->text)];
     append_text(ahead, " RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") RIFFLE_FOUND_AHEAD(%s, ", name, loop->at.line,
                 name);
@@ -98,8 +99,6 @@ static void rewrite_parallel_loop(char **added, const planned_loop *loop, const 
     append_text(&added[loop->clauses_offset], " firstprivate(%s) ", name);
     append_text(&added[file->tokens.items[marks[2]].offset + 1], " RIFFLE_FOUND_INDEX(%s, %s) ", name,
                 loop->index);
-    free(start);
-    free(test);
 }
 
 /* `added` has, for each offset in the file, the text that goes there, or NULL. */
@@ -110,10 +109,10 @@ static void rewrite_loop(char **added, const planned_loop *loop)
     size_t marks[3];
     if (!split_header(marks, file, source_token_at(file, loop->at.offset)))
         return;
-    char *test = join_tokens(file, marks[0], marks[1]), *step = join_tokens(file, marks[1], marks[2]);
-    char *name = format_text("riffle_loop_%" PRIu32, loop->at.offset);
-    char *entry = format_text("RIFFLE_FOUND_ENTER(%s, %s, (%s), (%s), %s)", name, loop->index, test, step,
-                              loop->inspector);
+    SCOPED char *test = join_tokens(file, marks[0], marks[1]), *step = join_tokens(file, marks[1], marks[2]);
+    SCOPED char *name = format_text("riffle_loop_%" PRIu32, loop->at.offset);
+    SCOPED char *entry = format_text("RIFFLE_FOUND_ENTER(%s, %s, (%s), (%s), %s)", name, loop->index, test,
+                                     step, loop->inspector);
     if (!loop->clauses_offset) {
         append_text(&added[loop->at.offset], "RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line);
         append_text(&added[tokens[marks[0]].offset + 1], "(");
@@ -123,10 +122,6 @@ static void rewrite_loop(char **added, const planned_loop *loop)
                        strlen("omp_"))) {
         rewrite_parallel_loop(added, loop, marks, name, entry);
     }
-    free(entry);
-    free(name);
-    free(test);
-    free(step);
 }
 
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda)

@@ -58,7 +58,7 @@ static void check_word(scan_results *into, const pragma *directive, size_t index
     const char *word = directive->words.items[index];
     if (!isalpha((uint8_t)*word) || word_is_in(word, directives) || (index > 1 && word_is_in(word, clauses)))
         return;
-    char *meant = nearest(word, directives);
+    SCOPED char *meant = nearest(word, directives);
     meant = meant || index == 1 ? meant : nearest(word, clauses);
     /* A word in capitals may be a macro, and a clause that is like no other may be a vendor's. */
     if (meant && (islower((uint8_t)word[*word != '\0' && word[1] != '\0']) || index == 1))
@@ -66,7 +66,6 @@ static void check_word(scan_results *into, const pragma *directive, size_t index
                             word, meant);
     else if (index == 1 && islower((uint8_t)*word))
         results_add_finding(into, directive->at, RULE_UNKNOWN_PRAGMA, "OpenMP has no directive `%s`", word);
-    free(meant);
 }
 
 static void check_pragma(scan_results *into, const pragma *directive)

@@ -141,8 +141,8 @@ typedef struct {
     LIST(access_pair) aliases; /* with no obstacle, the loop is reorderable wherever these do not overlap */
 } loop_verdict;
 
+/* The caller frees its parts. */
 loop_verdict reordering_judge(const model *of, const scope *loop);
-void loop_verdict_free(loop_verdict *verdict);
 
 /* Whether several of the loop's iterations may add to one place through this access. */
 bool reordering_carries(const model *of, const scope *loop, const memory_access *addition);

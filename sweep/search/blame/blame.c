@@ -27,7 +27,7 @@ static culprit describe_culprit(const searching *state, const named_site_list *s
     const named_site *named = &sites->items[site];
     culprit made = {{source_place_copy(&named->place), named->kind}, .is_tied = first->is_tied};
     cause_find(&made, state, first, site);
-    bit_set met = {0};
+    SCOPED bit_set met = {0};
     bit_set_add(&met, site);
     FOR_EACH(group, state->groups) {
         if (group->is_suspect || !bit_set_has(&group->sites, site))
@@ -37,7 +37,6 @@ static culprit describe_culprit(const searching *state, const named_site_list *s
                 add_unless_on_listed_line(&made.partners, &sites->items[i]);
         bit_set_add_all(&met, &group->sites);
     }
-    free(met.items);
     return made;
 }
 
@@ -140,9 +139,8 @@ static void search_for_culprits(blame_result *blame, sweep_subject *subject, con
 
 blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found)
 {
-    run_list stored = store_list_runs(subject->store);
+    SCOPED run_list stored = store_list_runs(subject->store);
     blame_result blame = {.runs = stored.count};
-    free(stored.items);
     bool is_tested = swept->evidence.compared != VERDICT_UNTESTED;
     if (is_tested && subject->baseline->outcome == RUN_OK) {
         search_for_culprits(&blame, subject, swept, found);

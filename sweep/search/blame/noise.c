@@ -183,10 +183,9 @@ void noise_explain(searching *state)
 {
     if (state->noise.verdict == VERDICT_REPRODUCIBLE)
         return;
-    bit_set on_gpu = sites_on_gpu(state, false);
+    SCOPED bit_set on_gpu = sites_on_gpu(state, false);
     if (bit_set_size(&on_gpu) > 0 && !accuse_by_memory_digests(state) && !accuse_by_shift(state))
         suspect_by_instructions(state);
     /* A site that moves it less would have gone unseen. */
     state->cleared.count = 0;
-    free(on_gpu.items);
 }

@@ -21,10 +21,9 @@ static bool is_mathematics(const char *name)
 {
     name += starts_with(name, "__builtin_") ? strlen("__builtin_") : strspn(name, "_");
     size_t length = strlen(name);
-    char *stem = format_text("%.*s", (int32_t)(length - (length > 1 && strchr("fl", name[length - 1]))), name);
-    bool is_variant = word_is_in(stem, mathematics);
-    free(stem);
-    return is_variant || word_is_in(name, mathematics) || starts_with(name, "make_float") ||
+    SCOPED char *stem =
+        format_text("%.*s", (int32_t)(length - (length > 1 && strchr("fl", name[length - 1]))), name);
+    return word_is_in(stem, mathematics) || word_is_in(name, mathematics) || starts_with(name, "make_float") ||
            starts_with(name, "make_double") || starts_with(name, "make_int") ||
            starts_with(name, "make_uint") || starts_with(name, "tex1D") || starts_with(name, "tex2D") ||
            starts_with(name, "tex3D");
@@ -42,10 +41,9 @@ static bool is_method_of(const node *call, const char *classes)
 {
     if (!clang_Location_isInSystemHeader(clang_getCursorLocation(call->callee)))
         return false;
-    char *owner = source_take_string(clang_getCursorSpelling(clang_getCursorSemanticParent(call->callee)));
-    bool is = word_is_in(owner, classes);
-    free(owner);
-    return is;
+    SCOPED char *owner =
+        source_take_string(clang_getCursorSpelling(clang_getCursorSemanticParent(call->callee)));
+    return word_is_in(owner, classes);
 }
 
 static bool is_of_container(const node *call)
@@ -172,9 +170,8 @@ static value update_atomically(machine *m, const node *call, const value *argume
 
 static value note_effect(machine *m, const node *call, event_kind kind, const char *what, uint32_t variations)
 {
-    char *text = format_text(*call->name ? "%s, %s" : "%s", what, call->name);
+    SCOPED char *text = format_text(*call->name ? "%s, %s" : "%s", what, call->name);
     machine_note(m, kind, call, text);
-    free(text);
     return machine_unknown(m, call->type, variations);
 }
 

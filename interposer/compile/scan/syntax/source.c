@@ -83,13 +83,12 @@ static uint32_t read_directive(source_file *file, const source_set *sources, con
         position next = source_locate(sources, clang_getTokenLocation(sources->parsed, first[count]));
         if (next.offset >= read.next_offset)
             break;
-        char *text = source_take_string(clang_getTokenSpelling(sources->parsed, first[count]));
+        SCOPED char *text = source_take_string(clang_getTokenSpelling(sources->parsed, first[count]));
         if (clang_getTokenKind(first[count]) == CXToken_Comment)
             LIST_ADD(file->comments, (token){copy_text(text), next.offset, next.line});
         else if (is_pragma)
             split_words(&read.words, text);
         is_pragma |= count == 1 && strcmp(text, "pragma") == 0;
-        free(text);
     }
     if (read.words.count > 0)
         LIST_ADD(file->pragmas, read);
@@ -135,19 +134,17 @@ static bool read_macro(string_list *words, CXCursor definition, const source_set
     uint32_t count, pragmas = 0;
     clang_tokenize(sources->parsed, clang_getCursorExtent(definition), &tokens, &count);
     for (uint32_t i = 1; i < count; i++) {
-        char *text = source_take_string(clang_getTokenSpelling(sources->parsed, tokens[i]));
+        SCOPED char *text = source_take_string(clang_getTokenSpelling(sources->parsed, tokens[i]));
         if (strcmp(text, "_Pragma") == 0 && pragmas++ == 0 && i + 2 < count &&
             clang_getTokenKind(tokens[i + 2]) == CXToken_Literal) {
-            char *literal = source_take_string(clang_getTokenSpelling(sources->parsed, tokens[i + 2]));
+            SCOPED char *literal = source_take_string(clang_getTokenSpelling(sources->parsed, tokens[i + 2]));
             split_words(words, literal);
-            free(literal);
         } else if (clang_getTokenKind(tokens[i]) == CXToken_Identifier && depth < DEEPEST_MACRO) {
             CXCursor used = clang_getCursorReferenced(
                 clang_getCursor(sources->parsed, clang_getTokenLocation(sources->parsed, tokens[i])));
             if (used.kind == CXCursor_MacroDefinition && !clang_equalCursors(used, definition))
                 pragmas += read_macro(words, used, sources, depth + 1);
         }
-        free(text);
     }
     clang_disposeTokens(sources->parsed, tokens, count);
     return pragmas > 0;
@@ -281,13 +278,12 @@ bool source_has_unseen_code(position begin, uint32_t end)
 
 char *source_line(position at)
 {
-    char *line = format_text("%.*s", (int32_t)(at.column - 1 + strcspn(at.file->text + at.offset, "\r\n")),
-                             at.file->text + at.offset + 1 - at.column);
+    SCOPED char *line =
+        format_text("%.*s", (int32_t)(at.column - 1 + strcspn(at.file->text + at.offset, "\r\n")),
+                    at.file->text + at.offset + 1 - at.column);
     for (char *tab = line; (tab = strchr(tab, '\t'));)
         *tab = ' ';
-    char *shown = printable(line, strlen(line));
-    free(line);
-    return shown;
+    return printable(line, strlen(line));
 }
 
 size_t pragma_find(const pragma *directive, const char *words, size_t from)

@@ -32,10 +32,8 @@ static cursor_list children_of(CXCursor cursor)
 
 static bool has_child(CXCursor cursor, enum CXCursorKind kind)
 {
-    cursor_list children = children_of(cursor);
-    bool has = LIST_FIND(child, children, child->kind == kind);
-    free(children.items);
-    return has;
+    SCOPED cursor_list children = children_of(cursor);
+    return LIST_FIND(child, children, child->kind == kind);
 }
 
 static int compare_variables(const void *first, const void *second)
@@ -133,11 +131,10 @@ static bool is_code(CXCursor cursor)
 
 static void add_kids(unit *into, node *made, CXCursor cursor)
 {
-    cursor_list children = children_of(cursor);
+    SCOPED cursor_list children = children_of(cursor);
     for (size_t i = 0; i < children.count; i++)
         if (is_code(children.items[i]))
             LIST_ADD(made->kids, build(into, children.items[i]));
-    free(children.items);
 }
 
 static void read_reference(unit *into, node *made, CXCursor declaration)
@@ -213,7 +210,7 @@ static void read_call(unit *into, node *made, CXCursor cursor)
     made->callee = clang_getCursorReferenced(cursor);
     made->name = source_take_string(clang_getCursorSpelling(cursor));
     int32_t count = clang_Cursor_getNumArguments(cursor);
-    cursor_list children = children_of(cursor);
+    SCOPED cursor_list children = children_of(cursor);
     bool is_method =
         made->callee.kind == CXCursor_CXXMethod || made->callee.kind == CXCursor_ConversionFunction;
     bool has_callee =
@@ -229,16 +226,14 @@ static void read_call(unit *into, node *made, CXCursor cursor)
     for (int32_t i = 0; i < count; i++)
         LIST_ADD(made->kids, build(into, clang_Cursor_getArgument(cursor, (uint32_t)i)));
     for (size_t i = 1; i < children.count && i < 3; i++) {
-        char *name = source_take_string(clang_getCursorSpelling(children.items[i]));
+        SCOPED char *name = source_take_string(clang_getCursorSpelling(children.items[i]));
         if (strstr(name, "ConfigureCall") || strstr(name, "PushCallConfiguration")) {
             const node *shape = build(into, children.items[i]);
             LIST_ADD(into->launches,
                      (kernel_launch){made->name, volume_of(kid(shape, 0)), volume_of(kid(shape, 1))});
             made->callee = clang_getNullCursor();
         }
-        free(name);
     }
-    free(children.items);
 }
 
 static bool is_test(const node *part)
@@ -334,15 +329,13 @@ static const struct {
 /* libclang exposes neither va_arg nor the atomic builtins, nor an expression that has an error. */
 static void settle_cast(node *made, CXCursor cursor)
 {
-    cursor_list children = children_of(cursor);
-    char *type = source_take_string(
+    SCOPED cursor_list children = children_of(cursor);
+    SCOPED char *type = source_take_string(
         clang_getTypeSpelling(clang_getCanonicalType(clang_getCursorType(children.items[children.count - 1]))));
     if (strcmp(made->name, "implicit") == 0 && (made->kids.count > 1 || strstr(type, "__va_list_tag")))
         made->kind = NODE_OPAQUE;
     else
         made->kids.items[0] = made->kids.items[made->kids.count - 1], made->kids.count = 1;
-    free(type);
-    free(children.items);
 }
 
 static node *build(unit *into, CXCursor cursor)
@@ -429,14 +422,13 @@ static function *read_function(unit *into, CXCursor definition)
                        .end = source_locate(&into->sources, clang_getRangeEnd(extent)).offset,
                        .is_kernel = has_child(definition, CXCursor_CUDAGlobalAttr)};
     into->being_read = made;
-    cursor_list children = children_of(definition);
+    SCOPED cursor_list children = children_of(definition);
     FOR_EACH(child, children) {
         if (child->kind == CXCursor_ParmDecl)
             LIST_ADD(made->parameters, variable_of(into, *child));
         else if (child->kind == CXCursor_CompoundStmt || child->kind == CXCursor_CXXTryStmt)
             made->body = build(into, *child);
     }
-    free(children.items);
     into->being_read = NULL;
     const compile_error *error = LIST_FIND(each, into->errors, function_holds(made, each->at));
     made->error = error ? error->message : made->error;
