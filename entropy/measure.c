@@ -46,14 +46,6 @@ size_t riffle_count_distinct(double *bits, riffle_digest *digests, size_t count)
     return distinct;
 }
 
-riffle_measures riffle_order_set_measure(riffle_order_set *set)
-{
-    riffle_measures measures = {.displacement = set->count ? set->displacement_total / (double)set->count : 0};
-    measures.distinct_orders = riffle_count_distinct(&measures.entropy_bits, set->orders, set->count);
-    measures.distinct_first_items = riffle_count_distinct(NULL, set->first_items, set->count);
-    return measures;
-}
-
 void riffle_order_set_free(riffle_order_set *set)
 {
     free(set->orders);

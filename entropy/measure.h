@@ -4,8 +4,6 @@
 
 #include "entropy/digest.h"
 
-#include <stdbool.h>
-
 /* All zeros is the empty set. It keeps fingerprints, not the orders. */
 typedef struct {
     riffle_digest *orders, *first_items;
@@ -14,17 +12,10 @@ typedef struct {
     double displacement_total;
 } riffle_order_set;
 
-typedef struct {
-    size_t distinct_orders, distinct_first_items;
-    double entropy_bits; /* of the frequencies seen, so at most log2 of the number of orders */
-    double displacement; /* the mean of riffle_displacement */
-} riffle_measures;
-
 /* The mean distance between an item and its place, over n: 0 for the identity, near 1/3 when uniform. */
 double riffle_displacement(const uint32_t *order, uint32_t n);
 
 void riffle_order_set_add(riffle_order_set *set, const uint32_t *order, uint32_t n);
-riffle_measures riffle_order_set_measure(riffle_order_set *set);
 void riffle_order_set_free(riffle_order_set *set);
 
 /* Sorts the digests and counts the different ones. Their Shannon entropy goes to *bits, unless that is NULL. */

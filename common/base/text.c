@@ -1,11 +1,13 @@
 #include "common/base/text.h"
 
+#include <ctype.h>
 #include <iconv.h>
 #include <limits.h>
-#include <stdarg.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <wchar.h>
 
@@ -27,10 +29,7 @@ void string_list_add_copies(string_list *list, const string_list *strings)
 
 bool string_list_has(const string_list *list, const char *string)
 {
-    FOR_EACH(each, *list)
-        if (strcmp(*each, string) == 0)
-            return true;
-    return false;
+    return LIST_FIND(each, *list, strcmp(*each, string) == 0);
 }
 
 void string_list_add_once(string_list *list, char *string)
@@ -162,4 +161,70 @@ double monotonic_seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+bool text_matches(char group[MATCH_SIZE], const char *text, const char *format, ...)
+{
+    char pattern[512];
+    FORMAT_INTO(pattern, format);
+    regex_t compiled;
+    regmatch_t groups[16];
+    if (regcomp(&compiled, pattern, REG_EXTENDED) != 0)
+        return false;
+    bool is_found = regexec(&compiled, text, COUNT_OF(groups), groups, 0) == 0;
+    const regmatch_t *last = &groups[compiled.re_nsub];
+    if (is_found && group)
+        snprintf(group, MATCH_SIZE, "%.*s", (int32_t)(last->rm_eo - last->rm_so), text + last->rm_so);
+    regfree(&compiled);
+    return is_found;
+}
+
+char *read_file(const char *path, size_t *size)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    char *bytes = need(calloc(file ? (size_t)status.st_size + 1 : 1, 1));
+    *size = file ? fread(bytes, 1, (size_t)status.st_size, file) : 0;
+    if (file)
+        fclose(file);
+    return bytes;
+}
+
+string_list words_split(const char *text, char separator)
+{
+    string_list words = {0};
+    SCOPED char *word = need(malloc(strlen(text) + 1));
+    while (*text) {
+        const char *start = text;
+        char *end = word, quote = '\0';
+        for (; *text && (quote || (!isspace((uint8_t)*text) && *text != separator)); text++) {
+            if (*text == '\\' && text[1])
+                *end++ = *++text;
+            else if (quote ? *text == quote : *text == '"' || *text == '\'')
+                quote = (char)(quote ? '\0' : *text);
+            else
+                *end++ = *text;
+        }
+        *end = '\0';
+        if (text > start)
+            string_list_add_copy(&words, word);
+        text += *text != '\0';
+    }
+    LIST_ADD(words, NULL);
+    return words;
+}
+
+string_list words_read(const char *path)
+{
+    SCOPED char *text = read_file(path, &(size_t){0});
+    return words_split(text, ' ');
+}
+
+bool word_is_in(const char *word, const char *list)
+{
+    size_t length = strlen(word);
+    for (const char *found = list; length > 0 && (found = strstr(found, word)); found++)
+        if ((found == list || found[-1] == ' ') && (found[length] == ' ' || !found[length]))
+            return !strchr(word, ' ');
+    return false;
 }

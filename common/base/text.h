@@ -4,7 +4,19 @@
 
 #include "common/base/list.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* In a function that takes a format and then its arguments: prints as much of them as fits into the array. */
+#define FORMAT_INTO(array, format)                          \
+    do {                                                    \
+        va_list arguments;                                  \
+        va_start(arguments, format);                        \
+        vsnprintf(array, sizeof(array), format, arguments); \
+        va_end(arguments);                                  \
+    } while (0)
 
 typedef LIST(char *) string_list;
 
@@ -42,7 +54,12 @@ void format_duration(char text[32], double seconds);
 
 double monotonic_seconds(void);
 
-/* words.c. Texts of several words, such as a compiler's arguments. */
+/* `format` makes an extended regular expression. Unless `group` is NULL, it gets the last group. */
+enum { MATCH_SIZE = 64 };
+PRINTF_LIKE(3) bool text_matches(char group[MATCH_SIZE], const char *text, const char *format, ...);
+
+/* Terminated, and empty where the path is no regular file. The caller frees it. */
+char *read_file(const char *path, size_t *size);
 
 /* As gcc splits a response file, and at `separator` too. The list ends with a NULL. */
 string_list words_split(const char *text, char separator);

@@ -1,9 +1,6 @@
 #include "common/command/capture.h"
 
-#include "common/command/failure.h"
-
 #include <errno.h>
-#include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,29 +18,36 @@ static char *take_text(int file)
     return text;
 }
 
-captured capture(const char *const *command)
+captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size)
 {
     /* Files in memory, unlike pipes, cannot fill up. */
-    int output = memfd_create("output", MFD_CLOEXEC), errors = memfd_create("errors", MFD_CLOEXEC);
-    if (output < 0 || errors < 0)
-        fail("cannot run %s: %s", command[0], strerror(errno));
+    int input = memfd_create("input", MFD_CLOEXEC), output = memfd_create("output", MFD_CLOEXEC),
+        errors = memfd_create("errors", MFD_CLOEXEC);
+    bool is_ready = input >= 0 && output >= 0 && errors >= 0 && pwrite(input, text, size, 0) == (ssize_t)size;
+    int32_t error = is_ready ? 0 : errno, status = -1;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     pid_t child;
-    int32_t error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ),
-            status = -1;
+    if (is_ready)
+        error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environment);
     posix_spawn_file_actions_destroy(&actions);
-    while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+    while (is_ready && error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    captured done = {status == 0, take_text(output), take_text(errors)};
+    close(input);
+    captured done = {status == 0, error, take_text(output), take_text(errors)};
     if (error != 0) {
         free(done.errors);
         done.errors = format_text("cannot start '%s': %s", command[0], strerror(error));
     }
     return done;
+}
+
+captured capture(const char *const *command)
+{
+    return capture_fed(command, environ, "", 0);
 }
 
 void captured_free(captured *done)
@@ -54,8 +58,6 @@ void captured_free(captured *done)
 
 char *capture_line(const char *const *command)
 {
-    captured done = capture(command);
-    char *line = done.succeeded ? format_text("%.*s", (int32_t)strcspn(done.output, "\n"), done.output) : NULL;
-    captured_free(&done);
-    return line;
+    SCOPED_CAPTURE done = capture(command);
+    return done.succeeded ? format_text("%.*s", (int32_t)strcspn(done.output, "\n"), done.output) : NULL;
 }

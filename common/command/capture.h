@@ -1,4 +1,4 @@
-/* Runs a tool, such as addr2line or a compiler, for what it prints. */
+/* Runs a tool, such as gnuplot or a compiler, for what it prints. */
 #ifndef RIFFLE_COMMAND_CAPTURE_H
 #define RIFFLE_COMMAND_CAPTURE_H
 
@@ -6,12 +6,15 @@
 
 typedef struct {
     bool succeeded;
+    int32_t start_error;   /* an errno, or 0 */
     char *output, *errors; /* the caller frees both; the second says why where the tool could not start */
 } captured;
 
-/* `command` ends with NULL. Safe from several threads. */
+/* `command` ends with NULL. Safe from several threads. The second gives it `text` on standard input. */
 captured capture(const char *const *command);
+captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size);
 void captured_free(captured *done);
+#define SCOPED_CAPTURE __attribute__((cleanup(captured_free))) captured
 
 /* The first line that a tool prints, or NULL where it fails. The caller frees it. */
 char *capture_line(const char *const *command);

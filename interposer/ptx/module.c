@@ -76,13 +76,10 @@ static ptx_token next_token(const char *text)
 
 static ptx_token *read_tokens(const char *text)
 {
-    size_t count = 1;
-    for (ptx_token token = next_token(text); token.length > 0; token = next_token(token.start + token.length))
-        count++;
-    ptx_token *tokens = calloc(count, sizeof *tokens);
-    for (size_t i = 0; tokens && i < count; i++)
-        tokens[i] = next_token(i ? tokens[i - 1].start + tokens[i - 1].length : text);
-    return tokens;
+    LIST(ptx_token) tokens = {0};
+    for (ptx_token token = {text, 0}; tokens.count == 0 || token.length > 0;)
+        LIST_ADD(tokens, token = next_token(token.start + token.length));
+    return tokens.items;
 }
 
 /* From an opening bracket to its partner, or to the end of the module. */
@@ -148,25 +145,24 @@ ptx_function *ptx_module_find(const ptx_module *module, const ptx_token *name)
 
 static bool read_functions(ptx_module *module)
 {
-    size_t count = 0;
-    for (const ptx_token *token = module->tokens; token->length > 0; token++)
-        count += ptx_is(token, ".entry .func");
-    ptx_function *all = module->functions.items = calloc(count + 1, sizeof *all);
-    if (!all)
-        return false;
-    count = 0;
     for (const ptx_token *token = module->tokens; token->length > 0; token++) {
         if (!ptx_is(token, ".entry .func"))
             continue;
-        all[count] = read_function(token);
-        token = all[count++].end;
+        ptx_function found = read_function(token);
+        LIST_ADD(module->functions, found);
+        token = found.end;
         if (token->length == 0)
             return false;
         module->end_of_code = token->start + 1;
     }
+    ptx_function *all = module->functions.items;
+    size_t count = module->functions.count;
+    if (count == 0)
+        return false;
     qsort(all, count, sizeof *all, definitions_first);
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || by_name(&all[i], &all[module->functions.count - 1]) != 0)
+    module->functions.count = 1;
+    for (size_t i = 1; i < count; i++)
+        if (by_name(&all[i], &all[module->functions.count - 1]) != 0)
             all[module->functions.count++] = all[i];
     return true;
 }
@@ -191,19 +187,13 @@ static void find_addresses_taken(const ptx_module *module)
 bool ptx_module_read(ptx_module *module, const char *text)
 {
     *module = (ptx_module){.tokens = read_tokens(text)};
-    if (!module->tokens || !ptx_is(module->tokens, ".version") || !read_functions(module))
+    if (!ptx_is(module->tokens, ".version") || !read_functions(module))
         return false;
     char *minor;
     module->version = 10 * (uint32_t)strtoul(module->tokens[1].start, &minor, 10);
     module->version += *minor == '.' ? (uint32_t)strtoul(minor + 1, NULL, 10) : 0;
     find_addresses_taken(module);
     return true;
-}
-
-void ptx_module_free(ptx_module *module)
-{
-    free(module->tokens);
-    free(module->functions.items);
 }
 
 bool ptx_next_statement(ptx_statement *statement, const ptx_function *function)

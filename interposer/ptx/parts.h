@@ -40,9 +40,8 @@ typedef struct {
     const ptx_token *end;    /* the semicolon */
 } ptx_statement;
 
-/* The module points into `text`. False where that is not whole PTX, or memory ran out. Free it either way. */
+/* The module points into `text`. False unless that is whole PTX with a function. Free its arrays either way. */
 bool ptx_module_read(ptx_module *module, const char *text);
-void ptx_module_free(ptx_module *module);
 
 /* NULL for NULL too. */
 ptx_function *ptx_module_find(const ptx_module *module, const ptx_token *name);

@@ -1,6 +1,7 @@
 #include "interposer/ptx/parts.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A twin keeps these in registers, and hands them to the twins that it calls. */
@@ -305,8 +306,8 @@ static void write_twins(writer *state)
 bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_relocatable)
 {
     ptx_module module;
-    bool is_usable = ptx_module_read(&module, text) && module.functions.count > 0 &&
-                     module.version >= OLDEST_VERSION && !strstr(text, RIFFLE_TWIN_SUFFIX);
+    bool is_usable =
+        ptx_module_read(&module, text) && module.version >= OLDEST_VERSION && !strstr(text, RIFFLE_TWIN_SUFFIX);
     if (is_usable) {
         ptx_legality_decide(&module, is_relocatable);
         writer state = {out, &module, assembled, is_relocatable, .copied = text};
@@ -314,6 +315,7 @@ bool ptx_twins_write(FILE *out, const char *text, cubin assembled, bool is_reloc
         write_twins(&state);
         fputs(module.end_of_code, out);
     }
-    ptx_module_free(&module);
+    free(module.tokens);
+    free(module.functions.items);
     return is_usable;
 }

@@ -27,8 +27,6 @@ typedef struct {
 /* A processor's number plus one, or 0 for a thread that is free to move. */
 typedef _Atomic uint32_t riffle_pin;
 
-void riffle_placement_start(riffle_placement *placement);
-
 /* From the watchdog, with the number of entries into the core since its last call. */
 void riffle_placement_observe(riffle_placement *placement, uint64_t entries);
 
@@ -43,21 +41,17 @@ void riffle_placement_release(const riffle_placement *placement, pthread_t threa
 /* More than the places where a short loop can be interrupted. */
 enum { RIFFLE_SPIN_SAMPLES = 32 };
 
+/* What a thread shares with the watchdog, which interrupts it for those samples. */
 typedef struct {
     uint64_t samples[RIFFLE_SPIN_SAMPLES];
     uint64_t count, standstills;
-} riffle_spin_history;
-
-/* What a thread shares with the watchdog, which interrupts it for those samples. */
-typedef struct {
-    riffle_spin_history history;
     atomic_bool is_due, is_being_sent; /* until the thread has taken a sample; until its signal is on the way */
     atomic_bool may_sleep;
     int64_t awake_at; /* on its own processor clock */
 } riffle_sampling;
 
 /* Adds the interrupted state to the history, and says whether it was there already. Async-signal-safe. */
-bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context, const char *stack_top);
+bool riffle_spin_repeats(riffle_sampling *history, const ucontext_t *context, const char *stack_top);
 
 typedef enum { RIFFLE_THREAD_IN_CORE, RIFFLE_THREAD_IN_PROGRAM, RIFFLE_THREAD_OVERTAKEN } riffle_thread_state;
 
@@ -106,5 +100,21 @@ void riffle_baton_overtake(riffle_baton *baton, riffle_thread *stalled);
 
 /* Sleeps in real time, whatever the program's clock does. */
 void riffle_nap(uint32_t microseconds);
+
+/* watchdog.c. A thread that watches the baton's holder. Where that stays long in the program's own code, it may
+ * be spinning on a flag that a sleeping thread would set, so the watchdog has it sampled or, where allowed,
+ * overtaken. */
+
+typedef struct {
+    riffle_baton *baton;
+    _Atomic uint64_t entries; /* into the core, by any thread: the sign of progress */
+    atomic_bool has_team, has_seen_spin, must_end;
+} riffle_watchdog;
+
+/* The thread's body. Takes a riffle_watchdog. */
+void *riffle_watchdog_run(void *state);
+
+/* Keeps samples from interrupting the system call that this thread is about to make. */
+void riffle_watchdog_expect_sleep(riffle_thread *self);
 
 #endif

@@ -2,7 +2,7 @@
  * threads, so thread-locals, exceptions and debuggers work. */
 #include "scheduler/serial/core.h"
 
-#include "scheduler/serial/watchdog.h"
+#include "scheduler/serial/baton.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -83,7 +83,8 @@ static void start_watchdog(core_state *core)
     sigset_t all, callers;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &callers);
-    riffle_placement_start(&core->baton.placement);
+    riffle_placement *placement = &core->baton.placement;
+    placement->knows_allowed = sched_getaffinity(0, sizeof placement->allowed, &placement->allowed) == 0;
     start_thread(&core->watchdog_handle, riffle_watchdog_run, &core->watchdog, 0);
     core->baton.has_watchdog = true;
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
@@ -149,7 +150,7 @@ void riffle_core_enter(void)
         open_core();
     else if (atomic_exchange(&self->thread.state, RIFFLE_THREAD_IN_CORE) == RIFFLE_THREAD_OVERTAKEN)
         riffle_baton_await(&self->thread);
-    self->thread.sampling.history.count = 0;
+    self->thread.sampling.count = 0;
     self->core->watchdog.entries++;
 }
 
@@ -191,8 +192,7 @@ void riffle_core_yield_if_spinning(const ucontext_t *context)
     if (!self)
         return;
     riffle_sampling *sampling = &self->thread.sampling;
-    bool is_spinning =
-        riffle_core_may_switch() && riffle_spin_repeats(&sampling->history, context, self->stack_top);
+    bool is_spinning = riffle_core_may_switch() && riffle_spin_repeats(sampling, context, self->stack_top);
     sampling->is_due = false;
     const void *place = (void *)context->uc_mcontext.gregs[REG_RIP]; /* NOLINT(performance-no-int-to-ptr) */
     if (!is_spinning || (settings.must_not_stop_in && settings.must_not_stop_in(place)))

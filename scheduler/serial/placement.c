@@ -2,11 +2,6 @@
 
 enum { BUSY_ENTRIES = 64, TICKS_BETWEEN_RELEASES = 250 };
 
-void riffle_placement_start(riffle_placement *placement)
-{
-    placement->knows_allowed = sched_getaffinity(0, sizeof placement->allowed, &placement->allowed) == 0;
-}
-
 void riffle_placement_observe(riffle_placement *placement, uint64_t entries)
 {
     placement->is_busy =

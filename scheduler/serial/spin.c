@@ -1,6 +1,5 @@
 #include "scheduler/serial/baton.h"
 
-#include <stddef.h>
 #include <string.h>
 
 enum { RED_ZONE = 128, MOST_STACK = 1 << 16, LEAST_STACK = 256, MOST_STANDSTILLS = 8 };
@@ -13,7 +12,7 @@ __attribute__((no_sanitize_address)) static uint64_t add_words(uint64_t hash, co
     return hash;
 }
 
-bool riffle_spin_repeats(riffle_spin_history *history, const ucontext_t *context, const char *stack_top)
+bool riffle_spin_repeats(riffle_sampling *history, const ucontext_t *context, const char *stack_top)
 {
     const mcontext_t *machine = &context->uc_mcontext;
     const char *stack;

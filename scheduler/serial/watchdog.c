@@ -1,4 +1,4 @@
-#include "scheduler/serial/watchdog.h"
+#include "scheduler/serial/baton.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

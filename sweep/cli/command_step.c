@@ -13,7 +13,6 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,28 +33,11 @@ static int32_t run_tool(char *const *command, bool is_quiet)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-/* Terminated, and empty where the path is no regular file. */
-static char *read_whole(const char *path, size_t *size)
-{
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    char *bytes = need(calloc(file ? (size_t)status.st_size + 1 : 1, 1));
-    *size = file ? fread(bytes, 1, (size_t)status.st_size, file) : 0;
-    if (file)
-        fclose(file);
-    return bytes;
-}
-
 static bool has_word(char *const *command, const char *word)
 {
     while (*command && strcmp(*command, word) != 0)
         command++;
     return *command;
-}
-
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
 static void discard(char *rewritten)
@@ -71,7 +53,7 @@ static char *add_twins(char **command, char **source, char **output)
 {
     char *source_path = *source, *output_path = *output;
     size_t text_size, size;
-    SCOPED char *text = read_whole(source_path, &text_size), *assembled = read_whole(output_path, &size);
+    SCOPED char *text = read_file(source_path, &text_size), *assembled = read_file(output_path, &size);
     char *rewritten = *source = format_text("%s.riffle.ptx", output_path);
     *output = format_text("%s.riffle", output_path);
     FILE *out = size > 0 ? fopen(rewritten, "we") : NULL;
@@ -94,7 +76,7 @@ static int32_t assemble(char **command)
     for (char **word = command + 1; *word; word++) {
         if (strcmp(word[-1], "-o") == 0)
             output = word;
-        else if (ends_with(*word, ".ptx"))
+        else if (is_same_text(strrchr(*word, '.'), ".ptx"))
             source = word;
     }
     if (status != 0 || !source || !output)
@@ -114,7 +96,7 @@ static char *rewrite_image(char *const *packing, const char *image, const char *
 {
     const char *target = strpbrk(strchr(image, '='), "0123456789"), *folder = getenv("TMPDIR");
     size_t size;
-    SCOPED char *text = read_whole(path, &size);
+    SCOPED char *text = read_file(path, &size);
     char *rewritten = NULL;
     SCOPED char *output = format_text("%s/riffle-XXXXXX", folder && *folder ? folder : "/tmp");
     if (target && !strstr(text, RIFFLE_TWIN_SUFFIX) && close(mkstemp(output)) == 0) {

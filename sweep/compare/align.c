@@ -4,6 +4,7 @@
 #include "sweep/formats/numbers.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* What a pair is worth. The more letters two equal terms have, the less likely it is that they met by chance.
  */
@@ -33,11 +34,6 @@ static int32_t cost_of_insertion(const timer_mask *timers, uint32_t before, uint
     return timers && !(before > 0 && timers->terms[before - 1]) && !(before < width && timers->terms[before]);
 }
 
-static int32_t larger(int32_t a, int32_t b)
-{
-    return a > b ? a : b;
-}
-
 void align_terms(alignment *found, const text_line *a, const text_line *b, const timer_mask *timers)
 {
     bool is_one_wording = a->wording == b->wording && a->width == b->width;
@@ -56,7 +52,7 @@ void align_terms(alignment *found, const text_line *a, const text_line *b, const
             if (i == a->width)
                 continue;
             int32_t pair = worth(line_term(a, i), line_term(b, j), timers && timers->terms[i]);
-            *cell = larger(larger(*cell, cell[row]), pair == UNFIT ? INT32_MIN : pair + cell[row + 1]);
+            *cell = MAX(MAX(*cell, cell[row]), pair == UNFIT ? INT32_MIN : pair + cell[row + 1]);
         }
     }
     for (uint32_t i = 0, j = 0; i < a->width && j < b->width;) {

@@ -18,12 +18,12 @@ enum { MOST_SUBMISSIONS = 4, MOST_FAILED_QUERIES = 40, TICK_MILLISECONDS = 50 };
 /* A controller that does not answer may still be running the job. `failures` counts such queries in a row. */
 static bool is_queued(const char *job, uint32_t *failures, problem *found)
 {
-    captured listed = capture((const char *[]){"squeue", "--noheader", "--format=%i", "--jobs", job, NULL});
+    SCOPED_CAPTURE listed =
+        capture((const char *[]){"squeue", "--noheader", "--format=%i", "--jobs", job, NULL});
     bool is_unknown = !listed.succeeded && !strstr(listed.errors, "Invalid job id"), is_listed = *listed.output;
     *failures = is_unknown ? *failures + 1 : 0;
     if (*failures == MOST_FAILED_QUERIES)
         problem_set(found, "squeue fails: %s", listed.errors);
-    captured_free(&listed);
     return is_unknown || is_listed;
 }
 
@@ -100,12 +100,11 @@ static char *submit(const sweep_options *options, const char *script, const char
     const char *last[] = {"--parsable", "--array", indices, script, NULL};
     for (size_t i = 0; i < COUNT_OF(last); i++)
         LIST_ADD(command, last[i]);
-    captured done = capture(command.items);
+    SCOPED_CAPTURE done = capture(command.items);
     size_t digits = strspn(done.output, "0123456789");
     char *job = done.succeeded && digits > 0 ? format_text("%.*s", (int32_t)digits, done.output) : NULL;
     if (!job)
         problem_set(found, "sbatch did not take the job: %s", *done.errors ? done.errors : done.output);
-    captured_free(&done);
     return job;
 }
 

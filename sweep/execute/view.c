@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <mqueue.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/msg.h>
@@ -82,13 +81,10 @@ char *view_create(sweep_store *store)
 
 int32_t view_start_error(const char *view)
 {
+    size_t size;
     SCOPED char *path = format_text("%s" RIFFLE_VIEW_STATE, view);
-    riffle_view_state state = {0};
-    FILE *file = fopen(path, "rbe");
-    bool is_read = file && fread(&state, sizeof state, 1, file) == 1;
-    if (file)
-        fclose(file);
-    return is_read ? state.start_error : 0;
+    SCOPED riffle_view_state *state = (void *)read_file(path, &size);
+    return size >= sizeof *state ? state->start_error : 0;
 }
 
 void view_remove(char *view)

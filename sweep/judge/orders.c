@@ -55,15 +55,14 @@ static void add_run(site_list *sites, sweep_store *store, const run_list *runs, 
 
 order_measures orders_measure(riffle_order_set *set, riffle_config config)
 {
-    riffle_measures measures = riffle_order_set_measure(set);
-    return (order_measures){.config = config,
-                            .orders = set->count,
-                            .distinct = measures.distinct_orders,
-                            .distinct_first = measures.distinct_first_items,
-                            .fewest_items = set->fewest_items,
-                            .most_items = set->most_items,
-                            .entropy_bits = measures.entropy_bits,
-                            .displacement = measures.displacement};
+    order_measures made = {.config = config,
+                           .orders = set->count,
+                           .fewest_items = set->fewest_items,
+                           .most_items = set->most_items};
+    made.distinct = riffle_count_distinct(&made.entropy_bits, set->orders, set->count);
+    made.distinct_first = riffle_count_distinct(NULL, set->first_items, set->count);
+    made.displacement = set->count ? set->displacement_total / (double)set->count : 0;
+    return made;
 }
 
 static order_summary finish_site(site_orders *site)
@@ -79,13 +78,9 @@ static order_summary finish_site(site_orders *site)
 static order_measures_list copy_block_orders(const sweep_summary *summary, const char *kernel)
 {
     order_measures_list copy = {0};
-    FOR_EACH(site, summary->orders) {
-        if (strcmp(site->site, kernel) != 0)
-            continue;
-        FOR_EACH(measures, site->configs)
-            LIST_ADD(copy, *measures);
-        break;
-    }
+    const order_summary *site = LIST_FIND(each, summary->orders, strcmp(each->site, kernel) == 0);
+    for (size_t i = 0; site && i < site->configs.count; i++)
+        LIST_ADD(copy, site->configs.items[i]);
     return copy;
 }
 

@@ -1,17 +1,14 @@
 #include "sweep/model/phrase.h"
 
+#include "common/base/text.h"
+
 #include <float.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 phrase phrase_make(const char *format, ...)
 {
     phrase made;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(made.text, sizeof made.text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(made.text, format);
     return made;
 }
 

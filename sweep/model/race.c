@@ -54,10 +54,7 @@ static bool covers(const race *known, const race *other)
 
 bool race_list_covers(const race_list *races, const race *witnessed)
 {
-    FOR_EACH(known, *races)
-        if (covers(known, witnessed))
-            return true;
-    return false;
+    return LIST_FIND(known, *races, covers(known, witnessed));
 }
 
 /* Two runs that each forgot one access of a pair, and saw the other, make a whole witness between them. */

@@ -20,11 +20,6 @@ void source_place_free(source_place *place)
     free(place->function);
 }
 
-void named_site_list_add_copy(named_site_list *sites, const named_site *site)
-{
-    LIST_ADD(*sites, (named_site){source_place_copy(&site->place), site->kind});
-}
-
 void named_site_list_free(named_site_list *sites)
 {
     FOR_EACH(site, *sites)

@@ -26,7 +26,6 @@ const char *site_kind_name(riffle_site_kind kind);
 source_place source_place_copy(const source_place *place);
 void source_place_free(source_place *place);
 
-void named_site_list_add_copy(named_site_list *sites, const named_site *site);
 void named_site_list_free(named_site_list *sites);
 
 #endif

@@ -7,8 +7,6 @@
 #include "sweep/symbols/races.h"
 
 #include <ctype.h>
-#include <regex.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,8 +15,6 @@
 #define DIRECTIVE "(^" BLANKS "#" BLANKS "pragma +omp|" FORTRAN_DIRECTIVE ")"
 #define SHARED_LOOP DIRECTIVE BLANKS "(parallel" BLANKS ")?(for|do|loop)\\b"
 
-enum { LONGEST_NAME = 64 };
-
 /* With its continuation lines, and in lower case. */
 typedef struct {
     char *text;
@@ -26,26 +22,6 @@ typedef struct {
 } statement;
 
 typedef LIST(statement) statement_list;
-
-/* Where `name` is not NULL, it gets the pattern's last group. */
-PRINTF_LIKE(3) static bool matches(char name[LONGEST_NAME], const char *text, const char *format, ...)
-{
-    char pattern[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(pattern, sizeof pattern, format, arguments);
-    va_end(arguments);
-    regex_t compiled;
-    regmatch_t groups[8];
-    if (regcomp(&compiled, pattern, REG_EXTENDED) != 0)
-        return false;
-    bool is_found = regexec(&compiled, text, COUNT_OF(groups), groups, 0) == 0;
-    const regmatch_t *last = &groups[compiled.re_nsub];
-    if (is_found && name)
-        snprintf(name, LONGEST_NAME, "%.*s", (int32_t)(last->rm_eo - last->rm_so), text + last->rm_so);
-    regfree(&compiled);
-    return is_found;
-}
 
 /* In Fortran's fixed form, a directive's sixth column marks a continuation. */
 static bool continues(const char *before, const char *line)
@@ -82,40 +58,42 @@ static statement_list read_statements(FILE *source, uint32_t wanted)
 /* With nowait, two passes of one loop can really race, if their last iterations may go to different threads. */
 static bool is_shared_loop(const char *directive)
 {
-    return matches(NULL, directive, SHARED_LOOP) &&
+    return text_matches(NULL, directive, SHARED_LOOP) &&
            !(strstr(directive, "nowait") && strstr(directive, "schedule"));
 }
 
 /* Whether two iterations of that Fortran loop could make one statement store to one place. */
 static bool may_race_with_itself(const char *text, const statement *directive)
 {
-    char target[LONGEST_NAME], index[LONGEST_NAME];
-    if (matches(NULL, text, "^[ \t0-9]*(end|continue|call)[^=]*$"))
+    char target[MATCH_SIZE], index[MATCH_SIZE];
+    if (text_matches(NULL, text, "^[ \t0-9]*(end|continue|call)[^=]*$"))
         return false;
-    if (!matches(target, text, "^" BLANKS "([a-z][a-z0-9_]*)[^=]*=") ||
-        !matches(index, directive[1].text, "do[ \t0-9]+([a-z][a-z0-9_]*)" BLANKS "="))
+    if (!text_matches(target, text, "^" BLANKS "([a-z][a-z0-9_]*)[^=]*=") ||
+        !text_matches(index, directive[1].text, "do[ \t0-9]+([a-z][a-z0-9_]*)" BLANKS "="))
         return true;
-    return !matches(NULL, directive->text, "(private|linear|reduction)" BLANKS "\\([^)]*\\b%s\\b", target) &&
-           !matches(NULL, text, "^" BLANKS "%s" BLANKS "\\(([^()=]*,)?" BLANKS "%s" BLANKS "[,)]", target,
-                    index);
+    return !text_matches(NULL, directive->text, "(private|linear|reduction)" BLANKS "\\([^)]*\\b%s\\b",
+                         target) &&
+           !text_matches(NULL, text, "^" BLANKS "%s" BLANKS "\\(([^()=]*,)?" BLANKS "%s" BLANKS "[,)]", target,
+                         index);
 }
 
 static bool ends_fortran_loop_that_copies_out(const statement_list *read)
 {
     const statement *last = &read->items[read->count - 1], *directive = last;
-    while (directive > read->items &&
-           !(strstr(directive->text, "$omp") &&
-             matches(NULL, directive->text, FORTRAN_DIRECTIVE BLANKS "(end)?" BLANKS "(parallel|do|loop)")))
+    while (
+        directive > read->items &&
+        !(strstr(directive->text, "$omp") &&
+          text_matches(NULL, directive->text, FORTRAN_DIRECTIVE BLANKS "(end)?" BLANKS "(parallel|do|loop)")))
         directive--;
     return directive < last &&
-           matches(NULL, directive->text, FORTRAN_DIRECTIVE ".*(simd|lastprivate|linear)") &&
+           text_matches(NULL, directive->text, FORTRAN_DIRECTIVE ".*(simd|lastprivate|linear)") &&
            is_shared_loop(directive->text) && !may_race_with_itself(last->text, directive);
 }
 
 static bool are_in_task_reduction(const char *first, const char *second)
 {
-    return matches(NULL, first, DIRECTIVE ".*reduction") &&
-           matches(NULL, second, DIRECTIVE " +task\\b.*in_reduction");
+    return text_matches(NULL, first, DIRECTIVE ".*reduction") &&
+           text_matches(NULL, second, DIRECTIVE " +task\\b.*in_reduction");
 }
 
 bool added_stores_explain(FILE *source, const uint32_t lines[2], bool is_one_store)

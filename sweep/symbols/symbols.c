@@ -14,9 +14,8 @@
 typedef struct open_binary {
     char *path;
     Dwfl *session;
-    Dwfl_Module *module; /* NULL where the file cannot be read, so that nothing is found in it */
-    index_table addresses;
-    LIST(source_place) places; /* for each of those */
+    Dwfl_Module *module;      /* NULL where the file cannot be read, so that nothing is found in it */
+    MAP(source_place) places; /* by address */
 } open_binary;
 
 /* Below the working directory, a file is named as the user would type it. */
@@ -191,10 +190,9 @@ static source_place look_up(symbol_cache *cache, const char *path, uint64_t addr
 {
     pthread_mutex_lock(&cache->lock);
     open_binary *opened = open_once(cache, path);
-    size_t index = index_table_add(&opened->addresses, address);
-    if (index == opened->places.count)
-        LIST_ADD(opened->places, opened->module ? find_address(opened->module, address) : (source_place){0});
-    source_place found = source_place_copy(&opened->places.items[index]);
+    MAP_ADD(opened->places, address,
+            opened->module ? find_address(opened->module, address) : (source_place){0});
+    source_place found = source_place_copy(MAP_FIND(opened->places, address));
     pthread_mutex_unlock(&cache->lock);
     return found;
 }
@@ -243,8 +241,7 @@ void symbols_free(symbol_cache *cache)
     FOR_EACH(opened, cache->binaries) {
         FOR_EACH(place, opened->places)
             source_place_free(place);
-        free(opened->places.items);
-        index_table_free(&opened->addresses);
+        MAP_FREE(opened->places);
         dwfl_end(opened->session);
         free(opened->path);
     }

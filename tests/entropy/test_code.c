@@ -1,6 +1,6 @@
 #include "entropy/gmp/code.h"
-#include "entropy/measure.h"
 #include "scheduler/shuffle.h"
+#include "sweep/judge/orders.h"
 #include "tests/unit.h"
 
 #include <math.h>
@@ -71,9 +71,9 @@ TEST(a_set_has_its_known_measures)
     riffle_order_set set = {0};
     for (size_t i = 0; i < 40; i++)
         riffle_order_set_add(&set, orders[i % 4], 3);
-    riffle_measures measures = riffle_order_set_measure(&set);
-    assert_int_equal(measures.distinct_orders, 3);
-    assert_int_equal(measures.distinct_first_items, 2);
+    order_measures measures = orders_measure(&set, RIFFLE_CONFIG_BASELINE);
+    assert_int_equal(measures.distinct, 3);
+    assert_int_equal(measures.distinct_first, 2);
     assert_true(measures.entropy_bits == 1.5);
     assert_true(fabs(measures.displacement - (2.0 + 4.0) / 9 / 4) < 1e-15);
     riffle_order_set_free(&set);

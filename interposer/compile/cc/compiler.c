@@ -1,24 +1,11 @@
 #include "interposer/compile/cc/compiler.h"
 
-#include "common/command/failure.h"
-
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEEPEST_RESPONSE_FILE = 16 };
-
-static bool matches(const char *word, const char *pattern)
-{
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        fail("out of memory");
-    bool is_match = regexec(&compiled, word, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return is_match;
-}
 
 static bool takes_a_value(const char *option)
 {
@@ -31,8 +18,8 @@ static bool takes_a_value(const char *option)
 static bool is_named_like_a_compiler(const char *word)
 {
     return *word != '-' && !strchr(word, '=') &&
-           matches(
-               basename(word),
+           text_matches(
+               NULL, basename(word),
                "(^|-)(g?cc|[gc]\\+\\+|CC|clang(\\+\\+)?|gfortran|flang(-new)?|f77|f95|ftn|nvcc|icx|icpx|ifx|"
                "(mpi|h5p?)[a-z]?(cc|CC|cxx|c\\+\\+|fc|fort|f77|f90|f08)(\\.[a-z]+)?)(-[0-9.]+)?$");
 }
@@ -51,7 +38,8 @@ static bool is_executable_file(const char *path)
 static bool is_a_command(const char *word)
 {
     if (strchr(word, '/'))
-        return is_executable_file(word) && !matches(word, "\\.(so[.0-9]*|[oachfF]|cc|cpp|cxx|cu|[fF]90)$");
+        return is_executable_file(word) &&
+               !text_matches(NULL, word, "\\.(so[.0-9]*|[oachfF]|cc|cpp|cxx|cu|[fF]90)$");
     string_list folders = words_split(getenv("PATH") ? getenv("PATH") : "", ':');
     bool is_found = false;
     for (char **folder = folders.items; *folder && !is_found; folder++) {

@@ -43,16 +43,14 @@ static void link_shared_detector(string_list *command, char *const *given, size_
     static const char *const questions[] = {"-print-file-name=libclang_rt.tsan-x86_64.so",
                                             "-print-file-name=libclang_rt.tsan.so"};
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        captured answer = ask(given, compiler, (const char *[]){questions[i], NULL});
+        SCOPED_CAPTURE answer = ask(given, compiler, (const char *[]){questions[i], NULL});
         char *path = answer.output;
         path[strcspn(path, "\n")] = '\0';
         if (path[0] == '/' && access(path, R_OK) == 0) {
             string_list_add_copy(command, "-shared-libsan");
             add_for_linker(command, "-rpath=", dirname(path));
-            captured_free(&answer);
             return;
         }
-        captured_free(&answer);
     }
     fail("--races needs ThreadSanitizer's shared library, which %s lacks; on Debian it is in libclang-rt-dev",
          given[compiler]);
@@ -73,7 +71,8 @@ void race_build_add_flags(string_list *command, char *const *given, riffle_compi
             return;
         fail("--races is for gcc, clang and gfortran; a CUDA build needs only `riffle cc nvcc`");
     }
-    captured asked = ask(given, job.compiler, (const char *[]){"-E", "-dM", "-x", "c", "/dev/null", NULL});
+    SCOPED_CAPTURE asked =
+        ask(given, job.compiler, (const char *[]){"-E", "-dM", "-x", "c", "/dev/null", NULL});
     /* gfortran may be installed without the C compiler. */
     if (!asked.succeeded) {
         captured_free(&asked);
@@ -85,7 +84,6 @@ void race_build_add_flags(string_list *command, char *const *given, riffle_compi
     if (!clang && !gcc)
         fail("--races is for gcc, clang and gfortran, and '%s' is none of them: %.*s", compiler,
              (int32_t)strcspn(asked.errors, "\n"), asked.errors);
-    captured_free(&asked);
 
     string_list_add_copy(command, "-fsanitize=thread");
     string_list_add_copy(command, "-g");

@@ -34,18 +34,18 @@ static const char *why_unchanged(const unit *parsed, const scan_results *results
     return NULL;
 }
 
-static void add_substitute(FILE *table, bool is_main, const char *path, const char *text, size_t size)
+static void add_substitute(char **table, bool is_main, const char *path, const char *text, size_t size)
 {
     struct stat status;
     int32_t copy = text ? memfd_create("riffle-loops", 0) : -1;
     if (stat(path, &status) != 0 || (text && (copy < 0 || write(copy, text, size) != (ssize_t)size)))
         fail("cannot prepare the rewritten %s: %s", path, strerror(errno));
-    fprintf(table, RIFFLE_SUBSTITUTE_FORMAT, (int32_t)is_main, (uint64_t)status.st_dev, (uint64_t)status.st_ino,
-            (int32_t)getpid(), copy);
+    append_text(table, RIFFLE_SUBSTITUTE_FORMAT, (int32_t)is_main, (uint64_t)status.st_dev,
+                (uint64_t)status.st_ino, (int32_t)getpid(), copy);
 }
 
 /* Returns whether anything in it was rewritten. */
-static bool rewrite_source(FILE *table, named_source source, const build_flags *flags)
+static bool rewrite_source(char **table, named_source source, const build_flags *flags)
 {
     unit parsed;
     scan_results results = {0};
@@ -86,12 +86,9 @@ void compile_with_loops(char **command)
     const char *compiler = need(*command);
     build_flags flags = flags_read(command, true, NULL);
     char *substitutes = NULL;
-    size_t size;
-    FILE *table = need(open_memstream(&substitutes, &size));
     bool has_changed = false;
     for (size_t i = 0; !flags.only_preprocesses && i < flags.sources.count; i++)
-        has_changed |= rewrite_source(table, flags.sources.items[i], &flags);
-    fclose(table);
+        has_changed |= rewrite_source(&substitutes, flags.sources.items[i], &flags);
 
     string_list full = {0};
     char **after_compiler = command + riffle_compiler_find(command) + 1;

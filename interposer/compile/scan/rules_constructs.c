@@ -68,12 +68,10 @@ static void check_ordered_construct(scan_results *into, const scope *construct)
                             loop->directive->at.line);
 }
 
-static bool mentions(const node *expression, const node *target)
+/* Whether `test` holds for the tree or any part of it. `other` is the test's second argument. */
+static bool has_part(const node *tree, bool (*test)(const node *part, const node *other), const node *other)
 {
-    bool does = expression && tree_are_same(expression, target);
-    for (size_t i = 0; expression && !does && i < expression->kids.count; i++)
-        does = mentions(kid(expression, i), target);
-    return does;
+    return tree && (test(tree, other) || LIST_FIND(part, tree->kids, has_part(*part, test, other)));
 }
 
 /* The lvalue, where the statement has one of the forms of `omp atomic update`. */
@@ -85,11 +83,11 @@ static const node *updated_by(const node *statement)
     if ((target->type.kind != IS_INTEGER && target->type.kind != IS_REAL) || *statement->name == '%')
         return NULL;
     if (!source || statement->name[1])
-        return mentions(source, target) ? NULL : target;
+        return has_part(source, tree_are_same, target) ? NULL : target;
     while (source->kind == NODE_CAST && *source->name)
         source = kid(source, 0);
     for (size_t i = 0; tree_is(source, NODE_BINARY, "+ - * / & | ^ << >>") && i < 2; i++)
-        if (tree_are_same(kid(source, i), target) && !mentions(kid(source, 1 - i), target))
+        if (tree_are_same(kid(source, i), target) && !has_part(kid(source, 1 - i), tree_are_same, target))
             return target;
     return NULL;
 }
@@ -120,12 +118,9 @@ static void check_simple_critical(scan_results *into, const model *of, const sco
                             "this critical section only updates `%s`", tree_name(target));
 }
 
-static bool holds(const node *tree, const node *part)
+static bool is_node(const node *part, const node *wanted)
 {
-    bool does = tree == part;
-    for (size_t i = 0; tree && !does && i < tree->kids.count; i++)
-        does = holds(kid(tree, i), part);
-    return does;
+    return part == wanted;
 }
 
 /* Whether something at that node, perhaps in a callee, happens as part of a statement of the section. */
@@ -133,18 +128,15 @@ static bool is_part_of(const node *statement, const scope *critical, const scope
 {
     for (; within && within != critical; within = within->parent)
         at = within->kind == SCOPE_CALL ? within->node : at;
-    return within && at && holds(statement, at);
+    return within && at && has_part(statement, is_node, at);
 }
 
-static bool computes(const node *tree)
+static bool computes(const node *part, __attribute__((unused)) const node *other)
 {
-    bool does = tree && (tree->kind == NODE_LOOP ||
-                         (tree->kind == NODE_CALL && strncmp(tree->name, "op", 2) != 0 &&
-                          !starts_with(tree->name, "omp_") && tree->type.kind != IS_RECORD) ||
-                         (tree->kind == NODE_BINARY && tree->type.kind == IS_REAL));
-    for (size_t i = 0; tree && !does && i < tree->kids.count; i++)
-        does = computes(kid(tree, i));
-    return does;
+    return part->kind == NODE_LOOP ||
+           (part->kind == NODE_CALL && strncmp(part->name, "op", 2) != 0 && !starts_with(part->name, "omp_") &&
+            part->type.kind != IS_RECORD) ||
+           (part->kind == NODE_BINARY && part->type.kind == IS_REAL);
 }
 
 static bool is_written_by_team(const model *of, const scope *region, const object *target)
@@ -173,7 +165,7 @@ static void check_wide_critical(scan_results *into, const model *of, const scope
             const node *statement = kid(block, from_end ? block->kids.count - 1 - i : i);
             if (!needs_no_guard(of, region, critical, statement))
                 break;
-            if (computes(statement)) {
+            if (has_part(statement, computes, NULL)) {
                 results_add_finding(
                     into, statement->begin, RULE_CRITICAL_TOO_WIDE,
                     "this needs no guard, yet threads take turns at it in the critical section of line %u",
@@ -184,12 +176,9 @@ static void check_wide_critical(scan_results *into, const model *of, const scope
     }
 }
 
-static bool calls(const node *tree, const char *name)
+static bool asks_thread_number(const node *part, __attribute__((unused)) const node *other)
 {
-    bool does = tree_is(tree, NODE_CALL, name);
-    for (size_t i = 0; tree && !does && i < tree->kids.count; i++)
-        does = calls(kid(tree, i), name);
-    return does;
+    return tree_is(part, NODE_CALL, "omp_get_thread_num");
 }
 
 bool rules_repeats_loop(const model *of, const scope *region)
@@ -199,7 +188,8 @@ bool rules_repeats_loop(const model *of, const scope *region)
         each, of->scopes, (*each)->parent == region && (*each)->kind == SCOPE_LOOP && (*each)->node == body);
     const scope *loop = found ? *found : NULL;
     if (!loop || !loop->counter || loop->directive || loop->variations ||
-        calls(loop->node, "omp_get_thread_num") || pragma_has(region->directive, "master masked sections") ||
+        has_part(loop->node, asks_thread_number, NULL) ||
+        pragma_has(region->directive, "master masked sections") ||
         strcmp(pragma_argument(region->directive, "num_threads"), "1") == 0)
         return false;
     bool synchronises = false, walks_data = false;

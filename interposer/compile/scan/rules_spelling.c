@@ -2,7 +2,6 @@
 #include "interposer/compile/scan/stages.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -8,11 +8,6 @@
 
 enum { PAGE = 4096 };
 
-static void *at(uintptr_t address)
-{
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static const ElfW(Phdr) * find_segment(const riffle_binary *binary, uint32_t type)
 {
     for (size_t i = 0; i < binary->segment_count; i++)
@@ -32,8 +27,8 @@ static uintptr_t value_of(const ElfW(Dyn) * entry, int64_t tag)
 static const void *table_of(const riffle_binary *binary, const ElfW(Dyn) * entries, int64_t tag)
 {
     uintptr_t address = value_of(entries, tag);
-    return at(address && !(find_segment(binary, PT_DYNAMIC)->p_flags & PF_W) ? address + binary->base
-                                                                             : address);
+    return riffle_as_pointer(
+        address && !(find_segment(binary, PT_DYNAMIC)->p_flags & PF_W) ? address + binary->base : address);
 }
 
 riffle_binary riffle_binary_read(const struct dl_phdr_info *loaded)
@@ -43,7 +38,7 @@ riffle_binary riffle_binary_read(const struct dl_phdr_info *loaded)
                             .segments = loaded->dlpi_phdr,
                             .segment_count = loaded->dlpi_phnum};
     const ElfW(Phdr) *dynamic = find_segment(&binary, PT_DYNAMIC);
-    const ElfW(Dyn) *entries = dynamic ? at(binary.base + dynamic->p_vaddr) : NULL;
+    const ElfW(Dyn) *entries = dynamic ? riffle_as_pointer(binary.base + dynamic->p_vaddr) : NULL;
     binary.symbols = table_of(&binary, entries, DT_SYMTAB);
     binary.names = table_of(&binary, entries, DT_STRTAB);
     binary.gnu_hash = table_of(&binary, entries, DT_GNU_HASH);
@@ -91,7 +86,7 @@ static void *function_if_named(const riffle_binary *binary, uint32_t index, cons
     const ElfW(Sym) *symbol = &binary->symbols[index];
     bool is_function = symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
     return is_function && strcmp(binary->names + symbol->st_name, name) == 0
-               ? at(binary->base + symbol->st_value)
+               ? riffle_as_pointer(binary->base + symbol->st_value)
                : NULL;
 }
 
@@ -132,7 +127,8 @@ bool riffle_binary_next_import(riffle_import *import, size_t *cursor, const riff
         const ElfW(Sym) *symbol = &binary->symbols[ELF64_R_SYM(entry->r_info)];
         if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64) &&
             symbol->st_shndx == SHN_UNDEF) {
-            *import = (riffle_import){binary->names + symbol->st_name, at(binary->base + entry->r_offset)};
+            *import = (riffle_import){binary->names + symbol->st_name,
+                                      riffle_as_pointer(binary->base + entry->r_offset)};
             return true;
         }
     }

@@ -58,7 +58,7 @@ static inline uint64_t riffle_kernel_set_mask(uint64_t mask)
     return before;
 }
 
-static inline void *riffle_as_pointer(int64_t word)
+static inline void *riffle_as_pointer(uint64_t word)
 {
     return (void *)word; /* NOLINT(performance-no-int-to-ptr) */
 }

@@ -1,5 +1,6 @@
 #include "interposer/preload/base/record.h"
 
+#include "common/base/text.h"
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/kernel.h"
 
@@ -7,7 +8,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,10 +121,7 @@ void riffle_record_forget(void)
 void riffle_record_say(riffle_chunk_kind kind, const char *format, ...)
 {
     char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     riffle_record_write(kind, 0, message, NULL, 0);
 }
 
@@ -136,10 +133,7 @@ void riffle_record_stop(riffle_chunk_kind kind, const char *format, ...)
         pause();
 
     char message[RIFFLE_CHUNK_LONGEST_NAME + 1];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     riffle_record_write(kind, 0, message, NULL, 0);
     /* Not fflush alone: a thread that will never run again may hold the stream. */
     if (ftrylockfile(stdout) == 0)

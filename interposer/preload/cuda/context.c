@@ -2,6 +2,7 @@
 
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/kernel.h"
+#include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/gpu/gpu.h"
@@ -9,12 +10,37 @@
 #include "scheduler/tables.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { SHUFFLE_BLOCK = 256, NAMED_LAUNCHES = 1 << 12, WATCH_MICROSECONDS = 250000 };
+
+driver_calls riffle_driver;
+
+static bool is_usable;
+
+static void find_driver(void)
+{
+    void *library = getenv(RIFFLE_SCHEDULE_VARIABLE) ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return;
+    riffle_run_token();
+    is_usable = true;
+#define FIND_CALL(name, ...) is_usable &= (riffle_driver.name = riffle_real_dlsym()(library, #name)) != NULL;
+    RIFFLE_DRIVER_CALLS(FIND_CALL)
+    if (!is_usable)
+        riffle_record_say(
+            RIFFLE_CHUNK_LASTING_GAP,
+            "unmarked kernels, which riffle cannot see with this driver; install that of CUDA 12.4 or later");
+}
+
+bool riffle_driver_is_usable(void)
+{
+    static pthread_once_t starting = PTHREAD_ONCE_INIT;
+    pthread_once(&starting, find_driver);
+    return is_usable;
+}
 
 static riffle_context *_Atomic contexts;
 static const char *_Atomic launch_names[NAMED_LAUNCHES];

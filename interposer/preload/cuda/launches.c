@@ -9,8 +9,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { REPORTED_AT_ALL = 1 << 8, REPORTED_OBSTACLE = 1 << 9, MOST_THREADS = 1024 };
 

@@ -1,7 +1,5 @@
-#include "interposer/preload/cuda/mapping.h"
+#include "interposer/preload/cuda/launches.h"
 #include "interposer/preload/gpu/gpu.h"
-
-#include <string.h>
 
 enum {
     WARP = 32,

@@ -1,11 +1,8 @@
 /* What must happen before any code of the program's runs, a sanitizer's or a constructor's. The loader calls
  * the resolver of an indirect function while it relocates this library, when libc is not yet ready. */
-#include "interposer/preload/base/kernel.h"
 #include "interposer/preload/files/stand_ins.h"
 
-#include <limits.h>
 #include <link.h>
-#include <stdbool.h>
 #include <sys/personality.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */

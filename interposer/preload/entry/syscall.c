@@ -1,10 +1,8 @@
 /* libc's syscall(), offered to each held source in turn. */
-#include "interposer/preload/base/real.h"
 #include "interposer/preload/clock/waits.h"
 #include "interposer/preload/files/stand_ins.h"
 
 #include <stdarg.h>
-#include <stddef.h>
 #include <sys/file.h>
 #include <unistd.h>
 

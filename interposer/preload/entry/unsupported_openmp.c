@@ -8,7 +8,6 @@
 #include "interposer/preload/openmp/runtimes.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #define STUBS 1024
 #define STUB_SIZE 16

@@ -2,7 +2,6 @@
  * change the working directory unless FTW_CHDIR asks for it. */
 #include "interposer/preload/files/stand_ins.h"
 
-#include <dirent.h>
 #include <fts.h>
 #include <ftw.h>
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #include "interposer/preload/marks/marks.h"
 
 #include "accumulators/packed.h"
-#include "interposer/preload/base/kept_terms.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
@@ -13,9 +12,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 /* Far past any memory, and small enough that sizes cannot overflow. */

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { CACHED_BODIES = 64, MOST_ARGUMENTS = RIFFLE_REGISTER_ARGUMENTS + RIFFLE_STACK_ARGUMENTS };
 

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct riffle_binding {
     riffle_binary caller;

@@ -11,7 +11,6 @@
 #include "interposer/preload/base/run.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 enum {
     STOPS_PER_DOUBLING = 2,

@@ -13,7 +13,7 @@ static bool share_line(const named_site *a, const named_site *b)
 static void add_unless_on_listed_line(named_site_list *list, const named_site *site)
 {
     if (!LIST_FIND(listed, *list, share_line(listed, site)))
-        named_site_list_add_copy(list, site);
+        LIST_ADD(*list, (named_site){source_place_copy(&site->place), site->kind});
 }
 
 static bool is_on_culprits_line(const blame_result *blame, const named_site *site)

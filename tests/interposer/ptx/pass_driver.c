@@ -2,7 +2,7 @@
  *   rewrite [relocatable]                 PTX on standard input, to PTX with twins
  *   words POLICY KEY TRAITS GRID BLOCK    a twin's parameter, and then the tables, which lie at address 4096
  */
-#include "interposer/preload/cuda/mapping.h"
+#include "interposer/preload/cuda/launches.h"
 #include "interposer/ptx/twins.h"
 #include "scheduler/tables.h"
 

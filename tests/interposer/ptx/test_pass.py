@@ -16,7 +16,8 @@ HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
 
 
 def pass_driver(*arguments, text=""):
-    sources = [*ROOT.glob("interposer/ptx/*.c"), ROOT / "interposer/preload/cuda/mapping.c", ROOT / "scheduler/tables.c"]
+    others = ["common/base/list.c", "interposer/preload/cuda/mapping.c", "scheduler/tables.c"]
+    sources = [*ROOT.glob("interposer/ptx/*.c"), *(ROOT / name for name in others)]
     program = compiled("interposer/ptx/pass_driver.c", "-D_GNU_SOURCE", f"-I{ROOT}", f"-Wa,-I{ROOT}", *sorted(sources))
     return subprocess.run([program, *map(str, arguments)], input=text.encode(), capture_output=True)
 

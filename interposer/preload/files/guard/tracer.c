@@ -6,7 +6,6 @@
 #include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 
-#include <dirent.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 
 #include "interposer/preload/base/record.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

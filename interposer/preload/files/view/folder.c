@@ -1,7 +1,6 @@
 #include "interposer/preload/files/view/folder.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>

@@ -4,8 +4,6 @@
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
 
-#include <stdarg.h>
-
 /* Added to a riffle_schedule_kind. */
 enum { KIND_MASK = 7, MONOTONIC = 8, ORDERED = 16, UNSIGNED_INDEX = 32 };
 
