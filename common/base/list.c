@@ -2,7 +2,6 @@
 
 #include "common/base/problem.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -4,7 +4,6 @@
 #include <iconv.h>
 #include <limits.h>
 #include <regex.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

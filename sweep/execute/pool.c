@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <unistd.h>
 
 /* A thread's stack would otherwise follow `ulimit -s`, which users raise for their own programs. */

@@ -4,7 +4,6 @@
 #include "interposer/compile/cc/compiler.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>

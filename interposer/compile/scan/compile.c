@@ -6,7 +6,6 @@
 #include "interposer/compile/scan/stages.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

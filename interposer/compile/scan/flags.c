@@ -6,7 +6,6 @@
 
 #include <clang-c/CXCompilationDatabase.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

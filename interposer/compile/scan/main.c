@@ -3,7 +3,6 @@
 #include "common/command/failure.h"
 #include "interposer/compile/scan/stages.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "interposer/compile/scan/stages.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

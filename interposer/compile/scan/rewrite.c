@@ -1,7 +1,6 @@
 #include "interposer/compile/scan/stages.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,8 +6,6 @@
 #include "interposer/abi/record_format.h"
 #include "scheduler/token.h"
 
-#include <stdbool.h>
-
 const riffle_token *riffle_run_token(void);
 
 /* The token's policy where it names this configuration, and the identity otherwise. */

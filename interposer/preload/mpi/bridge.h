@@ -7,8 +7,6 @@
 #include "interposer/abi/record_format.h"
 #include "scheduler/token.h"
 
-#include <stdint.h>
-
 #define RIFFLE_MPI_LIBRARY "libriffle-mpi.so.1"
 #define RIFFLE_MPI_SYMBOL "riffle_mpi_connect"
 
