@@ -3,7 +3,10 @@
 #define RIFFLE_GPU_GPU_H
 
 #include "interposer/abi/record_format.h"
+#include "interposer/abi/runtime.h"
 #include "interposer/preload/base/kept_terms.h"
+
+#include <stdbool.h>
 
 enum { RIFFLE_SPARE_SUMS = 8 };
 
