@@ -2,7 +2,6 @@
 
 #include "common/base/problem.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,6 +11,11 @@ void *need(void *memory)
         return memory;
     fputs("riffle: out of memory\n", stderr);
     _exit(EXIT_ERROR);
+}
+
+void free_scoped(void *variable)
+{
+    free(*(void **)variable);
 }
 
 /* The capacity is the count rounded up to a power of two, so it need not be kept. */

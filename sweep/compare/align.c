@@ -1,9 +1,10 @@
 /* The usual dynamic programme over two sequences (Needleman and Wunsch, 1970). */
-#include "sweep/compare/align.h"
+#include "sweep/compare/line_pool.h"
 
 #include "sweep/formats/numbers.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* What a pair is worth. The more letters two equal terms have, the less likely it is that they met by chance.
  */
@@ -33,11 +34,6 @@ static int32_t cost_of_insertion(const timer_mask *timers, uint32_t before, uint
     return timers && !(before > 0 && timers->terms[before - 1]) && !(before < width && timers->terms[before]);
 }
 
-static int32_t larger(int32_t a, int32_t b)
-{
-    return a > b ? a : b;
-}
-
 void align_terms(alignment *found, const text_line *a, const text_line *b, const timer_mask *timers)
 {
     bool is_one_wording = a->wording == b->wording && a->width == b->width;
@@ -48,7 +44,7 @@ void align_terms(alignment *found, const text_line *a, const text_line *b, const
 
     /* best[i * row + j] is the most that can be had from terms i and j onward. */
     size_t row = b->width + 1;
-    int32_t *best = need(calloc((a->width + 1) * row, sizeof *best));
+    SCOPED int32_t *best = need(calloc((a->width + 1) * row, sizeof *best));
     for (uint32_t i = a->width + 1; i-- > 0;) {
         for (uint32_t j = b->width; j-- > 0;) {
             int32_t *cell = &best[i * row + j];
@@ -56,7 +52,7 @@ void align_terms(alignment *found, const text_line *a, const text_line *b, const
             if (i == a->width)
                 continue;
             int32_t pair = worth(line_term(a, i), line_term(b, j), timers && timers->terms[i]);
-            *cell = larger(larger(*cell, cell[row]), pair == UNFIT ? INT32_MIN : pair + cell[row + 1]);
+            *cell = MAX(MAX(*cell, cell[row]), pair == UNFIT ? INT32_MIN : pair + cell[row + 1]);
         }
     }
     for (uint32_t i = 0, j = 0; i < a->width && j < b->width;) {
@@ -69,7 +65,6 @@ void align_terms(alignment *found, const text_line *a, const text_line *b, const
         else
             j++;
     }
-    free(best);
 }
 
 void align_carry_mask(timer_mask *mask, const text_line *b, const text_line *a, const timer_mask *timers,

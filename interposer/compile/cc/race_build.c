@@ -23,7 +23,7 @@ static void add_for_linker(string_list *command, const char *prefix, const char 
  * anything but a build. */
 static captured ask(char *const *given, size_t compiler, const char *const *question)
 {
-    LIST(const char *) words = {0};
+    SCOPED LIST(const char *) words = {0};
     for (size_t at = 0; at <= compiler; at++)
         LIST_ADD(words, given[at]);
     while (*question)
@@ -34,7 +34,6 @@ static captured ask(char *const *given, size_t compiler, const char *const *ques
         captured_free(&answer);
         answer = capture(words.items + compiler);
     }
-    free(words.items);
     return answer;
 }
 
@@ -44,16 +43,14 @@ static void link_shared_detector(string_list *command, char *const *given, size_
     static const char *const questions[] = {"-print-file-name=libclang_rt.tsan-x86_64.so",
                                             "-print-file-name=libclang_rt.tsan.so"};
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        captured answer = ask(given, compiler, (const char *[]){questions[i], NULL});
+        SCOPED_CAPTURE answer = ask(given, compiler, (const char *[]){questions[i], NULL});
         char *path = answer.output;
         path[strcspn(path, "\n")] = '\0';
         if (path[0] == '/' && access(path, R_OK) == 0) {
             string_list_add_copy(command, "-shared-libsan");
             add_for_linker(command, "-rpath=", dirname(path));
-            captured_free(&answer);
             return;
         }
-        captured_free(&answer);
     }
     fail("--races needs ThreadSanitizer's shared library, which %s lacks; on Debian it is in libclang-rt-dev",
          given[compiler]);
@@ -74,7 +71,8 @@ void race_build_add_flags(string_list *command, char *const *given, riffle_compi
             return;
         fail("--races is for gcc, clang and gfortran; a CUDA build needs only `riffle cc nvcc`");
     }
-    captured asked = ask(given, job.compiler, (const char *[]){"-E", "-dM", "-x", "c", "/dev/null", NULL});
+    SCOPED_CAPTURE asked =
+        ask(given, job.compiler, (const char *[]){"-E", "-dM", "-x", "c", "/dev/null", NULL});
     /* gfortran may be installed without the C compiler. */
     if (!asked.succeeded) {
         captured_free(&asked);
@@ -86,7 +84,6 @@ void race_build_add_flags(string_list *command, char *const *given, riffle_compi
     if (!clang && !gcc)
         fail("--races is for gcc, clang and gfortran, and '%s' is none of them: %.*s", compiler,
              (int32_t)strcspn(asked.errors, "\n"), asked.errors);
-    captured_free(&asked);
 
     string_list_add_copy(command, "-fsanitize=thread");
     string_list_add_copy(command, "-g");
@@ -106,10 +103,8 @@ void race_build_add_flags(string_list *command, char *const *given, riffle_compi
     add_for_linker(command,
                    "--undefined=", is_long ? "riffle_races_long_history" : "riffle_races_short_history");
     add_for_linker(command, "--undefined=", "riffle_races_found");
-    char *wraps = installed_path("lib/riffle/races.wrap"),
-         *hooks = installed_path("lib/riffle/libriffle-races.a");
+    SCOPED char *wraps = installed_path("lib/riffle/races.wrap"),
+                *hooks = installed_path("lib/riffle/libriffle-races.a");
     LIST_ADD(*command, format_text("@%s", wraps));
     add_for_linker(command, "", hooks);
-    free(wraps);
-    free(hooks);
 }

@@ -1,6 +1,4 @@
-#include "interposer/compile/scan/reordering.h"
-
-#include <stdlib.h>
+#include "interposer/compile/scan/stages.h"
 
 enum { MOST_PAIRS = 1 << 20 };
 
@@ -108,12 +106,6 @@ loop_verdict reordering_judge(const model *of, const scope *loop)
                                               : find_conflict(&verdict, of, loop, each);
     }
     return verdict;
-}
-
-void loop_verdict_free(loop_verdict *verdict)
-{
-    free(verdict->obstacle);
-    free(verdict->aliases.items);
 }
 
 bool reordering_carries(const model *of, const scope *loop, const memory_access *addition)

@@ -1,7 +1,5 @@
-#include "interposer/compile/scan/results.h"
+#include "interposer/compile/scan/stages.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,11 +51,10 @@ void results_add_finding(scan_results *into, position at, rule broken, const cha
         return;
     va_list arguments;
     va_start(arguments, format);
-    char *message = NULL;
+    SCOPED char *message = NULL;
     need(vasprintf(&message, format, arguments) < 0 ? NULL : message);
     va_end(arguments);
     found.message = printable(message, strlen(message));
-    free(message);
     LIST_ADD(into->findings, found);
 }
 

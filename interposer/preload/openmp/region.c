@@ -1,13 +1,11 @@
 #include "interposer/preload/openmp/region.h"
 
 #include "interposer/preload/base/binaries.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { CACHED_BODIES = 64, MOST_ARGUMENTS = RIFFLE_REGISTER_ARGUMENTS + RIFFLE_STACK_ARGUMENTS };
 

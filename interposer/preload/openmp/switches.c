@@ -8,11 +8,9 @@
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/real.h"
-#include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 enum {
     STOPS_PER_DOUBLING = 2,

@@ -3,11 +3,9 @@
 #include "interposer/preload/files/guard/tracer.h"
 
 #include "interposer/preload/base/record.h"
-#include "interposer/preload/files/start/filter.h"
 #include "interposer/preload/files/start/start.h"
 #include "interposer/preload/files/start/variables.h"
 
-#include <dirent.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,9 +3,6 @@
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/openmp/gcc/reductions.h"
-#include "interposer/preload/openmp/worksharing.h"
-
-#include <stdarg.h>
 
 /* Added to a riffle_schedule_kind. */
 enum { KIND_MASK = 7, MONOTONIC = 8, ORDERED = 16, UNSIGNED_INDEX = 32 };
