@@ -127,26 +127,24 @@ static bool are_one_message(const text_line *a, const text_line *b)
            align_are_alike(a, b, ALIKE_IN_MOST_WORDS);
 }
 
-static bool has_real_result(const walk_side *side)
+static bool has_real(const text_line *line)
 {
-    timer_mask mask;
-    marks_fill_mask(&mask, side->reader->found, side->line, side->reader->ordinal);
-    for (uint32_t term = 0; term < side->line->width; term++)
-        if (line_term(side->line, term).kind == TEXT_REAL && !mask.terms[term])
+    for (uint32_t term = 0; term < line->width; term++)
+        if (line_term(line, term).kind == TEXT_REAL)
             return true;
     return false;
 }
 
 static bool is_remark(const walk_side *side)
 {
-    return side->line && machine_words_appear_in(side->line) && !has_real_result(side);
+    return side->line && machine_words_appear_in(side->line) && !has_real(side->line);
 }
 
 /* A remark goes on in the lines that are indented further. */
 static bool goes_on(const walk_side *side, size_t indent)
 {
     return side->line && side->line->count > 0 && side->line->tokens[0].blanks > indent &&
-           !has_real_result(side);
+           !has_real(side->line);
 }
 
 static bool is_empty(const walk_side *side)

@@ -46,6 +46,22 @@ SIMULATION(a_result_that_names_threads_is_no_remark)
     }
 }
 
+static void logs_more_with_one_team(simulated_run *now)
+{
+    double began = read_clock(now);
+    for (uint32_t thread = 0; thread < now->team; thread++)
+        read_clock(now);
+    fprintf(STANDARD_OUTPUT(now), "%sCPU time %.4f\n", now->is_planted ? "Aligned\n" : "",
+            read_clock(now) - began);
+}
+
+SIMULATION(a_timer_of_the_processor_is_no_remark)
+{
+    assert_finds_only_planted(sweep, logs_more_with_one_team, VERDICT_DIVERGES,
+                              "standard output, line 1: 'CPU' became 'Aligned'");
+    assert_null(sweep->found.gap);
+}
+
 static uint32_t recorded; /* 0 for the team's size */
 
 static void has_an_attribute(simulated_run *now)
@@ -67,6 +83,7 @@ SIMULATION(only_a_member_that_holds_the_team_may_be_missing)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_simulated(a_timer_of_the_processor_is_no_remark),
         cmocka_unit_test_simulated(only_a_member_that_holds_the_team_may_be_missing),
         cmocka_unit_test_simulated(a_remark_is_a_gap_and_what_follows_is_compared),
         cmocka_unit_test_simulated(a_result_that_names_threads_is_no_remark),
