@@ -1,4 +1,4 @@
-# `make` builds riffle in place. Other targets: deps, demo, examples, test, gpu-test, bench, lint, install, uninstall, dist, clean.
+# `make` builds riffle in place. Other targets: deps, demo, examples, test, gpu-test, field-test, bench, lint, install, uninstall, dist, clean.
 
 BUILD ?= build
 PREFIX ?= /usr/local

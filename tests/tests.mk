@@ -14,7 +14,7 @@ PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo 
 TEST_JOBS ?= auto
 RUN_TESTS = RIFFLE_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=$(TEST_JOBS) --maxprocesses=16
 
-.PHONY: test gpu-test unit-test test-programs lint format
+.PHONY: test gpu-test unit-test field-test test-programs lint format
 test: test-programs
 	@$(RUN_TESTS) $(TESTS)
 
@@ -23,6 +23,11 @@ gpu-test: examples $(GPU_PROGRAMS) $(RACY_PROGRAMS)
 
 unit-test: $(UNIT_TESTS)
 	@$(RUN_TESTS) $(UNIT_SOURCES)
+
+# Real programs, from Debian's packages: all, or those in PROGRAMS=.
+field-test: all
+	@packages=$$($(PYTHON) tests/field/run.py --packages $(PROGRAMS)) && scripts/install-deps $$packages
+	@$(PYTHON) tests/field/run.py --build $(BUILD) $(PROGRAMS)
 
 test-programs: examples $(UNIT_TESTS) $(GPU_PROGRAMS) $(SPEED_PROGRAMS)
 
@@ -63,6 +68,7 @@ lint: $(HEADER)
 	shellcheck .ci/run bench/demo scripts/install-deps packaging/riffle.in
 	flake8 --max-line-length 125 scripts tests tests/fixtures/record bench bench/sweep
 	mypy --strict --cache-dir $(BUILD)/mypy scripts bench/speed bench/study
+	mypy --strict --cache-dir $(BUILD)/mypy tests/field/*.py
 
 # libFuzzer, on the parsers of outside input. Each target starts from tests/fuzz/seeds, and keeps what it learns in $(BUILD).
 FUZZ_SECONDS ?= 600
