@@ -36,7 +36,7 @@ all: $(HELPERS)
 $(call helper_objects,*.c): INCLUDES := $(HELPER_INCLUDES)
 
 $(HELPER)-archive: LINKED := $(ARCHIVE_FLAGS)
-$(HELPER)-archive: $(call helper_objects,archive.c)
+$(HELPER)-archive: $(call helper_objects,archive.c) $(call objects,$(addprefix sweep/formats/,pickle_steps.c pickle_arrays.c numpy_header.c reading.c))
 $(HELPER)-hdf5: LINKED := $(HDF5_FLAGS) $(LZF_FLAGS)
 $(HELPER)-hdf5: $(call helper_objects,hdf5*.c blocks.c conventions.c)
 $(HELPER)-netcdf: LINKED := $(NETCDF_FLAGS)

@@ -57,8 +57,7 @@ static bool parse_shape(header_parser *parser, numpy_shape *shape)
     return true;
 }
 
-/* TYPE_UNSTATED for none. */
-static value_type value_type_for(char kind, uint64_t size)
+value_type numpy_value_type(char kind, uint64_t size)
 {
     char name[32];
     value_type type = TYPE_UNSTATED;
@@ -80,7 +79,7 @@ static bool parse_simple_type(header_parser *parser, numpy_type *type)
     type->is_big_endian = text[0] == '>';
     type->kind = *kind;
     type->size = *kind ? (uint32_t)strtoul(kind + 1, NULL, 10) * (*kind == 'U' ? CHARACTER_SIZE : 1ULL) : 0;
-    type->type = value_type_for(type->kind, type->size);
+    type->type = numpy_value_type(type->kind, type->size);
     parser->header->has_objects |= type->kind == 'O';
     free(text);
     return type->type != TYPE_UNSTATED;

@@ -37,4 +37,7 @@ typedef struct {
 bool numpy_header_parse(numpy_header *header, const char *text);
 void numpy_header_free(numpy_header *header);
 
+/* Of a code such as 'f8'. TYPE_UNSTATED for none. */
+value_type numpy_value_type(char kind, uint64_t size);
+
 #endif

@@ -1,138 +1,149 @@
-/* Python's pickles, of protocol 2 and later. Nothing is built or run: the opcodes are only sorted into floats,
- * byte strings, which hold NumPy's arrays, and all the rest, which becomes a text. */
-#include "sweep/formats/reading.h"
+/* Python's pickles, of protocol 2 and later. Each opcode's argument goes to one member: the array that
+ * pickle_arrays.h found for it, a numbered part where it is other bytes, or else a text. */
+#include "sweep/formats/pickle_arrays.h"
+#include "sweep/formats/pickle_steps.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum {
-    PROTOCOL = 0x80,
-    STOP = '.',
-    FLOAT = 'G',
-    SIGNED_INTEGER = 'J',
-    FRAME = 0x95,
-    NEWEST_PROTOCOL = 5,
-    TEXT_PIECE = 4096
-};
-
-typedef enum { NUMBER, STRING, BYTES, LINES } argument_kind;
-
-/* From Python's pickletools. `size` is that of the number or of the length, or how many lines there are. */
-static const struct {
-    const char *opcodes;
-    argument_kind kind;
-    uint8_t size;
-} arguments[] = {
-    {"G\x95", NUMBER, 8},
-    {"(.012NQRabd}el]ost)u\x81\x85\x86\x87\x88\x89\x8f\x90\x91\x92\x93\x94\x97\x98", NUMBER, 0},
-    {"Khq\x80\x82", NUMBER, 1},
-    {"M\x83", NUMBER, 2},
-    {"Jjr\x84", NUMBER, 4},
-    {"U\x8a\x8c", STRING, 1},
-    {"X\x8b", STRING, 4},
-    {"\x8d", STRING, 8},
-    {"C", BYTES, 1},
-    {"BT", BYTES, 4},
-    {"\x8e\x96", BYTES, 8},
-    {"FILPSVgp", LINES, 1},
-    {"ci", LINES, 2},
-};
+enum { NEWEST_PROTOCOL = 5, BLOCK_SIZE = 4096 };
 
 typedef struct {
     file_reading reading; /* without a sink, the pickle is only checked */
-    member_id structure, floats;
+    pickle_arrays found;
+    LIST(member_id) members; /* of the arrays */
+    size_t next_piece;
+    member_id structure, text, floats;
     bool has_floats;
-    numbered_parts arrays;
+    numbered_parts bytes;
 } pickle;
 
-static bool write_text(const pickle *file, const char *text, size_t size)
+static bool copy_string(const pickle *file, uint64_t size)
 {
-    return !file->reading.sink || reading_write_line(&file->reading, file->structure, text, size);
-}
-
-static bool read_lines(const pickle *file, uint32_t count)
-{
-    char line[TEXT_PIECE];
-    for (; count > 0; count--)
-        if (!fgets(line, sizeof line, file->reading.input->file) || !strchr(line, '\n') ||
-            !write_text(file, line, strlen(line) - 1))
-            return false;
-    return true;
-}
-
-static bool read_string(const pickle *file, uint64_t size)
-{
-    char piece[TEXT_PIECE];
+    char block[BLOCK_SIZE];
     for (size_t part; size > 0; size -= part) {
-        part = size < sizeof piece ? size : sizeof piece;
-        if (!reading_take(&file->reading, piece, part, "a string") || !write_text(file, piece, part))
+        part = size < sizeof block ? size : sizeof block;
+        if (!reading_take(&file->reading, block, part, "a string") ||
+            !reading_write_line(&file->reading, file->text, block, part))
             return false;
     }
     return true;
 }
 
-static bool keep_argument(pickle *file, int32_t opcode, argument_kind kind, uint64_t number)
+/* The string is known to be UTF-8 of characters below 256. */
+static bool copy_latin_1(const file_reading *reading, member_id member, uint64_t size, size_t swapped)
+{
+    uint8_t block[BLOCK_SIZE];
+    while (size > 0) {
+        size_t length = 0;
+        while (size > 0 && length < sizeof block) {
+            uint8_t byte = (uint8_t)getc_unlocked(reading->input->file);
+            size -= byte < 0x80 ? 1 : 2;
+            block[length++] =
+                (uint8_t)(byte < 0x80 ? byte : byte << 6 | (getc_unlocked(reading->input->file) & 0x3f));
+        }
+        value_swap(block, length / swapped, swapped);
+        if (!reading->sink->write(reading->sink, member, block, length))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_piece(const pickle *file, const pickle_step *step, const pickle_piece *piece)
+{
+    member_id member = file->members.items[piece->array];
+    size_t swapped = piece->is_big_endian ? value_type_size(file->found.arrays.items[piece->array].type) : 1;
+    if (step->kind == ARGUMENT_STRING)
+        return copy_latin_1(&file->reading, member, step->number, swapped);
+    if (step->kind == ARGUMENT_BYTES)
+        return reading_copy(&file->reading, member, step->number, swapped, "an array");
+    return file->reading.sink->write(file->reading.sink, member, &step->number, sizeof step->number);
+}
+
+static bool copy_unnamed(pickle *file, const pickle_step *step)
 {
     member_sink *sink = file->reading.sink;
-    if (opcode == FLOAT && !file->has_floats)
-        file->floats = sink->begin(sink, "floats", TYPE_F64, (array_shape){1, {EXTENT_AS_WRITTEN}});
-    file->has_floats |= opcode == FLOAT;
-    char line[64];
-    int64_t shown = opcode == SIGNED_INTEGER ? (int32_t)number : (int64_t)number;
-    int32_t length = kind == NUMBER && opcode != FLOAT && opcode != FRAME && shown != 0
-                         ? snprintf(line, sizeof line, "op_%02x %" PRId64 "\n", opcode, shown)
-                         : snprintf(line, sizeof line, "op_%02x\n", opcode);
-    if (!sink->write(sink, file->structure, line, (size_t)length))
-        return false;
-    if (kind == BYTES) {
-        parts_begin(&file->arrays, sink);
-        return reading_copy(&file->reading, file->arrays.member, number, 1, "an array") &&
-               parts_end(&file->arrays, sink, number);
+    if (step->kind == ARGUMENT_LINES)
+        return reading_write_line(&file->reading, file->text, step->lines, strlen(step->lines));
+    if (step->kind == ARGUMENT_STRING)
+        return copy_string(file, step->number);
+    if (step->kind == ARGUMENT_BYTES) {
+        parts_begin(&file->bytes, sink);
+        return reading_copy(&file->reading, file->bytes.member, step->number, 1, "an array") &&
+               parts_end(&file->bytes, sink, step->number);
     }
-    return opcode == FLOAT ? sink->write(sink, file->floats, &number, sizeof number)
-                           : kind != STRING || read_string(file, number);
+    if (step->opcode != PICKLE_FLOAT)
+        return true;
+    if (!file->has_floats)
+        file->floats = sink->begin(sink, "later floats", TYPE_F64, (array_shape){1, {EXTENT_AS_WRITTEN}});
+    file->has_floats = true;
+    return sink->write(sink, file->floats, &step->number, sizeof step->number);
 }
 
-static bool read_argument(pickle *file, int32_t opcode)
+/* An integer may be a process id, which only a text sees through, and its size chooses its opcode. */
+static bool copy_opcode(const pickle *file, const pickle_step *step)
 {
-    size_t row = 0;
-    while (row < COUNT_OF(arguments) && !(opcode && strchr(arguments[row].opcodes, opcode)))
-        row++;
-    if (row == COUNT_OF(arguments))
+    member_sink *sink = file->reading.sink;
+    if (strchr("JKM", step->opcode)) {
+        char line[16];
+        int32_t length = snprintf(line, sizeof line, "%" PRId32 "\n", (int32_t)step->number);
+        return sink->write(sink, file->structure, "J", 1) &&
+               sink->write(sink, file->text, line, (size_t)length);
+    }
+    /* A frame's place and size follow from the rest. */
+    uint32_t argument = (uint32_t)step->number;
+    bool has_argument = step->kind == ARGUMENT_NUMBER && step->opcode != PICKLE_FLOAT && argument != 0;
+    return step->opcode == PICKLE_FRAME ||
+           (sink->write(sink, file->structure, &step->opcode, 1) &&
+            (!has_argument || sink->write(sink, file->structure, &argument, sizeof argument)));
+}
+
+static bool copy_step(pickle *file, const pickle_step *step, uint64_t place)
+{
+    if (!copy_opcode(file, step))
         return false;
-    argument_kind kind = arguments[row].kind;
-    uint64_t number;
-    if (kind == LINES)
-        return read_lines(file, arguments[row].size);
-    if (!reading_number(&file->reading, &number, arguments[row].size, opcode == FLOAT, "a value"))
-        return false;
-    if (file->reading.sink)
-        return keep_argument(file, opcode, kind, number);
-    return kind == NUMBER || reading_skip(&file->reading, number, "a value");
+    if (file->next_piece < file->found.pieces.count && file->found.pieces.items[file->next_piece].step == place)
+        return copy_piece(file, step, &file->found.pieces.items[file->next_piece++]);
+    return copy_unnamed(file, step);
 }
 
 /* One file may hold several pickles. */
-static bool walk_opcodes(pickle *file)
+static bool walk_steps(pickle *file)
 {
-    int32_t last = STOP;
-    for (int32_t opcode; (opcode = getc(file->reading.input->file)) != EOF; last = opcode)
-        if ((last == STOP && opcode != PROTOCOL) || !read_argument(file, opcode))
+    pickle_step step = {.opcode = PICKLE_STOP};
+    for (uint64_t place = 0; step.opcode != PICKLE_STOP || reading_left(&file->reading) > 0; place++) {
+        bool starts = step.opcode == PICKLE_STOP;
+        if (!pickle_step_read(&step, &file->reading) || (starts && step.opcode != PICKLE_PROTOCOL))
             return false;
-    return last == STOP;
+        if (file->reading.sink
+                ? !copy_step(file, &step, place)
+                : step.kind != ARGUMENT_NUMBER && !reading_skip(&file->reading, step.number, "a value"))
+            return false;
+    }
+    return true;
 }
 
 /* Two bytes are too weak a signature, and joblib and others put raw data among the opcodes. */
 static bool recognises(const reader_input *input)
 {
-    return input->start_size > 2 && input->start[0] == PROTOCOL && input->start[1] <= NEWEST_PROTOCOL &&
-           walk_opcodes(&(pickle){.reading = {NULL, input, &(problem){0}}});
+    return input->start_size > 2 && input->start[0] == PICKLE_PROTOCOL && input->start[1] <= NEWEST_PROTOCOL &&
+           walk_steps(&(pickle){.reading = {NULL, input, &(problem){0}}});
 }
 
 static bool read_pickles(member_sink *sink, const reader_input *input, problem *damage)
 {
-    return walk_opcodes(&(pickle){.reading = {sink, input, damage},
-                                  .structure = sink->begin(sink, "structure", TYPE_TEXT, (array_shape){0}),
-                                  .arrays = {.noun = "array"}});
+    pickle file = {
+        .reading = {sink, input, damage}, .found = pickle_arrays_read(input), .bytes = {.noun = "byte string"}};
+    rewind(input->file);
+    file.structure = sink->begin(sink, "structure", TYPE_BYTES, (array_shape){0});
+    file.text = sink->begin(sink, "strings and integers", TYPE_TEXT, (array_shape){0});
+    FOR_EACH(array, file.found.arrays)
+        LIST_ADD(file.members, sink->begin(sink, array->name, array->type, array->shape));
+    bool is_read = walk_steps(&file);
+    pickle_arrays_free(&file.found);
+    free(file.members.items);
+    return is_read;
 }
 
 const format_reader pickle_reader = {"pickle", recognises, read_pickles};

@@ -15,9 +15,10 @@ enum {
 
 typedef struct {
     char separator;
-    size_t width;           /* the commonest number of cells in a row that has a number */
-    uint64_t first_row;     /* of that kind, counted from 0 */
-    bool has_header;        /* on the row before it */
+    size_t width;       /* the commonest number of cells in a row that has a number */
+    uint64_t first_row; /* of that kind, counted from 0 */
+    bool has_header;
+    uint64_t header_row;
     bool is_split;          /* into columns */
     bool has_decimal_comma; /* so that 1,234 is a fraction too */
     bool has_decimal_point;
@@ -83,6 +84,19 @@ static bool is_header(const row_facts *row, size_t width)
     return row->words > 0 && (row->cells == width || (row->cells + 1 == width && row->cells > 1));
 }
 
+/* Empty lines, and a row of units or dashes, may lie between the names and the values. */
+static void find_header(table_form *form, const table_sample *sample)
+{
+    const row_facts *rows = sample->rows;
+    uint64_t after = form->first_row;
+    while (after > 0 && rows[after - 1].is_comment && rows[after - 1].words + rows[after - 1].numbers == 0)
+        after--;
+    form->has_header = after > 0 && is_header(&rows[after - 1], form->width);
+    bool has_units = form->has_header && after > 1 && !rows[after - 2].is_comment &&
+                     is_header(&rows[after - 2], form->width) && rows[after - 2].words >= rows[after - 1].words;
+    form->header_row = after - 1 - has_units;
+}
+
 static bool fits_table(table_form *form, const table_sample *sample)
 {
     size_t width = form->width = usual_width(sample), data = 0, others = 0, labelled = 0, with_words = 0;
@@ -96,7 +110,7 @@ static bool fits_table(table_form *form, const table_sample *sample)
         }
         if (data++ == 0) {
             form->first_row = (uint64_t)(row - sample->rows);
-            form->has_header = row > sample->rows && is_header(row - 1, width);
+            find_header(form, sample);
         }
         labelled += row->starts_with_word;
         with_words += row->words > 0;
@@ -192,7 +206,7 @@ static bool write_columns(member_sink *sink, const table_form *form, row_reader 
     if (!form->has_header)
         begin_columns(columns, sink, form, NULL);
     for (uint64_t row = 0; is_written && rows_next(rows); row++) {
-        if (form->has_header && row + 1 == form->first_row) {
+        if (form->has_header && row == form->header_row) {
             begin_columns(columns, sink, form, rows);
         } else if (row >= form->first_row && !rows->is_comment && rows->cells.count == form->width) {
             for (size_t i = 0; is_written && i < form->width; i++)

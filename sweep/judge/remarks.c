@@ -13,9 +13,9 @@ static char *describe_guess(const reference_output *compared)
 {
     const run_output *output = compared->output;
     if (output->member || compared->type == TYPE_BYTES)
-        return format_text(
-            "the types in %s, which are inferred around each difference; state them in --tolerances",
-            output->name);
+        return format_text("the types in %s, which are inferred around each difference; state them in "
+                           "--tolerances, or convert the file with --decode",
+                           output->name);
     return format_text(
         "the type of %s, which was guessed to be %s, and is inferred around each difference; state it in "
         "--tolerances, or with --output FILE:TYPE",

@@ -1,6 +1,7 @@
 /* Takes one layer off: a compressed file gives its one content, and an archive its files. Riffle offers each of
  * those to the readers again. Dates, owners, modes, folders and the order of the files are no results. */
 #include "sweep/formats/helpers/helper.h"
+#include "sweep/formats/pickle_arrays.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { BLOCK_SIZE = 1 << 17, GZIP_WINDOW = 16 + MAX_WBITS };
+enum { BLOCK_SIZE = 1 << 17, GZIP_WINDOW = 16 + MAX_WBITS, LONGEST_TORCH_PICKLE = 1 << 26 };
 
 static bool refill(z_stream *stream, uint8_t *block, FILE *file)
 {
@@ -60,16 +61,39 @@ static bool explain(struct archive *archive, problem *damage)
     return problem_set(damage, "%s", cause && *cause ? cause : "it is cut short");
 }
 
-static bool send_data(helper_reply *reply, struct archive *archive, const char *name, array_shape shape,
+/* `copy` may be NULL. */
+static bool send_data(helper_reply *reply, struct archive *archive, member_id member, FILE *copy,
                       problem *damage)
 {
     static uint8_t block[BLOCK_SIZE];
-    member_id member = reply_begin(reply, name, TYPE_UNSTATED, shape);
     la_ssize_t size;
-    while ((size = archive_read_data(archive, block, sizeof block)) > 0)
+    while ((size = archive_read_data(archive, block, sizeof block)) > 0) {
         reply_write(reply, member, block, (size_t)size);
+        if (copy)
+            fwrite(block, 1, (size_t)size, copy);
+    }
     reply_end(reply, member);
     return size == 0 || explain(archive, damage);
+}
+
+/* torch.save writes FOLDER/data.pkl, which says what each FOLDER/data/KEY after it holds. */
+static bool send_file(helper_reply *reply, struct archive *archive, const char *name, uint64_t size,
+                      pickle_arrays *tensors, problem *damage)
+{
+    const char *inner = strchrnul(name, '/');
+    const pickle_array *tensor =
+        starts_with(inner, "/data/") ? pickle_arrays_find(tensors, inner + strlen("/data/"), size) : NULL;
+    member_id member = tensor ? reply_begin(reply, tensor->name, tensor->type, tensor->shape)
+                              : reply_begin(reply, name, TYPE_UNSTATED, (array_shape){1, {size}});
+    if (strcmp(inner, "/data.pkl") != 0 || size == 0 || size > LONGEST_TORCH_PICKLE)
+        return send_data(reply, archive, member, NULL, damage);
+    FILE *copy = need(fmemopen(NULL, size + 1, "w+"));
+    bool is_sent = send_data(reply, archive, member, copy, damage);
+    rewind(copy);
+    pickle_arrays_free(tensors);
+    *tensors = pickle_arrays_read(&(reader_input){.file = copy, .size = size});
+    fclose(copy);
+    return is_sent;
 }
 
 /* torch.save adds a hash of the other files, which would turn any drift in them into a divergence. */
@@ -80,7 +104,7 @@ static bool is_derived(const char *name)
 }
 
 static bool send_entry(helper_reply *reply, struct archive *archive, struct archive_entry *entry,
-                       problem *damage)
+                       pickle_arrays *tensors, problem *damage)
 {
     const char *name = archive_entry_pathname(entry), *target = archive_entry_symlink(entry);
     name = name ? name : "(no name)";
@@ -91,7 +115,7 @@ static bool send_entry(helper_reply *reply, struct archive *archive, struct arch
     if (!target && archive_entry_size(entry) == 0)
         target = archive_entry_hardlink(entry);
     if (!target)
-        return send_data(reply, archive, name, (array_shape){1, {(uint64_t)archive_entry_size(entry)}}, damage);
+        return send_file(reply, archive, name, (uint64_t)archive_entry_size(entry), tensors, damage);
     char *line = format_text("a link to %s\n", target);
     member_id member = reply_begin(reply, name, TYPE_TEXT, (array_shape){0});
     reply_write(reply, member, line, strlen(line));
@@ -104,11 +128,14 @@ static bool send_entry(helper_reply *reply, struct archive *archive, struct arch
 static bool send_entries(helper_reply *reply, struct archive *archive, problem *damage)
 {
     struct archive_entry *entry;
+    pickle_arrays tensors = {0};
     int32_t status;
-    while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN)
-        if (!send_entry(reply, archive, entry, damage))
-            return false;
-    return status == ARCHIVE_EOF || explain(archive, damage);
+    do
+        status = archive_read_next_header(archive, &entry);
+    while ((status == ARCHIVE_OK || status == ARCHIVE_WARN) &&
+           send_entry(reply, archive, entry, &tensors, damage));
+    pickle_arrays_free(&tensors);
+    return !damage->status && (status == ARCHIVE_EOF || explain(archive, damage));
 }
 
 /* A zip is read by its directory alone, so that one which has lost its end counts as damaged. */
@@ -155,7 +182,7 @@ static bool read_with_libarchive(helper_reply *reply, const char *path, problem 
     else if (status == ARCHIVE_EOF)
         reply_begin(reply, "", TYPE_UNSTATED, (array_shape){0});
     else
-        send_data(reply, archive, "", (array_shape){0}, damage);
+        send_data(reply, archive, reply_begin(reply, "", TYPE_UNSTATED, (array_shape){0}), NULL, damage);
     archive_read_free(archive);
     return !damage->status;
 }

@@ -1,12 +1,13 @@
 """The formats that riffle parses itself give the members that their own libraries read, and a damaged one never passes."""
 import json
+import pickle
 import struct
 import subprocess
 
 from decoding import Decoding, written
 from harness import TESTS, needs_helper, needs_tool
 
-# Written by safetensors, VTK and GROMACS, which few machines have.
+# Written by safetensors, PyTorch, VTK and GROMACS, which few machines have.
 SEEDS = TESTS / "fuzz/seeds/readers"
 QUARTERS = [step / 4 for step in range(6)]
 
@@ -45,6 +46,27 @@ class Readers(Decoding):
 
     def test_pickles(self):
         self.check_some_against_library("pickles")
+
+    def test_no_change_in_a_pickle_is_lost(self):
+        shared = [1]
+        things = [1, 256, -1, 2**32 - 1, 2**70, 2**71, "1", b"1", b"2", 1.0, True, False, None, [], (), {}, [1], ["1"], {1},
+                  [1, 2], [2, 1], [[1], 2], [1, [2]], {"a": 1}, {"b": 1}, [0.5, 1], [1, 0.5], int, float,
+                  [shared, shared], [[1], [1]], {"a": 0.5, "b": 1.5}, {"a": 1.5, "b": 0.5}]
+        _, found = self.collect({f"p{place}": pickle.dumps(thing) for place, thing in enumerate(things)})
+        self.assertTrue(all("structure" in members for members in found.values()))
+        self.assertEqual(len({json.dumps(members, sort_keys=True) for members in found.values()}), len(things))
+
+    @needs_helper("archive")
+    def test_torch(self):
+        self.check_some_against_library("torch")
+
+    @needs_helper("archive")
+    def test_stored_torch(self):
+        members = self.collect({"a.pt": (SEEDS / "torch").read_bytes()})[1]["a.pt"]
+        self.assertEqual(members["model.half"], ["f16", [2, 3], packed("6e", *QUARTERS)])
+        self.assertEqual(members["model.turned"], ["f64", [6], packed("6d", *QUARTERS)])
+        self.assertEqual(members["brain"], ["bf16", [2], "803e003f"])
+        self.assertEqual(members["archive/data.pkl/loss"], ["f64", [1], packed("d", 0.1)])
 
     @needs_helper("vtk")
     def test_vtk_by_meshio(self):
@@ -95,6 +117,7 @@ class Readers(Decoding):
             '"a","b"\n"r1",1.5,NA\n': {"column 1": "r1\n", "a": "1.5\n", "b": "NA\n"},
             "t , u ,\n1 , -inf ,\n": {"t": "1\n", "u": "-inf\n", "column 3": "\n"},
             "energy\n0,5\n1,25e-07\n": {"energy": "0.5\n1.25e-07\n"},
+            "Run 3,\nt,u\ns,eV\n\n1,2.5\n2,3.5\n": {"t": "1\n2\n", "u": "2.5\n3.5\n", "other lines": "Run 3,\ns,eV\n"},
             "E = 1,234567 eV\n": {"": "E = 1.234567 eV\n"},
             "mass;1,5\ncharge;2\n": {"": "mass;1.5\ncharge;2\n"},
         }

@@ -4,6 +4,7 @@ import itertools
 import pickle
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from write_containers import expect, expected, sample, write
@@ -53,11 +54,40 @@ def npz():
 
 
 def pickles():
-    floats, array = [0.1, -2e300, 7.0], sample("f4", 6)
-    for protocol in (3, 4, 5):
-        Path(name := f"{protocol}.pkl").write_bytes(pickle.dumps({"e": floats, "n": -70000, "u": array.tobytes()}, protocol))
-        expect(name, "floats", floats)
-        expect_raw(name, "array 1", "binary", array.tobytes())
+    codes = INTEGERS + "f2 f4 f8 c8 c16".split()
+    arrays = {order + code: sample(order + code, (2, 3)) for code in codes for order in "<>"}
+    arrays["like a flag"] = np.frombuffer(b"F\0\0\0F\0\0\0", "f4")
+    floats, scalars, columns = [0.1, -2e300, 7.0], sample("f4", 3), np.asfortranarray(sample("f8", (2, 3)))
+    saved = {"fit": SimpleNamespace(arrays=arrays), "steps": [{"e": e, "n": 2**70} for e in floats],
+             "scalars": list(scalars), "columns": columns, "raw": b"\xff\0"}
+    saved["itself"] = saved
+    for protocol in (2, 3, 4, 5):
+        Path(name := f"{protocol}.pkl").write_bytes(pickle.dumps(saved, protocol))
+        for key, values in arrays.items():
+            expect(name, f"fit.arrays.{key}", values)
+        expect(name, "steps.e", floats)
+        expect(name, "scalars", scalars)
+        expect(name, "columns", columns.ravel("F"))
+    expect_raw(name, "byte string 1", "binary", saved["raw"])
+    np.save("objects", {"u": scalars})
+    expect("objects.npy", "u", scalars)
+    Path("many").write_bytes(pickle.dumps({f"k{i}": i / 2 for i in range(600)}))
+    expect("many", "k499", [249.5])
+    expect("many", "later values", np.arange(500, 600) / 2)
+
+
+def torch():
+    import torch
+    tensors = {code: torch.from_numpy(sample(code, (3, 4))) for code in INTEGERS + "f2 f4 f8 c8 c16".split()}
+    narrow = {"bf16": torch.bfloat16, "f8e4m3": torch.float8_e4m3fn, "f8e5m2": torch.float8_e5m2}
+    narrow = {kind: tensors["f4"].to(dtype) for kind, dtype in narrow.items()}
+    layer = torch.nn.Linear(2, 3)
+    torch.save(tensors | narrow | {"model": layer.state_dict(), "loss": np.float64(0.1)}, "a.pt")
+    for name, values in (tensors | {f"model.{key}": values for key, values in layer.state_dict().items()}).items():
+        expect("a.pt", name, values.numpy())
+    for kind, values in narrow.items():
+        expect_raw("a.pt", kind, kind, values.view(torch.uint8).numpy().tobytes(), values.shape)
+    expect("a.pt", "a/data.pkl/loss", [0.1])
 
 
 def tables():
@@ -131,4 +161,4 @@ def vtk():
 
 
 write({"npy": numpy_files, "npz": npz, "pickles": pickles, "tables": tables, "safetensors": safetensors, "meshio": meshio,
-       "vtk": vtk}[sys.argv[1]])
+       "vtk": vtk, "torch": torch}[sys.argv[1]])
