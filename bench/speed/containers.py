@@ -2,8 +2,10 @@
 """Measures the time and memory that comparing an HDF5 file takes. Usage: containers.py BUILD [MB...]; needs h5py.
 
 The swept command copies one of two files, which differ in the last bit of every thousandth value. It runs three
-times. The memory is the most that riffle and its helper held together, sampled every 10 ms."""
+times. The memory is the most that riffle and its helper held together, sampled every 10 ms. Times are CPU seconds,
+with the copies. The peer is h5py, which reads the two files whole and compares them with NumPy."""
 import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -48,11 +50,24 @@ def resident_bytes(process: int) -> int:
     return sum(int(line.split()[1]) << 10 for line in lines if line.startswith("Pss:")) + sum(map(resident_bytes, children))
 
 
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure_peer(folder: Path) -> float:
+    began = time.process_time()
+    with h5py.File(folder / "first") as first, h5py.File(folder / "other") as other:
+        if np.max(np.abs(first["u"][...] - other["u"][...])) == 0:
+            sys.exit("the two files should differ")
+    return time.process_time() - began
+
+
 def measure(riffle: Path, folder: Path) -> tuple[float, int]:
     """Returns seconds and bytes."""
     script = '[ "$0" = 3 ] && exec cp other out.h5; exec cp first out.h5'
     options = ["--json", "--runs", "1", "--jobs", "1", "--config", "geometry", "--threads", "3"]
-    began, most = time.monotonic(), 0
+    began, most = children_seconds(), 0
     with subprocess.Popen([str(riffle), "run", *options, "--", "sh", "-c", script, "{threads}"], cwd=folder,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as sweep:
         while sweep.poll() is None:
@@ -61,18 +76,19 @@ def measure(riffle: Path, folder: Path) -> tuple[float, int]:
         summary = json.loads(sweep.communicate()[0])
     if summary["verdict"] != "drifts" or summary["gaps"]:
         sys.exit(f"the sweep should find a drift, but says: {summary}")
-    return time.monotonic() - began, most
+    return children_seconds() - began, most
 
 
 def main() -> None:
     riffle = Path(sys.argv[1]).resolve() / "bin" / "riffle"
-    print("| Layout | MB | Seconds | Memory, MB |\n|---|---|---|---|")
+    print("| Layout | MB | Seconds | Memory, MB | h5py, seconds |\n|---|---|---|---|---|")
     for name, layout in LAYOUTS.items():
         for megabytes in map(int, sys.argv[2:] or ("100", "1000")):
             with tempfile.TemporaryDirectory() as folder:
                 write_pair(Path(folder), megabytes, layout)
                 seconds, memory = measure(riffle, Path(folder))
-            print(f"| {name} | {megabytes} | {seconds:.1f} | {memory / 1e6:.0f} |", flush=True)
+                peer = measure_peer(Path(folder))
+            print(f"| {name} | {megabytes} | {seconds:.1f} | {memory / 1e6:.0f} | {peer:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

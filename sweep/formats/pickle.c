@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEWEST_PROTOCOL = 5, BLOCK_SIZE = 4096 };
+enum { NEWEST_PROTOCOL = 5, BLOCK_SIZE = 4096, CONVINCING_STEPS = 8 };
 
 typedef struct {
     file_reading reading; /* without a sink, the pickle is only checked */
     pickle_arrays found;
-    LIST(member_id) members; /* of the arrays */
+    member_id *members; /* of the arrays */
+    uint64_t steps;
     size_t next_piece;
     member_id structure, text, floats;
     bool has_floats;
@@ -52,7 +53,7 @@ static bool copy_latin_1(const file_reading *reading, member_id member, uint64_t
 
 static bool copy_piece(const pickle *file, const pickle_step *step, const pickle_piece *piece)
 {
-    member_id member = file->members.items[piece->array];
+    member_id member = file->members[piece->array];
     size_t swapped = piece->is_big_endian ? value_type_size(file->found.arrays.items[piece->array].type) : 1;
     if (step->kind == ARGUMENT_STRING)
         return copy_latin_1(&file->reading, member, step->number, swapped);
@@ -99,11 +100,12 @@ static bool copy_opcode(const pickle *file, const pickle_step *step)
             (!has_argument || sink->write(sink, file->structure, &argument, sizeof argument)));
 }
 
-static bool copy_step(pickle *file, const pickle_step *step, uint64_t place)
+static bool copy_step(pickle *file, const pickle_step *step)
 {
     if (!copy_opcode(file, step))
         return false;
-    if (file->next_piece < file->found.pieces.count && file->found.pieces.items[file->next_piece].step == place)
+    if (file->next_piece < file->found.pieces.count &&
+        file->found.pieces.items[file->next_piece].step == file->steps)
         return copy_piece(file, step, &file->found.pieces.items[file->next_piece++]);
     return copy_unnamed(file, step);
 }
@@ -112,23 +114,28 @@ static bool copy_step(pickle *file, const pickle_step *step, uint64_t place)
 static bool walk_steps(pickle *file)
 {
     pickle_step step = {.opcode = PICKLE_STOP};
-    for (uint64_t place = 0; step.opcode != PICKLE_STOP || reading_left(&file->reading) > 0; place++) {
+    for (; step.opcode != PICKLE_STOP || reading_left(&file->reading) > 0; file->steps++) {
         bool starts = step.opcode == PICKLE_STOP;
         if (!pickle_step_read(&step, &file->reading) || (starts && step.opcode != PICKLE_PROTOCOL))
             return false;
         if (file->reading.sink
-                ? !copy_step(file, &step, place)
+                ? !copy_step(file, &step)
                 : step.kind != ARGUMENT_NUMBER && !reading_skip(&file->reading, step.number, "a value"))
             return false;
     }
     return true;
 }
 
-/* Two bytes are too weak a signature, and joblib and others put raw data among the opcodes. */
+/* Two bytes are too weak a signature, so all must be opcodes, or else the file must end among them. joblib puts
+ * raw data there, which may pass for the length of a string, but its files end as they should. */
 static bool recognises(const reader_input *input)
 {
-    return input->start_size > 2 && input->start[0] == PICKLE_PROTOCOL && input->start[1] <= NEWEST_PROTOCOL &&
-           walk_steps(&(pickle){.reading = {NULL, input, &(problem){0}}});
+    if (input->start_size <= 2 || input->start[0] != PICKLE_PROTOCOL || input->start[1] > NEWEST_PROTOCOL)
+        return false;
+    problem damage = {0};
+    pickle file = {.reading = {NULL, input, &damage}};
+    return walk_steps(&file) || (file.steps >= CONVINCING_STEPS && (damage.status || feof(input->file)) &&
+                                 fseeko(input->file, -1, SEEK_END) == 0 && getc(input->file) != PICKLE_STOP);
 }
 
 static bool read_pickles(member_sink *sink, const reader_input *input, problem *damage)
@@ -138,12 +145,14 @@ static bool read_pickles(member_sink *sink, const reader_input *input, problem *
     rewind(input->file);
     file.structure = sink->begin(sink, "structure", TYPE_BYTES, (array_shape){0});
     file.text = sink->begin(sink, "strings and integers", TYPE_TEXT, (array_shape){0});
+    file.members = need(calloc(file.found.arrays.count + 1, sizeof(member_id)));
     FOR_EACH(array, file.found.arrays)
-        LIST_ADD(file.members, sink->begin(sink, array->name, array->type, array->shape));
+        file.members[array - file.found.arrays.items] =
+            sink->begin(sink, array->name, array->type, array->shape);
     bool is_read = walk_steps(&file);
     pickle_arrays_free(&file.found);
-    free(file.members.items);
-    return is_read;
+    free(file.members);
+    return is_read || problem_set(damage, "it is cut short");
 }
 
 const format_reader pickle_reader = {"pickle", recognises, read_pickles};

@@ -12,7 +12,7 @@ enum { MOST_OBJECTS = 1 << 20, MOST_ARRAYS = 500, LONGEST_TEXT = 200, DEEPEST_OB
 
 typedef enum { OTHER, MARK, TRUE, INTEGER, FLOAT, STRING, BYTES, GLOBAL, SHAPE, DTYPE, STORAGE } object_kind;
 
-typedef uint32_t object_id; /* 0 is none */
+typedef uint32_t object_id; /* 0 is none, and has an empty shape */
 
 typedef struct {
     object_kind kind;
@@ -316,8 +316,7 @@ static bool find_shape(pickle_array *array, const pickle_machine *machine, const
                        bool is_complex)
 {
     uint64_t width = value_type_size(array->type) << is_complex, size = width;
-    if (values->shape)
-        array->shape = machine->shapes.items[object_of(machine, values->shape)->number];
+    array->shape = machine->shapes.items[object_of(machine, values->shape)->number];
     for (uint32_t i = 0; i < array->shape.rank; i++)
         size = __builtin_mul_overflow(size, array->shape.extents[i], &size) ? 0 : size;
     if (width == 0 || array->size == 0 || array->size % width != 0)
@@ -407,6 +406,7 @@ pickle_arrays pickle_arrays_read(const reader_input *input)
 {
     pickle_machine machine = {.reading = {NULL, input, &(problem){0}}};
     LIST_ADD(machine.objects, (object){0});
+    LIST_ADD(machine.shapes, (array_shape){0});
     pickle_step step;
     while (machine.objects.count < MOST_OBJECTS && machine.step < 8 * MOST_OBJECTS &&
            pickle_step_read(&step, &machine.reading) && play(&machine, &step))

@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 from doc_examples import check_cmake_project, write_programs
-from harness import ROOT, Case, needs_tool
+from harness import BUILD, ROOT, Case, needs_tool
 
 SMALL_BUILD = ("make", "-s", f"-j{os.cpu_count()}", "CFLAGS=-O0", "NVCC=", "MAKEFLAGS=", "BUILD=build")
 
@@ -25,6 +25,8 @@ class Installing(Case):
             [path for path in (self.folder / "stage/opt/riffle").rglob("*") if path.is_file() or "riffle" in path.name], []
         )
         shutil.rmtree(source)
+        for helper in (BUILD / "lib/riffle").glob("riffle-read-*"):
+            self.succeed(prefix / "lib/riffle" / helper.name)
 
         write_programs(self.folder, ROOT)
         env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PATH": f"{prefix}/bin:{os.environ['PATH']}", "MAKEFLAGS": ""}
@@ -52,10 +54,11 @@ class OptionalParts(Case):
     def test_one_that_is_installed_but_does_not_work_is_left_out(self):
         for name in ("nvcc", "mpicc"):
             (self.folder / name).symlink_to(shutil.which("false"))
-        (self.folder / "mpi.h").write_text("#error")
+        for header in ("mpi", "hdf5", "netcdf", "archive", "expat", "lzf"):
+            (self.folder / f"{header}.h").write_text("#error")
         done = self.start("make", "-n", "-C", ROOT, f"BUILD={self.folder}/build", f"CPPFLAGS=-I{self.folder}",
                           env={"PATH": f"{self.folder}:{os.environ['PATH']}", "MAKEFLAGS": ""})
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stderr, r"(?s)Building without \S+/nvcc: .*Building without \S+/mpicc: ")
         self.assertRegex(done.stdout, "libriffle-amplify")
-        self.assertNotRegex(done.stdout, "fatbin |libriffle-mpi")
+        self.assertNotRegex(done.stdout, "fatbin |libriffle-mpi|riffle-read-|helpers/")

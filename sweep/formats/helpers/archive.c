@@ -11,7 +11,12 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { BLOCK_SIZE = 1 << 17, GZIP_WINDOW = 16 + MAX_WBITS, LONGEST_TORCH_PICKLE = 1 << 26 };
+enum {
+    BLOCK_SIZE = 1 << 17,
+    GZIP_WINDOW = 16 + MAX_WBITS,
+    TAR_BLOCK_SIZE = 512,
+    LONGEST_TORCH_PICKLE = 1 << 26
+};
 
 static bool refill(z_stream *stream, uint8_t *block, FILE *file)
 {
@@ -138,6 +143,19 @@ static bool send_entries(helper_reply *reply, struct archive *archive, problem *
     return !damage->status && (status == ARCHIVE_EOF || explain(archive, damage));
 }
 
+/* Whether the file has only zeros from that place on. The place is given as to fseek. */
+static bool ends_with_zeros(const char *path, off_t offset, int32_t whence)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    int32_t byte = fseeko(file, offset, whence) == 0 ? 0 : 1;
+    while (byte == 0)
+        byte = getc_unlocked(file);
+    fclose(file);
+    return byte == EOF;
+}
+
 /* A zip is read by its directory alone, so that one which has lost its end counts as damaged. */
 static bool read_archive(helper_reply *reply, const char *path, problem *damage)
 {
@@ -155,6 +173,10 @@ static bool read_archive(helper_reply *reply, const char *path, problem *damage)
         send_entries(reply, archive, damage);
     else
         problem_set(damage, "its list of files is missing or cannot be read");
+    /* libarchive takes a tar that is cut between two files for a whole one. */
+    if ((archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+        !ends_with_zeros(path, -TAR_BLOCK_SIZE, SEEK_END))
+        problem_set(damage, "it is cut short");
     archive_read_free(archive);
     return !damage->status;
 }
@@ -183,6 +205,9 @@ static bool read_with_libarchive(helper_reply *reply, const char *path, problem 
         reply_begin(reply, "", TYPE_UNSTATED, (array_shape){0});
     else
         send_data(reply, archive, reply_begin(reply, "", TYPE_UNSTATED, (array_shape){0}), NULL, damage);
+    if (archive_filter_code(archive, 0) > ARCHIVE_FILTER_NONE &&
+        !ends_with_zeros(path, archive_filter_bytes(archive, -1), SEEK_SET))
+        problem_set(damage, "other bytes follow its end");
     archive_read_free(archive);
     return !damage->status;
 }

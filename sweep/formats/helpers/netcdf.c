@@ -14,7 +14,7 @@ typedef struct {
     metadata_lines metadata;
     /* The library reads zeros past the end of a file that is cut short, so the sizes are added up here. */
     uint64_t count_size, offset_size; /* of those fields in the header */
-    uint64_t least_size, record_padding;
+    uint64_t least_size, record_padding, last_padding;
     uint32_t record_variables;
 } netcdf_reader;
 
@@ -112,10 +112,13 @@ static bool measure_variable(netcdf_reader *reader, array_box *whole, int variab
     reader->least_size += (2 + whole->rank) * reader->count_size + 4 + reader->offset_size;
     if (is_read && rank > 0 && dimensions[0] == reader->record_dimension && size > 0) {
         reader->least_size += size;
-        reader->record_padding += padded(size / whole->extents[0]) * whole->extents[0] - size;
+        reader->last_padding = padded(size / whole->extents[0]) - size / whole->extents[0];
+        reader->record_padding += reader->last_padding * whole->extents[0];
         reader->record_variables++;
     } else {
         reader->least_size += padded(size);
+        if (size > 0 && reader->record_variables == 0)
+            reader->last_padding = padded(size) - size;
     }
     return is_read;
 }
@@ -186,8 +189,9 @@ static bool count_dimensions(netcdf_reader *reader, int count)
 static bool check_size(const netcdf_reader *reader, const char *path)
 {
     struct stat status;
-    uint64_t least = reader->least_size + (reader->record_variables > 1 ? reader->record_padding : 0);
-    return (stat(path, &status) == 0 && (uint64_t)status.st_size + 3 >= least) ||
+    uint64_t least = reader->least_size +
+                     (reader->record_variables == 1 ? 0 : reader->record_padding - reader->last_padding);
+    return (stat(path, &status) == 0 && (uint64_t)status.st_size >= least) ||
            problem_set(reader->damage, "it is cut short");
 }
 

@@ -40,6 +40,10 @@ class Containers(Decoding):
         files = {f"{form}.nc": ((written("netcdf") / f"NETCDF3_{form}.nc").read_bytes()[:-4], "NetCDF file: it is cut")
                  for form in ("CLASSIC", "64BIT_OFFSET", "64BIT_DATA")}
         classic = (written("netcdf") / "NETCDF3_CLASSIC.nc").read_bytes()
+        self.start(SYSTEM_PYTHON, "-c", "from netCDF4 import Dataset\n"
+                   "with Dataset('made', 'w', format='NETCDF3_CLASSIC') as file: "
+                   "file.createVariable('u', 'f8')[...] = 0.1", check=True)
+        files["last byte.nc"] = ((self.folder / "made").read_bytes()[:-1], "NetCDF file: it is cut")
         files["count.nc"] = (classic[:12] + b"\x10" + classic[13:], "damaged .*NetCDF file")
         whole = (written("hdf5") / "latest.h5").read_bytes()
         files["cut.h5"] = (whole[:-1], "damaged .*HDF5 file: truncated")
@@ -50,6 +54,8 @@ class Containers(Decoding):
     def test_damaged_archives(self):
         def sample(name):
             return (written("archives") / name).read_bytes()
+        self.check_gaps({"more.bz2": (sample("a.bz2") + b"energy = 2\n", "other bytes follow"),
+                         "open.tar": (tar_of(a=b"1", b=b"2")[:1024], "cut short")})
         self.check_gaps({"cut.gz": (sample("a.gz")[:-1], "cut short"),
                          "flipped.gz": (flipped(sample("a.gz"), 500), "incorrect data check"),
                          "more.gz": (sample("a.gz") + b"energy = 2\n", "damaged"),

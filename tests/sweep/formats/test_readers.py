@@ -144,6 +144,7 @@ class Readers(Decoding):
             "cut": (whole["safetensors"][:-1], "damaged .*safetensors file: it ends inside its data"),
             "longer": (whole["safetensors"] + b"\0", "do not fill it"),
             "shape": (whole["safetensors"].replace(b"[2,3]", b"[2,4]"), "do not agree"),
+            "cut.pkl": (pickle.dumps([0.5] * 9)[:-1], "pickle file: it is cut short"),
             "cut.trr": (whole["trr"][:-1], "damaged .*GROMACS trajectory file: it ends inside a frame"),
             "cut.cpt": (struct.pack(">9i", 171817, *[0] * 8), "GROMACS checkpoint file: it ends inside its state")})
 
