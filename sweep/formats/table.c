@@ -4,6 +4,7 @@
 #include "sweep/formats/reader.h"
 #include "sweep/formats/table_rows.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +27,7 @@ typedef struct {
 
 typedef struct {
     size_t cells, numbers, words;
-    bool is_comment, starts_with_word;
+    bool is_comment, starts_with_word, has_comma;
 } row_facts;
 
 typedef struct {
@@ -35,9 +36,12 @@ typedef struct {
     uint64_t forms[CELL_COMMA_OR_GROUP + 1], long_fractions;
 } table_sample;
 
+/* An exponent tells as much. */
 static bool has_long_fraction(table_cell cell)
 {
-    return strspn((const char *)memchr(cell.start, ',', cell.length) + 1, "0123456789") >= LONG_FRACTION;
+    const char *fraction = (const char *)memchr(cell.start, ',', cell.length) + 1;
+    size_t digits = strspn(fraction, "0123456789");
+    return digits >= LONG_FRACTION || (fraction[digits] && strchr("eE", fraction[digits]));
 }
 
 static void take_sample(table_sample *sample, FILE *file, char separator)
@@ -46,14 +50,17 @@ static void take_sample(table_sample *sample, FILE *file, char separator)
     row_reader rows = {file, separator, .text = NULL};
     while (sample->count < SAMPLED_ROWS && rows_next(&rows)) {
         row_facts *row = &sample->rows[sample->count++];
-        *row = (row_facts){.cells = rows.cells.count, .is_comment = rows.is_comment || rows.length == 0};
+        *row = (row_facts){.cells = rows.cells.count,
+                           .is_comment = rows.is_comment || rows.length == 0,
+                           .has_comma = strchr(rows.text, ',')};
         FOR_EACH(cell, rows.cells) {
             cell_form form = cell_form_of(*cell);
             row->numbers += form != CELL_WORD;
             row->words += form == CELL_WORD && cell->length > 0;
             row->starts_with_word |= cell == rows.cells.items && row->words;
             sample->forms[form] += !row->is_comment;
-            sample->long_fractions += form == CELL_COMMA && row->cells > 1 && has_long_fraction(*cell);
+            sample->long_fractions +=
+                form == CELL_COMMA && (row->cells > 1 || separator != ' ') && has_long_fraction(*cell);
         }
     }
     rows_close(&rows);
@@ -118,8 +125,10 @@ static bool fits_table(table_form *form, const table_sample *sample)
     /* Text has names for the values of a list such as "energy,1.5", and of one such as "step,3,energy,1.5". */
     bool is_labelled = width == 2 && labelled == data;
     form->is_split = width <= MOST_COLUMNS && !is_labelled && (form->has_header || 2 * with_words < data);
-    return data > 0 && others <= data + 2 &&
-           (width > 1 || (form->has_header && form->first_row == 1 && sample->forms[CELL_COMMA] > 0));
+    /* One column of fractions looks just like two of integers, but for its header. */
+    bool is_one_column = form->has_header && form->first_row == 1 && !sample->rows[0].has_comma &&
+                         !sample->rows[0].is_comment && sample->long_fractions > 0;
+    return data > 0 && others <= data + 2 && (width > 1 || is_one_column);
 }
 
 /* Its arrays look like rows. A header may start with a bracket too, but then with a unit, as in "[s]". */
@@ -199,22 +208,53 @@ static void begin_columns(member_id *columns, member_sink *sink, const table_for
     }
 }
 
+/* A member that is begun only if something is written to it. */
+typedef struct {
+    const char *name;
+    member_id id;
+    bool has_begun;
+} lazy_member;
+
+static member_id id_of(lazy_member *member, member_sink *sink)
+{
+    if (!member->has_begun)
+        member->id = sink->begin(sink, member->name, TYPE_TEXT, (array_shape){0});
+    member->has_begun = true;
+    return member->id;
+}
+
+/* Text passes over an empty line, so a value could move to the row of an empty cell unseen. */
+static bool write_cells(member_sink *sink, const member_id *columns, const table_form *form,
+                        const row_reader *rows)
+{
+    for (size_t i = 0; i < form->width; i++) {
+        table_cell cell = rows->cells.items[i];
+        if (!write_cell(sink, columns[i], form, cell.length ? cell : (table_cell){"\"\"", 2}, '\n'))
+            return false;
+    }
+    return true;
+}
+
 static bool write_columns(member_sink *sink, const table_form *form, row_reader *rows)
 {
-    member_id columns[MOST_COLUMNS] = {0}, others = 0;
-    bool has_others = false, is_written = true;
+    member_id columns[MOST_COLUMNS] = {0};
+    lazy_member others = {.name = "other lines"}, places = {.name = "places of other lines"};
+    bool is_written = true;
     if (!form->has_header)
         begin_columns(columns, sink, form, NULL);
-    for (uint64_t row = 0; is_written && rows_next(rows); row++) {
+    for (uint64_t row = 0, data = 0, between = 0; is_written && rows_next(rows); row++) {
         if (form->has_header && row == form->header_row) {
             begin_columns(columns, sink, form, rows);
         } else if (row >= form->first_row && !rows->is_comment && rows->cells.count == form->width) {
-            for (size_t i = 0; is_written && i < form->width; i++)
-                is_written = write_cell(sink, columns[i], form, rows->cells.items[i], '\n');
+            /* Lines between rows may part them into blocks. */
+            for (char line[24]; between > 0 && is_written; between--)
+                is_written = sink->write(sink, id_of(&places, sink), line,
+                                         (size_t)snprintf(line, sizeof line, "%" PRIu64 "\n", data));
+            is_written = is_written && write_cells(sink, columns, form, rows);
+            data++;
         } else if (rows->length > 0) {
-            others = has_others ? others : sink->begin(sink, "other lines", TYPE_TEXT, (array_shape){0});
-            has_others = true;
-            is_written = write_row(sink, others, form, rows);
+            between += data > 0;
+            is_written = write_row(sink, id_of(&others, sink), form, rows);
         }
     }
     return is_written;

@@ -112,12 +112,15 @@ class Readers(Decoding):
     def test_tables_as_people_write_them(self):
         tables = {
             "run 3\n\nt;u\n1;1.234,5\n# again\n2;1,250\ntotal 2": {
-                "t": "1\n2\n", "u": "1234.5\n1.250\n", "other lines": "run 3\n#again\ntotal 2\n"},
+                "t": "1\n2\n", "u": "1234.5\n1.250\n", "other lines": "run 3\n#again\ntotal 2\n",
+                "places of other lines": "1\n"},
             'n\tsum\n1,234\t"1,234.5"\n': {"n": "1234\n", "sum": "1234.5\n"},
             '"a","b"\n"r1",1.5,NA\n': {"column 1": "r1\n", "a": "1.5\n", "b": "NA\n"},
-            "t , u ,\n1 , -inf ,\n": {"t": "1\n", "u": "-inf\n", "column 3": "\n"},
+            "t , u ,\n1 , -inf ,\n": {"t": "1\n", "u": "-inf\n", "column 3": '""\n'},
             "energy\n0,5\n1,25e-07\n": {"energy": "0.5\n1.25e-07\n"},
             "Run 3,\nt,u\ns,eV\n\n1,2.5\n2,3.5\n": {"t": "1\n2\n", "u": "2.5\n3.5\n", "other lines": "Run 3,\ns,eV\n"},
+            "step,count\n1,100000\n2,25\n": {"step": "1\n2\n", "count": "100000\n25\n"},
+            "edges\n1,10\n2,25\n": {"column 1": "1\n2\n", "column 2": "10\n25\n", "other lines": "edges\n"},
             "E = 1,234567 eV\n": {"": "E = 1.234567 eV\n"},
             "mass;1,5\ncharge;2\n": {"": "mass;1.5\ncharge;2\n"},
         }
@@ -128,6 +131,11 @@ class Readers(Decoding):
             self.assertEqual(found[f"t{place}"], {name: text(cells) for name, cells in members.items()}, table)
         for place, plain in enumerate(texts, len(tables)):
             self.assertEqual(list(found[f"t{place}"]), [None], plain)
+
+    def test_a_value_that_moves_to_an_empty_cell_is_a_difference(self):
+        summary = self.sweep("sh", "-c", "[ $0 = 3 ] && a=0.5 || b=0.5; printf 't,u\n1,2.5\n%s\n%s\n' 2,$a 3,$b > t",
+                             "{threads}", runs=1, options=("--config", "geometry", "--threads", 3))
+        self.assertEqual(summary["verdict"], "diverges")
 
     def test_rows_stay_whole_where_lines_are_filtered(self):
         _, found = self.collect({"points": b"a,b\n1,2.5\n", "commas": b"a;b\n1;2,5\n"}, "--ignore", "^7")

@@ -99,7 +99,7 @@ def tables():
             csv.writer(file, delimiter=separator, quoting=quoting, lineterminator=ending).writerows(
                 [names, *([step, repr(energy).replace(".", mark), note] for step, energy, note in rows)])
         for column, cells in zip(names, zip(*rows)):
-            expect(name, column, "".join(str(cell).replace("\n", " ") + "\n" for cell in cells))
+            expect(name, column, "".join((str(cell).replace("\n", " ") or '""') + "\n" for cell in cells))
     for name, header in {"bare": "", "commented": "x,y"}.items():
         np.savetxt(name, values := sample("f8", (3, 2)), delimiter=",", header=header)
         for column, cells in zip(header.split(",") if header else ("column 1", "column 2"), values.T):
