@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the comparison of texts that differ in one line, beside md5sum. Usage: text.py BUILD [MEGABYTES [RUNS]]"""
+"""Times the comparison of texts that differ in one line, beside md5sum. Usage: text.py BUILD [MEGABYTES]"""
 import json
 import os
 import subprocess
@@ -8,10 +8,11 @@ import tempfile
 from pathlib import Path
 
 BUILD = Path(sys.argv[1]).resolve()
-MEGABYTES = sys.argv[2] if len(sys.argv) > 2 else "100"
-RUNS = sys.argv[3] if len(sys.argv) > 3 else "8"
+MEGABYTES = sys.argv[2] if len(sys.argv) > 2 else "30"
 RIFFLE, LONG_LOG = (str(BUILD / name) for name in ("bin/riffle", "bench/long-log"))
 REPEATS = 3
+RUN_COUNTS = (2, 12)
+MOVING = {"table": "sum", "labels": "sum", "timed": "sum", "warning": "(text)", "drifting": "energy"}
 
 
 def run(command: list[str]) -> tuple[float, float]:
@@ -27,28 +28,28 @@ def best_of(command: list[str]) -> tuple[float, float]:
     return min(run(command) for _ in range(REPEATS))
 
 
-def measure(kind: str) -> None:
-    run([RIFFLE, "run", "--config", "schedule", "--runs", RUNS, "--", LONG_LOG, MEGABYTES, kind])
+def measure(kind: str, runs: int) -> None:
+    run([RIFFLE, "run", "--config", "schedule", "--runs", str(runs), "--", LONG_LOG, MEGABYTES, kind])
     summary = json.loads(Path("riffle-out/summary.json").read_text())
-    moving = [each["name"] for each in summary["quantities"] if each["verdict"] != "reproducible"]
-    if moving != ["sum"]:
-        sys.exit(f"{kind}: {moving} moved, and not the sum alone")
-    text = max(Path("riffle-out/objects").iterdir(), key=lambda path: path.stat().st_size)
-    digest, _ = best_of(["md5sum", str(text)])
-    pair, _ = best_of([RIFFLE, "diff", "riffle-out"])
-    sweep, megabytes = best_of([RIFFLE, "report", "riffle-out"])
-    texts = len(list(Path("riffle-out/runs").iterdir()))
-    print(f"{kind:8} {digest:8.2f} {pair:6.2f} {pair / (2 * digest):7.1f} {texts:6} {sweep:8.2f} "
-          f"{sweep / (texts * digest):7.1f} {megabytes:5.0f}")
+    moving = {each["name"] for each in summary["quantities"] if each["verdict"] != "reproducible"}
+    if MOVING[kind] not in moving or not moving <= {MOVING[kind], "sum"}:
+        sys.exit(f"{kind}: {moving} moved, and not {MOVING[kind]}")
+    stored = [json.loads(path.read_text()) for path in Path("riffle-out/runs").glob("*/run.json")]
+    texts = [f"riffle-out/objects/{output['values']}" for each in stored for output in each["outputs"]
+             if output["name"] == "log"]
+    digest, _ = best_of(["md5sum", *texts])
+    report, megabytes = best_of([RIFFLE, "report", "riffle-out"])
+    print(f"{kind:8} {len(texts):6} {digest:8.2f} {report:8.2f} {report / digest:7.1f} {megabytes:5.0f}", flush=True)
 
 
 def main() -> None:
-    print(f"{MEGABYTES} MB of text in each run. Processor seconds, and ratios to md5sum of all the texts that are compared")
-    print("text       md5sum   diff   ratio   runs   report   ratio    MB")
+    print(f"{MEGABYTES} MB of text in each run. Processor seconds for all the runs' texts")
+    print("text       runs   md5sum   riffle   ratio    MB")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for kind in ("table", "labels", "timed"):
-            measure(kind)
+        for kind in MOVING:
+            for runs in RUN_COUNTS:
+                measure(kind, runs)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 #ifndef RIFFLE_COMPARE_BLOCKS_H
 #define RIFFLE_COMPARE_BLOCKS_H
 
-#include "sweep/compare/marks.h"
+#include "sweep/compare/walk.h"
 
 typedef struct {
     name_id name;
@@ -36,5 +36,23 @@ void blocks_free(text_blocks *blocks);
  * `next` starts at 0, and is the caller's to keep. */
 const text_block *blocks_pass_same(const text_blocks *blocks, size_t *next, marked_reader *expected,
                                    marked_reader *found);
+
+/* Reads two texts that are out of step, as after a line that only one has, and passes over the blocks that they
+ * still share. The reference leads, so that each of its blocks can be sought in what lies ahead of the other.
+ * The caller sets the first fields, and the rest start at zero. */
+typedef struct {
+    const text_blocks *blocks;
+    walk_side expected, found;
+    bool (*may_pass)(void *context, const text_block *block); /* is asked of each shared block */
+    void *context;
+
+    size_t next;
+    int64_t shift;        /* by how many bytes the last shared block came later in the other text */
+    uint64_t found_until; /* where the other text has the next block */
+    bool was_sought, has_expected_ended, has_found_ended;
+} block_chase;
+
+/* Reads a line of either text, and returns its reader. NULL once both have ended. */
+const marked_reader *blocks_chase(block_chase *chase);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     uint64_t counts[SIDES];
+    int64_t lead;              /* of the reference, in values, during one reading */
     uint64_t bags[SIDES];      /* the same for any order of the values that are no timers */
     uint64_t sequences[SIDES]; /* the same only for the same order */
     bool has_result;           /* some value of the reference is not its team size or one of its ids */
@@ -43,11 +44,24 @@ static void visit_line(comparison *state, side of, const marked_reader *reader, 
     marks_fill_mask(&mask, reader->found, line, reader->ordinal);
     for (uint32_t term = 0; term < line->width; term++) {
         uint32_t place = line->terms[term];
-        if (line->origins[place].quantity != NAME_OF_WORDS)
-            visit(state, of,
-                  &(named_value){line->origins[place], line->first_index + place, line->number,
-                                 line->tokens[place], mask.terms[term]});
+        if (line->origins[place].quantity == NAME_OF_WORDS)
+            continue;
+        state->streams[line->origins[place].quantity].lead += of == EXPECTED ? 1 : -1;
+        visit(state, of,
+              &(named_value){line->origins[place], line->first_index + place, line->number, line->tokens[place],
+                             mask.terms[term]});
     }
+}
+
+/* Only where both texts have had as many of its values does a block hold twins. Values with no name
+ * are not held to that, since most lines that come and go have some. */
+static bool keeps_pairs(void *context, const text_block *block)
+{
+    const comparison *state = context;
+    FOR_EACH(change, block->changes)
+        if (change->name >= FIRST_NAME && state->streams[change->name].lead != 0)
+            return false;
+    return true;
 }
 
 static void visit_values(comparison *state, value_visitor *visit)
@@ -55,17 +69,15 @@ static void visit_values(comparison *state, value_visitor *visit)
     const output_pair *pair = state->pair;
     marked_reader expected = difference_open_text(pair, pair->compared->output, true),
                   found = difference_open_text(pair, pair->twin, true);
-    for (size_t block = 0;;) {
-        if (blocks_pass_same(&pair->compared->blocks, &block, &expected, &found))
-            continue;
-        const text_line *a = walk_to_next_line(&expected, NULL), *b = walk_to_next_line(&found, NULL);
-        if (!a && !b)
-            break;
-        if (a)
-            visit_line(state, EXPECTED, &expected, visit);
-        if (b)
-            visit_line(state, FOUND, &found, visit);
-    }
+    for (size_t name = 0; name < pair->compared->quantities.count; name++)
+        state->streams[name].lead = 0;
+    block_chase chase = {.blocks = &pair->compared->blocks,
+                         .expected.reader = &expected,
+                         .found.reader = &found,
+                         .may_pass = keeps_pairs,
+                         .context = state};
+    for (const marked_reader *reader; (reader = blocks_chase(&chase));)
+        visit_line(state, reader == &expected ? EXPECTED : FOUND, reader, visit);
     marked_close(&expected);
     marked_close(&found);
 }

@@ -17,6 +17,7 @@ typedef struct {
     bool has_other_count; /* an integer differs, which may be the label of another line */
     bool may_be_plural;   /* the last value was set aside, so that "1 thread" may stand for "8 threads" */
     uint64_t bag;         /* 0 where both texts have the same lines, in any order */
+    uint64_t bag_without_reals;
 } text_comparison;
 
 /* No evidence is gathered in standard error or in progress lines, whose places differ from run to run. */
@@ -76,15 +77,24 @@ static bool compare_tokens(void *context, const token_pair *tokens)
     return true;
 }
 
-static uint64_t hash_results(const marked_reader *reader)
+/* Adds the reader's line to the bags, or for the reference takes it out. Returns the hash of its results. */
+static uint64_t add_to_bags(text_comparison *state, const marked_reader *reader)
 {
     const text_line *line = &reader->lines.line;
     timer_mask mask;
     marks_fill_mask(&mask, reader->found, line, reader->ordinal);
-    uint64_t hash = mask.punctuation ? 0 : line_hash_punctuation(line);
-    for (uint32_t term = 0; term < line->width; term++)
-        hash = mask.terms[term] ? hash : text_hash(hash, line_term(line, term));
-    return riffle_mix(hash, 1);
+    uint64_t others = mask.punctuation ? 0 : line_hash_punctuation(line), reals = 0;
+    for (uint32_t term = 0; term < line->width; term++) {
+        text_token token = line_term(line, term);
+        if (mask.terms[term])
+            continue;
+        reals = token.kind == TEXT_REAL ? text_hash(reals, token) : reals;
+        others = token.kind == TEXT_REAL ? riffle_mix(others, TEXT_REAL) : text_hash(others, token);
+    }
+    uint64_t sign = reader == &state->found ? 1 : UINT64_MAX, all = riffle_mix(others, reals);
+    state->bag += sign * all;
+    state->bag_without_reals += sign * riffle_mix(others, 1);
+    return all;
 }
 
 static bool are_same_lines(const text_line *a, const text_line *b)
@@ -127,34 +137,56 @@ static void note_remark(const output_pair *pair, char *remark)
     free(remark);
 }
 
+static void digest_rest(const text_comparison *state, uint64_t part)
+{
+    if (!state->only_describes)
+        riffle_digest_add(&state->pair->result->digest, &part, sizeof part);
+}
+
+static bool digest_block(void *context, const text_block *block)
+{
+    digest_rest(context, block->offset);
+    return true;
+}
+
+/* Once they are out of step, all that is left to find is whether they have the same lines. */
+static void read_rest(text_comparison *state, walk_side own, walk_side other)
+{
+    if (own.line)
+        add_to_bags(state, own.reader);
+    if (other.line)
+        digest_rest(state, add_to_bags(state, other.reader));
+    block_chase chase = {&state->pair->compared->blocks, own, other, digest_block, .context = state};
+    for (const marked_reader *reader; (reader = blocks_chase(&chase));) {
+        uint64_t results = add_to_bags(state, reader);
+        if (reader == other.reader)
+            digest_rest(state, results);
+    }
+}
+
 static void compare_lines(text_comparison *state, line_pool *expected_progress, line_pool *found_progress)
 {
-    size_t next = 0;
     bool may_remark =
         !state->only_describes && walk_sizes_differ(state->pair->against->run, state->pair->other);
-    for (bool is_in_step = true;;) {
-        const text_block *same =
-            blocks_pass_same(&state->pair->compared->blocks, &next, &state->expected, &state->found);
-        if (same && !is_in_step && !state->only_describes)
-            riffle_digest_add(&state->pair->result->digest, &same->offset, sizeof same->offset);
-        if (same)
+    for (size_t next = 0;;) {
+        if (blocks_pass_same(&state->pair->compared->blocks, &next, &state->expected, &state->found))
             continue;
         walk_side own = walk_advance(&state->expected, expected_progress),
                   other = walk_advance(&state->found, found_progress);
-        if (is_in_step && may_remark)
+        if (may_remark)
             note_remark(state->pair, walk_past_remarks(&own, &other));
-        const text_line *a = own.line, *b = other.line;
-        if (!a && !b)
+        if (!own.line && !other.line)
             return;
-        if (is_in_step && a && b && are_same_lines(a, b))
+        if (own.line && other.line && are_same_lines(own.line, other.line))
             continue;
-        is_in_step = is_in_step && compare_in_step(state, a, b);
-        if (!state->differs)
-            continue;
-        uint64_t found = b ? hash_results(&state->found) : 0;
-        state->bag += found - (a ? hash_results(&state->expected) : 0);
-        if (!is_in_step && !state->only_describes && b)
-            riffle_digest_add(&state->pair->result->digest, &found, sizeof found);
+        if (!compare_in_step(state, own.line, other.line)) {
+            read_rest(state, own, other);
+            return;
+        }
+        if (state->differs) {
+            add_to_bags(state, &state->expected);
+            add_to_bags(state, &state->found);
+        }
     }
 }
 
@@ -166,14 +198,23 @@ static text_comparison begin(const output_pair *pair, bool only_describes)
                              .found = difference_open_text(pair, pair->twin, false)};
 }
 
-/* Says so where only the order of lines differs, and otherwise gives NULL. */
+static bool is_reordered(const text_comparison *state)
+{
+    return state->differs && (state->bag == 0 ||
+                              (state->bag_without_reals == 0 && (state->has_parted || state->has_other_count)));
+}
+
+/* Says so where the order of lines differs, and nothing else but floating-point values. Otherwise gives NULL.
+ */
 static char *end(text_comparison *state)
 {
     marked_close(&state->expected);
     marked_close(&state->found);
-    return state->differs && state->bag == 0 ? format_text("%s has the same lines in another order",
-                                                           run_output_label(state->pair->compared->output))
-                                             : NULL;
+    if (!is_reordered(state))
+        return NULL;
+    return format_text("%s has the same lines in another order%s",
+                       run_output_label(state->pair->compared->output),
+                       state->bag == 0 ? "" : ", and floating-point values differ too");
 }
 
 /* The quantities that earlier runs have changed in more than their order. */
@@ -188,11 +229,11 @@ static bit_set find_changed(const tally_list *quantities)
 }
 
 /* Lines that swap places stay in step if they have the same words, and then seem to change their values. */
-static void tally_by_name(const text_comparison *state, const bit_set *changed, bool is_reordered)
+static void tally_by_name(const text_comparison *state, const bit_set *changed)
 {
-    if (state->has_parted || state->has_other_count || is_reordered)
+    if (state->has_parted || state->has_other_count || is_reordered(state))
         by_name_compare(state->pair, state->has_parted ? state->parting : UINT64_MAX, changed);
-    if (!is_reordered || !state->has_parted || bit_set_has(changed, NAME_OF_WORDS))
+    if (!is_reordered(state) || !state->has_parted || bit_set_has(changed, NAME_OF_WORDS))
         return;
     quantity_tally *words = &state->pair->compared->quantities.items[NAME_OF_WORDS];
     tally_describe(words, VERDICT_DIVERGES, format_text("the same lines come in another order"),
@@ -212,7 +253,7 @@ void texts_compare(const output_pair *pair)
         riffle_digest_add(&pair->result->digest, &(uint64_t){pair->result->verdict}, sizeof(uint64_t));
     char *reordered = end(&state);
     if (pair->against->is_tallying)
-        tally_by_name(&state, &changed, reordered);
+        tally_by_name(&state, &changed);
     free(changed.items);
     if (reordered && !had_diverged)
         difference_set_example(pair->result, VERDICT_DIVERGES, reordered);

@@ -109,6 +109,11 @@ SIMULATION(a_change_of_order_alone_is_told_apart)
     list_for_texts(sweep, "left 0.5\nright 1.5\n", "right 1.5\nleft 0.5\n");
     assert_true(expect("(text)", VERDICT_DIVERGES)->is_reordered);
     expect("left", VERDICT_REPRODUCIBLE);
+    list_for_texts(sweep, "left 0.5\nright 1.500\n", "right 1.501\nleft 0.5\n");
+    assert_true(expect("(text)", VERDICT_DIVERGES)->is_reordered &&
+                expect("right", VERDICT_DRIFTS)->digits > 3);
+    list_for_texts(sweep, "left 0.5\nright 1\n", "right 2\nleft 0.5\n");
+    assert_false(expect("(text)", VERDICT_DIVERGES)->is_reordered);
     list_for_texts(sweep, "1.5\n2.5\n", "2.5\n1.5\n");
     assert_true(expect("values", VERDICT_DIVERGES)->is_reordered);
     list_for_texts(sweep, "cell 1 load 0.5\ncell 2 load 1.5\n", "cell 2 load 1.5001\ncell 1 load 0.5\n");
@@ -254,6 +259,38 @@ SIMULATION(a_block_that_was_passed_over_still_shows_that_a_count_is_no_echo)
     assert_string_equal(expect("cells", VERDICT_DIVERGES)->detail, "line 2002: 8 became 32");
 }
 
+static bool baseline_warns, repeats_itself;
+
+static void warns_in_a_long_text(simulated_run *now)
+{
+    FILE *out = STANDARD_OUTPUT(now);
+    fputs("step load\n", out);
+    for (int32_t row = 0; row < 4 * ROWS; row++) {
+        if (row == 100 && now->is_planted != baseline_warns)
+            fputs("WARNING: the mesh is coarse\n", out);
+        fprintf(out, "%d %s\n", repeats_itself ? 100 : 100 + row,
+                now->is_planted && row == planted_row ? "0.750000000" : "0.500000000");
+    }
+}
+
+SIMULATION(a_long_text_is_paired_again_after_a_line_that_comes_or_goes)
+{
+    for (uint32_t i = 0; i < 12; i++) {
+        baseline_warns = i & 1;
+        repeats_itself = i & 2;
+        planted_row = (int32_t[]){50, 2 * ROWS, 4 * ROWS - 1}[i / 4];
+        list_quantities(sweep, warns_in_a_long_text);
+        expect("(text)", VERDICT_DIVERGES);
+        expect("step", VERDICT_REPRODUCIBLE);
+        const quantity *load = expect("load", VERDICT_DRIFTS);
+        char *detail = format_text("line %d: 0.500000000 became 0.750000000",
+                                   planted_row + 2 + (baseline_warns && planted_row > 100));
+        assert_string_equal(load->detail, detail);
+        assert_int_equal(load->values_differing, 1);
+        free(detail);
+    }
+}
+
 static int free_listed(__attribute__((unused)) void **state)
 {
     quantity_list_free(&listed);
@@ -272,6 +309,7 @@ int main(void)
         cmocka_unit_test_simulated(a_series_says_where_it_starts_to_differ_and_how_fast_that_grows),
         cmocka_unit_test_simulated(a_header_is_no_part_of_a_scale),
         cmocka_unit_test_simulated(a_missing_file_and_a_new_one_both_diverge),
+        cmocka_unit_test_simulated(a_long_text_is_paired_again_after_a_line_that_comes_or_goes),
         cmocka_unit_test_simulated(passing_over_equal_blocks_changes_no_finding),
         cmocka_unit_test_simulated(a_block_that_was_passed_over_still_shows_that_a_count_is_no_echo),
     };
