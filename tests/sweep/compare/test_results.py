@@ -42,8 +42,14 @@ class Results(Case):
         self.assertEqual((summary["verdict"], summary["configurations"][2]["values"]), ("reproducible", 5))
         self.assertIn("guessed to be f64", " ".join(summary["not_tested"]))
 
+    def test_a_value_near_zero_is_noise_and_gets_no_relative_tolerance(self):
+        summary = self.printer("prints_a_residual")
+        residual, = summary["quantities"]
+        self.assertEqual((residual["verdict"], summary["covering_tolerance"]), ("drifts", None))
+        self.assertLess(residual["digits"], 1)
+        self.assertLess(residual["max_abs_error"], 1e-3)
+
     def test_figures_are_qualified(self):
-        self.assertIn("near zero", self.printer("prints_a_residual")["notes"][-1])
         self.assertIn("at most 4 digits", self.printer("prints_few_digits")["notes"][-1])
         self.assertEqual(self.printer("drifts_amid_clutter")["notes"],
                          ["results change with the thread count and with the order; the smallest team that shows it is 1"])
