@@ -46,8 +46,9 @@ $(BUILD)/bench/regions: bench/speed/regions.c
 $(BUILD)/bench/large-output: bench/speed/large_output.c
 $(BUILD)/bench/many-files: bench/speed/many_files.c
 $(BUILD)/bench/drifts: bench/speed/drifts.c
+$(BUILD)/bench/ordered-sums: bench/speed/ordered_sums.c
 $(BUILD)/bench/long-log: bench/speed/long_log.c
-$(addprefix $(BUILD)/bench/,regions large-output many-files drifts long-log):
+$(addprefix $(BUILD)/bench/,regions large-output many-files drifts ordered-sums long-log):
 	@mkdir -p $(@D)
 	$(COMPILE) -fopenmp $< -lm -o $@
 
@@ -80,7 +81,7 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files drifts histogram-omp spmv-omp sgemm-omp long-log terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files drifts ordered-sums histogram-omp spmv-omp sgemm-omp long-log terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
@@ -91,4 +92,5 @@ bench: all $(SPEED_PROGRAMS)
 	$(if $(HDF5_FLAGS),/usr/bin/python3 bench/speed/containers.py $(BUILD))
 	bench/speed/racy.py $(BUILD)
 	bench/speed/proposals.py $(BUILD)
+	bench/speed/comparisons.py $(BUILD)
 	$(if $(NVCC),bench/speed/cuda.py $(BUILD))

@@ -4,7 +4,7 @@
 #include "sweep/cli/commands.h"
 #include "sweep/cli/session.h"
 #include "sweep/judge/findings.h"
-#include "sweep/judge/quantities.h"
+#include "sweep/judge/meter.h"
 #include "sweep/model/phrase.h"
 #include "sweep/store/results.h"
 #include "sweep/store/resume.h"
@@ -113,11 +113,8 @@ static const run *choose_run(sweep_session *session, const run_list *runs, const
 /* The run that the sweep compared it with. */
 static const run *reference_of(sweep_session *session, const run_list *runs, const run *compared)
 {
-    FOR_EACH(each, *runs)
-        if (compared->token.config == RIFFLE_CONFIG_REPEAT && each->token.config == RIFFLE_CONFIG_REPEAT &&
-            each->outcome == RUN_OK)
-            return each;
-    return find_run(session, runs, "baseline");
+    const run *standard = meter_standard_for(runs, compared);
+    return standard ? standard : find_run(session, runs, "baseline");
 }
 
 static phrase describe(const run *stored)
@@ -153,7 +150,7 @@ static run_comparison compare(sweep_session *session, const run_list *runs, cons
 {
     const run *worse = first->outcome == RUN_OK ? second : first;
     if (worse->outcome == RUN_OK)
-        return quantities_compare_runs(&session->store, &session->description, runs, first, second, values);
+        return meter_compare_runs(&session->store, &session->description, runs, first, second, values);
     return (run_comparison){run_has_failed(worse) ? VERDICT_FAILS : VERDICT_UNTESTED,
                             .example = format_text("%s: %s", name_of(worse).text, worse->message)};
 }

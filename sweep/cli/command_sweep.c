@@ -5,6 +5,7 @@
 #include "plots/terminal.h"
 #include "sweep/cli/commands.h"
 #include "sweep/cli/options.h"
+#include "sweep/cli/run_table.h"
 #include "sweep/cli/session.h"
 #include "sweep/judge/summary.h"
 #include "sweep/search/blame/blame.h"
@@ -172,9 +173,20 @@ int32_t command_task(int32_t count, char **arguments)
     return EXIT_SUCCESS;
 }
 
+static void write_csv(const char *path, sweep_session *session, const sweep_summary *summary)
+{
+    FILE *file = fopen(path, "we");
+    if (file)
+        run_table_write(file, &session->store, summary);
+    bool has_failed = !file || ferror(file);
+    if ((file && fclose(file) != 0) || has_failed)
+        problem_set(&session->problem, "--csv: cannot write '%s': %s", path, strerror(errno));
+}
+
 int32_t command_report(int32_t count, char **arguments)
 {
-    const char *directory = options_parse_report(count, arguments);
+    report_options options = options_parse_report(count, arguments);
+    const char *directory = options.directory;
     sweep_session session = {0};
     sweep_store *store = &session.store;
     session_open_stored(&session, directory);
@@ -182,6 +194,8 @@ int32_t command_report(int32_t count, char **arguments)
     store_load_searches(store, &made, true);
     store_save_proposal(store, &made, false);
     char *folder = write_report(store, &made, directory);
+    if (options.csv)
+        write_csv(options.csv, &session, &made);
     session_check(&session);
     store_tidy(store);
     terminal_print(&made, folder);

@@ -16,9 +16,9 @@ static const struct {
     const command_syntax *syntax;
     int32_t (*start)(int32_t count, char **arguments);
 } commands[] = {
-    {&run_syntax, command_sweep},     {&blame_syntax, command_sweep},     {&replay_syntax, command_replay},
-    {&report_syntax, command_report}, {&diff_syntax, command_diff},       {&cc_syntax, command_cc},
-    {&scan_syntax, command_scan},     {&entropy_syntax, command_entropy},
+    {&run_syntax, command_sweep},     {&blame_syntax, command_sweep}, {&replay_syntax, command_replay},
+    {&report_syntax, command_report}, {&diff_syntax, command_diff},   {&compare_syntax, command_compare},
+    {&cc_syntax, command_cc},         {&scan_syntax, command_scan},   {&entropy_syntax, command_entropy},
 };
 
 static int32_t print_help(void)

@@ -216,13 +216,21 @@ const command_syntax blame_syntax = {
     .take = take_option,
 };
 
+static const struct argp_option report_table[] = {
+    {"csv", FIELD_KEY(report_options, csv), "FILE",
+     .doc = "Also write a table, with a row for each run and quantity"},
+    {0},
+};
+
 const command_syntax report_syntax = {
     .name = "report",
     .operands = "DIR",
     .purpose = "DIR/report.html, from a stored sweep",
     .description = "Prints the summary of a stored sweep, finished or not, and draws DIR/report.html again.\v"
                    "Example:\n"
-                   "  riffle report riffle-out",
+                   "  riffle report --csv runs.csv riffle-out",
+    .options = report_table,
+    .mixes_operands = true,
 };
 
 static void settle_ranks(sweep_options *options)
@@ -272,12 +280,14 @@ sweep_options options_parse(int32_t count, char **arguments)
     return options;
 }
 
-const char *options_parse_report(int32_t count, char **arguments)
+report_options options_parse_report(int32_t count, char **arguments)
 {
-    char **operands = command_line_read(&report_syntax, NULL, count, arguments);
+    report_options options = {0};
+    char **operands = command_line_read(&report_syntax, &options, count, arguments);
     if (!operands[0] || operands[1])
         command_line_refuse(&report_syntax, "name one directory");
-    return operands[0];
+    options.directory = operands[0];
+    return options;
 }
 
 uint64_t options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest)

@@ -4,9 +4,14 @@
 
 #include "sweep/model/options.h"
 
+typedef struct {
+    const char *directory;
+    const char *csv; /* NULL for none */
+} report_options;
+
 /* `arguments` starts at the command's name. These exit after --help, and for a mistake. */
 sweep_options options_parse(int32_t count, char **arguments);
-const char *options_parse_report(int32_t count, char **arguments); /* returns the directory */
+report_options options_parse_report(int32_t count, char **arguments);
 
 uint64_t options_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest);
 

@@ -98,6 +98,10 @@ void survey_binary(reference_output *surveyed, sweep_store *store)
     tally->shown.is_type_guessed = reference_type_is_guessed(surveyed);
     tally->shown.is_real = value_type_is_float(surveyed->type);
     tally->shown.values = surveyed->values;
+    uint8_t bytes[WIDEST_VALUE];
+    if (size == width && fseeko(file, 0, SEEK_SET) == 0 && fread(bytes, width, 1, file) == 1)
+        tally->shown.sole_value =
+            format_text("%.*Lg", value_type_digits(surveyed->type), value_read(bytes, surveyed->type));
     if (tally->shown.is_real) {
         tally->shown.shown_digits = (uint32_t)value_type_digits(surveyed->type);
         find_scale(tally, file, surveyed);

@@ -47,8 +47,10 @@ void difference_note_gap(difference *result, char *gap)
 
 void difference_note_whole(const output_pair *pair, char *example)
 {
-    FOR_EACH(each, pair->compared->quantities)
-        if (pair->against->is_tallying && (each->shown.values > 0 || each == pair->compared->quantities.items))
+    const tally_list *all = &pair->compared->quantities;
+    bool has_values = LIST_FIND(each, *all, each->shown.values > 0);
+    FOR_EACH(each, *all)
+        if (pair->against->is_tallying && (has_values ? each->shown.values > 0 : each == all->items))
             tally_note_divergence(each, example, pair->other->token, false);
     difference_note_divergence(pair->result, example);
 }

@@ -27,7 +27,10 @@ static void survey_value(text_survey *survey, uint32_t place)
     const text_line *line = &survey->reader.lines.line;
     text_token token = line->tokens[place];
     quantity_tally *tally = &survey->surveyed->quantities.items[line->origins[place].quantity];
+    free(tally->shown.sole_value);
+    tally->shown.sole_value = NULL;
     if (tally->shown.values++ == 0) {
+        tally->shown.sole_value = text_is_number(token) ? printable(token.start, token.length) : NULL;
         const value_origin *lead = line->origins;
         while (lead->quantity == NAME_OF_WORDS)
             lead++;

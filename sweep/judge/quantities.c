@@ -98,30 +98,3 @@ void quantities_mark_untested(quantity_list *list, const char *reason)
     FOR_EACH(each, *list)
         mark_untested(each, reason);
 }
-
-run_comparison quantities_compare_runs(sweep_store *store, const sweep_description *description,
-                                       const run_list *runs, const run *first, const run *second,
-                                       size_t most_changes)
-{
-    line_filter filter = line_filter_make(&description->ignore, &description->match);
-    clock_experiment experiment = proof_find_controls(store, runs);
-    reference against = reference_open(first, &experiment, &filter, description_rules(description));
-    reference_learn(&against, runs);
-    against.is_tallying = true;
-    against.most_changes = most_changes;
-    difference found = comparison_compare(&against, second);
-    tally_list tallies = quantities_take(&against);
-    run_comparison compared = {found.verdict, copy_text(found.example), copy_text(found.gap),
-                               quantities_conclude(&tallies, &(tally_list){0})};
-    difference_free(&found);
-    reference_close(&against);
-    line_filter_free(&filter);
-    return compared;
-}
-
-void run_comparison_free(run_comparison *compared)
-{
-    free(compared->example);
-    free(compared->gap);
-    quantity_list_free(&compared->quantities);
-}

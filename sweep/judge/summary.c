@@ -83,22 +83,13 @@ static void add_findings(sweep_summary *summary, const sweep_findings *findings)
     string_list_add_copies(&summary->conclusion.not_tested, &findings->not_tested);
 }
 
-/* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
- * was asked for: with its chance values, two sweeps of one seed would disagree. */
-static bool is_measured(const run *each, const sweep_description *description)
-{
-    if (each->token.config == RIFFLE_CONFIG_BASELINE)
-        return each->index == BASELINE_ITSELF;
-    return each->token.config != RIFFLE_CONFIG_REPEAT || description->configs[RIFFLE_CONFIG_REPEAT];
-}
-
 static void add_measures(sweep_summary *summary, sweep_store *store, const run_list *runs,
                          const difference *differences)
 {
     run_list measured = {0};
     for (size_t i = 0; i < runs->count; i++) {
         const run *each = &runs->items[i];
-        if (!is_measured(each, summary->description))
+        if (!description_measures(summary->description, each))
             continue;
         double error = differences[i].max_rel_error;
         LIST_ADD(measured, *each);

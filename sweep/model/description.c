@@ -77,6 +77,13 @@ void description_free(sweep_description *description)
     tolerance_list_free(&description->stated);
 }
 
+bool description_measures(const sweep_description *description, const run *stored)
+{
+    if (stored->token.config == RIFFLE_CONFIG_BASELINE)
+        return stored->index == BASELINE_ITSELF;
+    return stored->token.config != RIFFLE_CONFIG_REPEAT || description->configs[RIFFLE_CONFIG_REPEAT];
+}
+
 bool description_has_tolerances(const sweep_description *description)
 {
     return description->tolerances_file || tolerances_are_given(description_rules(description).otherwise);

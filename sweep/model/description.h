@@ -3,6 +3,7 @@
 #define RIFFLE_MODEL_DESCRIPTION_H
 
 #include "sweep/model/options.h"
+#include "sweep/model/run.h"
 
 /* Owns all that it points to. The fields from `runs` on are the options of those names. */
 typedef struct {
@@ -27,6 +28,10 @@ typedef struct {
 /* Of a sweep that starts now, on this machine. The store sets its format, and reads the tolerance file. */
 sweep_description description_make(const sweep_options *options);
 void description_free(sweep_description *description);
+
+/* The baseline's controls stay out of the figures. So does the one plain run that every sweep has, where none
+ * was asked for: with its chance values, two sweeps of one seed would disagree. */
+bool description_measures(const sweep_description *description, const run *stored);
 
 /* By any of the three options. */
 bool description_has_tolerances(const sweep_description *description);

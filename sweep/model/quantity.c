@@ -12,6 +12,20 @@ uint64_t quantity_key(const char *output, const char *name)
     return riffle_mix_text(riffle_mix(riffle_mix_text(0, output), 0), name);
 }
 
+quantity_index quantity_index_make(const quantity_list *list)
+{
+    quantity_index index = {0};
+    FOR_EACH(each, *list)
+        MAP_ADD(index, quantity_key(each->output, each->name), each);
+    return index;
+}
+
+const quantity *quantity_index_find(const quantity_index *index, const quantity *like)
+{
+    const quantity *const *found = MAP_FIND(*index, quantity_key(like->output, like->name));
+    return found ? *found : NULL;
+}
+
 double quantity_digits_kept(double error)
 {
     return fmax(0, fmin(DBL_DECIMAL_DIG, round(-10 * log10(error)) / 10));
@@ -109,6 +123,7 @@ void quantity_free(quantity *of)
     free(of->name);
     free(of->detail);
     free(of->axis);
+    free(of->sole_value);
 }
 
 void quantity_list_free(quantity_list *list)

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "scheduler/token.h"
+#include "sweep/model/index_table.h"
 #include "sweep/model/shape.h"
 #include "sweep/model/value_type.h"
 #include "sweep/model/verdict.h"
@@ -50,6 +51,7 @@ typedef struct {
     bool is_type_guessed;  /* so that no tolerance passes it */
     bool is_real;          /* has floating-point values, which alone can drift */
     uint32_t shown_digits; /* the most that its values are printed with, or that its type holds */
+    char *sole_value;      /* the reference's, as text; NULL unless it is one number */
 
     verdict verdict;   /* VERDICT_UNTESTED where no run's values could be held against it */
     char *detail;      /* why it diverges or is untested, or its largest drift; NULL where it never moves */
@@ -73,7 +75,7 @@ typedef struct {
     quantity_onset onset; /* of a series that has parts */
     bool is_plotted;      /* its parts are, since it is among the worst */
 
-    /* The first few, and only where two runs are compared: see sweep/judge/quantities.h. */
+    /* The first few, and only where two runs are compared: see sweep/judge/meter.h. */
     value_changes changes;
 } quantity;
 
@@ -81,6 +83,12 @@ typedef LIST(quantity) quantity_list;
 
 /* A hash that tells a quantity from all others. */
 uint64_t quantity_key(const char *output, const char *name);
+
+/* Points into a list, and finds the quantity with another's output and name, or NULL. Free it with MAP_FREE. */
+typedef MAP(const quantity *) quantity_index;
+
+quantity_index quantity_index_make(const quantity_list *list);
+const quantity *quantity_index_find(const quantity_index *index, const quantity *like);
 
 /* For that relative error: from 0 to 17, to one decimal. */
 double quantity_digits_kept(double error);

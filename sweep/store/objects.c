@@ -159,7 +159,8 @@ bool object_name_parse(object_name *name, const char *text)
 
 FILE *object_open(sweep_store *store, const object_name *name, uint64_t *size)
 {
-    char *path = store_path(store, "objects/%s", name->text);
+    bool is_neighbours = store->neighbour && !object_exists(store, name);
+    char *path = store_path(is_neighbours ? store->neighbour : store, "objects/%s", name->text);
     FILE *file = open_or_empty(store, path);
     struct stat status = {0};
     if (size && fstat(fileno(file), &status) != 0)

@@ -331,10 +331,44 @@ static const json_field comparison_fields[] = {
     FIELD_AS(shown_comparison, "quantities", quantities, LIST_OF(RECORD_OF(quantity, quantity_fields))),
 };
 
-void results_print_comparison(FILE *out, const shown_comparison *compared)
+static void print_published(FILE *out, const json_form *form, const void *value)
 {
-    json_t *json = publish(RECORD_OF(shown_comparison, comparison_fields), compared, STORE_FORMAT);
+    json_t *json = publish(form, value, STORE_FORMAT);
     json_dumpf(json, out, JSON_INDENT(1));
     fputc('\n', out);
     json_decref(json);
+}
+
+void results_print_comparison(FILE *out, const shown_comparison *compared)
+{
+    print_published(out, RECORD_OF(shown_comparison, comparison_fields), compared);
+}
+
+static const json_field fit_fields[] = {
+    FIELD(quantity_fit, "output", second.output, 0),
+    FIELD(quantity_fit, "name", second.name, 0),
+    FIELD_AS(quantity_fit, "verdict", fit, NAME_BY(fit_name, FITS)),
+    FIELD(quantity_fit, "spread", spread, 0),
+    FIELD(quantity_fit, "distance", distance, 0),
+    FIELD(quantity_fit, "absolute", is_absolute, 0),
+    FIELD(quantity_fit, "max_abs_error", second.max_abs_error, 0),
+    FIELD(quantity_fit, "detail", second.detail, NULL_IF_ZERO),
+    FIELD(quantity_fit, "worst", second.worst, NULL_IF_ZERO),
+    FIELD_AS(quantity_fit, "obstacle", obstacle, &text_form, NULL_IF_ZERO),
+};
+
+static const json_field agreement_fields[] = {
+    FIELD(sweep_agreement, "agrees", agrees, 0),
+    FIELD(sweep_agreement, "margin", margin, 0),
+    FIELD_AS(sweep_agreement, "false_alarm_rate", false_alarm_rate, &limit_form),
+    FIELD(sweep_agreement, "first_runs", first_runs, 0),
+    FIELD(sweep_agreement, "second_runs", second_runs, 0),
+    FIELD(sweep_agreement, "objections", objections, 0),
+    FIELD(sweep_agreement, "notes", notes, 0),
+    FIELD_AS(sweep_agreement, "quantities", quantities, LIST_OF(RECORD_OF(quantity_fit, fit_fields))),
+};
+
+void results_print_agreement(FILE *out, const sweep_agreement *made)
+{
+    print_published(out, RECORD_OF(sweep_agreement, agreement_fields), made);
 }

@@ -4,6 +4,7 @@
 #ifndef RIFFLE_STORE_RESULTS_H
 #define RIFFLE_STORE_RESULTS_H
 
+#include "sweep/model/agreement.h"
 #include "sweep/model/summary.h"
 #include "sweep/store/store.h"
 
@@ -32,5 +33,8 @@ typedef struct {
 } shown_comparison;
 
 void results_print_comparison(FILE *out, const shown_comparison *compared);
+
+/* For `riffle compare`. */
+void results_print_agreement(FILE *out, const sweep_agreement *made);
 
 #endif

@@ -21,13 +21,14 @@ enum { STORE_FORMAT = 2 };
 #define STORE_GIVEN_TOLERANCES "given-tolerances.json"
 
 /* Starts as all zeros. */
-typedef struct {
+typedef struct sweep_store {
     char *shown_name; /* as the user gave it */
     char *top, *root; /* absolute: the directory itself, and the folder of the open sweep */
     uint32_t format;  /* of the open sweep */
     int32_t claim;    /* the descriptor that keeps other riffles out, or 0 */
     bool made_top, has_earlier_sweep, keeps_staging;
     bool keeps_tolerances; /* the user passed the directory's own tolerances.json, so a commit leaves it */
+    const struct sweep_store *neighbour; /* whose objects it can read too; may be NULL */
 
     pthread_mutex_t lock; /* for the rest */
     problem failure;
