@@ -81,7 +81,7 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files drifts ordered-sums histogram-omp spmv-omp sgemm-omp long-log terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed regions large-output many-files drifts ordered-sums histogram-omp spmv-omp long-log terms exact-sum $(if $(NVCC),kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed

@@ -69,9 +69,12 @@ static void write_cases(suite *all, const sweep_summary *summary)
         write_case(all, riffle_config_name(each->config),
                    each->ruling.verdict == VERDICT_UNTESTED ? CASE_SKIPPED : passed_or_failed(each->ruling),
                    verdict_name(each->ruling.verdict), each->detail, each->worst);
+    /* Where no one culprit goes beyond the tolerance, they may do so together. */
+    bool one_goes_beyond = summary->blame && LIST_FIND(each, summary->blame->culprits, !each->is_tolerated);
     if (summary->blame)
         FOR_EACH(each, summary->blame->culprits)
-            write_case(all, phrase_site(&each->site).text, passed_or_failed(reached->ruling),
+            write_case(all, phrase_site(&each->site).text,
+                       each->is_tolerated && one_goes_beyond ? CASE_PASSED : passed_or_failed(reached->ruling),
                        cause_name(each->cause), each->evidence, each->token);
     /* Skipped tests alone would look green. */
     if (reached->ruling.verdict == VERDICT_UNTESTED)

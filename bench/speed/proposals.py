@@ -19,7 +19,6 @@ COMMANDS = {
     "moments": ["drifts", "moments"],
     "histogram": ["histogram-omp"],
     "spmv": ["spmv-omp"],
-    "sgemm": ["sgemm-omp"],
 }
 
 

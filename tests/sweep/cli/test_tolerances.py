@@ -1,6 +1,7 @@
 """tolerances.json, from its proposal to a gate; and `riffle diff`."""
 import json
 import shutil
+from xml.etree import ElementTree
 
 from harness import Case, by_name, compiled, line_of
 
@@ -55,7 +56,11 @@ class Tolerances(LedgerCase):
     def test_blame_tells_a_region_that_goes_too_far_from_one_that_only_rounds(self):
         (self.folder / "t.json").write_text('{"riffle_tolerances": 1, "quantities": [{"names": "*", "relative": 1e-12}]}')
         source = "programs/two_sums.c"
-        found = self.blame(compiled(source), runs=7, options=("--config", "geometry", "--threads", "1-7", *self.GIVEN))
+        found = self.blame(compiled(source), runs=7,
+                           options=("--config", "geometry", "--threads", "1-7", "--junit", "j.xml", *self.GIVEN))
+        cases = [case for case in ElementTree.parse(self.folder / "j.xml").iter("testcase") if ".c:" in case.get("name")]
+        self.assertEqual([case.find("failure") is not None for case in cases],
+                         [not each["within_tolerance"] for each in found["culprits"]])
         self.assertEqual({each["line"]: each["within_tolerance"] for each in found["culprits"]},
                          {line_of(source, "rounds"): True, line_of(source, "errs"): False})
         self.assertRegex(self.riffle("report", self.store).stdout,
