@@ -42,7 +42,7 @@ static phrase explain(const quantity_fit *of)
     if (of->fit == FIT_NO_NOISE)
         return phrase_make(" differs by %s, and never moved in the first sweep: there is no noise to judge by",
                            distance.text);
-    if (of->second.verdict == VERDICT_DIVERGES)
+    if (of->fit == FIT_OUTSIDE && of->second.verdict == VERDICT_DIVERGES)
         return phrase_make(of->second.is_reordered ? " comes in another order" : " diverges");
     if (!isfinite(of->distance))
         return (phrase){" turns infinite or NaN"};

@@ -39,7 +39,7 @@ def measure(build: Path, data: int, runs: int) -> tuple[list[Any], list[Any]]:
 
 
 def main() -> None:
-    inputs, runs = (int(sys.argv[i]) if len(sys.argv) > i else usual for i, usual in ((2, 12), (3, 20)))
+    inputs, runs = (int(sys.argv[i]) if len(sys.argv) > i else usual for i, usual in ((2, 9), (3, 20)))
     results = [measure(Path(sys.argv[1]).resolve(), data, runs) for data in range(inputs)]
     pairs = [pair for some, _ in results for pair in some]
     planted = [each for _, some in results for each in some]

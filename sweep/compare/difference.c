@@ -78,14 +78,16 @@ static char *show_token(text_token token, size_t differs)
     return shown;
 }
 
-static value_change show_tokens(const token_pair *tokens)
+static value_change show_tokens(const run_output *output, const token_pair *tokens)
 {
+    /* A reader made this text, as of a table's column, so its lines are not those of the user's file. */
+    bool has_rows = output->member && *output->member && output->type == TYPE_TEXT;
     text_token a = tokens->expected, b = tokens->found;
     size_t same = 0;
     while (same < a.length && same < b.length && a.start[same] == b.start[same])
         same++;
-    return (value_change){format_text("line %" PRIu64, tokens->line_number), show_token(a, same),
-                          show_token(b, same), NAN, NAN};
+    return (value_change){format_text("%s %" PRIu64, has_rows ? "row" : "line", tokens->line_number),
+                          show_token(a, same), show_token(b, same), NAN, NAN};
 }
 
 static char *show_index(uint64_t index, const array_shape *shape)
@@ -126,7 +128,8 @@ static value_change show_values(const output_pair *pair, const value_pair *value
 
 static value_change show(const output_pair *pair, const differing_value *value)
 {
-    return value->tokens ? show_tokens(value->tokens) : show_values(pair, value->values);
+    return value->tokens ? show_tokens(pair->compared->output, value->tokens)
+                         : show_values(pair, value->values);
 }
 
 /* With the output's name, or else for the list of its quantities. */
@@ -181,8 +184,8 @@ static void tally_value(const output_pair *pair, const differing_value *value)
     if (tally->shown.changes.count < pair->against->most_changes)
         keep_change(pair, &tally->shown, value);
     if (tally_note_value(tally, value->origin, value->error, value->is_real, exceeds_tolerance(pair, value)))
-        tally_describe(tally, value->is_real ? VERDICT_DRIFTS : VERDICT_DIVERGES, describe(pair, value, false),
-                       pair->other->token);
+        tally_describe_value(tally, value->is_real ? VERDICT_DRIFTS : VERDICT_DIVERGES,
+                             describe(pair, value, false), pair->other->token);
 }
 
 static void note_value(const output_pair *pair, const differing_value *value)

@@ -45,15 +45,28 @@ static void measured_sweep_free(measured_sweep *found)
     free(found->gap);
 }
 
+/* Integers count, since a large float is printed as one. */
+static bool differs_only_in_numbers(const quantity *of)
+{
+    return !of->differs_beyond_numbers && !of->is_reordered && isfinite(of->max_abs_error) &&
+           (of->verdict != VERDICT_DIVERGES || of->max_abs_error > 0);
+}
+
+static bool keeps_a_digit_under_margin(const quantity *of)
+{
+    return SPREAD_MARGIN * of->max_scaled_error <= LOOSEST_USEFUL_TOLERANCE;
+}
+
 static const char *find_obstacle(const quantity *first, const quantity *second)
 {
     if (second->verdict == VERDICT_REPRODUCIBLE)
         return NULL;
-    if (first->verdict == VERDICT_DIVERGES || !isfinite(first->max_abs_error))
+    if (!differs_only_in_numbers(first) ||
+        (first->verdict == VERDICT_DIVERGES && !keeps_a_digit_under_margin(first)))
         return "the first sweep's own runs differ in it by more than rounding";
     if (first->verdict == VERDICT_UNTESTED || second->verdict == VERDICT_UNTESTED)
         return "some runs could not be compared";
-    if (second->is_type_guessed && second->verdict == VERDICT_DRIFTS)
+    if (second->is_type_guessed && first->max_abs_error > 0)
         return "its type is only guessed; state it in the first sweep, with --output FILE:TYPE or --tolerances";
     return NULL;
 }
@@ -65,9 +78,11 @@ static fit judge(const quantity_fit *made, const quantity *first)
         return FIT_UNJUDGED;
     if (second->verdict != VERDICT_DIVERGES && second->max_abs_error == 0)
         return first->max_abs_error == 0 && first->verdict != VERDICT_DIVERGES ? FIT_SAME : FIT_WITHIN;
+    if (!differs_only_in_numbers(second))
+        return FIT_OUTSIDE;
     if (first->max_abs_error == 0)
-        return second->max_abs_error > 0 && isfinite(second->max_abs_error) ? FIT_NO_NOISE : FIT_OUTSIDE;
-    return second->verdict == VERDICT_DRIFTS && made->distance <= SPREAD_MARGIN * made->spread ? FIT_WITHIN
+        return FIT_NO_NOISE;
+    return second->verdict <= first->verdict && made->distance <= SPREAD_MARGIN * made->spread ? FIT_WITHIN
                                                                                                : FIT_OUTSIDE;
 }
 
@@ -76,8 +91,7 @@ static quantity_fit fit_quantity(const quantity *first, quantity *second)
 {
     quantity_fit made = {*second, .obstacle = find_obstacle(first, second)};
     /* A scaled error stops growing where the baseline has a zero, so it serves only while it is small. */
-    made.is_absolute = SPREAD_MARGIN * first->max_scaled_error > LOOSEST_USEFUL_TOLERANCE ||
-                       (first->max_abs_error == 0 && second->scale == 0);
+    made.is_absolute = !keeps_a_digit_under_margin(first) || (first->max_abs_error == 0 && second->scale == 0);
     made.spread = made.is_absolute ? first->max_abs_error : first->max_scaled_error;
     made.distance = made.is_absolute ? second->max_abs_error : second->max_scaled_error;
     /* Where only small values have moved, the last digit of a large one may still turn over. */

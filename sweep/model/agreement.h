@@ -5,7 +5,7 @@
 #include "sweep/model/quantity.h"
 
 /* docs/measurements.md has the false alarms of this margin, which were measured on sweeps of so many runs. */
-enum { SPREAD_MARGIN = 30, FEWEST_RUNS_FOR_RATE = 40 };
+enum { SPREAD_MARGIN = 50, FEWEST_RUNS_FOR_RATE = 40 };
 #define FALSE_ALARM_RATE 0.02
 
 /* Worst first. Only the last two pass. */

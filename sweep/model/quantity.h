@@ -56,6 +56,7 @@ typedef struct {
     verdict verdict;   /* VERDICT_UNTESTED where no run's values could be held against it */
     char *detail;      /* why it diverges or is untested, or its largest drift; NULL where it never moves */
     bool is_reordered; /* it diverges only in the order of its values or lines */
+    bool differs_beyond_numbers; /* as in a word or its size, so that its errors do not tell all */
     uint64_t values, values_differing;
     riffle_token
         worst; /* the run in which it is farthest; with a team of 0 where only plain runs move it, or none */

@@ -67,13 +67,14 @@ bool tally_note_value(quantity_tally *tally, value_origin origin, number_error e
         tally, origin.position,
         (quantity_part){.max_abs_error = error.absolute, .max_scaled_error = scaled, .step = origin.step});
     shown->is_real |= is_real;
+    shown->differs_beyond_numbers |= isnan(error.absolute);
     shown->max_abs_error = fmax(shown->max_abs_error, error.absolute);
     shown->max_rel_error = fmax(shown->max_rel_error, error.relative);
     shown->max_scaled_error = fmax(shown->max_scaled_error, scaled);
     return is_largest || (!is_real && (shown->verdict != VERDICT_DIVERGES || shown->is_reordered));
 }
 
-void tally_describe(quantity_tally *tally, verdict found, char *detail, riffle_token run)
+void tally_describe_value(quantity_tally *tally, verdict found, char *detail, riffle_token run)
 {
     free(tally->shown.detail);
     tally->shown.detail = detail;
@@ -83,8 +84,15 @@ void tally_describe(quantity_tally *tally, verdict found, char *detail, riffle_t
     tally->shown.exceeds_tolerance |= found == VERDICT_DIVERGES;
 }
 
+void tally_describe(quantity_tally *tally, verdict found, char *detail, riffle_token run)
+{
+    tally_describe_value(tally, found, detail, run);
+    tally->shown.differs_beyond_numbers |= found == VERDICT_DIVERGES;
+}
+
 void tally_note_divergence(quantity_tally *tally, const char *detail, riffle_token run, bool is_reordered)
 {
+    tally->shown.differs_beyond_numbers = true;
     if (tally->shown.verdict == VERDICT_DIVERGES && (is_reordered || !tally->shown.is_reordered))
         return;
     tally_describe(tally, VERDICT_DIVERGES, copy_text(detail), run);
@@ -101,6 +109,7 @@ void tally_join(quantity_tally *tally, const quantity_tally *plain)
              takes_lead(tally, plain->example_error, more->max_abs_error, more->exceeds_tolerance))
         tally_describe(tally, VERDICT_DRIFTS, copy_text(more->detail), shown->worst);
     shown->is_real |= more->is_real;
+    shown->differs_beyond_numbers |= more->differs_beyond_numbers;
     shown->shown_digits = more->shown_digits > shown->shown_digits ? more->shown_digits : shown->shown_digits;
     shown->max_abs_error = fmax(shown->max_abs_error, more->max_abs_error);
     shown->max_rel_error = fmax(shown->max_rel_error, more->max_rel_error);

@@ -38,7 +38,8 @@ void tally_settle_scale(quantity_tally *tally);
 bool tally_note_value(quantity_tally *tally, value_origin origin, number_error error, bool is_real,
                       bool exceeds_tolerance);
 
-/* Takes the text. */
+/* Both take the text. The first is for a value that was just counted. */
+void tally_describe_value(quantity_tally *tally, verdict found, char *detail, riffle_token run);
 void tally_describe(quantity_tally *tally, verdict found, char *detail, riffle_token run);
 
 /* For a difference that is in no one value. Of several, the first is described, unless it was only one of

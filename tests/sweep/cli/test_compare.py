@@ -33,7 +33,7 @@ class Compare(Case):
         swept = [self.sweep(program, 3, order, runs=20, options=(*options, order)) for order in range(3)]
         for pair in itertools.permutations(range(3), 2):
             made = self.compare(*pair)
-            self.assertEqual((made["agrees"], made["margin"], made["false_alarm_rate"]), (True, 30, 0.02), made)
+            self.assertEqual((made["agrees"], made["margin"], made["false_alarm_rate"]), (True, 50, 0.02), made)
         spread = by_name(swept[0]["quantities"])["double even"]["max_abs_error"]
         self.sweep(program, 3, 1, 0, 1000 * spread, runs=1, options=(*options, "wrong"))
         self.assertEqual([name for name, fit in self.fits(0, "wrong").items() if fit != "within"], ["double even"])
@@ -69,6 +69,15 @@ class Compare(Case):
         self.assertTrue(self.compare("--ignore", "built by", "old", "banner")["agrees"])
         self.assertEqual(self.fits("old", "count"), {"steps": "no noise", "sum": "within"})
         self.assertIn("failed", self.compare("old", "crash")["objections"][0])
+
+    def test_an_integer_is_judged_only_where_its_spread_is_slight(self):
+        self.script("old", "echo total = $((90000000 + 7 * $0)); echo steps = $((40 + 7 * $0))")
+        self.script("near", "echo total = $((90000100 + 7 * $0)); echo steps = $((40 + 7 * $0))")
+        self.script("far", "echo total = $((90100000 + 7 * $0)); echo steps = 96")
+        self.assertEqual(self.fits("old", "near"), {"total": "within", "steps": "unjudged"})
+        self.script("twice", "echo total = $((90000000 + 7 * $0)); echo steps = 96; echo total = 90000001")
+        self.assertEqual(self.fits("old", "twice")["total"], "outside")
+        self.assertEqual(self.fits("old", "far"), {"total": "outside", "steps": "within"})
 
     def test_mistakes_are_named(self):
         self.script("old", "echo sum = 1.5")

@@ -125,6 +125,11 @@ class Diff(LedgerCase):
                                  (("--only", "absent", self.store), "matches no quantity")):
             self.assert_refused(self.riffle("diff", *arguments), words)
 
+    def test_a_tables_value_is_placed_by_its_row(self):
+        self.ledger("orbit", "x")
+        shown = self.riffle("diff", "--only", "x", self.store).stdout
+        self.assertRegex(shown, r"(?s)first differs at step 20, .*\n  row 21 ")
+
     def test_a_run_that_failed_is_named_with_its_message(self):
         self.sweep(compiled("programs/behaviours.c"), "exits_badly", runs=6)
         done = self.riffle("diff", self.store)
