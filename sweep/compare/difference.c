@@ -128,8 +128,8 @@ static value_change show_values(const output_pair *pair, const value_pair *value
 
 static value_change show(const output_pair *pair, const differing_value *value)
 {
-    return value->tokens ? show_tokens(pair->compared->output, value->tokens)
-                         : show_values(pair, value->values);
+    return value->values ? show_values(pair, value->values)
+                         : show_tokens(pair->compared->output, value->tokens);
 }
 
 /* With the output's name, or else for the list of its quantities. */

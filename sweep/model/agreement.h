@@ -4,9 +4,9 @@
 
 #include "sweep/model/quantity.h"
 
-/* docs/measurements.md has the false alarms of this margin, which were measured on sweeps of so many runs. */
+/* docs/measurements.md has the false alarms of this margin. The stated rate leaves room for less lucky sums. */
 enum { SPREAD_MARGIN = 50, FEWEST_RUNS_FOR_RATE = 40 };
-#define FALSE_ALARM_RATE 0.02
+#define FALSE_ALARM_RATE 0.05
 
 /* Worst first. Only the last two pass. */
 typedef enum { FIT_OUTSIDE, FIT_NO_NOISE, FIT_UNJUDGED, FIT_WITHIN, FIT_SAME, FITS } fit;

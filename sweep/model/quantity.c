@@ -16,14 +16,14 @@ quantity_index quantity_index_make(const quantity_list *list)
 {
     quantity_index index = {0};
     FOR_EACH(each, *list)
-        MAP_ADD(index, quantity_key(each->output, each->name), each);
+        MAP_ADD(index, quantity_key(each->output, each->name), (indexed_quantity){each});
     return index;
 }
 
 const quantity *quantity_index_find(const quantity_index *index, const quantity *like)
 {
-    const quantity *const *found = MAP_FIND(*index, quantity_key(like->output, like->name));
-    return found ? *found : NULL;
+    const indexed_quantity *found = MAP_FIND(*index, quantity_key(like->output, like->name));
+    return found ? found->of : NULL;
 }
 
 double quantity_digits_kept(double error)

@@ -86,7 +86,11 @@ typedef LIST(quantity) quantity_list;
 uint64_t quantity_key(const char *output, const char *name);
 
 /* Points into a list, and finds the quantity with another's output and name, or NULL. Free it with MAP_FREE. */
-typedef MAP(const quantity *) quantity_index;
+typedef struct {
+    const quantity *of;
+} indexed_quantity;
+
+typedef MAP(indexed_quantity) quantity_index;
 
 quantity_index quantity_index_make(const quantity_list *list);
 const quantity *quantity_index_find(const quantity_index *index, const quantity *like);

@@ -64,9 +64,9 @@ void axes_conclude(axis_search *search, text_names *names, tally_list *quantitie
 {
     names->axes = need(calloc(quantities->count, sizeof *names->axes));
     names->counts_steps = need(calloc(quantities->count, sizeof *names->counts_steps));
-    for (name_id name = FIRST_NAME; name < search->of_names.count; name++) {
+    for (size_t name = FIRST_NAME; name < search->of_names.count; name++) {
         quantity_tally *tally = &quantities->items[name];
-        tally->shown.axis = copy_text(choose_axis(&names->axes[name], search, names, name, tally));
+        tally->shown.axis = copy_text(choose_axis(&names->axes[name], search, names, (name_id)name, tally));
         names->counts_steps[names->axes[name]] = names->axes[name] != NAME_OF_WORDS;
     }
     free(search->of_names.items);

@@ -33,7 +33,7 @@ class Compare(Case):
         swept = [self.sweep(program, 3, order, runs=20, options=(*options, order)) for order in range(3)]
         for pair in itertools.permutations(range(3), 2):
             made = self.compare(*pair)
-            self.assertEqual((made["agrees"], made["margin"], made["false_alarm_rate"]), (True, 50, 0.02), made)
+            self.assertEqual((made["agrees"], made["margin"], made["false_alarm_rate"]), (True, 50, 0.05), made)
         spread = by_name(swept[0]["quantities"])["double even"]["max_abs_error"]
         self.sweep(program, 3, 1, 0, 1000 * spread, runs=1, options=(*options, "wrong"))
         self.assertEqual([name for name, fit in self.fits(0, "wrong").items() if fit != "within"], ["double even"])
