@@ -83,8 +83,8 @@ void fits_print(FILE *out, const sweep_agreement *made, const char *first, const
                 "order of a sum\n",
                 100 * made->false_alarm_rate);
     else
-        fprintf(out, "\nfalse alarms: their rate is not known, since %s has fewer than %d runs in all\n", first,
-                FEWEST_RUNS_FOR_RATE);
+        fprintf(out, "\nfalse alarms: their rate is not known, since %s has fewer than %d amplified runs\n",
+                first, FEWEST_RUNS_FOR_RATE);
     FOR_EACH(note, made->notes)
         fprintf(out, "note:         %s\n", *note);
 }

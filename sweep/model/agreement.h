@@ -32,7 +32,7 @@ typedef struct {
     LIST(quantity_fit) quantities; /* worst first */
     string_list objections;        /* beside the quantities, such as a run that failed */
     string_list notes;
-    uint32_t first_runs, second_runs; /* those measured, beside the first's baseline */
+    uint32_t first_runs, second_runs; /* the amplified ones that ended well */
     uint32_t margin;
     double false_alarm_rate; /* for each quantity; negative where the first sweep is too short to state one */
 } sweep_agreement;
