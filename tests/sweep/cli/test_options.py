@@ -26,7 +26,7 @@ class Options(Case):
                             ("run --runs 2 --tol", "--tol needs a value"), ("scan a.c -p", "-p needs a value"),
                             ("scan a.c -pthread", "'-pthread'; compiler flags go after --"), ("scan --json", "no file"),
                             ("entropy --decode", "--decode needs a value"), ("entropy a b", "a second file, 'b'"),
-                            ("entropy --lines --decode 2", "together"), ("report", "usage: riffle report DIR"),
+                            ("entropy --lines --decode 2", "together"), ("report", "usage: riffle report [OPTION...] DIR"),
                             ("report a b", "one directory"), ("report --json a", "unknown option '--json'"),
                             ("replay", "no token"), ("replay r1 --", "no program"), ("cc --races", "no compiler")):
             with self.subTest(line):
