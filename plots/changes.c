@@ -85,7 +85,12 @@ void changes_print(FILE *out, const quantity_list *quantities, bool has_toleranc
 {
     if (quantities->count > 0)
         fputc('\n', out);
-    overview_print(out, quantities, has_tolerances);
+    overview lines = overview_make(quantities, has_tolerances);
+    /* Other runs may well move them. */
+    FOR_EACH(line, lines)
+        if (line->coloured == VERDICT_REPRODUCIBLE)
+            snprintf(line->label, sizeof line->label, "the same");
+    overview_print_lines(out, lines);
     FOR_EACH(each, *quantities) {
         if (each->verdict == VERDICT_REPRODUCIBLE)
             continue;

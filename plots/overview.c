@@ -295,10 +295,14 @@ overview overview_make(const quantity_list *quantities, bool has_tolerances)
     return out.lines;
 }
 
-void overview_print(FILE *out, const quantity_list *quantities, bool has_tolerances)
+void overview_print_lines(FILE *out, overview lines)
 {
-    overview lines = overview_make(quantities, has_tolerances);
     FOR_EACH(line, lines)
         fprintf(out, "  %-13s %s\n", *line->label ? phrase_make("%s:", line->label).text : "", line->text.text);
     free(lines.items);
+}
+
+void overview_print(FILE *out, const quantity_list *quantities, bool has_tolerances)
+{
+    overview_print_lines(out, overview_make(quantities, has_tolerances));
 }

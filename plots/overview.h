@@ -19,7 +19,8 @@ typedef LIST(overview_line) overview;
 /* `has_tolerances` says that some were given, so that a drift with none exceeds it. */
 overview overview_make(const quantity_list *quantities, bool has_tolerances);
 
-/* As indented lines of plain text. */
+/* As indented lines of plain text. The first frees them. */
+void overview_print_lines(FILE *out, overview lines);
 void overview_print(FILE *out, const quantity_list *quantities, bool has_tolerances);
 
 #endif

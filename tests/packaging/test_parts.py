@@ -28,12 +28,12 @@ class Parts(Case):
         manual = (BUILD / "share/man/man1/riffle.1").read_text().replace("\\-", "-")
         docs = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
         commands = re.findall(r"^  riffle (\w+)", self.riffle("--help").stdout, re.M)
-        self.assertEqual(len(commands), 7)
+        self.assertEqual(len(commands), 9)
         for command in commands:
             described = self.riffle(command, "--help").stdout
             self.assertRegex(described, f"(?s)Examples?:.*riffle {command}")
             options = re.findall(r"^ {6}(--[a-z-]+)", described, re.M)
-            self.assertEqual(bool(options), command not in ("replay", "report"))
+            self.assertEqual(bool(options), command != "replay")
             for option in options:
                 self.assertIn(option, manual)
                 self.assertIn(option, docs)

@@ -120,7 +120,7 @@ class Diff(LedgerCase):
                          ("baseline-0000", by_name(summary["quantities"])["residual"]["worst"]))
         self.assertRegex(self.riffle("diff", "--only", "mass", self.store).stdout, f"^drifts: .*0.333.*\n.*\n  {planted}")
         self.assertEqual([change["first"], change["second"]], [self.printed(run, "residual") for run in worst["runs"]])
-        self.assertRegex(self.riffle("diff", self.store, planted, planted).stdout, "^reproducible")
+        self.assertRegex(self.riffle("diff", self.store, planted, planted).stdout, "(?s)^reproducible.*the same: +.*mass")
         for arguments, words in (((self.store, "loop-7"), "no run 'loop-7'"), ((), "name one directory"),
                                  (("--only", "absent", self.store), "matches no quantity")):
             self.assert_refused(self.riffle("diff", *arguments), words)
