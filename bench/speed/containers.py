@@ -18,6 +18,7 @@ import numpy as np
 
 COLUMNS = 12500  # so that a row is 0.1 MB
 ROWS_AT_ONCE = 1000
+CACHE = {"rdcc_nbytes": 16 << 20}
 LAYOUTS: dict[str, dict[str, Any]] = {
     "contiguous": {},
     "chunks, gzip": {"chunks": (100, 125), "compression": "gzip", "compression_opts": 1, "shuffle": True},
@@ -30,7 +31,7 @@ def write_pair(folder: Path, megabytes: int, layout: dict[str, Any]) -> None:
     if "chunks" in layout:
         layout = {**layout, "chunks": (layout["chunks"][0] or rows, layout["chunks"][1])}
     for name in ("first", "other"):
-        with h5py.File(folder / name, "w") as file:
+        with h5py.File(folder / name, "w", rdcc_nbytes=2 * megabytes * 10**6, rdcc_nslots=100003) as file:
             data = file.create_dataset("u", (rows, COLUMNS), "f8", **layout)
             for row in range(0, rows, ROWS_AT_ONCE):
                 block = 1.0 + np.arange(row * COLUMNS, min(rows, row + ROWS_AT_ONCE) * COLUMNS)
@@ -57,7 +58,7 @@ def children_seconds() -> float:
 
 def measure_peer(folder: Path) -> float:
     began = time.process_time()
-    with h5py.File(folder / "first") as first, h5py.File(folder / "other") as other:
+    with h5py.File(folder / "first", **CACHE) as first, h5py.File(folder / "other", **CACHE) as other:
         if np.max(np.abs(first["u"][...] - other["u"][...])) == 0:
             sys.exit("the two files should differ")
     return time.process_time() - began

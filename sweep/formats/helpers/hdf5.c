@@ -219,6 +219,18 @@ static bool send_user_block(hdf5_reader *reader, const char *path)
     return !reader->damage->status;
 }
 
+/* The library reads a chunk that does not fit its cache a row at a time, however short the rows are. A larger
+ * chunk than this is read alone, and so in one piece. */
+static hid_t open_file(const char *path)
+{
+    enum { CACHE_SLOTS = 521, CACHE_BYTES = 16 << 20 };
+    /* It is kept, since closing it would clear the cause of a failure. */
+    static hid_t access;
+    access = access ? access : H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_cache(access, 0, CACHE_SLOTS, CACHE_BYTES, 1);
+    return H5Fopen(path, H5F_ACC_RDONLY, access);
+}
+
 bool helper_read(helper_reply *reply, const char *path, problem *damage)
 {
     /* Nothing else has the file open, and many clusters' file systems have no locks. */
@@ -227,8 +239,7 @@ bool helper_read(helper_reply *reply, const char *path, problem *damage)
     hdf5_register_lzf();
     /* One chunk may be all of the file. Deflate packs up to 1032 to 1, and the library doubles its buffers. */
     helper_limit_memory(path, 4096);
-    hdf5_file file = {
-        .reader = {.target = {reply, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), name_at}, .damage = damage}};
+    hdf5_file file = {.reader = {.target = {reply, open_file(path), name_at}, .damage = damage}};
     hdf5_reader *reader = &file.reader;
     if (!hdf5_succeeds(reader, reader->target.file))
         return false;
