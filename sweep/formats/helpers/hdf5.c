@@ -71,16 +71,19 @@ static bool find_objects(hdf5_file *file)
     if (!hdf5_succeeds(reader, H5Lvisit(reader->target.file, H5_INDEX_NAME, H5_ITER_INC, note_link, file)))
         return false;
     qsort(file->links.items, file->links.count, sizeof(hard_link), compare_links);
-    hard_link *kept = file->links.items;
-    for (hard_link *link = kept + 1; link < file->links.items + file->links.count; link++) {
-        if (link->address != kept->address) {
-            *++kept = *link;
+    hard_link *links = file->links.items;
+    size_t kept = 1;
+    for (size_t i = 1; i < file->links.count; i++) {
+        hard_link link = links[i];
+        links[i].name = NULL;
+        if (link.address != links[kept - 1].address) {
+            links[kept++] = link;
         } else {
-            LIST_ADD(reader->metadata, format_text("%s is also /%s", link->name, kept->name));
-            free(link->name);
+            LIST_ADD(reader->metadata, format_text("%s is also /%s", link.name, links[kept - 1].name));
+            free(link.name);
         }
     }
-    file->links.count = (size_t)(kept + 1 - file->links.items);
+    file->links.count = kept;
     return true;
 }
 
