@@ -33,12 +33,21 @@ enum {
     RIFFLE_PLANE_COUNT
 };
 
+typedef enum {
+    RIFFLE_BINARY16 = 1 << 0,
+    RIFFLE_BFLOAT16 = 1 << 1,
+    RIFFLE_BINARY32 = 1 << 2,
+    RIFFLE_BINARY64 = 1 << 3,
+    RIFFLE_EXTENDED = 1 << 4, /* x86's long double */
+    RIFFLE_IN_PARTS = 1 << 5  /* beside one of those, for complex numbers */
+} riffle_format;
+
 /* Lies in zeroed memory of riffle_exact_size(slots) bytes, with the planes right behind it. */
 typedef struct {
     uint32_t plane_used[RIFFLE_PLANE_COUNT];
     uint32_t has_float_terms;
     uint32_t has_bad_slot;
-    uint32_t reserved;
+    uint32_t formats; /* of the terms that were not given as plain floats or doubles */
     int64_t bad_slot;
 } riffle_exact;
 

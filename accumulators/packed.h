@@ -13,7 +13,8 @@ typedef struct {
     uint8_t has_float_terms;
     uint8_t may_flush;          /* the program's own additions may flush subnormals to zero */
     uint8_t may_round_directed; /* up, down or toward zero */
-    uint8_t reserved[4];
+    uint8_t formats;            /* as in riffle_exact; RIFFLE_EXTENDED only where every term was */
+    uint8_t reserved[3];
 } riffle_packed;
 
 _Static_assert(sizeof(riffle_packed) == 152, "the stored format fixes this layout");

@@ -1,16 +1,20 @@
 # The installed tree has the layout of $(BUILD), and names no absolute path, so it can be moved.
 
+FORTRAN_MODULE := $(BUILD)/include/riffle.f90
 MANUALS := $(BUILD)/share/man/man1/riffle.1 $(BUILD)/share/bash-completion/completions/riffle
 PACKAGE_FILES := $(MANUALS) $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cmake/riffle/riffle-config.cmake \
                    lib/cmake/riffle/riffle-config-version.cmake)
-BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(PRELOADS) $(GUARD) $(HELPERS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
+BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(FORTRAN_MODULE) $(PRELOADS) $(GUARD) $(HELPERS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
 # What an earlier build may have installed, with parts that this one lacks.
 OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin lib/riffle/libriffle-mpi.so.$(ABI) \
             $(addprefix lib/riffle/riffle-read-,archive hdf5 netcdf vtk)
 ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
 
 .PHONY: install uninstall dist
-all: $(PACKAGE_FILES)
+all: $(PACKAGE_FILES) $(FORTRAN_MODULE)
+
+$(FORTRAN_MODULE): interposer/include/riffle.f90
+	install -D -m 644 $< $@
 
 .SECONDEXPANSION:
 $(filter-out $(MANUALS),$(PACKAGE_FILES)): packaging/$$(@F).in common/base/version.h

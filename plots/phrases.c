@@ -5,9 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-const char phrase_out_of_bound[] =
-    "No order of additions explains that: an update was lost, or a term was not recorded.";
-
 const char phrase_about_gaps[] = "close each gap, or pass with --allow-gaps";
 
 static bool was_tested(const config_summary *config)

@@ -5,7 +5,7 @@
 #include "sweep/model/phrase.h"
 #include "sweep/model/summary.h"
 
-extern const char phrase_out_of_bound[], phrase_about_gaps[];
+extern const char phrase_about_gaps[];
 
 static inline const char *or_empty(const char *text)
 {

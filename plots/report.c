@@ -125,8 +125,8 @@ static void write_sum_table(const report *out)
                                            "its terms",
                                            "its condition number",
                                            "its bound over all orders",
-                                           "largest error",
-                                           "largest error in ulps",
+                                           "its error",
+                                           "in ulps",
                                            "explained by rounding",
                                            NULL};
     fputs("<h2>Distance from the exact sums</h2>\n", out->page);
@@ -140,13 +140,15 @@ static void write_sum_table(const report *out)
                    sum->name, value_type_name(sum->type), phrase_count(sum->worst_slot).text,
                    phrase_count(sum->slots).text, phrase_count(sum->terms).text,
                    phrase_number(sum->condition).text, phrase_number(sum->bound).text,
-                   phrase_number(sum->overall.max_abs_error).text,
-                   phrase_number(sum->overall.max_ulp_error).text, is_within ? "reproducible" : "fails",
-                   is_within ? "yes" : "no", sum->exact);
+                   phrase_number(sum->worst_error).text,
+                   sum->is_zero ? "-" : phrase_number(sum->worst_ulps).text,
+                   is_within ? "reproducible" : "fails", is_within ? "yes" : "no", sum->exact);
     }
     html_end_table(out->page);
-    if (out->summary->evidence.leaves_bound)
-        html_print(out->page, "<p class=\"fails\">A sum lies outside its bound. %s</p>\n", phrase_out_of_bound);
+    FOR_EACH(sum, out->summary->sums)
+        if (sum->likely_reason)
+            html_print(out->page, "<p class=\"fails\"><code>%s</code> lies outside its bound. %s</p>\n",
+                       sum->name, sum->likely_reason);
 }
 
 static void draw_sum(report *out, const sum_summary *sum)

@@ -76,9 +76,15 @@ static void print_table(const sweep_summary *summary)
 
 static void print_sum(const sum_summary *sum)
 {
-    printf("sum %s: up to %s ulps (%s) from exact; condition %s; %s the rounding bound\n", sum->name,
-           phrase_number(sum->overall.max_ulp_error).text, phrase_number(sum->overall.max_abs_error).text,
-           phrase_number(sum->condition).text, sum->overall.is_within_bound ? "within" : "OUTSIDE");
+    phrase error = phrase_number(sum->worst_error);
+    if (sum->is_zero)
+        printf("sum %s: up to %s from its exact value of 0", sum->name, error.text);
+    else
+        printf("sum %s: up to %s ulps (%s) from exact; condition %s", sum->name,
+               phrase_number(sum->worst_ulps).text, error.text, phrase_number(sum->condition).text);
+    printf("; %s the rounding bound\n", sum->overall.is_within_bound ? "within" : "OUTSIDE");
+    if (sum->likely_reason)
+        printf("  %s\n", sum->likely_reason);
     if (sum->worst_order.file)
         printf("  the worst order found errs by %s, of a bound of %s (%s);\n  %s\n",
                phrase_number(sum->worst_order.error).text, phrase_number(sum->bound).text,
@@ -91,11 +97,8 @@ static void print_sums(const sweep_summary *summary)
     size_t shown = 0;
     for (uint32_t is_within = 0; is_within < 2; is_within++) {
         FOR_EACH(sum, summary->sums) {
-            if (sum->overall.is_within_bound != is_within || shown++ >= MOST_SUMS)
-                continue;
-            print_sum(sum);
-            if (!is_within && shown == 1)
-                printf("  %s\n", phrase_out_of_bound);
+            if (sum->overall.is_within_bound == is_within && shown++ < MOST_SUMS)
+                print_sum(sum);
         }
     }
     if (shown > MOST_SUMS)

@@ -2,14 +2,34 @@
 
 #include <float.h>
 #include <math.h>
+#include <sys/param.h>
 
 typedef struct {
     int32_t precision, lowest_exponent;
     double largest, smallest_normal;
 } number_format;
 
-static const number_format binary32 = {FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX, FLT_MIN};
-static const number_format binary64 = {DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX, DBL_MIN};
+/* What all these riffle_formats can hold. A long double is tracked within a double's range. */
+static number_format narrowest_of(uint32_t formats)
+{
+    static const struct {
+        riffle_format name;
+        number_format format;
+    } known[] = {{RIFFLE_BINARY16, {11, -13, 65504, 0x1p-14}},
+                 {RIFFLE_BFLOAT16, {8, FLT_MIN_EXP, 0x1.FEp127, FLT_MIN}},
+                 {RIFFLE_BINARY32, {FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX, FLT_MIN}},
+                 {RIFFLE_BINARY64, {DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX, DBL_MIN}},
+                 {RIFFLE_EXTENDED, {64, DBL_MIN_EXP + 11, DBL_MAX, 0x1p11 * DBL_MIN}}};
+    number_format all = {INT32_MAX, INT32_MIN, DBL_MAX, 0};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        const number_format *one = &known[i].format;
+        if (formats & known[i].name)
+            all = (number_format){
+                MIN(all.precision, one->precision), MAX(all.lowest_exponent, one->lowest_exponent),
+                MIN(all.largest, one->largest), MAX(all.smallest_normal, one->smallest_normal)};
+    }
+    return all;
+}
 
 static void read_digits(mpfr_t total, const uint64_t *digits)
 {
@@ -93,7 +113,7 @@ static double bound_over_all_orders(const mpfr_t magnitude, const number_format 
     return mpfr_get_d(bound, MPFR_RNDU);
 }
 
-riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slot, bool value_is_float)
+riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slot, riffle_format of_value)
 {
     uint64_t cells[RIFFLE_PLANE_COUNT];
     MPFR_DECL_INIT(sum, RIFFLE_REFERENCE_PRECISION);
@@ -105,17 +125,19 @@ riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slo
     read_slot(sum, positive, negative, cells);
     mpfr_add(magnitude, positive, negative, MPFR_RNDU);
 
-    /* The program may have added in the narrower of the two types. */
-    const number_format *added_in = value_is_float || packed->has_float_terms ? &binary32 : &binary64;
+    /* The program may have added in the narrowest of its types. Plain terms are doubles at the widest. */
+    uint32_t of_terms = packed->formats | (packed->has_float_terms ? RIFFLE_BINARY32 : 0) |
+                        (packed->formats & RIFFLE_EXTENDED ? 0 : RIFFLE_BINARY64);
+    number_format kept_in = narrowest_of(of_value), added_in = narrowest_of(of_value | of_terms);
     riffle_reference reference = {
         .nearest = mpfr_get_d(sum, MPFR_RNDN),
-        .ulp = unit_in_last_place(sum, value_is_float ? &binary32 : &binary64),
+        .ulp = unit_in_last_place(sum, &kept_in),
         .condition = 1,
-        .bound = bound_over_all_orders(magnitude, added_in, cells[RIFFLE_PLANE_TERMS], packed),
+        .bound = bound_over_all_orders(magnitude, &added_in, cells[RIFFLE_PLANE_TERMS], packed),
         .terms = cells[RIFFLE_PLANE_TERMS],
     };
     double farthest = fmax(mpfr_get_d(positive, MPFR_RNDU), mpfr_get_d(negative, MPFR_RNDU));
-    reference.may_overflow = farthest + reference.bound > added_in->largest;
+    reference.may_overflow = farthest + reference.bound > added_in.largest;
     /* Rounded in one direction, a partial sum that overflows may stop at the largest number and go on from
      * there. */
     if (reference.may_overflow && packed->may_round_directed)
@@ -133,11 +155,12 @@ riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slo
     return reference;
 }
 
-riffle_error riffle_reference_judge(const riffle_reference *reference, double value)
+riffle_error riffle_reference_judge(const riffle_reference *reference, long double value)
 {
     if (isfinite(value) && isfinite(reference->nearest)) {
-        double error = (value - reference->nearest) - reference->remainder;
-        return (riffle_error){error, fabs(error) / reference->ulp, fabs(error) <= reference->bound};
+        double error = (double)(value - reference->nearest) - reference->remainder;
+        double ulps = reference->nearest == 0 ? 0 : fabs(error) / reference->ulp;
+        return (riffle_error){error, ulps, fabs(error) <= reference->bound};
     }
     if (value == reference->nearest || (isnan(value) && isnan(reference->nearest)))
         return (riffle_error){0, 0, true};

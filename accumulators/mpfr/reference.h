@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     double error; /* value minus reference; infinite where only one of them is finite, or only one is NaN */
-    double ulps;
+    double ulps;  /* 0 where the exact sum is 0, which has no last place */
     bool within_bound;
 } riffle_error;
 
@@ -31,9 +31,9 @@ void riffle_reference_sum(mpfr_t sum, const riffle_packed *packed, uint64_t slot
 /* The exact sum in decimal, to 45 significant digits. */
 void riffle_reference_format(char text[RIFFLE_REFERENCE_TEXT_SIZE], const riffle_packed *packed, uint64_t slot);
 
-riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slot, bool value_is_float);
+riffle_reference riffle_reference_make(const riffle_packed *packed, uint64_t slot, riffle_format of_value);
 
-riffle_error riffle_reference_judge(const riffle_reference *reference, double value);
+riffle_error riffle_reference_judge(const riffle_reference *reference, long double value);
 
 /* worst.c. Searches for the order in which a running sum of given terms errs most. */
 

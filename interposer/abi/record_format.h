@@ -134,6 +134,12 @@ typedef struct {
     uint64_t caller;    /* in the same binary, where that is needed to name the function */
 } riffle_site;
 
+/* Fortran's riffle_order is a loop that has only the address of its call, and whose end riffle cannot see. */
+static inline uint32_t riffle_site_is_order(const riffle_site *site)
+{
+    return site->kind == RIFFLE_SITE_LOOP && site->line == 0;
+}
+
 /* A site that is rounded is held too. */
 typedef enum {
     RIFFLE_AMPLIFY,

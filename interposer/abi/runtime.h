@@ -3,7 +3,7 @@
 #ifndef RIFFLE_HEADER_RUNTIME_H
 #define RIFFLE_HEADER_RUNTIME_H
 
-#include "accumulators/exact.h"
+#include "interposer/abi/value_types.h"
 #include "scheduler/order.h"
 
 #include <dlfcn.h>
@@ -12,9 +12,6 @@
 
 #define RIFFLE_RUNTIME_SYMBOL "riffle_runtime_1"
 #define RIFFLE_SCHEDULE_VARIABLE "RIFFLE_SCHEDULE"
-
-/* A value's type is its kind plus its size in bytes. */
-enum { RIFFLE_TYPE_SIZE_MASK = 15, RIFFLE_TYPE_SIGNED = 16, RIFFLE_TYPE_UNSIGNED = 32, RIFFLE_TYPE_FLOAT = 48 };
 
 enum {
     RIFFLE_WARP = 32,
@@ -162,6 +159,7 @@ typedef struct {
     const char *(*announce)(riffle_gpu_launch *slot, const riffle_gpu_launch *words, void *stream);
 } riffle_gpu_backend;
 
+/* A line of 0 stands for Fortran, which has none to give, and names its procedure in place of a file. */
 struct riffle_runtime {
     riffle_order (*loop_order)(uint64_t trips, uint32_t line, const char *file, const char *function);
     void (*loop_end)(void);

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_HEADER_MARKS_H
 #define RIFFLE_HEADER_MARKS_H
 
-#include "interposer/abi/runtime.h"
+#include "interposer/abi/typed_sums.h"
 
 /* A loop runs in stretches, and `at` counts up to `length` in each. riffle_loop_goes_on moves to the next, and
  * is false after the last, or where a break has left one unfinished. */
@@ -123,6 +123,32 @@ RIFFLE_INLINE double riffle_acc_add_double(riffle_acc acc, int64_t slot, double 
     return term;
 }
 
+/* For totals, and for terms that are neither floats nor doubles. */
+RIFFLE_INLINE void riffle_acc_take(riffle_acc acc, int64_t slot, const void *value, size_t size, uint32_t type,
+                                   uint32_t is_total)
+{
+#ifdef __CUDA_ARCH__
+    uint64_t real = 0, imaginary = 0;
+    size_t part = type & RIFFLE_TYPE_COMPLEX ? size / 2 : size;
+    memcpy(&real, value, part);
+    memcpy(&imaginary, (const char *)value + part, size - part);
+    if (acc.gpu)
+        riffle_gpu_note_typed(acc, slot, real, imaginary, type, is_total);
+#else
+    (void)size;
+    const riffle_typed_runtime *runtime = riffle_typed_runtime_of(&acc);
+    if (runtime)
+        (is_total ? runtime->add_total : runtime->add_term)(&acc, slot, value, type);
+#endif
+}
+
+static inline void riffle_acc_end(riffle_acc acc, const char *file, uint32_t line)
+{
+    const riffle_typed_runtime *runtime = riffle_typed_runtime_of(&acc);
+    if (runtime)
+        runtime->end(&acc, file, line);
+}
+
 static inline void riffle_acc_check(riffle_acc acc, const void *values, uint32_t type, const char *file,
                                     uint32_t line)
 {
@@ -162,52 +188,4 @@ static inline void riffle_trials_end(const riffle_trials *trials)
         trials->runtime->trials_end();
 }
 
-/* A term keeps its own type. An integer one, such as a starting value of 0, is recorded as a double. */
-#ifdef __cplusplus
-
-#include <type_traits>
-
-extern "C++" {
-template <typename Term> RIFFLE_INLINE Term riffle_track(riffle_acc acc, int64_t slot, Term term)
-{
-    static_assert(std::is_arithmetic<Term>::value && sizeof(Term) <= sizeof(double),
-                  "RIFFLE_TERM takes a float or a double");
-    if (std::is_same<Term, float>::value)
-        return (Term)riffle_acc_add_float(acc, slot, (float)term);
-    double yielded = riffle_acc_add_double(acc, slot, (double)term);
-    return std::is_floating_point<Term>::value ? (Term)yielded : term;
-}
-
-template <typename Value> static constexpr uint32_t riffle_type_of(const Value *)
-{
-    static_assert(std::is_arithmetic<Value>::value && sizeof(Value) <= sizeof(double),
-                  "riffle records a pointer to floats, doubles or integers");
-    return sizeof(Value) + (std::is_floating_point<Value>::value ? RIFFLE_TYPE_FLOAT
-                            : std::is_signed<Value>::value       ? RIFFLE_TYPE_SIGNED
-                                                                 : RIFFLE_TYPE_UNSIGNED);
-}
-}
-
-#define RIFFLE_TRACK(acc, slot, term) riffle_track(acc, slot, term)
-#define RIFFLE_TYPE_OF(values) riffle_type_of((decltype(&*(values)))nullptr)
-
-#else
-
-/* clang-format off */
-#define RIFFLE_TRACK(acc, slot, term) \
-    ((__typeof__((term) + 0))__extension__ _Generic((term) + 0, \
-        float: riffle_acc_add_float, double: riffle_acc_add_double, \
-        int: riffle_acc_add_double, unsigned: riffle_acc_add_double, \
-        long: riffle_acc_add_double, unsigned long: riffle_acc_add_double)(acc, slot, term))
-
-#define RIFFLE_TYPE_OF(values) \
-    ((uint32_t)sizeof *(values) + __extension__ _Generic(*(values), \
-        float: RIFFLE_TYPE_FLOAT, double: RIFFLE_TYPE_FLOAT, char: RIFFLE_TYPE_SIGNED, \
-        signed char: RIFFLE_TYPE_SIGNED, short: RIFFLE_TYPE_SIGNED, int: RIFFLE_TYPE_SIGNED, \
-        long: RIFFLE_TYPE_SIGNED, long long: RIFFLE_TYPE_SIGNED, _Bool: RIFFLE_TYPE_UNSIGNED, \
-        unsigned char: RIFFLE_TYPE_UNSIGNED, unsigned short: RIFFLE_TYPE_UNSIGNED, unsigned: RIFFLE_TYPE_UNSIGNED, \
-        unsigned long: RIFFLE_TYPE_UNSIGNED, unsigned long long: RIFFLE_TYPE_UNSIGNED))
-/* clang-format on */
-
-#endif
 #endif

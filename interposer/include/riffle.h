@@ -19,6 +19,8 @@ typedef int riffle_acc;
 
 #define RIFFLE_ACC(name, slots) ((void)(name), (void)(slots), 0)
 #define RIFFLE_TERM(acc, slot, term) ((void)(acc), (void)(slot), (term))
+#define RIFFLE_TOTAL(acc, slot, total) ((void)(acc), (void)(slot), (total))
+#define RIFFLE_END(acc) ((void)(acc))
 #define RIFFLE_CHECK(acc, values) ((void)(acc), (void)(values))
 #define RIFFLE_RESULT(name, values, count) ((void)(name), (void)(values), (void)(count))
 #define RIFFLE_TRIALS for (int riffle_trial = 0; riffle_trial < 1; riffle_trial++)
@@ -32,7 +34,7 @@ typedef int riffle_acc;
 
 #else
 
-#include "interposer/abi/runtime.h"
+#include "interposer/abi/typed_sums.h"
 
 #ifdef __CUDACC__
 #include "interposer/include/launch.cuh"
@@ -40,18 +42,25 @@ typedef int riffle_acc;
 #include "interposer/include/terms.cuh"
 #endif
 
-#include "interposer/include/marks.h"
+#include "interposer/include/typed.h"
 
-/* One exact sum for each of `slots` values. Pass it to a kernel by value, and end it with RIFFLE_CHECK. */
+/* One exact sum for each of `slots` values. Pass it to a kernel by value. RIFFLE_CHECK or RIFFLE_END ends it.
+ */
 #define RIFFLE_ACC(name, slots) riffle_acc_begin((name), (int64_t)(slots), __FILE__, __LINE__)
 
-/* Evaluates a float or double term once, adds it to the slot's exact sum, and yields it. */
+/* Evaluates a real or complex term once, adds it to the slot's exact sum, and yields it. */
 #define RIFFLE_TERM(acc, slot, term) RIFFLE_TRACK((acc), (int64_t)(slot), (term))
 
-/* Records the program's own sums (float or double, on host or device, one a slot) and ends the accumulator. */
+/* Records the program's own finished sum for one slot, before it is scaled or stored, and yields it. */
+#define RIFFLE_TOTAL(acc, slot, total) RIFFLE_TRACK_TOTAL((acc), (int64_t)(slot), (total))
+
+/* Ends an accumulator whose sums were given by RIFFLE_TOTAL. */
+#define RIFFLE_END(acc) riffle_acc_end((acc), __FILE__, __LINE__)
+
+/* Records the program's own sums (on host or device, one a slot) and ends the accumulator. */
 #define RIFFLE_CHECK(acc, values) riffle_acc_check((acc), (values), RIFFLE_TYPE_OF(values), __FILE__, __LINE__)
 
-/* Records floats, doubles or integers, on host or device, as a result that has no reference. */
+/* Records floating-point values or integers, on host or device, as a result that has no reference. */
 #define RIFFLE_RESULT(name, values, count) \
     riffle_result_add((name), (values), RIFFLE_TYPE_OF(values), (int64_t)(count), __FILE__, __LINE__)
 

@@ -2,6 +2,7 @@
 #ifndef RIFFLE_HEADER_TERMS_CUH
 #define RIFFLE_HEADER_TERMS_CUH
 
+#include "interposer/abi/typed_sums.h"
 #include "interposer/include/device.cuh"
 
 /* One atomic adds the value and counts it. Whoever carries out of either field makes up for it in the planes.
@@ -40,28 +41,58 @@ static __device__ inline uint64_t riffle_gpu_keep_term(riffle_gpu_kept *kept, ui
     return bits;
 }
 
+static __device__ inline bool riffle_gpu_is_open(const riffle_acc &acc)
+{
+    if (riffle_schedule.state && riffle_schedule.device != acc.device) {
+        RIFFLE_GPU_NOTE(has_foreign_term);
+        return false;
+    }
+    if (acc.gpu->id == acc.id)
+        return true;
+    if (riffle_schedule.state)
+        RIFFLE_GPU_NOTE(has_stale_term);
+    return false;
+}
+
+static __device__ inline void riffle_gpu_add_term(riffle_acc acc, int64_t slot, uint64_t bits,
+                                                  uint32_t is_float)
+{
+    if (is_float && (uint64_t)slot < acc.slots && ((uint32_t)bits >> 23 & 0xFF) - 1 < 0xFE)
+        riffle_gpu_add_normal_float(acc, (uint64_t)slot, (uint32_t)bits);
+    else
+        riffle_exact_add(&acc.gpu->sums, acc.slots, slot, bits, is_float);
+}
+
 /* Returns the bits that the program is to add: the term's own, but in one probe of --worst-order. Inlined
  * into an unrolled loop, it would take so many registers that a large block could not start. */
 static __device__ __noinline__ uint64_t riffle_gpu_note_term(riffle_acc acc, int64_t slot, uint64_t bits,
                                                              uint32_t is_float)
 {
     __builtin_assume(__isGlobal(acc.gpu));
-    if (riffle_schedule.state && riffle_schedule.device != acc.device) {
-        RIFFLE_GPU_NOTE(has_foreign_term);
+    if (!riffle_gpu_is_open(acc))
         return bits;
-    }
-    if (acc.gpu->id != acc.id) {
-        if (riffle_schedule.state)
-            RIFFLE_GPU_NOTE(has_stale_term);
-        return bits;
-    }
     if (acc.kept && (uint64_t)slot == acc.kept->slot)
         bits = riffle_gpu_keep_term(acc.kept, bits, is_float);
-    if (is_float && (uint64_t)slot < acc.slots && ((uint32_t)bits >> 23 & 0xFF) - 1 < 0xFE)
-        riffle_gpu_add_normal_float(acc, (uint64_t)slot, (uint32_t)bits);
-    else
-        riffle_exact_add(&acc.gpu->sums, acc.slots, slot, bits, is_float);
+    riffle_gpu_add_term(acc, slot, bits, is_float);
     return bits;
+}
+
+static __device__ __noinline__ void riffle_gpu_note_typed(riffle_acc acc, int64_t slot, uint64_t bits,
+                                                          uint64_t imaginary, uint32_t type, uint32_t is_total)
+{
+    if (!riffle_gpu_is_open(acc))
+        return;
+    riffle_exact_note_type(&acc.gpu->sums, type, is_total);
+    uint32_t format = riffle_type_format(type);
+    for (uint32_t part = 0; part <= type / RIFFLE_TYPE_COMPLEX; part++, bits = imaginary) {
+        if (!(acc.gpu = riffle_gpu_part(&acc, part)))
+            return;
+        /* As a term, a slot that is out of range is remembered. */
+        if (is_total && (uint64_t)slot < acc.slots)
+            riffle_exact_note_total(&acc.gpu->sums, acc.slots, (uint64_t)slot, 0, bits);
+        else
+            riffle_gpu_add_term(acc, slot, riffle_widen_bits(bits, format), format != RIFFLE_BINARY64);
+    }
 }
 
 #endif

@@ -245,6 +245,8 @@ int32_t command_cc(int32_t count, char **arguments)
     if (job.has_input && wanted.finds_races)
         race_build_add_flags(&command, compiler_words, job);
     if (job.has_input)
+        fortran_build_add_module(&command, compiler_words, job);
+    if (job.has_input)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);
     execvpe(need(*command.items), command.items,

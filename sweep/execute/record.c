@@ -54,7 +54,7 @@ static bool is_sound(const riffle_chunk *chunk)
     if (chunk->kind == RIFFLE_CHUNK_RESULT)
         return value_type_name(chunk->detail);
     if (chunk->kind == RIFFLE_CHUNK_CHECKED || chunk->kind == RIFFLE_CHUNK_SUMS)
-        return chunk->detail == TYPE_F32 || chunk->detail == TYPE_F64;
+        return value_type_name(chunk->detail) && riffle_type_format(chunk->detail);
     return chunk->kind != RIFFLE_CHUNK_ORDER || (chunk->detail < RIFFLE_ORDER_KINDS &&
                                                  chunk->payload_size <= sizeof(uint32_t[RIFFLE_LONGEST_ORDER]));
 }

@@ -1,6 +1,7 @@
 #include "sweep/judge/accuracy.h"
 
 #include "accumulators/mpfr/reference.h"
+#include "sweep/judge/bound_reasons.h"
 
 #include <errno.h>
 #include <math.h>
@@ -79,7 +80,7 @@ static bool load_references(reference_cache *cache, const run_output *sum, uint6
         if (!block)
             return false;
         for (uint64_t slot = 0; slot < block->slots && cache->references.count < values; slot++)
-            LIST_ADD(cache->references, riffle_reference_make(block, slot, sum->type == TYPE_F32));
+            LIST_ADD(cache->references, riffle_reference_make(block, slot, riffle_type_format(sum->type)));
         offset += riffle_packed_size(block);
     }
     return true;
@@ -100,7 +101,9 @@ static void add_error(sum_errors *totals, riffle_error error)
 /* A value outside its bound is a bug, and comes before any amount of rounding. */
 static bool is_worse(riffle_error a, riffle_error b)
 {
-    return a.within_bound != b.within_bound ? b.within_bound : a.ulps > b.ulps;
+    return a.within_bound != b.within_bound ? b.within_bound
+           : a.ulps != b.ulps               ? a.ulps > b.ulps
+                                            : a.ulps == 0 && fabs(a.error) > fabs(b.error);
 }
 
 static void judge_run(sum_errors *totals, worst_value *worst, reference_cache *cache, const run *run,
@@ -110,7 +113,7 @@ static void judge_run(sum_errors *totals, worst_value *worst, reference_cache *c
     size_t width = value_type_size(sum->type), count = values.size / width;
     bool is_loaded = load_references(cache, sum, count);
     for (size_t i = 0; is_loaded && i < count; i++) {
-        double value = (double)value_read(values.bytes + i * width, sum->type);
+        long double value = value_read(values.bytes + i * width, sum->type);
         riffle_error error = riffle_reference_judge(&cache->references.items[i], value);
         add_error(totals, error);
         if (!worst->run || is_worse(error, worst->error))
@@ -135,8 +138,8 @@ static const riffle_packed *locate(uint64_t *slot, uint64_t *check, reference_ca
     return NULL;
 }
 
-/* NaN where the run has no such value, or no finite error in it. */
-static double signed_ulps_of(reference_cache *cache, const run_output *sum, size_t index)
+/* NaN where the run has no such value. */
+static double error_of(reference_cache *cache, const run_output *sum, size_t index)
 {
     if (!sum)
         return NAN;
@@ -144,15 +147,13 @@ static double signed_ulps_of(reference_cache *cache, const run_output *sum, size
     size_t width = value_type_size(sum->type);
     uint64_t slot = index, check;
     const riffle_packed *block = locate(&slot, &check, cache, sum);
-    double ulps = NAN;
+    double error = NAN;
     if (block && index < values.size / width) {
-        riffle_reference reference = riffle_reference_make(block, slot, sum->type == TYPE_F32);
-        riffle_error error =
-            riffle_reference_judge(&reference, (double)value_read(values.bytes + index * width, sum->type));
-        ulps = copysign(error.ulps, error.error);
+        riffle_reference reference = riffle_reference_make(block, slot, riffle_type_format(sum->type));
+        error = riffle_reference_judge(&reference, value_read(values.bytes + index * width, sum->type)).error;
     }
     unmap(values);
-    return isfinite(ulps) ? ulps : NAN;
+    return error;
 }
 
 static void describe_worst(sum_summary *into, reference_cache *cache, const worst_value *worst,
@@ -163,7 +164,7 @@ static void describe_worst(sum_summary *into, reference_cache *cache, const wors
         locate(&into->worst_slot, &into->worst_check, cache, find_sum(worst->run, like));
     if (!block)
         return;
-    riffle_reference reference = riffle_reference_make(block, into->worst_slot, like->type == TYPE_F32);
+    riffle_reference reference = riffle_reference_make(block, into->worst_slot, riffle_type_format(like->type));
     into->exact = need(malloc(RIFFLE_REFERENCE_TEXT_SIZE));
     riffle_reference_format(into->exact, block, into->worst_slot);
     into->slots = block->slots;
@@ -171,8 +172,25 @@ static void describe_worst(sum_summary *into, reference_cache *cache, const wors
     into->condition = reference.condition;
     into->bound = reference.bound;
     into->ulp = reference.ulp;
+    into->is_zero = reference.nearest == 0;
+    into->is_plain = (like->type == TYPE_F32 || like->type == TYPE_F64) && !block->formats;
+    into->worst_error = fabs(worst->error.error);
+    into->worst_ulps = worst->error.ulps;
     if (worst->run->token.config != RIFFLE_CONFIG_REPEAT)
         into->worst = worst->run->token;
+}
+
+static char *explain(const sum_summary *made, reference_cache *cache, const run_output *sum, double spread)
+{
+    mapping values = map_object(cache->store, &sum->values);
+    uint64_t slot = made->worst_index, check, width = value_type_size(sum->type);
+    const riffle_packed *block = locate(&slot, &check, cache, sum);
+    uint64_t first = made->worst_index - slot;
+    char *reason = NULL;
+    if (block && first + block->slots <= values.size / width)
+        reason = bound_reason(&(broken_sum){block, values.bytes + first * width, sum->type, slot, spread});
+    unmap(values);
+    return reason;
 }
 
 /* The runs come by configuration. */
@@ -198,8 +216,15 @@ static void summarise_sum(sweep_summary *summary, reference_cache *cache, const 
         add_error(&made.overall,
                   (riffle_error){totals->max_abs_error, totals->max_ulp_error, totals->is_within_bound});
     describe_worst(&made, cache, &worst, like);
-    FOR_EACH(each, *runs)
-        LIST_ADD(made.signed_ulps, signed_ulps_of(cache, find_sum(each, like), worst.index));
+    double lowest = INFINITY, highest = -INFINITY;
+    FOR_EACH(each, *runs) {
+        double error = error_of(cache, find_sum(each, like), worst.index), ulps = error / made.ulp;
+        LIST_ADD(made.signed_ulps, isfinite(ulps) && !made.is_zero ? ulps : NAN);
+        lowest = fmin(lowest, error);
+        highest = fmax(highest, error);
+    }
+    if (!worst.error.within_bound)
+        made.likely_reason = explain(&made, cache, find_sum(worst.run, like), highest - lowest);
     LIST_ADD(summary->sums, made);
 }
 

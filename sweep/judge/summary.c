@@ -181,9 +181,9 @@ conclusion summary_conclude_search(const sweep_summary *swept, sweep_evidence se
     add_gaps(&reached, gaps);
     FOR_EACH(sum, swept->sums)
         if (!sum->overall.is_within_bound)
-            LIST_ADD(reached.notes, format_text("the sum %s errs by up to %s, outside its bound: an update was "
-                                                "lost, or a term was not recorded",
-                                                sum->name, phrase_number(sum->overall.max_abs_error).text));
+            LIST_ADD(reached.notes, format_text("the sum %s errs by up to %s, outside its bound. %s", sum->name,
+                                                phrase_number(sum->overall.max_abs_error).text,
+                                                sum->likely_reason ? sum->likely_reason : ""));
     sweep_evidence seen = swept->evidence;
     bool goes_farther = searched.compared > seen.compared;
     seen.compared = goes_farther ? searched.compared : seen.compared;

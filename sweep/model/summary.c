@@ -62,6 +62,7 @@ void summary_free(sweep_summary *summary)
         free(sum->name);
         free(sum->configs.items);
         free(sum->exact);
+        free(sum->likely_reason);
         free(sum->signed_ulps.items);
         worst_order_free(&sum->worst_order);
     }

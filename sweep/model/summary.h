@@ -43,7 +43,10 @@ typedef struct {
     uint64_t worst_index; /* counting through all the checks */
     uint64_t worst_check, worst_slot, slots, terms;
     char *exact; /* in decimal */
-    double condition, bound, ulp;
+    double condition, bound, ulp, worst_error, worst_ulps;
+    bool is_zero;        /* the exact sum, which then has no ulps */
+    bool is_plain;       /* a real sum of floats or doubles */
+    char *likely_reason; /* for a value outside its bound */
     riffle_token worst;
     run_series signed_ulps;
     worst_order worst_order; /* with no `file` unless one was found */

@@ -10,16 +10,15 @@ typedef uint32_t value_type;
 
 enum {
     TYPE_BYTES = 1,
-    TYPE_F32 = RIFFLE_TYPE_FLOAT + 4,
-    TYPE_F64 = RIFFLE_TYPE_FLOAT + 8,
+    TYPE_F32 = RIFFLE_TYPE_F32,
+    TYPE_F64 = RIFFLE_TYPE_F64,
     TYPE_TEXT = 64 + 1,
-    /* Only files have these. */
-    TYPE_F16,
-    TYPE_BF16,
+    TYPE_F16 = RIFFLE_TYPE_F16,
+    TYPE_BF16 = RIFFLE_TYPE_BF16,
     TYPE_F8_E4M3,
     TYPE_F8_E5M2,
-    TYPE_F80,    /* x86's long double, in 16 bytes, of which the last six are zero */
-    TYPE_BINARY, /* unstated, but known not to be text */
+    TYPE_F80 = RIFFLE_TYPE_F80, /* x86's long double, in 16 bytes, of which the last six are zero */
+    TYPE_BINARY,                /* unstated, but known not to be text */
     TYPE_UNSTATED = 128 + 1
 };
 

@@ -137,6 +137,8 @@ static worst_order find_worst(const wanted_slot *wanted, size_t number)
 {
     if (number >= MOST_SUMS)
         return (worst_order){.obstacle = copy_text("only the first 16 sums are searched")};
+    if (!wanted->sum->is_plain)
+        return (worst_order){.obstacle = copy_text("only real sums of floats or doubles are searched")};
     kept_slot kept = keep_terms(wanted, wanted->subject->baseline->token, false);
     worst_order worst = {.obstacle = copy_text(why_unusable(&kept))};
     if (!worst.obstacle) {

@@ -147,6 +147,8 @@ static const json_field sum_fields[] = {
     FIELD(sum_summary, "condition", condition, 0),
     FIELD(sum_summary, "bound", bound, 0),
     FIELD(sum_summary, "ulp", ulp, 0),
+    FIELD(sum_summary, "worst_error", worst_error, 0),
+    FIELD(sum_summary, "likely_reason", likely_reason, ABSENT_IF_ZERO),
     FIELD(sum_summary, "worst", worst, NULL_IF_ZERO),
     FIELD_AS(sum_summary, "configurations", configs, LIST_OF(RECORD_OF(sum_errors, config_error_fields))),
     FIELD_AS(sum_summary, NULL, worst_order, RECORD_OF(worst_order, found_order_fields),

@@ -40,7 +40,8 @@ static riffle_packed *pack(const double *terms, size_t count, bool as_floats, bo
 static riffle_reference reference_of(const double *terms, size_t count, bool as_floats)
 {
     riffle_packed *packed = pack(terms, count, as_floats, false);
-    riffle_reference reference = riffle_reference_make(packed, 1, as_floats);
+    riffle_reference reference =
+        riffle_reference_make(packed, 1, as_floats ? RIFFLE_BINARY32 : RIFFLE_BINARY64);
     free(packed);
     return reference;
 }
@@ -188,9 +189,9 @@ TEST(directed_rounding_leaves_the_usual_bound_and_keeps_its_own)
         for (uint32_t i = 1; i < count; i++)
             terms[i] = random_term(seed, i, seed % 4 < 2 ? -60 : -20, 12, true);
         riffle_packed *packed = pack(terms, count, true, false);
-        riffle_reference usual = riffle_reference_make(packed, 1, true);
+        riffle_reference usual = riffle_reference_make(packed, 1, RIFFLE_BINARY32);
         packed->may_round_directed = true;
-        riffle_reference directed = riffle_reference_make(packed, 1, true);
+        riffle_reference directed = riffle_reference_make(packed, 1, RIFFLE_BINARY32);
         float sum = add_in_direction(terms, count, directions[seed % 3]);
         left_usual_bound += !riffle_reference_judge(&usual, sum).within_bound;
         assert_true(riffle_reference_judge(&directed, sum).within_bound);
@@ -205,7 +206,7 @@ TEST(directed_rounding_may_stop_at_the_largest_number)
 {
     riffle_packed *packed = pack(TERMS(FLT_MAX, FLT_MAX, -FLT_MAX), true, false);
     packed->may_round_directed = true;
-    riffle_reference reference = riffle_reference_make(packed, 1, true);
+    riffle_reference reference = riffle_reference_make(packed, 1, RIFFLE_BINARY32);
     float sum = add_in_direction(TERMS(FLT_MAX, FLT_MAX, -FLT_MAX), FE_TOWARDZERO);
     assert_true(sum == 0 && riffle_reference_judge(&reference, sum).within_bound);
     free(packed);
@@ -223,7 +224,7 @@ TEST(flushed_subnormals_are_allowed_only_where_the_program_flushes)
 {
     for (uint32_t may_flush = 0; may_flush < 2; may_flush++) {
         riffle_packed *packed = pack(TERMS(FLT_MIN / 2, FLT_MIN / 2, FLT_MIN / 2), true, may_flush);
-        riffle_reference reference = riffle_reference_make(packed, 1, true);
+        riffle_reference reference = riffle_reference_make(packed, 1, RIFFLE_BINARY32);
         assert_int_equal(riffle_reference_judge(&reference, 0).within_bound, may_flush);
         free(packed);
     }

@@ -27,4 +27,7 @@ riffle_compiler_job riffle_compiler_read(char *const *command);
 /* For --races. `given` is the user's command. Fails for a compiler that has no ThreadSanitizer. */
 void race_build_add_flags(string_list *command, char *const *given, riffle_compiler_job job);
 
+/* Where the compiler is Fortran's and a file on its command line mentions riffle, adds riffle's module. */
+void fortran_build_add_module(string_list *command, char *const *given, riffle_compiler_job job);
+
 #endif

@@ -11,6 +11,7 @@
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/gpu/gpu.h"
 #include "interposer/preload/marks/marks.h"
+#include "interposer/preload/marks/sums.h"
 #include "interposer/preload/threads/threads.h"
 
 #include <stdatomic.h>
@@ -119,6 +120,10 @@ RIFFLE_EXPORT const riffle_runtime riffle_runtime_1 = {
     .launch_begin = riffle_launch_begin,
     .launch_end = riffle_launch_end,
 };
+
+RIFFLE_EXPORT const riffle_typed_runtime riffle_typed_runtime_1 = {riffle_sums_add_typed, riffle_sums_add_total,
+                                                                   riffle_sums_end, riffle_sums_require_count,
+                                                                   riffle_loops_fill_order};
 
 RIFFLE_EXPORT const riffle_found_runtime riffle_found_runtime_1 = {
     riffle_loops_plan_found, riffle_loops_index_of_found, riffle_loops_end, riffle_gpu_prepare_if_present};

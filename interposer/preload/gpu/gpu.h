@@ -92,7 +92,7 @@ static inline bool riffle_launch_is_delayed(uint64_t earlier_launches, uint64_t 
 /* The GPU's half of a tracked sum. Both calls do nothing in a program or on a machine without a GPU. */
 void riffle_gpu_sums_begin(riffle_acc *acc, const char *name, const riffle_kept_terms *kept);
 
-/* Waits for the GPU and merges its half into the host's. True if it had any term. */
-bool riffle_gpu_sums_end(riffle_exact *on_host, riffle_kept_terms *kept, const riffle_acc *acc);
+/* Waits for the GPU and merges both its parts into the host's. True if it had any term. */
+bool riffle_gpu_sums_end(riffle_exact *const on_host[2], riffle_kept_terms *kept, const riffle_acc *acc);
 
 #endif

@@ -1,6 +1,7 @@
 /* Checked sums are kept as spares. That saves an allocation a trial, and a late term meets a cleared id instead
  * of freed memory. */
 
+#include "interposer/abi/typed_sums.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/gpu/gpu.h"
 
@@ -50,8 +51,7 @@ void riffle_gpu_sums_begin(riffle_acc *acc, const char *name, const riffle_kept_
     const riffle_gpu_backend *backend = riffle_gpu_backend_if_present();
     if (backend) {
         riffle_gpu *gpu = riffle_gpu_prepare(backend, true);
-        uint64_t size = offsetof(riffle_gpu_sums, sums) + riffle_exact_size(acc->slots) +
-                        RIFFLE_JOINT_PLANES * acc->slots * sizeof(uint64_t);
+        uint64_t size = (acc->slots <= RIFFLE_GPU_COMPLEX_SLOTS ? 2 : 1) * riffle_gpu_part_size(acc->slots);
         char action[256];
         snprintf(action, sizeof action, "make sum \"%.128s\" on the GPU (%" PRIu64 " MiB)", name,
                  (size >> 20) + 1);
@@ -87,11 +87,13 @@ static void add_joint_plane(riffle_exact *on_host, uint64_t slots, uint32_t join
     on_host->has_float_terms = true;
 }
 
-static bool merge(riffle_exact *on_host, const riffle_gpu_backend *backend, const riffle_acc *acc)
+static bool merge(riffle_exact *on_host, const riffle_gpu_backend *backend, const riffle_acc *acc,
+                  riffle_gpu_sums *part, uint32_t *formats)
 {
     const char *action = "read a sum from the GPU";
     riffle_gpu_sums header;
-    riffle_gpu_require(backend, backend->copy(&header, acc->gpu, sizeof header), action);
+    riffle_gpu_require(backend, backend->copy(&header, part, sizeof header), action);
+    *formats |= header.sums.formats;
     on_host->has_float_terms |= header.sums.has_float_terms;
     if (header.sums.has_bad_slot) {
         on_host->has_bad_slot = true;
@@ -103,13 +105,20 @@ static bool merge(riffle_exact *on_host, const riffle_gpu_backend *backend, cons
         bool is_joint = plane >= RIFFLE_PLANE_COUNT;
         if (!(is_joint ? header.joint_used[plane - RIFFLE_PLANE_COUNT] : header.sums.plane_used[plane]))
             continue;
-        const uint64_t *on_gpu = riffle_exact_plane(&acc->gpu->sums, acc->slots, plane);
+        const uint64_t *on_gpu = riffle_exact_plane(&part->sums, acc->slots, plane);
         riffle_gpu_require(backend, backend->copy(cells, on_gpu, acc->slots * sizeof *cells), action);
         if (is_joint)
             add_joint_plane(on_host, acc->slots, plane - RIFFLE_PLANE_COUNT, cells);
         else
             add_bits_of(on_host, acc->slots, plane, cells, 0, 64);
         has_terms = true;
+    }
+    uint32_t total_planes = *formats >> RIFFLE_TOTAL_FORMATS_SHIFT ? RIFFLE_GPU_TOTAL_PLANES : 0;
+    for (uint32_t plane = RIFFLE_PLANE_TOTALS; plane < RIFFLE_PLANE_TOTALS + total_planes; plane++) {
+        const uint64_t *on_gpu = riffle_exact_plane(&part->sums, acc->slots, plane);
+        riffle_gpu_require(backend, backend->copy(cells, on_gpu, acc->slots * sizeof *cells), action);
+        for (uint64_t slot = 0; slot < acc->slots; slot++)
+            riffle_exact_plane(on_host, acc->slots, plane)[slot] |= cells[slot];
     }
     free(cells);
     return has_terms;
@@ -129,7 +138,7 @@ static void end_keeping(riffle_kept_terms *kept, const riffle_gpu_backend *backe
     backend->release(acc->kept);
 }
 
-bool riffle_gpu_sums_end(riffle_exact *on_host, riffle_kept_terms *kept, const riffle_acc *acc)
+bool riffle_gpu_sums_end(riffle_exact *const on_host[2], riffle_kept_terms *kept, const riffle_acc *acc)
 {
     if (!acc->gpu)
         return false;
@@ -137,9 +146,18 @@ bool riffle_gpu_sums_end(riffle_exact *on_host, riffle_kept_terms *kept, const r
     riffle_gpu_settle();
     const riffle_gpu_backend *backend = riffle_gpu_backend_if_present();
     if (!backend || backend->locate(acc->gpu) != RIFFLE_MEMORY_DEVICE)
-        riffle_record_stop(RIFFLE_CHUNK_MISUSE,
-                           "a sum was lost from the GPU; call RIFFLE_CHECK before cudaDeviceReset");
-    bool has_terms = merge(on_host, backend, acc);
+        riffle_record_stop(RIFFLE_CHUNK_MISUSE, "a sum was lost from the GPU; end it before cudaDeviceReset");
+    uint32_t formats = 0;
+    bool has_terms = merge(on_host[0], backend, acc, acc->gpu, &formats);
+    on_host[0]->formats |= formats;
+    if ((formats | formats >> RIFFLE_TOTAL_FORMATS_SHIFT) & RIFFLE_IN_PARTS) {
+        if (!riffle_gpu_part(acc, true))
+            riffle_record_stop(RIFFLE_CHUNK_MISUSE,
+                               "a complex sum on the GPU has %" PRIu64 " slots, and at most %d can be tracked; "
+                               "track its real and imaginary parts as two sums",
+                               acc->slots, RIFFLE_GPU_COMPLEX_SLOTS);
+        merge(on_host[1], backend, acc, riffle_gpu_part(acc, true), &formats);
+    }
     if (acc->kept)
         end_keeping(kept, backend, acc);
     keep_as_spare(riffle_gpu_prepare(backend, true), backend, acc);

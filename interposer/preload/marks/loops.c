@@ -1,12 +1,14 @@
 /* Orders for RIFFLE_FOR on the host, and the record of the run's longest marked loop on host or GPU. */
 #include "interposer/preload/marks/marks.h"
 
+#include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "scheduler/tables.h"
 
+#include <execinfo.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -77,6 +79,26 @@ riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file,
     return treatment == RIFFLE_AMPLIFY ? order : riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);
 }
 
+void riffle_loops_fill_order(int32_t *items, int64_t count)
+{
+    if (count < 2)
+        return;
+    riffle_order order = order_of((uint64_t)count, 0);
+    riffle_loops_note(riffle_loop_summary((uint64_t)count, 0));
+    if (riffle_selection_get()) {
+        /* This function, the module's, and the program's. */
+        void *frames[3];
+        const char *caller = frames[backtrace(frames, 3) - 1];
+        riffle_site site = {.kind = RIFFLE_SITE_LOOP, .place = riffle_place_of(caller - 1)};
+        site.id = riffle_selection_name(RIFFLE_SITE_LOOP, site.place.path, (uint32_t)site.place.address, "");
+        riffle_selection_record(site, site.place.path, "");
+        if (riffle_selection_treatment(site.id) != RIFFLE_AMPLIFY)
+            return;
+    }
+    for (int64_t position = 0; position < count; position++)
+        items[position] = (int32_t)riffle_order_at(&order, (uint64_t)position) + 1;
+}
+
 _Static_assert(sizeof(riffle_order) <= sizeof((riffle_found_loop){0}.order),
                "a rewritten loop has no room for its order");
 
@@ -110,6 +132,8 @@ void riffle_loops_record(void)
     for (uint64_t position = 0; position < trips && position < RIFFLE_LONGEST_ORDER; position++)
         riffle_arrivals_add(trace, riffle_order_at(&order, position));
     char site[64];
-    snprintf(site, sizeof site, "the longest marked loop, at line %" PRIu32, (uint32_t)summary);
+    snprintf(site, sizeof site,
+             (uint32_t)summary ? "the longest marked loop, at line %" PRIu32 : "the longest riffle_order",
+             (uint32_t)summary);
     riffle_arrivals_close(trace, RIFFLE_ORDER_LOOP, site);
 }

@@ -14,6 +14,9 @@ riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file,
 void riffle_loops_plan_found(riffle_found_loop *loop, const char *file, const char *function);
 riffle_found_word riffle_loops_index_of_found(const riffle_found_word *words, riffle_found_word position);
 
+/* For Fortran's riffle_order. */
+void riffle_loops_fill_order(int32_t *items, int64_t count);
+
 /* Set once a loop has changed the rounding direction, which its end must put back. */
 extern uint32_t riffle_loops_want_ends;
 void riffle_loops_end(void);
@@ -24,7 +27,7 @@ void riffle_loops_note(uint64_t summary);
 /* Records the order of the longest loop noted since the last call. */
 void riffle_loops_record(void);
 
-/* sums.c */
+/* sums.c and checks.c */
 
 void riffle_sums_begin(riffle_acc *acc, const char *name, int64_t slots, const char *file, uint32_t line);
 void riffle_sums_add(struct riffle_sums *sums, uint64_t id, int64_t slot, uint64_t bits, uint32_t is_float);

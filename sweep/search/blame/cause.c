@@ -147,6 +147,9 @@ static bool needs_late_stores(const searching *state, const culprit_group *group
     return true;
 }
 
+static const judgement by_bounds = {
+    CAUSE_ROUNDING, "only floating-point values move, and the tracked sums keep their bounds", for_rounding};
+
 static judgement race_if(bool is_proved, const char *why)
 {
     return is_proved ? (judgement){CAUSE_RACE, why, for_gpu_race} : (judgement){0};
@@ -196,9 +199,7 @@ static judgement judge_on_gpu(const evidence *known, const searching *state, con
                            "only floating-point values move, and only sums pass between its iterations",
                            for_rounding};
     if (only_drifts && known->moved.has_sums && known->moved.keeps_bound)
-        return (judgement){CAUSE_ROUNDING,
-                           "only floating-point values move, and the tracked sums keep their bounds",
-                           for_rounding};
+        return by_bounds;
     if (group->is_suspect && !(known->group_traits & (RIFFLE_SITE_MAY_DECIDE | RIFFLE_SITE_FLOAT_ATOMICS)))
         return (judgement){
             CAUSE_UNKNOWN,
@@ -265,6 +266,18 @@ static judgement judge_in_mpi(const evidence *known, const searching *state, con
                        "name the source, or store each message by its sender"};
 }
 
+/* The rounding direction cannot be changed for a loop whose end is not seen. */
+static judgement judge_order(const evidence *known)
+{
+    if (known->moved.verdict != VERDICT_DRIFTS)
+        return (judgement){CAUSE_UNKNOWN, "more than floating-point values move, which rounding may cause too",
+                           "break ties by index, and track the sums that decide with riffle_term"};
+    if (known->moved.has_sums && known->moved.keeps_bound)
+        return by_bounds;
+    return (judgement){CAUSE_UNKNOWN, "only floating-point values move, but no tracked sum vouches for them",
+                       "to decide, track its sums with riffle_term and riffle_check"};
+}
+
 static judgement judge(const evidence *known, const searching *state, const culprit_group *group)
 {
     bool is_on_host = known->site->kind == RIFFLE_SITE_REGION || known->site->kind == RIFFLE_SITE_LOOP;
@@ -283,6 +296,8 @@ static judgement judge(const evidence *known, const searching *state, const culp
         return (judgement){CAUSE_RACE,
                            "a tracked sum leaves the bound that rounding allows, so an update is lost",
                            is_on_host ? for_race : for_gpu_race};
+    if (riffle_site_is_order(known->site))
+        return judge_order(known);
     return is_on_host ? judge_on_host(known, state, group) : judge_on_gpu(known, state, group);
 }
 

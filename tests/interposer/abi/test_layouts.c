@@ -1,7 +1,7 @@
 /* Users' binaries keep these layouts. A change needs a new name beside the old, and never new numbers here. */
 #include "interposer/abi/found_loops.h"
-#include "interposer/abi/runtime.h"
 #include "interposer/abi/twin_format.h"
+#include "interposer/abi/typed_sums.h"
 #include "tests/unit.h"
 
 #define ASSERT_LAYOUT(type, size, field, offset)         \
@@ -25,6 +25,9 @@ TEST(marked_programs_keep_their_layouts)
     ASSERT_LAYOUT(riffle_gpu_schedule, 64, listed, 56);
     ASSERT_LAYOUT(riffle_launch, 72, accepts, 68);
     ASSERT_LAYOUT(riffle_launch_limits, 24, is_captured, 20);
+    assert_string_equal(RIFFLE_TYPED_SYMBOL, "riffle_typed_runtime_1");
+    ASSERT_LAYOUT(riffle_typed_runtime, 40, fill_order, 32);
+    assert_int_equal(riffle_gpu_part_size(10), 13208);
 }
 
 TEST(rewritten_loops_keep_their_layouts)

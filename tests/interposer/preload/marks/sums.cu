@@ -1,6 +1,10 @@
 /* Sums and marked loops in kernels. */
 #include "tests/interposer/preload/marks/cases.cuh"
 
+#include <cuda/std/complex>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <string>
 #include <vector>
 
 enum { TERMS = 1 << 16, BLOCK = 256 };
@@ -158,6 +162,60 @@ static void loop_orders(void)
     puts("passed");
 }
 
+enum { TYPED_TERMS = 200 };
+
+static inline __host__ __device__ float2 operator+(float2 a, float2 b)
+{
+    return {a.x + b.x, a.y + b.y};
+}
+
+/* Every thread gives the block's total, and the values that are checked stay on the GPU. */
+template <typename Value>
+static __global__ void add_typed(Value *sums, const Value *terms, riffle_acc checked, riffle_acc totalled)
+{
+    uint32_t row = block_in_grid();
+    Value sum = terms[0];
+    RIFFLE_FOR(k, 1, TYPED_TERMS + 1)
+        sum = sum +
+              (thread_in_block() ? terms[k] : RIFFLE_TERM(checked, row, RIFFLE_TERM(totalled, row, terms[k])));
+    sums[row] = RIFFLE_TOTAL(totalled, row, sum);
+}
+
+template <typename Value, typename Make> static void sum_typed(std::string name, Make make, int32_t slots = 3)
+{
+    std::vector<Value> terms;
+    for (int32_t k = 0; k <= TYPED_TERMS; k++)
+        terms.push_back(make((float)k));
+    Value *sums = device_zeros<Value>(slots), *on_gpu = device_zeros<Value>(terms.size());
+    check(cudaMemcpy(on_gpu, terms.data(), terms.size() * sizeof(Value), cudaMemcpyHostToDevice));
+    riffle_acc checked = RIFFLE_ACC(name.c_str(), slots),
+               totalled = RIFFLE_ACC((name + " total").c_str(), slots);
+    RIFFLE_LAUNCH(add_typed<Value>, 3, 64, 0, 0, sums, on_gpu, checked, totalled);
+    RIFFLE_CHECK(checked, sums);
+    RIFFLE_END(totalled);
+}
+
+/* Each term is exact in its type, and the smallest half is subnormal. */
+static void typed(void)
+{
+    sum_typed<float>("float", [](float k) { return k; });
+    sum_typed<__half>("half", [](float k) { return __float2half(k / 65536); });
+    sum_typed<__nv_bfloat16>("bfloat", [](float k) { return __float2bfloat16(k); });
+    sum_typed<float2>("pair", [](float k) { return float2{k, -2 * k}; });
+    sum_typed<cuda::std::complex<double>>("complex",
+                                          [](float k) { return cuda::std::complex<double>(-k, k / 2); });
+}
+
+static void too_many_complex(void)
+{
+    sum_typed<float2>(
+        "pair",
+        [](float k) {
+            return float2{k, k};
+        },
+        (1 << 18) + 1);
+}
+
 int main(int count, char **arguments)
 {
     return run_case(count, arguments,
@@ -165,5 +223,7 @@ int main(int count, char **arguments)
                      {"loops", loops},
                      {"both-sides", on_both_sides},
                      {"exact", exact_sums},
+                     {"typed", typed},
+                     {"too-many-complex", too_many_complex},
                      {"loop-orders", loop_orders}});
 }

@@ -29,6 +29,21 @@ class Sums(Case):
         self.assertEqual(on_gpu, on_host)
         self.assertEqual(sum(terms for _, _, terms in on_gpu), 2 ** 20)
 
+    def test_totals_and_terms_of_every_type(self):
+        summary = self.sweep(SUMS, "typed", runs=2, options=("--config", "loop"))
+        self.assert_verdict(summary, "drifts")
+        expected = {"float{}": ("f32", 1), "half{}": ("f16", Fraction(1, 65536)), "bfloat{}": ("bf16", 1),
+                    "pair{}.real": ("f32", 1), "pair{}.imag": ("f32", -2), "complex{}.real": ("f64", -1),
+                    "complex{}.imag": ("f64", Fraction(1, 2))}
+        sums = by_name(summary["accumulators"])
+        for name, (kind, factor) in expected.items():
+            checked, totalled = sums[name.format("")], sums[name.format(" total")]
+            for each in (checked, totalled):
+                self.assertEqual((each["type"], each["terms"], Fraction(each["exact"]), each["within_bound"]),
+                                 (kind, 200, 20100 * factor, True), name)
+            self.assertEqual(checked["max_abs_error"], totalled["max_abs_error"])
+        self.assert_refused(self.riffle("run", "--", SUMS, "too-many-complex"), "at most 262144 can be tracked")
+
     def test_riffle_sum_is_reproducible_and_the_hosts(self):
         summary = self.sweep(SUMS, "exact", runs=50)
         self.assertEqual((summary["verdict"], verdicts(summary)["schedule"]), ("reproducible", "reproducible"))
