@@ -41,7 +41,7 @@ static void take_from_output(tally_list *taken, reference_output *output)
             !(has_only_words && each == output->quantities.items))
             continue;
         if (each->is_partly_unread)
-            mark_untested(&each->shown, "its text diverges, and is too long to be paired after that");
+            mark_untested(&each->shown, "its text diverges, and its values could not be paired after that");
         else if (output->was_passed_over || !output->was_compared)
             mark_untested(&each->shown, output->was_passed_over ? "its file could not be compared in some run"
                                                                 : "no run could be compared");

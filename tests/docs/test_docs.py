@@ -19,8 +19,8 @@ class Docs(DocExamples, Case):
         self.assertEqual(list(map(normalise, done.stdout.splitlines())), list(map(normalise, shown)), page + done.stderr)
 
     def test_the_outputs_that_every_machine_gives(self):
-        for name in ("sweeps", "results", "tolerances", "comparing", "files", "macros", "install", "clusters",
-                     "format", "method"):
+        for name in ("sweeps", "results", "quantities", "tolerances", "comparing", "files", "macros", "install",
+                     "clusters", "format", "method"):
             self.check_output(f"docs/{name}.md")
 
     def test_the_outputs_whose_figures_depend_on_the_compiler(self):
