@@ -143,7 +143,9 @@ static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t t
     if (is_in_table && (n <= RIFFLE_LONGEST_WALKED || (n & (n - 1)) == 0)) {
         const uint32_t *table = n & (n - 1) ? riffle_schedule.tables + riffle_walked_table(n) : order.table;
         uint32_t start = riffle_reduce_once((uint32_t)(position + order.rotate_before), n);
-        return {table + start, (int32_t)min(left, n - start), rotation, rotation - n, 0};
+        /* To the table's end, and then the rest. Where n is a constant, ptxas 13.0 gets the sign wrong in
+         * min(left, n - start). */
+        return {table + start, (int32_t)(position == 0 ? n - start : left), rotation, rotation - n, 0};
     }
     uint32_t length = min(left, RIFFLE_WALKED_STRETCH);
     bool is_filled = riffle_gpu_walk_together(room, &order, (uint32_t)position, line);

@@ -142,6 +142,23 @@ static __global__ void list_order_on_gpu(int32_t *visited, int32_t trips, int32_
     list_order(visited + threadIdx.x * (trips + 1), trips, stop);
 }
 
+/* ptxas specialises the macro's functions for a kernel whose one loop has a constant length. */
+template <int32_t TRIPS> static __global__ void count_visits(int32_t *visits)
+{
+    RIFFLE_FOR(i, 0, TRIPS)
+        atomicAdd(visits + i, 1);
+}
+
+template <int32_t TRIPS> static void visit_constant_loop(void)
+{
+    std::vector<int32_t> found(TRIPS);
+    int32_t *visits = device_zeros<int32_t>(2 * TRIPS);
+    RIFFLE_LAUNCH(count_visits<TRIPS>, 1, 35, 0, 0, visits);
+    to_host(found.data(), visits, found.size());
+    if (found != std::vector<int32_t>(TRIPS, 35))
+        die("a loop of a constant %d trips does not visit each index once", TRIPS);
+}
+
 /* A full warp, and a partial one. */
 static void loop_orders(void)
 {
@@ -159,6 +176,10 @@ static void loop_orders(void)
             }
         }
     }
+    visit_constant_loop<10>();
+    visit_constant_loop<200>();
+    visit_constant_loop<256>();
+    visit_constant_loop<5000>();
     puts("passed");
 }
 
