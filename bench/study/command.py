@@ -1,16 +1,23 @@
 """The command line of bench/sweep."""
 import argparse
 import json
+import math
 import os
-import subprocess
+import signal
 import sys
-import tempfile
+import time
 from pathlib import Path
+from typing import Optional
 
-from study import programs, report
+from study import exports, report, rows, sweeping
+from study.choice import BUILD, choose
+from study.programs import Missing, Program
+from study.table import Table, folder_of
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("RIFFLE_BUILD", ROOT / "build")).resolve()
+RIFFLE = BUILD / "bin" / "riffle"
+# The limit on a first run. The suites' smallest data sets take seconds; a share of a budget is never cut below the least.
+MOST_PATIENCE, LEAST_PATIENCE = 600, 5
+STOPPED, OUT_OF_TIME = "the study stopped first; see --resume", "the budget ran out first; see --resume"
 
 
 def folder(text: str) -> Path:
@@ -20,108 +27,112 @@ def folder(text: str) -> Path:
 
 
 def names(text: str) -> list[str]:
-    for name in text.split(","):
-        if name not in programs.OURS:
-            raise argparse.ArgumentTypeError(f"there is no program '{name}'; choose from {', '.join(programs.OURS)}")
-    return text.split(",")
+    return list(dict.fromkeys(text.split(",")))
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is less than 1")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"'{text}' is no positive number of seconds")
+    return float(text)
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Sweeps the benchmark programs, and writes one report over them all.")
     parser.add_argument("--backend", choices=("omp", "cuda"), default="omp")
-    parser.add_argument("--runs", type=int, default=100, help="runs per configuration (100)")
+    parser.add_argument("--runs", type=count, default=100, help="runs per configuration (100)")
     parser.add_argument("--data", type=folder, help="the suites' inputs, a folder a program; generated where absent")
-    parser.add_argument("--only", type=names, default=programs.OURS, metavar="NAME,...")
+    parser.add_argument("--only", type=names, metavar="NAME,...", help="sweep these, and keep the report's other rows")
     parser.add_argument("--small", action="store_true", help="generate small problems, for a quick look")
     parser.add_argument("--parboil", type=folder, help="sweep the programs that you have built in this installation")
     parser.add_argument("--shoc", type=folder, help="the same for SHOC")
     parser.add_argument("--dir", type=Path, help="where the sweeps and report.html go (build/study-BACKEND)")
     parser.add_argument("--no-build", action="store_true", help="use the programs as they were built")
+    parser.add_argument("--resume", action="store_true", help="keep the runs that are stored, and make the others")
+    parser.add_argument("--budget", type=seconds, metavar="SECONDS", help="share this much time among the programs")
+    parser.add_argument("--timeout", type=seconds, metavar="SECONDS", help="the time limit for one run")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the table as CSV")
+    parser.add_argument("--latex", type=Path, metavar="FILE", help="also write the table as LaTeX")
     return parser.parse_args()
 
 
-def choose(options: argparse.Namespace, scratch: Path) -> list[programs.Program]:
-    binaries = {name: BUILD / "bench" / f"{name}-{options.backend}" for name in options.only}
-    is_installed = options.parboil or options.shoc
-    targets = ["all"] + ([] if is_installed else [os.path.relpath(binary, ROOT) for binary in binaries.values()])
-    make = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(ROOT), f"BUILD={os.path.relpath(BUILD, ROOT)}", *targets]
-    if not options.no_build and subprocess.run(make, stdout=sys.stderr).returncode != 0:
-        raise programs.Missing("the build failed" + ("; the CUDA programs need nvcc" if options.backend == "cuda" else ""))
-    if not is_installed:
-        found = [
-            programs.ours(name, binary, None if options.small else options.data, scratch)
-            for name, binary in binaries.items()
-        ]
-        return [
-            each._replace(command=each.command + ["-s"]) if options.small and each.name != "spmv" else each for each in found
-        ]
-    found = programs.of_parboil(options.parboil, options.backend, options.data, options.only) if options.parboil else []
-    found += programs.of_shoc(options.shoc, options.backend, options.only) if options.shoc else []
-    if not found:
-        raise programs.Missing(f"that installation has no built {options.backend} program that riffle knows")
-    return found
+def make_row(program: Program, options: argparse.Namespace, table: Table, label: str, share: Optional[float]) -> rows.Row:
+    store, heading = table.top / folder_of(program.name), (program.name, options.backend, options.runs)
+    is_resumed = options.resume and table.read().get(program.name, {}).get("resumable", True)
+    command = [str(RIFFLE), "run", "--json", "--runs", str(options.runs), "--dir", str(store)]
+    command += ["--resume"] if is_resumed else []
+    command += ["--budget", str(share)] if share else []
+    command += ["--timeout", str(options.timeout)] if options.timeout else []
+    patience = None if options.timeout else min(MOST_PATIENCE, max(LEAST_PATIENCE, share or math.inf))
+    earlier = sweeping.stored_runs(store)
+    try:
+        call = program.prepare()
+        command += [*call.options, "--", *call.command]
+        if not is_resumed:
+            table.write([rows.unswept(*heading, STOPPED, resumable=True)])
+        summary = sweeping.sweep(command, call.folder or table.top / ".work", store, label, is_resumed, patience)
+    except (Missing, OSError) as problem:
+        return rows.unswept(*heading, str(problem), resumable=is_resumed or bool(sweeping.stored_runs(store) - earlier))
+    return rows.swept(*heading, f"{store.name}/report.html", summary, call, program.prefix)
 
 
-def sweep(program: programs.Program, options: argparse.Namespace, store: Path, scratch: Path) -> report.Result:
-    command = [
-        str(BUILD / "bin" / "riffle"),
-        "run",
-        "--json",
-        "--runs",
-        str(options.runs),
-        "--dir",
-        str(store),
-        *program.options,
-    ]
-    done = subprocess.run(
-        [*command, "--", *program.command],
-        cwd=program.folder or scratch,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    if not done.stdout:
-        raise programs.Missing(f"{program.name}: {done.stderr.strip()}")
-    summary = json.loads(done.stdout)
-    if summary["verdict"] == "untested":
-        print(f"{program.name} is untested: {summary['detail']}", file=sys.stderr)
-    return {
-        "program": program.name,
-        "backend": options.backend,
-        "verdict": summary["verdict"],
-        "configurations": summary["configurations"],
-    }
+def open_table(options: argparse.Namespace, top: Path, chosen: list[Program]) -> tuple[Table, list[rows.Row]]:
+    """Every program has a row from the start, so that an interrupted study shows what it lacks."""
+    exported = [(options.csv, exports.as_csv), (options.latex, exports.as_latex)]
+    table = Table(top, [(top / "report.html", report.page), *((path, view) for path, view in exported if path)])
+    (top / ".work").mkdir(parents=True, exist_ok=True)
+    for path, _ in table.views:
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise Missing(f"cannot write {path}: it must be a file, in a directory that exists and that you may write to")
+    kept = table.read() if options.resume else {}
+    reason = OUT_OF_TIME if options.budget else STOPPED
+    pending = [kept.get(each.name) or rows.unswept(each.name, options.backend, options.runs, reason, options.resume)
+               for each in chosen]
+    table.write(pending, keeps_others=bool(options.only or options.resume))
+    return table, pending
 
 
-def study(options: argparse.Namespace, scratch: Path) -> list[report.Result]:
+def study(options: argparse.Namespace) -> list[rows.Row]:
     top = (options.dir or BUILD / f"study-{options.backend}").resolve()
-    table = sys.stderr if options.json else sys.stdout
-    chosen, results, links = choose(options, scratch), [], []
-    print(report.text_row("", list(report.CONFIGURATIONS)), file=table, flush=True)
-    for program in chosen:
-        name = program.name.replace("/", "-")
-        results.append(sweep(program, options, top / name, scratch))
-        links.append(f"{name}/report.html")
-        print(
-            report.text_row(program.name, [report.cell(each) for each in report.configurations(results[-1])]),
-            file=table,
-            flush=True,
-        )
-        (top / "report.html").write_text(report.page(results, links, options.backend, options.runs))
-    print(f"report: {top / 'report.html'}", file=table)
+    chosen = choose(options, top / ".work")
+    if not RIFFLE.is_file():
+        raise Missing(f"{RIFFLE} does not exist; run make first")
+    table, results = open_table(options, top, chosen)
+    out = sys.stderr if options.json else sys.stdout
+    footnotes, width = report.Footnotes(), max(24, *(len(report.printable(each.name)) for each in chosen))
+    print(report.text_line("", list(rows.CONFIGURATIONS), width), file=out, flush=True)
+    start = time.monotonic()
+    for done, program in enumerate(chosen):
+        share = (start + options.budget - time.monotonic()) / (len(chosen) - done) if options.budget else None
+        if share is None or share > 0:
+            label = f"sweeping {done + 1} of {len(chosen)}, {report.printable(program.name)}"
+            results[done] = make_row(program, options, table, label, share)
+            table.write([results[done]])
+        print(report.text_row(results[done], footnotes, width), file=out, flush=True)
+    for caveat, number in footnotes.numbers.items():
+        print(f"[{number}] {caveat}", file=out)
+    print(f"report: {report.printable(str(top / 'report.html'))}", file=out)
     return results
 
 
 def main() -> int:
     """Drift is what the study is for, so the status is 0 unless a program could not be tested."""
     options = parse()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with tempfile.TemporaryDirectory() as scratch:
-            results = study(options, Path(scratch))
-    except (programs.Missing, OSError) as problem:
-        print(f"sweep: {problem}", file=sys.stderr)
+        results = study(options)
+    except (Missing, OSError) as problem:
+        print(f"sweep: {report.printable(str(problem))}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        print("sweep: interrupted; the runs that had ended are stored, and --resume goes on from there", file=sys.stderr)
+        return 128 + signal.SIGINT
     if options.json:
         print(json.dumps(results, indent=1))
     return 3 if any(result["verdict"] == "untested" for result in results) else 0

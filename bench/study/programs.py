@@ -1,7 +1,8 @@
-"""Which programs there are, and how each is called."""
+"""What a program of the study is, and how riffle's own are called."""
 import zipfile
+import zlib
 from pathlib import Path
-from typing import NamedTuple, Optional, Sequence
+from typing import Callable, NamedTuple, Optional
 
 OURS = ("cutcp", "lbm", "mri-q", "mri-gridding", "sgemm", "spmv", "stencil", "md", "reduction", "neuralnet", "jacobi",
         "heat3d", "black-scholes", "bilateral", "filter-bank", "relaxation")
@@ -25,15 +26,21 @@ FILES = {
     "spmv": Files(("medium/bcsstk18.mtx", "medium/vector.bin"), "medium"),
     "stencil": Files(("128x128x32.bin",), "small", operands=("128", "128", "32", "100")),
 }
-SHOC_NAMES = {"md": "MD", "reduction": "Reduction", "neuralnet": "NeuralNet"}
-SHOC_RATE_ROW = "\t.*\t.*\t"
 
 
-class Program(NamedTuple):
-    name: str
+class Call(NamedTuple):
+    """How to sweep a program. `blind_spots` say what a zero of it would not show."""
     command: list[str]
     options: tuple[str, ...] = ()
     folder: Optional[Path] = None
+    blind_spots: tuple[str, ...] = ()
+
+
+class Program(NamedTuple):
+    """`prepare` raises Missing, which costs this program's row alone. `prefix` is for a program that its user builds."""
+    name: str
+    prepare: Callable[[], Call]
+    prefix: Optional[str] = None
 
 
 class Missing(Exception):
@@ -60,48 +67,22 @@ def unpack_network(archive: Path, scratch: Path) -> list[Path]:
             members = {Path(name).name: name for name in packed.namelist()}
             for name in NETWORK_FILES:
                 (scratch / name).write_bytes(packed.read(members[name]))
-    except (OSError, KeyError, zipfile.BadZipFile) as problem:
+    except (OSError, KeyError, zipfile.BadZipFile, zlib.error) as problem:
         raise Missing(f"cannot unpack {archive}: {problem}") from None
     return [scratch / name for name in NETWORK_FILES]
 
 
-def ours(name: str, binary: Path, data: Optional[Path], scratch: Path) -> Program:
+def call_ours(name: str, binary: Optional[Path], is_small: bool, data: Optional[Path], scratch: Path) -> Call:
     """A program whose folder is absent from the data generates its own."""
+    if not binary:
+        raise Missing("its build failed")
+    require([binary])
+    if is_small:
+        return Call([str(binary)] + ([] if name == "spmv" else ["-s"]))
     if not data or not (data / name).is_dir():
-        return Program(name, [str(binary)])
+        return Call([str(binary)])
     if name == "neuralnet":
-        return Program(name, [str(binary), *input_option(unpack_network(data / name / "nn_data.zip", scratch))])
-    return Program(name, [str(binary), *input_option([data / name / file for file in FILES[name].inputs])])
-
-
-def of_parboil(root: Path, backend: str, data: Optional[Path], only: Sequence[str]) -> list[Program]:
-    found = []
-    for name, files in FILES.items():
-        if name not in only:
-            continue
-        for binary in sorted(root.glob(f"benchmarks/{name}/build/{backend}*/{name}")):
-            inputs = [data / name / file if data else root / "datasets" / name / files.data_set / "input" / Path(file).name
-                      for file in files.inputs]
-            found.append(
-                Program(
-                    f"{name}/{binary.parent.name}",
-                    [str(binary), *input_option(inputs), "-o", "result", "--", *files.operands],
-                    ("--output", f"result:{files.output_type}"),
-                )
-            )
-    return found
-
-
-def of_shoc(root: Path, backend: str, only: Sequence[str]) -> list[Program]:
-    """SHOC installs the network's data in bin, and NeuralNet looks for it in the working directory."""
-    if backend != "cuda":
-        raise Missing("SHOC has only CUDA programs: add --backend cuda")
-    top, found = root / "bin", []
-    for name, theirs in SHOC_NAMES.items():
-        binary = top / "Serial" / "CUDA" / theirs
-        if name not in only or not binary.is_file():
-            continue
-        if name == "neuralnet":
-            require([top / "nn_data" / file for file in NETWORK_FILES])
-        found.append(Program(f"{name}/shoc", [str(binary), "-s", "1", "-n", "1"], ("--ignore", SHOC_RATE_ROW), top))
-    return found
+        return Call([str(binary), *input_option(unpack_network(data / name / "nn_data.zip", scratch))])
+    if name not in FILES:
+        raise Missing(f"it reads no files, so {data / name} cannot be its input")
+    return Call([str(binary), *input_option([data / name / file for file in FILES[name].inputs])])

@@ -1,30 +1,48 @@
 """The variability table over all programs, as text and as a page whose cells form a heat map."""
 import html
 import math
+import os
 from pathlib import Path
-from typing import Any
+from urllib.parse import quote
 
-Result = dict[str, Any]
-CONFIGURATIONS = ("repeat", "geometry", "schedule", "loop")
+from study.rows import CONFIGURATIONS, Cell, Row, cells
+
 STYLE = Path(__file__).resolve().parents[2] / "plots" / "report.css"
+LEGEND = ("Each cell gives the largest relative error, and the number of values that differ in any run. "
+          "0 means that no compared value differs.")
 
 
-def configurations(result: Result) -> list[Result]:
-    by_name = {each["name"]: each for each in result["configurations"]}
-    return [by_name[name] for name in CONFIGURATIONS]
+def printable(text: str) -> str:
+    """Control characters, and bytes that are not UTF-8, are spelled out."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-def cell(config: Result) -> str:
-    verdict: str = config["verdict"]
-    if verdict in ("drifts", "diverges"):
-        return f"{config['max_rel_error']:.1e}, {config['values_differing']:,}" + (
-            " (diverges)" if verdict == "diverges" else ""
-        )
-    return {"reproducible": "0", "untested": "-"}.get(verdict, verdict)
+class Footnotes:
+    """Numbers each caveat where it first appears."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+
+    def marks(self, cell: Cell) -> str:
+        numbers = [self.numbers.setdefault(printable(each), len(self.numbers) + 1) for each in cell["caveats"]]
+        return ",".join(map(str, sorted(numbers)))
 
 
-def text_row(name: str, cells: list[str]) -> str:
-    return f"{name:24}" + "".join(f"{each:>22}" for each in cells)
+def figure(cell: Cell) -> str:
+    state: str = cell["state"]
+    if state in ("drifts", "diverges") and cell["values_differing"]:
+        error = "inf" if cell["max_rel_error"] > 1e308 else f"{cell['max_rel_error']:.1e}"
+        return f"{error}, {cell['values_differing']:,}" + (" (diverges)" if state == "diverges" else "")
+    return "0" if state == "reproducible" else state
+
+
+def text_line(name: str, texts: list[str], width: int) -> str:
+    return f"{printable(name):{width}}" + "".join(f"  {each:>20}" for each in texts)
+
+
+def text_row(row: Row, footnotes: Footnotes, width: int) -> str:
+    texts = [figure(each) + (f" [{footnotes.marks(each)}]" if each["caveats"] else "") for each in cells(row)]
+    return text_line(row["program"], texts, width)
 
 
 def shade(error: float) -> str:
@@ -33,25 +51,31 @@ def shade(error: float) -> str:
     return f"background:hsl(24 85% {94 - 58 * share:.0f}%);color:{'white' if share > 0.72 else 'black'}"
 
 
-def html_row(result: Result, link: str) -> str:
-    cells = "".join(
-        f'<td style="{"" if each["verdict"] in ("reproducible", "untested") else shade(each["max_rel_error"] or 1)}" '
-        f'title="{html.escape(each["detail"] or "")}">{cell(each)}</td>'
-        for each in configurations(result)
-    )
-    return f'<tr><th><a href="{html.escape(link)}">{html.escape(result["program"])}</a></th>{cells}</tr>'
+def html_cell(cell: Cell, footnotes: Footnotes) -> str:
+    style = {"drifts": shade(cell["max_rel_error"] or 1), "diverges": shade(1), "fails": shade(1)}.get(cell["state"], "")
+    marks = f"<sup> [{footnotes.marks(cell)}]</sup>" if cell["caveats"] else ""
+    return f'<td style="{style}" title="{html.escape(printable(cell["detail"] or ""))}">{figure(cell)}{marks}</td>'
 
 
-def page(results: list[Result], links: list[str], backend: str, runs: int) -> str:
+def html_row(row: Row, footnotes: Footnotes) -> str:
+    name = html.escape(printable(row["program"]))
+    link = f'<a href="{quote(os.fsencode(row["report"]))}">{name}</a>' if row["report"] else name
+    figures = "".join(html_cell(each, footnotes) for each in cells(row))
+    return f'<tr><th>{link}</th><td>{row["backend"]}</td><td>{row["runs"]}</td>{figures}</tr>\n'
+
+
+def page(rows: list[Row]) -> str:
+    footnotes = Footnotes()
     headings = "".join(f"<th>{number} {name}</th>" for number, name in enumerate(CONFIGURATIONS, 1))
-    legend = " ".join(f'<span style="{shade(10.0 ** power)};padding:2px 8px">1e{power}</span>' for power in range(-16, 1, 4))
+    body = "".join(html_row(row, footnotes) for row in rows)
+    scale = " ".join(f'<span style="{shade(10.0 ** power)};padding:2px 8px">1e{power}</span>' for power in range(-16, 1, 4))
     return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><title>riffle: variability, {backend}</title>
+<html lang="en"><head><meta charset="utf-8"><title>riffle: variability</title>
 <style>{STYLE.read_text()}td{{padding-left:12px;padding-right:8px}}</style></head><body>
-<h2>Variability of {len(results)} programs: {backend}, {runs} runs a configuration</h2>
-<table><thead><tr><th class="left">program</th>{headings}</tr></thead>
-{"".join(map(html_row, results, links))}</table>
-<p class="note">Each cell gives the largest relative error against the baseline, and the number of values that differ in any
-run. 0 is bit-identical, and a dash is not tested. Each name links to that program's own report.</p>
-<p>{legend}</p></body></html>
+<h2>Variability of {len(rows)} program{"" if len(rows) == 1 else "s"}</h2>
+<table><thead><tr><th class="left">program</th><th>backend</th><th>runs</th>{headings}</tr></thead>
+{body}</table>
+<p class="note">{LEGEND} Each name links to that program's own report.</p>
+<p>{scale}</p>
+<ol class="note">{"".join(f"<li>{html.escape(each)}</li>" for each in footnotes.numbers)}</ol></body></html>
 """

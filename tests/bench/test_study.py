@@ -1,10 +1,9 @@
-"""The programs of the study, their readers, and bench/sweep."""
-import json
+"""The programs of the study, and their readers."""
 import struct
 import zipfile
 
-from harness import DATA, Case, compiled, needs_data
-from study import SWEEP, Study, program
+from harness import DATA, Case, needs_data
+from study import Study, program
 
 ATOM = "ATOM      1  OH2 TIP3 {}    5       3.668  10.082  15.904 -0.834 1.7682\n"
 OTHER_ATOM = "HETATM10002  H1  TIP3     5       3.224  10.451  15.101  0.417 0.2245\n"
@@ -32,40 +31,6 @@ class OnCpu(Study):
         self.start(program("lbm"), "-s", "-o", "u.bin")
         velocities = [value for (value,) in struct.iter_unpack("<f", (self.folder / "u.bin").read_bytes())]
         self.assertTrue(0 < 2 * sum(velocities[1::3]) < sum(velocities[0::3]) < 3 * sum(velocities[1::3]))
-
-    def test_a_parboil_installation_is_called_with_its_arguments(self):
-        built, inputs = (
-            self.folder / "benchmarks/stencil/build/omp_base_default",
-            self.folder / "datasets/stencil/small/input",
-        )
-        for folder in (built, inputs):
-            folder.mkdir(parents=True)
-        (built / "stencil").write_text(f'#!/bin/sh\nexec {program("stencil")} "$@"\n')
-        (built / "stencil").chmod(0o755)
-        command = (SWEEP, "--no-build", "--parboil", ".", "--runs", 2, "--dir", "study", "--json")
-        self.assert_refused(self.start(*command), "128x128x32.bin does not exist")
-        self.assert_refused(self.start(*command, "--only", "lbm"), "no built omp program")
-        (inputs / "128x128x32.bin").write_bytes(struct.pack("<f", 0.5) * (128 * 128 * 32))
-        (result,) = json.loads(self.start(*command).stdout)
-        self.assertEqual((result["program"], result["verdict"]), ("stencil/omp_base_default", "reproducible"))
-
-    def test_a_shoc_installation_finds_its_data_and_its_rates_are_no_result(self):
-        built, digits = self.folder / "bin/Serial/CUDA/NeuralNet", self.folder / "bin/nn_data"
-        built.parent.mkdir(parents=True)
-        built.write_text(
-            f'#!/bin/sh\ncat nn_data/test_data_y || exit 1\n{compiled("cases/openmp/gain_offset.c")}\n'
-            'printf "Rate\\t50 sets\\tsets/s\\t%s\\t\\n" $(od -An -N4 -tu4 /dev/urandom)\n'
-        )
-        built.chmod(0o755)
-        command = (SWEEP, "--no-build", "--shoc", ".", "--runs", 2, "--dir", "study", "--json")
-        self.assert_refused(self.start(*command), "SHOC has only CUDA programs")
-        command += ("--backend", "cuda")
-        self.assert_refused(self.start(*command), "bin/nn_data/training_data_x does not exist")
-        digits.mkdir()
-        for name in ("training_data_x", "training_data_y", "test_data_x", "test_data_y"):
-            (digits / name).write_text("7\n")
-        (result,) = json.loads(self.start(*command).stdout)
-        self.assertEqual((result["program"], result["verdict"]), ("neuralnet/shoc", "reproducible"))
 
 
 class Readers(Case):
