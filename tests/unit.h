@@ -12,7 +12,8 @@
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-/* pytest runs each case in a process of its own, so that a crash fails only that one. Run by hand, a program runs all. */
+/* pytest runs each case in a process of its own, so that a crash fails only that one. Run by hand, a program
+ * runs all. */
 __attribute__((constructor)) static void choose_case(void)
 {
     cmocka_set_test_filter(getenv("RIFFLE_TEST_CASE"));

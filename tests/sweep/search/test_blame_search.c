@@ -88,7 +88,8 @@ static void run_blame(simulation *sweep, faulty_program program)
     simulated_launcher launcher = {program, .store = &sweep->store};
     run_pool pool = {simulate, .jobs = 1, .deadline = INFINITY};
     symbol_cache symbols = {0};
-    sweep_subject subject = {&options, &description, &sweep->store, &symbols, &pool, .program = {&launcher}};
+    sweep_subject subject = {&options, &description, &sweep->store,
+                             &symbols, &pool,        .program.launcher = &launcher};
     problem found = {0};
     sweep_summary summary;
     assert_true(first_runs_make(&subject, &found) && sweep_make_runs(&subject, 0, RUNS, &found));
