@@ -60,11 +60,14 @@ $(BUILD)/tests/gpu/spmv-marked $(BUILD)/tests/gpu/spmv-disabled: bench/spmv/cuda
 format:
 	clang-format -i $(SOURCES)
 
+# The analyser's default, of 225,000 states for each function, takes a third of CI's time.
+ANALYSER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=20000
+
 lint: $(HEADER)
 	scripts/check_layers.py
 	clang-format --dry-run --Werror $(SOURCES)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
-	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include $(MPI_FLAGS) $(HELPER_INCLUDES) -fopenmp
+	    clang-tidy --quiet FILE -- $(ANALYSER_BUDGET) -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include $(MPI_FLAGS) $(HELPER_INCLUDES) -fopenmp
 	shellcheck .ci/run bench/demo scripts/install-deps packaging/riffle.in
 	flake8 --max-line-length 125 scripts tests tests/fixtures/record bench bench/sweep
 	mypy --strict --cache-dir $(BUILD)/mypy scripts bench/speed bench/study

@@ -37,7 +37,7 @@ static float cost_with_hints(const layout_search *search, const value_encoding *
 
 static bool is_tiny(const value_encoding *encoding, float_parts parts)
 {
-    return parts.field < 1 << (encoding->exponent_bits - 2);
+    return parts.field < (1 << encoding->exponent_bits) / 4;
 }
 
 /* A float that is about to underflow looks just like an integer. It is believed where others drift side by side

@@ -12,11 +12,12 @@ static const format_reader *const readers[] = {
     &pickle_reader,
     &fortran_reader,
     &table_reader,
+    NULL,
 };
 
 const format_reader *reader_find(const reader_input *input)
 {
-    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+    for (size_t i = 0; readers[i]; i++) {
         bool is_recognised = readers[i]->recognises(input);
         rewind(input->file);
         if (is_recognised)

@@ -127,7 +127,7 @@ void value_swap(void *values, size_t count, size_t width)
  * few wild values are allowed, for a header. */
 static bool looks_like(value_type type, const uint8_t *start, size_t size, uint64_t whole_size)
 {
-    size_t width = value_type_size(type), modest = 0, wild = 0;
+    size_t width = type == TYPE_F32 ? sizeof(float) : sizeof(double), modest = 0, wild = 0;
     for (size_t at = 0; at + width <= size; at += width) {
         long double magnitude = fabsl(value_read(start + at, type));
         if (magnitude > 1e-20L && magnitude < 1e20L)

@@ -63,11 +63,16 @@ static const char *take_value(char *const **words, const char *option)
     return *word ? word + (*word == '=') : (*words)[1] ? *++*words : NULL;
 }
 
+static string_list read_response_file(const char *name, const char *directory)
+{
+    SCOPED char *path = resolve(name, directory);
+    return words_read(path);
+}
+
 static bool read_option_with_value(build_flags *into, char *const **words, const char *directory,
                                    uint32_t depth)
 {
     const char *given;
-    SCOPED char *path = NULL;
     for (size_t i = 0; i < COUNT_OF(with_values); i++) {
         if ((given = take_value(words, with_values[i].given))) {
             string_list_add_copy(&into->kept, with_values[i].kept);
@@ -80,7 +85,7 @@ static bool read_option_with_value(build_flags *into, char *const **words, const
         read_list(into, words_split(given, ','), directory, depth);
     else if ((given = take_value(words, "--options-file")) || (given = take_value(words, "-optf")) ||
              (given = take_value(words, "@")))
-        read_list(into, words_read(path = resolve(given, directory)), directory, depth);
+        read_list(into, read_response_file(given, directory), directory, depth);
     else if (!starts_with(**words, "-stdlib") &&
              ((given = take_value(words, "-std")) || (given = take_value(words, "--std"))))
         into->standard = copy_text(given);

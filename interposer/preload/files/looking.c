@@ -80,7 +80,7 @@ static bool resolve(char **answer, const char *path, char *buffer, size_t size)
     if (status == 0 && !riffle_entry_exists(&call->first))
         status = -ENOENT;
     if (is_in_view)
-        *answer = riffle_files_result(status) == 0
+        *answer = riffle_files_result(status) == 0 && call
                       ? give_path(buffer, size, riffle_path_or_root(call->first.seen))
                       : NULL;
     riffle_call_close(call);

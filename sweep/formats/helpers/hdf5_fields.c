@@ -136,7 +136,7 @@ static hdf5_field open_complex(field_place place, hid_t stored, const string_lis
     shape_add_extent(&place.shape, 2);
     hdf5_field part = open_part(place, H5Tget_member_type(stored, 0));
     hid_t pair = H5Tcreate(H5T_COMPOUND, 2 * part.size);
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < names->count; i++)
         H5Tinsert(pair, names->items[i], i * part.size, part.memory_type);
     return make_array(part, 2, pair);
 }
