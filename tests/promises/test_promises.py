@@ -20,8 +20,8 @@ def contents(folder):
     return {path: path.read_bytes() for part in ("runs", "objects") for path in (folder / part).rglob("*") if path.is_file()}
 
 
-class Release(DocExamples):
-    """Part of a Case that has `archive`, which holds what one release offered."""
+class Stored:
+    """Part of a Case that has `archive`, which holds sweeps and tokens."""
 
     def setUp(self):
         super().setUp()
@@ -49,20 +49,6 @@ class Release(DocExamples):
             self.skipTest("the recorded programs need a newer libc")
         return found
 
-    def assert_printed(self, done, lines):
-        """A summary for people may be laid out anew, but it leads with the same verdict."""
-        if lines[0].startswith("{"):
-            self.assertEqual(lost_values(json.loads(done.stdout), json.loads("".join(lines)), MAY_CHANGE), {})
-        else:
-            self.assertEqual(done.stdout.split(":")[0], lines[0].split(":")[0])
-            self.assertEqual(self.shell(lines[-1]).returncode, 0, lines[-1])
-
-    def test_the_first_sweep(self):
-        self.assert_printed(*self.run_transcript("README.md"))
-
-    def test_coding_an_order(self):
-        self.assert_printed(*self.run_transcript("docs/method.md"))
-
     def test_its_sweeps_open_whole(self):
         self.unpack()
         for sweep in sorted(self.folder.glob("sweeps/*")):
@@ -81,6 +67,28 @@ class Release(DocExamples):
             with self.subTest(replay["command"]):
                 done = self.shell(replay["command"])
                 self.assertEqual((done.returncode, done.stdout), (replay["status"], replay["stdout"]), done.stderr)
+
+
+class Unreleased(Stored, Case):
+    archive = TESTS / "fixtures/unreleased.tar.gz"
+
+
+class Release(Stored, DocExamples):
+    """The same for an archive of all that one release offered."""
+
+    def assert_printed(self, done, lines):
+        """A summary for people may be laid out anew, but it leads with the same verdict."""
+        if lines[0].startswith("{"):
+            self.assertEqual(lost_values(json.loads(done.stdout), json.loads("".join(lines)), MAY_CHANGE), {})
+        else:
+            self.assertEqual(done.stdout.split(":")[0], lines[0].split(":")[0])
+            self.assertEqual(self.shell(lines[-1]).returncode, 0, lines[-1])
+
+    def test_the_first_sweep(self):
+        self.assert_printed(*self.run_transcript("README.md"))
+
+    def test_coding_an_order(self):
+        self.assert_printed(*self.run_transcript("docs/method.md"))
 
     def test_the_tokens_in_its_sweeps_give_what_was_stored(self):
         self.unpack()
