@@ -11,8 +11,8 @@ PREFIXES = {
     "cuda": 'CUDACC="riffle cc --loops nvcc"',
 }
 BLIND_SPOTS = {
-    "mri-gridding": ("it writes only a flag, and not its grid",),
-    "cutcp": ("it writes only a checksum and two planes of its lattice",),
+    "mri-gridding": ("the program writes only a flag, and not its grid",),
+    "cutcp": ("the program writes only a checksum and two planes of its lattice",),
 }
 
 
@@ -40,7 +40,8 @@ def read_arguments(folder: Path, name: str) -> tuple[list[Path], list[str]]:
 
 def call(root: Path, binary: Path, data: Optional[Path]) -> Call:
     name = binary.name
-    require([binary])
+    if not binary.is_file():
+        raise Missing(f"its build has failed, or is unfinished: {binary} does not exist")
     if data and name in FILES and (data / name).is_dir():
         inputs, parameters = [data / name / file for file in FILES[name].inputs], ["--", *FILES[name].operands]
     else:

@@ -42,7 +42,7 @@ def explain_untested(cell: Cell, summary: Row, prefix: Optional[str]) -> tuple[s
     if reason.startswith(PLAIN_FAILURE):
         return "crashes", reason
     if prefix and reason.startswith((NO_MARKED_LOOP, NO_KERNEL_BUILT)):
-        return "not tested", f"{reason}; it needs a build with {prefix}"
+        return "not tested", f"{reason}; if the build lacked {prefix}, build again with that"
     return "nothing to vary" if reason.startswith(NOTHING_TO_VARY) and not summary["gaps"] else "not tested", reason
 
 
