@@ -5,6 +5,7 @@
 RIFFLE_EMBED(asset_style, "plots/report.css");
 RIFFLE_EMBED(asset_theme, "plots/theme.gp");
 RIFFLE_EMBED(asset_worst_order, "plots/worst_order.gp");
+RIFFLE_EMBED(asset_panels, "plots/panels.gp");
 RIFFLE_EMBED(asset_codes, "plots/codes.gp");
 RIFFLE_EMBED(asset_spread, "plots/spread.gp");
 RIFFLE_EMBED(asset_error_by_code, "plots/error_by_code.gp");

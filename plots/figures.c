@@ -1,6 +1,7 @@
 #include "plots/figures.h"
 
 #include "plots/assets.h"
+#include "plots/order_words.h"
 #include "plots/phrases.h"
 
 #include <math.h>
@@ -12,14 +13,12 @@ static double error_of(const sweep_summary *summary, const sum_summary *sum, siz
     return sum ? sum->signed_ulps.items[run] : summary->rel_errors.items[run];
 }
 
-/* The code of the order that this run's configuration varies: its loop's, or else its first site's. */
-static double leading_code_of(const sweep_summary *summary, size_t run)
+const order_summary *figure_leading_site(const sweep_summary *summary, riffle_config config)
 {
-    bool is_loop = summary->runs.items[run].config == RIFFLE_CONFIG_LOOP;
-    FOR_EACH(site, summary->orders)
-        if ((site->kind == RIFFLE_ORDER_LOOP) == is_loop && !isnan(site->codes.items[run]))
-            return site->codes.items[run];
-    return NAN;
+    bool is_loop = config == RIFFLE_CONFIG_LOOP;
+    const order_summary *site = LIST_FIND(
+        each, summary->orders, (each->kind == RIFFLE_ORDER_LOOP) == is_loop && each->configs.count > 0);
+    return site && summary_find_orders(site, config) ? site : NULL;
 }
 
 /* False where the run has no such point. The scripts know a configuration by its number. */
@@ -61,20 +60,23 @@ char *figure_error_by_code(figure_source *source, const sum_summary *sum)
     const sweep_summary *summary = source->summary;
     script drawn;
     script_begin(&drawn);
-    bool is_present[RIFFLE_CONFIG_COUNT] = {0};
+    const order_summary *present[RIFFLE_CONFIG_COUNT] = {0};
     fputs("$runs << EOD\n", drawn.out);
     for (size_t i = 0; i < summary->runs.count; i++) {
-        riffle_config config = summary->runs.items[i].config;
-        if (config != RIFFLE_CONFIG_BASELINE)
-            is_present[config] |=
-                add_error(&drawn, config, leading_code_of(summary, i), error_of(summary, sum, i));
+        run_label run = summary->runs.items[i];
+        const order_summary *site = figure_leading_site(summary, run.config);
+        const config_orders *orders = site ? summary_find_orders(site, run.config) : NULL;
+        const uint32_t *found = orders ? LIST_FIND(index, orders->runs, *index == run.index) : NULL;
+        if (found && add_error(&drawn, run.config, orders->codes.items[found - orders->runs.items],
+                               error_of(summary, sum, i)))
+            present[run.config] = site;
     }
     end_errors(&drawn, sum);
-    fputs("present = \"", drawn.out);
-    for (riffle_config config = RIFFLE_CONFIG_LOOP; config > RIFFLE_CONFIG_BASELINE; config--)
-        if (is_present[config])
-            fprintf(drawn.out, "%u ", config);
-    fputs("\"\n", drawn.out);
+    fprintf(drawn.out, "array sizes[%d]\npresent = \"\"\n", RIFFLE_CONFIG_COUNT);
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+        if (present[config])
+            fprintf(drawn.out, "present = \"%u \" . present\nsizes[%u] = \"%s\"\n", config, config,
+                    phrase_order_sizes(present[config], summary_find_orders(present[config], config)).text);
     return script_finish(&drawn, source, asset_error_by_code);
 }
 
@@ -100,39 +102,52 @@ char *figure_worst_order(figure_source *source, const sum_summary *sum)
     return script_finish(&drawn, source, asset_worst_order);
 }
 
-/* Hardware beside amplified, as far as the site has either. */
-static bool has_panel(const order_summary *site, riffle_config config)
+typedef struct {
+    const config_orders *items[RIFFLE_CONFIG_COUNT];
+    size_t count;
+} panel_list;
+
+/* Every configuration that recorded an order, each followed by those with the same team. */
+static panel_list arrange_panels(const order_summary *site)
 {
-    if (site->examples[config].n == 0)
-        return false;
-    if (site->kind == RIFFLE_ORDER_LOOP)
-        return config == RIFFLE_CONFIG_LOOP;
-    return config == RIFFLE_CONFIG_REPEAT || config == RIFFLE_CONFIG_SCHEDULE;
+    panel_list panels = {0};
+    bool is_placed[RIFFLE_CONFIG_COUNT] = {0};
+    FOR_EACH(leader, site->configs) {
+        FOR_EACH(each, site->configs) {
+            if (!is_placed[each->measures.config] && summary_have_like_teams(leader, each)) {
+                is_placed[each->measures.config] = true;
+                panels.items[panels.count++] = each;
+            }
+        }
+    }
+    return panels;
 }
 
-static void begin_panels(script *drawn, const order_summary *site)
+static panel_list begin_panels(script *drawn, const order_summary *site,
+                               phrase (*size_of)(const order_summary *, const config_orders *))
 {
+    panel_list panels = arrange_panels(site);
     script_begin(drawn);
-    fputs("panels = \"", drawn->out);
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
-        if (has_panel(site, config))
-            fprintf(drawn->out, "%u ", config);
-    fprintf(drawn->out, "\"\nitems = \"%s\"\n", phrase_items(site));
+    fprintf(drawn->out, "items = \"%s\"\npanels = \"\"\narray sizes[%zu]\n", phrase_items(site), panels.count);
+    for (size_t i = 0; i < panels.count; i++)
+        fprintf(drawn->out, "panels = panels . \" %u\"\nsizes[%zu] = \"%s\"\n",
+                panels.items[i]->measures.config, i + 1, size_of(site, panels.items[i]).text);
+    fputs(asset_panels, drawn->out);
+    return panels;
 }
 
 char *figure_codes(figure_source *source, const order_summary *site)
 {
     script drawn;
-    begin_panels(&drawn, site);
-    uint32_t last_run = 1;
+    begin_panels(&drawn, site, phrase_order_sizes);
+    uint32_t last_run = 0;
     fputs("$runs << EOD\n", drawn.out);
-    for (size_t i = 0; i < source->summary->runs.count; i++) {
-        run_label run = source->summary->runs.items[i];
-        if (!has_panel(site, run.config) || isnan(site->codes.items[i]))
-            continue;
-        last_run = run.index < last_run ? last_run : run.index + 1;
-        fprintf(drawn.out, "%u %u %.6f\n", run.config, run.index + 1, site->codes.items[i]);
-        drawn.points++;
+    FOR_EACH(orders, site->configs) {
+        for (size_t i = 0; i < orders->runs.count; i++, drawn.points++) {
+            uint32_t run = orders->runs.items[i];
+            last_run = run > last_run ? run : last_run;
+            fprintf(drawn.out, "%u %u %.6f\n", orders->measures.config, run, orders->codes.items[i]);
+        }
     }
     fprintf(drawn.out, "EOD\nlast_run = %u\n", last_run);
     return script_finish(&drawn, source, asset_codes);
@@ -141,17 +156,15 @@ char *figure_codes(figure_source *source, const order_summary *site)
 char *figure_run_order(figure_source *source, const order_summary *site)
 {
     script drawn;
-    begin_panels(&drawn, site);
-    fputs("array sizes[4]\n", drawn.out);
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
-        fprintf(drawn.out, "sizes[%u] = %u\n", config, site->examples[config].n);
+    panel_list panels = begin_panels(&drawn, site, phrase_example_size);
+    fprintf(drawn.out, "array lengths[%zu]\n", panels.count);
+    for (size_t i = 0; i < panels.count; i++)
+        fprintf(drawn.out, "lengths[%zu] = %u\n", i + 1, panels.items[i]->example.n);
     fputs("$places << EOD\n", drawn.out);
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
-        if (!has_panel(site, config))
-            continue;
-        FOR_EACH(point, site->examples[config].points)
-            fprintf(drawn.out, "%u %u %u\n", config, point->item, point->place);
-        drawn.points += site->examples[config].points.count;
+    FOR_EACH(orders, site->configs) {
+        FOR_EACH(point, orders->example.points)
+            fprintf(drawn.out, "%u %u %u\n", orders->measures.config, point->item, point->place);
+        drawn.points += orders->example.points.count;
     }
     fputs("EOD\n", drawn.out);
     return script_finish(&drawn, source, asset_run_order);

@@ -20,6 +20,7 @@ typedef enum {
     DRIFTING,
     RESPELT,
     UNTESTED,
+    UNPROVEN,
     STEADY,
     STANDINGS
 } standing;
@@ -37,7 +38,7 @@ static standing standing_of(const quantity *of, bool has_tolerances)
     case VERDICT_REPRODUCIBLE:
         return STEADY;
     case VERDICT_UNTESTED:
-        return UNTESTED;
+        return of->caveat ? UNPROVEN : UNTESTED;
     case VERDICT_DRIFTS:
         if (has_tolerances && of->exceeds_tolerance)
             return EXCEEDING;
@@ -271,8 +272,10 @@ overview overview_make(const quantity_list *quantities, bool has_tolerances)
 {
     selection by[STANDINGS] = {0};
     FOR_EACH(each, *quantities) {
-        selection *own = &by[standing_of(each, has_tolerances)];
-        LIST_ADD(*own, each);
+        standing stands = standing_of(each, has_tolerances);
+        /* A copy goes by the name of its marked value, unless it is a reason to fail. */
+        if (!each->is_printed_copy || stands <= EXCEEDING)
+            LIST_ADD(by[stands], each);
     }
     writer out = {.names_outputs = !quantities_share_output(quantities)};
     add_names(&out, by[DIVERGING].count == 1 ? "diverges" : "diverge", VERDICT_DIVERGES, by[DIVERGING].items,
@@ -287,6 +290,11 @@ overview overview_make(const quantity_list *quantities, bool has_tolerances)
                              name_some(&out, by[RESPELT].items, by[RESPELT].count).text));
     sort(&by[STEADY], compare_interest);
     add_names(&out, "untested", VERDICT_UNTESTED, by[UNTESTED].items, by[UNTESTED].count);
+    sort(&by[UNPROVEN], compare_interest);
+    if (by[UNPROVEN].count > 0)
+        add_line(&out, "did not move", VERDICT_UNTESTED,
+                 phrase_make("%s; but %s", name_some(&out, by[UNPROVEN].items, by[UNPROVEN].count).text,
+                             by[UNPROVEN].items[0]->caveat));
     add_names(&out, by[STEADY].count == 1 ? "never moves" : "never move", VERDICT_REPRODUCIBLE,
               by[STEADY].items, by[STEADY].count);
     add_growth(&out, quantities);

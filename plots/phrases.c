@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 const char phrase_about_gaps[] = "close each gap, or pass with --allow-gaps";
 
@@ -72,6 +73,26 @@ const char *phrase_two_measures(const sweep_summary *summary)
     return isfinite(by_quantity) && floor(by_quantity) > by_value
                ? "the table judges each value alone, even one near zero; a quantity is judged by its own scale"
                : "";
+}
+
+static double relative_error_of(const sum_summary *sum)
+{
+    return sum->is_zero ? INFINITY : sum->worst_error / fabs(strtod(or_empty(sum->exact), NULL));
+}
+
+phrase phrase_agreement_is_not_accuracy(const sweep_summary *summary)
+{
+    enum { ULPS_THAT_COST_A_DIGIT = 10 };
+    const sum_summary *worst = NULL;
+    FOR_EACH(sum, summary->sums)
+        if ((sum->is_zero ? sum->worst_error > 0 : sum->worst_ulps >= ULPS_THAT_COST_A_DIGIT) &&
+            (!worst || relative_error_of(sum) > relative_error_of(worst)))
+            worst = sum;
+    if (!worst)
+        return (phrase){""};
+    return phrase_make(
+        "these are the digits on which runs agree; against its exact value, sum %s has as few as %.1f",
+        phrase_shortened(worst->name, LONGEST_NAME).text, quantity_digits_kept(relative_error_of(worst)));
 }
 
 phrase phrase_tolerance(const sweep_summary *summary)

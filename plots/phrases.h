@@ -25,6 +25,7 @@ const char *phrase_meaning(const conclusion *reached);
 const char *phrase_example(const conclusion *reached);
 phrase phrase_confidence(const sweep_summary *summary);
 const char *phrase_two_measures(const sweep_summary *summary);
+phrase phrase_agreement_is_not_accuracy(const sweep_summary *summary);
 phrase phrase_tolerance(const sweep_summary *summary);
 phrase phrase_proposal(const sweep_summary *summary, const char *path); /* NULL where none was written */
 phrase phrase_unused_tolerances(const sweep_summary *summary);

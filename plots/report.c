@@ -4,6 +4,7 @@
 #include "plots/causes.h"
 #include "plots/figures.h"
 #include "plots/html.h"
+#include "plots/order_words.h"
 #include "plots/phrases.h"
 #include "plots/quantity_section.h"
 
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The tables list every sum and site; only the leading ones get figures. */
+/* The tables list every sum and site; only the leading ones get figures, and the marked loop. */
 enum { MOST_SUMS_DRAWN = 3, MOST_SITES_DRAWN = 2 };
 
 static void write_items(const report *out, const string_list *items)
@@ -57,8 +58,8 @@ static void write_verdict(const report *out)
 static void write_configuration_table(const report *out)
 {
     static const char *const headings[] = {
-        "configuration",          "verdict",         "runs", "distinct results", "values that differ",
-        "largest relative error", "digits to trust", NULL};
+        "configuration",          "verdict",           "runs", "distinct results", "values that differ",
+        "largest relative error", "digits that agree", NULL};
     static const char *const varied[RIFFLE_CONFIG_COUNT] = {
         [RIFFLE_CONFIG_REPEAT] = "nothing: plain reruns",
         [RIFFLE_CONFIG_GEOMETRY] = "team, grid and block size",
@@ -88,6 +89,7 @@ static void write_configurations(const report *out)
     const sweep_summary *summary = out->summary;
     fputs("<h2>Configurations</h2>\n", out->page);
     write_configuration_table(out);
+    html_remark(out->page, "Digits", phrase_agreement_is_not_accuracy(summary).text);
     html_remark(out->page, "Digits", phrase_two_measures(summary));
     FOR_EACH(note, summary->conclusion.notes)
         html_remark(out->page, "Note", *note);
@@ -151,7 +153,7 @@ static void write_sum_table(const report *out)
                        sum->name, sum->likely_reason);
 }
 
-static void draw_sum(report *out, const sum_summary *sum)
+static void draw_sum_errors(report *out, const sum_summary *sum)
 {
     char *svg = figure_spread(&out->source, sum);
     if (!page_begin_figure(out, svg))
@@ -161,8 +163,11 @@ static void draw_sum(report *out, const sum_summary *sum)
                "(dashed). One ulp is %s.",
                sum->name, phrase_count(sum->worst_slot).text, phrase_number(sum->ulp).text);
     page_end_figure(out, svg);
+}
 
-    svg = figure_worst_order(&out->source, sum);
+static void draw_worst_order(report *out, const sum_summary *sum)
+{
+    char *svg = figure_worst_order(&out->source, sum);
     if (!page_begin_figure(out, svg))
         return;
     html_print(out->page,
@@ -186,6 +191,22 @@ static void draw_spread(report *out)
     page_end_figure(out, svg);
 }
 
+/* Completes the caption of the errors by code. */
+static void name_coded_sites(const report *out)
+{
+    const order_summary *loop = figure_leading_site(out->summary, RIFFLE_CONFIG_LOOP), *first = NULL;
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; !first && config < RIFFLE_CONFIG_LOOP; config++)
+        first = figure_leading_site(out->summary, config);
+    fputs(" against the code of the run's order. That is the order", out->page);
+    if (first)
+        html_print(out->page, " of the %s of %s%s", phrase_items(first), first->site,
+                   loop ? ", or under loop," : "");
+    if (loop)
+        html_print(out->page, " of the iterations of %s", loop->site);
+    fputs(". A trend within one configuration would mean that the result depends on who goes first.",
+          out->page);
+}
+
 static void write_errors(report *out)
 {
     const sum_summary *first = out->summary->sums.items;
@@ -193,8 +214,10 @@ static void write_errors(report *out)
         write_sum_table(out);
     else
         draw_spread(out);
-    for (size_t i = 0; i < out->summary->sums.count && i < MOST_SUMS_DRAWN; i++)
-        draw_sum(out, &out->summary->sums.items[i]);
+    for (size_t i = 0; i < out->summary->sums.count && i < MOST_SUMS_DRAWN; i++) {
+        draw_sum_errors(out, &out->summary->sums.items[i]);
+        draw_worst_order(out, &out->summary->sums.items[i]);
+    }
 
     char *svg = figure_error_by_code(&out->source, first);
     if (!page_begin_figure(out, svg))
@@ -204,18 +227,16 @@ static void write_errors(report *out)
                    phrase_count(first->worst_slot).text);
     else
         fputs("Each run's largest difference", out->page);
-    fputs(" against the code of the run's order: that of its longest marked loop in the loop configuration, "
-          "and otherwise that of the first site below. A trend would mean that the result depends on who goes "
-          "first.",
-          out->page);
+    name_coded_sites(out);
     page_end_figure(out, svg);
 }
 
-static void write_measures(const report *out, const order_measures *measures)
+static void write_measures(const report *out, const config_orders *orders)
 {
-    uint32_t fewest = measures->fewest_items, most = measures->most_items;
+    const order_measures *measures = &orders->measures;
     html_print(out->page, "<td class=\"left\">%s</td>", riffle_config_name(measures->config));
-    html_cell(out->page, fewest == most ? phrase_count(most).text : phrase_make("%u–%u", fewest, most).text);
+    html_cell(out->page, phrase_range(orders->smallest_team, orders->largest_team).text);
+    html_cell(out->page, phrase_range(measures->fewest_items, measures->most_items).text);
     html_cell(out->page, phrase_count(measures->orders).text);
     html_cell(out->page, phrase_count(measures->distinct).text);
     html_cell(out->page, phrase_count(measures->distinct_first).text);
@@ -225,18 +246,25 @@ static void write_measures(const report *out, const order_measures *measures)
 
 static void write_order_table(const report *out)
 {
-    static const char *const headings[] = {"site",           "configuration",     "items",
-                                           "runs",           "distinct orders",   "distinct first items",
-                                           "entropy (bits)", "mean displacement", NULL};
+    static const char *const headings[] = {"site",
+                                           "configuration",
+                                           "team",
+                                           "items",
+                                           "runs",
+                                           "distinct orders",
+                                           "distinct first items",
+                                           "entropy (bits)",
+                                           "mean displacement",
+                                           NULL};
     html_begin_table(out->page, headings, 2);
     FOR_EACH(site, out->summary->orders) {
         fputs("<tbody>", out->page);
-        FOR_EACH(measures, site->configs) {
+        FOR_EACH(orders, site->configs) {
             fputs("<tr>", out->page);
-            if (measures == site->configs.items)
+            if (orders == site->configs.items)
                 html_print(out->page, "<th rowspan=\"%s\"><b>%s</b><small>%s</small></th>",
                            phrase_count(site->configs.count).text, phrase_items(site), site->site);
-            write_measures(out, measures);
+            write_measures(out, orders);
             fputs("</tr>\n", out->page);
         }
         fputs("</tbody>", out->page);
@@ -244,7 +272,8 @@ static void write_order_table(const report *out)
     html_end_table(out->page);
     fputs("<p class=\"note\">Displacement is the mean distance between an item's place in launch order and in "
           "run order, as a share of the items: 0 in order, and near 0.33 when all orders are equally likely. N "
-          "runs cannot show more than log<sub>2</sub> N bits.</p>\n",
+          "runs cannot show more than log<sub>2</sub> N bits. Orders of different lengths, as under geometry, "
+          "always count as distinct.</p>\n",
           out->page);
 }
 
@@ -273,26 +302,39 @@ static void write_kernels(const report *out)
     html_end_table(out->page);
 }
 
-/* False where the site has nothing to draw. */
-static bool draw_site(report *out, const order_summary *site)
+static void draw_codes(report *out, const order_summary *site)
 {
     char *svg = figure_codes(&out->source, site);
     if (!page_begin_figure(out, svg))
-        return false;
-    html_print(out->page,
-               "The order of the %s of %s, coded in each run as its rank among all orders: 0 is launch order "
-               "and 1 its reverse. Equally likely orders fill the panel evenly.",
-               phrase_items(site), site->site);
+        return;
+    html_print(
+        out->page,
+        "The order of the %s of %s, in each run. Its code is its rank among all n! orders of n items, "
+        "divided by n!: launch order is 0, and its reverse 1 − 1/n!. Equally likely orders spread evenly "
+        "over those n! values. ",
+        phrase_items(site), site->site);
+    if (site->kind == RIFFLE_ORDER_LOOP)
+        fputs("riffle permutes and records this order under loop alone.", out->page);
+    else
+        html_print(out->page, "riffle permutes this order under schedule alone. %s",
+                   phrase_unlike_teams(site).text);
     page_end_figure(out, svg);
-    svg = figure_run_order(&out->source, site);
-    if (page_begin_figure(out, svg)) {
-        html_print(out->page,
-                   "Launch order against run order for the same %s, in the first run of each panel. The dashed "
-                   "line is launch order.",
-                   phrase_items(site));
-        page_end_figure(out, svg);
-    }
-    return true;
+}
+
+static void draw_run_order(report *out, const order_summary *site)
+{
+    char *svg = figure_run_order(&out->source, site);
+    if (!page_begin_figure(out, svg))
+        return;
+    html_print(
+        out->page,
+        "Run order against launch order for the %s of %s, in each configuration's first recorded run. The "
+        "dashed line is launch order.%s",
+        phrase_items(site), site->site,
+        LIST_FIND(each, site->configs, each->example.points.count < each->example.n)
+            ? " A long order is sampled evenly."
+            : "");
+    page_end_figure(out, svg);
 }
 
 static void write_orders(report *out)
@@ -300,16 +342,22 @@ static void write_orders(report *out)
     if (out->summary->orders.count == 0)
         return;
     fputs("<h2>The orders that really ran</h2>\n", out->page);
-    for (size_t i = 0, drawn = 0; i < out->summary->orders.count && drawn < MOST_SITES_DRAWN; i++)
-        drawn += draw_site(out, &out->summary->orders.items[i]);
+    size_t drawn = 0;
+    FOR_EACH(site, out->summary->orders) {
+        if (site->configs.count > 0 &&
+            (drawn++ < MOST_SITES_DRAWN || site == figure_leading_site(out->summary, RIFFLE_CONFIG_LOOP))) {
+            draw_codes(out, site);
+            draw_run_order(out, site);
+        }
+    }
     write_order_table(out);
 }
 
 static void write_footer(const report *out)
 {
     const sweep_description *sweep = out->summary->description;
-    if (out->source.problem)
-        html_print(out->page, "<p class=\"note\">Figures are missing: %s.</p>\n", out->source.problem);
+    if (out->source.gnuplot.problem)
+        html_print(out->page, "<p class=\"note\">Figures are missing: %s.</p>\n", out->source.gnuplot.problem);
     html_print(out->page, "<footer>riffle %s · %s · %s · policy %s · seed %s</footer>\n</body></html>\n",
                sweep->version, sweep->started, or_empty(sweep->processor), riffle_policy_name(sweep->policy),
                phrase_count(sweep->seed).text);
@@ -317,7 +365,7 @@ static void write_footer(const report *out)
 
 const char *report_write(FILE *page, const sweep_summary *summary)
 {
-    report out = {page, summary, {summary, NULL}, 0};
+    report out = {page, summary, {summary, {.seconds = GNUPLOT_SECONDS}}, 0};
     write_verdict(&out);
     quantity_section_write_overview(&out);
     write_advice(&out);
@@ -336,5 +384,5 @@ const char *report_write(FILE *page, const sweep_summary *summary)
     fputs("<h2>Not tested</h2>\n", page);
     write_items(&out, &summary->conclusion.not_tested);
     write_footer(&out);
-    return out.source.problem;
+    return out.source.gnuplot.problem;
 }

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Returns NULL, or why the page has no figures. */
+/* Returns NULL, or why the page lacks some figure. */
 const char *report_write(FILE *page, const sweep_summary *summary);
 
 #endif

@@ -1,7 +1,6 @@
 #include "plots/script.h"
 
 #include "plots/assets.h"
-#include "plots/gnuplot.h"
 #include "plots/html.h"
 
 #include <math.h>
@@ -60,7 +59,7 @@ char *script_finish(script *drawn, figure_source *source, const char *plot)
 {
     fputs(plot, drawn->out);
     fclose(drawn->out);
-    char *figure = drawn->points > 0 ? gnuplot_draw(&source->problem, drawn->text, drawn->size) : NULL;
+    char *figure = drawn->points > 0 ? gnuplot_draw(&source->gnuplot, drawn->text, drawn->size) : NULL;
     figure = figure ? put_names(figure, &drawn->names) : NULL;
     free(drawn->text);
     string_list_free(&drawn->names);

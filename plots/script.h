@@ -3,6 +3,7 @@
 #ifndef RIFFLE_PLOTS_SCRIPT_H
 #define RIFFLE_PLOTS_SCRIPT_H
 
+#include "plots/gnuplot.h"
 #include "sweep/model/phrase.h"
 #include "sweep/model/summary.h"
 
@@ -10,7 +11,7 @@
 
 typedef struct {
     const sweep_summary *summary;
-    const char *problem; /* why some figure could not be drawn */
+    gnuplot_session gnuplot;
 } figure_source;
 
 typedef struct {

@@ -176,7 +176,9 @@ static void print_sweep(const sweep_summary *summary, const char *folder)
     print_sums(summary);
     print_kernels(summary);
     print_races(&summary->conclusion.races);
-    print_line("digits:", phrase_two_measures(summary));
+    phrase accuracy = phrase_agreement_is_not_accuracy(summary);
+    print_line("digits:", accuracy.text);
+    print_line(*accuracy.text ? "" : "digits:", phrase_two_measures(summary));
     print_line("confidence:", phrase_confidence(summary).text);
     print_advice(summary, folder);
     print_notes("note:", &summary->conclusion.notes);

@@ -5,7 +5,7 @@ set encoding utf8
 name(config) = word("baseline repeat geometry schedule loop", config + 1)
 colour(config) = word("#30000000 #30D55E00 #30009E73 #300072B2 #30CC79A7", config + 1)
 marker(config) = int(word("13 5 9 7 11", config + 1))
-heading(config) = config == 1 ? "hardware (repeat)" : "amplified (" . name(config) . ")"
+heading(config) = word("held hardware resized amplified reordered", config + 1) . (config == 4 ? " loops (" : " (") . name(config) . ")"
 only(config, value) = column(1) == config ? value : NaN
 error_label(has_reference) = has_reference ? "result − exact sum (ulps)" : "largest relative difference"
 set border 3 linecolor rgb "#555555"

@@ -1,6 +1,8 @@
 #include "common/command/capture.h"
 
 #include <errno.h>
+#include <math.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +20,26 @@ static char *take_text(int file)
     return text;
 }
 
-captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size)
+/* False where it had to be killed. waitpid has no time limit of its own, so with one it polls. */
+static bool wait_for(pid_t child, int32_t *status, double seconds)
+{
+    enum { POLL_MICROSECONDS = 2000 };
+    double deadline = monotonic_seconds() + seconds;
+    for (bool is_killed = false;;) {
+        pid_t ended = waitpid(child, status, isfinite(seconds) && !is_killed ? WNOHANG : 0);
+        if (ended > 0 || (ended < 0 && errno != EINTR))
+            return !is_killed;
+        if (monotonic_seconds() < deadline) {
+            usleep(POLL_MICROSECONDS);
+        } else {
+            kill(child, SIGKILL);
+            is_killed = true;
+        }
+    }
+}
+
+captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size,
+                     double seconds)
 {
     /* Files in memory, unlike pipes, cannot fill up. */
     int input = memfd_create("input", MFD_CLOEXEC), output = memfd_create("output", MFD_CLOEXEC),
@@ -34,10 +55,9 @@ captured capture_fed(const char *const *command, char *const *environment, const
     if (is_ready)
         error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environment);
     posix_spawn_file_actions_destroy(&actions);
-    while (is_ready && error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    bool timed_out = is_ready && error == 0 && !wait_for(child, &status, seconds);
     close(input);
-    captured done = {status == 0, error, take_text(output), take_text(errors)};
+    captured done = {status == 0, timed_out, error, take_text(output), take_text(errors)};
     if (error != 0) {
         free(done.errors);
         done.errors = format_text("cannot start '%s': %s", command[0], strerror(error));
@@ -47,7 +67,7 @@ captured capture_fed(const char *const *command, char *const *environment, const
 
 captured capture(const char *const *command)
 {
-    return capture_fed(command, environ, "", 0);
+    return capture_fed(command, environ, "", 0, INFINITY);
 }
 
 void captured_free(captured *done)

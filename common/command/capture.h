@@ -5,14 +5,16 @@
 #include "common/base/text.h"
 
 typedef struct {
-    bool succeeded;
+    bool succeeded, timed_out;
     int32_t start_error;   /* an errno, or 0 */
     char *output, *errors; /* the caller frees both; the second says why where the tool could not start */
 } captured;
 
-/* `command` ends with NULL. Safe from several threads. The second gives it `text` on standard input. */
+/* `command` ends with NULL. Safe from several threads. The second gives it `text` on standard input, and kills
+ * it after `seconds`. */
 captured capture(const char *const *command);
-captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size);
+captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size,
+                     double seconds);
 void captured_free(captured *done);
 #define SCOPED_CAPTURE __attribute__((cleanup(captured_free))) captured
 

@@ -1,15 +1,19 @@
-/* `riffle entropy`: codes an order, decodes a rank, or measures a set of orders. */
+/* `riffle entropy`: codes an order, decodes a rank, or measures a set of orders or those of a sweep. */
 #include "common/base/version.h"
 #include "common/command/failure.h"
 #include "entropy/gmp/code.h"
+#include "plots/order_words.h"
 #include "sweep/cli/commands.h"
+#include "sweep/cli/session.h"
 #include "sweep/judge/orders.h"
 #include "sweep/store/forms.h"
+#include "sweep/store/results.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 enum { MOST_ITEMS = 1 << 28, LONGEST_SHOWN = 24 };
 
@@ -36,11 +40,13 @@ static const struct argp_option table[] = {
 
 const command_syntax entropy_syntax = {
     .name = "entropy",
-    .operands = "[FILE]",
-    .purpose = "code an order of 0...n-1",
-    .description = "Codes an order of 0...n-1, from FILE or standard input, as its rank among all n!.\v"
+    .operands = "[FILE | DIR]",
+    .purpose = "code an order, or show those of a sweep",
+    .description = "Codes an order of 0...n-1, from FILE or standard input, as its rank among all n!. "
+                   "Given the DIR of a sweep, measures the orders that its runs took.\v"
                    "Example:\n"
-                   "  echo 2 0 1 | riffle entropy",
+                   "  echo 2 0 1 | riffle entropy\n"
+                   "  riffle entropy --json riffle-out",
     .options = table,
     .take = take_size,
     .mixes_operands = true,
@@ -173,6 +179,24 @@ static void print_plainly(json_t *result)
     }
 }
 
+static void show_sweep(const char *directory, const entropy_choices *options)
+{
+    if (options->measures || options->decoded_size >= 0)
+        fail("%s reads a file, and '%s' is a directory", options->measures ? "--lines" : "--decode", directory);
+    sweep_session session = {0};
+    session_open_stored(&session, directory);
+    sweep_summary made = {.description = &session.description};
+    SCOPED run_list runs = store_list_runs(&session.store);
+    orders_summarise(&made, &session.store, &runs);
+    session_check(&session);
+    if (options->json)
+        results_print_orders(stdout, &made);
+    else
+        orders_print(stdout, &made);
+    summary_free(&made);
+    session_close(&session);
+}
+
 int32_t command_entropy(int32_t count, char **arguments)
 {
     entropy_choices options = {.decoded_size = -1};
@@ -183,6 +207,11 @@ int32_t command_entropy(int32_t count, char **arguments)
         fail("--lines and --decode cannot be used together");
 
     bool is_piped = !*files || strcmp(*files, "-") == 0;
+    struct stat status;
+    if (!is_piped && stat(*files, &status) == 0 && S_ISDIR(status.st_mode)) {
+        show_sweep(*files, &options);
+        return EXIT_SUCCESS;
+    }
     /* That drops a byte-order mark, and makes typographic blanks plain. */
     input from = {.name = is_piped ? "standard input" : *files,
                   .to_ascii = iconv_open("ASCII//TRANSLIT", "UTF-8")};

@@ -32,7 +32,7 @@ static char *write_report(sweep_store *store, const sweep_summary *made, const c
     fclose(page);
     store_write(store, path, need(html), size);
     if (problem)
-        fprintf(stderr, "riffle: the report has no figures: %s\n", problem);
+        fprintf(stderr, "riffle: figures are missing from the report: %s\n", problem);
     free(html);
     free(path);
     char *folder = printable(directory, strlen(directory)),

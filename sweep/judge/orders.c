@@ -2,27 +2,24 @@
 
 #include "entropy/gmp/code.h"
 
-#include <math.h>
-
 /* A scatter plot gains nothing from more. */
 enum { MOST_EXAMPLE_POINTS = 1024 };
 
 typedef struct {
     order_summary summary;
     riffle_order_set sets[RIFFLE_CONFIG_COUNT];
+    config_orders taken[RIFFLE_CONFIG_COUNT];
 } site_orders;
 
 typedef LIST(site_orders) site_list;
 
-static site_orders *find_site(site_list *sites, const run_order *order, size_t run_count)
+static site_orders *find_site(site_list *sites, const run_order *order)
 {
     FOR_EACH(site, *sites)
         if (site->summary.kind == order->kind && strcmp(site->summary.site, order->site) == 0)
             return site;
     order_summary added = {order->kind, copy_text(order->site), order->n,
                            .code_bits = riffle_code_bits(order->n)};
-    for (size_t i = 0; i < run_count; i++)
-        LIST_ADD(added.codes, NAN);
     LIST_ADD(*sites, (site_orders){.summary = added});
     return &sites->items[sites->count - 1];
 }
@@ -37,20 +34,41 @@ static order_example sample(const uint32_t *items, uint32_t n)
     return example;
 }
 
-static void add_run(site_list *sites, sweep_store *store, const run_list *runs, size_t index)
+/* A region's own team is the length of its order of threads. A marked loop's is not recorded. */
+static uint32_t team_behind(const run *of, const run_order *order)
 {
-    const run *run = &runs->items[index];
-    riffle_config config = run->token.config;
-    uint32_t *all_items = store_load_orders(store, run), *items = all_items;
-    for (size_t i = 0; all_items && i < run->orders.count; items += run->orders.items[i++].n) {
-        uint32_t n = run->orders.items[i].n;
-        site_orders *site = find_site(sites, &run->orders.items[i], runs->count);
-        riffle_order_set_add(&site->sets[config], items, n);
-        site->summary.codes.items[index] = riffle_code_estimate(items, n);
-        if (site->summary.examples[config].n == 0)
-            site->summary.examples[config] = sample(items, n);
+    if (order->kind == RIFFLE_ORDER_BLOCKS || order->kind == RIFFLE_ORDER_WARPS)
+        return 0;
+    const run_order *threads =
+        LIST_FIND(each, of->orders, each->kind == RIFFLE_ORDER_THREADS && strcmp(each->site, order->site) == 0);
+    return threads ? threads->n : of->team;
+}
+
+static void add_order(config_orders *taken, const run *of, const run_order *order, const uint32_t *items)
+{
+    uint32_t team = team_behind(of, order);
+    if (taken->runs.count == 0)
+        taken->example = sample(items, order->n);
+    if (taken->runs.count == 0 || team < taken->smallest_team)
+        taken->smallest_team = team;
+    if (team > taken->largest_team)
+        taken->largest_team = team;
+    taken->team = taken->smallest_team == taken->largest_team ? team : 0;
+    LIST_ADD(taken->runs, of->index);
+    LIST_ADD(taken->teams, team);
+    LIST_ADD(taken->codes, riffle_code_estimate(items, order->n));
+}
+
+static void add_run(site_list *sites, sweep_store *store, const run *of)
+{
+    SCOPED uint32_t *all_items = store_load_orders(store, of);
+    const uint32_t *items = all_items;
+    for (size_t i = 0; all_items && i < of->orders.count; items += of->orders.items[i++].n) {
+        const run_order *order = &of->orders.items[i];
+        site_orders *site = find_site(sites, order);
+        riffle_order_set_add(&site->sets[of->token.config], items, order->n);
+        add_order(&site->taken[of->token.config], of, order, items);
     }
-    free(all_items);
 }
 
 order_measures orders_measure(riffle_order_set *set, riffle_config config)
@@ -68,8 +86,12 @@ order_measures orders_measure(riffle_order_set *set, riffle_config config)
 static order_summary finish_site(site_orders *site)
 {
     for (riffle_config config = RIFFLE_CONFIG_BASELINE; config < RIFFLE_CONFIG_COUNT; config++) {
-        if (config != RIFFLE_CONFIG_BASELINE && site->sets[config].count > 0)
-            LIST_ADD(site->summary.configs, orders_measure(&site->sets[config], config));
+        config_orders *taken = &site->taken[config];
+        taken->measures = orders_measure(&site->sets[config], config);
+        if (config != RIFFLE_CONFIG_BASELINE && taken->runs.count > 0)
+            LIST_ADD(site->summary.configs, *taken);
+        else
+            config_orders_free(taken);
         riffle_order_set_free(&site->sets[config]);
     }
     return site->summary;
@@ -80,7 +102,7 @@ static order_measures_list copy_block_orders(const sweep_summary *summary, const
     order_measures_list copy = {0};
     const order_summary *site = LIST_FIND(each, summary->orders, strcmp(each->site, kernel) == 0);
     for (size_t i = 0; site && i < site->configs.count; i++)
-        LIST_ADD(copy, site->configs.items[i]);
+        LIST_ADD(copy, site->configs.items[i].measures);
     return copy;
 }
 
@@ -100,8 +122,9 @@ static void add_kernels(sweep_summary *summary, const run_list *runs)
 void orders_summarise(sweep_summary *summary, sweep_store *store, const run_list *runs)
 {
     SCOPED site_list sites = {0};
-    for (size_t i = 0; i < runs->count; i++)
-        add_run(&sites, store, runs, i);
+    FOR_EACH(each, *runs)
+        if (description_measures(summary->description, each))
+            add_run(&sites, store, each);
     for (riffle_order_kind kind = 0; kind < RIFFLE_ORDER_KINDS; kind++)
         FOR_EACH(site, sites)
             if (site->summary.kind == kind)

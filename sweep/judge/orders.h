@@ -6,7 +6,7 @@
 #include "sweep/model/summary.h"
 #include "sweep/store/runs.h"
 
-/* Fills in the summary's orders, and its kernels. */
+/* Fills in the orders and the kernels of a summary that has its description. */
 void orders_summarise(sweep_summary *summary, sweep_store *store, const run_list *runs);
 
 order_measures orders_measure(riffle_order_set *set, riffle_config config);

@@ -2,6 +2,7 @@
 
 #include "sweep/judge/array_axes.h"
 #include "sweep/judge/growth.h"
+#include "sweep/model/phrase.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,13 @@ static void mark_untested(quantity *of, const char *reason)
     of->verdict = VERDICT_UNTESTED;
     of->detail = copy_text(reason);
     of->digits = 0;
+}
+
+static void mark_unproven(quantity *of, const char *caveat)
+{
+    if (of->verdict == VERDICT_REPRODUCIBLE)
+        of->caveat = caveat;
+    mark_untested(of, phrase_make("it never moved, but %s", caveat).text);
 }
 
 static void move_tally(tally_list *to, quantity_tally *from)
@@ -71,7 +79,7 @@ static void join_plain(tally_list *amplified, tally_list *plain)
         if (place && quantity_has_moved(&each->shown)) {
             tally_join(&amplified->items[*place], each);
         } else if (!place && (quantity_has_moved(&each->shown) || places.count == 0)) {
-            mark_untested(&each->shown, "only plain runs were compared");
+            mark_unproven(&each->shown, "only plain runs were compared");
             move_tally(amplified, each);
         }
     }
@@ -93,8 +101,8 @@ quantity_list quantities_conclude(tally_list *amplified, tally_list *plain)
     return list;
 }
 
-void quantities_mark_untested(quantity_list *list, const char *reason)
+void quantities_mark_untested(quantity_list *list, const char *caveat)
 {
     FOR_EACH(each, *list)
-        mark_untested(each, reason);
+        mark_unproven(each, caveat);
 }

@@ -11,6 +11,6 @@ tally_list quantities_take(reference *against);
 quantity_list quantities_conclude(tally_list *amplified, tally_list *plain);
 
 /* For a sweep that proves nothing: what never moved in it is not known to be reproducible. */
-void quantities_mark_untested(quantity_list *list, const char *reason);
+void quantities_mark_untested(quantity_list *list, const char *caveat);
 
 #endif

@@ -163,7 +163,8 @@ bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_descri
         summary->quantities = findings.quantities;
         findings.quantities = (quantity_list){0};
         if (summary->conclusion.ruling.verdict == VERDICT_UNTESTED)
-            quantities_mark_untested(&summary->quantities, "it never moved, but the sweep is untested");
+            quantities_mark_untested(&summary->quantities, summary->evidence.has_gap ? "the sweep has a gap"
+                                                                                     : "the sweep is untested");
         choose_plotted(&summary->quantities);
         summary->advice = advice_make(summary, allowances_of(description));
     }

@@ -50,12 +50,15 @@ typedef struct {
     array_shape shape;
     bool is_type_guessed;  /* so that no tolerance passes it */
     bool is_real;          /* has floating-point values, which alone can drift */
+    bool is_printed_copy;  /* of marked values: see sweep/judge/printed_copies.h */
     uint32_t shown_digits; /* the most that its values are printed with, or that its type holds */
     char *sole_value;      /* the reference's, as text; NULL unless it is one number */
 
-    verdict verdict;   /* VERDICT_UNTESTED where no run's values could be held against it */
-    char *detail;      /* why it diverges or is untested, or its largest drift; NULL where it never moves */
-    bool is_reordered; /* it diverges only in the order of its values or lines */
+    verdict verdict; /* VERDICT_UNTESTED where no run's values could be held against it */
+    char *detail;    /* why it diverges or is untested, or its largest drift; NULL where it never moves */
+    const char
+        *caveat; /* static. Where it was compared and never moved, but is untested: why that proves nothing */
+    bool is_reordered;           /* it diverges only in the order of its values or lines */
     bool differs_beyond_numbers; /* as in a word or its size, so that its errors do not tell all */
     uint64_t values, values_differing;
     riffle_token

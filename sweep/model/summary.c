@@ -7,6 +7,24 @@ const conclusion *summary_last_word(const sweep_summary *summary)
     return summary->blame ? &summary->blame->conclusion : &summary->conclusion;
 }
 
+const config_orders *summary_find_orders(const order_summary *site, riffle_config config)
+{
+    return LIST_FIND(each, site->configs, each->measures.config == config);
+}
+
+bool summary_have_like_teams(const config_orders *a, const config_orders *b)
+{
+    return a->smallest_team == b->smallest_team && a->largest_team == b->largest_team;
+}
+
+void config_orders_free(config_orders *orders)
+{
+    free(orders->runs.items);
+    free(orders->teams.items);
+    free(orders->codes.items);
+    free(orders->example.points.items);
+}
+
 void summary_take_worst_orders(sweep_summary *summary, worst_order_list *found)
 {
     string_list *not_tested = &summary->conclusion.not_tested;
@@ -68,10 +86,9 @@ void summary_free(sweep_summary *summary)
     }
     FOR_EACH(site, summary->orders) {
         free(site->site);
+        FOR_EACH(orders, site->configs)
+            config_orders_free(orders);
         free(site->configs.items);
-        free(site->codes.items);
-        for (riffle_config config = 0; config < RIFFLE_CONFIG_COUNT; config++)
-            free(site->examples[config].points.items);
     }
     FOR_EACH(kernel, summary->kernels) {
         free(kernel->name);

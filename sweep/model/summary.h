@@ -71,15 +71,23 @@ typedef struct {
     LIST(order_point) points;
 } order_example;
 
+/* The orders that one site took under one configuration. A team of 0 stands for none, as on a GPU. */
+typedef struct {
+    order_measures measures;
+    uint32_t team; /* that all of them share, or else 0 */
+    uint32_t smallest_team, largest_team;
+    LIST(uint32_t) runs, teams; /* these three have an item for each order; the first is its run's index */
+    LIST(double) codes;         /* its rank among all orders, from 0 to 1 */
+    order_example example;      /* the first */
+} config_orders;
+
 /* The orders that one site really took. */
 typedef struct {
     riffle_order_kind kind;
     char *site;
     uint32_t items;
     double code_bits;
-    order_measures_list configs;
-    run_series codes;                            /* each order's rank among all, from 0 to 1 */
-    order_example examples[RIFFLE_CONFIG_COUNT]; /* from the first run of each; `n` is 0 for none */
+    LIST(config_orders) configs; /* those that recorded any */
 } order_summary;
 
 typedef struct {
@@ -129,6 +137,11 @@ typedef struct {
 
 /* Blame may have seen more than the sweep, so where there is one, it has the last word. */
 const conclusion *summary_last_word(const sweep_summary *summary);
+
+/* NULL where that configuration recorded none there. */
+const config_orders *summary_find_orders(const order_summary *site, riffle_config config);
+bool summary_have_like_teams(const config_orders *a, const config_orders *b);
+void config_orders_free(config_orders *orders);
 
 /* Moves each to its sum, or says why there is none. */
 void summary_take_worst_orders(sweep_summary *summary, worst_order_list *found);

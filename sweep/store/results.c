@@ -91,6 +91,7 @@ static const json_field quantity_fields[] = {
     FIELD(quantity, "scale", scale, 0),
     FIELD_AS(quantity, "type", type, &value_type_form),
     FIELD(quantity, "type_guessed", is_type_guessed, 0),
+    FIELD(quantity, "printed_copy", is_printed_copy, ABSENT_IF_ZERO),
     FIELD(quantity, "reordered", is_reordered, 0),
     FIELD(quantity, "exceeds_tolerance", exceeds_tolerance, 0),
     FIELD(quantity, "detail", detail, NULL_IF_ZERO),
@@ -171,13 +172,20 @@ static const json_field config_measure_fields[] = {
     {.form = &measures_form},
 };
 
+static const json_field config_order_fields[] = {
+    FIELD_AS(config_orders, NULL, measures, RECORD_OF(order_measures, config_measure_fields)),
+    FIELD(config_orders, "team", team, NULL_IF_ZERO),
+    FIELD_AS(config_orders, "values", codes, LIST_OF(&real_form)),
+    FIELD_AS(config_orders, "runs", runs, &counts_form),
+    FIELD_AS(config_orders, "teams", teams, &counts_form),
+};
+
 static const json_field order_fields[] = {
     FIELD_AS(order_summary, "kind", kind, NAME_BY(order_kind_name, RIFFLE_ORDER_KINDS)),
     FIELD(order_summary, "site", site, 0),
     FIELD(order_summary, "items", items, 0),
     FIELD(order_summary, "code_bits", code_bits, 0),
-    FIELD_AS(order_summary, "configurations", configs,
-             LIST_OF(RECORD_OF(order_measures, config_measure_fields))),
+    FIELD_AS(order_summary, "configurations", configs, LIST_OF(RECORD_OF(config_orders, config_order_fields))),
 };
 
 static const char *const amplified_names[] = RIFFLE_AMPLIFIED_NAMES;
@@ -344,6 +352,15 @@ static void print_published(FILE *out, const json_form *form, const void *value)
 void results_print_comparison(FILE *out, const shown_comparison *compared)
 {
     print_published(out, RECORD_OF(shown_comparison, comparison_fields), compared);
+}
+
+static const json_field orders_alone_fields[] = {
+    FIELD_AS(sweep_summary, "orders", orders, LIST_OF(RECORD_OF(order_summary, order_fields))),
+};
+
+void results_print_orders(FILE *out, const sweep_summary *summary)
+{
+    print_published(out, RECORD_OF(sweep_summary, orders_alone_fields), summary);
 }
 
 static const json_field fit_fields[] = {

@@ -34,6 +34,9 @@ typedef struct {
 
 void results_print_comparison(FILE *out, const shown_comparison *compared);
 
+/* For `riffle entropy DIR`. */
+void results_print_orders(FILE *out, const sweep_summary *summary);
+
 /* For `riffle compare`. */
 void results_print_agreement(FILE *out, const sweep_agreement *made);
 

@@ -1,5 +1,8 @@
 """The HTML report."""
 import html.parser
+import os
+import re
+import shutil
 import urllib.parse
 import xml.dom.minidom
 
@@ -44,7 +47,7 @@ class Report(Case):
             self.assertIn(words, page.text)
         self.assertEqual([link for link in page.links if not link.startswith(("#", "data:"))], [])
         saved = [urllib.parse.unquote(link.split(",", 1)[1]) for link in page.links if link.startswith("data:")]
-        self.assertEqual((page.tags.count("svg"), len(saved)), (8, 8))
+        self.assertEqual((page.tags.count("svg"), len(saved)), (10, 10))
         digits, array, *of_points = map(xml.dom.minidom.parseString, saved)
         self.assertIn("noise", digits.toxml())
         self.assertGreater(len(array.getElementsByTagName("polygon")), 9)
@@ -57,6 +60,32 @@ class Report(Case):
             self.sweep(compiled("programs/behaviours.c"), case, runs=3)
             self.assertIn("largest relative difference", self.page().text)
             self.assertNotIn("Figures are missing", self.page().text)
+
+    @needs_tool("gnuplot")
+    def test_every_configuration_has_a_panel_and_like_teams_are_neighbours(self):
+        repeat, schedule, loop = "hardware (repeat)", "amplified (schedule)", "reordered loops (loop)"
+        geometry = ["resized (geometry)", "3-16 threads"]
+        for team, titles in (("2", [repeat, "2 threads", *geometry, schedule, "8 threads", loop, "8 threads"]),
+                             ("8", [repeat, "8 threads", schedule, "8 threads", loop, "8 threads", *geometry])):
+            self.sweep(compiled("programs/ordered_work.c"), runs=3, env={"OMP_NUM_THREADS": team})
+            figures = [re.sub("<[^>]*>", "", each.split("</figure>")[0])
+                       for each in (self.store / "report.html").read_text().split("<figure>")]
+            (threads,) = [each for each in figures if "code of the order of threads" in each]
+            self.assertEqual(re.findall(r"[a-z ]+ \(\w+\)|[\d-]+ threads", threads.split("Figure")[0]), titles)
+            self.assertEqual("repeat (2 threads) and schedule (8 threads) cannot be compared" in threads, team == "2")
+            self.assertEqual(sum("code of the order of iterations" in each for each in figures), 1)
+
+    @needs_tool("gnuplot")
+    def test_a_gnuplot_that_hangs_costs_only_that_figure(self):
+        self.sweep(compiled("programs/ordered_work.c"), runs=2)
+        figures = self.page().tags.count("svg")
+        hangs_once = f'#!/bin/sh\nmkdir hung && exec sleep 1000\nexec {shutil.which("gnuplot")} "$@"\n'
+        (self.folder / "gnuplot").write_text(hangs_once)
+        (self.folder / "gnuplot").chmod(0o755)
+        done = self.riffle("report", self.store, env={"PATH": f"{self.folder}:{os.environ['PATH']}"})
+        self.assertEqual((done.returncode, self.page().tags.count("svg")), (0, figures - 1))
+        for text in (done.stderr, self.page().text):
+            self.assertIn("gnuplot ran past its time limit", text)
 
     def test_it_is_drawn_again_from_the_store_alone(self):
         self.sweep(compiled("programs/behaviours.c"), "drift")

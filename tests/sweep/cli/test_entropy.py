@@ -4,7 +4,12 @@ import math
 import random
 import resource
 
-from harness import Case
+from harness import Case, by_name, compiled
+
+
+def rank_of(order):
+    return sum(sum(later < item for later in order[place:]) * math.factorial(len(order) - 1 - place)
+               for place, item in enumerate(order))
 
 
 class Entropy(Case):
@@ -21,8 +26,7 @@ class Entropy(Case):
 
     def test_a_long_order_against_the_definition_and_back(self):
         order = random.Random(1).sample(range(320), 320)
-        rank = sum(sum(later < item for later in order[place:]) * math.factorial(319 - place)
-                   for place, item in enumerate(order))
+        rank = rank_of(order)
         (self.folder / "order").write_text(" ".join(map(str, order)))
         found = self.answer("", "order")
         self.assertEqual((found["rank"], found["value"]), (str(rank), rank / math.factorial(320)))
@@ -33,6 +37,32 @@ class Entropy(Case):
     def test_a_set_of_orders(self):
         found = self.answer("0 1\n1 0\r\n\n1 0\r0 1\n", "--lines")
         self.assertEqual([found[key] for key in ("orders", "distinct", "entropy_bits", "displacement")], [4, 2, 1, 0.25])
+
+    def test_a_stored_sweep_gives_each_runs_value_and_team(self):
+        summary = self.sweep(compiled("programs/ordered_work.c"), runs=4, env={"OMP_NUM_THREADS": "2"})
+        self.assertEqual(self.answer("", self.store), {"format": 1, "orders": summary["orders"]})
+        sites = {site["kind"]: by_name(site["configurations"]) for site in summary["orders"]}
+        for kind, config, n in (("threads", "schedule", 8), ("chunks", "repeat", 40), ("chunks", "schedule", 40),
+                                ("loop", "loop", 30)):
+            orders, found = self.stored_orders(config, kind, n), sites[kind][config]
+            self.assertEqual((len(orders), len(found["values"]), found["runs"]), (4, 4, [0, 1, 2, 3]))
+            for order, value in zip(orders, found["values"]):
+                self.assertAlmostEqual(value, rank_of(order) / math.factorial(n), delta=2 ** -50)
+        for kind in ("threads", "chunks"):
+            self.assertEqual({name: each["team"] for name, each in sites[kind].items()},
+                             {"repeat": 2, "geometry": None, "schedule": 8, "loop": 8})
+        # One thread has no order, but its chunks do.
+        self.assertEqual([sites[kind]["geometry"][key] for kind in ("threads", "chunks") for key in ("runs", "teams")],
+                         [[0, 2, 3], [16, 3, 64], [0, 1, 2, 3], [16, 1, 3, 64]])
+        self.assertRegex(self.riffle("entropy", self.store).stdout,
+                         r"(?s)the chunks of .*\n  geometry +1-64 +40 +4 .*OMP_NUM_THREADS=8")
+
+    def test_a_directory_with_no_orders_or_no_sweep(self):
+        self.assert_refused(self.riffle("entropy", self.folder), "sweep")
+        self.sweep("echo", "1.5", runs=2)
+        self.assertEqual(self.answer("", self.store)["orders"], [])
+        self.assertIn("recorded no order", self.riffle("entropy", self.store).stdout)
+        self.assert_refused(self.riffle("entropy", "--lines", self.store), "--lines reads a file")
 
     def test_what_is_no_order_is_named(self):
         for text, options, words in (("0 1 1", (), "1 (item 3) is repeated"), ("1 2 3", (), "3 (item 3) is out of range"),

@@ -89,7 +89,7 @@ class InCi(Case):
             errors="surrogateescape",
         )
         self.assertEqual(done.returncode, 1, done.stderr)
-        self.assertNotIn("no figures", done.stderr)
+        self.assertNotIn("figures are missing", done.stderr)
         self.assertNotIn("\x1b", done.stdout)
         self.assertIn("<script>", json.loads((self.store / "summary.json").read_text())["accumulators"][0]["name"])
         self.assertEqual(Tags((self.store / "report.html").read_text()).seen & {"script", "table"}, {"table"})

@@ -37,6 +37,11 @@ class Gaps(Case):
         self.assert_verdict(self.schedules(outsiders(), "idle_pool", env=pool), "reproducible")
         self.assertIn("OPENBLAS_NUM_THREADS=1", self.schedules(outsiders(), "busy_pool", env=pool)["detail"])
 
+    def test_what_never_moved_beside_a_gap_is_said_to_be_compared(self):
+        shown = self.riffle("run", "--runs", 2, *SCHEDULE, "--", outsiders(), "thread").stdout
+        self.assertRegex(shown, r"\n  did not move: .*; but the sweep has a gap\n")
+        self.assertNotIn("\n  untested:", shown)
+
     def test_a_gap_is_shown_everywhere_and_can_be_allowed_without_new_runs(self):
         arguments = ("--runs", 2, "--junit", "junit.xml", "--", outsiders(), "thread")
         for subcommand in ("blame", "run"):
