@@ -1,6 +1,7 @@
 #include "sweep/judge/findings.h"
 
 #include "entropy/measure.h"
+#include "sweep/judge/printed_copies.h"
 #include "sweep/judge/quantities.h"
 #include "sweep/judge/remarks.h"
 #include "sweep/judge/ruling.h"
@@ -129,9 +130,10 @@ static uint32_t smallest_team(const judging *state, verdict shown)
     return shown == VERDICT_REPRODUCIBLE ? 0 : smallest;
 }
 
-static config_finding tally(const judging *state, riffle_config config, reference *against)
+static config_finding tally(const judging *state, riffle_config config, reference *against,
+                            const copy_list *copies)
 {
-    config_finding finding = {.values = count_values(against)};
+    config_finding finding = {.values = count_values(against) - copies->count};
     LIST(riffle_digest) digests = {0};
     const run *farthest = NULL;
     for (size_t i = 0; i < state->runs->count; i++) {
@@ -159,6 +161,7 @@ static config_finding tally(const judging *state, riffle_config config, referenc
     }
     finding.runs = (uint32_t)digests.count;
     finding.distinct = riffle_count_distinct(NULL, digests.items, digests.count);
+    copies_merge_differing(against, copies);
     finding.values_differing = comparison_take_differing(against);
     free(digests.items);
     if (farthest) {
@@ -209,7 +212,8 @@ static bool may_be_real_timer(const config_finding *finding, const run *standard
             (finding->verdict == VERDICT_DRIFTS && finding->max_rel_error > LARGEST_ROUNDING_ERROR));
 }
 
-static config_finding judge_config(const judging *state, riffle_config config, reference *against)
+static config_finding judge_config(const judging *state, riffle_config config, reference *against,
+                                   const copy_list *copies)
 {
     const run *baseline = state->findings->baseline;
     if (config == RIFFLE_CONFIG_REPEAT && !against)
@@ -226,7 +230,7 @@ static config_finding judge_config(const judging *state, riffle_config config, r
     if (obstacle)
         return untested(format_text("%s", obstacle));
 
-    config_finding finding = tally(state, config, against);
+    config_finding finding = tally(state, config, against, copies);
     if (may_be_real_timer(&finding, against->run)) {
         char *reason =
             format_text("plain reruns differ (%s), but that may be a timer: riffle cannot hold the clock "
@@ -251,10 +255,12 @@ static tally_list judge_against(const judging *state, const run *standard, riffl
                                 riffle_config last)
 {
     reference against = {0};
+    SCOPED copy_list copies = {0};
     if (standard) {
         against =
             reference_open(standard, &state->experiment, &state->filter, description_rules(state->description));
         reference_learn(&against, state->runs);
+        copies = copies_find(&against, state->runs);
         difference chance = {0};
         if (standard == state->findings->baseline && state->experiment.again)
             chance = comparison_compare(&against, state->experiment.again);
@@ -267,7 +273,7 @@ static tally_list judge_against(const judging *state, const run *standard, riffl
     bool counts = first != RIFFLE_CONFIG_REPEAT;
     for (riffle_config config = first; config <= last; config++) {
         if (state->description->configs[config])
-            state->findings->configs[config] = judge_config(state, config, standard ? &against : NULL);
+            state->findings->configs[config] = judge_config(state, config, standard ? &against : NULL, &copies);
         counts |= state->findings->configs[config].verdict != VERDICT_UNTESTED;
     }
     tally_list tallies = standard && counts ? quantities_take(&against) : (tally_list){0};
