@@ -91,7 +91,7 @@ phrase phrase_agreement_is_not_accuracy(const sweep_summary *summary)
     if (!worst)
         return (phrase){""};
     return phrase_make(
-        "these are the digits on which runs agree; against its exact value, sum %s has as few as %.1f",
+        "these are the digits on which runs agree; against its exact value, sum %s keeps about %.1f",
         phrase_shortened(worst->name, LONGEST_NAME).text, quantity_digits_kept(relative_error_of(worst)));
 }
 

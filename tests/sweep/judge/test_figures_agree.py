@@ -29,4 +29,4 @@ class Digits(Case):
         shown = self.riffle("report", self.store).stdout
         self.assertRegex(shown, r"repeat +reproducible .* all\n")
         for text in (shown, (self.store / "report.html").read_text()):
-            self.assertRegex(text, r"the digits on which runs agree; against its exact value, sum \w+ has as few as 5\.2")
+            self.assertRegex(text, r"the digits on which runs agree; against its exact value, sum \w+ keeps about 5\.2")
