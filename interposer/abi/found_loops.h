@@ -3,6 +3,7 @@
 #define RIFFLE_HEADER_FOUND_H
 
 #define RIFFLE_FOUND_SYMBOL "riffle_found_runtime_1"
+#define RIFFLE_PROBE_SYMBOL "riffle_probe_runtime_1"
 
 typedef __UINT64_TYPE__ riffle_found_word;
 
@@ -27,5 +28,10 @@ typedef struct {
     void (*end)(void);
     void (*prepare_gpu)(void);
 } riffle_found_runtime;
+
+/* For a sum that runs in its written order. The sentence names it and says why, and never moves or changes. */
+typedef struct {
+    void (*note_in_order)(const char *sentence, __UINT32_TYPE__ is_undecided);
+} riffle_probe_runtime;
 
 #endif

@@ -51,9 +51,11 @@ typedef enum {
     RIFFLE_CHUNK_UNCHECKED,   /* a sum was never checked: a misuse, unless the program was failing anyway */
     RIFFLE_CHUNK_MISUSE,
     RIFFLE_CHUNK_UNTESTED,
-    RIFFLE_CHUNK_FAULT,       /* a deadlock or a GPU fault */
-    RIFFLE_CHUNK_EXCUSE,      /* why riffle may be to blame, should the run fail */
-    RIFFLE_CHUNK_LASTING_GAP, /* it counts in RIFFLE_TRIALS even if it began outside them, as a thread does */
+    RIFFLE_CHUNK_FAULT,        /* a deadlock or a GPU fault */
+    RIFFLE_CHUNK_EXCUSE,       /* why riffle may be to blame, should the run fail */
+    RIFFLE_CHUNK_LASTING_GAP,  /* it counts in RIFFLE_TRIALS even if it began outside them, as a thread does */
+    RIFFLE_CHUNK_SUM_IN_ORDER, /* detail: 1 if --loops could not decide on it, 0 if the program fixes its order
+                                */
     RIFFLE_CHUNK_KINDS
 } riffle_chunk_kind;
 

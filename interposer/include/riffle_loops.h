@@ -14,6 +14,11 @@
 #pragma GCC diagnostic ignored "-Wmisleading-indentation"
 #endif
 
+/* A loop that asks to be vectorised no longer can be. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 #include "interposer/abi/found_loops.h"
 
 #ifdef __CUDACC__
@@ -39,10 +44,12 @@ extern void *riffle_found_look_up(void *, const char *) __asm__("dlsym");
 
 /* NULL outside riffle. */
 __attribute__((weak, visibility("hidden"))) const riffle_found_runtime *riffle_found_calls;
+__attribute__((weak, visibility("hidden"))) const riffle_probe_runtime *riffle_probe_calls;
 
 __attribute__((constructor)) static void riffle_found_start(void)
 {
     riffle_found_calls = (const riffle_found_runtime *)riffle_found_look_up(0, RIFFLE_FOUND_SYMBOL);
+    riffle_probe_calls = (const riffle_probe_runtime *)riffle_found_look_up(0, RIFFLE_PROBE_SYMBOL);
 }
 
 #ifdef __cplusplus
@@ -125,6 +132,29 @@ RIFFLE_FOUND_INLINE void riffle_found_touch(riffle_found_word *range, riffle_fou
     range[1] = address + size > range[1] ? address + size : range[1];
 }
 
+RIFFLE_FOUND_INLINE int riffle_found_tell(const char *sentence, __UINT32_TYPE__ is_undecided)
+{
+#ifndef __CUDA_ARCH__
+    if (__builtin_expect(!!riffle_probe_calls, 0))
+        riffle_probe_calls->note_in_order(sentence, is_undecided);
+#endif
+    return 0;
+}
+
+/* Stands before the statement of a sum that is left in order. Unlike an `if` or a `for`, a `switch` takes no
+ * `else` and adds no path, so the compiler's warnings stay as they were. */
+#if defined(__CUDA_ARCH__)
+#define RIFFLE_FOUND_PROBE(sentence, is_undecided)
+#elif defined(__cplusplus)
+#define RIFFLE_FOUND_PROBE(sentence, is_undecided)                                             \
+    switch (__builtin_is_constant_evaluated() ? 0 : riffle_found_tell(sentence, is_undecided)) \
+    default:
+#else
+#define RIFFLE_FOUND_PROBE(sentence, is_undecided)     \
+    switch (riffle_found_tell(sentence, is_undecided)) \
+    default:
+#endif
+
 #define RIFFLE_FOUND_LOOP(loop, line)                                                         \
     for (riffle_found_loop loop = riffle_found_begin(line); loop.stage != RIFFLE_FOUND_ENDED; \
          riffle_found_end(&loop))
@@ -147,6 +177,10 @@ RIFFLE_FOUND_INLINE void riffle_found_touch(riffle_found_word *range, riffle_fou
             index = (__typeof__(index))riffle_found_next(&loop, (riffle_found_word)index); \
         loop.stage != RIFFLE_FOUND_ENDED;                                                  \
     })
+
+/* The same, where `tell` reports the sums that an overlap leaves in order. */
+#define RIFFLE_FOUND_ENTER_OR(tell, loop, index, test, advance, are_apart, ...) \
+    RIFFLE_FOUND_ENTER(loop, index, test, advance, (are_apart || (loop.trips > 1 && tell)), __VA_ARGS__)
 
 #define RIFFLE_FOUND_LEAVE(loop, index) \
     (void)(index = loop.stage == RIFFLE_FOUND_PERMUTED ? (__typeof__(index))loop.in_order : index)

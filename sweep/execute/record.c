@@ -289,6 +289,9 @@ void record_take_run(run *into, record_reader *reader)
             string_list_add_once(&into->notes, format_text("%s", chunk->name));
         else if (kind == RIFFLE_CHUNK_GAP || kind == RIFFLE_CHUNK_LASTING_GAP)
             string_list_add_once(&into->gaps, format_text("%s", chunk->name));
+        else if (kind == RIFFLE_CHUNK_SUM_IN_ORDER)
+            string_list_add_once(chunk->header.detail ? &into->undecided_sums : &into->fixed_sums,
+                                 format_text("%s", chunk->name));
         else if (kind == RIFFLE_CHUNK_SITE)
             take_site(into, chunk, reader);
         else if (kind == RIFFLE_CHUNK_RACE)

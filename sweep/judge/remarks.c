@@ -215,6 +215,10 @@ void remarks_add_for_runs(sweep_findings *findings, const sweep_description *des
     if (findings->baseline->saw & RIFFLE_SAW_FIXED_TEAM && findings->baseline->saw & RIFFLE_SAW_FREE_TEAM &&
         description->configs[RIFFLE_CONFIG_GEOMETRY])
         LIST_ADD(findings->not_tested, format_text("geometry of the regions that fix their own team size"));
+    if (description->configs[RIFFLE_CONFIG_LOOP]) {
+        string_list_add_copies(&findings->not_tested, &findings->baseline->fixed_sums);
+        string_list_add_copies(&findings->gaps, &findings->baseline->undecided_sums);
+    }
     if (!findings->has_own_chance)
         tell_count_from_order(findings);
     qualify_figures(findings);

@@ -118,6 +118,8 @@ void run_free(run *run)
     kernel_list_free(&run->kernels);
     string_list_free(&run->notes);
     string_list_free(&run->gaps);
+    string_list_free(&run->fixed_sums);
+    string_list_free(&run->undecided_sums);
     string_list_free(&run->ignored);
     string_list_free(&run->binaries);
     string_list_free(&run->scratch_files);

@@ -87,14 +87,15 @@ typedef struct {
     bool follows_trials;      /* in its process */
     LIST(run_output) outputs; /* sorted by run_output_compare */
     LIST(run_order) orders;
-    kernel_list kernels;       /* those launched as twins */
-    string_list notes, gaps;   /* what was out of reach; a gap keeps the sweep from passing */
-    string_list ignored;       /* what its files hold that is no result */
-    string_list scratch_files; /* an example, where it left any */
-    LIST(uint32_t) processes;  /* the ids of its first few */
-    uint32_t readings;         /* equal for runs that read the same times; 0 where that is unknown */
-    uint64_t reading_count;    /* of the clock, by the processes that ended in order */
-    object_name errors;        /* standard error, or in format 1 its end; empty where there was none */
+    kernel_list kernels;                    /* those launched as twins */
+    string_list notes, gaps;                /* what was out of reach; a gap keeps the sweep from passing */
+    string_list fixed_sums, undecided_sums; /* of a baseline: those that ran, and that --loops left in order */
+    string_list ignored;                    /* what its files hold that is no result */
+    string_list scratch_files;              /* an example, where it left any */
+    LIST(uint32_t) processes;               /* the ids of its first few */
+    uint32_t readings;      /* equal for runs that read the same times; 0 where that is unknown */
+    uint64_t reading_count; /* of the clock, by the processes that ended in order */
+    object_name errors;     /* standard error, or in format 1 its end; empty where there was none */
     race_list races;
 
     string_list binaries; /* never stored */

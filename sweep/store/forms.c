@@ -147,6 +147,8 @@ static const json_field run_fields[] = {
     FIELD_AS(run, "orders", orders, LIST_OF(RECORD_OF(run_order, run_order_fields))),
     FIELD(run, "notes", notes, 0),
     FIELD(run, "gaps", gaps, NEW_IN_FORMAT_2),
+    FIELD(run, "fixed_sums", fixed_sums, ABSENT_IF_ZERO),
+    FIELD(run, "undecided_sums", undecided_sums, ABSENT_IF_ZERO),
     FIELD(run, "ignored", ignored, ABSENT_IF_ZERO),
     FIELD(run, "scratch", scratch_files, OPTIONAL_IN_FORMAT_1),
     FIELD_AS(run, "kernels", kernels, LIST_OF(RECORD_OF(run_kernel, run_kernel_fields)), OPTIONAL_IN_FORMAT_1),

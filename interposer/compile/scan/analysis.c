@@ -59,7 +59,10 @@ static void judge_loop(scan_results *into, rewrite_plan *plan, const model *of, 
         results_add_judgement(&into->accumulators, of_addition(whole, each));
     }
     if (plan)
-        rewrite_add_loop(plan, of, loop, carries_sum ? inspector : NULL);
+        rewrite_add_loop(plan, of, loop,
+                         (planned_loop){.inspector = carries_sum ? inspector : NULL,
+                                        .obstacle = whole.obstacle,
+                                        .checks_overlap = whole.needs_run_check});
     free(verdict.obstacle);
     free(verdict.aliases.items);
 }
@@ -125,6 +128,9 @@ void analysis_run(scan_results *into, rewrite_plan *plan, unit *parsed)
         FOR_EACH(each, made->scopes)
             if (is_own_loop(*each))
                 judge_loop(into, plan, made, *each);
+        FOR_EACH(each, made->accesses)
+            if (plan && !root->is_for_device && is_sum(each))
+                sums_in_order_add(plan, made, each);
         if (plan)
             continue;
         FOR_EACH(each, made->accesses)

@@ -80,10 +80,24 @@ static bool rewrite_source(char **table, named_source source, const build_flags 
     return has_changed;
 }
 
+/* Such a build would succeed, and its sweep would say nothing of the sums that were left in order. */
+static void refuse_other_compilers(const char *compiler, const build_flags *flags)
+{
+    if (flags->fortran_source && !flags->only_preprocesses)
+        fail("--loops cannot serve %s on %s: it reads only C, C++ and CUDA. Build Fortran without --loops, and "
+             "mark its loops with riffle_order",
+             compiler, flags->fortran_source);
+    if (flags->sources.count > 0 && word_is_in(compiler, "nvc nvc++ pgcc pgc++ icc icpc xlc xlC xlc++ tcc pcc"))
+        fail("--loops cannot serve %s: it works with gcc, clang and nvcc. Build without --loops, and mark the "
+             "loops with RIFFLE_FOR",
+             compiler);
+}
+
 void compile_with_loops(char **command)
 {
     const char *compiler = need(*command);
     build_flags flags = flags_read(command, true, NULL);
+    refuse_other_compilers(basename(command[riffle_compiler_find(command)]), &flags);
     char *substitutes = NULL;
     bool has_changed = false;
     for (size_t i = 0; !flags.only_preprocesses && i < flags.sources.count; i++)

@@ -117,6 +117,9 @@ static void read_words(build_flags *into, char *const *words, const char *direct
         into->has_openmp |= strcmp(word, "-fopenmp") == 0 || starts_with(word, "-fopenmp=");
         into->breaks_aliasing |= strcmp(word, "-fno-strict-aliasing") == 0;
         into->only_preprocesses |= word_is_in(word, "-E -M -MM --preprocess");
+        if (*word != '-' &&
+            text_matches(NULL, word, "\\.([fF](77|9[05]|0[38]|18)?|for|FOR|ftn|FTN|fpp|FPP|cuf|CUF)$"))
+            into->fortran_source = copy_text(word);
         if (strcmp(word, "-ansi") == 0)
             into->standard = format_text("c89");
         else if (word_is_in(word, kept_whole))

@@ -1,5 +1,6 @@
 #include "interposer/compile/scan/stages.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,24 +33,6 @@ static uint32_t find_room_for_clause(const pragma *directive, uint32_t end)
     return word && !memchr(start, '/', (size_t)(word - start)) ? (uint32_t)(word - text + strlen("for")) : 0;
 }
 
-void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, const char *inspector)
-{
-    position at = loop->node->begin;
-    uint32_t clauses_offset = inspector && loop->directive && may_move_between_threads(of, loop)
-                                  ? find_room_for_clause(loop->directive, at.offset)
-                                  : 0;
-    /* A constant expression can hold no call. */
-    if ((loop->directive && !clauses_offset) || of->function->is_constexpr || of->function->is_template ||
-        scope_find_directive(loop, "simd"))
-        inspector = NULL;
-    planned_loop *known = LIST_FIND(each, *plan, each->at.file == at.file && each->at.offset == at.offset);
-    if (known && !is_same_text(inspector, known->inspector))
-        known->inspector = NULL;
-    if (!known)
-        LIST_ADD(*plan, (planned_loop){at, inspector ? loop->index->variable->name : NULL, copy_text(inspector),
-                                       clauses_offset, tree_is(kid(loop->node, LOOP_START), NODE_BLOCK, NULL)});
-}
-
 /* Finds the indices of the header's two semicolons and its closing parenthesis, unless a macro hides one. */
 static bool split_header(size_t marks[3], const source_file *file, size_t keyword)
 {
@@ -70,6 +53,97 @@ static bool split_header(size_t marks[3], const source_file *file, size_t keywor
         }
     }
     return false;
+}
+
+/* Fills in where the macros go. Returns NULL, or what stands in their way. */
+static const char *find_room(planned_loop *planned, const model *of, const scope *loop)
+{
+    position at = planned->at;
+    /* A constant expression can hold no call. */
+    if (of->function->is_constexpr || of->function->is_template)
+        return "a constexpr function or a template around it";
+    if (scope_find_directive(loop, "simd"))
+        return "an `omp simd` directive";
+    if (!split_header(planned->marks, at.file, source_token_at(at.file, at.offset)))
+        return "a header that a macro writes";
+    if (!loop->directive)
+        return NULL;
+    planned->clauses_offset =
+        may_move_between_threads(of, loop) ? find_room_for_clause(loop->directive, at.offset) : 0;
+    bool asks_runtime =
+        memmem(at.file->text + at.offset, at.file->tokens.items[planned->marks[2]].offset - at.offset, "omp_",
+               strlen("omp_"));
+    return planned->clauses_offset && !asks_runtime ? NULL
+                                                    : "a directive under which riffle cannot move iterations";
+}
+
+planned_loop *rewrite_find_loop(const rewrite_plan *plan, position at)
+{
+    return LIST_FIND(each, plan->loops, each->at.file == at.file && each->at.offset == at.offset);
+}
+
+void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, planned_loop wanted)
+{
+    wanted.at = loop->node->begin;
+    wanted.declares_index = tree_is(kid(loop->node, LOOP_START), NODE_BLOCK, NULL);
+    const char *obstacle = wanted.inspector  ? find_room(&wanted, of, loop)
+                           : wanted.obstacle ? wanted.obstacle
+                                             : "iterations that may add to the same item";
+    wanted.obstacle = copy_text(obstacle);
+    wanted.inspector = obstacle ? NULL : copy_text(wanted.inspector);
+    wanted.index = obstacle ? NULL : loop->index->variable->name;
+    planned_loop *known = rewrite_find_loop(plan, wanted.at);
+    if (!known) {
+        LIST_ADD(plan->loops, wanted);
+    } else if (known->inspector && !is_same_text(wanted.inspector, known->inspector)) {
+        known->inspector = NULL;
+        known->obstacle = copy_text(obstacle ? obstacle : "other addresses in each instance of its template");
+    }
+}
+
+/* As a string literal, whatever the file is called. The caller frees it. */
+static char *quote(const char *text)
+{
+    char *quoted = copy_text("\"");
+    for (; *text; text++)
+        append_text(&quoted, strchr("\"\\?", *text) || !isprint((uint8_t)*text) ? "\\%03o" : "%c",
+                    (uint8_t)*text);
+    append_text(&quoted, "\"");
+    return quoted;
+}
+
+static void add_probe(char **added, const rewrite_plan *plan, const planned_sum *sum)
+{
+    bool is_undecided = false;
+    SCOPED char *sentence = sums_in_order_explain(&is_undecided, plan, sum);
+    SCOPED char *quoted = sentence ? quote(sentence) : NULL;
+    char **at = &added[sum->probe.offset];
+    if (quoted && !(*at && strstr(*at, quoted)))
+        append_text(at, " RIFFLE_FOUND_PROBE(%s, %d)%s ", quoted, is_undecided,
+                    sum->probe.stands_alone ? ";" : "");
+}
+
+/* Calls that report the sums which an overlap in this loop leaves in order, or NULL. The caller frees it. */
+static char *tell_of_overlap(const rewrite_plan *plan, const planned_loop *loop)
+{
+    char *calls = NULL;
+    FOR_EACH(sum, plan->sums) {
+        bool is_carried = false, is_always_reordered = false;
+        FOR_EACH(each, sum->carriers) {
+            const planned_loop *carrier = rewrite_find_loop(plan, each->at);
+            is_carried |= carrier == loop;
+            is_always_reordered |= carrier->inspector && !carrier->checks_overlap;
+        }
+        if (!is_carried || is_always_reordered)
+            continue;
+        SCOPED char *sentence =
+            format_text("%s, which --loops could not decide on: the loop at line %u ran with "
+                        "pointers that overlap; if any order is right, mark it with RIFFLE_FOR",
+                        sum->name, loop->at.line);
+        SCOPED char *quoted = quote(sentence);
+        append_text(&calls, "riffle_found_tell(%s, 1) + ", quoted);
+    }
+    return calls;
 }
 
 static char *join_tokens(const source_file *file, size_t after, size_t before)
@@ -101,24 +175,23 @@ static void rewrite_parallel_loop(char **added, const planned_loop *loop, const 
 }
 
 /* `added` has, for each offset in the file, the text that goes there, or NULL. */
-static void rewrite_loop(char **added, const planned_loop *loop)
+static void rewrite_loop(char **added, const rewrite_plan *plan, const planned_loop *loop)
 {
     const source_file *file = loop->at.file;
     const token *tokens = file->tokens.items;
-    size_t marks[3];
-    if (!split_header(marks, file, source_token_at(file, loop->at.offset)))
-        return;
+    const size_t *marks = loop->marks;
     SCOPED char *test = join_tokens(file, marks[0], marks[1]), *step = join_tokens(file, marks[1], marks[2]);
     SCOPED char *name = format_text("riffle_loop_%" PRIu32, loop->at.offset);
-    SCOPED char *entry = format_text("RIFFLE_FOUND_ENTER(%s, %s, (%s), (%s), %s)", name, loop->index, test,
-                                     step, loop->inspector);
+    SCOPED char *tell = loop->checks_overlap ? tell_of_overlap(plan, loop) : NULL;
+    SCOPED char *entry =
+        tell ? format_text("RIFFLE_FOUND_ENTER_OR((%s0), ", tell) : copy_text("RIFFLE_FOUND_ENTER(");
+    append_text(&entry, "%s, %s, (%s), (%s), %s)", name, loop->index, test, step, loop->inspector);
     if (!loop->clauses_offset) {
         append_text(&added[loop->at.offset], "RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line);
         append_text(&added[tokens[marks[0]].offset + 1], "(");
         append_text(&added[tokens[marks[1]].offset], ") && %s", entry);
         append_text(&added[tokens[marks[1]].offset + 1], " RIFFLE_FOUND_LEAVE(%s, %s), ", name, loop->index);
-    } else if (!memmem(file->text + loop->at.offset, tokens[marks[2]].offset - loop->at.offset, "omp_",
-                       strlen("omp_"))) {
+    } else {
         rewrite_parallel_loop(added, loop, marks, name, entry);
     }
 }
@@ -126,9 +199,12 @@ static void rewrite_loop(char **added, const planned_loop *loop)
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda)
 {
     char **added = need(calloc(file->size + 1, sizeof *added)), *text = NULL;
-    FOR_EACH(loop, *plan)
+    FOR_EACH(loop, plan->loops)
         if (loop->at.file == file && loop->inspector)
-            rewrite_loop(added, loop);
+            rewrite_loop(added, plan, loop);
+    FOR_EACH(sum, plan->sums)
+        if (sum->probe.file == file)
+            add_probe(added, plan, sum);
     for (size_t i = 1; is_cuda && i < file->tokens.count; i++)
         if (strcmp(file->tokens.items[i].text, "<<<") == 0 &&
             strcmp(file->tokens.items[i - 1].text, "operator") != 0)

@@ -95,6 +95,7 @@ typedef struct {
     LIST(named_source) sources;
     const char *language; /* from -x, or NULL */
     char *standard;
+    char *fortran_source; /* the last, or NULL */
     bool is_cxx_driver, has_openmp, breaks_aliasing, only_preprocesses;
 } build_flags;
 
@@ -111,23 +112,60 @@ string_list flags_list_database(const char *database);
 /* NULL for any other kind of file. */
 const char *flags_language(const build_flags *given, const char *path);
 
+/* probes.c */
+
+typedef struct {
+    const source_file *file; /* NULL where a macro has written the whole function */
+    uint32_t offset;
+    bool stands_alone; /* at the start of the function, for want of a statement to stand before */
+} probe_place;
+
+/* As near to that part of the function as it can be. */
+probe_place probe_find_place(const function *within, const node *wanted);
+
 /* rewrite.c. Adds riffle_loops.h's macros to reorderable loops. Every insertion stays on its line. */
 
 typedef struct {
     position at;
     const char *index;
     char *inspector;         /* NULL for a loop that stays as it is */
+    char *obstacle;          /* why it does; completes "it has …" */
+    size_t marks[3];         /* the tokens of its header's two semicolons and closing parenthesis */
     uint32_t clauses_offset; /* of a `parallel for`: where a clause can go in its directive; else 0 */
-    bool declares_index;
+    bool declares_index, checks_overlap;
 } planned_loop;
 
-typedef LIST(planned_loop) rewrite_plan;
+typedef struct {
+    position at;
+    char *fixed_by; /* NULL unless the program fixes the sum's order in this loop; completes "it has …" */
+} carrying_loop;
 
-/* A loop in a template comes once for each instance, and is rewritten only if all agree. */
-void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, const char *inspector);
+typedef struct {
+    char *name;
+    probe_place probe;
+    LIST(carrying_loop) carriers; /* from the inside out */
+} planned_sum;
+
+typedef struct {
+    LIST(planned_loop) loops;
+    LIST(planned_sum) sums;
+} rewrite_plan;
+
+/* `wanted` has what the analysis has found: an inspector or else an obstacle, and `checks_overlap`. A loop in a
+ * template comes once for each instance, and is rewritten only if all agree. */
+void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, planned_loop wanted);
+planned_loop *rewrite_find_loop(const rewrite_plan *plan, position at);
 
 /* The file's text with the macros added, if any. The caller frees it. */
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda);
+
+/* sums_in_order.c */
+
+/* Adds the sum to the plan, if one of the function's own loops carries it. */
+void sums_in_order_add(rewrite_plan *plan, const model *of, const memory_access *addition);
+
+/* A sentence on why the sum is left in order, or NULL if one of its loops is rewritten. The caller frees it. */
+char *sums_in_order_explain(bool *is_undecided, const rewrite_plan *plan, const planned_sum *sum);
 
 /* reordering.c. Whether a loop's iterations may run in any order: nothing but its accumulators passes between
  * them. */

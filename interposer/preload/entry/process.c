@@ -127,3 +127,5 @@ RIFFLE_EXPORT const riffle_typed_runtime riffle_typed_runtime_1 = {riffle_sums_a
 
 RIFFLE_EXPORT const riffle_found_runtime riffle_found_runtime_1 = {
     riffle_loops_plan_found, riffle_loops_index_of_found, riffle_loops_end, riffle_gpu_prepare_if_present};
+
+RIFFLE_EXPORT const riffle_probe_runtime riffle_probe_runtime_1 = {riffle_sums_note_in_order};

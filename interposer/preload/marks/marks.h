@@ -27,6 +27,10 @@ void riffle_loops_note(uint64_t summary);
 /* Records the order of the longest loop noted since the last call. */
 void riffle_loops_record(void);
 
+/* sums_in_order.c */
+
+void riffle_sums_note_in_order(const char *sentence, uint32_t is_undecided);
+
 /* sums.c and checks.c */
 
 void riffle_sums_begin(riffle_acc *acc, const char *name, int64_t slots, const char *file, uint32_t line);

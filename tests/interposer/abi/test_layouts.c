@@ -35,6 +35,8 @@ TEST(rewritten_loops_keep_their_layouts)
     assert_string_equal(RIFFLE_FOUND_SYMBOL, "riffle_found_runtime_1");
     ASSERT_LAYOUT(riffle_found_loop, 88, order, 48);
     ASSERT_LAYOUT(riffle_found_runtime, 32, prepare_gpu, 24);
+    assert_string_equal(RIFFLE_PROBE_SYMBOL, "riffle_probe_runtime_1");
+    ASSERT_LAYOUT(riffle_probe_runtime, 8, note_in_order, 0);
 }
 
 TEST(twins_keep_their_layouts)

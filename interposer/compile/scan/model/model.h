@@ -123,6 +123,9 @@ struct scope {
     const char *obstacle;   /* to reordering any loop */
 };
 
+/* The obstacle of a loop that `break` or `return` leaves. */
+extern const char loop_early_exit[];
+
 typedef enum { NOT_ATOMIC, ATOMIC_IN_BLOCK, ATOMIC_ON_DEVICE, ATOMIC_IN_SYSTEM } atomicity;
 
 enum { MOST_DIMENSIONS = 4 };

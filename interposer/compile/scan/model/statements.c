@@ -7,6 +7,8 @@
 /* Each round carries variations once more round each loop. */
 enum { ROUNDS = 3 };
 
+const char loop_early_exit[] = "an early exit";
+
 static void execute_declaration(machine *m, const node *statement)
 {
     variable *declared = statement->variable;
@@ -75,7 +77,7 @@ static void execute_if(machine *m, const node *statement)
 
 static void leave_loop(machine *m, scope *loop)
 {
-    loop->obstacle = loop->obstacle ? loop->obstacle : "an early exit";
+    loop->obstacle = loop->obstacle ? loop->obstacle : loop_early_exit;
     loop->variations |= variations_since(m, loop);
 }
 

@@ -269,6 +269,13 @@ bool source_has_remark(position at, const char *verb, const char *object)
                      each->line > last_code_line && each->line <= at.line && says(each->text, verb, object));
 }
 
+uint32_t source_end_of_code_before(position at)
+{
+    size_t next = source_token_at(at.file, at.offset);
+    const token *last = next > 0 ? &at.file->tokens.items[next - 1] : NULL;
+    return last ? last->offset + (uint32_t)strlen(last->text) : 0;
+}
+
 bool source_has_unseen_code(position begin, uint32_t end)
 {
     return begin.file &&

@@ -55,6 +55,9 @@ char *source_take_string(CXString string);
 /* The index of the first token at or after the offset. */
 size_t source_token_at(const source_file *file, uint32_t offset);
 
+/* The offset just after the last token before that place, or 0. */
+uint32_t source_end_of_code_before(position at);
+
 /* What follows "riffle:" in a comment on that line, or alone on the line above it or above its pragmas. */
 bool source_has_remark(position at, const char *verb, const char *object);
 

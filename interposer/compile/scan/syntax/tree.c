@@ -421,6 +421,7 @@ static function *read_function(unit *into, CXCursor definition)
                        .begin = source_locate(&into->sources, clang_getRangeStart(extent)),
                        .end = source_locate(&into->sources, clang_getRangeEnd(extent)).offset,
                        .is_kernel = has_child(definition, CXCursor_CUDAGlobalAttr)};
+    made->is_for_device = made->is_kernel || has_child(definition, CXCursor_CUDADeviceAttr);
     into->being_read = made;
     SCOPED cursor_list children = children_of(definition);
     FOR_EACH(child, children) {

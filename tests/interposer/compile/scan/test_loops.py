@@ -51,6 +51,7 @@ int main(void)
     printf("%.9g %.9g %.9g %d %d\\n", up, down, whole, odd, i);
 }
 """
+IN_ORDER = (TESTS / "interposer/compile/scan/examples/in_order.c").read_text()
 KERNEL = (TESTS / "interposer/preload/cuda/found_loops.cu").read_text()
 
 
@@ -86,7 +87,10 @@ class Loops(Case):
         self.assertIn("sum.h", (self.folder / "main.d").read_text())
         self.assertEqual(self.start("./main").stdout, "7.4854784 main.c:11\n")
         self.assertEqual(verdicts(self.sweep("./main"))["loop"], "drifts")
-        self.assertEqual(verdicts(self.sweep("./main", "overlapping"))["loop"], "untested")
+        overlapping = self.sweep("./main", "overlapping")
+        self.assertEqual(verdicts(overlapping)["loop"], "untested")
+        (gap,) = overlapping["gaps"]
+        self.assertRegex(gap, r"`total` at sum\.h:4,.* line 3 ran with pointers that overlap")
 
     def test_gcc(self):
         self.check_compiler("gcc", "-std=c99")
@@ -112,6 +116,55 @@ class Loops(Case):
     @needs_clang
     def test_the_loop_of_a_parallel_for_with_clang(self):
         self.check_parallel_loops("clang")
+
+    def assert_lists(self, sentences, kinds):
+        expected = {
+            number: found[2]
+            for number, line in enumerate(IN_ORDER.splitlines(), 1)
+            if (found := re.search(rf"/\* ({kinds}): (.*) \*/", line))
+        }
+        listed = [(int(found[1]), each) for each in sentences if (found := re.search(r"sums\.c:(\d+)", each))]
+        self.assertEqual(sorted(number for number, _ in listed), sorted(expected), sentences)
+        for number, sentence in listed:
+            self.assertIn(expected[number], sentence)
+
+    def check_sums_in_order(self, *compiler):
+        flags = ("-O2", "-fopenmp", "-Wall", "-Wextra", "-Wpedantic")
+        self.assertEqual(self.build(*compiler, *flags, "sums.c", sources={"sums.c": IN_ORDER}), "")
+        only_fixed = self.sweep("./a.out", runs=2, options=("--config", "loop"))
+        self.assertEqual((only_fixed["verdict"], only_fixed["gaps"]), ("reproducible", []))
+        self.assert_lists(only_fixed["not_tested"], "fixed")
+        both = self.sweep("./a.out", "all", runs=2, options=("--config", "loop"))
+        self.assertEqual((both["verdict"], both["decided_by"]), ("untested", "gap"))
+        self.assert_lists(both["gaps"], "gap")
+        self.assert_lists(both["not_tested"], "gap|fixed")
+
+    def test_sums_that_ran_in_order_are_listed(self):
+        self.check_sums_in_order("g++")
+        self.check_sums_in_order("gcc")
+        without_loop = self.sweep("./a.out", "all", runs=2, options=("--config", "schedule"))
+        self.assertEqual((without_loop["verdict"], without_loop["gaps"]), ("reproducible", []))
+
+    @needs_clang
+    def test_sums_that_ran_in_order_are_listed_with_clang(self):
+        self.check_sums_in_order("clang")
+
+    def test_a_listed_sum_still_makes_a_constant(self):
+        source = """#include <cstdio>
+        constexpr double total(int n) { double s = 0; for (int i = 0; i < n; i++) s += i; return s; }
+        static_assert(total(4) == 6, "");
+        int main(int count, char **) { double all[] = {1, 2}; for (double &each : all) each += total(count + 4);
+            std::printf("%g\\n", all[1]); }
+        """
+        name = 'odd "name"??-%s\\.cpp'
+        self.assertEqual(self.build("g++", "-Wall", "-w", name, sources={name: source}), "")
+        (gap,) = self.sweep("./a.out", runs=2)["gaps"]
+        self.assertRegex(gap, r'`s` at odd "name"\?\?-%s\\+\.cpp:2,.*constexpr')
+
+    def test_fortran_is_refused_by_name(self):
+        for compiler, source in (("gfortran", "sum.f90"), ("gcc", "sum.F")):
+            self.assert_refused(self.riffle("cc", "--loops", "nice", compiler, "-c", source), compiler, source, "riffle_order")
+        self.assert_refused(self.riffle("cc", "--loops", "nvc", "-c", "sum.c"), "cannot serve nvc")
 
     def test_correct_programs_stay_correct(self):
         for name in ("gain_offset", "grid_summary", "frame_handoff"):
