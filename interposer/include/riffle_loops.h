@@ -107,12 +107,15 @@ RIFFLE_FOUND_INLINE riffle_found_word riffle_found_next(riffle_found_loop *loop,
 #endif
 }
 
-RIFFLE_FOUND_INLINE riffle_found_word riffle_found_swap(riffle_found_loop *loop, riffle_found_word in_order)
+/* It leaves the loop as it is, since the lanes of a simd loop share that. */
+RIFFLE_FOUND_INLINE riffle_found_word riffle_found_swap(const riffle_found_loop *loop,
+                                                        riffle_found_word in_order)
 {
     if (loop->stage != RIFFLE_FOUND_PERMUTED)
         return in_order;
-    loop->position = (riffle_found_word)((__INT64_TYPE__)(in_order - loop->first) / (__INT64_TYPE__)loop->step);
-    return riffle_found_next(loop, in_order);
+    riffle_found_loop own = *loop;
+    own.position = (riffle_found_word)((__INT64_TYPE__)(in_order - own.first) / (__INT64_TYPE__)own.step);
+    return riffle_found_next(&own, in_order);
 }
 
 RIFFLE_FOUND_INLINE void riffle_found_end(riffle_found_loop *loop)

@@ -128,8 +128,9 @@ static bool print_inner_loops(printer *p, const scope *inner)
     int64_t step;
     const node *start = kid(inner->node, LOOP_START);
     start = start && start->kind == NODE_BLOCK && start->kids.count == 1 ? kid(start, 0) : start;
-    if (inner->obstacle || !start || !polynomial_is_constant(&step, inner->step) ||
-        *inner->comparison != (step > 0 ? '<' : '>') || start->kids.count == 0 ||
+    if (inner->obstacle || !start || inner->index->variable->type.kind != IS_INTEGER ||
+        !polynomial_is_constant(&step, inner->step) || *inner->comparison != (step > 0 ? '<' : '>') ||
+        start->kids.count == 0 ||
         (start->kind == NODE_DECLARE        ? start->variable
          : tree_is(start, NODE_ASSIGN, "=") ? tree_assigned(start)
                                             : NULL) != inner->index->variable)

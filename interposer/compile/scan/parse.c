@@ -114,6 +114,7 @@ char *parse_unit(unit *into, named_source source, const build_flags *flags, bool
         return format_text(has_toolkit ? "libclang cannot parse it with these flags"
                                        : "the CUDA toolkit's headers are not found; set CUDA_HOME");
     *into = (unit){.sources = source_read(parsed, source.path), .has_strict_aliasing = !flags->breaks_aliasing};
+    into->is_cuda = strcmp(source.language, "cuda") == 0;
     read_errors(into);
     tree_read_unit(into);
     return NULL;

@@ -82,7 +82,8 @@ static const memory_access *find_stepping_pointer(const model *of, const scope *
 {
     return LIST_FIND(each, of->accesses,
                      is_during(each->time, loop) && each->writes && each->reads &&
-                         each->at.type.kind == IS_POINTER && !scope_is_in(each->at.target->home, loop));
+                         each->at.target != loop->index && each->at.type.kind == IS_POINTER &&
+                         !scope_is_in(each->at.target->home, loop));
 }
 
 loop_verdict reordering_judge(const model *of, const scope *loop)

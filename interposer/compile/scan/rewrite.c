@@ -5,76 +5,67 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Another order gives each thread other iterations. That is safe only in a region of the loop's own, where no
- * thread keeps data by iteration. */
-static bool may_move_between_threads(const model *of, const scope *loop)
-{
-    const pragma *directive = loop->directive;
-    if (directive->words.count < 3 || strcmp(directive->words.items[1], "parallel") != 0 ||
-        strcmp(directive->words.items[2], "for") != 0 || pragma_has(directive, "collapse ordered linear"))
-        return false;
-    FOR_EACH(other, directive->at.file->pragmas)
-        if ((other->next_offset == loop->node->begin.offset) != (other == directive))
-            return false;
-    FOR_EACH(each, of->accesses) {
-        const variable *named = each->at.target->variable;
-        if (scope_is_in(each->within, loop) && !each->update &&
-            ((named && named->is_thread_local) || address_variations(each) & BY_TEAM_MEMBER))
-            return false;
-    }
-    return kid(loop->node, LOOP_START);
-}
-
-/* Just after its `for`, or 0 where a macro has written the directive. */
-static uint32_t find_room_for_clause(const pragma *directive, uint32_t end)
-{
-    const char *text = directive->at.file->text, *start = text + directive->at.offset;
-    const char *word = *start == '#' ? memmem(start, end - directive->at.offset, "for", strlen("for")) : NULL;
-    return word && !memchr(start, '/', (size_t)(word - start)) ? (uint32_t)(word - text + strlen("for")) : 0;
-}
-
-/* Finds the indices of the header's two semicolons and its closing parenthesis, unless a macro hides one. */
-static bool split_header(size_t marks[3], const source_file *file, size_t keyword)
+/* The tokens after `open` and before `close` are those that a part of a loop has, with no directive among them.
+ */
+static bool find_part(token_span *part, const source_file *file, size_t open, const char *close)
 {
     const token *tokens = file->tokens.items;
-    if (keyword + 1 >= file->tokens.count || strcmp(tokens[keyword].text, "for") != 0 ||
-        *tokens[keyword + 1].text != '(')
-        return false;
-    uint32_t depth = 0, found = 0;
-    for (size_t i = keyword + 1; i < file->tokens.count; i++) {
-        char first = *tokens[i].text;
-        depth += (uint32_t)((first == '(' || first == '{') - (first == ')' || first == '}'));
-        if (depth == 1 && first == ';' && found < 2)
-            marks[found++] = i;
-        if (depth == 0) {
-            marks[2] = i;
-            return found == 2 && marks[1] > marks[0] + 1 && i > marks[1] + 1 &&
-                   !memchr(file->text + tokens[keyword].offset, '#', tokens[i].offset - tokens[keyword].offset);
+    int32_t depth = 0;
+    for (size_t i = open + 1; i < file->tokens.count && depth >= 0; i++) {
+        if (depth == 0 && strcmp(tokens[i].text, close) == 0) {
+            *part = (token_span){open, i};
+            return !memchr(file->text + tokens[open].offset, '#', tokens[i].offset - tokens[open].offset);
         }
+        depth += word_is_in(tokens[i].text, "( {") - word_is_in(tokens[i].text, ") }");
     }
     return false;
+}
+
+/* False where a macro hides the keyword or the punctuation. */
+static bool split_header(loop_text *parts, const node *loop, const node *step)
+{
+    const source_file *file = loop->begin.file;
+    size_t keyword = source_token_at(file, loop->begin.offset);
+    const token *tokens = file->tokens.items;
+    if (keyword + 1 >= file->tokens.count || strcmp(tokens[keyword].text, loop->name) != 0 ||
+        *tokens[keyword + 1].text != '(')
+        return false;
+    if (strcmp(loop->name, "for") == 0)
+        return find_part(&parts->start, file, keyword + 1, ";") &&
+               find_part(&parts->test, file, parts->start.close, ";") &&
+               find_part(&parts->step, file, parts->test.close, ")") &&
+               parts->test.close > parts->test.open + 1 && parts->step.close > parts->step.open + 1;
+    size_t first = source_token_at(file, step->begin.offset);
+    const char *index = tree_assigned(step)->name;
+    return step->begin.file == file && first + 1 < file->tokens.count &&
+           (strcmp(tokens[first].text, index) == 0 || word_is_in(tokens[first].text, "++ --")) &&
+           find_part(&parts->test, file, keyword + 1, ")") && find_part(&parts->step, file, first - 1, ";");
 }
 
 /* Fills in where the macros go. Returns NULL, or what stands in their way. */
 static const char *find_room(planned_loop *planned, const model *of, const scope *loop)
 {
+    static const char hidden[] = "a header that a macro writes";
     position at = planned->at;
     /* A constant expression can hold no call. */
     if (of->function->is_constexpr || of->function->is_template)
         return "a constexpr function or a template around it";
-    if (scope_find_directive(loop, "simd"))
-        return "an `omp simd` directive";
-    if (!split_header(planned->marks, at.file, source_token_at(at.file, at.offset)))
-        return "a header that a macro writes";
+    const scope *simd = scope_find_directive(loop, "simd");
+    if (simd && simd->directive != loop->directive)
+        return "an `omp simd` directive around it";
+    if (!split_header(&planned->parts, loop->node, loop->advance))
+        return hidden;
     if (!loop->directive)
         return NULL;
-    planned->clauses_offset =
-        may_move_between_threads(of, loop) ? find_room_for_clause(loop->directive, at.offset) : 0;
-    bool asks_runtime =
-        memmem(at.file->text + at.offset, at.file->tokens.items[planned->marks[2]].offset - at.offset, "omp_",
-               strlen("omp_"));
-    return planned->clauses_offset && !asks_runtime ? NULL
-                                                    : "a directive under which riffle cannot move iterations";
+    const node *innermost = NULL;
+    const char *obstacle = directives_find_room(planned, &innermost, of, loop);
+    loop_text last;
+    if (obstacle || !tree_is(innermost, NODE_LOOP, "for") || !split_header(&last, innermost, NULL))
+        return obstacle ? obstacle : hidden;
+    planned->body_offset = at.file->tokens.items[last.step.close].offset + 1;
+    return memmem(at.file->text + at.offset, planned->body_offset - at.offset, "omp_", strlen("omp_"))
+               ? "bounds that ask OpenMP's runtime"
+               : NULL;
 }
 
 planned_loop *rewrite_find_loop(const rewrite_plan *plan, position at)
@@ -146,32 +137,28 @@ static char *tell_of_overlap(const rewrite_plan *plan, const planned_loop *loop)
     return calls;
 }
 
-static char *join_tokens(const source_file *file, size_t after, size_t before)
+static char *join_tokens(const source_file *file, token_span part)
 {
     char *joined = copy_text("");
-    for (size_t i = after + 1; i < before; i++)
+    for (size_t i = part.open + 1; i < part.close; i++)
         append_text(&joined, " %s", file->tokens.items[i].text);
     return joined;
 }
 
 /* The directive's own line can take only a clause, so the rest follows the code before it. */
-static void rewrite_parallel_loop(char **added, const planned_loop *loop, const size_t marks[3],
-                                  const char *name, const char *entry)
+static void rewrite_under_directive(char **added, const planned_loop *loop, const char *name, const char *entry)
 {
-    const source_file *file = loop->at.file;
-    size_t keyword = source_token_at(file, loop->at.offset);
-    const token *before = &file->tokens.items[keyword - 1];
-    SCOPED char *start = join_tokens(file, keyword + 1, marks[0]),
-                *test = join_tokens(file, marks[0], marks[1]);
-    char **ahead = &added[before->offset + strlen(before->text)];
+    SCOPED char *start = join_tokens(loop->at.file, loop->parts.start),
+                *test = join_tokens(loop->at.file, loop->parts.test);
+    char **ahead = &added[loop->ahead_offset];
     append_text(ahead, " RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") RIFFLE_FOUND_AHEAD(%s, ", name, loop->at.line,
                 name);
     if (!loop->declares_index)
         append_text(ahead, "__typeof__(%s) %s;", loop->index, loop->index);
     append_text(ahead, " for (%s; (%s) && %s;) break;) ", start, test, entry);
-    append_text(&added[loop->clauses_offset], " firstprivate(%s) ", name);
-    append_text(&added[file->tokens.items[marks[2]].offset + 1], " RIFFLE_FOUND_INDEX(%s, %s) ", name,
-                loop->index);
+    if (loop->clauses_offset)
+        append_text(&added[loop->clauses_offset], " firstprivate(%s) ", name);
+    append_text(&added[loop->body_offset], " RIFFLE_FOUND_INDEX(%s, %s) ", name, loop->index);
 }
 
 /* `added` has, for each offset in the file, the text that goes there, or NULL. */
@@ -179,21 +166,22 @@ static void rewrite_loop(char **added, const rewrite_plan *plan, const planned_l
 {
     const source_file *file = loop->at.file;
     const token *tokens = file->tokens.items;
-    const size_t *marks = loop->marks;
-    SCOPED char *test = join_tokens(file, marks[0], marks[1]), *step = join_tokens(file, marks[1], marks[2]);
+    const loop_text *parts = &loop->parts;
+    SCOPED char *test = join_tokens(file, parts->test), *step = join_tokens(file, parts->step);
     SCOPED char *name = format_text("riffle_loop_%" PRIu32, loop->at.offset);
     SCOPED char *tell = loop->checks_overlap ? tell_of_overlap(plan, loop) : NULL;
     SCOPED char *entry =
         tell ? format_text("RIFFLE_FOUND_ENTER_OR((%s0), ", tell) : copy_text("RIFFLE_FOUND_ENTER(");
     append_text(&entry, "%s, %s, (%s), (%s), %s)", name, loop->index, test, step, loop->inspector);
-    if (!loop->clauses_offset) {
-        append_text(&added[loop->at.offset], "RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line);
-        append_text(&added[tokens[marks[0]].offset + 1], "(");
-        append_text(&added[tokens[marks[1]].offset], ") && %s", entry);
-        append_text(&added[tokens[marks[1]].offset + 1], " RIFFLE_FOUND_LEAVE(%s, %s), ", name, loop->index);
-    } else {
-        rewrite_parallel_loop(added, loop, marks, name, entry);
+    if (loop->body_offset) {
+        rewrite_under_directive(added, loop, name, entry);
+        return;
     }
+    append_text(&added[loop->at.offset], "RIFFLE_FOUND_LOOP(%s, %" PRIu32 ") ", name, loop->at.line);
+    append_text(&added[tokens[parts->test.open].offset + 1], "(");
+    append_text(&added[tokens[parts->test.close].offset], ") && %s", entry);
+    append_text(&added[tokens[parts->step.open + 1].offset], " RIFFLE_FOUND_LEAVE(%s, %s), ", name,
+                loop->index);
 }
 
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda)

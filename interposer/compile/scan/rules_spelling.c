@@ -7,11 +7,6 @@
 
 enum { LONGEST_WORD = 32 };
 
-static const char directives[] =
-    "parallel for sections section single task taskloop taskgroup taskwait taskyield critical atomic barrier "
-    "flush ordered master masked simd declare threadprivate target teams distribute loop cancel cancellation "
-    "scan scope depobj requires metadirective nothing error tile unroll allocate allocators assume assumes "
-    "begin end dispatch interop groupprivate reverse interchange fuse split stripe taskgraph task_iteration";
 static const char clauses[] =
     "private firstprivate lastprivate shared default reduction schedule collapse nowait num_threads if copyin "
     "copyprivate proc_bind linear aligned safelen simdlen depend untied mergeable final priority grainsize "
@@ -55,9 +50,10 @@ static char *nearest(const char *word, const char *list)
 static void check_word(scan_results *into, const pragma *directive, size_t index)
 {
     const char *word = directive->words.items[index];
-    if (!isalpha((uint8_t)*word) || word_is_in(word, directives) || (index > 1 && word_is_in(word, clauses)))
+    if (!isalpha((uint8_t)*word) || word_is_in(word, pragma_openmp_directives) ||
+        (index > 1 && word_is_in(word, clauses)))
         return;
-    SCOPED char *meant = nearest(word, directives);
+    SCOPED char *meant = nearest(word, pragma_openmp_directives);
     meant = meant || index == 1 ? meant : nearest(word, clauses);
     /* A word in capitals may be a macro, and a clause that is like no other may be a vendor's. */
     if (meant && (islower((uint8_t)word[*word != '\0' && word[1] != '\0']) || index == 1))
@@ -80,7 +76,7 @@ static void check_pragma(scan_results *into, const pragma *directive)
     } else if (!isascii((uint8_t)*words[0]) && pragma_has(directive, "omp")) {
         results_add_finding(into, directive->at, RULE_UNKNOWN_PRAGMA,
                             "gcc ignores this directive: a character before `omp` is no plain space");
-    } else if (count > 1 && word_is_in(words[1], directives) && strcmp(words[0], "ompx") != 0 &&
+    } else if (count > 1 && word_is_in(words[1], pragma_openmp_directives) && strcmp(words[0], "ompx") != 0 &&
                (distance(words[0], strlen(words[0]), "omp", strlen("omp")) < 2 ||
                 strcasecmp(words[0], "openmp") == 0)) {
         results_add_finding(into, directive->at, RULE_UNKNOWN_PRAGMA,

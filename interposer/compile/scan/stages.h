@@ -125,13 +125,24 @@ probe_place probe_find_place(const function *within, const node *wanted);
 
 /* rewrite.c. Adds riffle_loops.h's macros to reorderable loops. Every insertion stays on its line. */
 
+/* The indices of the tokens on either side. */
+typedef struct {
+    size_t open, close;
+} token_span;
+
+/* A `while` has no start, and its step is its body's last statement. */
+typedef struct {
+    token_span start, test, step;
+} loop_text;
+
 typedef struct {
     position at;
     const char *index;
-    char *inspector;         /* NULL for a loop that stays as it is */
-    char *obstacle;          /* why it does; completes "it has …" */
-    size_t marks[3];         /* the tokens of its header's two semicolons and closing parenthesis */
-    uint32_t clauses_offset; /* of a `parallel for`: where a clause can go in its directive; else 0 */
+    char *inspector; /* NULL for a loop that stays as it is */
+    char *obstacle;  /* why it does; completes "it has …" */
+    loop_text parts;
+    /* Under a directive: before it; after the name of its `parallel`, if any; and after its last header. */
+    uint32_t ahead_offset, clauses_offset, body_offset;
     bool declares_index, checks_overlap;
 } planned_loop;
 
@@ -158,6 +169,11 @@ planned_loop *rewrite_find_loop(const rewrite_plan *plan, position at);
 
 /* The file's text with the macros added, if any. The caller frees it. */
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda);
+
+/* directives.c. Fills in the offsets around a loop's directive, and the last loop that it collapses. Returns
+ * NULL, or why the loop must stay as it is. */
+const char *directives_find_room(planned_loop *planned, const node **innermost, const model *of,
+                                 const scope *loop);
 
 /* sums_in_order.c */
 

@@ -7,6 +7,7 @@
 typedef struct {
     variable *index;
     const node *bound, *step; /* the second is NULL for ++ and -- */
+    const node *advance;      /* the whole of `i++` or `i += step` */
     const char *comparison;
     int64_t sign;
 } loop_header;
@@ -56,16 +57,48 @@ static const node *first_of(const node *list)
     return list;
 }
 
-static bool read_header(loop_header *header, const node *loop)
+static bool has_continue(const node *within)
+{
+    return within && within->kind != NODE_LOOP &&
+           (tree_is(within, NODE_JUMP, "continue") || LIST_FIND(each, within->kids, has_continue(*each)));
+}
+
+static bool uses_variable_of(const node *expression, const node *block)
+{
+    return expression && ((expression->variable && tree_find_declaration(block, expression->variable)) ||
+                          LIST_FIND(each, expression->kids, uses_variable_of(*each, block)));
+}
+
+/* The last statement of a `while`, if it could as well be the third part of a `for`. */
+static const node *closing_step(const node *loop)
+{
+    const node *body = kid(loop, LOOP_BODY);
+    if (!tree_is(loop, NODE_LOOP, "while") || !tree_is(body, NODE_BLOCK, "{") || body->kids.count == 0)
+        return NULL;
+    const node *last = kid(body, body->kids.count - 1);
+    const variable *index = tree_assigned(last);
+    if (!index || has_continue(body) || uses_variable_of(last, body) ||
+        (last->kind == NODE_ASSIGN && change_to(index, kid(last, 1), 0)))
+        return NULL;
+    return LIST_FIND(each, body->kids, *each != last && change_to(index, *each, 0)) ? NULL : last;
+}
+
+/* Loops in device code are counted only as a `for` over integers. */
+static bool read_header(loop_header *header, const node *loop, bool is_on_host)
 {
     static const char *const comparisons[][2] = {
         {"<", ">"}, {"<=", ">="}, {">", "<"}, {">=", "<="}, {"!=", "!="}};
-    const node *test = kid(loop, LOOP_TEST), *step = first_of(kid(loop, LOOP_STEP));
+    const node *test = kid(loop, LOOP_TEST), *closing = is_on_host ? closing_step(loop) : NULL;
+    const node *step = header->advance = closing ? closing : first_of(kid(loop, LOOP_STEP));
     header->index = test && step ? tree_assigned(step) : NULL;
-    if (!header->index || header->index->type.kind != IS_INTEGER || header->index->type.size < 4 ||
-        header->index->type.is_reference || !read_step(header, step) ||
+    if (!header->index)
+        return false;
+    type_facts type = header->index->type;
+    bool can_count =
+        type.kind == IS_POINTER ? is_on_host && type.item_size > 0 : type.kind == IS_INTEGER && type.size >= 4;
+    if (!can_count || type.is_reference || !read_step(header, step) ||
         (header->step && header->step->type.kind != IS_INTEGER) ||
-        change_to(header->index, kid(loop, LOOP_BODY), 0) || change_to(header->index, test, 0))
+        (!closing && change_to(header->index, kid(loop, LOOP_BODY), 0)) || change_to(header->index, test, 0))
         return false;
     /* `step > 0 ? i < end : i > end`, where the step gives the direction. */
     bool goes_either_way = test->kind == NODE_CHOICE && tree_is(kid(test, 1), NODE_BINARY, "<") &&
@@ -79,7 +112,7 @@ static bool read_header(loop_header *header, const node *loop)
             header->bound = kid(test, 1 - i % 2);
         }
     }
-    return header->bound && header->bound->type.kind == IS_INTEGER;
+    return header->bound && header->bound->type.kind == type.kind;
 }
 
 static uint32_t *carried_by(const node *statement, variable *named)
@@ -138,6 +171,20 @@ static bool is_shared_out(const scope *loop)
                                pragma_has(loop->directive, "for"));
 }
 
+/* Makes a pointer an offset into that object. False where the pointer may change in the loop. */
+static bool measure_from(value *pointer, const scope *loop, const object *origin)
+{
+    const object *target = pointer->target;
+    if (!origin || !target || (target->pointer && atom_changes_in(target->pointer, loop)))
+        return false;
+    if (target != origin) {
+        uint32_t variations = value_variations(*pointer);
+        pointer->number =
+            polynomial_add(pointer->number, 1, polynomial_of(atom_fresh(loop->parent->loop, variations)));
+    }
+    return true;
+}
+
 static bool begin_counting(machine *m, scope *loop, const loop_header *header, object *index, value first)
 {
     value bound = evaluate(m, header->bound),
@@ -145,7 +192,11 @@ static bool begin_counting(machine *m, scope *loop, const loop_header *header, o
     atom *counter = atom_fresh(loop, is_shared_out(loop) ? BY_SHARED_ITERATION : 0);
     polynomial offset;
     loop->variations = value_variations(bound) | value_variations(first) | value_variations(step);
-    loop->step = polynomial_add((polynomial){0}, header->sign, step.number);
+    type_facts type = header->index->type;
+    loop->step = polynomial_add((polynomial){0}, header->sign * (type.kind == IS_POINTER ? type.item_size : 1),
+                                step.number);
+    if (type.kind == IS_POINTER && !measure_from(&bound, loop, first.target))
+        return false;
     if (polynomial_changes_in(bound.number, loop) || polynomial_changes_in(step.number, loop) ||
         !polynomial_multiply(&offset, loop->step, polynomial_of(counter)))
         return false;
@@ -154,10 +205,12 @@ static bool begin_counting(machine *m, scope *loop, const loop_header *header, o
     loop->index = index;
     loop->first = first.number;
     loop->bound = header->bound;
+    loop->advance = header->advance;
     loop->comparison = header->comparison;
     loop->trips = count_trips(m, loop, bound.number);
     loop->variations = polynomial_variations(loop->trips);
-    index->current = (value){polynomial_add(first.number, 1, offset), NULL};
+    index->current =
+        (value){polynomial_add(first.number, 1, offset), type.kind == IS_POINTER ? first.target : NULL};
     return true;
 }
 
@@ -188,6 +241,15 @@ static void execute_iteration(machine *m, scope *loop, bool is_counted)
     locks_assume(m, condition, false);
 }
 
+/* A lambda in a CUDA file may be for the device too. */
+static bool is_on_host(const machine *m)
+{
+    for (const scope *each = m->within; each && m->model->unit->is_cuda; each = each->parent)
+        if (each->node && each->node->kind == NODE_LAMBDA)
+            return false;
+    return !m->model->function->is_for_device;
+}
+
 void execute_loop(machine *m, const node *statement)
 {
     size_t live = m->registers.count;
@@ -199,7 +261,7 @@ void execute_loop(machine *m, const node *statement)
     if (kid(statement, LOOP_START))
         evaluate_for_effect(m, kid(statement, LOOP_START));
     loop_header header = {0};
-    object *index = read_header(&header, statement) ? machine_storage(m, header.index) : NULL;
+    object *index = read_header(&header, statement, is_on_host(m)) ? machine_storage(m, header.index) : NULL;
     value first = index ? index->current : (value){0};
 
     scope *loop = machine_open(m, SCOPE_LOOP, statement);
@@ -210,18 +272,17 @@ void execute_loop(machine *m, const node *statement)
     bool is_counted = index && index->is_register && begin_counting(m, loop, &header, index, first);
     if (!is_counted)
         loop->obstacle = index                                 ? "bounds or an index that may change as it runs"
-                         : strcmp(statement->name, "for") != 0 ? "another form than a counted `for`"
-                                                               : "no plain integer index";
-    else if (first_of(kid(statement, LOOP_STEP)) != kid(statement, LOOP_STEP))
+                         : strcmp(statement->name, "for") != 0 ? "another form than a counted `for` or `while`"
+                                                               : "no plain index";
+    else if (tree_is(kid(statement, LOOP_STEP), NODE_BINARY, ","))
         loop->obstacle = "a second variable that steps";
     if (directive && !is_counted)
         loop->selects = BY_WORKER;
     m->loops_to_associate = inner_loops;
     execute_iteration(m, loop, is_counted);
     if (is_counted)
-        machine_store(m, (place){.target = index, .type = header.index->type},
-                      kid(first_of(kid(statement, LOOP_STEP)), 0), index->current,
-                      (memory_access){.reads = true, .is_implied = true});
+        machine_store(m, (place){.target = index, .type = header.index->type}, kid(header.advance, 0),
+                      index->current, (memory_access){.reads = true, .is_implied = true});
 
     m->frame->jumps = jumps.outer;
     machine_close(m, loop);

@@ -114,13 +114,13 @@ struct scope {
     bool is_plain_bound;          /* a guard that is a linear inequality, or the same in every iteration */
     bool is_under_match; /* it is, or lies in, a guard that looks for a value which just one thread may find */
     const pragma *directive; /* of a loop: the one that it is associated with */
-    /* Of a counted loop, whose index is first + step × counter: */
+    /* Of a counted loop, whose index is first + step × counter, in bytes if it is a pointer: */
     const atom *counter;
     const object *index;
     polynomial first, step, trips;
-    const node *bound;
-    const char *comparison; /* as if the index stood on the left */
-    const char *obstacle;   /* to reordering any loop */
+    const node *bound, *advance; /* the second steps the index */
+    const char *comparison;      /* as if the index stood on the left */
+    const char *obstacle;        /* to reordering any loop */
 };
 
 /* The obstacle of a loop that `break` or `return` leaves. */

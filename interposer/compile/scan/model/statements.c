@@ -1,6 +1,7 @@
 /* Executes statements on unknowns, taking every branch once, and opens a scope for each directive. */
 #include "interposer/compile/scan/model/machine.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,6 +141,13 @@ static bool stands_alone(const pragma *directive)
            (strcmp(first, "ordered") == 0 && pragma_has(directive, "depend doacross"));
 }
 
+/* Compilers pass over a directive whose name is misspelt. One in capitals may be a macro. */
+static bool is_ignored(const pragma *directive)
+{
+    const char *name = directive->words.items[1];
+    return islower((uint8_t)*name) && !word_is_in(name, pragma_openmp_directives);
+}
+
 static bool takes_loop(const pragma *directive)
 {
     return pragma_has(directive, "for simd taskloop distribute loop tile unroll") &&
@@ -171,7 +179,8 @@ static void execute_under(machine *m, const node *statement, const pragma *direc
         return;
     }
     bool is_foreign = directive->words.count == 0 || strcmp(directive->words.items[0], "acc") == 0;
-    bool is_openmp = directive->words.count > 1 && strcmp(directive->words.items[0], "omp") == 0;
+    bool is_openmp =
+        directive->words.count > 1 && strcmp(directive->words.items[0], "omp") == 0 && !is_ignored(directive);
     if (!is_openmp && !is_foreign) {
         execute_under(m, statement, directive + 1, end);
         return;

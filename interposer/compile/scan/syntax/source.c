@@ -293,6 +293,12 @@ char *source_line(position at)
     return printable(line, strlen(line));
 }
 
+const char pragma_openmp_directives[] =
+    "parallel for sections section single task taskloop taskgroup taskwait taskyield critical atomic barrier "
+    "flush ordered master masked simd declare threadprivate target teams distribute loop cancel cancellation "
+    "scan scope depobj requires metadirective nothing error tile unroll allocate allocators assume assumes "
+    "begin end dispatch interop groupprivate reverse interchange fuse split stripe taskgraph task_iteration";
+
 size_t pragma_find(const pragma *directive, const char *words, size_t from)
 {
     int32_t depth = 0;

@@ -67,6 +67,9 @@ bool source_has_unseen_code(position begin, uint32_t end);
 /* Made printable. The caller frees it. */
 char *source_line(position at);
 
+/* The words that can start a directive of OpenMP 6.0, with spaces between them. */
+extern const char pragma_openmp_directives[];
+
 /* These three take any of several words, with spaces between them. */
 bool pragma_has(const pragma *directive, const char *words);
 

@@ -135,7 +135,7 @@ typedef struct {
     LIST(kernel_launch) launches;
     void *variables;      /* a search tree */
     function *being_read; /* NULL outside any */
-    bool has_strict_aliasing;
+    bool has_strict_aliasing, is_cuda;
 } unit;
 
 /* A function's error, where the compiler's own is at a declaration outside it. */

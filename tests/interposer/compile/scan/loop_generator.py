@@ -11,6 +11,19 @@ HEADERS = [
     "i = 0; i < p[1]; i++",
     "i = 0; i < n; i += m",
 ]
+# Each has a place for the body.
+FORMS = [
+    "while (i < n) { %s i++; }",
+    "i = n; while (i > 0) { %s i -= 2; }",
+    "while (i != n) { %s k = 1; i += k; }",
+    "int skips = 0; while (i < n) { if (skips++ < 3) continue; %s ++i; }",
+    "for (double *e = a; e < a + n; e++) { *e += 1; %s }",
+    "for (double *e = b + n; e != b; e--) { s += e[-1]; %s }",
+    "for (double *e = a; e <= a + n; e += 2) { e[2] += *e; %s }",
+    "while (q < b + n) { *q = q[1]; %s q++; }",
+    "while (q < b + n) { a[1] += *q; %s q = q + 1; }",
+    '_Pragma("omp paralel for") for (i = 0; i < n; i++) { %s }',
+]
 INNER = ["int j = 0; j < m; j++", "j = 0; j < i; j++", "int j = i; j < n; j++", "j = m; j > 0; j--", "; j < m; j++"]
 SUBSCRIPTS = [
     "i",
@@ -106,9 +119,12 @@ def program(seed, count, comment=""):
     for f in range(count):
         body = [statement(draw, SUBSCRIPTS, 0) for _ in range(draw.randint(1, 2))]
         body.insert(draw.randint(0, len(body)), draw.choice(["s += i;", "s += c[i];", "a[0] += b[i];"]))
+        form = draw.choice(FORMS) if draw.random() < 0.3 else f"for ({draw.choice(HEADERS)}) {{ %s }}"
+        # A `continue` would skip the step of a `while` for ever.
+        text = " ".join(body).replace("continue", "break" if "while" in form else "continue")
         functions.append(
             f"double f{f}(double *a, double *b, double *restrict c, int *p, struct pair *r, int n, int m) "
-            f"{{ double s = 1, t = 2, *q = b; int i = 0, j = 0, k = 0; for ({draw.choice(HEADERS)}) {{ {' '.join(body)} }} "
+            f"{{ double s = 1, t = 2, *q = b; int i = 0, j = 0, k = 0; {form % text} "
             f"return {draw.choice(['s', 's', 's + i', 's + t', 's + j + k'])}; }} {comment}"
         )
     return PROGRAM % ("\n".join(functions), ", ".join(f"f{f}" for f in range(count)))

@@ -52,6 +52,7 @@ int main(void)
 }
 """
 IN_ORDER = (TESTS / "interposer/compile/scan/examples/in_order.c").read_text()
+FORMS = (TESTS / "interposer/compile/scan/examples/forms.c").read_text()
 KERNEL = (TESTS / "interposer/preload/cuda/found_loops.cu").read_text()
 
 
@@ -117,6 +118,32 @@ class Loops(Case):
     def test_the_loop_of_a_parallel_for_with_clang(self):
         self.check_parallel_loops("clang")
 
+    def check_forms(self, compiler):
+        flags = ("-O2", "-fopenmp", "-Wall", "-Wextra", "-Wshadow", "-Wno-unknown-pragmas")
+        # clang refuses a misspelt directive.
+        source = FORMS.replace("omp paralel", "opm parallel") if compiler == "clang" else FORMS
+        self.assertEqual(self.build(compiler, *flags, "forms.c", sources={"forms.c": source}), "")
+        gaps = self.sweep("./a.out", runs=6, options=("--config", "loop"))["gaps"]
+        self.assertEqual(
+            {int(re.search(r"forms\.c:(\d+)", each)[1]) for each in gaps},
+            {number for number, line in enumerate(FORMS.splitlines(), 1) if "/* gap */" in line},
+            gaps,
+        )
+        sums = {}
+        for output in [*self.store.glob("runs/baseline-*/stdout"), *self.store.glob("runs/loop-*/stdout")]:
+            for name, rounded, exact in map(str.split, output.read_text().splitlines()):
+                sums.setdefault(name, set()).add(rounded)
+                self.assertEqual(exact, "499500", name)
+        self.assertEqual({name for name in sums if len(sums[name]) > 1}, set(re.findall(r'"(moves_\w+)"', FORMS)))
+
+    def test_directives_while_and_pointer_loops(self):
+        self.check_forms("gcc")
+        self.check_forms("g++")
+
+    @needs_clang
+    def test_directives_while_and_pointer_loops_with_clang(self):
+        self.check_forms("clang")
+
     def assert_lists(self, sentences, kinds):
         expected = {
             number: found[2]
@@ -163,7 +190,8 @@ class Loops(Case):
 
     def test_fortran_is_refused_by_name(self):
         for compiler, source in (("gfortran", "sum.f90"), ("gcc", "sum.F")):
-            self.assert_refused(self.riffle("cc", "--loops", "nice", compiler, "-c", source), compiler, source, "riffle_order")
+            done = self.riffle("cc", "--loops", "nice", compiler, "-c", source)
+            self.assert_refused(done, compiler, source, "riffle_order")
         self.assert_refused(self.riffle("cc", "--loops", "nvc", "-c", "sum.c"), "cannot serve nvc")
 
     def test_correct_programs_stay_correct(self):
