@@ -144,7 +144,7 @@ static uint32_t find_room_for_clause(const pragma *directive, uint32_t end)
         past = memmem(past, (size_t)(text + end - past), word, strlen(word));
         past = past ? past + strlen(word) : NULL;
     }
-    return *start == '#' && past && !memchr(start, '/', (size_t)(past - start)) ? (uint32_t)(past - text) : 0;
+    return past && *start == '#' && !memchr(start, '/', (size_t)(past - start)) ? (uint32_t)(past - text) : 0;
 }
 
 const char *directives_find_room(planned_loop *planned, const node **innermost, const model *of,

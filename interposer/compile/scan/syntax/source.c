@@ -104,6 +104,10 @@ static void read_tokens(source_file *file, const source_set *sources)
                  (byte_range){source_locate(sources, clang_getRangeStart(ranges->ranges[i])).offset,
                               source_locate(sources, clang_getRangeEnd(ranges->ranges[i])).offset});
     clang_disposeSourceRangeList(ranges);
+    /* A range may end inside an #elif, whose condition is no code. */
+    FOR_EACH(each, file->skipped)
+        if (each->end > 0 && !strchr("\r\n", file->text[each->end - 1]))
+            each->end = end_of_directive(file, each->end);
     CXToken *tokens;
     uint32_t count;
     clang_tokenize(parsed,

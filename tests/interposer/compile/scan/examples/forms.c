@@ -23,7 +23,10 @@ static void serial(const float *begin, const float *end)
     for (int i = 0; i < N; i++)
         s += x[i], whole += i;
     show("moves_unrolled");
+#if 0
+#elif 1 + 1 == 2
 #pragma omp simd reduction(+ : s, whole)
+#endif
     for (int i = 0; i < N; i++)
         s += x[i], whole += i;
     show("moves_simd");
