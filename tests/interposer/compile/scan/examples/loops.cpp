@@ -35,7 +35,9 @@ double scalars(const double *x, const int *pick, int n)
         sum += x[i]; // no: early exit
     }
     for (const double *p = x; p < x + n; p++)
-        sum += *p; // no: pointer that steps
+        sum += *p; // yes
+    for (const double *p = x; p < x + n;)
+        sum += *p++; // no: pointer that steps
     for (i = 0; i < n; i++)
         sum += unknown(x[i]); // no: unknown call
     // riffle: reorderable
