@@ -35,6 +35,8 @@ static bool split_header(loop_text *parts, const node *loop, const node *step)
                find_part(&parts->test, file, parts->start.close, ";") &&
                find_part(&parts->step, file, parts->test.close, ")") &&
                parts->test.close > parts->test.open + 1 && parts->step.close > parts->step.open + 1;
+    if (!step)
+        return false;
     size_t first = source_token_at(file, step->begin.offset);
     const char *index = tree_assigned(step)->name;
     return step->begin.file == file && first + 1 < file->tokens.count &&
@@ -60,7 +62,7 @@ static const char *find_room(planned_loop *planned, const model *of, const scope
     const node *innermost = NULL;
     const char *obstacle = directives_find_room(planned, &innermost, of, loop);
     loop_text last;
-    if (obstacle || !tree_is(innermost, NODE_LOOP, "for") || !split_header(&last, innermost, NULL))
+    if (obstacle || !split_header(&last, innermost, NULL))
         return obstacle ? obstacle : hidden;
     planned->body_offset = at.file->tokens.items[last.step.close].offset + 1;
     return memmem(at.file->text + at.offset, planned->body_offset - at.offset, "omp_", strlen("omp_"))
