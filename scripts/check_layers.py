@@ -27,6 +27,7 @@ LAYERS = {
     "interposer/compile/scan": "interposer/compile/scan/model interposer/compile/cc",
     "interposer/preload/base": "interposer/abi scheduler/serial",
     "interposer/preload/clock": "interposer/preload/base",
+    "interposer/preload/memory": "interposer/preload/base",
     "interposer/preload/files/view": "interposer/preload/base",
     "interposer/preload/files/start": "interposer/preload/files/view",
     "interposer/preload/files/guard": "interposer/preload/files/start",

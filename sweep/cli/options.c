@@ -32,6 +32,8 @@ static const struct argp_option table[] = {
     {.doc = "What to compare:"},
     {"output", FIELD(outputs), "FILE[:TYPE]",
      .doc = "The type of a result file: text, f32, f64, i32, i64 or bytes"},
+    {"watch", FIELD(watch), "LIST",
+     .doc = "With heap, also compare the heap blocks that parallel code changes, printed or not"},
     {"exclude", FIELD(exclude), "GLOB",
      .doc = "Leave out the files that match, or with FILE:MEMBER, such members"},
     {"decode", FIELD(decode), "GLOB=COMMAND",
@@ -137,6 +139,20 @@ static void add_output(sweep_options *options, const char *text)
     LIST_ADD(options->outputs, file);
 }
 
+static void add_watched(sweep_options *options, const char *list)
+{
+    SCOPED char *copy = copy_text(list);
+    for (char *rest = copy; rest;) {
+        const char *word = strsep(&rest, ",");
+        if (strcmp(word, "gpu") == 0)
+            fail("--watch gpu is not supported: riffle cannot watch copies from a device; record them with "
+                 "RIFFLE_RESULT");
+        if (strcmp(word, "heap") != 0)
+            fail("--watch takes heap, not '%s'", word);
+        options->watch |= WATCH_HEAP;
+    }
+}
+
 static void take_option(void *chosen, given_option option)
 {
     sweep_options *options = chosen;
@@ -161,6 +177,9 @@ static void take_option(void *chosen, given_option option)
         break;
     case FIELD(outputs):
         add_output(options, option.value);
+        break;
+    case FIELD(watch):
+        add_watched(options, option.value);
         break;
     case FIELD(tolerance):
         options->tolerance = read_real(option, true);

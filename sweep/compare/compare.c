@@ -59,6 +59,17 @@ static bool is_record_of_team(const output_pair *pair)
            !own->has_result && own->values == 1 && reference_count_echoes(own) == 1;
 }
 
+/* Each rank holds its own share of an array. A program may also allocate otherwise for some teams, as where one
+ * thread needs no copy. */
+static bool is_heap_of_other_layout(const output_pair *pair)
+{
+    const run *own = pair->against->run;
+    const run_output *output = pair->compared ? pair->compared->output : pair->twin;
+    return output->kind == OUTPUT_HEAP &&
+           (own->token.ranks != pair->other->token.ranks ||
+            (own->token.team != pair->other->token.team && !(pair->compared && pair->twin)));
+}
+
 /* The pair has only the reference's output, or only the other run's. */
 static void note_unpaired(const output_pair *pair)
 {
@@ -70,7 +81,7 @@ static void note_unpaired(const output_pair *pair)
         result->aside = format_text("standard error is empty in some runs");
         return;
     }
-    if (is_record_of_team(pair))
+    if (is_record_of_team(pair) || is_heap_of_other_layout(pair))
         return;
     if (output->kind == OUTPUT_FILE && against->timers.files_follow_clock &&
         proof_timers_may_differ(against->run, pair->other)) {
@@ -141,7 +152,7 @@ difference comparison_compare(reference *against, const run *other)
         pair.compared->was_compared |= against->is_tallying;
         if (!pair.twin)
             note_unpaired(&pair);
-        else if (run_outputs_are_same(own, pair.twin))
+        else if (run_outputs_are_same(own, pair.twin) || is_heap_of_other_layout(&pair))
             continue;
         else if (pair.compared->timers->is_all_by_chance || bit_set_has(&pairs.unsure, i))
             pass_over(&pair, format_text("files whose names vary, such as '%s', which cannot be paired; "

@@ -1,6 +1,6 @@
 #include "sweep/execute/environment.h"
 
-#include "interposer/abi/record_format.h"
+#include "interposer/abi/heap_format.h"
 #include "interposer/abi/runtime.h"
 #include "interposer/abi/view_format.h"
 #include "sweep/execute/runtime_options.h"
@@ -113,6 +113,10 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
         variables_set(&variables, "PRTE_MCA_rmaps_default_mapping_policy", format_text(":oversubscribe"));
     }
 
+    variables_set(&variables, RIFFLE_HEAP_VARIABLE,
+                  surroundings.heap_library ? format_text("%" PRIu64, surroundings.most_heap_bytes) : NULL);
+    if (surroundings.heap_library)
+        environment_preload(&variables, surroundings.heap_library);
     environment_preload(&variables, surroundings.library);
     if (tokens[0].config != RIFFLE_CONFIG_REPEAT)
         runtime_options_set_team(&variables, surroundings.team);

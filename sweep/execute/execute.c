@@ -4,6 +4,7 @@
 #include "interposer/abi/view_format.h"
 #include "sweep/execute/capacity.h"
 #include "sweep/execute/environment.h"
+#include "sweep/execute/heap.h"
 #include "sweep/execute/last_words.h"
 #include "sweep/execute/placeholders.h"
 #include "sweep/execute/process.h"
@@ -50,6 +51,8 @@ bool launcher_open(program_launcher *launcher, const sweep_options *options, swe
                                    .files = files_expect(options),
                                    .inherited = descriptors_find_inherited(),
                                    .input = input_source_open(store)};
+    if (options->watch & WATCH_HEAP)
+        launcher->heap_library = installed_find(HEAP_LIBRARY, found);
     return !found->status && store_check(store, found);
 }
 
@@ -57,6 +60,7 @@ void launcher_close(program_launcher *launcher)
 {
     free(launcher->watch_library);
     free(launcher->amplify_library);
+    free(launcher->heap_library);
     free(launcher->guard);
     free(launcher->cuda_cache);
     files_forget(&launcher->files);
@@ -267,7 +271,9 @@ static bool run_process(process_result *process, running *state)
                                      selection,
                                      request->kept_terms,
                                      state->try->gpus,
-                                     announced_team(state)};
+                                     announced_team(state),
+                                     launcher->heap_library,
+                                     launcher->options->most_output};
     string_list environment = environment_make(request->tokens, request->count, surroundings);
     string_list command =
         placeholders_fill_in(launcher->options->command, request->tokens[0].ranks, surroundings.team);
@@ -335,6 +341,9 @@ static void collect_files(run *into, const running *state)
         .unpacker = {launcher->options, launcher->store, .is_cancelled = state->try->is_cancelled}};
     files_collect(&intake, &launcher->files, state->view);
     descriptors_collect(&intake, &launcher->inherited, state->view);
+    if (launcher->heap_library && into->outcome == RUN_OK)
+        heap_collect(&intake, &launcher->symbols, state->view);
+    run_drop_heap_outputs(into, &state->request->program->team_buffers);
     unpacker_close(&intake.unpacker);
     /* A file whose decoding was cut short is not damaged. */
     process_check_interruption(state->found);

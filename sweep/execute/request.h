@@ -14,7 +14,8 @@ typedef struct {
     process_cost plain, baseline;           /* zeros until they are known */
     uint32_t baseline_ranks, baseline_team; /* the same */
     bool takes_any_team;                    /* it leaves the size to the runtime, or to a placeholder */
-    bool needs_overlap; /* a run has ended only once a thread that stalls could be overtaken */
+    bool needs_overlap;       /* a run has ended only once a thread that stalls could be overtaken */
+    string_list team_buffers; /* the baseline's, which are left out of every run */
 } tested_program;
 
 /* One process of the program, for one token or for a batch of trials. */

@@ -1,5 +1,7 @@
 #include "sweep/judge/remarks.h"
 
+#include "sweep/judge/watch_remarks.h"
+
 #include <float.h>
 #include <inttypes.h>
 
@@ -136,17 +138,6 @@ static void tell_count_from_order(sweep_findings *findings)
         LIST_ADD(findings->notes, format_text("results change with the order, not with the thread count"));
 }
 
-static void qualify_figures(sweep_findings *findings)
-{
-    uint32_t digits = findings->printed_digits;
-    if (findings->verdict == VERDICT_REPRODUCIBLE && digits > 0 && digits < DBL_DECIMAL_DIG)
-        LIST_ADD(
-            findings->notes,
-            format_text("at most %" PRIu32 " digit%s printed, too few to show a last-bit change in %s", digits,
-                        digits == 1 ? " is" : "s are",
-                        digits < FLT_DECIMAL_DIG ? "a float (%.9g) or a double (%.17g)" : "a double (%.17g)"));
-}
-
 static void mention_time_limit(sweep_findings *findings, const run_list *runs)
 {
     FOR_EACH(each, *runs)
@@ -221,6 +212,6 @@ void remarks_add_for_runs(sweep_findings *findings, const sweep_description *des
     }
     if (!findings->has_own_chance)
         tell_count_from_order(findings);
-    qualify_figures(findings);
+    watch_remarks_add(findings, description, runs);
     mention_time_limit(findings, runs);
 }

@@ -55,6 +55,8 @@ sweep_description description_make(const sweep_options *options)
     string_list_add_copies(&made.match, &options->match);
     add_printable(&made.exclude, &options->exclude);
     add_printable(&made.decode, &options->decode);
+    if (options->watch & WATCH_HEAP)
+        string_list_add_copy(&made.watch, "heap");
     if (options->tolerances_file)
         made.tolerances_file = printable(options->tolerances_file, strlen(options->tolerances_file));
     return made;
@@ -73,6 +75,7 @@ void description_free(sweep_description *description)
     string_list_free(&description->match);
     string_list_free(&description->exclude);
     string_list_free(&description->decode);
+    string_list_free(&description->watch);
     free(description->tolerances_file);
     tolerance_list_free(&description->stated);
 }

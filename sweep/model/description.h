@@ -16,7 +16,7 @@ typedef struct {
     riffle_policy policy;
     uint64_t seed;
     count_list teams, ranks;
-    string_list outputs, ignore, match, exclude, decode;
+    string_list outputs, ignore, match, exclude, decode, watch;
     double tolerance, absolute_tolerance, budget;
     bool allows_gaps, allows_races, is_self_checking;
 

@@ -11,6 +11,8 @@
 
 enum { MOST_RUNS = 1000000 }; /* of one configuration */
 
+enum { WATCH_HEAP = 1 };
+
 typedef struct {
     char *path;
     value_type type;
@@ -30,6 +32,7 @@ typedef struct {
     LIST(output_file) outputs;
     string_list ignore, match, sbatch;
     string_list exclude, decode; /* each GLOB, and each GLOB=COMMAND */
+    uint32_t watch;              /* WATCH_ bits */
     double budget, timeout;      /* 0 where not given */
     uint64_t most_output;
     double tolerance, absolute_tolerance; /* negative where not given */

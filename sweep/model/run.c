@@ -72,6 +72,23 @@ bool run_has_same_outputs(const run *a, const run *b)
     return a->outputs.count == b->outputs.count;
 }
 
+bool run_output_is_heap_among(const run_output *output, const string_list *members)
+{
+    return output->kind == OUTPUT_HEAP && string_list_has(members, output->member);
+}
+
+void run_drop_heap_outputs(run *from, const string_list *members)
+{
+    size_t kept = 0;
+    FOR_EACH(output, from->outputs) {
+        if (run_output_is_heap_among(output, members))
+            run_output_free(output);
+        else
+            from->outputs.items[kept++] = *output;
+    }
+    from->outputs.count = kept;
+}
+
 void kernel_list_add(kernel_list *list, const char *name, uint32_t amplified)
 {
     for (size_t i = 0; i < list->count; i++) {
@@ -123,5 +140,6 @@ void run_free(run *run)
     string_list_free(&run->ignored);
     string_list_free(&run->binaries);
     string_list_free(&run->scratch_files);
+    string_list_free(&run->team_buffers);
     memset(run, 0, sizeof *run);
 }

@@ -20,7 +20,15 @@ typedef enum {
     RUN_OUTCOMES
 } run_outcome;
 
-typedef enum { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_RESULT, OUTPUT_SUM, OUTPUT_STDERR, OUTPUT_KINDS } output_kind;
+typedef enum {
+    OUTPUT_STDOUT,
+    OUTPUT_FILE,
+    OUTPUT_RESULT,
+    OUTPUT_SUM,
+    OUTPUT_STDERR,
+    OUTPUT_HEAP,
+    OUTPUT_KINDS
+} output_kind;
 
 /* The bytes of an output, named by their digest. Empty for none. */
 typedef struct {
@@ -37,7 +45,8 @@ typedef struct {
     object_name exact; /* of a sum: one riffle_packed for each check */
     char *member;      /* NULL for a whole file, and "" for the one content of a file such as a .gz */
     array_shape shape;
-    char *label; /* never stored: see run_output_label */
+    char *label;        /* never stored: see run_output_label */
+    uint64_t allocated; /* never stored: the bytes of all the heap blocks of its line, results or not */
 } run_output;
 
 typedef struct {
@@ -92,6 +101,7 @@ typedef struct {
     string_list fixed_sums, undecided_sums; /* of a baseline: those that ran, and that --loops left in order */
     string_list ignored;                    /* what its files hold that is no result */
     string_list scratch_files;              /* an example, where it left any */
+    string_list team_buffers;               /* of the baseline: see sweep/search/team_buffers.h */
     LIST(uint32_t) processes;               /* the ids of its first few */
     uint32_t readings;      /* equal for runs that read the same times; 0 where that is unknown */
     uint64_t reading_count; /* of the clock, by the processes that ended in order */
@@ -121,6 +131,10 @@ const run_output *run_find_output(const run *run, const run_output *like);
 bool run_outputs_have_same_form(const run_output *a, const run_output *b); /* type and shape */
 bool run_outputs_are_same(const run_output *a, const run_output *b);
 bool run_has_same_outputs(const run *a, const run *b);
+
+/* The heap is one output for each line that allocates, which is its `member`. */
+bool run_output_is_heap_among(const run_output *output, const string_list *members);
+void run_drop_heap_outputs(run *from, const string_list *members);
 
 void run_output_free(run_output *output);
 void run_free(run *run);

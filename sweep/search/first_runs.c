@@ -3,6 +3,7 @@
 #include "sweep/execute/capacity.h"
 #include "sweep/model/plan.h"
 #include "sweep/search/controls.h"
+#include "sweep/search/team_buffers.h"
 #include "sweep/store/resume.h"
 
 #include <math.h>
@@ -152,6 +153,7 @@ static const run *find_baseline(sweep_subject *subject, problem *found)
         !run_alone(subject, &ended, plan_token(subject->options, RIFFLE_CONFIG_BASELINE, 0, NULL), found))
         return stored;
     try_own_team(subject, &ended, found);
+    team_buffers_find(subject, &ended, found);
     if (!found->status)
         return keep(subject, &ended, found);
     run_free(&ended);
@@ -179,6 +181,7 @@ static void hold_counter_if_needed(sweep_subject *subject, problem *found)
     run baseline = {0}, plain = {0};
     if (try_with_counter_held(subject, &baseline, usual, found) &&
         try_with_counter_held(subject, &plain, subject->plain, found)) {
+        string_list_add_copies(&baseline.team_buffers, &usual->team_buffers);
         subject->plain = store_add_run(subject->store, &plain);
         subject->baseline = store_add_run(subject->store, &baseline);
         subject->program.plain = plain.cost;
@@ -191,6 +194,7 @@ static void learn_from_baseline(tested_program *program, const run *baseline)
 {
     program->baseline_ranks = baseline->token.ranks;
     program->baseline_team = baseline->token.team;
+    program->team_buffers = baseline->team_buffers;
     program->takes_any_team = baseline->saw & (RIFFLE_SAW_FREE_TEAM | RIFFLE_SAW_TEAM_IN_COMMAND);
 }
 

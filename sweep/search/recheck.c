@@ -135,7 +135,8 @@ char *recheck_find_change(const sweep_subject *subject, problem *found)
         return NULL;
     const run *standard = state.runs.items;
     riffle_token token = standard->token;
-    tested_program program = {subject->program.launcher, options->timeout, .plain = standard->cost};
+    tested_program program = {subject->program.launcher, options->timeout, .plain = standard->cost,
+                              .team_buffers = standard->team_buffers};
     if (standard->outcome == RUN_TIMED_OUT)
         program.timeout = standard->cost.seconds;
     size_t outputs = standard->outputs.count;

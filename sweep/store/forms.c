@@ -21,6 +21,7 @@ static const json_field description_fields[] = {
     FIELD(sweep_description, "match", match, 0),
     FIELD(sweep_description, "exclude", exclude, NEW_IN_FORMAT_2),
     FIELD(sweep_description, "decode", decode, NEW_IN_FORMAT_2),
+    FIELD(sweep_description, "watch", watch, ABSENT_IF_ZERO),
     FIELD_AS(sweep_description, "tolerance", tolerance, &limit_form),
     FIELD_AS(sweep_description, "ranks", ranks, &counts_form, OPTIONAL_IN_FORMAT_1),
     FIELD_AS(sweep_description, "abs_tolerance", absolute_tolerance, &limit_form, OPTIONAL_IN_FORMAT_1),
@@ -73,7 +74,7 @@ const json_form races_form = {FORM_LIST, sizeof(race_list), .item = RECORD_OF(ra
 
 static const char *const outcome_names[RUN_OUTCOMES] = {"ok",        "failed",   "killed",
                                                         "timed-out", "untested", "refused"};
-static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result", "sum", "stderr"};
+static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result", "sum", "stderr", "heap"};
 
 /* One for each bit of riffle_saw. */
 static const char *const saw_names[] = {
@@ -151,6 +152,7 @@ static const json_field run_fields[] = {
     FIELD(run, "undecided_sums", undecided_sums, ABSENT_IF_ZERO),
     FIELD(run, "ignored", ignored, ABSENT_IF_ZERO),
     FIELD(run, "scratch", scratch_files, OPTIONAL_IN_FORMAT_1),
+    FIELD(run, "team_buffers", team_buffers, ABSENT_IF_ZERO),
     FIELD_AS(run, "kernels", kernels, LIST_OF(RECORD_OF(run_kernel, run_kernel_fields)), OPTIONAL_IN_FORMAT_1),
     FIELD_AS(run, "processes", processes, &counts_form, OPTIONAL_IN_FORMAT_1),
     FIELD(run, "readings", readings, OPTIONAL_IN_FORMAT_1),

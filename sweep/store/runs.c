@@ -35,7 +35,8 @@ static uint64_t stamp_of(const char *path)
 static const char *find_impossible_field(const run *read, riffle_config config, uint32_t index)
 {
     FOR_EACH(output, read->outputs)
-        if (output->kind == OUTPUT_SUM && !value_type_is_float(output->type))
+        if ((output->kind == OUTPUT_SUM && !value_type_is_float(output->type)) ||
+            (output->kind == OUTPUT_HEAP && !output->member))
             return "outputs";
     FOR_EACH(order, read->orders)
         if (order->n < 1 || order->n > RIFFLE_LONGEST_ORDER)

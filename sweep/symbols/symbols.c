@@ -1,6 +1,6 @@
 #include "sweep/symbols/symbols.h"
 
-#include "sweep/model/index_table.h"
+#include "sweep/symbols/debug_units.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -18,8 +18,7 @@ typedef struct open_binary {
     MAP(source_place) places; /* by address */
 } open_binary;
 
-/* Below the working directory, a file is named as the user would type it. */
-static char *file_for_people(const char *path)
+char *symbols_file_for_people(const char *path)
 {
     SCOPED char *here = getcwd(NULL, 0), *real = path[0] == '/' ? realpath(path, NULL) : NULL;
     path = real ? real : path;
@@ -129,27 +128,48 @@ static const char *name_function(Dwarf_Die *unit, uint64_t address, const char *
     return written && (is_c || !symbol) ? written : symbol;
 }
 
+char *symbols_source_path(Dwarf_Die *unit, const char *file)
+{
+    const char *folder = text_of(unit, DW_AT_comp_dir);
+    return file[0] == '/' || !folder ? copy_text(file) : format_text("%s/%s", folder, file);
+}
+
 static void find_line(source_place *place, Dwarf_Die *unit, uint64_t address)
 {
     Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-    const char *file = dwarf_linesrc(row, NULL, NULL), *folder = text_of(unit, DW_AT_comp_dir);
+    const char *file = dwarf_linesrc(row, NULL, NULL);
     int line = 0;
     if (!file || dwarf_lineno(row, &line) != 0 || line <= 0)
         return;
     place->line = (uint32_t)line;
-    SCOPED char *path = file[0] == '/' || !folder ? copy_text(file) : format_text("%s/%s", folder, file);
-    place->file = file_for_people(path);
+    SCOPED char *path = symbols_source_path(unit, file);
+    place->file = symbols_file_for_people(path);
+}
+
+/* dwfl_module_addrdie needs an index of addresses, which clang does not write. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = dwfl_module_nextcu(module, NULL, bias);
+    while (unit && dwarf_haspc(unit, address - *bias) <= 0)
+        unit = dwfl_module_nextcu(module, unit, bias);
+    return unit;
+}
+
+void symbols_visit_unit(symbol_cache *cache, const riffle_place *place,
+                        void (*visit)(void *context, Dwarf_Die *unit, uint64_t address), void *context)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = find_unit(open_once(cache, place->path)->module, place->address, &bias);
+    if (unit)
+        visit(context, unit, place->address - bias);
 }
 
 /* The line, and the innermost function there, inlined or not. */
 static source_place find_address(Dwfl_Module *module, uint64_t address)
 {
     source_place place = {0};
-    /* dwfl_module_addrdie needs an index of addresses, which clang does not write. */
     Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_nextcu(module, NULL, &bias);
-    while (unit && dwarf_haspc(unit, address - bias) <= 0)
-        unit = dwfl_module_nextcu(module, unit, &bias);
+    Dwarf_Die *unit = find_unit(module, address, &bias);
     const char *symbol = dwfl_module_addrname(module, address);
     if (unit)
         find_line(&place, unit, address - bias);
@@ -230,7 +250,7 @@ named_site symbols_find_site(symbol_cache *cache, const riffle_site *site, const
     if (site->kind == RIFFLE_SITE_KERNEL)
         place = find_kernel(cache, &site->place, name);
     else if (site->line)
-        place = (source_place){.file = file_for_people(site->place.path), .line = site->line};
+        place = (source_place){.file = symbols_file_for_people(site->place.path), .line = site->line};
     free(place.function);
     place.function = copy_text(name);
     return (named_site){place, site->kind};
@@ -246,4 +266,7 @@ void symbols_free(symbol_cache *cache)
         free(opened->path);
     }
     free(cache->binaries.items);
+    FOR_EACH(each, cache->allocations)
+        free(each->name);
+    MAP_FREE(cache->allocations);
 }

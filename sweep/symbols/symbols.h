@@ -2,15 +2,24 @@
 #ifndef RIFFLE_SYMBOLS_SYMBOLS_H
 #define RIFFLE_SYMBOLS_SYMBOLS_H
 
+#include "sweep/model/index_table.h"
 #include "sweep/model/site.h"
+#include "sweep/model/value_type.h"
 
 #include <pthread.h>
+
+/* Where heap blocks come from: see allocations.h. */
+typedef struct {
+    char *name;
+    value_type type;
+} allocation;
 
 /* The binaries that have been opened, and the addresses found in them. All zeros is the empty cache. Several
  * threads may use one at once. */
 typedef struct {
     pthread_mutex_t lock;
     LIST(struct open_binary) binaries;
+    MAP(allocation) allocations;
 } symbol_cache;
 
 /* Where no function is known, that of `caller` stands in, unless that is 0: clang gives an outlined function no

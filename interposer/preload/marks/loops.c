@@ -3,6 +3,7 @@
 
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/heap_watcher.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
@@ -27,6 +28,8 @@ static _Thread_local struct {
 
 static riffle_order order_of(uint64_t trips, uint32_t line)
 {
+    if (riffle_heap_watcher)
+        riffle_heap_watcher->loop_begin();
     const riffle_token *token = riffle_run_token();
     if (token->config != RIFFLE_CONFIG_LOOP)
         return riffle_order_make(NULL, RIFFLE_POLICY_IDENTITY, 0, trips);

@@ -3,6 +3,7 @@
  * many does no harm. */
 #include "interposer/abi/view_format.h"
 #include "interposer/preload/base/binaries.h"
+#include "interposer/preload/base/heap_watcher.h"
 #include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
@@ -62,6 +63,8 @@ static void started(uint32_t rank, uint32_t ranks)
 {
     const char *view = getenv(RIFFLE_VIEW_VARIABLE);
     riffle_record_join_ranks(rank, ranks);
+    if (riffle_heap_watcher)
+        riffle_heap_watcher->take_rank(rank);
     if (view && rank > 0) {
         keep_apart(STDOUT_FILENO, view, RIFFLE_VIEW_RANKS, rank);
         keep_apart(STDERR_FILENO, view, RIFFLE_VIEW_RANK_ERRORS, rank);

@@ -1,6 +1,7 @@
 #include "interposer/preload/openmp/region.h"
 
 #include "interposer/preload/base/binaries.h"
+#include "interposer/preload/base/heap_watcher.h"
 #include "interposer/preload/base/run.h"
 
 #include <dlfcn.h>
@@ -47,6 +48,8 @@ static void record_site(const riffle_region *region, const void *caller)
 
 riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
 {
+    if (riffle_heap_watcher)
+        riffle_heap_watcher->region_begin();
     known_body known = look_up(body);
     uint64_t visit = riffle_sites_visit(known.id);
     riffle_region region = {.body = body,
@@ -69,6 +72,8 @@ riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
 
 void riffle_region_end(riffle_region *region)
 {
+    if (riffle_heap_watcher)
+        riffle_heap_watcher->region_end();
     if (!region->threads)
         return;
     Dl_info binary = {0};

@@ -84,7 +84,9 @@ class WithGcc(Case):
         summary = self.sweep(
             compiled(self.folder / "once.cpp", compiler=self.for_cxx, races=True), runs=6, options=SCHEDULES
         )
-        self.assertEqual((summary["verdict"], summary["races"], summary["notes"]), ("reproducible", [], []))
+        self.assertEqual((summary["verdict"], summary["races"], summary["notes"]),
+                         ("reproducible", [],
+                          ["this pass rests on only 1 value; --watch heap also compares the arrays in memory"]))
 
     def test_the_racy_suite_and_its_twins(self):
         for name in ("lost_update", "missing_private", "wrong_nowait", "loop_dependence", "lock_never_released"):

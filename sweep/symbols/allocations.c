@@ -1,0 +1,256 @@
+#include "sweep/symbols/allocations.h"
+
+#include "sweep/symbols/debug_units.h"
+
+#include <ctype.h>
+#include <dwarf.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_HELPERS = 3, LONGEST_LINE = 1024 };
+
+typedef LIST(Dwarf_Die) scope_list;
+
+typedef struct {
+    allocation found;
+    uint32_t lines;   /* in its name */
+    bool is_complete; /* no outer call can add to it */
+} search;
+
+static bool follow_type(Dwarf_Die *type, Dwarf_Die *of)
+{
+    return dwarf_formref_die(dwarf_attr_integrate(of, DW_AT_type, &(Dwarf_Attribute){0}), type) &&
+           dwarf_peel_type(type, type) == 0;
+}
+
+static uint64_t number_of(Dwarf_Die *entry, uint32_t attribute)
+{
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr_integrate(entry, attribute, &(Dwarf_Attribute){0}), &number);
+    return number;
+}
+
+static bool is_pointer(Dwarf_Die *type)
+{
+    return dwarf_tag(type) == DW_TAG_pointer_type;
+}
+
+/* Bytes often stand in for another type, and a long double has padding, so neither counts. */
+static value_type type_of_number(Dwarf_Die *type)
+{
+    uint64_t encoding = number_of(type, DW_AT_encoding), size = number_of(type, DW_AT_byte_size);
+    if (encoding == DW_ATE_complex_float)
+        size /= 2;
+    if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float)
+        return size == sizeof(float) ? TYPE_F32 : size == sizeof(double) ? TYPE_F64 : TYPE_BINARY;
+    if ((encoding != DW_ATE_signed && encoding != DW_ATE_unsigned) || size < 2 || size > 8)
+        return TYPE_BINARY;
+    return (encoding == DW_ATE_signed ? RIFFLE_TYPE_SIGNED : RIFFLE_TYPE_UNSIGNED) + (value_type)size;
+}
+
+/* The one numeric type that makes it up, as in an array or a struct of three floats; or TYPE_BINARY. */
+static value_type type_of_values(Dwarf_Die *type)
+{
+    int32_t tag = dwarf_tag(type);
+    Dwarf_Die inner, member;
+    if (tag == DW_TAG_base_type)
+        return type_of_number(type);
+    if (tag == DW_TAG_array_type && !dwarf_hasattr(type, DW_AT_data_location) && follow_type(&inner, type))
+        return type_of_values(&inner);
+    if (tag != DW_TAG_structure_type && tag != DW_TAG_class_type)
+        return TYPE_BINARY;
+    value_type common = 0;
+    for (int32_t status = dwarf_child(type, &member); status == 0; status = dwarf_siblingof(&member, &member)) {
+        if ((dwarf_tag(&member) != DW_TAG_member && dwarf_tag(&member) != DW_TAG_inheritance) ||
+            dwarf_hasattr(&member, DW_AT_declaration))
+            continue;
+        value_type own = follow_type(&inner, &member) ? type_of_values(&inner) : TYPE_BINARY;
+        common = common == 0 || common == own ? own : TYPE_BINARY;
+    }
+    return common ? common : TYPE_BINARY;
+}
+
+/* Of what a pointer, or an allocatable array of Fortran's, refers to. */
+static value_type type_of_target(Dwarf_Die *type)
+{
+    Dwarf_Die target;
+    bool refers = is_pointer(type) || dwarf_hasattr(type, DW_AT_data_location);
+    return refers && follow_type(&target, type) ? type_of_values(&target) : TYPE_BINARY;
+}
+
+/* Innermost first. dwarf_getscopes misses the body of an OpenMP region, and the callers of inlined code. */
+static bool list_scopes(scope_list *scopes, Dwarf_Die *parent, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int32_t status = dwarf_child(parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+        if (list_scopes(scopes, &child, address) || dwarf_haspc(&child, address) > 0) {
+            LIST_ADD(*scopes, child);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_child(Dwarf_Die *found, Dwarf_Die *parent, const char *name, size_t length)
+{
+    for (int32_t status = dwarf_child(parent, found); status == 0; status = dwarf_siblingof(found, found)) {
+        int32_t tag = dwarf_tag(found);
+        const char *own = dwarf_diename(found);
+        bool is_data = tag == DW_TAG_variable || tag == DW_TAG_formal_parameter || tag == DW_TAG_member;
+        if (is_data && own && strlen(own) == length && strncasecmp(own, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static size_t name_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((uint8_t)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+/* Follows a designator such as `grid->rows[i]` or `mesh%x`, as far as it goes. Returns its end, or NULL. */
+static const char *follow_designator(Dwarf_Die *type, const char *text, Dwarf_Die *scopes, size_t count)
+{
+    Dwarf_Die data;
+    size_t length = name_length(text), scope = 0;
+    while (scope < count && !find_child(&data, &scopes[scope], text, length))
+        scope++;
+    if (scope == count || !follow_type(type, &data))
+        return NULL;
+    for (text += length;;) {
+        text += strspn(text, " \t");
+        bool is_arrow = starts_with(text, "->");
+        if ((is_arrow || *text == '[') && !follow_type(type, type))
+            return NULL;
+        if (*text == '[') {
+            text += strcspn(text, "]");
+            text += *text != '\0';
+        } else if (is_arrow || *text == '.' || *text == '%') {
+            text += 1 + is_arrow;
+            if (!find_child(&data, type, text, name_length(text)) || !follow_type(type, &data))
+                return NULL;
+            text += name_length(text);
+        } else {
+            return text;
+        }
+    }
+}
+
+static void read_line(char text[LONGEST_LINE], const char *path, uint32_t line)
+{
+    size_t size;
+    SCOPED char *source = read_file(path, &size);
+    const char *start = source;
+    for (uint32_t i = 1; i < line && *start; i++)
+        start = strchrnul(start, '\n'), start += *start == '\n';
+    snprintf(text, LONGEST_LINE, "%.*s", (int32_t)strcspn(start, "\n"), start);
+}
+
+/* Debug information does not say where a call's result goes, so the line's text does: to what stands before an
+ * `=`, or after an `&`, or in Fortran's `allocate`. All such targets must agree. */
+static value_type type_on_line(const char *path, uint32_t line, Dwarf_Die *scopes, size_t count)
+{
+    char text[LONGEST_LINE];
+    read_line(text, path, line);
+    bool is_allocate = text_matches(NULL, text, "(^|[^[:alnum:]_.>:])(allocate|ALLOCATE) *\\(");
+    value_type common = 0;
+    for (const char *at = text; *at;) {
+        Dwarf_Die type;
+        bool is_address = at > text && at[-1] == '&';
+        const char *end = name_length(at) ? follow_designator(&type, at, scopes, count) : NULL;
+        bool is_assigned = end && end[0] == '=' && end[1] != '=';
+        if (end && (is_allocate ? *end == '(' && dwarf_hasattr(&type, DW_AT_data_location)
+                                : (is_assigned || is_address) && is_pointer(&type))) {
+            value_type own = type_of_target(&type);
+            common = common == 0 || common == own ? own : TYPE_BINARY;
+        }
+        at = end ? end : at + (name_length(at) ? name_length(at) : 1);
+    }
+    return common ? common : TYPE_BINARY;
+}
+
+static bool is_system_header(const char *path)
+{
+    return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
+           strstr(path, "/include/c++/");
+}
+
+/* A function that returns a pointer allocates for its callers, which tell its blocks apart. */
+static void visit_line(search *state, const char *path, uint32_t line, Dwarf_Die *function, Dwarf_Die *scopes,
+                       size_t count)
+{
+    Dwarf_Die returned;
+    bool is_helper = follow_type(&returned, function) && is_pointer(&returned);
+    allocation *found = &state->found;
+    if (!is_system_header(path)) {
+        SCOPED char *file = symbols_file_for_people(path);
+        append_text(&found->name, "%s%s:%" PRIu32, found->name ? " from " : "", file, line);
+        if (found->type == TYPE_BINARY)
+            found->type = type_on_line(path, line, scopes, count);
+        state->is_complete = !is_helper || ++state->lines > MOST_HELPERS;
+    }
+    /* As std::allocator<double> does. */
+    if (is_helper && found->type == TYPE_BINARY &&
+        (found->name || strstr(dwarf_diename(function) ?: "", "alloc")))
+        found->type = type_of_target(&returned);
+}
+
+static void visit_call(void *context, Dwarf_Die *unit, uint64_t address)
+{
+    search *state = context;
+    SCOPED scope_list scopes = {0};
+    list_scopes(&scopes, unit, address);
+    LIST_ADD(scopes, *unit);
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    const char *file = dwarf_linesrc(row, NULL, NULL);
+    int line = 0;
+    dwarf_lineno(row, &line);
+    Dwarf_Files *files = NULL;
+    dwarf_getsrcfiles(unit, &files, NULL);
+    for (size_t i = 0, first = 0; i < scopes.count && !state->is_complete; i++) {
+        Dwarf_Die *scope = &scopes.items[i];
+        if (dwarf_tag(scope) != DW_TAG_subprogram && dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+            continue;
+        SCOPED char *path = file && line > 0 ? symbols_source_path(unit, file) : NULL;
+        if (path)
+            visit_line(state, path, (uint32_t)line, scope, scopes.items + first, scopes.count - first);
+        if (dwarf_tag(scope) == DW_TAG_subprogram)
+            break;
+        file = dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL);
+        line = (int)number_of(scope, DW_AT_call_line);
+        first = i + 1;
+    }
+}
+
+static allocation search_calls(symbol_cache *cache, const riffle_place *calls, size_t count)
+{
+    search state = {.found.type = TYPE_BINARY};
+    /* The debug information of the system's libraries may be installed, but their lines are not the user's. */
+    for (size_t i = 0; i < count && !state.is_complete; i++)
+        if (!starts_with(calls[i].path, "/lib") && !starts_with(calls[i].path, "/usr/lib"))
+            symbols_visit_unit(cache, &calls[i], visit_call, &state);
+    if (!state.found.name) {
+        SCOPED char *binary = printable(basename(calls->path), strlen(basename(calls->path)));
+        state.found.name = format_text("%s+0x%" PRIx64, binary, calls->address);
+        if (count > 1)
+            append_text(&state.found.name, " from 0x%" PRIx64, calls[1].address);
+    }
+    return state.found;
+}
+
+allocation allocation_find(symbol_cache *cache, const riffle_place *calls, size_t count)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < count; i++)
+        key = riffle_mix_text(riffle_mix(key, calls[i].address), calls[i].path);
+    pthread_mutex_lock(&cache->lock);
+    MAP_ADD(cache->allocations, key, search_calls(cache, calls, count));
+    allocation found = *MAP_FIND(cache->allocations, key);
+    pthread_mutex_unlock(&cache->lock);
+    found.name = copy_text(found.name);
+    return found;
+}

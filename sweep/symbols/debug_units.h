@@ -1,0 +1,17 @@
+/* What symbols.c shares with the other readers of debug information. */
+#ifndef RIFFLE_SYMBOLS_DEBUG_UNITS_H
+#define RIFFLE_SYMBOLS_DEBUG_UNITS_H
+
+#include "sweep/symbols/symbols.h"
+
+#include <elfutils/libdw.h>
+
+/* Calls `visit` with the compilation unit that covers the place, if any does. The caller holds the lock. */
+void symbols_visit_unit(symbol_cache *cache, const riffle_place *place,
+                        void (*visit)(void *context, Dwarf_Die *unit, uint64_t address), void *context);
+
+/* The caller frees both. The second names a file below the working directory as the user would type it. */
+char *symbols_source_path(Dwarf_Die *unit, const char *file);
+char *symbols_file_for_people(const char *path);
+
+#endif
