@@ -260,7 +260,8 @@ static tally_list judge_against(const judging *state, const run *standard, riffl
         against =
             reference_open(standard, &state->experiment, &state->filter, description_rules(state->description));
         reference_learn(&against, state->runs);
-        copies = copies_find(&against, state->runs);
+        if (state->description->format > 1)
+            copies = copies_find(&against, state->runs);
         difference chance = {0};
         if (standard == state->findings->baseline && state->experiment.again)
             chance = comparison_compare(&against, state->experiment.again);
