@@ -337,6 +337,13 @@ static void draw_run_order(report *out, const order_summary *site)
     page_end_figure(out, svg);
 }
 
+/* Under geometry threads run in launch order, which is only something to set other orders beside. */
+static bool is_worth_drawing(const order_summary *site)
+{
+    return LIST_FIND(each, site->configs,
+                     each->measures.config != RIFFLE_CONFIG_GEOMETRY || each->measures.displacement > 0);
+}
+
 static void write_orders(report *out)
 {
     if (out->summary->orders.count == 0)
@@ -344,7 +351,7 @@ static void write_orders(report *out)
     fputs("<h2>The orders that really ran</h2>\n", out->page);
     size_t drawn = 0;
     FOR_EACH(site, out->summary->orders) {
-        if (site->configs.count > 0 &&
+        if (is_worth_drawing(site) &&
             (drawn++ < MOST_SITES_DRAWN || site == figure_leading_site(out->summary, RIFFLE_CONFIG_LOOP))) {
             draw_codes(out, site);
             draw_run_order(out, site);
