@@ -327,7 +327,9 @@ static bool have_same_reals(const report *a, const report *b)
 /* Its other values do not count there, so they cannot make it the twin of another line. */
 static bool is_known_in_log(const family_comparison *state, const report *found)
 {
-    for (size_t i = 0; state->is_log && i < state->own_count; i++)
+    if (!state->is_log || !state->known.items)
+        return false;
+    for (size_t i = 0; i < state->own_count; i++)
         if (have_same_reals(&state->known.items[i], found))
             return true;
     return false;
