@@ -55,7 +55,8 @@ class Decoding(Case):
 
     @needs_archives
     def test_commands_and_readers_follow_each_other(self):
-        summary = self.script("echo e = $x | gzip | base64 > e.b64; tar cf a.tar e.b64; rm e.b64", "--decode", "*.b64=base64 -d")
+        summary = self.script("echo e = $x | gzip | base64 > e.b64; tar cf a.tar e.b64; rm e.b64",
+                              "--decode", "*.b64=base64 -d")
         self.assert_verdict(summary, "drifts")
 
     def test_a_command_that_fails_is_a_gap(self):
