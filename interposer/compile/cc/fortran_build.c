@@ -26,13 +26,6 @@ static bool mentions_riffle(const char *path)
     return false;
 }
 
-static uint64_t mix_in(uint64_t key, const char *text)
-{
-    while (*text)
-        key = riffle_mix(key, (uint8_t)*text++);
-    return key;
-}
-
 static void run_step(const char *const *command, const char *scratch)
 {
     SCOPED_CAPTURE done = capture(command);
@@ -40,8 +33,7 @@ static void run_step(const char *const *command, const char *scratch)
         return;
     remove_tree(scratch);
     fail("%s cannot build riffle's Fortran module; add riffle.f90, from riffle's include folder, to your "
-         "sources "
-         "and build without `riffle cc`:\n%s",
+         "sources and build without `riffle cc`:\n%s",
          *command, done.errors);
 }
 
@@ -76,7 +68,7 @@ static char *cache_folder(const char *compiler, const char *source)
     SCOPED char *text = read_file(source, &size);
     SCOPED_CAPTURE version = capture((const char *[]){compiler, "--version", NULL});
     return format_text("%s%s/riffle/fortran-%016" PRIx64, is_named ? cache : home, is_named ? "" : "/.cache",
-                       mix_in(mix_in(0, text), version.output));
+                       riffle_mix_text(riffle_mix_text(0, text), version.output));
 }
 
 void fortran_build_add_module(string_list *command, char *const *given, riffle_compiler_job job)
