@@ -37,7 +37,7 @@ override LDFLAGS := $(call harmless,$(LDFLAGS))
 # A file's own folders go in INCLUDES, since CPPFLAGS on the command line would replace them.
 COMPILE = $(CC) -D_GNU_SOURCE -I. $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
           -std=c11 -fno-fast-math -ffp-contract=off -mfpmath=sse -pthread
-LIBRARIES := -ljansson -ldw -lstdc++ -lmpfr -lgmp -lm
+LIBRARIES := -ljansson -ldw -lelf -lstdc++ -lmpfr -lgmp -lm
 
 SOURCE_FOLDERS := accumulators bench common entropy interposer plots scheduler sweep tests
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -27,8 +27,6 @@ static void write_culprit(FILE *page, const blame_result *blame, const culprit *
                phrase_tolerated(found), or_empty(found->example));
     if (*first.text)
         html_print(page, "<li>First difference: <code>%s</code></li>\n", first.text);
-    FOR_EACH(frame, found->stack)
-        html_print(page, "<li>From <code>%s</code></li>\n", phrase_frame(frame).text);
     FOR_EACH(partner, found->partners)
         html_print(page, "<li>It %s <code>%s</code></li>\n", phrase_partnership(found),
                    phrase_site(partner).text);
@@ -37,6 +35,12 @@ static void write_culprit(FILE *page, const blame_result *blame, const culprit *
     if (found->confidence < 1)
         html_print(page, "<li>It is %s.</li>\n", phrase_sureness(found).text);
     html_print(page, "<li>Next: %s.</li></ul>\n", found->remedy);
+    if (found->stack.count == 0)
+        return;
+    fputs("<details><summary>The calls that led there</summary><ul>\n", page);
+    FOR_EACH(frame, found->stack)
+        html_print(page, "<li><code>%s</code></li>\n", phrase_frame(frame).text);
+    fputs("</ul></details>\n", page);
 }
 
 static void write_blame(FILE *page, const blame_result *blame)

@@ -198,12 +198,21 @@ static phrase without_insides(const char *name, char open, char close)
     return made;
 }
 
+/* A template's name starts with its return type. */
+static const char *after_return_type(const char *name)
+{
+    const char *start = name;
+    for (const char *at = name; *at && *at != '(' && !starts_with(at, "operator"); at++)
+        start = *at == ' ' ? at + 1 : start;
+    return start;
+}
+
 phrase phrase_function(const char *name)
 {
     enum { LONGEST_FUNCTION = 60 };
     if (strlen(or_empty(name)) <= LONGEST_FUNCTION)
         return phrase_make("%s", or_empty(name));
-    phrase shorter = without_insides(name, '<', '>');
+    phrase shorter = phrase_make("%s", after_return_type(without_insides(name, '<', '>').text));
     return strlen(shorter.text) <= LONGEST_FUNCTION ? shorter : without_insides(shorter.text, '(', ')');
 }
 
@@ -233,6 +242,8 @@ phrase phrase_site(const named_site *site)
                     is_kernel ? or_empty(site->place.function) : phrase_function(site->place.function).text);
     if (site->caller.function)
         what = phrase_make("%s, called from %s", what.text, position_of(&site->caller).text);
+    if (site->address && source_place_is_named(&site->place))
+        return phrase_make("%s, %s", site->address, what.text);
     return site->place.file ? phrase_make("%s, %s", position_of(&site->place).text, what.text) : what;
 }
 

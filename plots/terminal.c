@@ -190,22 +190,31 @@ static void print_sweep(const sweep_summary *summary, const char *folder)
     print_notes("ignored:", &summary->ignored);
 }
 
-/* The calls that led to the line that names it. */
-static void print_callers(const culprit *found)
+/* The first frame beyond the site's own. A region's line may lie apart from the call that starts it. */
+static const source_place *find_first_caller(const culprit *found)
 {
     const source_place *own = &found->site.place,
-                       *named = LIST_FIND(each, found->stack,
-                                          each->line == own->line && is_same_text(each->file, own->file));
-    size_t first = named ? (size_t)(named - found->stack.items) + 1 : 0;
-    /* A region's stack starts in its own function. Of a library's, the calls nearest the user's say most. */
-    const source_place *user =
-        LIST_FIND(each, found->stack, source_places_share_line(each, &found->site.caller));
-    if (found->site.kind == RIFFLE_SITE_REGION)
-        first = user && user > found->stack.items + 1 ? (size_t)(user - found->stack.items) - 1
-                : first                               ? first
-                                                      : 1;
-    for (size_t i = first; i < found->stack.count && i < first + MOST_CALLERS; i++)
-        printf("  from %s\n", phrase_frame(&found->stack.items[i]).text);
+                       *frame = LIST_FIND(each, found->stack, source_places_share_line(each, own));
+    if (!frame)
+        frame = LIST_FIND(each, found->stack, is_same_text(each->function, own->function));
+    return frame ? frame + 1 : found->stack.items;
+}
+
+/* The nearest callers that have names and that the heading does not give. Of a library's, the last is the one
+ * that the user has called. Offsets are left to the report. */
+static void print_callers(const culprit *found)
+{
+    const source_place *caller = &found->site.caller,
+                       *user = LIST_FIND(each, found->stack, source_places_share_line(each, caller));
+    const source_place *first = find_first_caller(found);
+    uint32_t shown = 0;
+    FOR_EACH(frame, found->stack) {
+        bool is_in_heading = frame == user || (!frame->file && is_same_text(frame->function, caller->function));
+        bool gives_way = user && frame + 1 < user && shown + 1 == MOST_CALLERS;
+        if (frame >= first && !is_in_heading && !gives_way && (frame->file || source_place_is_named(frame)) &&
+            shown++ < MOST_CALLERS)
+            printf("  from %s\n", phrase_frame(frame).text);
+    }
 }
 
 static void print_culprit(const blame_result *blame, const culprit *found)

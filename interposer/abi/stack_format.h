@@ -12,11 +12,17 @@
 
 enum { RIFFLE_LONGEST_FRAME = 1280 };
 
-/* Whether that file of Python's is part of an installed package, and so not the user's own. */
+/* Whether that file of Python's is part of an installed package, which its standard library is not. */
+static inline bool riffle_python_is_in_package(const char *path)
+{
+    return strstr(path, "site-packages/") || strstr(path, "dist-packages/");
+}
+
+/* Whether it is not the user's own. */
 static inline bool riffle_python_is_installed(const char *path)
 {
-    return strstr(path, "site-packages/") || strstr(path, "dist-packages/") || strstr(path, "lib/python3") ||
-           strstr(path, "lib64/python3") || strstr(path, "<frozen") || strstr(path, "torchinductor_");
+    return riffle_python_is_in_package(path) || strstr(path, "lib/python3") || strstr(path, "lib64/python3") ||
+           strstr(path, "<frozen") || strstr(path, "torchinductor_");
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "sweep/model/site.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *site_kind_name(riffle_site_kind kind)
 {
@@ -8,6 +9,11 @@ const char *site_kind_name(riffle_site_kind kind)
         "region", "loop",       "kernel", "launch", "loop",  "reduction", "receive",
         "stream", "allocation", "query",  "query",  "query", "lock",      "threads"};
     return names[kind];
+}
+
+bool source_place_is_named(const source_place *place)
+{
+    return place->function && !strstr(place->function, "+0x");
 }
 
 bool source_places_share_line(const source_place *a, const source_place *b)
@@ -28,13 +34,14 @@ void source_place_free(source_place *place)
 
 named_site named_site_copy(const named_site *site)
 {
-    return (named_site){source_place_copy(&site->place), site->kind, source_place_copy(&site->caller)};
+    return (named_site){source_place_copy(&site->place), site->kind, source_place_copy(&site->caller), copy_text(site->address)};
 }
 
 void named_site_free(named_site *site)
 {
     source_place_free(&site->place);
     source_place_free(&site->caller);
+    free(site->address);
 }
 
 void source_place_list_free(source_place_list *places)

@@ -19,12 +19,18 @@ typedef LIST(source_place) source_place_list;
 typedef struct {
     source_place place;
     riffle_site_kind kind;
-    source_place caller; /* of a site in a library: the user's own line that leads to it. Else all zeros */
+    /* The user's own line that leads to a site in a library, or else the nearest function with a name that leads
+     * to a site with none. Else all zeros. */
+    source_place caller;
+    char *address; /* the binary and the offset, as in libsum.so+0x1140, where there is no line; or NULL */
 } named_site;
 
 typedef LIST(named_site) named_site_list;
 
 const char *site_kind_name(riffle_site_kind kind);
+
+/* False where a binary and an offset stand in for the function's name. */
+bool source_place_is_named(const source_place *place);
 
 bool source_places_share_line(const source_place *a, const source_place *b);
 source_place source_place_copy(const source_place *place);

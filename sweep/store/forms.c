@@ -51,6 +51,7 @@ static const json_field site_fields[] = {
     FIELD_AS(named_site, NULL, place, &place_form),
     FIELD_AS(named_site, "kind", kind, NAME_BY(site_kind_name, RIFFLE_SITE_KINDS)),
     FIELD_AS(named_site, "called_from", caller, &place_form, ABSENT_IF_ZERO),
+    FIELD(named_site, "address", address, ABSENT_IF_ZERO),
 };
 const json_form site_form = RECORD_FORM(named_site, site_fields);
 

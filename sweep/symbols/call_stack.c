@@ -1,5 +1,6 @@
 #include "sweep/symbols/call_stack.h"
 
+#include "interposer/abi/stack_format.h"
 #include "sweep/symbols/frames.h"
 #include "sweep/symbols/source_lines.h"
 
@@ -34,6 +35,32 @@ static bool is_in_libc(const riffle_place *call)
     return text_matches(NULL, call->path, "/lib(c|pthread)[.-][^/]*$");
 }
 
+/* These only start a process, a library or a thread, or call back. */
+static bool is_in_between(const riffle_place *call)
+{
+    return is_in_libc(call) || text_matches(NULL, call->path, "/(ld-linux|libriffle-)[^/]*$");
+}
+
+/* Beyond it lies only the program's entry point, which may have no symbol to be known by. */
+static size_t count_calls_inside_start(symbol_cache *cache, const call_frames *frames)
+{
+    size_t count = frames->native.count;
+    for (size_t i = 0; i < count; i++) {
+        const riffle_place *call = &frames->native.items[i];
+        source_place place = is_in_libc(call) ? symbols_find(cache, call, 0) : (source_place){0};
+        count = starts_with(place.function ?: "", "__libc_start") ? i : count;
+        source_place_free(&place);
+    }
+    return count;
+}
+
+static call_frames read_frames(symbol_cache *cache, const char *text)
+{
+    call_frames frames = frames_read(text, strlen(text));
+    frames.native.count = count_calls_inside_start(cache, &frames);
+    return frames;
+}
+
 static bool is_in_interpreter(const riffle_place *call)
 {
     return text_matches(NULL, basename(call->path), "^(lib)?python|^libffi|^_ctypes");
@@ -41,13 +68,13 @@ static bool is_in_interpreter(const riffle_place *call)
 
 source_place_list call_stack_name(symbol_cache *cache, const char *text)
 {
-    call_frames frames = frames_read(text, strlen(text));
+    call_frames frames = read_frames(cache, text);
     source_place_list places = {0};
     FOR_EACH(call, frames.native) {
-        /* What calls the program's code from libc is the start of a process or a thread. */
-        if ((is_in_libc(call) && places.count > 0) || (frames.python.count > 0 && is_in_interpreter(call)))
+        if (frames.python.count > 0 && is_in_interpreter(call))
             break;
-        add_call(&places, cache, call);
+        if (!is_in_between(call) || (places.count == 0 && is_in_libc(call)))
+            add_call(&places, cache, call);
     }
     FOR_EACH(place, frames.python)
         LIST_ADD(places, source_place_copy(place));
@@ -68,7 +95,7 @@ static source_place users_line_of(symbol_cache *cache, const riffle_place *call)
 
 source_place call_stack_users_call(symbol_cache *cache, const char *text)
 {
-    call_frames frames = frames_read(text, strlen(text));
+    call_frames frames = read_frames(cache, text);
     const source_place *in_python = frames_users_python(&frames);
     const riffle_place *call =
         LIST_FIND(each, frames.native, !text_matches(NULL, each->path, "\\.so(\\.[0-9.]*)?$"));
@@ -77,6 +104,34 @@ source_place call_stack_users_call(symbol_cache *cache, const char *text)
                                    : (source_place){0};
     if (call && !found.file)
         found = symbols_find(cache, call, 0);
+    frames_free(&frames);
+    return found;
+}
+
+named_site call_stack_innermost(symbol_cache *cache, const char *text, riffle_site_kind kind)
+{
+    call_frames frames = read_frames(cache, text);
+    named_site found = {.kind = kind};
+    FOR_EACH(call, frames.native) {
+        source_place place = symbols_find(cache, call, 0);
+        bool is_runtimes = is_in_between(call) || text_matches(NULL, call->path, "/lib(std)?c\\+\\+[^/]*$") ||
+                           starts_with(place.function ?: "", "operator new");
+        if (place.function && !is_runtimes) {
+            found.place = place;
+            found.address = place.file ? NULL : symbols_address(call);
+            break;
+        }
+        source_place_free(&place);
+    }
+    frames_free(&frames);
+    return found;
+}
+
+source_place call_stack_packages_line(const char *text)
+{
+    call_frames frames = frames_read(text, strlen(text));
+    const source_place *line = LIST_FIND(each, frames.python, riffle_python_is_in_package(each->file));
+    source_place found = line && line < frames_users_python(&frames) ? source_place_copy(line) : (source_place){0};
     frames_free(&frames);
     return found;
 }

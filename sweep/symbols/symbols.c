@@ -283,18 +283,51 @@ static source_place look_up(symbol_cache *cache, const char *path, uint64_t addr
     return found;
 }
 
+/* Whether the function around `caller` has that address as an operand, absolute or relative. One that starts a
+ * region with its last instruction jumps there, so that its own caller seems to have done it. */
+static bool takes_address(Dwfl_Module *module, uint64_t caller, uint64_t address)
+{
+    GElf_Off offset = 0;
+    GElf_Sym entry = {0};
+    if (!module || !dwfl_module_addrinfo(module, caller, &offset, &entry, NULL, NULL, NULL))
+        return false;
+    Dwarf_Addr start = caller - offset, in_section = start, bias = 0;
+    Elf_Data *code = elf_getdata(dwfl_module_address_section(module, &in_section, &bias), NULL);
+    if (!code || !code->d_buf || in_section + entry.st_size > code->d_size)
+        return false;
+    for (uint64_t at = 0; at + sizeof(int32_t) <= entry.st_size; at++) {
+        int32_t operand;
+        memcpy(&operand, (const char *)code->d_buf + in_section + at, sizeof operand);
+        if ((uint32_t)operand == address || start + at + sizeof operand + (uint64_t)operand == address)
+            return true;
+    }
+    return false;
+}
+
+static bool is_outlined_from(symbol_cache *cache, const riffle_place *place, uint64_t caller)
+{
+    pthread_mutex_lock(&cache->lock);
+    bool is_outlined = takes_address(open_once(cache, place->path)->module, caller, place->address);
+    pthread_mutex_unlock(&cache->lock);
+    return is_outlined;
+}
+
+char *symbols_address(const riffle_place *place)
+{
+    SCOPED char *name = printable(basename(place->path), strlen(basename(place->path)));
+    return place->path[0] ? format_text("%s+0x%" PRIx64, name, place->address) : NULL;
+}
+
 source_place symbols_find(symbol_cache *cache, const riffle_place *place, uint64_t caller)
 {
     source_place found = look_up(cache, place->path, place->address);
-    if (!found.function && caller) {
+    if (!found.function && caller && is_outlined_from(cache, place, caller)) {
         source_place of_caller = look_up(cache, place->path, caller);
         found.function = of_caller.function;
         free(of_caller.file);
     }
-    if (!found.function && place->path[0]) {
-        SCOPED char *name = printable(basename(place->path), strlen(basename(place->path)));
-        found.function = format_text("%s+0x%" PRIx64, name, place->address);
-    }
+    if (!found.function)
+        found.function = symbols_address(place);
     return found;
 }
 

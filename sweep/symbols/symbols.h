@@ -23,9 +23,12 @@ typedef struct {
     MAP(allocation) allocations;
 } symbol_cache;
 
-/* Where no function is known, that of `caller` stands in, unless that is 0: clang gives an outlined function no
- * name of its own. Failing that, the binary and the address do. The caller frees both results. */
+/* Where no function is known, that of `caller` stands in, if it takes the place's address: an outlined function
+ * may have no name of its own. Failing that, the binary and the address do. The caller frees both results. */
 source_place symbols_find(symbol_cache *cache, const riffle_place *place, uint64_t caller);
+
+/* The binary and the offset, as in libsum.so+0x1140; or NULL. The caller frees it. */
+char *symbols_address(const riffle_place *place);
 
 /* The variable that holds that address, with any offset in it; or NULL. The caller frees it. */
 char *symbols_find_variable(symbol_cache *cache, const riffle_place *place);

@@ -6,6 +6,7 @@
 #include "interposer/abi/stack_format.h"
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/kernel.h"
+#include "interposer/preload/base/python_stack.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
@@ -130,11 +131,31 @@ uint32_t riffle_stack_list_frames(void *calls[RIFFLE_DEEPEST_STACK], char *start
     return state.is_plain ? state.stack.depth : 0;
 }
 
-/* The same in every run, wherever the libraries lie. */
-static uint64_t name_calls(riffle_site_kind kind, void *const *calls, uint32_t depth)
+typedef struct {
+    void *calls[RIFFLE_DEEPEST_STACK];
+    uint32_t depth;
+    uint64_t in_python; /* a hash, or 0 */
+} site_calls;
+
+/* Python's frames take too long for every allocation. They stand in for the interpreter's own, which change as
+ * it specialises the code. */
+static void list_calls(site_calls *found, riffle_site_kind kind, const void *caller)
 {
-    uint64_t id = riffle_mix_text(kind, program_invocation_short_name);
-    for (uint32_t i = 0; i < depth; i++) {
+    found->depth = caller ? riffle_stack_list(found->calls, caller) : 0;
+    found->in_python = caller && kind != RIFFLE_SITE_ALLOCATION ? riffle_python_stack_hash_user_and_package() : 0;
+    if (kind == RIFFLE_SITE_ALLOCATION && found->depth > CALLS_OF_ALLOCATION)
+        found->depth = CALLS_OF_ALLOCATION;
+    for (uint32_t i = 0; found->in_python && i < found->depth; i++)
+        if (riffle_python_stack_is_interpreter(found->calls[i]))
+            found->depth = i;
+}
+
+/* The same in every run, wherever the libraries lie. */
+static uint64_t name_calls(riffle_site_kind kind, const site_calls *found)
+{
+    void *const *calls = found->calls;
+    uint64_t id = riffle_mix_text(kind, program_invocation_short_name) ^ found->in_python;
+    for (uint32_t i = 0; i < found->depth; i++) {
         riffle_binary binary;
         if (riffle_binary_find(&binary, riffle_binary_holds, calls[i]))
             id = riffle_mix(riffle_mix_text(id, basename(binary.path)), (uintptr_t)calls[i] - binary.base);
@@ -144,14 +165,13 @@ static uint64_t name_calls(riffle_site_kind kind, void *const *calls, uint32_t d
 
 uint64_t riffle_stack_site_id(riffle_site_kind kind, const void *caller)
 {
-    void *calls[RIFFLE_DEEPEST_STACK] = {0};
-    uint32_t depth = riffle_stack_list(calls, caller);
-    return name_calls(kind, calls, depth);
+    site_calls found;
+    list_calls(&found, kind, caller);
+    return name_calls(kind, &found);
 }
 
 /* Apart, so that no other call needs its room on the stack. */
-__attribute__((noinline)) static void record_site(riffle_site site, const char *name, void *const *calls,
-                                                  uint32_t depth)
+__attribute__((noinline)) static void record_site(riffle_site site, const char *name, const site_calls *found)
 {
     struct {
         riffle_site site;
@@ -160,11 +180,13 @@ __attribute__((noinline)) static void record_site(riffle_site site, const char *
     payload.site = site;
     payload.site.place = riffle_place_of(NULL);
     size_t size = 0;
-    for (uint32_t i = 0; i < depth; i++) {
-        riffle_place place = riffle_place_of((const char *)calls[i] - 1);
+    for (uint32_t i = 0; i < found->depth; i++) {
+        riffle_place place = riffle_place_of((const char *)found->calls[i] - 1);
         size += (size_t)snprintf(payload.stack + size, RIFFLE_LONGEST_FRAME, RIFFLE_FRAME_FORMAT, place.address,
                                  "", place.path);
     }
+    if (found->in_python)
+        size += riffle_python_stack_print(payload.stack + size, sizeof payload.stack - size);
     riffle_record_write(RIFFLE_CHUNK_SITE, 0, name, &payload, sizeof site + size);
 }
 
@@ -173,22 +195,21 @@ riffle_treatment riffle_stack_site(riffle_site_kind kind, const void *caller, co
     static _Atomic uint64_t known[KNOWN_SITES]; /* a hash of the calls, and in its low bits the treatment */
     if (!riffle_selection_get())
         return RIFFLE_AMPLIFY;
-    void *calls[RIFFLE_DEEPEST_STACK] = {0};
-    uint32_t depth = caller ? riffle_stack_list(calls, caller) : 0;
-    depth = kind == RIFFLE_SITE_ALLOCATION && depth > CALLS_OF_ALLOCATION ? CALLS_OF_ALLOCATION : depth;
-    uint64_t hash = kind;
-    for (uint32_t i = 0; i < depth; i++)
-        hash = (hash << 5 | hash >> 59) * 3 + (uintptr_t)calls[i];
+    site_calls found;
+    list_calls(&found, kind, caller);
+    uint64_t hash = kind ^ found.in_python;
+    for (uint32_t i = 0; i < found.depth; i++)
+        hash = (hash << 5 | hash >> 59) * 3 + (uintptr_t)found.calls[i];
     hash = riffle_mix(hash, 0) >> TREATMENT_BITS;
     size_t place = hash % KNOWN_SITES;
     for (uint32_t probes = 0; known[place] && probes < MOST_PROBES; probes++, place = (place + 1) % KNOWN_SITES)
         if (known[place] >> TREATMENT_BITS == hash)
             return (riffle_treatment)(known[place] % (1 << TREATMENT_BITS));
     int callers_errno = errno;
-    riffle_site site = {.id = name_calls(kind, calls, depth), .kind = kind, .caller = riffle_stack_region};
+    riffle_site site = {.id = name_calls(kind, &found), .kind = kind, .caller = riffle_stack_region};
     riffle_treatment treatment = riffle_selection_treatment(site.id);
     known[place] = hash << TREATMENT_BITS | treatment;
-    record_site(site, name, calls, depth);
+    record_site(site, name, &found);
     errno = callers_errno;
     return treatment;
 }

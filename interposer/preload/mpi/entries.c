@@ -5,12 +5,15 @@
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/heap_watcher.h"
 #include "interposer/preload/base/infrastructure.h"
+#include "interposer/preload/base/own_lock.h"
+#include "interposer/preload/base/python_stack.h"
 #include "interposer/preload/base/real.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/clock.h"
 #include "interposer/preload/mpi/bridge.h"
+#include "interposer/preload/threads/whereabouts.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -100,6 +103,22 @@ static const char *find_caller(void)
     return current_caller;
 }
 
+static void record_site(const riffle_site *site)
+{
+    /* Too large for a thread's stack. */
+    static riffle_own_lock using_entry;
+    static struct {
+        riffle_site site;
+        riffle_whereabouts stack;
+    } entry;
+    riffle_own_lock_take(&using_entry);
+    entry.site = *site;
+    entry.stack.length = 0;
+    riffle_whereabouts_add_own(&entry.stack);
+    riffle_record_write(RIFFLE_CHUNK_SITE, 0, "", &entry, sizeof *site + entry.stack.length);
+    riffle_own_lock_release(&using_entry);
+}
+
 static riffle_treatment meet(riffle_site_kind kind)
 {
     riffle_record_saw(RIFFLE_SAW_MPI_CHOICE);
@@ -107,7 +126,12 @@ static riffle_treatment meet(riffle_site_kind kind)
         return RIFFLE_AMPLIFY;
     riffle_site site = {.kind = kind, .place = riffle_place_of(find_caller() - 1)};
     site.id = riffle_selection_name(kind, site.place.path, (uint32_t)site.place.address, "");
-    riffle_selection_record(site, site.place.path, "");
+    /* All of a Python program's calls come from one place in its binding. */
+    uint64_t user = riffle_python_stack_hash_user();
+    site.body = user ? site.id : 0;
+    site.id ^= user;
+    if (riffle_sites_visit(site.id) == 0)
+        record_site(&site);
     return riffle_selection_treatment(site.id);
 }
 

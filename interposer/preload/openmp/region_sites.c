@@ -2,6 +2,7 @@
 
 #include "interposer/preload/base/binaries.h"
 #include "interposer/preload/base/own_lock.h"
+#include "interposer/preload/base/python_stack.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/stacks.h"
 #include "interposer/preload/threads/whereabouts.h"
@@ -9,7 +10,6 @@
 #include <pthread.h>
 
 static riffle_binary program;
-static bool has_python;
 
 /* Too large for a thread's stack. */
 static riffle_own_lock using_entry;
@@ -24,32 +24,9 @@ static bool is_program(const riffle_binary *binary, const void *unused)
     return !*binary->path;
 }
 
-static bool exports(const riffle_binary *binary, const void *name)
-{
-    return riffle_binary_function(binary, name);
-}
-
 static void find_program(void)
 {
     riffle_binary_find(&program, is_program, NULL);
-    has_python = riffle_binary_find(&(riffle_binary){0}, exports, "Py_IsInitialized");
-}
-
-/* Chooses the frame that frames_users_python does. 0 for none. */
-static uint64_t hash_python_caller(void)
-{
-    uint64_t hash = 0;
-    riffle_own_lock_take(&using_entry);
-    entry.stack.length = 0;
-    riffle_whereabouts_add_pythons(&entry.stack);
-    for (char *rest = entry.stack.text; rest && rest < entry.stack.text + entry.stack.length;) {
-        const char *frame = strsep(&rest, "\n");
-        hash = riffle_mix_text(0, frame);
-        if (!riffle_python_is_installed(frame))
-            break;
-    }
-    riffle_own_lock_release(&using_entry);
-    return hash;
 }
 
 /* The innermost call that the program itself makes. 0 for none. */
@@ -86,7 +63,7 @@ uint64_t riffle_region_meet_site(const riffle_region *region, const void *caller
     uint64_t user = 0;
     /* Inside another region, only one thread has the user's calls on its stack. */
     if (!riffle_binary_holds(&program, (void *)region->body) && !riffle_stack_region) {
-        user = has_python ? hash_python_caller() : 0;
+        user = riffle_python_stack_hash_user();
         user = user ? user : hash_native_caller(__builtin_return_address(0));
     }
     uint64_t id = user ? riffle_mix(region->id, user) : region->id;

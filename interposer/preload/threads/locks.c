@@ -1,6 +1,8 @@
 /* Mutexes, reader-writer locks, spin locks, semaphores and `once`. Each is taken with libc's own try, so its
  * state stays libc's, and threads that run free or belong to other processes can share it. */
 #include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/python_stack.h"
+#include "interposer/preload/base/run.h"
 #include "interposer/preload/threads/sites.h"
 #include "interposer/preload/threads/turns.h"
 
@@ -113,10 +115,25 @@ static int32_t take(const lock_kind *kind, void *lock, const struct timespec *de
     return status;
 }
 
+/* Python's own mutexes only hand its global lock around, at any line. A lock in a Python program is a
+ * semaphore. */
+static bool is_site(const lock_kind *kind, const void *caller)
+{
+    return kind == &semaphores || !riffle_selection_get() || !riffle_python_stack_is_interpreter(caller);
+}
+
+static riffle_treatment step(const lock_kind *kind, const void *caller)
+{
+    if (is_site(kind, caller))
+        return riffle_lock_site_step(caller);
+    riffle_core_step(caller);
+    return riffle_thread_site_is_varied() ? RIFFLE_AMPLIFY : RIFFLE_HOLD;
+}
+
 static int32_t step_and_take(const lock_kind *kind, void *lock, const struct timespec *deadline, clockid_t id,
                              const void *caller)
 {
-    riffle_treatment treatment = riffle_lock_site_step(caller);
+    riffle_treatment treatment = step(kind, caller);
     if (kind == &semaphores)
         pthread_testcancel();
     int32_t status = take(kind, lock, deadline, id, caller);
@@ -136,7 +153,7 @@ static int32_t take_as_r1(const lock_kind *kind, void *lock)
 /* The step after a try that succeeds lets another thread's fail. */
 static int32_t try(const lock_kind *kind, void *lock, const void *caller)
 {
-    riffle_treatment treatment = riffle_lock_site_step(caller);
+    riffle_treatment treatment = step(kind, caller);
     int32_t status = kind->attempt(lock);
     if (status == 0 && kind != &semaphores)
         riffle_lock_site_enter(treatment, lock);

@@ -59,6 +59,8 @@ riffle_thread_site riffle_thread_site_meet(const void *caller, const void *owner
         if (riffle_thread_start_hook)
             riffle_thread_start_hook(site.id);
     }
+    if (riffle_selection_get())
+        riffle_python_stack_find_user(&site.starter);
     started++;
     /* The creator often does a share of the work, and in the baseline maybe all of it. */
     riffle_rounding_begin(site.treatment, roundings++);
@@ -69,6 +71,7 @@ riffle_thread_site riffle_thread_site_meet(const void *caller, const void *owner
 
 void riffle_thread_site_enter(riffle_thread_site site)
 {
+    riffle_python_stack_inherit(&site.starter);
     own.site = site.id;
     own.is_varied = site.treatment == RIFFLE_AMPLIFY;
     if (site.is_unwatched)

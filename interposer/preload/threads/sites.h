@@ -6,6 +6,7 @@
 #define RIFFLE_THREADS_SITES_H
 
 #include "interposer/abi/record_format.h"
+#include "interposer/preload/base/python_stack.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -14,6 +15,7 @@ typedef struct {
     uint64_t id; /* only under a race detector */
     riffle_treatment treatment;
     bool is_unwatched; /* the code that starts them lacks the detector's hooks */
+    riffle_python_frame starter;
 } riffle_thread_site;
 
 /* In the creator, before the thread exists. `owner` is code of the binary that the thread belongs to. */

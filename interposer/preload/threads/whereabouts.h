@@ -18,9 +18,8 @@ typedef struct {
 /* Adds a native frame, which may be that of a variable. */
 void riffle_whereabouts_add(riffle_whereabouts *where, const void *address);
 
-/* Each adds the caller's own calls, even from a signal handler: the native ones, Python's, or both. */
+/* Each adds the caller's own calls, even from a signal handler: the native ones, or Python's too. */
 void riffle_whereabouts_add_native(riffle_whereabouts *where);
-void riffle_whereabouts_add_pythons(riffle_whereabouts *where);
 void riffle_whereabouts_add_own(riffle_whereabouts *where);
 
 /* interruptions.c. Has that thread do so. False where it does not answer, and it may then write at any time. */

@@ -20,7 +20,7 @@ static bool share_line(const named_site *a, const named_site *b)
         return false;
     if (a->kind >= RIFFLE_SITE_CORES && !a->place.file && !b->place.file)
         return is_same_text(a->place.function, b->place.function);
-    return source_places_share_line(&a->place, &b->place);
+    return source_places_share_line(&a->place, &b->place) || (a->address && is_same_text(a->address, b->address));
 }
 
 static void add_unless_on_listed_line(named_site_list *list, const named_site *site)
@@ -41,9 +41,12 @@ static culprit describe_culprit(const searching *state, const named_site_list *s
     culprit made = {named_site_copy(named), .is_tied = first->is_tied};
     cause_find(&made, state, first, site);
     repeats_describe(&made, state, state->series->sites.items[site].facts.id);
-    if (named->kind == RIFFLE_SITE_REGION || named->kind >= RIFFLE_SITE_CORES)
-        made.stack =
-            call_stack_name(state->series->subject->symbols, state->series->sites.items[site].stack ?: "");
+    const char *calls = state->series->sites.items[site].stack ?: "";
+    if (named->kind == RIFFLE_SITE_REGION || named->kind == RIFFLE_SITE_REDUCTION ||
+        named->kind == RIFFLE_SITE_RECEIVE || named->kind >= RIFFLE_SITE_CORES)
+        made.stack = call_stack_name(state->series->subject->symbols, calls);
+    if (named->kind >= RIFFLE_SITE_CORES)
+        made.statement = call_stack_packages_line(calls);
     SCOPED bit_set met = {0};
     bit_set_add(&met, site);
     FOR_EACH(group, state->groups) {
@@ -147,6 +150,17 @@ static void note_limits(searching *state, const blame_result *blame)
     }
 }
 
+static void note_missing_lines(searching *state, const blame_result *blame)
+{
+    const culprit *found = LIST_FIND(each, blame->culprits, each->site.address);
+    if (!found)
+        return;
+    const char *address = found->site.address;
+    LIST_ADD(state->notes, format_text("%.*s has no debug information; for lines, install its debug file, or "
+                                       "build it with -g and do not strip it",
+                                       (int32_t)(strrchr(address, '+') - address), address));
+}
+
 static void quote(culprit *found, const source_place *place)
 {
     char *text = source_text_line(place);
@@ -224,6 +238,7 @@ static void search_for_culprits(blame_result *blame, sweep_subject *subject, con
     environment_blame(blame, &state);
     progress_end(&subject->pool->progress);
     note_limits(&state, blame);
+    note_missing_lines(&state, blame);
     add_sources_and_shares(blame);
     /* What could not be made or held may lie in any site. A GPU's own order is judged in noise.c. */
     if (!state.is_confirmed && !(subject->baseline->saw & RIFFLE_SAW_CUDA)) {

@@ -139,7 +139,7 @@ static void accuse(blame_result *blame, source_search *state, const finding *kin
         if (kind->cause == CAUSE_ADDRESS && kind != &by_alignment)
             excuse_region(blame, series, series->sites.items[i].facts.caller);
         if (LIST_FIND(each, blame->culprits, each->cause == kind->cause && is_same_site(&each->site, &site))) {
-            source_place_free(&site.place);
+            named_site_free(&site);
             continue;
         }
         LIST_ADD(blame->culprits,

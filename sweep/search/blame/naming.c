@@ -2,43 +2,60 @@
 
 #include "sweep/symbols/allocations.h"
 #include "sweep/symbols/call_stack.h"
-#include "sweep/symbols/frames.h"
 
-/* The innermost call outside C++'s `new`, or else the program with what it has called. */
-static char *name_without_line(symbol_cache *symbols, const run_site *site)
+/* Where no line of the user's leads to it. A draw of random bytes is known by what the program has called. */
+static named_site name_without_users_line(symbol_cache *symbols, const run_site *site)
 {
+    named_site named = {.kind = site->facts.kind};
+    if (!*site->name || site->facts.kind == RIFFLE_SITE_TEAM)
+        named = call_stack_innermost(symbols, site->stack, site->facts.kind);
     const char *path = site->facts.place.path;
     SCOPED char *program = printable(basename(path), strlen(basename(path)));
-    if (*site->name)
-        return format_text("%s (%s)", program, site->name);
-    call_frames frames = frames_read(site->stack, strlen(site->stack));
-    char *name = NULL;
-    FOR_EACH(call, frames.native) {
-        source_place place = symbols_find(symbols, call, 0);
-        if (!name && place.function && !starts_with(place.function, "operator new"))
-            name = copy_text(place.function);
-        source_place_free(&place);
+    if (!named.place.function)
+        named.place.function = *site->name ? format_text("%s (%s)", program, site->name) : copy_text(program);
+    return named;
+}
+
+/* An offset alone says little, so the nearest caller with a name says what the code is for. */
+static void add_named_caller(named_site *named, symbol_cache *symbols, const run_site *site)
+{
+    if (named->caller.file || source_place_is_named(&named->place))
+        return;
+    source_place_list stack = call_stack_name(symbols, site->stack ?: "");
+    const source_place *nearest = LIST_FIND(each, stack, source_place_is_named(each));
+    if (nearest) {
+        source_place_free(&named->caller);
+        named->caller = source_place_copy(nearest);
     }
-    frames_free(&frames);
-    return name ? name : copy_text(program);
+    source_place_list_free(&stack);
 }
 
 named_site naming_by_calls(symbol_cache *symbols, const run_site *site)
 {
     allocation found = allocation_find(symbols, RIFFLE_WATCHED_HEAP, site->stack, strlen(site->stack));
-    named_site named = {source_place_copy(&found.place), .kind = site->facts.kind};
-    if (!named.place.file)
-        named.place.function = name_without_line(symbols, site);
     free(found.name);
+    if (found.place.file)
+        return (named_site){source_place_copy(&found.place), .kind = site->facts.kind};
+    named_site named = name_without_users_line(symbols, site);
+    add_named_caller(&named, symbols, site);
     return named;
 }
 
 named_site naming_any(symbol_cache *symbols, const run_site *site)
 {
-    if (site->facts.kind >= RIFFLE_SITE_CORES)
+    riffle_site_kind kind = site->facts.kind;
+    if (kind >= RIFFLE_SITE_CORES)
         return naming_by_calls(symbols, site);
     named_site named = symbols_find_site(symbols, &site->facts, site->name);
+    if (kind != RIFFLE_SITE_REGION && kind != RIFFLE_SITE_REDUCTION && kind != RIFFLE_SITE_RECEIVE)
+        return named;
     if (site->facts.body)
         named.caller = call_stack_users_call(symbols, site->stack);
+    if (!named.caller.file && !source_place_is_named(&named.caller)) {
+        source_place_free(&named.caller);
+        named.caller = (source_place){0};
+    }
+    named.address = named.place.file ? NULL : symbols_address(&site->facts.place);
+    add_named_caller(&named, symbols, site);
     return named;
 }
