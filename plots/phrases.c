@@ -212,7 +212,9 @@ phrase phrase_function(const char *name)
     enum { LONGEST_FUNCTION = 60 };
     if (strlen(or_empty(name)) <= LONGEST_FUNCTION)
         return phrase_make("%s", or_empty(name));
-    phrase shorter = phrase_make("%s", after_return_type(without_insides(name, '<', '>').text));
+    phrase whole = without_insides(name, '<', '>');
+    phrase shorter =
+        strlen(whole.text) <= LONGEST_FUNCTION ? whole : phrase_make("%s", after_return_type(whole.text));
     return strlen(shorter.text) <= LONGEST_FUNCTION ? shorter : without_insides(shorter.text, '(', ')');
 }
 

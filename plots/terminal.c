@@ -200,7 +200,7 @@ static const source_place *find_first_caller(const culprit *found)
     return frame ? frame + 1 : found->stack.items;
 }
 
-/* The nearest callers that have names and that the heading does not give. Of a library's, the last is the one
+/* The nearest callers that have names, beyond one that the heading gives. Of a library's, the last is the one
  * that the user has called. Offsets are left to the report. */
 static void print_callers(const culprit *found)
 {
@@ -209,7 +209,8 @@ static void print_callers(const culprit *found)
     const source_place *first = find_first_caller(found);
     uint32_t shown = 0;
     FOR_EACH(frame, found->stack) {
-        bool is_in_heading = frame == user || (!frame->file && is_same_text(frame->function, caller->function));
+        bool is_in_heading = shown == 0 && frame->line == caller->line &&
+                             is_same_text(frame->function, caller->function);
         bool gives_way = user && frame + 1 < user && shown + 1 == MOST_CALLERS;
         if (frame >= first && !is_in_heading && !gives_way && (frame->file || source_place_is_named(frame)) &&
             shown++ < MOST_CALLERS)

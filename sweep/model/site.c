@@ -34,7 +34,8 @@ void source_place_free(source_place *place)
 
 named_site named_site_copy(const named_site *site)
 {
-    return (named_site){source_place_copy(&site->place), site->kind, source_place_copy(&site->caller), copy_text(site->address)};
+    return (named_site){source_place_copy(&site->place), site->kind, source_place_copy(&site->caller),
+                        copy_text(site->address)};
 }
 
 void named_site_free(named_site *site)

@@ -19,8 +19,8 @@ typedef LIST(source_place) source_place_list;
 typedef struct {
     source_place place;
     riffle_site_kind kind;
-    /* The user's own line that leads to a site in a library, or else the nearest function with a name that leads
-     * to a site with none. Else all zeros. */
+    /* The user's own line that leads to a site in a library, or else the nearest function with a name that
+     * leads to a site with none. Else all zeros. */
     source_place caller;
     char *address; /* the binary and the offset, as in libsum.so+0x1140, where there is no line; or NULL */
 } named_site;

@@ -131,7 +131,8 @@ source_place call_stack_packages_line(const char *text)
 {
     call_frames frames = frames_read(text, strlen(text));
     const source_place *line = LIST_FIND(each, frames.python, riffle_python_is_in_package(each->file));
-    source_place found = line && line < frames_users_python(&frames) ? source_place_copy(line) : (source_place){0};
+    source_place found =
+        line && line < frames_users_python(&frames) ? source_place_copy(line) : (source_place){0};
     frames_free(&frames);
     return found;
 }

@@ -11,7 +11,8 @@ source_place_list call_stack_name(symbol_cache *cache, const char *text);
  * zeros for none. */
 source_place call_stack_users_call(symbol_cache *cache, const char *text);
 
-/* The innermost call outside the runtimes of C and C++, as a site of that kind. Its function is NULL for none. */
+/* The innermost call outside the runtimes of C and C++, as a site of that kind. Its function is NULL for none.
+ */
 named_site call_stack_innermost(symbol_cache *cache, const char *text, riffle_site_kind kind);
 
 /* The innermost line of Python's in an installed package, if it lies inside the user's own. Else all zeros. */

@@ -142,7 +142,8 @@ typedef struct {
 static void list_calls(site_calls *found, riffle_site_kind kind, const void *caller)
 {
     found->depth = caller ? riffle_stack_list(found->calls, caller) : 0;
-    found->in_python = caller && kind != RIFFLE_SITE_ALLOCATION ? riffle_python_stack_hash_user_and_package() : 0;
+    found->in_python =
+        caller && kind != RIFFLE_SITE_ALLOCATION ? riffle_python_stack_hash_user_and_package() : 0;
     if (kind == RIFFLE_SITE_ALLOCATION && found->depth > CALLS_OF_ALLOCATION)
         found->depth = CALLS_OF_ALLOCATION;
     for (uint32_t i = 0; found->in_python && i < found->depth; i++)
@@ -165,7 +166,7 @@ static uint64_t name_calls(riffle_site_kind kind, const site_calls *found)
 
 uint64_t riffle_stack_site_id(riffle_site_kind kind, const void *caller)
 {
-    site_calls found;
+    site_calls found = {0};
     list_calls(&found, kind, caller);
     return name_calls(kind, &found);
 }
@@ -195,7 +196,7 @@ riffle_treatment riffle_stack_site(riffle_site_kind kind, const void *caller, co
     static _Atomic uint64_t known[KNOWN_SITES]; /* a hash of the calls, and in its low bits the treatment */
     if (!riffle_selection_get())
         return RIFFLE_AMPLIFY;
-    site_calls found;
+    site_calls found = {0};
     list_calls(&found, kind, caller);
     uint64_t hash = kind ^ found.in_python;
     for (uint32_t i = 0; i < found.depth; i++)

@@ -136,8 +136,10 @@ static void *run_new_thread(void *passed)
     } else {
         free(passed);
     }
-    return given.body ? given.body(given.argument)
-                      : riffle_as_pointer((uint64_t)given.c11_body(given.argument));
+    void *result =
+        given.body ? given.body(given.argument) : riffle_as_pointer((uint64_t)given.c11_body(given.argument));
+    riffle_thread_site_leave();
+    return result;
 }
 
 static int32_t create_free(pthread_t *handle, const pthread_attr_t *attributes, new_thread thread)

@@ -17,6 +17,9 @@ static uint64_t started, last_site, roundings;
 static pid_t unwatched[REMEMBERED_THREADS];
 static uint32_t unwatched_count;
 
+/* A thread that has stepped aside may end without the baton. */
+static _Atomic uint64_t varied_alive;
+
 static _Thread_local struct {
     uint64_t site;
     bool is_varied;
@@ -64,7 +67,9 @@ riffle_thread_site riffle_thread_site_meet(const void *caller, const void *owner
     started++;
     /* The creator often does a share of the work, and in the baseline maybe all of it. */
     riffle_rounding_begin(site.treatment, roundings++);
-    own.is_varied |= site.treatment == RIFFLE_AMPLIFY && gettid() == getpid();
+    varied_alive += site.treatment == RIFFLE_AMPLIFY;
+    if (gettid() == getpid())
+        own.is_varied = varied_alive > 0;
     riffle_detector_look_away(was_looking_away);
     return site;
 }
@@ -77,6 +82,11 @@ void riffle_thread_site_enter(riffle_thread_site site)
     if (site.is_unwatched)
         unwatched[unwatched_count++ % REMEMBERED_THREADS] = gettid();
     riffle_rounding_begin(site.treatment, roundings++);
+}
+
+void riffle_thread_site_leave(void)
+{
+    varied_alive -= own.is_varied;
 }
 
 bool riffle_thread_sites_exist(void)

@@ -1,7 +1,8 @@
 /* The program's own threads as sites for blame, and as the race detector's subjects.
  *
  * Each call that takes a lock is a site. So is each call that starts threads, which stands for all their other
- * steps. The first thread has no such call, and is varied once any thread that it has started is. */
+ * steps. The first thread has no such call, so it is varied from the start of a thread that is, until it starts
+ * another when all those have ended. */
 #ifndef RIFFLE_THREADS_SITES_H
 #define RIFFLE_THREADS_SITES_H
 
@@ -21,8 +22,9 @@ typedef struct {
 /* In the creator, before the thread exists. `owner` is code of the binary that the thread belongs to. */
 riffle_thread_site riffle_thread_site_meet(const void *caller, const void *owner);
 
-/* In the new thread, at its first turn. */
+/* In the new thread, at its first turn and as its body returns. */
 void riffle_thread_site_enter(riffle_thread_site site);
+void riffle_thread_site_leave(void);
 
 /* Whether the process has started a thread that takes turns. */
 bool riffle_thread_sites_exist(void);

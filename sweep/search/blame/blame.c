@@ -1,5 +1,6 @@
 #include "sweep/search/blame/blame.h"
 
+#include "interposer/abi/stack_format.h"
 #include "sweep/judge/summary.h"
 #include "sweep/search/blame/environment.h"
 #include "sweep/search/blame/launches.h"
@@ -20,7 +21,8 @@ static bool share_line(const named_site *a, const named_site *b)
         return false;
     if (a->kind >= RIFFLE_SITE_CORES && !a->place.file && !b->place.file)
         return is_same_text(a->place.function, b->place.function);
-    return source_places_share_line(&a->place, &b->place) || (a->address && is_same_text(a->address, b->address));
+    return source_places_share_line(&a->place, &b->place) ||
+           (a->address && is_same_text(a->address, b->address));
 }
 
 static void add_unless_on_listed_line(named_site_list *list, const named_site *site)
@@ -74,6 +76,18 @@ static void add_launch_culprit(blame_result *blame, culprit *found)
     culprit_free(found);
 }
 
+/* A runtime's own locks and calls are of no interest. Python's global lock keeps other threads from overtaking
+ * at a lock of Python's, so that a guilty one may show only in the threads. */
+static bool is_worth_clearing(const blame_result *blame, const named_site *site)
+{
+    if (site->kind < RIFFLE_SITE_CORES)
+        return true;
+    if (!site->place.file || riffle_python_is_installed(site->place.file))
+        return false;
+    return site->kind != RIFFLE_SITE_LOCK || !text_matches(NULL, site->place.file, "\\.py$") ||
+           !LIST_FIND(each, blame->culprits, each->site.kind == RIFFLE_SITE_THREADS);
+}
+
 static void name_sites(blame_result *blame, const searching *state)
 {
     named_site_list sites = {0};
@@ -93,8 +107,7 @@ static void name_sites(blame_result *blame, const searching *state)
     }
     for (size_t i = 0; i < sites.count; i++)
         if (bit_set_has(&state->cleared, i) && !bit_set_has(&state->culprits, i) &&
-            (sites.items[i].kind < RIFFLE_SITE_CORES || sites.items[i].place.file) &&
-            !is_on_culprits_line(blame, &sites.items[i]))
+            is_worth_clearing(blame, &sites.items[i]) && !is_on_culprits_line(blame, &sites.items[i]))
             add_unless_on_listed_line(&blame->cleared, &sites.items[i]);
     named_site_list_free(&sites);
 }
