@@ -209,8 +209,8 @@ static void print_callers(const culprit *found)
     const source_place *first = find_first_caller(found);
     uint32_t shown = 0;
     FOR_EACH(frame, found->stack) {
-        bool is_in_heading = shown == 0 && frame->line == caller->line &&
-                             is_same_text(frame->function, caller->function);
+        bool is_in_heading =
+            shown == 0 && frame->line == caller->line && is_same_text(frame->function, caller->function);
         bool gives_way = user && frame + 1 < user && shown + 1 == MOST_CALLERS;
         if (frame >= first && !is_in_heading && !gives_way && (frame->file || source_place_is_named(frame)) &&
             shown++ < MOST_CALLERS)
