@@ -224,8 +224,10 @@ typedef struct {
     uint64_t id;     /* of its kernel, its shape and the calls that led to it; the same in every run */
     uint64_t site;   /* its kernel's */
     uint64_t values; /* a digest of what it wrote, wherever that was; 0 for nothing */
-    uint32_t finding, launches, traits, has_twin;
-    char obstacle[128]; /* why it was skipped */
+    uint32_t finding, launches, traits;
+    uint16_t has_twin;
+    uint16_t is_permuted; /* the kernel itself was steady, and the finding is its twin's */
+    char obstacle[128];   /* why it was skipped */
 } riffle_repeat;
 
 typedef enum {

@@ -97,15 +97,10 @@ static sweep_summary screen_for_blame(sweep_session *session, uint32_t screening
     return made;
 }
 
-static bool is_blame(const sweep_session *session)
-{
-    return strcmp(*session->arguments, "blame") == 0;
-}
-
 /* The experiments that follow a sweep. */
 static void search_further(sweep_session *session, const sweep_summary *made)
 {
-    if (is_blame(session)) {
+    if (session->subject.is_for_blame) {
         blame_result blame = blame_make(&session->subject, made, &session->problem);
         if (!session->problem.status)
             store_save_blame(&session->store, &blame);
@@ -125,9 +120,9 @@ static bool has_kernels_without_twins(const sweep_session *session)
 
 static sweep_summary sweep(sweep_session *session)
 {
-    if (is_blame(session) && !session->submits)
+    if (session->subject.is_for_blame && !session->submits)
         blame_prepare(&session->subject, &session->problem);
-    if (is_blame(session))
+    if (session->subject.is_for_blame)
         return screen_for_blame(session, has_kernels_without_twins(session) ? 1 : SCREENING_RUNS);
     return session->options.fails_fast ? sweep_to_first_finding(session)
                                        : sweep_up_to(session, session->options.runs);
@@ -139,10 +134,10 @@ int32_t command_sweep(int32_t count, char **arguments)
     const sweep_options *options = &session.options;
     session_begin(&session, count, arguments);
     sweep_summary made = sweep(&session);
-    bool searches = is_blame(&session) || options->seeks_worst_order;
+    bool searches = session.subject.is_for_blame || options->seeks_worst_order;
     if (searches && !(session.submits && session_submit(&session, PHASE_FINISH, 1)))
         search_further(&session, &made);
-    store_load_searches(&session.store, &made, is_blame(&session));
+    store_load_searches(&session.store, &made, session.subject.is_for_blame);
     store_drop_unused_objects(&session.store);
     if (session.is_kept)
         store_save_proposal(&session.store, &made, true);

@@ -66,10 +66,13 @@ static void prepare_to_run(sweep_session *session)
     session_check(session);
     launcher_open(&session->launcher, &session->options, &session->store, &session->problem);
     session_check(session);
-    session->subject = (sweep_subject){
-        &session->options, &session->description,
-        &session->store,   &session->launcher.symbols,
-        &session->pool,    .program = {&session->launcher, .timeout = session->options.timeout}};
+    session->subject = (sweep_subject){&session->options,
+                                       &session->description,
+                                       &session->store,
+                                       &session->launcher.symbols,
+                                       &session->pool,
+                                       .program = {&session->launcher, .timeout = session->options.timeout},
+                                       .is_for_blame = strcmp(*session->arguments, "blame") == 0};
 }
 
 static bool has_run_well(const sweep_subject *subject)

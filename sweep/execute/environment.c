@@ -101,6 +101,8 @@ string_list environment_make(const riffle_token *tokens, size_t count, run_surro
     variables_set(&variables, RIFFLE_GUARD_VARIABLE, copy_text(surroundings.guard));
     if (surroundings.cuda_cache)
         runtime_options_share_gpu_cache(&variables, surroundings.cuda_cache);
+    if (surroundings.copies_gpu_memory)
+        runtime_options_spare_gpu_memory(&variables);
 
     if (surroundings.gpus)
         variables_set(&variables, "CUDA_VISIBLE_DEVICES", copy_text(surroundings.gpus));

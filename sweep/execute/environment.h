@@ -18,6 +18,7 @@ typedef struct {
     uint32_t team; /* for OMP_NUM_THREADS, which a plain run keeps as it is */
     uint64_t most_watched_bytes;
     bool watches_heap, watches_copies;
+    bool copies_gpu_memory; /* to repeat launches */
 } run_surroundings;
 
 /* This process's environment, changed for these tokens and ended by a NULL. */

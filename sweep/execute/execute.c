@@ -272,7 +272,8 @@ static bool run_process(process_result *process, running *state)
                                      announced_team(state),
                                      launcher->options->most_output,
                                      launcher->options->watch & WATCH_HEAP,
-                                     launcher->options->watch & WATCH_GPU};
+                                     launcher->options->watch & WATCH_GPU,
+                                     request->selection && request->selection->most_repeats > 0};
     known_blocks_offer(&launcher->known, launcher->store, state->view);
     string_list environment = environment_make(request->tokens, request->count, surroundings);
     string_list command =

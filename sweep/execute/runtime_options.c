@@ -82,3 +82,9 @@ void runtime_options_share_gpu_cache(string_list *variables, const char *folder)
     if (!getenv("TRITON_CACHE_DIR"))
         variables_set(variables, "TRITON_CACHE_DIR", format_text("%s/triton", folder));
 }
+
+void runtime_options_spare_gpu_memory(string_list *variables)
+{
+    variables_set(variables, "XLA_PYTHON_CLIENT_PREALLOCATE", format_text("false"));
+    variables_set(variables, "TF_FORCE_GPU_ALLOW_GROWTH", format_text("true"));
+}

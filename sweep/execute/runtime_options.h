@@ -17,4 +17,7 @@ void runtime_options_set_cores(string_list *variables, uint32_t cores);
  * PTX. */
 void runtime_options_share_gpu_cache(string_list *variables, const char *folder);
 
+/* JAX and TensorFlow would take most of the GPU at once, and leave no room for a copy. */
+void runtime_options_spare_gpu_memory(string_list *variables);
+
 #endif

@@ -3,6 +3,7 @@
 #include "sweep/search/controls.h"
 
 #include "sweep/compare/compare.h"
+#include "sweep/search/confirm.h"
 
 #include <stdlib.h>
 
@@ -134,11 +135,39 @@ static uint32_t rounds_needed(const control_plan *plan)
     return experiment.has_chance || doubts.has_seeded ? MOST_ROUNDS : 1;
 }
 
+/* The caller frees it. */
+static difference compare_with_baseline(const control_plan *plan, const run *control)
+{
+    clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
+    reference against =
+        reference_open(experiment.runs[0], &experiment, &plan->filter, (quantity_rules){.otherwise = {-1, -1}});
+    reference_learn(&against, &plan->runs);
+    difference found = comparison_compare(&against, control);
+    reference_close(&against);
+    return found;
+}
+
+/* A GPU's own order moves the result under any clock. Where another pace does no more than that, and nothing
+ * looks like a timer, there is none to prove. */
+static bool moves_only_by_chance(const control_plan *plan, const run *paced)
+{
+    const run *again = plan->runs.items[BASELINE_AGAIN];
+    if (!(paced->saw & RIFFLE_SAW_CUDA) || again->outcome != RUN_OK || find_doubts(plan).has_likely)
+        return false;
+    difference chance = compare_with_baseline(plan, again), moved = compare_with_baseline(plan, paced);
+    bool is_alike = chance.verdict == VERDICT_DRIFTS && moved.verdict == VERDICT_DRIFTS && !moved.gap &&
+                    moved.max_rel_error <= CHANCE_FACTOR * chance.max_rel_error;
+    difference_free(&chance);
+    difference_free(&moved);
+    return is_alike;
+}
+
 static void prove_timers(control_plan *plan)
 {
     const run *paced = find_pace(plan);
     const run *baseline = plan->runs.items[BASELINE_ITSELF];
-    if (paced->outcome != RUN_OK || (baseline->readings != 0 && run_has_same_outputs(baseline, paced)))
+    if (paced->outcome != RUN_OK || (baseline->readings != 0 && run_has_same_outputs(baseline, paced)) ||
+        moves_only_by_chance(plan, paced))
         return;
     int64_t step = paced->clock.step;
     uint32_t slow_runs = step > RIFFLE_CLOCK_USUAL_STEP;
@@ -170,13 +199,9 @@ static bool differs_by_chance(const control_plan *plan)
     clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
     if (!experiment.again || run_has_same_outputs(experiment.runs[0], experiment.again))
         return false;
-    reference against =
-        reference_open(experiment.runs[0], &experiment, &plan->filter, (quantity_rules){.otherwise = {-1, -1}});
-    reference_learn(&against, &plan->runs);
-    difference chance = comparison_compare(&against, experiment.again);
+    difference chance = compare_with_baseline(plan, experiment.again);
     bool differs = chance.verdict != VERDICT_REPRODUCIBLE || chance.gap;
     difference_free(&chance);
-    reference_close(&against);
     return differs;
 }
 

@@ -14,6 +14,9 @@ enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
 /* Noise passes for a leak in at most one round in four. */
 enum { LEAK_ROUNDS_ON_GPU = 3 };
 
+/* The first runs, one of each configuration, and the slower one that repeats launches. */
+enum { RUNS_OF_QUICK_BLAME = 10 };
+
 #define SECONDS_WORTH_A_FORECAST 3.0
 
 /* Whether the last of that many trials of the baseline, in one process, gives the baseline's results. */
@@ -79,13 +82,20 @@ static void forecast(const sweep_subject *subject)
         jobs = 1;
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
         total += options->configs[config] ? options->runs * serial / jobs : 0;
-    char first[32], all[32];
+    char first[32], least[32], all[32];
+    format_duration(least, RUNS_OF_QUICK_BLAME * plain->cost.seconds);
     format_duration(first, plain->cost.seconds);
     format_duration(all, total);
     progress_end(&subject->pool->progress);
-    fprintf(stderr,
-            "riffle: the first run took %s, so all the configurations will take about %s; see --budget\n",
-            first, all);
+    if (subject->is_for_blame && plain->saw & RIFFLE_SAW_CUDA)
+        fprintf(stderr,
+                "riffle: the first run took %s, so blame will take about %s if a kernel varies by itself, and "
+                "%s if nothing moves; see --budget\n",
+                first, least, all);
+    else
+        fprintf(stderr,
+                "riffle: the first run took %s, so all the configurations will take about %s; see --budget\n",
+                first, all);
     progress_begin(&subject->pool->progress, "the baseline", 0);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     symbol_cache *symbols;
     run_pool *pool;
     tested_program program;
+    bool is_for_blame; /* so the sweep ends at its first finding */
 
     /* From first_runs_make: */
     const run *plain, *baseline; /* the store's */

@@ -29,7 +29,10 @@ enum {
     DRIVER_JIT_ERROR_LOG_SIZE = 6,
     DRIVER_JIT_LINE_INFO = 13,
     DRIVER_NODE_KERNEL = 0,
+    DRIVER_NODE_COPY = 1,
+    DRIVER_NODE_MEMSET = 2,
     DRIVER_NODE_GRAPH = 4,
+    DRIVER_NODE_EMPTY = 5,
     DRIVER_NODE_CONDITIONAL = 13,
     DRIVER_EXTRA_BUFFER = 1,
     DRIVER_CAPTURE_RELAXED = 2,
@@ -102,6 +105,10 @@ typedef struct {
     X(cuStreamQuery, void *) \
     X(cuStreamGetCtx, void *, void **) \
     X(cuStreamIsCapturing, void *, uint32_t *) \
+    X(cuStreamGetCaptureInfo_v3, void *, uint32_t *, uint64_t *, void **, void ***, void **, size_t *) \
+    X(cuEventCreate, void **, uint32_t) \
+    X(cuEventRecord, void *, void *) \
+    X(cuEventElapsedTime, float *, void *, void *) \
     X(cuMemAlloc_v2, uint64_t *, size_t) \
     X(cuMemHostRegister_v2, void *, size_t, uint32_t) \
     X(cuMemHostGetDevicePointer_v2, uint64_t *, void *, uint32_t) \
@@ -116,6 +123,10 @@ typedef struct {
     X(cuLaunchHostFunc, void *, void (*)(void *), void *) \
     X(cuMemsetD8Async, uint64_t, uint8_t, size_t, void *) \
     X(cuMemsetD32Async, uint64_t, uint32_t, size_t, void *) \
+    X(cuMemsetD2D8Async, uint64_t, size_t, uint8_t, size_t, size_t, void *) \
+    X(cuMemsetD2D16Async, uint64_t, size_t, uint16_t, size_t, size_t, void *) \
+    X(cuMemsetD2D32Async, uint64_t, size_t, uint32_t, size_t, size_t, void *) \
+    X(cuMemcpy3DAsync_v2, const void *, void *) \
     X(cuMemcpyHtoDAsync_v2, uint64_t, const void *, size_t, void *) \
     X(cuMemcpyDtoHAsync_v2, void *, uint64_t, size_t, void *) \
     X(cuModuleLoad, void **, const char *) \
@@ -135,6 +146,12 @@ typedef struct {
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int32_t *, void *, int32_t, size_t) \
     X(cuLaunchKernelEx, const driver_config *, void *, void **, void **) \
     X(cuGraphGetNodes, void *, void **, size_t *) \
+    X(cuGraphClone, void **, void *) \
+    X(cuGraphDestroy, void *) \
+    X(cuGraphNodeFindInClone, void **, void *, void *) \
+    X(cuGraphNodeGetDependencies_v2, void *, void **, uint64_t *, size_t *) \
+    X(cuGraphMemcpyNodeGetParams, void *, void *) \
+    X(cuGraphMemsetNodeGetParams, void *, void *) \
     X(cuGraphNodeGetType, void *, uint32_t *) \
     X(cuGraphChildGraphNodeGetGraph, void *, void **) \
     X(cuGraphKernelNodeGetParams_v2, void *, driver_node *) \

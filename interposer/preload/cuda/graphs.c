@@ -175,22 +175,36 @@ static uint32_t take_graph(riffle_hooked real, void *graph, void *first, void *s
     return status;
 }
 
-RIFFLE_HOOK(cuGraphInstantiate, 10000, take_graph,
-            (void *made, void *graph, void *culprit, void *log, size_t room),
-            (graph, made, graph, culprit, log, room))
-RIFFLE_HOOK(cuGraphInstantiate_v2, 11000, take_graph,
-            (void *made, void *graph, void *culprit, void *log, size_t room),
-            (graph, made, graph, culprit, log, room))
-RIFFLE_HOOK(cuGraphInstantiateWithFlags, 11040, take_graph, (void *made, void *graph, void *flags),
-            (graph, made, graph, flags, NULL, 0))
-RIFFLE_STREAM_HOOK(cuGraphInstantiateWithParams, _ptsz, 12000, take_graph,
-                   (void *made, void *graph, void *settings), (graph, made, graph, settings, NULL, 0))
-RIFFLE_HOOK(cuGraphExecUpdate, 10020, take_graph, (void *runnable, void *graph, void *culprit, void *outcome),
-            (graph, runnable, graph, culprit, outcome, 0))
-RIFFLE_HOOK(cuGraphExecUpdate_v2, 12000, take_graph, (void *runnable, void *graph, void *outcome),
-            (graph, runnable, graph, outcome, NULL, 0))
-RIFFLE_HOOK(cuGraphExecChildGraphNodeSetParams, 11010, take_graph, (void *runnable, void *node, void *graph),
-            (graph, runnable, node, graph, NULL, 0))
+static uint32_t instantiate(riffle_hooked real, void **made, void *graph, void *third, void *fourth,
+                            size_t fifth)
+{
+    uint32_t status = take_graph(real, graph, made, graph, third, fourth, fifth);
+    if (status == 0)
+        riffle_graph_hooks.note_instantiated(*made, graph);
+    return status;
+}
+
+static uint32_t update(riffle_hooked real, void *graph, void *runnable, void *second, const void *third,
+                       void *fourth)
+{
+    riffle_graph_hooks.note_changed(runnable);
+    return take_graph(real, graph, runnable, second, third, fourth, 0);
+}
+
+RIFFLE_HOOK(cuGraphInstantiate, 10000, instantiate,
+            (void *made, void *graph, void *culprit, void *log, size_t room), (made, graph, culprit, log, room))
+RIFFLE_HOOK(cuGraphInstantiate_v2, 11000, instantiate,
+            (void *made, void *graph, void *culprit, void *log, size_t room), (made, graph, culprit, log, room))
+RIFFLE_HOOK(cuGraphInstantiateWithFlags, 11040, instantiate, (void *made, void *graph, void *flags),
+            (made, graph, flags, NULL, 0))
+RIFFLE_STREAM_HOOK(cuGraphInstantiateWithParams, _ptsz, 12000, instantiate,
+                   (void *made, void *graph, void *settings), (made, graph, settings, NULL, 0))
+RIFFLE_HOOK(cuGraphExecUpdate, 10020, update, (void *runnable, void *graph, void *culprit, void *outcome),
+            (graph, runnable, graph, culprit, outcome))
+RIFFLE_HOOK(cuGraphExecUpdate_v2, 12000, update, (void *runnable, void *graph, void *outcome),
+            (graph, runnable, graph, outcome, NULL))
+RIFFLE_HOOK(cuGraphExecChildGraphNodeSetParams, 11010, update, (void *runnable, void *node, void *graph),
+            (graph, runnable, node, graph, NULL))
 
 static uint32_t submit_by_setting(const riffle_driver_launch *launch, void *function, void **arguments,
                                   void **extra)
@@ -207,6 +221,7 @@ static uint32_t submit_by_setting(const riffle_driver_launch *launch, void *func
 static uint32_t set_kernel_node(riffle_hooked real, void *runnable, void *node, const void *given, size_t size)
 {
     driver_node whole = {0};
+    riffle_graph_hooks.note_changed(runnable);
     if (!given || !node || !riffle_driver_is_usable())
         return RIFFLE_CALL_DRIVER(real, (void *, void *, const void *), runnable, node, given);
     return pass_node(real, submit_by_setting,
@@ -215,6 +230,7 @@ static uint32_t set_kernel_node(riffle_hooked real, void *runnable, void *node, 
 
 static uint32_t set_any_node(riffle_hooked real, void *runnable, void *node, const driver_any_node *given)
 {
+    riffle_graph_hooks.note_changed(runnable);
     if (given && node && given->type == DRIVER_NODE_KERNEL && riffle_driver_is_usable())
         return pass_node(
             real, submit_by_setting,

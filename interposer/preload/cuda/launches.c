@@ -32,6 +32,14 @@ static bool is_captured(const riffle_driver_launch *launch)
            (riffle_driver.cuStreamIsCapturing(launch->stream, &capture) != 0 || capture != 0);
 }
 
+static uint32_t pass_captured(const riffle_driver_launch *launch)
+{
+    uint32_t status = launch->submit(launch, launch->handle, launch->arguments, launch->extra);
+    if (status == 0)
+        riffle_graph_hooks.note_captured(launch->stream);
+    return status;
+}
+
 /* In relaxed mode, riffle's own calls are legal even while the program captures a graph. */
 static riffle_kernel *find_kernel(void *handle)
 {
@@ -58,8 +66,10 @@ static uint32_t pass_in_its_context(riffle_driver_launch *launch)
 
 uint32_t riffle_launch_pass(riffle_driver_launch *launch)
 {
-    if (!launch->handle || !riffle_driver_is_usable() || is_captured(launch))
+    if (!launch->handle || !riffle_driver_is_usable())
         return launch->submit(launch, launch->handle, launch->arguments, launch->extra);
+    if (is_captured(launch))
+        return pass_captured(launch);
     bool is_elsewhere = launch->context && riffle_driver.cuCtxPushCurrent_v2(launch->context) == 0;
     uint32_t status = pass_in_its_context(launch);
     if (is_elsewhere)

@@ -30,6 +30,7 @@ struct riffle_driver_launch {
     bool is_clustered, is_cooperative;
     const char *obstacle;         /* why only the kernel itself may be submitted, and only once; or NULL */
     struct riffle_kernel *kernel; /* set by riffle_launch_pass, where the driver names it */
+    const void *origin;           /* the levers' own: the calls that captured it in a graph, or NULL */
     bool is_held_in_turn;         /* some run can hold its stream back */
     bool has_twin;                /* set by riffle_twin_submit */
 };
@@ -41,6 +42,13 @@ void *riffle_stream_context(void *stream);
 
 /* Applies the levers of levers/, and submits the launch or its twin. */
 extern uint32_t (*const riffle_launch_hook)(riffle_driver_launch *launch);
+
+/* What the levers are told of graphs. */
+extern const struct riffle_graph_hooks {
+    void (*note_captured)(void *stream); /* a launch, which is now its last node */
+    void (*note_instantiated)(void *runnable, void *graph);
+    void (*note_changed)(void *runnable);
+} riffle_graph_hooks;
 
 /* Returns the driver's status. */
 uint32_t riffle_launch_pass(riffle_driver_launch *launch);

@@ -152,6 +152,36 @@ static driver_shape shape_as_run(const riffle_kernel *kernel, driver_shape shape
     return shape;
 }
 
+/* With nothing allowed to vary. False where the shape is wrong, or with `obstacle` set, where the twin will not
+ * do. */
+static bool make_plan(riffle_twin_plan *plan, const char **obstacle, const riffle_driver_launch *given,
+                      const riffle_context *context)
+{
+    const riffle_kernel *kernel = given->kernel;
+    copy_attributes(kernel);
+    driver_shape shape = shape_as_run(kernel, given->shape);
+    if (!is_plausible(&shape))
+        return false;
+    uint64_t blocks = (uint64_t)shape.grid[0] * shape.grid[1] * shape.grid[2];
+    uint32_t resident = resident_blocks(kernel->twin, &shape, context),
+             resident_before = resident_blocks(kernel->function, &shape, context);
+    /* Blocks that all fitted at once may be waiting for each other. */
+    if (resident_before > 0 && (resident == 0 || (resident < blocks && blocks <= resident_before))) {
+        *obstacle =
+            "with riffle's registers added, its blocks would no longer fit; launch fewer or smaller ones";
+        return false;
+    }
+    *plan = (riffle_twin_plan){shape,
+                               kernel->traits,
+                               given->is_clustered || attribute_of(kernel->function, DRIVER_CLUSTER_WIDTH) > 0,
+                               resident,
+                               .policy = riffle_run_token()->policy,
+                               .tables = context->tables,
+                               .keeps_stores_in_place =
+                                   riffle_selection_get() && riffle_selection_get()->keeps_stores_in_place};
+    return true;
+}
+
 static bool prepare(riffle_twin_launch *launch)
 {
     riffle_context *context = riffle_context_prepare();
@@ -173,30 +203,13 @@ static bool prepare(riffle_twin_launch *launch)
     if (token->config == RIFFLE_CONFIG_REPEAT && (earlier > 0 || kernel->is_unchecked))
         return false;
 
-    copy_attributes(kernel);
-    driver_shape shape = shape_as_run(kernel, launch->given->shape);
-    if (!is_plausible(&shape))
-        return false;
-    const uint32_t *grid = shape.grid;
-    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
-    uint32_t resident = resident_blocks(kernel->twin, &shape, context),
-             resident_before = resident_blocks(kernel->function, &shape, context);
-    /* Blocks that all fitted at once may be waiting for each other. */
-    if (resident_before > 0 && (resident == 0 || (resident < blocks && blocks <= resident_before)))
-        return give_up(
-            launch,
-            "with riffle's registers added, its blocks would no longer fit; launch fewer or smaller ones");
-    riffle_twin_plan plan = {shape,
-                             kernel->traits,
-                             launch->given->is_clustered ||
-                                 attribute_of(kernel->function, DRIVER_CLUSTER_WIDTH) > 0,
-                             resident,
-                             is_held(kernel, earlier) ? 0 : allowed_parts(),
-                             token->policy,
-                             riffle_mix(riffle_mix(token->seed, kernel->site), earlier),
-                             earlier,
-                             context->tables,
-                             riffle_selection_get() && riffle_selection_get()->keeps_stores_in_place};
+    riffle_twin_plan plan;
+    const char *obstacle = NULL;
+    if (!make_plan(&plan, &obstacle, launch->given, context))
+        return obstacle && give_up(launch, obstacle);
+    plan.allowed = is_held(kernel, earlier) ? 0 : allowed_parts();
+    plan.key = riffle_mix(riffle_mix(token->seed, kernel->site), earlier);
+    plan.earlier_launches = earlier;
     launch->amplified =
         riffle_mapping_fill(&launch->mapping, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
     riffle_exact_atomics_prepare(&launch->mapping, context, kernel, earlier);
@@ -220,15 +233,17 @@ static bool prepare_relaxed(riffle_twin_launch *launch)
     return is_prepared;
 }
 
-bool riffle_twin_submit_unmoved(const riffle_driver_launch *given)
+bool riffle_twin_submit_aside(const riffle_driver_launch *given, uint64_t key)
 {
     riffle_twin_launch launch = {.given = given, .kernel = given->kernel};
-    riffle_twin_plan plan = {.shape = shape_as_run(launch.kernel, given->shape)};
-    if (!is_plausible(&plan.shape) || !list_arguments(&launch))
+    const riffle_context *context = riffle_context_prepare();
+    riffle_twin_plan plan;
+    if (!context || !make_plan(&plan, &(const char *){NULL}, given, context) || !list_arguments(&launch))
         return false;
-    copy_attributes(launch.kernel);
+    plan.allowed = key ? allowed_parts() : 0;
+    plan.key = key;
     riffle_mapping_fill(&launch.mapping, &plan);
-    launch.mapping.attended_blocks = 0;
+    riffle_context_name_launch(context, &launch.mapping, launch.kernel->name);
     bool was_taken = given->submit(given, launch.kernel->twin, launch.twin_arguments, NULL) == 0;
     free(launch.twin_arguments);
     return was_taken;

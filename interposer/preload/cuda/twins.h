@@ -43,8 +43,9 @@ typedef struct {
  * only its own errors. */
 uint32_t riffle_twin_submit(riffle_driver_launch *launch);
 
-/* Submits the twin with nothing varied and nothing recorded. False where the driver refuses it. */
-bool riffle_twin_submit_unmoved(const riffle_driver_launch *launch);
+/* Submits the twin with nothing recorded, and as this run would amplify it under that key, whatever blame
+ * holds. A key of 0 varies nothing. False where the twin will not do. Hold riffle_gpu_lock. */
+bool riffle_twin_submit_aside(const riffle_driver_launch *launch, uint64_t key);
 
 /* exact_atomics.c */
 

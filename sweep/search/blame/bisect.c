@@ -29,6 +29,11 @@ bool search_has_moved(const searching *state, outcome result)
            (result.verdict != VERDICT_REPRODUCIBLE && result.error > NOISE_FACTOR * state->noise.error);
 }
 
+bool outcome_has_same_result(outcome a, outcome b)
+{
+    return a.verdict == b.verdict && memcmp(&a.digest, &b.digest, sizeof a.digest) == 0;
+}
+
 bool search_is_broken(const searching *state, riffle_token token, outcome result)
 {
     if (token.team == experiments_baseline_team(state->series))

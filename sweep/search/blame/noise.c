@@ -8,14 +8,18 @@ outcome noise_run_held(const searching *state, uint32_t attempt)
                                        .attempt = attempt, .exact = state->exact});
 }
 
+static void add_sample(searching *state, uint32_t attempt)
+{
+    outcome held = noise_run_held(state, attempt);
+    if (held.verdict != VERDICT_UNTESTED)
+        state->noise = outcome_farthest(state->noise, held);
+}
+
 static void sample_noise(searching *state)
 {
-    state->noise = repeats_show_lasting_noise(state) ? state->series->chance : (outcome){0};
-    for (uint32_t attempt = 0; attempt < (state->series->is_noisy ? NOISE_SAMPLES : 1); attempt++) {
-        outcome held = noise_run_held(state, attempt);
-        if (held.verdict != VERDICT_UNTESTED)
-            state->noise = outcome_farthest(state->noise, held);
-    }
+    state->noise = (outcome){0};
+    for (uint32_t attempt = 0; attempt < (state->series->is_noisy ? NOISE_SAMPLES : 1); attempt++)
+        add_sample(state, attempt);
 }
 
 /* Amplifies those of the sites that were exact, and lets them round. Leaves the telling run in `group`. */
@@ -66,9 +70,48 @@ static void trace_float_atomics(searching *state)
 
 bool noise_is_exceeded(searching *state, outcome result)
 {
-    if (search_has_moved(state, result) && repeats_show_lasting_noise(state))
-        sample_noise(state);
+    for (uint32_t attempt = 0;
+         attempt < NOISE_SAMPLES && search_has_moved(state, result) && repeats_show_lasting_noise(state);
+         attempt++)
+        add_sample(state, attempt);
     return search_has_moved(state, result);
+}
+
+/* A kernel may vary too seldom for a few held runs to show it. A run of the sweep has, if its token gives
+ * another result the second time; or a plain one, where the host's own chance moves nothing. */
+static outcome find_rare_noise(const searching *state)
+{
+    experiment_series *series = state->series;
+    bool is_tried[RIFFLE_CONFIG_COUNT] = {[RIFFLE_CONFIG_BASELINE] = true, [RIFFLE_CONFIG_REPEAT] = true};
+    FOR_EACH_RUN(each, series->stored) {
+        if (is_tried[each->token.config])
+            continue;
+        outcome shown = experiment_run(series, (experiment){each->token, .is_whole = true});
+        if (shown.verdict != VERDICT_DRIFTS && shown.verdict != VERDICT_DIVERGES)
+            continue;
+        is_tried[each->token.config] = true;
+        if (!outcome_has_same_result(
+                shown, experiment_run(series, (experiment){each->token, .treatment = RIFFLE_HOLD})))
+            return shown;
+    }
+    outcome plain = state->swept[RIFFLE_CONFIG_REPEAT];
+    plain.example = "plain reruns differ";
+    plain.exceeds_tolerance = true;
+    return plain.verdict != VERDICT_FAILS && plain.verdict != VERDICT_REPRODUCIBLE &&
+                   state->swept[RIFFLE_CONFIG_ENVIRONMENT].verdict == VERDICT_REPRODUCIBLE
+               ? plain
+               : (outcome){0};
+}
+
+/* Each run of a framework takes seconds, so one sample will do until a run of the sweep goes beyond it. */
+static void measure_lasting_noise(searching *state)
+{
+    state->noise = state->series->chance;
+    for (uint32_t attempt = 0; attempt < NOISY_ATTEMPTS && state->noise.verdict == VERDICT_REPRODUCIBLE;
+         attempt++)
+        add_sample(state, attempt);
+    if (state->noise.verdict == VERDICT_REPRODUCIBLE)
+        state->noise = find_rare_noise(state);
 }
 
 /* No run can be made steady, so a search is worth its runs only where the sweep went farther than the noise. */
@@ -92,8 +135,9 @@ static void narrow_search(searching *state)
 void noise_measure(searching *state)
 {
     bool is_lasting = repeats_show_lasting_noise(state);
-    state->noise = state->series->chance;
-    if (!is_lasting || state->noise.verdict == VERDICT_REPRODUCIBLE)
+    if (is_lasting)
+        measure_lasting_noise(state);
+    else
         sample_noise(state);
     if (!is_lasting && state->noise.verdict != VERDICT_REPRODUCIBLE && state->configs[RIFFLE_CONFIG_SCHEDULE] &&
         bit_set_size(experiments_float_kernels(state->series)) > 0)

@@ -28,12 +28,23 @@ static void note_skipped(searching *state)
     }
 }
 
+/* Under a token of `schedule`, the repeats also permute twins. A kernel that fails then would cut them short.
+ */
 void repeats_run(searching *state)
 {
+    experiment_series *series = state->series;
     char *failure = NULL;
-    state->repeats =
-        experiments_repeat_launches(state->series, experiment_token(state->series, RIFFLE_CONFIG_BASELINE, 0),
-                                    RIFFLE_MOST_REPEATS, &failure);
+    bool permutes =
+        state->configs[RIFFLE_CONFIG_SCHEDULE] && state->swept[RIFFLE_CONFIG_SCHEDULE].verdict != VERDICT_FAILS;
+    if (permutes)
+        state->repeats = experiments_repeat_launches(
+            series, experiment_token(series, RIFFLE_CONFIG_SCHEDULE, 0), RIFFLE_MOST_REPEATS, &failure);
+    if (!permutes || (failure && series->subject->baseline->saw & RIFFLE_SAW_LAUNCH)) {
+        free(failure);
+        repeat_list_free(&state->repeats);
+        state->repeats = experiments_repeat_launches(
+            series, experiment_token(series, RIFFLE_CONFIG_BASELINE, 0), RIFFLE_MOST_REPEATS, &failure);
+    }
     if (failure)
         LIST_ADD(state->notes, format_text("the run that repeats launches ended early, so it may have missed a "
                                            "kernel: it %s",
@@ -62,7 +73,9 @@ static bool is_from_python(const run_repeat *launch)
 /* A twin's experiments take dozens of runs, and a framework takes seconds to start each. */
 bool repeats_show_lasting_noise(const searching *state)
 {
-    return LIST_FIND(each, state->repeats, varies(each) && (!each->facts.has_twin || is_from_python(each)));
+    return LIST_FIND(each, state->repeats,
+                     varies(each) && !each->facts.is_permuted &&
+                         (!each->facts.has_twin || is_from_python(each)));
 }
 
 static judgement judge(const riffle_repeat *launch)
@@ -89,6 +102,12 @@ static judgement judge(const riffle_repeat *launch)
                            : "launched again on the same memory, it writes other values, which differ by more "
                              "than rounding would",
                        "look for threads that write to one place, as with an index that comes twice"};
+}
+
+static char *word_evidence(const riffle_repeat *launch, judgement judged)
+{
+    return format_text("%s%s", judged.evidence,
+                       launch->is_permuted ? ", once its threads run in other orders" : "");
 }
 
 static const char *remedy_in(framework used, const char *otherwise)
@@ -130,10 +149,13 @@ bool repeats_accuse(searching *state)
         judgement judged = judge(&launch->facts);
         launch_origin origin =
             launch_origin_find(state->series->subject->symbols, launch->stack ?: "", launch->name);
+        SCOPED char *evidence = word_evidence(&launch->facts, judged);
         culprit found = {{.kind = RIFFLE_SITE_KERNEL},
                          judged.cause,
-                         (char *)judged.evidence,
-                         (char *)remedy_in(origin.framework, judged.remedy),
+                         evidence,
+                         (char *)(launch->facts.has_twin && judged.cause == CAUSE_RACE
+                                      ? judged.remedy
+                                      : remedy_in(origin.framework, judged.remedy)),
                          .token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, 0),
                          .confidence = 1};
         launch_culprit_add(state, found, origin, launch->name, state->noise);
@@ -154,11 +176,11 @@ void repeats_describe(culprit *found, const searching *state, uint64_t kernel)
         free(found->evidence);
         free(found->remedy);
         found->cause = judged.cause;
-        found->evidence = copy_text(judged.evidence);
+        found->evidence = word_evidence(&varying->facts, judged);
         found->remedy = copy_text(judged.remedy);
         found->is_tolerated &= judged.cause != CAUSE_RACE;
     }
-    if (origin.framework != FRAMEWORK_NONE) {
+    if (origin.framework != FRAMEWORK_NONE && found->cause != CAUSE_RACE) {
         free(found->remedy);
         found->remedy = copy_text(remedy_in(origin.framework, NULL));
     }

@@ -53,6 +53,8 @@ bool search_applies(riffle_config config, const riffle_site *site);
 /* Whether the result went farther than it does with every site held. */
 bool search_has_moved(const searching *state, outcome result);
 
+bool outcome_has_same_result(outcome a, outcome b);
+
 /* Whether a run of mixed team sizes went farther than whole runs do, so that it is no finding. */
 bool search_is_broken(const searching *state, riffle_token token, outcome result);
 

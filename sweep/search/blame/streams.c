@@ -7,11 +7,6 @@
 
 enum { ATTEMPTS = 2, STEADYING_ATTEMPTS = 4 };
 
-static bool have_same_result(outcome a, outcome b)
-{
-    return a.verdict == b.verdict && memcmp(&a.digest, &b.digest, sizeof a.digest) == 0;
-}
-
 /* A wait may be missed even in held runs. The lag then settles who is first, so it gives one result each time,
  * which held runs seldom give. */
 static bool steadies(searching *state, experiment wanted)
@@ -20,11 +15,11 @@ static bool steadies(searching *state, experiment wanted)
         return false;
     outcome first = experiment_run(state->series, wanted);
     for (wanted.attempt = 1; wanted.attempt < STEADYING_ATTEMPTS; wanted.attempt++)
-        if (!have_same_result(first, experiment_run(state->series, wanted)))
+        if (!outcome_has_same_result(first, experiment_run(state->series, wanted)))
             return false;
     uint32_t alike = 0;
     for (uint32_t attempt = 0; attempt < NOISE_SAMPLES; attempt++)
-        alike += have_same_result(first, noise_run_held(state, attempt));
+        alike += outcome_has_same_result(first, noise_run_held(state, attempt));
     return first.verdict != VERDICT_UNTESTED && alike <= 1;
 }
 

@@ -1,10 +1,12 @@
 /* Every way in which a program gets memory that its kernels can reach, and gives it back. */
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/cuda/hooks.h"
+#include "interposer/preload/cuda/levers/cupy_pool.h"
 #include "interposer/preload/cuda/levers/driver_memory.h"
 #include "interposer/preload/cuda/levers/fresh_memory.h"
 #include "interposer/preload/cuda/levers/own_kernels.h"
 #include "interposer/preload/cuda/levers/regions.h"
+#include "interposer/preload/cuda/levers/snapshot_room.h"
 #include "interposer/preload/cuda/levers/streams.h"
 #include "interposer/preload/cuda/levers/watched_copies.h"
 #include "interposer/preload/gpu/gpu.h"
@@ -27,12 +29,15 @@ static void add_region(uint64_t address, size_t size, bool is_closed)
 static void add_fresh_region(uint64_t address, size_t size)
 {
     add_region(address, size, false);
-    if (!riffle_gpu_is_locked_here())
-        riffle_fresh_fill(address, size);
+    if (riffle_gpu_is_locked_here())
+        return;
+    riffle_fresh_fill(address, size);
+    riffle_cupy_pool_follow();
 }
 
 static uint32_t allocate(riffle_hooked real, uint64_t *address, size_t size)
 {
+    riffle_room_make_way();
     uint32_t status = RIFFLE_CALL_DRIVER(real, (uint64_t *, size_t), address, size);
     if (status == 0 && size > 0 && riffle_driver_is_usable())
         add_fresh_region(*address, size);
@@ -57,6 +62,7 @@ static uint32_t allocate_for_host(riffle_hooked real, uint64_t *address, size_t 
 static uint32_t allocate_rows(riffle_hooked real, uint64_t *address, size_t *pitch, size_t width, size_t height,
                               uint32_t element)
 {
+    riffle_room_make_way();
     uint32_t status = RIFFLE_CALL_DRIVER(real, (uint64_t *, size_t *, size_t, size_t, uint32_t), address, pitch,
                                          width, height, element);
     if (status == 0 && riffle_driver_is_usable())
@@ -68,6 +74,7 @@ static uint32_t allocate_rows(riffle_hooked real, uint64_t *address, size_t *pit
 static uint32_t allocate_in_stream(riffle_hooked real, uint64_t *address, size_t size, void *third,
                                    void *stream)
 {
+    riffle_room_make_way();
     uint32_t status =
         RIFFLE_CALL_DRIVER(real, (uint64_t *, size_t, void *, void *), address, size, third, stream);
     uint32_t capture = 0;
@@ -86,6 +93,7 @@ static uint32_t allocate_in_stream(riffle_hooked real, uint64_t *address, size_t
 /* A program may take all that is free, so riffle takes its own room first. */
 static uint32_t measure(riffle_hooked real, size_t *free_bytes, size_t *total)
 {
+    riffle_room_make_way();
     if (riffle_driver_is_usable()) {
         uint32_t mode = riffle_own_work_begin();
         riffle_own_kernels_find();
@@ -139,6 +147,7 @@ static int compare_handles(const void *first, const void *second)
 
 static uint32_t create(riffle_hooked real, void **handle, size_t size, const void *properties, uint64_t flags)
 {
+    riffle_room_make_way();
     uint32_t status =
         RIFFLE_CALL_DRIVER(real, (void **, size_t, const void *, uint64_t), handle, size, properties, flags);
     if (status == 0 && riffle_driver_is_usable()) {

@@ -65,7 +65,7 @@ static bool may_reach_pinned(const riffle_driver_launch *launch)
 static uint64_t digest_of(riffle_snapshot *snapshot, const riffle_driver_launch *launch, bool as_twin)
 {
     riffle_changes changes;
-    bool is_launched = as_twin ? riffle_twin_submit_unmoved(launch)
+    bool is_launched = as_twin ? riffle_twin_submit_aside(launch, 0)
                                : launch->submit(launch, launch->handle, launch->arguments, launch->extra) == 0;
     return riffle_snapshot_restore(snapshot, &changes) && is_launched ? changes.placed | 1 : 0;
 }

@@ -56,6 +56,13 @@ typedef struct {
 } driver_copy_3d;
 
 typedef struct {
+    uint64_t address;
+    size_t pitch;
+    uint32_t value, element_size;
+    size_t width, height;
+} driver_memset;
+
+typedef struct {
     uint32_t type;
     uint64_t address; /* or an array */
     size_t row_length, layer_height;

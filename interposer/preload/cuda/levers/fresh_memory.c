@@ -45,6 +45,16 @@ void riffle_fresh_fill_in_stream(uint64_t address, size_t size, void *stream)
     fill(address, size, choose_byte(), stream);
 }
 
+/* The block's last owner may still be at work in its stream, and its next may use it in any. */
+void riffle_fresh_refill(uint64_t address, size_t size, void *stream)
+{
+    uint32_t capture = 0;
+    if (riffle_driver.cuStreamIsCapturing(stream, &capture) != 0 || capture != 0)
+        return;
+    riffle_fresh_fill_in_stream(address, size, stream);
+    riffle_driver.cuStreamSynchronize(stream);
+}
+
 void riffle_fresh_fill(uint64_t address, size_t size)
 {
     uint8_t byte = choose_byte();

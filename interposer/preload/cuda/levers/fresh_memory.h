@@ -14,4 +14,8 @@ void riffle_fresh_fill(uint64_t address, size_t size);
 /* For memory that is ready in that stream's order. */
 void riffle_fresh_fill_in_stream(uint64_t address, size_t size, void *stream);
 
+/* For a block that a framework's pool gives out again, and last used in that stream. It waits for the stream.
+ */
+void riffle_fresh_refill(uint64_t address, size_t size, void *stream);
+
 #endif

@@ -21,8 +21,11 @@ static riffle_own_kernels *load(const riffle_context *context)
         riffle_driver.cuMemHostGetDevicePointer_v2(&own->mapped_words, words, 0) != 0 ||
         riffle_driver.cuModuleLoadData(&module, riffle_own_kernels_ptx) != 0 ||
         riffle_driver.cuModuleGetFunction(&own->gate, module, "riffle_gate") != 0 ||
+        riffle_driver.cuEventCreate(&own->events[0], 0) != 0 ||
+        riffle_driver.cuEventCreate(&own->events[1], 0) != 0 ||
+        riffle_driver.cuModuleGetFunction(&own->crowd, module, "riffle_crowd") != 0 ||
         riffle_driver.cuModuleGetFunction(&own->compare, module, "riffle_compare") != 0)
-        own->gate = own->compare = NULL;
+        own->gate = own->crowd = own->compare = NULL;
     return own;
 }
 
@@ -36,6 +39,18 @@ const riffle_own_kernels *riffle_own_kernels_find(void)
     if (*found == (const void *)&context->id)
         *found = load(context);
     return *found;
+}
+
+/* A kernel that needs a whole multiprocessor waits for the crowd, so that must not last long. */
+void riffle_own_kernels_crowd(const riffle_own_kernels *own, int64_t nanoseconds)
+{
+    enum { THREADS = 256, LONGEST = 2000000 };
+    const riffle_context *context = riffle_context_prepare();
+    uint64_t memory = context->tables;
+    uint32_t length = nanoseconds < LONGEST ? (uint32_t)nanoseconds : LONGEST;
+    driver_config config = {.shape = {{context->multiprocessors, 1, 1}, {THREADS, 1, 1}, 0},
+                            .stream = own->stream};
+    riffle_driver.cuLaunchKernelEx(&config, own->crowd, (void *[]){&memory, &length}, NULL);
 }
 
 uint32_t riffle_own_work_begin(void)

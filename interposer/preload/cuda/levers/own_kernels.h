@@ -26,8 +26,9 @@ typedef struct {
 
 typedef struct {
     uint64_t context_id;
-    void *stream;         /* riffle's own */
-    void *gate, *compare; /* NULL where the driver refuses them */
+    void *stream;                 /* riffle's own */
+    void *gate, *crowd, *compare; /* NULL where the driver refuses them */
+    void *events[2];
     riffle_gate_words *words;
     uint64_t mapped_words;
 } riffle_own_kernels;
@@ -35,6 +36,9 @@ typedef struct {
 /* The current context's; NULL where there is none. Every configuration loads them, so that a program which
  * prints its free memory prints the same. */
 const riffle_own_kernels *riffle_own_kernels_find(void);
+
+/* For about that long, other work disturbs the kernels that start from now on. Nothing waits for it. */
+void riffle_own_kernels_crowd(const riffle_own_kernels *own, int64_t nanoseconds);
 
 /* In relaxed mode, riffle's own calls are legal even while the program captures a graph. These two also take
  * and give back riffle_gpu_lock. */

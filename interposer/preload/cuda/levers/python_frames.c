@@ -5,9 +5,12 @@
 #include "interposer/preload/base/binaries.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <sys/prctl.h>
 
-enum { MOST_FRAMES = 64 };
+enum { MOST_FRAMES = 64, PY_FILE_INPUT = 257 };
+
+#define OWN_FILE "<riffle>"
 
 /* clang-format off */
 #define PYTHON_CALLS(X) \
@@ -26,6 +29,9 @@ enum { MOST_FRAMES = 64 };
     X(const char *, PyUnicode_AsUTF8, void *) \
     X(void, PyErr_Fetch, void **, void **, void **) \
     X(void, PyErr_Restore, void *, void *, void *) \
+    X(void *, Py_CompileString, const char *, const char *, int) \
+    X(void *, PyEval_EvalCode, void *, void *, void *) \
+    X(void *, PyDict_New, void) \
     X(int, PyGC_Disable, void) \
     X(int, PyGC_Enable, void) \
     X(void, Py_DecRef, void *)
@@ -80,7 +86,9 @@ static void print_thread(FILE *text, void *state)
         void *file = python.PyObject_GetAttrString(code, "co_filename"),
              *function = python.PyObject_GetAttrString(code, "co_name");
         int32_t line = python.PyFrame_GetLineNumber(frame);
-        fprintf(text, RIFFLE_FRAME_FORMAT, (uint64_t)(line > 0 ? line : 0), text_of(function), text_of(file));
+        if (strcmp(text_of(file), OWN_FILE) != 0)
+            fprintf(text, RIFFLE_FRAME_FORMAT, (uint64_t)(line > 0 ? line : 0), text_of(function),
+                    text_of(file));
         void *taken[] = {function, file, code, frame};
         for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
             python.Py_DecRef(taken[i]);
@@ -126,5 +134,20 @@ void riffle_python_print_frames(FILE *text)
     python.PyErr_Restore(error[0], error[1], error[2]);
     if (was_collecting)
         python.PyGC_Enable();
+    python.PyGILState_Release(lock);
+}
+
+void riffle_python_run(const char *source)
+{
+    if (!has_interpreter())
+        return;
+    int lock = python.PyGILState_Ensure();
+    void *error[3];
+    python.PyErr_Fetch(&error[0], &error[1], &error[2]);
+    void *code = python.Py_CompileString(source, OWN_FILE, PY_FILE_INPUT), *names = python.PyDict_New();
+    python.Py_DecRef(code && names ? python.PyEval_EvalCode(code, names, names) : NULL);
+    python.Py_DecRef(names);
+    python.Py_DecRef(code);
+    python.PyErr_Restore(error[0], error[1], error[2]);
     python.PyGILState_Release(lock);
 }

@@ -1,12 +1,14 @@
 /* Launches are of one kind if they share their kernel, their shape and the calls that led to them. The first of
  * a kind is repeated often. Its input may be special, such as all zeros, so a few later ones are repeated too.
- */
+ *
+ * An idle GPU takes much the same order each time, so half of the repeats run in a crowd. Where the kernel
+ * stays steady and has a twin, that is repeated too, in other orders each time. */
 #include "interposer/preload/cuda/levers/repeats.h"
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
-#include "interposer/preload/clock/clock.h"
 #include "interposer/preload/cuda/levers/call_stacks.h"
+#include "interposer/preload/cuda/levers/graph_steps.h"
 #include "interposer/preload/cuda/levers/last_bits.h"
 #include "interposer/preload/cuda/levers/snapshots.h"
 #include "interposer/preload/cuda/twins.h"
@@ -15,28 +17,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCHES_AT_FIRST = 3, GAP_BETWEEN_TRIES = 8, MOST_KINDS = 20000, MOST_SAMPLES = 8 };
+enum { GAP_BETWEEN_TRIES = 8, MOST_KINDS = 20000, MOST_SAMPLES = 8 };
 
-/* A first launch gets further batches for this long. One that takes as long by itself gets batches of one. */
-#define NANOSECONDS_AT_FIRST INT64_C(25000000)
+/* A long launch has many blocks, and so shows its variation in few repeats. */
+enum { NANOSECONDS_FOR_REPEATS = 50000000, FEWEST_REPEATS = 3, FEWER_LATER = 4, FEWER_OF_TWIN = 4 };
 
-/* What two launches did to each piece. */
+/* What a repeat takes besides its launch: the host's calls, and the restoring. */
+enum { NANOSECONDS_BETWEEN = 10000 };
+
 typedef struct {
-    riffle_changes *first, *other;
-    uint32_t batch; /* the launches in one */
-} comparison;
+    riffle_snapshot *snapshot;
+    const riffle_driver_launch *launch;
+    uint32_t most_repeats;
+    bool is_crowded;
+    int64_t nanoseconds;           /* of one launch */
+    riffle_changes *first, *other; /* what two launches did to each piece */
+} examination;
 
-static bool launch_and_wait(const riffle_driver_launch *launch)
+static bool submit(const riffle_driver_launch *launch)
 {
-    return launch->submit(launch, launch->handle, launch->arguments, launch->extra) == 0 &&
-           riffle_driver.cuCtxSynchronize() == 0;
+    return launch->submit(launch, launch->handle, launch->arguments, launch->extra) == 0;
+}
+
+static int64_t time_in_crowd(const examination *state, uint32_t launches)
+{
+    return state->is_crowded ? launches * (state->nanoseconds + NANOSECONDS_BETWEEN) : 0;
 }
 
 static bool fetch(uint8_t *bytes, uint64_t address, const riffle_snapshot *snapshot, const riffle_piece *piece)
 {
-    return riffle_driver.cuMemcpyAsync((uintptr_t)bytes, address, piece->size, snapshot->kernels->stream) ==
-               0 &&
-           riffle_driver.cuStreamSynchronize(snapshot->kernels->stream) == 0;
+    return riffle_driver.cuMemcpyAsync((uintptr_t)bytes, address, piece->size, snapshot->stream) == 0 &&
+           riffle_driver.cuStreamSynchronize(snapshot->stream) == 0;
 }
 
 typedef struct {
@@ -46,28 +57,30 @@ typedef struct {
 } sample;
 
 /* Spread over the pieces whose digests differ from those of the first launch. Returns how many. */
-static size_t choose_samples(sample *samples, const riffle_snapshot *snapshot, comparison seen)
+static size_t choose_samples(sample *samples, const examination *state)
 {
+    const riffle_snapshot *snapshot = state->snapshot;
     size_t differing = 0, count = 0;
     for (size_t i = 0; i < snapshot->result_count; i++)
-        differing += seen.first[i].placed != seen.other[i].placed;
+        differing += state->first[i].placed != state->other[i].placed;
     for (size_t i = 0, passed = 0; i < snapshot->result_count; i++)
-        if (seen.first[i].placed != seen.other[i].placed && passed++ * MOST_SAMPLES >= count * differing)
+        if (state->first[i].placed != state->other[i].placed && passed++ * MOST_SAMPLES >= count * differing)
             samples[count++].piece = &snapshot->pieces[i];
     return count;
 }
 
 /* Digests do not say how two results differ, so it launches on until it has seen two versions of the samples.
  */
-static riffle_repeat_finding look_closer(riffle_snapshot *snapshot, const riffle_driver_launch *launch,
-                                         comparison digests)
+static riffle_repeat_finding look_closer(const examination *state, uint32_t repeats)
 {
+    riffle_snapshot *snapshot = state->snapshot;
     sample *samples = riffle_record_need(calloc(MOST_SAMPLES, sizeof *samples));
-    size_t count = choose_samples(samples, snapshot, digests), seen = 0, rounded = 0;
+    size_t count = choose_samples(samples, state), seen = 0, rounded = 0;
     bool is_well = true;
-    for (uint32_t done = 0; is_well && 2 * seen < count && done < 2 * BATCHES_AT_FIRST * digests.batch;
-         done++) {
-        is_well = launch_and_wait(launch);
+    for (uint32_t done = 0; is_well && 2 * seen < count && done <= 2 * repeats; done++) {
+        if (state->is_crowded && done % 2)
+            riffle_own_kernels_crowd(snapshot->kernels, time_in_crowd(state, 4));
+        is_well = submit(state->launch);
         for (sample *each = samples; is_well && each < samples + count; each++) {
             const riffle_piece *piece = each->piece;
             if (each->has_two || !fetch(done ? each->second : each->first, piece->memory, snapshot, piece) ||
@@ -96,42 +109,93 @@ static riffle_changes total_of(const riffle_changes *changes, const riffle_snaps
     return total;
 }
 
-static riffle_repeat_finding repeat(riffle_repeat *found, riffle_snapshot *snapshot,
-                                    const riffle_driver_launch *launch, bool is_first)
+/* The host's clock would also count the snapshot, and the other processes on the GPU. */
+static bool launch_timed(examination *state, riffle_changes *changes)
 {
-    int64_t until = riffle_clock_real_now() + NANOSECONDS_AT_FIRST;
+    void *const *events = state->snapshot->kernels->events;
+    float milliseconds = 0;
+    riffle_driver.cuEventRecord(events[0], state->snapshot->stream);
+    bool is_well = submit(state->launch);
+    riffle_driver.cuEventRecord(events[1], state->snapshot->stream);
+    is_well &= riffle_snapshot_restore(state->snapshot, changes);
+    riffle_driver.cuEventElapsedTime(&milliseconds, events[0], events[1]);
+    state->nanoseconds = (int64_t)(1e6F * milliseconds);
+    return is_well;
+}
+
+static uint32_t count_repeats(const examination *state)
+{
+    int64_t fitting =
+        NANOSECONDS_FOR_REPEATS / (state->nanoseconds + 1) * state->most_repeats / RIFFLE_MOST_REPEATS;
+    return fitting > state->most_repeats ? state->most_repeats
+           : fitting < FEWEST_REPEATS    ? FEWEST_REPEATS
+                                         : (uint32_t)fitting;
+}
+
+static riffle_repeat_finding repeat(riffle_repeat *found, examination state)
+{
+    riffle_snapshot *snapshot = state.snapshot;
     riffle_changes first, stray;
-    bool is_well = launch_and_wait(launch);
-    uint32_t batch = riffle_clock_real_now() < until ? RIFFLE_LONGEST_BATCH : 1;
-    is_well &= riffle_snapshot_restore(snapshot, &first);
+    if (!launch_timed(&state, &first))
+        return RIFFLE_REPEAT_SKIPPED;
     size_t size = snapshot->count * sizeof(riffle_changes);
-    comparison seen = {memcpy(riffle_record_need(malloc(size)), snapshot->changes, size),
-                       memcpy(riffle_record_need(malloc(size)), snapshot->changes, size), batch};
-    riffle_changes other = first;
-    uint32_t fewest = is_first ? BATCHES_AT_FIRST : 1;
-    for (uint32_t done = 0; is_well && other.placed == first.placed && found->launches < RIFFLE_MOST_REPEATS &&
-                            (done < fewest || (is_first && riffle_clock_real_now() < until));
-         done++, found->launches += batch) {
-        is_well = riffle_snapshot_repeat(seen.other, snapshot, launch, batch);
-        other = total_of(seen.other, snapshot);
-    }
+    state.first = memcpy(riffle_record_need(malloc(size)), snapshot->changes, size);
+    state.other = memcpy(riffle_record_need(malloc(size)), snapshot->changes, size);
+    uint32_t repeats = count_repeats(&state);
+    bool is_well = riffle_snapshot_repeat(state.other, snapshot, state.launch, repeats,
+                                          time_in_crowd(&state, repeats) * 3 / 4);
     is_well &= riffle_snapshot_restore(snapshot, &stray);
-    found->values = first.values;
+    riffle_changes other = total_of(state.other, snapshot);
+    found->values = found->launches ? found->values : first.values;
+    found->launches += repeats;
     riffle_repeat_finding finding = !is_well ? RIFFLE_REPEAT_SKIPPED
                                     : other.placed == first.placed
                                         ? (stray.placed ? RIFFLE_REPEAT_RARE : RIFFLE_REPEAT_STEADY)
                                     : other.values == first.values ? RIFFLE_REPEAT_REORDERED
-                                                                   : look_closer(snapshot, launch, seen);
-    free(seen.first);
-    free(seen.other);
+                                                                   : look_closer(&state, repeats);
+    free(state.first);
+    free(state.other);
     return finding;
+}
+
+/* A launch's `form`. */
+typedef struct {
+    const riffle_driver_launch *given;
+    uint64_t seed, *earlier;
+} permuting;
+
+/* The first is not permuted. The others are compared with it, since a twin may round otherwise than its kernel.
+ */
+static uint32_t submit_permuted(const riffle_driver_launch *launch, void *function, void **arguments,
+                                void **extra)
+{
+    (void)function, (void)arguments, (void)extra;
+    const permuting *form = launch->form;
+    uint64_t earlier = (*form->earlier)++;
+    return !riffle_twin_submit_aside(form->given, earlier ? riffle_mix(form->seed, earlier) : 0);
+}
+
+static void examine(riffle_repeat *found, riffle_snapshot *snapshot, const riffle_driver_launch *launch,
+                    bool is_first)
+{
+    uint32_t most = is_first ? RIFFLE_MOST_REPEATS : RIFFLE_MOST_REPEATS / FEWER_LATER;
+    found->finding = repeat(found, (examination){snapshot, launch, most, .is_crowded = true});
+    if (found->finding != RIFFLE_REPEAT_STEADY || !found->has_twin ||
+        !riffle_run_varies(RIFFLE_SOURCE_SCHEDULE))
+        return;
+    permuting form = {launch, riffle_mix(riffle_run_token()->seed, found->id), &(uint64_t){0}};
+    riffle_driver_launch permuted = {.submit = submit_permuted, .form = &form};
+    riffle_repeat_finding finding =
+        repeat(found, (examination){snapshot, &permuted, .most_repeats = most / FEWER_OF_TWIN});
+    found->is_permuted = finding > RIFFLE_REPEAT_SKIPPED;
+    found->finding = found->is_permuted ? finding : found->finding;
 }
 
 static const char *save(riffle_snapshot *snapshot, const riffle_driver_launch *launch, bool is_first)
 {
     static uint32_t kinds;
     if (!launch->kernel)
-        return "the kernels of a graph are repeated only where they are also launched by themselves";
+        return launch->obstacle ? launch->obstacle : "the driver would not name it";
     if (launch->kernel->traits & RIFFLE_TRAIT_WAITS && launch->stream)
         return "it may wait for a kernel of another stream";
     if (is_first && ++kinds > MOST_KINDS)
@@ -148,7 +212,7 @@ static uint32_t submit_examined(riffle_repeat *found, riffle_driver_launch *laun
     const char *obstacle = save(&snapshot, launch, is_first);
     bool only_digests = !obstacle && riffle_selection_get()->most_repeats == 1;
     if (!obstacle && !only_digests) {
-        found->finding = repeat(found, &snapshot, launch, is_first);
+        examine(found, &snapshot, launch, is_first);
         obstacle = found->finding == RIFFLE_REPEAT_SKIPPED ? "the driver refused the launch" : NULL;
         riffle_snapshot_free(&snapshot);
     }
@@ -174,8 +238,16 @@ uint32_t riffle_repeats_submit(riffle_driver_launch *launch)
     const riffle_selection *selection = riffle_selection_get();
     if (!selection || selection->most_repeats == 0 || launch->kind == RIFFLE_LAUNCH_IN_NODE)
         return riffle_twin_submit(launch);
+    if (launch->kind == RIFFLE_LAUNCH_OF_GRAPH) {
+        uint64_t earlier;
+        const riffle_graph_steps *steps = riffle_graph_steps_find(&earlier, launch);
+        if (!is_tried(earlier) || (!steps && earlier > 0))
+            return riffle_twin_submit(launch);
+        if (steps)
+            return riffle_graph_steps_submit(steps, launch);
+    }
     const riffle_kernel *kernel = launch->kernel;
-    const riffle_call_stack *stack = riffle_call_stack_find();
+    const riffle_call_stack *stack = launch->origin ? launch->origin : riffle_call_stack_find();
     riffle_repeat found = {.site = kernel ? kernel->site : 0,
                            .traits = kernel ? riffle_kernel_site_traits(kernel) : 0,
                            .has_twin = kernel && kernel->twin};

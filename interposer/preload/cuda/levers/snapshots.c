@@ -2,9 +2,11 @@
 
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/record.h"
+#include "interposer/preload/base/run.h"
 #include "interposer/preload/cuda/kernels.h"
 #include "interposer/preload/cuda/levers/driver_memory.h"
 #include "interposer/preload/cuda/levers/regions.h"
+#include "interposer/preload/cuda/levers/snapshot_room.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,9 +14,6 @@
 #include <unistd.h>
 
 enum { WORD = 4, ALIGNMENT = 256, THREADS = 256 };
-
-/* A launch may have to load its kernel, or to enlarge its threads' stacks. */
-#define ROOM_LEFT_FREE (UINT64_C(256) << 20)
 
 typedef struct {
     riffle_snapshot *snapshot;
@@ -70,7 +69,7 @@ static void add_region(riffle_region *region, void *context)
 
 static uint64_t pieces_at(const riffle_snapshot *snapshot)
 {
-    return snapshot->room + aligned(RIFFLE_LONGEST_BATCH * snapshot->count * sizeof *snapshot->changes);
+    return snapshot->room + aligned(RIFFLE_MOST_REPEATS * snapshot->count * sizeof *snapshot->changes);
 }
 
 static uint64_t changed_pieces_at(const riffle_snapshot *snapshot)
@@ -79,25 +78,11 @@ static uint64_t changed_pieces_at(const riffle_snapshot *snapshot)
 }
 
 static bool start_comparing(const riffle_snapshot *snapshot, uint64_t pieces, size_t count, uint64_t digests,
-                            uint64_t flags, void *stream)
+                            uint64_t flags)
 {
-    driver_config config = {.shape = {{(uint32_t)count, 1, 1}, {THREADS, 1, 1}, 0}, .stream = stream};
+    driver_config config = {.shape = {{(uint32_t)count, 1, 1}, {THREADS, 1, 1}, 0}, .stream = snapshot->stream};
     return riffle_driver.cuLaunchKernelEx(&config, snapshot->kernels->compare,
                                           (void *[]){&pieces, &digests, &flags}, NULL) == 0;
-}
-
-/* Waits for the program's work before, and for its own after. */
-static bool compare(const riffle_snapshot *snapshot, uint64_t flags)
-{
-    void *stream = snapshot->kernels->stream;
-    return riffle_driver.cuCtxSynchronize() == 0 &&
-           riffle_driver.cuMemsetD8Async(snapshot->room, 0, snapshot->count * sizeof *snapshot->changes,
-                                         stream) == 0 &&
-           start_comparing(snapshot, pieces_at(snapshot), snapshot->count, snapshot->room, flags, stream) &&
-           (!flags ||
-            riffle_driver.cuMemcpyDtoHAsync_v2(snapshot->changes, snapshot->room,
-                                               snapshot->count * sizeof *snapshot->changes, stream) == 0) &&
-           riffle_driver.cuStreamSynchronize(stream) == 0;
 }
 
 /* Some systems let a kernel reach all of the host's memory. Only a parameter that is one word is looked at,
@@ -153,24 +138,24 @@ static const char *save(riffle_snapshot *snapshot, const riffle_driver_launch *l
         return "it has no memory to write";
     snapshot->changes = riffle_record_need(calloc(snapshot->count, sizeof *snapshot->changes));
 
-    size_t table_size = snapshot->count * sizeof *snapshot->pieces, free_bytes = 0, total_bytes;
+    size_t table_size = snapshot->count * sizeof *snapshot->pieces;
     uint64_t before_copies = changed_pieces_at(snapshot) + aligned(table_size);
-    riffle_driver.cuMemGetInfo_v2(&free_bytes, &total_bytes);
-    if (free_bytes < before_copies + list.size + ROOM_LEFT_FREE ||
-        riffle_driver.cuMemAlloc_v2(&snapshot->room, before_copies + list.size) != 0)
+    if (riffle_driver.cuCtxSynchronize() != 0)
+        return "the GPU has faulted";
+    if (!(snapshot->room = riffle_room_take(snapshot->kernels->context_id, before_copies + list.size)))
         return "the GPU has no room for a copy of the program's memory; try a smaller input";
     for (size_t i = 0; i < snapshot->count; i++)
         snapshot->pieces[i].copy += snapshot->room + before_copies;
     bool is_saved = riffle_driver.cuMemcpyHtoDAsync_v2(pieces_at(snapshot), snapshot->pieces, table_size,
-                                                       snapshot->kernels->stream) == 0 &&
-                    compare(snapshot, 0);
-    return is_saved ? NULL : "the GPU has faulted";
+                                                       snapshot->stream) == 0 &&
+                    start_comparing(snapshot, pieces_at(snapshot), snapshot->count, 0, 0);
+    return is_saved ? NULL : "the driver refuses its stream";
 }
 
 const char *riffle_snapshot_take(riffle_snapshot *snapshot, const riffle_driver_launch *launch,
                                  bool spares_pinned)
 {
-    *snapshot = (riffle_snapshot){.kernels = riffle_own_kernels_find()};
+    *snapshot = (riffle_snapshot){.kernels = riffle_own_kernels_find(), .stream = launch->stream};
     const char *obstacle = save(snapshot, launch, spares_pinned);
     if (obstacle)
         riffle_snapshot_free(snapshot);
@@ -180,7 +165,11 @@ const char *riffle_snapshot_take(riffle_snapshot *snapshot, const riffle_driver_
 static bool sum_changes(riffle_snapshot *snapshot, riffle_changes *total, uint64_t flags)
 {
     *total = (riffle_changes){0};
-    if (!compare(snapshot, flags))
+    size_t size = snapshot->count * sizeof *snapshot->changes;
+    if (riffle_driver.cuMemsetD8Async(snapshot->room, 0, size, snapshot->stream) != 0 ||
+        !start_comparing(snapshot, pieces_at(snapshot), snapshot->count, snapshot->room, flags) ||
+        riffle_driver.cuMemcpyDtoHAsync_v2(snapshot->changes, snapshot->room, size, snapshot->stream) != 0 ||
+        riffle_driver.cuStreamSynchronize(snapshot->stream) != 0)
         return false;
     for (size_t i = 0; i < snapshot->result_count; i++) {
         total->placed += snapshot->changes[i].placed;
@@ -211,7 +200,7 @@ static bool spread(riffle_changes *other, const riffle_snapshot *snapshot, const
 }
 
 bool riffle_snapshot_repeat(riffle_changes *other, const riffle_snapshot *snapshot,
-                            const riffle_driver_launch *launch, uint32_t times)
+                            const riffle_driver_launch *launch, uint32_t times, int64_t crowded_nanoseconds)
 {
     riffle_piece *changed = riffle_record_need(calloc(snapshot->count, sizeof *changed));
     size_t count = 0;
@@ -220,15 +209,17 @@ bool riffle_snapshot_repeat(riffle_changes *other, const riffle_snapshot *snapsh
             changed[count++] = snapshot->pieces[i];
     size_t size = count * sizeof *other;
     riffle_changes *digests = riffle_record_need(calloc(times * count + 1, sizeof *digests));
-    void *stream = launch->stream;
+    void *stream = snapshot->stream;
     uint64_t table = changed_pieces_at(snapshot);
     bool is_well = count == 0 ||
                    (riffle_driver.cuMemcpyHtoDAsync_v2(table, changed, count * sizeof *changed, stream) == 0 &&
                     riffle_driver.cuMemsetD8Async(snapshot->room, 0, times * size, stream) == 0);
+    if (crowded_nanoseconds > 0)
+        riffle_own_kernels_crowd(snapshot->kernels, crowded_nanoseconds);
     for (uint32_t done = 0; is_well && done < times; done++)
         is_well = launch->submit(launch, launch->handle, launch->arguments, launch->extra) == 0 &&
                   (count == 0 || start_comparing(snapshot, table, count, snapshot->room + done * size,
-                                                 RIFFLE_COMPARE_RESTORES | RIFFLE_COMPARE_DIGESTS, stream));
+                                                 RIFFLE_COMPARE_RESTORES | RIFFLE_COMPARE_DIGESTS));
     is_well = is_well && (count == 0 || riffle_driver.cuMemcpyDtoHAsync_v2(digests, snapshot->room,
                                                                            times * size, stream) == 0);
     is_well &= riffle_driver.cuStreamSynchronize(stream) == 0;
@@ -241,8 +232,9 @@ bool riffle_snapshot_repeat(riffle_changes *other, const riffle_snapshot *snapsh
 
 void riffle_snapshot_free(riffle_snapshot *snapshot)
 {
+    const riffle_selection *selection = riffle_selection_get();
     if (snapshot->room)
-        riffle_driver.cuMemFree_v2(snapshot->room);
+        riffle_room_give_back(selection && selection->most_repeats > 0);
     free(snapshot->pieces);
     free(snapshot->changes);
     *snapshot = (riffle_snapshot){0};

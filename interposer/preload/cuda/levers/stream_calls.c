@@ -1,5 +1,6 @@
 /* The calls that give a stream work or wait for it, but for launches and the copies of copies.c. */
 #include "interposer/preload/cuda/hooks.h"
+#include "interposer/preload/cuda/levers/snapshot_room.h"
 #include "interposer/preload/cuda/levers/snapshots.h"
 #include "interposer/preload/cuda/levers/streams.h"
 #include "interposer/preload/gpu/gpu.h"
@@ -33,6 +34,7 @@ static uint32_t wait(riffle_hooked real, arguments given)
 
 static uint32_t change_capture(riffle_hooked real, int32_t change, arguments given)
 {
+    riffle_room_make_way();
     uint32_t status = pass(real, given);
     if (status == 0 || (change < 0 && status == DRIVER_CAPTURE_INVALIDATED))
         riffle_snapshots_note_captures(change);

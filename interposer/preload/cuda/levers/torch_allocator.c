@@ -40,7 +40,6 @@ static void *find(void *_Atomic *function, const char *name)
     return *function;
 }
 
-/* The block's last owner may still be at work in its stream, and its next may use it in any. */
 static void fill(void *block, size_t size, int8_t device)
 {
     static void *_Atomic found[2];
@@ -49,12 +48,7 @@ static void fill(void *block, size_t size, int8_t device)
     if (!current_stream || !handle_of)
         return;
     torch_stream current = current_stream(device);
-    void *stream = handle_of(&current);
-    uint32_t capture = 0;
-    if (riffle_driver.cuStreamIsCapturing(stream, &capture) != 0 || capture != 0)
-        return;
-    riffle_fresh_fill_in_stream((uintptr_t)block, size, stream);
-    riffle_driver.cuStreamSynchronize(stream);
+    riffle_fresh_refill((uintptr_t)block, size, handle_of(&current));
 }
 
 void riffle_torch_report(void *block, int64_t size, size_t allocated, size_t reserved, torch_device device)

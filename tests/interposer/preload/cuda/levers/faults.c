@@ -21,6 +21,7 @@ static uint32_t chance(void)
 
 static void fill(void *values, void *unused, void *unused_too, uint32_t blocks)
 {
+    stand_in_take_crowd();
     for (uint32_t i = 0; i < N; i++)
         ((float *)values)[i] = 1.0F / (float)(i + 1);
 }
@@ -38,6 +39,17 @@ static void add_by_chance(void *values, void *sums, void *unused, uint32_t block
     for (uint32_t sum = 0; sum < 8; sum++)
         for (uint32_t i = 0, start = chance(); i < N; i++)
             ((float *)sums)[sum] += ((float *)values)[(start + i) % N];
+}
+
+/* Launched again and again on an idle device, it keeps the order that it first took. */
+static void add_by_habit(void *values, void *sums, void *unused, uint32_t blocks)
+{
+    static uint32_t habit;
+    habit = habit ? habit : 1 + chance();
+    uint32_t start = stand_in_take_crowd() ? chance() : habit;
+    for (uint32_t sum = 0; sum < 8; sum++)
+        for (uint32_t i = 0; i < N; i++)
+            ((float *)sums)[sum] += ((float *)values)[(start * (2 * sum + 1) + i) % N];
 }
 
 static void take_slots(void *slots, void *unused, void *unused_too, uint32_t blocks)
@@ -118,6 +130,10 @@ int main(int word_count, char **words)
         by_size(strcmp(name, "size") == 0);
     if (strcmp(name, "chance") == 0)
         by_chance();
+    if (strcmp(name, "habit") == 0) {
+        LAUNCH(module, fill, 1, NULL, terms, NULL, NULL);
+        LAUNCH(module, add_by_habit, 1, NULL, terms, total, NULL); /* habit */
+    }
     if (strcmp(name, "slots") == 0)
         LAUNCH(module, take_slots, 1, NULL, total, NULL, NULL); /* slots */
     if (strcmp(name, "cached") == 0)

@@ -78,6 +78,11 @@ uint32_t cuStreamGetId(void *stream, uint64_t *id)
     return 0;
 }
 
+uint32_t cuEventCreate(void **event, uint32_t flags)
+{
+    return !(*event = malloc(sizeof(void *)));
+}
+
 uint32_t cuEventRecord(void **event, void *stream)
 {
     *event = stream;
@@ -217,8 +222,11 @@ uint32_t cuLaunchKernel(const stand_in_kernel *kernel, uint32_t gx, uint32_t gy,
 static void compare(void *pieces, void *digests, void *flags, uint32_t count)
 {
     bool restores = (uintptr_t)flags & RIFFLE_COMPARE_RESTORES;
-    riffle_changes *changes = digests;
-    for (const riffle_piece *piece = pieces; count-- > 0; piece++, changes++) {
+    riffle_changes unused = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const riffle_piece *piece = (const riffle_piece *)pieces + i;
+        riffle_changes *changes =
+            (uintptr_t)flags & RIFFLE_COMPARE_DIGESTS ? (riffle_changes *)digests + i : &unused;
         uint8_t *memory = (uint8_t *)piece->memory, *saved = (uint8_t *)piece->copy;
         for (uint32_t at = 0, live = 0; at < piece->size; at += piece->width) {
             if (memcmp(memory + at, saved + at, piece->width) == 0)
@@ -231,12 +239,23 @@ static void compare(void *pieces, void *digests, void *flags, uint32_t count)
     }
 }
 
-static const stand_in_kernel own_gate = {"riffle_gate", NULL}, own_compare = {"riffle_compare", compare};
+static const stand_in_kernel own_gate = {"riffle_gate", NULL}, own_crowd = {"riffle_crowd", NULL},
+                             own_compare = {"riffle_compare", compare};
+
+static bool is_crowded;
+
+bool stand_in_take_crowd(void)
+{
+    bool was_crowded = is_crowded;
+    is_crowded = false;
+    return was_crowded;
+}
 
 uint32_t cuLaunchKernelEx(const driver_config *config, const stand_in_kernel *kernel, void ***arguments)
 {
     queue_of(config->stream)->is_held |= kernel == &own_gate;
-    if (kernel == &own_gate)
+    is_crowded |= kernel == &own_crowd;
+    if (kernel == &own_gate || kernel == &own_crowd)
         return 0;
     return give(config->stream,
                 (work){kernel->run, {*arguments[0], *arguments[1], *arguments[2]}, config->shape.grid[0]});
@@ -259,6 +278,7 @@ uint32_t cuFuncGetModule(void **module, void *kernel)
 uint32_t cuModuleGetFunction(const stand_in_kernel **kernel, void *module, const char *name)
 {
     *kernel = strcmp(name, own_gate.name) == 0      ? &own_gate
+              : strcmp(name, own_crowd.name) == 0   ? &own_crowd
               : strcmp(name, own_compare.name) == 0 ? &own_compare
                                                     : (const void *)name;
     return strchr(name, '$') ? DRIVER_NOT_FOUND : 0;

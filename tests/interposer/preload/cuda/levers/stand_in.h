@@ -41,6 +41,9 @@ void stand_in_report_block(void *block, int64_t size, size_t allocated, size_t r
 #define STAND_IN_IMAGE ".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n"
 uint32_t *stand_in_counter(void);
 
+/* Whether riffle has started a crowd since a kernel last asked. */
+bool stand_in_take_crowd(void);
+
 #define LAUNCH(module, function, blocks, stream, first, second, third)                        \
     do {                                                                                      \
         static const stand_in_kernel kernel = {#function, function}, *found;                  \

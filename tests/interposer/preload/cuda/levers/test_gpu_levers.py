@@ -1,8 +1,10 @@
 """The levers that need no PTX, and blame by them, on a real GPU. test_levers.py has more of blame."""
+import importlib.util
 import os
+import sys
 import unittest
 
-from harness import BUILD, Case, needs_gpu, schedule_token
+from harness import BUILD, TESTS, Case, needs_gpu, schedule_token
 from interposer.preload.cuda.levers.stand_in_case import place
 
 PROGRAM = BUILD / "tests/cuda/without_ptx"
@@ -31,6 +33,16 @@ class WithoutPtx(Case):
         self.assertIn(found["culprits"][0]["line"] - line_at("hidden"), (0, 1))
         self.assertNotIn("skipped", " ".join(found["notes"]))
 
+    def test_a_crowd_makes_a_few_blocks_end_in_other_orders(self):
+        self.assertEqual([(each["function"], each["cause"]) for each in self.blame_case("few")["culprits"]],
+                         [("add_hidden", "rounding"), ("add_few", "rounding")])
+
+    def test_a_kernel_in_a_graph_is_named_by_the_line_that_captured_it(self):
+        found = self.blame_case("graph")
+        self.assertEqual([(each["function"], each["cause"], each["stack"][0]["line"]) for each in found["culprits"]],
+                         [("add_hidden", "rounding", line_at("captured"))])
+        self.assertNotIn("skipped", " ".join(found["notes"]))
+
     @unittest.skipUnless(os.environ.get("RIFFLE_THOROUGH"), "takes most of the GPU's memory; set RIFFLE_THOROUGH")
     def test_with_no_room_it_says_what_it_skipped_and_the_program_passes_its_own_check(self):
         found = self.blame_case("full")
@@ -47,3 +59,30 @@ class WithoutPtx(Case):
     def test_fresh_memory_is_zeros_but_under_environment(self):
         held, varied = (self.replay("unwritten", configuration)[1] for configuration in ("schedule", "environment"))
         self.assertEqual((held, held == varied), ("result 0.000000000e+00", False))
+
+
+@needs_gpu
+class Frameworks(Case):
+    def script(self, name, module):
+        if not importlib.util.find_spec(module):
+            raise unittest.SkipTest(f"needs {module}")
+        return TESTS / "interposer/preload/cuda/frameworks" / name
+
+    def check_blame(self, script, remedy):
+        found = self.blame(sys.executable, script, runs=2, options=("--config", "schedule"))
+        line = 1 + [each.endswith("# rounds") for each in script.read_text().splitlines()].index(True)
+        self.assertEqual([(each["cause"], each["line"]) for each in found["culprits"]], [("rounding", line)], found)
+        self.assertIn(remedy, found["culprits"][0]["remedy"])
+
+    def test_a_block_that_cupy_gives_out_again_is_filled(self):
+        done = self.riffle("replay", schedule_token(1, configuration="environment"), "--", sys.executable,
+                           self.script("cupy_unwritten.py", "cupy"), env={"XDG_CACHE_HOME": str(self.folder)})
+        self.assertRegex(done.stdout, r"^last [1-9]\d*$", done.stderr)
+
+    @unittest.skipUnless(os.environ.get("RIFFLE_THOROUGH"), "takes a minute; set RIFFLE_THOROUGH")
+    def test_an_operation_in_pytorch_s_graph_is_named(self):
+        self.check_blame(self.script("torch_graph.py", "torch"), "use_deterministic_algorithms")
+
+    @unittest.skipUnless(os.environ.get("RIFFLE_THOROUGH"), "takes most of the GPU's memory; set RIFFLE_THOROUGH")
+    def test_jax_leaves_room_for_the_repeats(self):
+        self.check_blame(self.script("jax_scatter.py", "jax_plugins"), "XLA_FLAGS")

@@ -96,6 +96,9 @@ class Repeats(OnStandIn):
         self.assertEqual((culprit["file"], culprit["line"], culprit["function"]), ("train.py", 3, "add_by_chance"))
         self.assertEqual([(frame["line"], frame["function"]) for frame in culprit["stack"]], [(3, "step"), (4, "<module>")])
 
+    def test_a_kernel_that_is_steady_on_an_idle_device_varies_in_a_crowd(self):
+        self.assertEqual(named(self.blame_case("habit", "schedule")), [(at("habit"), "kernel", "rounding")])
+
     def test_slots_that_go_by_arrival_are_logic(self):
         self.assertEqual(named(self.blame_case("slots", "schedule")), [(at("slots"), "kernel", "logic")])
 

@@ -43,6 +43,22 @@ __global__ void take_slots(float *slots, unsigned *taken)
     slots[atomicAdd(taken, 1)] = own_item() + 1;
 }
 
+/* Its few blocks end in much the same order each time, on an idle GPU. */
+__global__ void add_few(const float *values, float *sum)
+{
+    float part = 0;
+    for (unsigned i = 0; i < 8; i++)
+        part += ((const volatile float *)values)[own_item() * 8 + i];
+    if (threadIdx.x == 0)
+        atomicAdd(sum, blockIdx.x % 2 ? part : -part);
+}
+
+__global__ void tally(unsigned *counts)
+{
+    counts[0]++;
+    counts[1]++;
+}
+
 __global__ void fill(float *values, unsigned count)
 {
     for (unsigned i = own_item(); i < count; i += gridDim.x * blockDim.x)
@@ -115,6 +131,32 @@ static void by_size(float *values, float *results)
     CHECK(cudaLaunchCooperativeKernel((void *)add_by_blocks, multiprocessors * each, 1, arguments));
 }
 
+/* It has branches, a memset and a copy, and fails unless each node takes effect once in each launch. */
+static void in_graph(float *results)
+{
+    cudaStream_t stream, side;
+    cudaEvent_t event;
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    unsigned *taken = (unsigned *)results + 16, *pinned;
+    CHECK(cudaMallocHost(&pinned, 2 * sizeof *pinned));
+    CHECK(cudaStreamCreate(&stream) || cudaStreamCreate(&side) || cudaEventCreate(&event));
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CHECK(cudaMemsetAsync(taken, 0, sizeof *taken, stream));
+    CHECK(cudaEventRecord(event, stream) || cudaStreamWaitEvent(side, event));
+    add_hidden<<<BLOCKS, THREADS, 0, stream>>>(); /* captured */
+    reveal<<<1, 16, 0, stream>>>(results);
+    tally<<<1, 1, 0, side>>>(taken);
+    CHECK(cudaEventRecord(event, side) || cudaStreamWaitEvent(stream, event));
+    CHECK(cudaMemcpyAsync(pinned, taken, 2 * sizeof *pinned, cudaMemcpyDeviceToHost, stream));
+    CHECK(cudaStreamEndCapture(stream, &graph) || cudaGraphInstantiate(&runnable, graph) ||
+          cudaGraphDestroy(graph));
+    for (unsigned launch = 1; launch <= 4; launch++) {
+        CHECK(cudaGraphLaunch(runnable, stream) || cudaStreamSynchronize(stream));
+        CHECK(pinned[0] != 1 || pinned[1] != launch);
+    }
+}
+
 static void read_early(float *values)
 {
     float *pinned;
@@ -148,6 +190,14 @@ int main(int word_count, char **words)
         reveal<<<1, 16>>>(results);
         take_slots<<<BLOCKS, THREADS>>>(values, (unsigned *)results + 16); /* slots */
     }
+    if (name == "few") {
+        add_hidden<<<BLOCKS, THREADS>>>();
+        reveal<<<1, 8>>>(results + 8);
+        fill<<<BLOCKS, THREADS>>>(values, BLOCKS * THREADS);
+        add_few<<<6, THREADS>>>(values, results);
+    }
+    if (name == "graph")
+        in_graph(results);
     if (name == "size")
         by_size(values, results);
     if (name == "early")
