@@ -30,6 +30,7 @@ typedef struct {
     uint64_t float_atomics; /* these round anew in each run, until they are made exact */
     uint64_t idle_atomics;  /* these have float atomics whose order never matters */
     uint64_t unsteady;      /* these race even when they are held */
+    uint64_t only_odd_run;  /* unless it is 0, the float atomics round alike in all runs but this one */
     bool lacks_twins, is_in_python;
     bool has_host_noise;
 } faulty_program;
@@ -106,7 +107,7 @@ static inline program_behaviour faulty_behaviour(const faulty_program *program, 
     }
 
     if (program->float_atomics & ~(done.is_exact ? exact : 0))
-        done.value += 1e-12 * drawn_size(chance, 1);
+        done.value += 1e-12 * drawn_size(program->only_odd_run ? chance == program->only_odd_run : chance, 1);
     if (program->unsteady || program->has_host_noise)
         done.value += 1e-6 * drawn_size(chance, 2);
     return done;

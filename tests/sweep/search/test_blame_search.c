@@ -289,6 +289,18 @@ SIMULATION(so_do_twins_that_python_launches)
     assert_int_equal(blame.runs, stored.count + 1);
 }
 
+SIMULATION(a_kernel_that_moved_only_one_run_of_the_sweep_is_named)
+{
+    enum { AMPLIFIED_RUN = RUNS + 4 }; /* after the baseline, its control and the plain runs */
+    run_blame(sweep, (faulty_program){.site_count = 8,
+                                      .is_on_gpu = true,
+                                      .float_atomics = SITE(5),
+                                      .only_odd_run = AMPLIFIED_RUN,
+                                      .lacks_twins = true});
+    assert_int_equal(culprit_sites(), SITE(5));
+    assert_int_equal(blame.culprits.items[0].verdict, VERDICT_DRIFTS);
+}
+
 SIMULATION(noise_that_no_site_makes_clears_none)
 {
     run_blame(sweep, (faulty_program){.site_count = 8, .has_host_noise = true});
@@ -314,6 +326,7 @@ int main(void)
         cmocka_unit_test_simulated(a_kernel_that_races_even_when_held_is_told_by_its_memory),
         cmocka_unit_test_simulated(kernels_with_no_twins_take_one_run_beyond_the_sweep),
         cmocka_unit_test_simulated(so_do_twins_that_python_launches),
+        cmocka_unit_test_simulated(a_kernel_that_moved_only_one_run_of_the_sweep_is_named),
         cmocka_unit_test_simulated(noise_that_no_site_makes_clears_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
