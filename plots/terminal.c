@@ -218,7 +218,18 @@ static void print_callers(const culprit *found)
     }
 }
 
-static void print_culprit(const blame_result *blame, const culprit *found)
+/* One run may name dozens of a framework's kernels, all for one reason. */
+static bool has_same_story(const culprit *found, const culprit *before)
+{
+    return before && found->site.kind == RIFFLE_SITE_KERNEL && found->partners.count == 0 &&
+           found->is_tolerated == before->is_tolerated &&
+           memcmp(found->depends_on, before->depends_on, sizeof found->depends_on) == 0 &&
+           is_same_text(found->example, before->example) && is_same_text(found->evidence, before->evidence) &&
+           is_same_text(found->remedy, before->remedy);
+}
+
+/* `before` is the one printed last, or NULL. */
+static void print_culprit(const blame_result *blame, const culprit *found, const culprit *before)
 {
     phrase share = phrase_share(blame, found), first = phrase_first_difference(found);
     printf("\n%s: %s%s%s\n", phrase_culprit(found).text, cause_name(found->cause), *share.text ? ", " : "",
@@ -226,6 +237,11 @@ static void print_culprit(const blame_result *blame, const culprit *found)
     FOR_EACH(quoted, found->source)
         printf("  %5s | %s\n", phrase_quoted_place(found, quoted).text, quoted->text);
     print_callers(found);
+    if (has_same_story(found, before)) {
+        printf("  as above%s%s\n", found->confidence != before->confidence ? ", but " : "",
+               found->confidence != before->confidence ? phrase_sureness(found).text : "");
+        return;
+    }
     printf("  %s%s: %s\n", phrase_depends_on(found).text, phrase_tolerated(found), or_empty(found->example));
     FOR_EACH(partner, found->partners)
         printf("  %s %s\n", phrase_partnership(found), phrase_site(partner).text);
@@ -244,10 +260,13 @@ static void print_blame(const sweep_summary *summary)
     const blame_result *blame = summary->blame;
     if (summary->description->tolerances_file)
         print_quantities(summary);
+    const culprit *before = NULL;
     for (uint32_t is_tolerated = 0; is_tolerated < 2; is_tolerated++)
         FOR_EACH(each, blame->culprits)
-            if (each->is_tolerated == is_tolerated)
-                print_culprit(blame, each);
+            if (each->is_tolerated == is_tolerated) {
+                print_culprit(blame, each, before);
+                before = each;
+            }
     putchar('\n');
     print_line("confirmed:", phrase_confirmation(blame).text);
     size_t shown = 0;

@@ -8,6 +8,7 @@ import runpy
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -58,6 +59,8 @@ def main() -> None:
         sizes = [str(size) for size, run in zip(SIZES, runs[RERUNS:]) if distinct[name] == 1 and run[name] != first[name]]
         if distinct[name] > 1 or name in causes or is_listed or sizes:
             print(f"| {name} | {distinct[name]} | {causes.get(name, '')} | {'yes' * is_listed} | {', '.join(sizes)} |")
+    rarest = min((RERUNS - max(Counter(run[name] for run in reruns).values()), name) for name in first if distinct[name] > 1)
+    print(f"\nThe steadiest of those that vary is {rarest[1]}, in {rarest[0]} of the reruns.")
     varying = {name for name in first if distinct[name] > 1}
     print(f"\n{len({name.split(':')[0] for name in first})} operations, {len(first)} passes: {len(varying)} vary. "
           f"Blame misses {sorted(varying - set(causes))}, and adds {sorted(set(causes) - varying)}.")

@@ -13,6 +13,9 @@
  */
 #define FACTOR_OVER_PLAIN 60.0
 
+/* A run that repeats launches waits for the GPU thousands of times, and copies all its memory each time. */
+#define FACTOR_FOR_REPEATS 5.0
+
 /* Larger teams take longer, and so do both more ranks and fewer. */
 static double expected_seconds(const run_request *request)
 {
@@ -23,7 +26,7 @@ static double expected_seconds(const run_request *request)
     double seconds = fmax(program->baseline.seconds, program->plain.seconds) * team / RIFFLE_BASELINE_TEAM;
     if (ranks > 0 && program->baseline_ranks > 0)
         seconds *= fmax(ranks / program->baseline_ranks, program->baseline_ranks / ranks);
-    return seconds;
+    return request->selection && request->selection->most_repeats > 0 ? FACTOR_FOR_REPEATS * seconds : seconds;
 }
 
 double retry_timeout(const run_request *request, try_kind kind)

@@ -14,8 +14,8 @@ enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
 /* Noise passes for a leak in at most one round in four. */
 enum { LEAK_ROUNDS_ON_GPU = 3 };
 
-/* The first runs, one of each configuration, and the slower one that repeats launches. */
-enum { RUNS_OF_QUICK_BLAME = 10 };
+/* Besides one of each configuration: the baseline, its controls, and a slower run that repeats launches. */
+enum { MORE_RUNS_OF_QUICK_BLAME = 5 };
 
 #define SECONDS_WORTH_A_FORECAST 3.0
 
@@ -76,22 +76,27 @@ static void forecast(const sweep_subject *subject)
 {
     const sweep_options *options = subject->options;
     const run *plain = subject->plain;
-    double serial = fmax(plain->cost.seconds, plain->cost.cpu_seconds), total = 0;
+    double serial = fmax(plain->cost.seconds, plain->cost.cpu_seconds);
     uint32_t jobs = options->jobs ? options->jobs : capacity_cores();
-    if (plain->saw & RIFFLE_SAW_CUDA)
+    /* A GPU's program spends processor time on waiting for it. */
+    if (plain->saw & RIFFLE_SAW_CUDA) {
         jobs = 1;
+        serial = plain->cost.seconds;
+    }
+    uint32_t configs = 0;
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
-        total += options->configs[config] ? options->runs * serial / jobs : 0;
+        configs += options->configs[config];
+    double total = configs * options->runs * serial / jobs,
+           quickest = (configs + MORE_RUNS_OF_QUICK_BLAME) * plain->cost.seconds;
     char first[32], least[32], all[32];
-    format_duration(least, RUNS_OF_QUICK_BLAME * plain->cost.seconds);
+    format_duration(least, quickest);
     format_duration(first, plain->cost.seconds);
     format_duration(all, total);
     progress_end(&subject->pool->progress);
     if (subject->is_for_blame && plain->saw & RIFFLE_SAW_CUDA)
-        fprintf(stderr,
-                "riffle: the first run took %s, so blame will take about %s if a kernel varies by itself, and "
-                "%s if nothing moves; see --budget\n",
-                first, least, all);
+        fprintf(stderr, "riffle: the first run took %s, so blame will take about %s%s%s; see --budget\n", first,
+                least, total > quickest ? " if the result varies from the start, and else up to " : "",
+                total > quickest ? all : "");
     else
         fprintf(stderr,
                 "riffle: the first run took %s, so all the configurations will take about %s; see --budget\n",

@@ -96,6 +96,15 @@ static void take_piece(module_parts *parts, gpu_code piece)
     take_code(parts, (gpu_code){bytes, entry.unpacked_size});
 }
 
+/* The compiler's texts, and the empty objects that CUDA's headers define. A module of PyTorch's has up to a
+ * thousand, and no kernel writes them. */
+static bool is_constant(const char *name)
+{
+    return starts_with(name, "$str") || starts_with(name, "__unnamed_") ||
+           (strstr(name, "_INTERNAL_") &&
+            text_matches(NULL, name, "4cuda3std|6thrust[0-9]+THRUST_|4cute[0-9]"));
+}
+
 int main(int count, char **arguments)
 {
     module_parts parts = {0};
@@ -112,7 +121,8 @@ int main(int count, char **arguments)
             refuse("its module's PTX does not have it; build it with `riffle cc nvcc`");
     } else {
         FOR_EACH(name, parts.variables)
-            puts(*name);
+            if (!is_constant(*name))
+                puts(*name);
         for (size_t i = 0; parts.variables.count == 0 && i < parts.texts.count; i++)
             ptx_variables_write(stdout, parts.texts.items[i]);
     }

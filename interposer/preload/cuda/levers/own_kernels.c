@@ -26,6 +26,8 @@ static riffle_own_kernels *load(const riffle_context *context)
         riffle_driver.cuModuleGetFunction(&own->crowd, module, "riffle_crowd") != 0 ||
         riffle_driver.cuModuleGetFunction(&own->compare, module, "riffle_compare") != 0)
         own->gate = own->crowd = own->compare = NULL;
+    else /* so that kernels which need shared memory can run beside it */
+        riffle_driver.cuFuncSetAttribute(own->crowd, DRIVER_SHARED_CARVEOUT, 100);
     return own;
 }
 
