@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_FUNCTION = 60 };
+
 const char phrase_about_gaps[] = "close each gap, or pass with --allow-gaps";
 
 static bool was_tested(const config_summary *config)
@@ -207,15 +209,20 @@ static const char *after_return_type(const char *name)
     return start;
 }
 
-phrase phrase_function(const char *name)
+/* Any text that has names of C++ in it. */
+static phrase with_short_names(const char *name)
 {
-    enum { LONGEST_FUNCTION = 60 };
     if (strlen(or_empty(name)) <= LONGEST_FUNCTION)
         return phrase_make("%s", or_empty(name));
-    phrase whole = without_insides(name, '<', '>');
-    phrase shorter =
-        strlen(whole.text) <= LONGEST_FUNCTION ? whole : phrase_make("%s", after_return_type(whole.text));
+    phrase shorter = without_insides(name, '<', '>');
     return strlen(shorter.text) <= LONGEST_FUNCTION ? shorter : without_insides(shorter.text, '(', ')');
+}
+
+phrase phrase_function(const char *name)
+{
+    phrase plain = without_insides(or_empty(name), '<', '>');
+    bool is_long_template = strlen(plain.text) > LONGEST_FUNCTION && strstr(plain.text, "<...>(");
+    return with_short_names(is_long_template ? after_return_type(plain.text) : name);
 }
 
 static phrase position_of(const source_place *place)
@@ -305,7 +312,7 @@ phrase phrase_first_difference(const culprit *found)
     return phrase_make("at visit %" PRIu64 "%s%s, %s is %s and not %s", first->visit,
                        found->statement.file ? " and " : "",
                        found->statement.file ? position_of(&found->statement).text : "",
-                       phrase_function(first->variable).text, first->value, first->baseline);
+                       with_short_names(first->variable).text, first->value, first->baseline);
 }
 
 phrase phrase_share(const blame_result *blame, const culprit *found)

@@ -45,6 +45,20 @@ static void adds_if_agreed(void)
     add_with(wanted);
 }
 
+/* The parts are the same in any team. */
+static void splits_by_its_option(void)
+{
+    float parts[16] = {0}, sum = 0;
+#pragma omp parallel for num_threads(wanted)
+    for (int part = 0; part < wanted; part++)
+        for (int i = part + 1; i <= 10000; i += wanted)
+            parts[part] += 1.0f / (float)i;
+    for (int part = 0; part < wanted; part++)
+        sum += parts[part];
+    printf("%.9g\n", sum);
+    add_with(wanted);
+}
+
 static void needs_the_cores(void)
 {
     REQUIRE(wanted <= omp_get_num_procs());
@@ -105,6 +119,7 @@ int main(int count, char **arguments)
     wanted = count > 2 ? atoi(arguments[2]) : 0;
     RUN_IF_NAMED(counts_if_agreed);
     RUN_IF_NAMED(adds_if_agreed);
+    RUN_IF_NAMED(splits_by_its_option);
     RUN_IF_NAMED(needs_the_cores);
     RUN_IF_NAMED(has_a_limit);
     RUN_IF_NAMED(crashes_past_a_limit);

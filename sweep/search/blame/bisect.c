@@ -4,6 +4,7 @@
 /* Whole runs are only a sample, so a mixed run counts as broken only this far past them. */
 #define BROKEN_FACTOR 1000.0
 #define NOISE_FACTOR 16.0
+#define GROSS_ERROR 1e-2
 
 typedef LIST(size_t) index_list;
 
@@ -43,7 +44,11 @@ bool search_is_broken(const searching *state, riffle_token token, outcome result
                          state->swept[token.config]);
     if (whole.verdict == VERDICT_FAILS || whole.verdict == VERDICT_UNTESTED)
         return false;
-    return result.verdict > whole.verdict || (whole.error > 0 && result.error > BROKEN_FACTOR * whole.error);
+    /* A region that asks for its number of threads often counts on getting them, and else skips work. */
+    bool may_skip_work = token.team < experiments_baseline_team(state->series) &&
+                         state->series->subject->baseline->saw & RIFFLE_SAW_FIXED_TEAM;
+    double factor = may_skip_work && result.error > GROSS_ERROR ? NOISE_FACTOR : BROKEN_FACTOR;
+    return result.verdict > whole.verdict || (whole.error > 0 && result.error > factor * whole.error);
 }
 
 static bool holds_with_first(searching *state, const bit_set *sites, const index_list *more, size_t count,

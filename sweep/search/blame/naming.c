@@ -22,7 +22,9 @@ static void add_named_caller(named_site *named, symbol_cache *symbols, const run
     if (named->caller.file || source_place_is_named(&named->place))
         return;
     source_place_list stack = call_stack_name(symbols, site->stack ?: "");
-    const source_place *nearest = LIST_FIND(each, stack, source_place_is_named(each));
+    /* The frames before the site's own are those of the runtime that it calls. */
+    const source_place *own = LIST_FIND(each, stack, is_same_text(each->function, named->place.function));
+    const source_place *nearest = LIST_FIND(each, stack, (!own || each > own) && source_place_is_named(each));
     if (nearest) {
         source_place_free(&named->caller);
         named->caller = source_place_copy(nearest);

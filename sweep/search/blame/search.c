@@ -242,6 +242,31 @@ static void rest_threads(searching *state)
     }
 }
 
+/* With a smaller team, the command is still given the baseline's number, so a program that splits its work by
+ * that number does so as in the baseline. */
+static void check_team_option(searching *state)
+{
+    experiment_series *series = state->series;
+    if (!(series->subject->baseline->saw & RIFFLE_SAW_TEAM_IN_COMMAND) || !state->is_confirmed ||
+        !state->configs[RIFFLE_CONFIG_GEOMETRY] || series->is_noisy || state->query_culprits.count > 0)
+        return;
+    for (uint32_t index = 0; index < state->runs && state->is_confirmed; index++) {
+        riffle_token token = experiment_token(series, RIFFLE_CONFIG_GEOMETRY, index);
+        if (token.team >= experiments_baseline_team(series))
+            continue;
+        outcome whole = experiment_run(series, (experiment){token, .is_whole = true});
+        if (!search_has_moved(state, whole))
+            continue;
+        outcome teams = experiment_run(series, (experiment){token, .treatment = RIFFLE_HOLD});
+        state->is_confirmed = memcmp(&whole.digest, &teams.digest, sizeof whole.digest) == 0;
+        if (!state->is_confirmed)
+            string_list_add_copy(&state->notes,
+                                 "the sizes of the teams do not explain all that moves with {threads}, so the "
+                                 "program splits its work by that number; write a fixed one in its place");
+        return;
+    }
+}
+
 void search_run(searching *state)
 {
     static const riffle_config in_turn[] = {RIFFLE_CONFIG_SCHEDULE, RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP};
@@ -271,6 +296,7 @@ void search_run(searching *state)
         state->resting = (bit_set){0};
         examine_in_turn(state, &(riffle_config){RIFFLE_CONFIG_SCHEDULE}, 1, runs);
     }
+    check_team_option(state);
     noise_explain(state);
     multiprocessors_accuse(state);
 }

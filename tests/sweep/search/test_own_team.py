@@ -78,3 +78,11 @@ class OwnTeam(Case):
             found = self.blame(program(), "adds_if_agreed", option, runs=4, options=("--config", config),
                                env={"OMP_NUM_THREADS": "12"})
             self.assertEqual([each["line"] for each in found["culprits"]], [line_of("programs/own_team.c", "the sum")])
+            self.assertTrue(found["confirmed"])
+
+    def test_blame_clears_nothing_where_the_option_itself_splits_the_work(self):
+        found = self.blame(program(), "splits_by_its_option", "{threads}", runs=2,
+                           options=("--config", "geometry", "--threads", "1,3"))
+        self.assertEqual([each["line"] for each in found["culprits"]], [line_of("programs/own_team.c", "the sum")])
+        self.assertEqual((found["confirmed"], found["cleared"]), (False, []))
+        self.assertIn("splits its work by that number", found["notes"][0])
