@@ -59,6 +59,21 @@ static void splits_by_its_option(void)
     add_with(wanted);
 }
 
+/* A smaller team skips work, which errs only some hundred times as much as the sum that cancels. */
+static void counts_on_its_team(void)
+{
+    float sum = 0, done[8] = {0}, total = 0;
+#pragma omp parallel num_threads(wanted)
+    for (int item = omp_get_thread_num(); item < 8; item += wanted)
+        done[item] = 1.5f;
+#pragma omp parallel for reduction(+ : sum) num_threads(wanted) /* cancels */
+    for (int i = 1; i <= 10000; i++)
+        sum += 1.0f / (float)i;
+    for (int item = 0; item < 8; item++)
+        total += done[item];
+    printf("%.9e\n%.9e\n", sum - 9.786f, total);
+}
+
 static void needs_the_cores(void)
 {
     REQUIRE(wanted <= omp_get_num_procs());
@@ -120,6 +135,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(counts_if_agreed);
     RUN_IF_NAMED(adds_if_agreed);
     RUN_IF_NAMED(splits_by_its_option);
+    RUN_IF_NAMED(counts_on_its_team);
     RUN_IF_NAMED(needs_the_cores);
     RUN_IF_NAMED(has_a_limit);
     RUN_IF_NAMED(crashes_past_a_limit);

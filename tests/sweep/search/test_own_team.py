@@ -86,3 +86,8 @@ class OwnTeam(Case):
         self.assertEqual([each["line"] for each in found["culprits"]], [line_of("programs/own_team.c", "the sum")])
         self.assertEqual((found["confirmed"], found["cleared"]), (False, []))
         self.assertIn("splits its work by that number", found["notes"][0])
+
+    def test_a_region_that_only_needs_the_team_it_asks_for_is_no_culprit(self):
+        found = self.blame(program(), "counts_on_its_team", "{threads}", runs=1,
+                           options=("--config", "geometry", "--threads", "1"))
+        self.assertEqual([each["line"] for each in found["culprits"]], [line_of("programs/own_team.c", "cancels")])
