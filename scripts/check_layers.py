@@ -42,7 +42,7 @@ LAYERS = {
     "interposer/preload/openmp": "interposer/preload/inspection",
     "interposer/preload/openmp/gcc": "interposer/preload/openmp",
     "interposer/preload/openmp/llvm": "interposer/preload/openmp",
-    "interposer/preload/mpi": "interposer/preload/threads",
+    "interposer/preload/mpi": "interposer/preload/inspection",
     "interposer/preload/mpi/backend": "interposer/preload/mpi",
     "interposer/preload/cuda": "interposer/preload/threads interposer/preload/gpu interposer/ptx "
     "interposer/preload/files/start",

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times blame's search for a first difference, in a program with 1 GB and 1,000 steps. Usage: first_difference.py BUILD"""
+"""Times blame's search for a first difference, in a program with 1 GB and 1,000 steps.
+
+Usage: first_difference.py BUILD [STEP...], where each STEP is one at which the sums begin to round.
+"""
 import json
 import os
 import subprocess
@@ -22,15 +25,23 @@ def run(command: list[str]) -> tuple[bytes, float]:
     return done.stdout, after.children_user + after.children_system - before.children_user - before.children_system
 
 
+def blame(first_inexact: int, steps: int) -> float:
+    """Its processor time, once its answer has been checked."""
+    printed, seconds = run([*BLAME, str(first_inexact), str(steps)])
+    first = json.loads(printed)["culprits"][0]["first_difference"]
+    assert (first["variable"], first["visit"]) == ("sum", first_inexact), first
+    return seconds
+
+
 def main() -> None:
-    _, plain = run([PROGRAM])
-    (inspected, with_search), (nested, without) = run(BLAME), run([*BLAME, "nested"])
-    found, other = json.loads(inspected), json.loads(nested)
-    first = found["culprits"][0]["first_difference"]
-    assert first["variable"] == "sum" and other["culprits"][0]["first_difference"] is None, (found, other)
-    print(f"a plain run: {plain:.1f} s; blame: {with_search:.1f} s, and {without:.1f} s without the first difference")
-    print(f"visit {first['visit']} took {found['runs'] - other['runs']} runs, "
-          f"and the time of {(with_search - without) / plain:.1f} plain ones")
+    _, plain = run([PROGRAM, "600", "1000"])
+    # A difference in the first step is found by runs that end there. They cost less than all of blame on 8 steps.
+    without = blame(1, 1000) - blame(1, 8)
+    print(f"a plain run: {plain:.1f} s; blame without the first difference: at least {without:.1f} s", flush=True)
+    for step in map(int, sys.argv[2:] or ("600", "990")):
+        seconds = blame(step, 1000)
+        print(f"visit {step}: {seconds:.1f} s, of which the search is at most {(seconds - without) / plain:.1f} plain runs",
+              flush=True)
 
 
 main()

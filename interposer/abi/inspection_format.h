@@ -1,16 +1,19 @@
-/* An inspection looks into a run's memory, to find where one region first leaves other values than it does in
- * the baseline's order.
+/* An inspection looks into a run's memory, to find where one site first leaves other values than it does in the
+ * baseline's order.
  *
- * A phase is the time from a region's start or one of its barriers to the next barrier or its end. Phases count
- * from 1 across all visits. An area is a frame of the thread that starts the region, a binary's static data, or
- * a heap block, and has the same number in every run. Frames and static data are near, unless they are large:
- * near areas are cheap enough to look at in every phase. */
+ * A visit is a region, a call of MPI, or the time from the start of a program's own threads until it has joined
+ * them all. A phase is a visit, or the part of one between barriers. Each rank counts its phases from 1 across
+ * all visits. An area is a frame of the thread that begins the visit, a binary's static data, or a heap block,
+ * and has the same number in every run. Frames and static data are near, unless they are large: near areas are
+ * cheap enough to look at in every phase. */
 #ifndef RIFFLE_ABI_INSPECTION_FORMAT_H
 #define RIFFLE_ABI_INSPECTION_FORMAT_H
 
 #include <stdint.h>
 
 enum { RIFFLE_FIRST_STATIC_AREA = 64, RIFFLE_FIRST_HEAP_AREA = 128, RIFFLE_MEMORY_PIECE_SIZE = 1 << 16 };
+
+#define RIFFLE_EVERY_RANK UINT32_MAX
 
 typedef enum {
     RIFFLE_INSPECT_DIGESTS, /* of each phase from `first` to `last` */
@@ -19,6 +22,14 @@ typedef enum {
     RIFFLE_INSPECT_WRITER   /* of the word there */
 } riffle_inspection_step;
 
+/* What is looked at. Where other threads run beside a site, memory is compared only once they all wait. */
+typedef enum {
+    RIFFLE_SCOPE_SITE,
+    RIFFLE_SCOPE_OUTERMOST, /* every such region, for a nested one, whose own visits are still the ones counted
+                             */
+    RIFFLE_SCOPE_THREADS    /* the program's own, for a lock or a call that starts them */
+} riffle_inspection_scope;
+
 /* The process ends after the phase `last`. */
 typedef struct {
     uint64_t site; /* 0 for no inspection */
@@ -26,9 +37,11 @@ typedef struct {
     uint64_t stride; /* between digests of far areas, back from `last`; 0 for ever longer ones from `first` */
     uint64_t area, offset;
     uint64_t size; /* of the word: 4 or 8 */
+    uint32_t rank;
+    uint32_t scope;
 } riffle_inspection;
 
-/* Each step records entries of its own type. */
+/* Each step records entries of its own type, in chunks that are named by the rank. */
 
 typedef struct {
     uint64_t phase, visit;

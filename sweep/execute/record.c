@@ -215,15 +215,21 @@ static void take_repeat(run *into, const record_chunk *chunk, const record_reade
 
 static void take_inspection(run *into, const chunk_list *chunks, const record_reader *reader)
 {
-    const record_chunk *first = LIST_FIND(each, *chunks, each->header.kind == RIFFLE_CHUNK_INSPECTION);
-    for (const record_chunk *chunk = first; chunk && chunk < chunks->items + chunks->count; chunk++) {
-        size_t size = chunk->header.payload_size;
-        if (chunk->header.kind != RIFFLE_CHUNK_INSPECTION || chunk->header.detail != first->header.detail)
+    chunk_list firsts = {0};
+    FOR_EACH(chunk, *chunks) {
+        if (chunk->header.kind != RIFFLE_CHUNK_INSPECTION)
             continue;
-        inspection_entry entry = {need(calloc(1, size + 1)), size};
+        const record_chunk *first = LIST_FIND(each, firsts, strcmp(each->name, chunk->name) == 0);
+        if (!first)
+            LIST_ADD(firsts, *chunk);
+        else if (first->header.detail != chunk->header.detail)
+            continue;
+        size_t size = chunk->header.payload_size;
+        inspection_entry entry = {need(calloc(1, size + 1)), size, (uint32_t)strtoul(chunk->name, NULL, 10)};
         read_payload(entry.bytes, size, chunk, reader);
         LIST_ADD(into->inspected, entry);
     }
+    free(firsts.items);
 }
 
 static void take_race(run *into, const record_chunk *chunk, const record_reader *reader)

@@ -83,6 +83,7 @@ void repeat_list_free(repeat_list *list);
 typedef struct {
     void *bytes;
     size_t size;
+    uint32_t rank;
 } inspection_entry;
 
 typedef LIST(inspection_entry) inspection_entries;
@@ -142,7 +143,7 @@ typedef struct {
     LIST(run_site) sites; /* these five only under a selection, and never stored */
     LIST(uint64_t) watched;
     repeat_list repeats;
-    inspection_entries inspected;        /* of the first process that left any */
+    inspection_entries inspected;        /* of the first process in each rank that left any */
     riffle_exact_atomics *exact_atomics; /* of all its processes; may be NULL */
     uint32_t *order_items;               /* until it is stored: the items of all its orders */
 } run;

@@ -1,7 +1,9 @@
 /* Programs whose first difference is known. A line's comment names it for the test. */
 #include "cases.h"
 
+#include <math.h>
 #include <omp.h>
+#include <pthread.h>
 
 enum { N = 1024 };
 
@@ -85,6 +87,97 @@ static void second_loop_of_a_region(void)
     }
 }
 
+/* Most orders of these terms round as the baseline's does, until a later step spoils them all. */
+static void late_and_seldom(void)
+{
+    for (int step = 1; step <= 200; step++) {
+        double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+        for (int i = 0; i < N; i++)
+            sum += step > 152   ? (i * 7919 % 1009 - 504) / 7.0
+                   : step < 150 ? 1
+                                : (i == 0) * 0x1p53 + (i % 512 == 511);
+        printf("%.17g\n", sum);
+    }
+}
+
+/* The two inner teams run side by side. */
+static void in_a_nested_region(void)
+{
+    static double sums[2];
+    omp_set_max_active_levels(2);
+    for (int step = 1; step <= 3; step++) {
+#pragma omp parallel for num_threads(2)
+        for (int outer = 0; outer < 2; outer++) {
+#pragma omp parallel for /* inner */
+            for (int i = 0; i < N; i++) {
+#pragma omp critical
+                sums[outer] += (i * 7919 % 1009 - 504) / (outer && step > 1 ? 7.0 : 1); /* nested */
+            }
+        }
+        printf("%.17g %.17g\n", sums[0], sums[1]);
+    }
+}
+
+/* The schedule only orders the lines. Another rounding direction changes what they say. */
+static void prints_as_it_comes(void)
+{
+#pragma omp parallel for
+    for (int i = 0; i < 16; i++)
+        printf("item %ld\n", lrint(i + 0.25));
+}
+
+typedef struct {
+    double *total;
+    int step, first;
+} share;
+
+static void *add_under_a_lock(void *argument)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    const share *own = argument;
+    for (int i = own->first; i < own->first + 16; i++) {
+        pthread_mutex_lock(&mutex);
+        *own->total += own->step < 3 ? i : (i * 7919 % 1009 - 504) / 7.0; /* locked */
+        pthread_mutex_unlock(&mutex);
+    }
+    return NULL;
+}
+
+/* Its frame is gone by the time that the thread is joined. */
+__attribute__((noinline)) static pthread_t start(share *own)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, add_under_a_lock, own) == 0);
+    return thread;
+}
+
+static void add_in_threads(double *total)
+{
+    for (int step = 1; step <= 4; step++) {
+        pthread_t threads[4];
+        share shares[4];
+        for (int i = 0; i < 4; i++) {
+            shares[i] = (share){total, step, 16 * i};
+            threads[i] = start(&shares[i]);
+        }
+        for (int i = 0; i < 4; i++)
+            pthread_join(threads[i], NULL);
+        printf("%.17g\n", *total);
+    }
+}
+
+static void threads_add_to_a_static(void)
+{
+    add_in_threads(&totals.sums[0][1]);
+}
+
+static void threads_add_to_a_local(void)
+{
+    double total = 0;
+    add_in_threads(&total);
+}
+
 static int flag;
 
 static void beside_a_harmless_race(void)
@@ -148,6 +241,11 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(local_array);
     RUN_IF_NAMED(late_in_a_large_block);
     RUN_IF_NAMED(second_loop_of_a_region);
+    RUN_IF_NAMED(late_and_seldom);
+    RUN_IF_NAMED(in_a_nested_region);
+    RUN_IF_NAMED(prints_as_it_comes);
+    RUN_IF_NAMED(threads_add_to_a_static);
+    RUN_IF_NAMED(threads_add_to_a_local);
     RUN_IF_NAMED(beside_a_harmless_race);
     RUN_IF_NAMED(beside_a_harmful_race);
     RUN_IF_NAMED(another_path_for_one_thread);

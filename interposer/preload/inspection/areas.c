@@ -38,7 +38,7 @@ void areas_find(const void *code, const void *caller)
         if (heap_caller_is_runtime(calls[i]))
             continue;
         fixed[fixed_count] =
-            (memory_area){fixed_count, starts[i], size, size <= LARGEST_NEAR_AREA, &calls[i], 1};
+            (memory_area){fixed_count, starts[i], size, size <= LARGEST_NEAR_AREA, &calls[i], .depth = 1};
         fixed_count++;
     }
     uint64_t number = RIFFLE_FIRST_STATIC_AREA;
@@ -47,6 +47,19 @@ void areas_find(const void *code, const void *caller)
         add_static_data(&binary, &number);
     if (riffle_binary_find(&binary, riffle_binary_holds, code) && *binary.path)
         add_static_data(&binary, &number);
+}
+
+/* A frame ends with its return address. */
+void areas_mark_returned_frames(void)
+{
+    bool has_returned = false;
+    for (uint32_t i = fixed_count; i-- > 0;) {
+        memory_area *frame = &fixed[i];
+        if (frame->number >= RIFFLE_FIRST_STATIC_AREA)
+            continue;
+        has_returned = has_returned || ((void *const *)(frame->start + frame->size))[-1] != frame->calls[1];
+        frame->has_returned = has_returned;
+    }
 }
 
 void areas_visit_near(area_visitor *visit, void *context)
@@ -66,7 +79,7 @@ static void visit_block(void *context, const heap_block *block)
     const visitor *caller = context;
     caller->visit(caller->context,
                   &(memory_area){RIFFLE_FIRST_HEAP_AREA + block->serial, block->start, block->size / 4 * 4,
-                                 false, block->stack->calls, block->stack->depth});
+                                 false, block->stack->calls, .depth = block->stack->depth});
 }
 
 void areas_visit_all(area_visitor *visit, void *context)

@@ -27,7 +27,7 @@ static void digest_changes(void *context, const memory_area *area)
     near_pass *pass = context;
     const uint32_t *now = (const uint32_t *)area->start;
     size_t count = area->size / sizeof *now;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !area->has_returned; i++)
         if (now[i] != pass->copy[i] &&
             !((i | 1) < count && area_word_points((uint64_t)now[i | 1] << 32 | now[i / 2 * 2])))
             pass->digest += riffle_mix(riffle_mix(area->number, i), now[i]);
@@ -36,7 +36,7 @@ static void digest_changes(void *context, const memory_area *area)
 
 static void digest_if_far(void *context, const memory_area *area)
 {
-    if (area->is_near)
+    if (area->is_near || area->has_returned)
         return;
     *(uint64_t *)context += area_digest(area, 0, area->size);
     bytes_read += area->size + BYTES_FOR_AN_AREA;
@@ -61,11 +61,12 @@ static void begin_phase(const riffle_inspection *wanted, uint64_t phase, uint64_
 
 static bool is_time_for_far(const riffle_inspection *wanted, uint64_t phase)
 {
+    if (bytes_read < BYTES_FOR_EVERY_PHASE)
+        return true;
     if (wanted->stride)
         return (wanted->last - phase) % wanted->stride == 0;
     uint64_t count = phase - wanted->first + 1;
-    return bytes_read < BYTES_FOR_EVERY_PHASE ||
-           ((count & (count - 1)) == 0 && __builtin_ctzll(count) % 3 == 0);
+    return (count & (count - 1)) == 0 && __builtin_ctzll(count) % 3 == 0;
 }
 
 static void end_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t visit)

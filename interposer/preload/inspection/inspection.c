@@ -5,9 +5,13 @@
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/inspection/steps.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 _Thread_local int32_t riffle_inspection_locks_held;
+
+riffle_visit_kind inspection_visit_kind;
 
 static uint64_t phase, visit;
 static bool is_in_visit;
@@ -22,7 +26,9 @@ void *inspection_map(size_t size)
 
 void inspection_record(const void *entry, size_t size)
 {
-    riffle_record_write(RIFFLE_CHUNK_INSPECTION, (uint32_t)RIFFLE_KERNEL(getpid, 0), "", entry, size);
+    char rank[16];
+    snprintf(rank, sizeof rank, "%" PRIu32, riffle_record_rank());
+    riffle_record_write(RIFFLE_CHUNK_INSPECTION, (uint32_t)RIFFLE_KERNEL(getpid, 0), rank, entry, size);
 }
 
 static const inspection_step *step_for(const riffle_inspection *wanted)
@@ -51,14 +57,30 @@ static void end_phase(void)
 
 bool riffle_inspection_wants(uint64_t site)
 {
-    return riffle_selection_get() && riffle_selection_get()->inspection.site == site && !is_in_visit &&
-           riffle_record_rank() == 0;
+    const riffle_inspection *wanted = riffle_selection_get() ? &riffle_selection_get()->inspection : NULL;
+    return wanted && wanted->site == site && !is_in_visit &&
+           (wanted->rank == RIFFLE_EVERY_RANK || wanted->rank == riffle_record_rank());
 }
 
-void riffle_inspection_begin_visit(const void *code)
+static bool is_for_nested_region(void)
 {
+    return riffle_selection_get() && riffle_selection_get()->inspection.scope == RIFFLE_SCOPE_OUTERMOST;
+}
+
+bool riffle_inspection_wants_region(uint64_t site, bool is_nested)
+{
+    if (is_for_nested_region()) {
+        visit += site == riffle_selection_get()->inspection.site;
+        site = riffle_selection_get()->inspection.site;
+    }
+    return !is_nested && riffle_inspection_wants(site);
+}
+
+void riffle_inspection_begin_visit(riffle_visit_kind kind, const void *code)
+{
+    inspection_visit_kind = kind;
     is_in_visit = true;
-    visit++;
+    visit += !is_for_nested_region();
     areas_find(code, __builtin_return_address(0));
     begin_phase();
 }

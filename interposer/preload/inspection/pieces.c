@@ -66,7 +66,7 @@ static void record_if_changed(void *context, const memory_area *area)
         size_t size = size_at(area, offset);
         const earlier_piece *before = bsearch(&(earlier_piece){area->number, .offset = offset}, pieces,
                                               piece_count, sizeof *pieces, compare_pieces);
-        if (!before || before->size != size)
+        if (!before || before->size != size || area->has_returned)
             continue;
         entry.piece = (riffle_memory_piece){area->number, offset, size, area_digest(area, offset, size),
                                             before->contents != NULL};

@@ -4,6 +4,7 @@
 #define RIFFLE_INSPECTION_STEPS_H
 
 #include "interposer/abi/record_format.h"
+#include "interposer/preload/inspection/inspection.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,6 +18,7 @@ typedef struct {
     bool is_near;
     void *const *calls; /* that allocated a block, or the one that a frame is making */
     uint32_t depth;
+    bool has_returned; /* a frame, since the visit began */
 } memory_area;
 
 typedef void area_visitor(void *context, const memory_area *area);
@@ -25,6 +27,9 @@ typedef void area_visitor(void *context, const memory_area *area);
 
 /* At the start of a visit: finds the frames from `caller` outwards, and the static data that `code` may use. */
 void areas_find(const void *code, const void *caller);
+
+/* For a visit that outlasts the call in which it began. */
+void areas_mark_returned_frames(void);
 
 /* `visit` must not allocate or free. */
 void areas_visit_near(area_visitor *visit, void *context);
@@ -39,6 +44,8 @@ void area_copy(void *into, const memory_area *area, size_t offset, size_t size);
 bool area_word_points(uint64_t word);
 
 /* inspection.c */
+
+extern riffle_visit_kind inspection_visit_kind;
 
 /* Zeros, which cost nothing until they are touched, and are never freed. */
 void *inspection_map(size_t size);

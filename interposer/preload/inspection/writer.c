@@ -5,7 +5,6 @@
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/signals.h"
-#include "interposer/preload/inspection/inspection.h"
 #include "interposer/preload/threads/whereabouts.h"
 
 #include <sys/mman.h>
@@ -127,6 +126,10 @@ static void begin_phase(const riffle_inspection *wanted, uint64_t phase, uint64_
     entry.facts.first_stack_size = entry.stacks.length;
     /* The variable is worth knowing even if the program does not survive the watch. */
     inspection_record(&entry, sizeof entry.facts + entry.stacks.length);
+    /* MPI has the kernel store for it, and a thread that goes on running needs its stack. */
+    if (inspection_visit_kind == RIFFLE_VISIT_CALL ||
+        (inspection_visit_kind == RIFFLE_VISIT_THREADS && word.number < RIFFLE_FIRST_STATIC_AREA))
+        return;
     value = read_word();
     page = word.start - (uintptr_t)word.start % PAGE;
     riffle_signals_borrow_first(SIGSEGV, take_fault);
@@ -136,11 +139,12 @@ static void begin_phase(const riffle_inspection *wanted, uint64_t phase, uint64_
 
 static void end_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t visit)
 {
-    (void)wanted, (void)phase, (void)visit;
+    (void)wanted, (void)phase;
     if (!page)
         return;
     protect(PROT_READ | PROT_WRITE);
     page = NULL;
+    entry.facts.visit = visit;
     inspection_record(&entry, sizeof entry.facts + entry.stacks.length);
 }
 

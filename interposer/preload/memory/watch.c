@@ -15,6 +15,7 @@ static atomic_bool has_ended;
 
 /* An inspection needs only the list of blocks. Those from regions have no twins in another run. */
 static bool only_lists;
+static _Atomic pthread_t only_thread;
 
 /* Volatile, since the compiler assumes that libc's functions do not call back. */
 static _Thread_local volatile bool is_busy;
@@ -41,9 +42,15 @@ bool heap_watch_start(void)
     return true;
 }
 
+void heap_watch_ignore_other_threads(void)
+{
+    only_thread = pthread_self();
+}
+
 void heap_watch_add(void *memory, size_t size, const void *caller)
 {
-    if (!memory || is_busy || has_ended || (only_lists && riffle_stack_region))
+    if (!memory || is_busy || has_ended || (only_lists && riffle_stack_region) ||
+        (only_thread && only_thread != pthread_self()))
         return;
     void *calls[RIFFLE_DEEPEST_STACK];
     is_busy = true;

@@ -15,4 +15,7 @@ bool heap_watch_has(const void *memory);
 void *heap_watch_resize(void *memory, size_t size, const void *caller);
 void heap_watch_release(void *memory);
 
+/* For an inspection of the program's own threads, whose blocks have no twins in another run. */
+void heap_watch_ignore_other_threads(void);
+
 #endif

@@ -12,6 +12,7 @@
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/clock/clock.h"
+#include "interposer/preload/inspection/inspection.h"
 #include "interposer/preload/mpi/bridge.h"
 #include "interposer/preload/threads/whereabouts.h"
 
@@ -41,7 +42,7 @@ static pthread_once_t connecting = PTHREAD_ONCE_INIT;
 static void *library = RTLD_NEXT, *calls[RIFFLE_MPI_CALL_COUNT];
 static riffle_mpi_examiner *examine;
 static riffle_mpi_services services;
-static _Thread_local bool is_inside;
+static _Thread_local bool is_inside, may_inspect, is_inspected;
 static _Thread_local const void *current_caller; /* of the call that this thread is in */
 
 /* The launcher would mix the ranks' lines as they come. */
@@ -132,6 +133,10 @@ static riffle_treatment meet(riffle_site_kind kind)
     site.id ^= user;
     if (riffle_sites_visit(site.id) == 0)
         record_site(&site);
+    if (may_inspect && riffle_inspection_wants(site.id)) {
+        is_inspected = true;
+        riffle_inspection_begin_visit(RIFFLE_VISIT_CALL, find_caller());
+    }
     return riffle_selection_treatment(site.id);
 }
 
@@ -182,7 +187,12 @@ static int pass_on(riffle_mpi_call call, const void *caller, PARAMETERS)
         return real(ARGUMENTS);
     is_inside = true;
     current_caller = caller;
+    /* What these have done by their return is a matter of time. */
+    may_inspect = call != RIFFLE_MPI_Irecv && call != RIFFLE_MPI_Iprobe && call != RIFFLE_MPI_Improbe;
     int32_t status = ((any_call *)calls[call])(ARGUMENTS);
+    if (is_inspected)
+        riffle_inspection_end_visit();
+    is_inspected = false;
     is_inside = false;
     return status;
 }

@@ -188,7 +188,7 @@ __attribute__((noinline)) static void run_team(riffle_member *self, const riffle
     helpers_in_use += size - 1;
     riffle_switches_begin(&team);
     if (is_inspected)
-        riffle_inspection_begin_visit((void *)parallel->site);
+        riffle_inspection_begin_visit(RIFFLE_VISIT_REGION, (void *)parallel->site);
     riffle_detector_release(&team.fork_point);
     riffle_core_fork(run_member, &team, riffle_team_shuffle(&team), size, riffle_settings_stack_size);
     riffle_detector_acquire(&team.join_point);
@@ -207,8 +207,7 @@ void riffle_team_run(riffle_member *self, const riffle_parallel *parallel)
 {
     riffle_region region = riffle_region_begin(parallel->site, self->forks_from);
     self->forks_from = NULL;
-    /* Inside another team, its threads change memory too. */
-    bool is_inspected = self->team->active_level == 0 && riffle_inspection_wants(region.site);
+    bool is_inspected = riffle_inspection_wants_region(region.site, self->team->active_level > 0);
     char gap[is_inspected ? RIFFLE_INSPECTION_STACK_GAP : 1];
     __asm__ volatile("" : : "r"(gap) : "memory");
     run_team(self, parallel, &region, is_inspected);

@@ -1,4 +1,5 @@
 /* Waiting for a thread to end, and making it. */
+#include "interposer/preload/threads/sites.h"
 #include "interposer/preload/threads/turns.h"
 
 typedef struct {
@@ -26,15 +27,18 @@ int32_t riffle_joining_await(pthread_t thread, const struct timespec *deadline, 
 {
     riffle_core_step(caller);
     joined_thread joined = find(thread);
-    if (!joined.id)
-        return 0;
     riffle_turn_wait wait = {.block = {.holds = has_ended,
                                        .argument = &joined,
                                        .what = "to join",
                                        .owner = joined.id,
                                        .caller = caller},
                              .can_be_cancelled = true};
-    return riffle_turns_limit_to(&wait, deadline, id) ? riffle_turns_wait(&wait) : EINVAL;
+    int32_t status = 0;
+    if (joined.id)
+        status = riffle_turns_limit_to(&wait, deadline, id) ? riffle_turns_wait(&wait) : EINVAL;
+    if (status == 0)
+        riffle_thread_inspector.after_join();
+    return status;
 }
 
 /* A thread that runs free may need one that is parked, so the watchdog must be able to park this one. */

@@ -65,6 +65,7 @@ riffle_thread_site riffle_thread_site_meet(const void *caller, const void *owner
     if (riffle_selection_get())
         riffle_python_stack_find_user(&site.starter);
     started++;
+    riffle_thread_inspector.before_start(owner);
     /* The creator often does a share of the work, and in the baseline maybe all of it. */
     riffle_rounding_begin(site.treatment, roundings++);
     varied_alive += site.treatment == RIFFLE_AMPLIFY;

@@ -50,4 +50,12 @@ void riffle_steps_count(void);
  * hooks. */
 extern void (*const riffle_thread_start_hook)(uint64_t site);
 
+/* For the threads that take turns. The inspection defines it. */
+typedef struct {
+    void (*before_start)(const void *owner);
+    void (*after_join)(void);
+} riffle_thread_hooks;
+
+extern const riffle_thread_hooks riffle_thread_inspector;
+
 #endif

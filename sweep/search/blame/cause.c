@@ -330,6 +330,13 @@ static judgement judge_on_host(const evidence *known, const searching *state, co
             CAUSE_UNKNOWN,
             "rounding inside it moves the result as far, but the first difference is no rounding error",
             "to decide, see whether that value is a result or only a thread's own scratch"};
+    /* Two results that diverge have no distance to compare, and may have nothing else in common. */
+    if (goes_as_far && known->moved.verdict == VERDICT_DIVERGES && known->site->kind == RIFFLE_SITE_REGION &&
+        !state->series->is_noisy && known->first.words == 0)
+        return (judgement){CAUSE_UNKNOWN,
+                           "more than floating-point values move; rounding inside it does that too, but the "
+                           "schedule left no rounding error in the memory that was compared",
+                           "to decide, print and number things in a fixed order, and blame again"};
     if (goes_as_far)
         return (judgement){
             CAUSE_ROUNDING,
@@ -505,9 +512,11 @@ void cause_find(culprit *into, const searching *state, const culprit_group *grou
     FOR_EACH(each, series->races)
         if (race_is_in(each, riffle_site_code_id(&facts)))
             race_list_add_copy(&into->races, each);
-    if (facts.kind == RIFFLE_SITE_REGION && !series->is_noisy)
-        known.first = first_difference_find(
-            into, series, (experiment){known.farthest_schedule, group->sites, .exact = group->exact}, site);
+    difference_facts first = first_difference_find(
+        into, series, (experiment){known.farthest_schedule, group->sites, .exact = group->exact}, site);
+    /* Only in a region is every lock known that may guard the stores. */
+    if (facts.kind == RIFFLE_SITE_REGION)
+        known.first = first;
     bool has_any_race = into->races.count > 0;
     into->was_checked_for_races =
         has_any_race || bit_set_has(&series->watched, site) ||

@@ -328,8 +328,8 @@ repeat_list experiments_repeat_launches(experiment_series *series, riffle_token 
 void experiments_inspect(experiment_series *series, inspection_entries *entries, const experiment *wanted,
                          size_t count)
 {
-    run_request requests[2] = {0};
-    run ended[2] = {0};
+    run_request *requests = need(calloc(count, sizeof *requests));
+    run *ended = need(calloc(count, sizeof *ended));
     for (size_t i = 0; i < count; i++) {
         requests[i] = request_for(series, &wanted[i]);
         requests[i].may_fail = true;
@@ -342,6 +342,8 @@ void experiments_inspect(experiment_series *series, inspection_entries *entries,
         run_free(&ended[i]);
         free((void *)requests[i].selection);
     }
+    free(ended);
+    free(requests);
 }
 
 static const remembered_outcome *recall(const experiment_series *series, const experiment *wanted)

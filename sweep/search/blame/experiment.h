@@ -93,7 +93,7 @@ const bit_set *experiments_float_kernels(experiment_series *series);
 repeat_list experiments_repeat_launches(experiment_series *series, riffle_token token, uint32_t most_repeats,
                                         char **failure);
 
-/* Runs one or two side by side, for what their inspections leave. They end early, so nothing is compared. */
+/* Runs them side by side, for what their inspections leave. They end early, so nothing is compared. */
 void experiments_inspect(experiment_series *series, inspection_entries *entries, const experiment *wanted,
                          size_t count);
 

@@ -1,4 +1,4 @@
-/* Finds the first value in memory that a region leaves other than its baseline order does, and who stores it.
+/* Finds the first value in memory that a site leaves other than its baseline order does, and who stores it.
  * interposer/abi/inspection_format.h explains phases and areas. */
 #ifndef RIFFLE_BLAME_FIRST_DIFFERENCE_H
 #define RIFFLE_BLAME_FIRST_DIFFERENCE_H
@@ -16,7 +16,7 @@ typedef struct {
 } difference_facts;
 
 /* Sets `amplified` beside the same experiment with every site held. Fills in the culprit's first difference and
- * its statement. */
+ * its statement, for the kinds of site that have them. */
 difference_facts first_difference_find(culprit *into, experiment_series *series, experiment amplified,
                                        size_t site);
 

@@ -83,6 +83,12 @@ class Mpi(Case):
         for arguments, mark, cause in ((["reduce"], "reduce", "rounding"), (["any_source", "recv"], "receive", "logic")):
             (culprit,) = self.blame(*launch(*arguments), runs=3, options=("--config", "3"))["culprits"]
             self.assertEqual((culprit["line"], culprit["cause"]), (line_of(SOURCE, mark), cause))
+            first = culprit["first_difference"]
+            self.assertEqual(first["visit"], 1)
+            self.assertRegex(first["variable"], r"^sums\[\d+\] of rank 3$" if mark == "reduce" else "^status.MPI_SOURCE$")
+            if mark == "reduce":
+                printed = (self.store / "runs/baseline-0000/stdout").read_text().splitlines()
+                self.assertEqual(printed[int(re.search(r"\d+", first["variable"])[0])], f"rank 3: {first['baseline']}")
 
     def test_an_order_that_is_left_to_the_library_is_a_gap(self):
         program = compiled("interposer/preload/mpi/open_orders.c", compiler="mpicc")
