@@ -47,7 +47,7 @@ static culprit describe_culprit(const searching *state, const named_site_list *s
     if (named->kind == RIFFLE_SITE_REGION || named->kind == RIFFLE_SITE_REDUCTION ||
         named->kind == RIFFLE_SITE_RECEIVE || named->kind >= RIFFLE_SITE_CORES)
         made.stack = call_stack_name(state->series->subject->symbols, calls);
-    if (named->kind >= RIFFLE_SITE_CORES)
+    if (named->kind >= RIFFLE_SITE_CORES && !made.statement.file)
         made.statement = call_stack_packages_line(calls);
     SCOPED bit_set met = {0};
     bit_set_add(&met, site);
