@@ -30,6 +30,7 @@ typedef struct {
     uint64_t differing; /* the first */
     uint64_t last;      /* that both runs reached */
     bool is_near;       /* what differs */
+    bool spares_far;    /* where they are large */
 } bracket;
 
 static experiment experiment_for(const inspector *state, riffle_token token, riffle_inspection wanted)
@@ -48,8 +49,10 @@ static void inspect(inspection_entries *entries, const inspector *state, const b
 {
     experiment runs[1 + TOKENS] = {experiment_for(state, tokens[0].token, wanted)};
     runs[0].sites = (bit_set){0};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         runs[1 + i] = experiment_for(state, tokens[i].token, wanted);
+        runs[1 + i].inspection.stride = tokens[i].spares_far ? UINT64_MAX : wanted.stride;
+    }
     experiments_inspect(state->series, entries, runs, 1 + count);
 }
 
@@ -69,6 +72,7 @@ static bracket compare_rank(const inspector *state, bracket found, const inspect
 {
     size_t cursors[2] = {0};
     const riffle_phase_digests *a, *b;
+    bool has_spared = found.spares_far;
     while ((a = next_digests(&cursors[0], held, found.rank)) &&
            (b = next_digests(&cursors[1], amplified, found.rank))) {
         bool has_far = state->trusts_far && a->has_far && b->has_far, far_differs = has_far && a->far != b->far;
@@ -77,9 +81,10 @@ static bracket compare_rank(const inspector *state, bracket found, const inspect
             found.is_near = a->near != b->near;
             found.differing = found.is_near || far_differs ? a->phase : 0;
         }
+        has_spared &= !b->has_far;
         if (far_differs)
             break;
-        if (has_far || !state->trusts_far)
+        if (has_far || has_spared || !state->trusts_far)
             found.equal = found.differing ? found.differing - 1 : a->phase;
     }
     return found;
@@ -117,7 +122,9 @@ static void compare_digests(bracket *found, size_t count, const inspector *state
     wanted.step = RIFFLE_INSPECT_DIGESTS;
     inspect(entries, state, found, count, wanted);
     for (size_t i = 0; i < count; i++)
-        found[i] = compare_ranks(state, (bracket){found[i].token, wanted.rank, .equal = wanted.first - 1},
+        found[i] = compare_ranks(state,
+                                 (bracket){found[i].token, wanted.rank, .equal = wanted.first - 1,
+                                           .spares_far = found[i].spares_far},
                                  &entries[0], &entries[1 + i]);
     for (size_t i = 0; i <= count; i++)
         inspection_entries_free(&entries[i]);
@@ -132,7 +139,7 @@ static bracket narrow(const inspector *state, bracket known)
         return known;
     uint64_t gap = end - known.equal,
              stride = known.differing && !known.is_near ? (gap - 1) / SAMPLES_OF_A_GAP + 1 : gap;
-    bracket closer = known;
+    bracket closer = {.token = known.token};
     compare_digests(&closer, 1, state,
                     (riffle_inspection){.first = known.equal + 1, end, stride, .rank = known.rank});
     known.equal = end;
@@ -155,7 +162,7 @@ static bracket find_phase(const inspector *state, uint64_t first)
 }
 
 /* Each round runs the tokens that may yet differ before the earliest phase so far, and looks at far areas just
- * before it. */
+ * before it. Where the site's difference is near, the first token alone vouches for large far areas. */
 static bracket find_earliest_phase(const inspector *state, uint64_t floor)
 {
     bracket best = find_phase(state, floor);
@@ -165,7 +172,8 @@ static bracket find_earliest_phase(const inspector *state, uint64_t floor)
     for (uint32_t index = 0; count < TOKENS && best.token.config == RIFFLE_CONFIG_SCHEDULE; index++) {
         riffle_token token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, index);
         if (token.seed != best.token.seed)
-            open[count++] = (bracket){token, .equal = floor - 1, .differing = best.differing};
+            open[count++] =
+                (bracket){token, .equal = floor - 1, .differing = best.differing, .spares_far = best.is_near};
     }
     while (best.differing > floor && pool_seconds_left(state->series->subject->pool) >= 0) {
         size_t kept = 0;
