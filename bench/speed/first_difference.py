@@ -38,7 +38,7 @@ def main() -> None:
     # A difference in the first step is found by runs that end there. They cost less than all of blame on 8 steps.
     without = blame(1, 1000) - blame(1, 8)
     print(f"a plain run: {plain:.1f} s; blame without the first difference: at least {without:.1f} s", flush=True)
-    for step in map(int, sys.argv[2:] or ("600", "990")):
+    for step in map(int, sys.argv[2:] or ("600",)):
         seconds = blame(step, 1000)
         print(f"visit {step}: {seconds:.1f} s, of which the search is at most {(seconds - without) / plain:.1f} plain runs",
               flush=True)
