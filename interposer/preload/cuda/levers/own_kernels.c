@@ -48,6 +48,8 @@ void riffle_own_kernels_crowd(const riffle_own_kernels *own, int64_t nanoseconds
 {
     enum { THREADS = 256, LONGEST = 2000000 };
     const riffle_context *context = riffle_context_prepare();
+    if (!context)
+        return;
     uint64_t memory = context->tables;
     uint32_t length = nanoseconds < LONGEST ? (uint32_t)nanoseconds : LONGEST;
     driver_config config = {.shape = {{context->multiprocessors, 1, 1}, {THREADS, 1, 1}, 0},
