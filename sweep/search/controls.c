@@ -162,6 +162,27 @@ static bool moves_only_by_chance(const control_plan *plan, const run *paced)
     return is_alike;
 }
 
+static bool differs_by_chance(const control_plan *plan)
+{
+    clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
+    if (!experiment.again || run_has_same_outputs(experiment.runs[0], experiment.again))
+        return false;
+    difference chance = compare_with_baseline(plan, experiment.again);
+    bool differs = chance.verdict != VERDICT_REPRODUCIBLE || chance.gap;
+    difference_free(&chance);
+    return differs;
+}
+
+/* More rounds keep chance from passing for a timer, and so for no difference. With no tolerance, one that is
+ * there already settles the verdict, and blame on a GPU goes by its repeated launches. */
+static bool has_verdict_for_blame(const control_plan *plan)
+{
+    const sweep_subject *subject = plan->subject;
+    const sweep_options *options = subject->options;
+    return subject->is_for_blame && subject->baseline->saw & RIFFLE_SAW_CUDA && options->tolerance < 0 &&
+           options->absolute_tolerance < 0 && !options->tolerances_file && differs_by_chance(plan);
+}
+
 static void prove_timers(control_plan *plan)
 {
     const run *paced = find_pace(plan);
@@ -173,7 +194,7 @@ static void prove_timers(control_plan *plan)
     uint32_t slow_runs = step > RIFFLE_CLOCK_USUAL_STEP;
     run_stage(plan, (riffle_clock_setting[]){{step, nudge_for(step, 0)}, {.step = RIFFLE_CLOCK_SLOW_STEP}},
               1 + slow_runs);
-    for (uint32_t round = 1; round <= rounds_needed(plan); round++)
+    for (uint32_t round = 1; round <= rounds_needed(plan) && !has_verdict_for_blame(plan); round++)
         run_stage(
             plan,
             (riffle_clock_setting[]){{0}, {step, nudge_for(step, round)}, {.step = RIFFLE_CLOCK_SLOW_STEP}},
@@ -192,17 +213,6 @@ static void close_plan(control_plan *plan)
 {
     free(plan->runs.items);
     line_filter_free(&plan->filter);
-}
-
-static bool differs_by_chance(const control_plan *plan)
-{
-    clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
-    if (!experiment.again || run_has_same_outputs(experiment.runs[0], experiment.again))
-        return false;
-    difference chance = compare_with_baseline(plan, experiment.again);
-    bool differs = chance.verdict != VERDICT_REPRODUCIBLE || chance.gap;
-    difference_free(&chance);
-    return differs;
 }
 
 bool controls_show_chance(sweep_subject *subject, problem *found)

@@ -172,10 +172,11 @@ uint64_t riffle_python_stack_hash_user(void)
     return made.user;
 }
 
-uint64_t riffle_python_stack_hash_user_and_package(void)
+uint64_t riffle_python_stack_hash_user_and_package(bool *is_importing)
 {
     hashes made = {0};
     visit_frames(hash_frame, &made);
+    *is_importing = made.is_importing;
     return made.package ? riffle_mix(made.user, made.package) : made.user;
 }
 

@@ -21,7 +21,7 @@ size_t riffle_python_stack_print(char *text, size_t room);
 /* Each is 0 for no frames. The first is of the frame that frames_users_python chooses. The second adds the
  * innermost one in an installed package, for calls whose native frames are all the interpreter's. */
 uint64_t riffle_python_stack_hash_user(void);
-uint64_t riffle_python_stack_hash_user_and_package(void);
+uint64_t riffle_python_stack_hash_user_and_package(bool *is_importing);
 
 /* A pool's thread may run no line of the user's. Its stack then ends with the line that started it, which its
  * creator finds and it inherits. */

@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <unwind.h>
 
 enum { SETS = 256, WAYS = 16, KNOWN_SITES = 1 << 16, MOST_PROBES = 64, TREATMENT_BITS = 3 };
@@ -137,13 +138,56 @@ typedef struct {
     uint64_t in_python; /* a hash, or 0 */
 } site_calls;
 
+static bool has_loaders_frame(const site_calls *found)
+{
+    static riffle_binary loader;
+    static atomic_bool was_sought;
+    riffle_binary own;
+    /* Threads that meet here store the same values. */
+    if (!was_sought && riffle_binary_find(&own, riffle_binary_holds, riffle_as_pointer(getauxval(AT_BASE))))
+        loader = own;
+    was_sought = true;
+    for (uint32_t i = 0; i < found->depth; i++)
+        if (riffle_binary_holds(&loader, found->calls[i]))
+            return true;
+    return false;
+}
+
+static uint64_t hash_calls(uint64_t hash, const site_calls *found)
+{
+    for (uint32_t i = 0; i < found->depth; i++)
+        hash = (hash << 5 | hash >> 59) * 3 + (uintptr_t)found->calls[i];
+    return riffle_mix(hash, 0);
+}
+
+/* Importing a framework takes a million locks, under many frames. So one that was part of an import is taken to
+ * be so again, where the same calls lead to it at the same depth of the stack. */
+static uint64_t hash_python(riffle_site_kind kind, const site_calls *found)
+{
+    enum { IN_IMPORT = 1 };
+    static _Atomic uint64_t imports[KNOWN_SITES]; /* hashes of such calls */
+    uint64_t calls = hash_calls((uintptr_t)found, found);
+    if (kind == RIFFLE_SITE_LOCK && imports[calls % KNOWN_SITES] == calls)
+        return IN_IMPORT;
+    bool is_importing;
+    uint64_t hash = riffle_python_stack_hash_user_and_package(&is_importing);
+    if (!is_importing || kind != RIFFLE_SITE_LOCK)
+        return hash;
+    imports[calls % KNOWN_SITES] = calls;
+    return IN_IMPORT;
+}
+
 /* Python's frames take too long for every allocation. They stand in for the interpreter's own, which change as
  * it specialises the code. */
 static void list_calls(site_calls *found, riffle_site_kind kind, const void *caller)
 {
     found->depth = caller ? riffle_stack_list(found->calls, caller) : 0;
-    found->in_python =
-        caller && kind != RIFFLE_SITE_ALLOCATION ? riffle_python_stack_hash_user_and_package() : 0;
+    /* PyTorch's constructors take locks by 30,000 paths as it is loaded. */
+    if (kind == RIFFLE_SITE_LOCK && has_loaders_frame(found)) {
+        found->depth = 1;
+        return;
+    }
+    found->in_python = caller && kind != RIFFLE_SITE_ALLOCATION ? hash_python(kind, found) : 0;
     if (kind == RIFFLE_SITE_ALLOCATION && found->depth > CALLS_OF_ALLOCATION)
         found->depth = CALLS_OF_ALLOCATION;
     for (uint32_t i = 0; found->in_python && i < found->depth; i++)
@@ -194,14 +238,15 @@ __attribute__((noinline)) static void record_site(riffle_site site, const char *
 riffle_treatment riffle_stack_site(riffle_site_kind kind, const void *caller, const char *name)
 {
     static _Atomic uint64_t known[KNOWN_SITES]; /* a hash of the calls, and in its low bits the treatment */
-    if (!riffle_selection_get())
+    const riffle_selection *selection = riffle_selection_get();
+    if (!selection)
         return RIFFLE_AMPLIFY;
+    /* A run that repeats launches treats all sites alike, and other runs list them. */
+    if (selection->most_repeats > 0)
+        return (riffle_treatment)selection->others;
     site_calls found = {0};
     list_calls(&found, kind, caller);
-    uint64_t hash = kind ^ found.in_python;
-    for (uint32_t i = 0; i < found.depth; i++)
-        hash = (hash << 5 | hash >> 59) * 3 + (uintptr_t)found.calls[i];
-    hash = riffle_mix(hash, 0) >> TREATMENT_BITS;
+    uint64_t hash = hash_calls(kind ^ found.in_python, &found) >> TREATMENT_BITS;
     size_t place = hash % KNOWN_SITES;
     for (uint32_t probes = 0; known[place] && probes < MOST_PROBES; probes++, place = (place + 1) % KNOWN_SITES)
         if (known[place] >> TREATMENT_BITS == hash)
