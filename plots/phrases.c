@@ -50,8 +50,30 @@ const char *phrase_example(const conclusion *reached)
     return or_empty(reached->detail);
 }
 
+static const char *why_unfinished(const sweep_summary *summary)
+{
+    return summary->description->budget > 0 ? "the budget ran out; " : "the sweep is incomplete; ";
+}
+
+/* A planned sweep stops early once it cannot pass, so it says what may still be hidden. */
+static phrase phrase_planned_confidence(const sweep_summary *summary)
+{
+    ruling made = summary->conclusion.ruling;
+    if (summary->confidence_runs == 0 || made.verdict == VERDICT_FAILS || made.verdict == VERDICT_UNTESTED)
+        return (phrase){""};
+    bool is_short = summary->confidence_runs < summary->description->runs,
+         has_joint = LIST_FIND(each, summary->configs, each->config == RIFFLE_CONFIG_JOINT);
+    return phrase_make(
+        "%s%.0f%% of seeing what 5%% of %s show, from %" PRIu32 " runs%s",
+        is_short && ruling_passes(made) ? why_unfinished(summary) : "", floor(100 * summary->confidence),
+        has_joint ? "joint runs" : "schedules", summary->confidence_runs,
+        is_short && !ruling_passes(made) ? "; to look for worse, pass a tolerance or --runs" : "");
+}
+
 phrase phrase_confidence(const sweep_summary *summary)
 {
+    if (summary->description->is_planned)
+        return phrase_planned_confidence(summary);
     verdict reached = summary->conclusion.ruling.verdict;
     const config_summary *weakest = NULL;
     FOR_EACH(config, summary->configs)
@@ -60,9 +82,9 @@ phrase phrase_confidence(const sweep_summary *summary)
     bool is_cut_short = weakest && weakest->runs < summary->description->runs && reached != VERDICT_FAILS;
     if (!weakest || !(is_cut_short || reached == VERDICT_REPRODUCIBLE))
         return (phrase){""};
-    const char *cause = summary->description->budget > 0 ? "the budget ran out; " : "the sweep is incomplete; ";
     return phrase_make("%s%.0f%% of seeing what 5%% of schedules show, from %" PRIu32 " runs",
-                       is_cut_short ? cause : "", fmin(99, floor(100 * weakest->confidence)), weakest->runs);
+                       is_cut_short ? why_unfinished(summary) : "", fmin(99, floor(100 * weakest->confidence)),
+                       weakest->runs);
 }
 
 /* Where the configurations show fewer digits than any quantity does. */

@@ -65,7 +65,8 @@ static void write_configuration_table(const report *out)
         [RIFFLE_CONFIG_GEOMETRY] = "team, grid and block size",
         [RIFFLE_CONFIG_SCHEDULE] = "who runs when",
         [RIFFLE_CONFIG_LOOP] = "the order inside marked loops",
-        [RIFFLE_CONFIG_ENVIRONMENT] = "addresses, fresh memory and random seeds"};
+        [RIFFLE_CONFIG_ENVIRONMENT] = "addresses, fresh memory and random seeds",
+        [RIFFLE_CONFIG_JOINT] = "all of these at once"};
     html_begin_table(out->page, headings, 2);
     FOR_EACH(config, out->summary->configs) {
         config_cells cells = phrase_config(config);

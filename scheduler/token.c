@@ -17,7 +17,8 @@ typedef struct {
 } named_set;
 
 /* The configurations, and then the sources that are only part of one. A token lists its set in this order, in
- * the fewest names. Stored tokens depend on what each name stands for, so a new source needs a new name. */
+ * the first names that fit. Stored tokens depend on what each name stands for, so a new source needs a new
+ * name. */
 static const named_set sets[] = {
     [RIFFLE_CONFIG_BASELINE] = {"baseline", 0},
     [RIFFLE_CONFIG_REPEAT] = {"repeat", 0},
@@ -25,6 +26,7 @@ static const named_set sets[] = {
     [RIFFLE_CONFIG_SCHEDULE] = {"schedule", RIFFLE_SOURCE_SCHEDULE},
     [RIFFLE_CONFIG_LOOP] = {"loop", RIFFLE_SOURCE_LOOP},
     [RIFFLE_CONFIG_ENVIRONMENT] = {"environment", RIFFLE_SOURCES_OF_ENVIRONMENT},
+    [RIFFLE_CONFIG_JOINT] = {"joint", RIFFLE_ALL_SOURCES},
     {"address", RIFFLE_SOURCE_ADDRESS},
     {"uninitialised", RIFFLE_SOURCE_UNINITIALISED},
     {"seed", RIFFLE_SOURCE_SEED},
@@ -40,6 +42,11 @@ static uint32_t sources_of(const riffle_token *token)
 bool riffle_token_varies(const riffle_token *token, uint32_t sources)
 {
     return sources_of(token) & sources;
+}
+
+uint32_t riffle_config_sources(riffle_config config)
+{
+    return sets[config].sources;
 }
 
 const char *riffle_config_name(riffle_config config)
@@ -114,7 +121,7 @@ static bool skip(char **cursor, const char *expected)
     return true;
 }
 
-/* A set that is not one configuration's is filed under the first that it shares a source with. */
+/* A set is filed under the first configuration that has all of it. */
 static bool read_sources(riffle_token *token, char **cursor)
 {
     uint32_t sources = 0;
@@ -127,7 +134,7 @@ static bool read_sources(riffle_token *token, char **cursor)
         if (!set->sources)
             token->config = (riffle_config)(set - sets);
     } while (skip(cursor, "+"));
-    while (sources && !(sets[token->config].sources & sources))
+    while (sources & ~sets[token->config].sources)
         token->config++;
     token->sources = sources == sets[token->config].sources ? 0 : sources;
     return true;

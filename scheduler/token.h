@@ -17,6 +17,8 @@ typedef enum {
     RIFFLE_CONFIG_SCHEDULE,
     RIFFLE_CONFIG_LOOP,
     RIFFLE_CONFIG_ENVIRONMENT,
+    RIFFLE_CONFIG_JOINT, /* several of the above at once. A planned sweep adds it, and users cannot ask for it
+                          */
     RIFFLE_CONFIG_COUNT
 } riffle_config;
 
@@ -28,7 +30,9 @@ typedef enum {
     RIFFLE_SOURCE_ADDRESS = 1 << 3,
     RIFFLE_SOURCE_UNINITIALISED = 1 << 4, /* the content of fresh memory */
     RIFFLE_SOURCE_SEED = 1 << 5,          /* hash seeds, and the system's random source */
-    RIFFLE_SOURCES_OF_ENVIRONMENT = RIFFLE_SOURCE_ADDRESS | RIFFLE_SOURCE_UNINITIALISED | RIFFLE_SOURCE_SEED
+    RIFFLE_SOURCES_OF_ENVIRONMENT = RIFFLE_SOURCE_ADDRESS | RIFFLE_SOURCE_UNINITIALISED | RIFFLE_SOURCE_SEED,
+    RIFFLE_ALL_SOURCES =
+        RIFFLE_SOURCE_GEOMETRY | RIFFLE_SOURCE_SCHEDULE | RIFFLE_SOURCE_LOOP | RIFFLE_SOURCES_OF_ENVIRONMENT
 } riffle_source;
 
 /* Who chooses the next thread: see scheduler/strategies/. */
@@ -67,6 +71,7 @@ typedef struct {
 /* Whether the run varies any of those sources. */
 bool riffle_token_varies(const riffle_token *token, uint32_t sources);
 
+uint32_t riffle_config_sources(riffle_config config);
 const char *riffle_config_name(riffle_config config);
 const char *riffle_policy_name(riffle_policy policy);
 const char *riffle_strategy_name(riffle_strategy_choice strategy);

@@ -10,10 +10,12 @@
 #include "sweep/cli/session.h"
 #include "sweep/judge/summary.h"
 #include "sweep/search/blame/blame.h"
+#include "sweep/search/stages.h"
 #include "sweep/search/sweep.h"
 #include "sweep/search/worst_order.h"
 #include "sweep/store/results.h"
 #include "sweep/store/resume.h"
+#include "sweep/store/starts.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -61,24 +63,25 @@ static sweep_summary judge(sweep_session *session)
     return made;
 }
 
-static sweep_summary sweep_up_to(sweep_session *session, uint32_t runs)
+static sweep_summary judge_new_runs(sweep_session *session)
 {
-    session_sweep(session, runs);
     if (session->options.resumes)
         store_verify_objects(&session->store);
     return judge(session);
 }
 
-/* One run alone cannot tell a result from an echo of the thread count, so the runs so far are judged together,
- * at lengths that grow by a quarter. A queue makes each round dear, so under Slurm they grow faster. */
-static sweep_summary sweep_to_first_finding(sweep_session *session)
+static sweep_summary sweep_up_to(sweep_session *session, uint32_t runs)
 {
-    for (uint32_t runs = 2;; runs += session->submits ? 4 * runs : 1 + runs / 4) {
-        sweep_summary made = sweep_up_to(session, runs < session->options.runs ? runs : session->options.runs);
-        if (runs >= session->options.runs || ruling_exit_status(made.conclusion.ruling) == EXIT_FINDING)
-            return made;
-        summary_free(&made);
-    }
+    run_ranges ranges = run_ranges_up_to(runs);
+    session_sweep(session, &ranges);
+    return judge_new_runs(session);
+}
+
+static sweep_summary sweep_in_stages(sweep_session *session)
+{
+    for (sweep_stages stages = {0}; stages_next(&stages, &session->subject, &session->problem);)
+        session_sweep(session, &stages.ranges);
+    return judge_new_runs(session);
 }
 
 static sweep_summary screen_for_blame(sweep_session *session, uint32_t screening)
@@ -124,8 +127,7 @@ static sweep_summary sweep(sweep_session *session)
         blame_prepare(&session->subject, &session->problem);
     if (session->subject.is_for_blame)
         return screen_for_blame(session, has_kernels_without_twins(session) ? 1 : SCREENING_RUNS);
-    return session->options.fails_fast ? sweep_to_first_finding(session)
-                                       : sweep_up_to(session, session->options.runs);
+    return sweep_in_stages(session);
 }
 
 int32_t command_sweep(int32_t count, char **arguments)
@@ -135,9 +137,10 @@ int32_t command_sweep(int32_t count, char **arguments)
     session_begin(&session, count, arguments);
     sweep_summary made = sweep(&session);
     bool searches = session.subject.is_for_blame || options->seeks_worst_order;
-    if (searches && !(session.submits && session_submit(&session, PHASE_FINISH, 1)))
+    if (searches && !(session.submits && session_submit(&session, PHASE_FINISH, NULL)))
         search_further(&session, &made);
     store_load_searches(&session.store, &made, session.subject.is_for_blame);
+    made.total_runs = store_count_starts(&session.store);
     store_drop_unused_objects(&session.store);
     if (session.is_kept)
         store_save_proposal(&session.store, &made, true);
@@ -167,15 +170,16 @@ int32_t command_task(int32_t count, char **arguments)
 {
     sweep_session session = {0};
     slurm_task task = session_join(&session, count, arguments);
+    run_ranges share = run_ranges_share(&task.ranges, task.index, task.count);
     if (task.phase == PHASE_SWEEP)
-        sweep_make_runs(&session.subject, (uint32_t)((uint64_t)task.runs * task.index / task.count),
-                        (uint32_t)((uint64_t)task.runs * (task.index + 1) / task.count), &session.problem);
+        sweep_make_runs(&session.subject, &share, &session.problem);
     if (task.phase == PHASE_FINISH) {
         sweep_summary made = judge(&session);
         search_further(&session, &made);
         summary_free(&made);
     }
     session_check(&session);
+    store_save_starts(&session.store);
     slurm_mark_done(&session.store, task);
     session_check(&session);
     session_close(&session);

@@ -62,7 +62,7 @@ void manuals_print_options(const command_syntax *command)
 
 void manuals_print_values(void)
 {
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_JOINT; config++)
         printf("    values[--config]+=' %s'\n", riffle_config_name(config));
     for (riffle_policy policy = RIFFLE_POLICY_FISHER_YATES; policy <= RIFFLE_POLICY_REVERSE; policy++)
         printf("    values[--policy]+=' %s'\n", riffle_policy_name(policy));

@@ -18,7 +18,8 @@ enum { DEFAULT_RUNS = 59, MOST_JOBS = 1024 };
 static const struct argp_option table[] = {
     {.doc = "What to vary:"},
     {"runs", FIELD(runs), "N",
-     .doc = "Runs per configuration (59, which sees with 95% confidence what 5% of schedules show)"},
+     .doc = "Runs per configuration (59, which sees with 95% confidence what 5% of schedules show). Without "
+            "this or --config, run varies everything at once, and stops when it has its answer"},
     {"config", FIELD(configs), "LIST",
      .doc = "From repeat (plain reruns), geometry (team sizes, ranks and launch shapes), schedule (who runs "
             "when), loop (the order inside marked loops) and environment (addresses, fresh memory and random "
@@ -91,7 +92,7 @@ static double read_real(given_option option, bool may_be_zero)
 
 static riffle_config read_config(const char *word)
 {
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_JOINT; config++)
         if (strcmp(word, riffle_config_name(config)) == 0 || (word[0] == '0' + (char)config && !word[1]))
             return config;
     fail("--config takes repeat, geometry, schedule, loop or environment, or 1 to 5, not '%s'", word);
@@ -293,8 +294,7 @@ static void check_globs(const sweep_options *options)
 
 sweep_options options_parse(int32_t count, char **arguments)
 {
-    sweep_options options = {.runs = DEFAULT_RUNS,
-                             .most_output = (uint64_t)(DEFAULT_OUTPUT_GIB * (1 << 30)),
+    sweep_options options = {.most_output = (uint64_t)(DEFAULT_OUTPUT_GIB * (1 << 30)),
                              .policy = RIFFLE_POLICY_FISHER_YATES,
                              .seed = 1,
                              .tolerance = -1,
@@ -310,7 +310,10 @@ sweep_options options_parse(int32_t count, char **arguments)
     check_globs(&options);
     if (!options.directory[0])
         fail("--dir needs a name");
-    if (!memchr(options.configs, true, sizeof options.configs))
+    bool has_configs = memchr(options.configs, true, sizeof options.configs);
+    options.is_planned = syntax == &run_syntax && options.runs == 0 && !has_configs;
+    options.runs = options.runs ? options.runs : DEFAULT_RUNS;
+    if (!has_configs)
         add_configs(&options, "1,2,3,4,5");
     /* A bad pattern should cost no run. */
     line_filter filter = line_filter_make(&options.ignore, &options.match);

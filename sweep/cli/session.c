@@ -2,15 +2,21 @@
 
 #include "common/command/failure.h"
 #include "interposer/abi/view_format.h"
+#include "plots/phrases.h"
+#include "plots/terminal.h"
 #include "sweep/cli/options.h"
+#include "sweep/judge/summary.h"
+#include "sweep/search/bulletin.h"
 #include "sweep/search/first_runs.h"
 #include "sweep/search/recheck.h"
 #include "sweep/search/sweep.h"
+#include "sweep/store/results.h"
 #include "sweep/store/resume.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,11 +24,29 @@
 
 enum { USUAL_TASKS = 16, MOST_TASKS = 1 << 20, TASK_WORDS = 5 };
 
+/* It only prints: a report or a JUnit file would pass for that of a finished sweep. */
+static void print_verdict_so_far(sweep_session *session)
+{
+    signal(SIGINT, SIG_DFL);
+    sweep_summary made = {0};
+    if (store_load_runs(&session->store) &&
+        summary_make(&made, &session->store, &session->description, &(problem){0})) {
+        if (session->options.json)
+            results_print_json(stdout, &made);
+        else
+            terminal_print(&made, NULL);
+        fflush(stdout);
+    }
+    summary_free(&made);
+}
+
 void session_check(sweep_session *session)
 {
     if (store_check(&session->store, &session->problem) && !session->problem.status)
         return;
     bool is_interrupted = session->problem.status != EXIT_ERROR;
+    if (session->problem.status == 128 + SIGINT && session->is_kept)
+        print_verdict_so_far(session);
     if (is_interrupted)
         store_spare_new_sweep(&session->store);
     session_close(session);
@@ -80,14 +104,16 @@ static bool has_run_well(const sweep_subject *subject)
     return subject->plain->outcome == RUN_OK || subject->baseline->outcome == RUN_OK;
 }
 
-bool session_submit(sweep_session *session, slurm_phase phase, uint32_t runs)
+bool session_submit(sweep_session *session, slurm_phase phase, const run_ranges *ranges)
 {
     if (phase != PHASE_PROBE && !has_run_well(&session->subject))
         return false;
     uint32_t tasks = session->options.jobs ? session->options.jobs : USUAL_TASKS;
     if (session->subject.has_shared_name)
         tasks = 1;
-    slurm_task work = {phase, runs, .count = tasks < runs ? tasks : runs, .arguments = session->arguments};
+    uint32_t runs = ranges ? run_ranges_longest(ranges) : 1;
+    slurm_task work = {phase, ranges ? *ranges : run_ranges_up_to(0), .count = tasks < runs ? tasks : runs,
+                       .arguments = session->arguments};
     slurm_carry_out(&session->store, &session->options, &session->launcher.input, work, &session->problem);
     session_check(session);
     return true;
@@ -128,7 +154,7 @@ void session_begin(sweep_session *session, int32_t count, char **arguments)
     if (is_resumed)
         go_on_unless_changed(session);
     if (session->submits && !store_load_probe(store))
-        session_submit(session, PHASE_PROBE, 1);
+        session_submit(session, PHASE_PROBE, NULL);
     first_runs_make(&session->subject, &session->problem);
     session_check(session);
     /* A typing mistake in the program's arguments must not cost the user a finished sweep. */
@@ -137,12 +163,25 @@ void session_begin(sweep_session *session, int32_t count, char **arguments)
         store_commit(store);
 }
 
+static run_ranges read_ranges(const char *text)
+{
+    run_ranges ranges;
+    SCOPED char *copy = copy_text(text);
+    char *rest = copy;
+    for (riffle_config config = 0; config < RIFFLE_CONFIG_COUNT; config++) {
+        ranges.begin[config] = (uint32_t)options_integer("task", or_empty(strsep(&rest, "-")), 0, MOST_RUNS);
+        ranges.end[config] =
+            (uint32_t)options_integer("task", or_empty(strsep(&rest, ",")), ranges.begin[config], MOST_RUNS);
+    }
+    return ranges;
+}
+
 slurm_task session_join(sweep_session *session, int32_t count, char **arguments)
 {
     if (count <= TASK_WORDS)
         fail("`riffle task` is for the job scripts of `riffle run --slurm`");
     slurm_task task = {(slurm_phase)options_integer("task", arguments[1], PHASE_PROBE, PHASE_FINISH),
-                       (uint32_t)options_integer("task", arguments[2], 0, UINT32_MAX),
+                       read_ranges(arguments[2]),
                        (uint32_t)options_integer("task", arguments[3], 0, MOST_TASKS),
                        (uint32_t)options_integer("task", arguments[4], 1, MOST_TASKS), arguments + TASK_WORDS};
     read_options(session, count - TASK_WORDS, task.arguments);
@@ -174,11 +213,11 @@ void session_open_stored(sweep_session *session, const char *directory)
     session_check(session);
 }
 
-void session_sweep(sweep_session *session, uint32_t runs)
+void session_sweep(sweep_session *session, const run_ranges *ranges)
 {
-    if (session->submits)
-        session_submit(session, PHASE_SWEEP, runs);
-    else
-        sweep_make_runs(&session->subject, 0, runs, &session->problem);
+    if (!session->submits)
+        sweep_make_runs(&session->subject, ranges, &session->problem);
+    else if (session_submit(session, PHASE_SWEEP, ranges))
+        bulletin_show_findings(&session->subject);
     session_check(session);
 }

@@ -29,13 +29,14 @@ slurm_task session_join(sweep_session *session, int32_t count, char **arguments)
 /* For a command that only reads. */
 void session_open_stored(sweep_session *session, const char *directory);
 
-/* Makes whichever of each configuration's first `runs` are not stored yet. */
-void session_sweep(sweep_session *session, uint32_t runs);
+/* Makes whichever of those runs are not stored yet. */
+void session_sweep(sweep_session *session, const run_ranges *ranges);
 
-/* Has Slurm carry out that phase, unless the program has failed in both its first runs. */
-bool session_submit(sweep_session *session, slurm_phase phase, uint32_t runs);
+/* Has Slurm carry out that phase, unless the program has failed in both its first runs. Only the sweep has
+ * `ranges`. */
+bool session_submit(sweep_session *session, slurm_phase phase, const run_ranges *ranges);
 
-/* Ends the command if the session or its store has a problem. */
+/* Ends the command if the session or its store has a problem. After Ctrl-C it gives the verdict so far. */
 void session_check(sweep_session *session);
 
 void session_close(sweep_session *session);

@@ -87,7 +87,8 @@ static bool has_other_number(const run *own, const run *other, echo_kind kind)
     if (kind == ECHO_OF_RANKS)
         return other->token.ranks != own->token.ranks;
     if (kind == ECHO_OF_TEAM)
-        return other->token.ranks == own->token.ranks && other->token.config == RIFFLE_CONFIG_GEOMETRY &&
+        return other->token.ranks == own->token.ranks &&
+               riffle_token_varies(&other->token, RIFFLE_SOURCE_GEOMETRY) &&
                !(echo_kinds_of(other, own->token.team) & 1 << ECHO_OF_TEAM);
     FOR_EACH(id, own->processes)
         if (run_has_process(other, *id))

@@ -10,6 +10,7 @@
 #include "sweep/execute/record.h"
 #include "sweep/execute/view.h"
 #include "sweep/execute/watched.h"
+#include "sweep/store/starts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -279,6 +280,7 @@ static bool run_process(process_result *process, running *state)
     string_list command =
         placeholders_fill_in(launcher->options->command, request->tokens[0].ranks, surroundings.team);
     string_list guarded = environment_guard(&environment, launcher->guard, command.items);
+    store_note_start(launcher->store);
     process_run(process,
                 &(process_request){guarded.items, environment.items, state->view, launcher->store,
                                    &launcher->input, &launcher->inherited, launcher->options->most_output,

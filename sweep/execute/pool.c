@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
@@ -12,8 +11,6 @@
 
 /* A thread's stack would otherwise follow `ulimit -s`, which users raise for their own programs. */
 enum { STACK_SIZE = 8 << 20, TICK_MILLISECONDS = 100 };
-
-#define SECONDS_BETWEEN_DRAWS 0.1
 
 typedef enum { JOB_FREE, JOB_WAITING, JOB_RUNNING } job_state;
 
@@ -49,34 +46,6 @@ typedef struct {
     atomic_bool is_cancelled;
     problem *found;
 } pool_session;
-
-void progress_begin(progress_line *line, const char *stage, uint32_t planned)
-{
-    *line = (progress_line){isatty(STDERR_FILENO) ? stage : NULL, planned, .began = monotonic_seconds()};
-}
-
-static void progress_draw(progress_line *line)
-{
-    double now = monotonic_seconds();
-    if (!line->stage || now - line->last_drawn < SECONDS_BETWEEN_DRAWS)
-        return;
-    line->last_drawn = now;
-    char left[32] = "";
-    if (line->done > 0 && line->done < line->planned)
-        format_duration(left, (now - line->began) / line->done * (line->planned - line->done));
-    if (line->planned == 0)
-        fprintf(stderr, "\rriffle: %s, %.0f s so far\033[K", line->stage, now - line->began);
-    else
-        fprintf(stderr, "\rriffle: %" PRIu32 "/%" PRIu32 " runs%s%s%s\033[K", line->done, line->planned,
-                *left ? ", about " : "", left, *left ? " left" : "");
-}
-
-void progress_end(progress_line *line)
-{
-    if (line->stage)
-        fputs("\r\033[K", stderr);
-    line->stage = NULL;
-}
 
 static void post(pool_job *job, run_result result)
 {
@@ -232,7 +201,7 @@ static void end_try(pool_session *session, pool_job *job, run_result last)
 static void await_news(pool_session *session)
 {
     job_news news;
-    progress_draw(&session->pool->progress);
+    progress_draw(&session->pool->progress, session->pool->deadline);
     if (poll(&(struct pollfd){session->news[0], POLLIN, 0}, 1, TICK_MILLISECONDS) <= 0 ||
         read(session->news[0], &news, sizeof news) <= 0)
         return;

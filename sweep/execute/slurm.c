@@ -63,11 +63,20 @@ bool slurm_meet_earlier_job(sweep_store *store, const sweep_options *options, pr
     return !found->status && store_check(store, found);
 }
 
+static char *show_ranges(const run_ranges *ranges)
+{
+    char *text = NULL;
+    for (riffle_config config = 0; config < RIFFLE_CONFIG_COUNT; config++)
+        append_text(&text, "%" PRIu32 "-%" PRIu32 ",", ranges->begin[config], ranges->end[config]);
+    return text;
+}
+
 /* `kind` tells a task's log from its mark of having ended well. */
 static char *task_path(const sweep_store *store, slurm_task task, const char *kind)
 {
-    return store_top_path(store, STORE_SCRATCH "/0/%u-%" PRIu32 ".%s.%" PRIu32, (uint32_t)task.phase, task.runs,
-                          kind, task.index);
+    SCOPED char *ranges = show_ranges(&task.ranges);
+    return store_top_path(store, STORE_SCRATCH "/0/%u-%s.%s.%" PRIu32, (uint32_t)task.phase, ranges, kind,
+                          task.index);
 }
 
 /* The script opens the log itself, since sbatch gives a meaning to % and \ in a file's name. */
@@ -78,11 +87,11 @@ static char *write_script(sweep_store *store, const char *input_path, slurm_task
                 *folder = need(getcwd(NULL, 0));
     log[strlen(log) - 1] = '\0';
     SCOPED char *paths = shell_line((char *[]){log, (char *)input_path, folder, self, NULL});
-    SCOPED char *arguments = shell_line(work.arguments);
+    SCOPED char *arguments = shell_line(work.arguments), *ranges = show_ranges(&work.ranges);
     SCOPED char *script = format_text(
         "#!/bin/bash\nset -- %s\nexec >\"$1$SLURM_ARRAY_TASK_ID\" 2>&1 <\"$2\"\ncd -- \"$3\" || exit\n"
-        "exec \"$4\" task %u %" PRIu32 " \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n",
-        paths, (uint32_t)work.phase, work.runs, work.count, arguments);
+        "exec \"$4\" task %u %s \"$SLURM_ARRAY_TASK_ID\" %" PRIu32 " %s\n",
+        paths, (uint32_t)work.phase, ranges, work.count, arguments);
     char *path = store_top_path(store, STORE_SCRATCH "/0/task.sh");
     store_write(store, path, script, strlen(script));
     return path;

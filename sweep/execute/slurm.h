@@ -5,15 +5,17 @@
 #define RIFFLE_EXECUTE_SLURM_H
 
 #include "sweep/execute/input.h"
-#include "sweep/model/options.h"
+#include "sweep/model/plan.h"
 
 /* The first runs; a share of the rest; and what `blame` and --worst-order do afterwards. */
 typedef enum { PHASE_PROBE, PHASE_SWEEP, PHASE_FINISH } slurm_phase;
 
-/* A task's command is `riffle task PHASE RUNS INDEX COUNT ARGUMENTS`. */
+/* A task's command is `riffle task PHASE RANGES INDEX COUNT ARGUMENTS`, with a BEGIN-END, for each
+ * configuration. */
 typedef struct {
     slurm_phase phase;
-    uint32_t runs, index, count;
+    run_ranges ranges;
+    uint32_t index, count;
     char **arguments; /* the submitter's, from "run" or "blame" on */
 } slurm_task;
 

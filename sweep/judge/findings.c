@@ -49,7 +49,7 @@ static difference judge_run(const run *run, reference *against)
     difference result = {.verdict = run_has_failed(run) ? VERDICT_FAILS : VERDICT_UNTESTED};
     result.example = against && run->token.ranks != against->run->token.ranks
                          ? format_text("with %" PRIu32 " ranks: %s", run->token.ranks, run->message)
-                     : run->token.config == RIFFLE_CONFIG_GEOMETRY && run->team > 0
+                     : riffle_token_varies(&run->token, RIFFLE_SOURCE_GEOMETRY) && run->team > 0
                          ? format_text("with a team of %" PRIu32 ": %s", run->token.team, run->message)
                          : format_text("%s", run->message);
     /* Failures count as one result for each outcome: their messages quote addresses and the like. */
@@ -275,7 +275,8 @@ static tally_list judge_against(const judging *state, const run *standard, riffl
     }
     bool counts = first != RIFFLE_CONFIG_REPEAT;
     for (riffle_config config = first; config <= last; config++) {
-        if (state->description->configs[config])
+        if (config == RIFFLE_CONFIG_JOINT ? find_run(state->runs, config, false) != NULL
+                                          : state->description->configs[config])
             state->findings->configs[config] = judge_config(state, config, standard ? &against : NULL, &copies);
         counts |= state->findings->configs[config].verdict != VERDICT_UNTESTED;
     }
@@ -300,7 +301,7 @@ static void reach_verdict(const judging *state)
     sweep_findings *findings = state->findings;
     const config_finding *deciding = NULL, *first_untested = NULL;
     bool was_amplified = false;
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
+    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_JOINT; config++) {
         const config_finding *finding = &findings->configs[config];
         if (!state->description->configs[config])
             continue;
@@ -314,6 +315,11 @@ static void reach_verdict(const judging *state)
             first_untested = finding;
         LIST_ADD(findings->not_tested, format_text("%s: %s", riffle_config_name(config), finding->reason));
     }
+    /* A run that varies one thing is the easier to debug, so only the size of a drift counts against it. */
+    const config_finding *joint = &findings->configs[RIFFLE_CONFIG_JOINT];
+    if (deciding && findings_move(joint) && outranks(joint, deciding) &&
+        (joint->verdict != deciding->verdict || joint->verdict == VERDICT_DRIFTS || !deciding->worst))
+        deciding = joint;
     findings->verdict = deciding ? deciding->verdict : VERDICT_UNTESTED;
     findings->deciding = deciding ? (riffle_config)(deciding - findings->configs) : RIFFLE_CONFIG_REPEAT;
     /* Plain reruns that agree, even within a tolerance, prove nothing by themselves, and nor do runs of one
@@ -364,7 +370,7 @@ sweep_findings findings_make(sweep_store *store, const sweep_description *descri
                                   RIFFLE_CONFIG_REPEAT);
         tally_list amplified =
             judge_against(&state, findings.baseline->outcome == RUN_OK ? findings.baseline : NULL,
-                          RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_ENVIRONMENT);
+                          RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_JOINT);
         findings.quantities = quantities_conclude(&amplified, &plain);
         reach_verdict(&state);
         remarks_add_for_runs(&findings, description, runs);
@@ -374,6 +380,30 @@ sweep_findings findings_make(sweep_store *store, const sweep_description *descri
             string_list_add_once(&findings.gaps, format_text("%s", *gap));
     line_filter_free(&state.filter);
     return findings;
+}
+
+bool findings_move(const config_finding *finding)
+{
+    return finding->verdict != VERDICT_REPRODUCIBLE && finding->verdict != VERDICT_UNTESTED;
+}
+
+/* A value near zero makes the largest relative error a matter of luck, so the absolute one may stand in. */
+static bool goes_as_far(const config_finding *alone, const config_finding *joint)
+{
+    if (alone->verdict != VERDICT_DRIFTS || joint->verdict != VERDICT_DRIFTS)
+        return findings_move(alone) && alone->verdict >= joint->verdict;
+    return alone->exceeds_tolerance >= joint->exceeds_tolerance &&
+           (CHANCE_FACTOR * alone->max_rel_error >= joint->max_rel_error ||
+            CHANCE_FACTOR * alone->max_abs_error >= joint->max_abs_error);
+}
+
+bool findings_need_joint_runs(const sweep_findings *findings)
+{
+    const config_finding *joint = &findings->configs[RIFFLE_CONFIG_JOINT];
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_JOINT; config++)
+        if (goes_as_far(&findings->configs[config], joint))
+            return false;
+    return findings_move(joint);
 }
 
 void findings_free(sweep_findings *findings, const run_list *runs)

@@ -5,6 +5,9 @@
 #include "sweep/compare/compare.h"
 #include "sweep/model/description.h"
 
+/* Two errors that chance alone sets apart, such as the largest of many and a single one, lie within this. */
+#define CHANCE_FACTOR 16.0
+
 typedef struct {
     verdict verdict;
     char *reason; /* why it is untested, or its worst example */
@@ -37,5 +40,10 @@ typedef struct {
 /* They point into the runs, and mean nothing if the store has failed. */
 sweep_findings findings_make(sweep_store *store, const sweep_description *description, const run_list *runs);
 void findings_free(sweep_findings *findings, const run_list *runs);
+
+bool findings_move(const config_finding *finding);
+
+/* The joint runs go farther than those of any one amplified configuration. */
+bool findings_need_joint_runs(const sweep_findings *findings);
 
 #endif

@@ -113,30 +113,25 @@ void remarks_add_for_reference(sweep_findings *findings, const sweep_description
                         "such as a process id, a file of /proc or another process; see --ignore"));
 }
 
-static bool moves(const config_finding *finding)
-{
-    return finding->verdict != VERDICT_REPRODUCIBLE && finding->verdict != VERDICT_UNTESTED;
-}
-
 static void tell_count_from_order(sweep_findings *findings)
 {
     const config_finding *geometry = &findings->configs[RIFFLE_CONFIG_GEOMETRY],
                          *schedule = &findings->configs[RIFFLE_CONFIG_SCHEDULE];
     bool order_was_tested = schedule->runs > 0 && schedule->verdict != VERDICT_UNTESTED;
-    if (moves(geometry) && geometry->telling_ranks > 0)
+    if (findings_move(geometry) && geometry->telling_ranks > 0)
         LIST_ADD(findings->notes,
                  format_text("%s with the number of ranks, as from %" PRIu32 " to %" PRIu32 "; see --ranks",
                              geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change",
                              findings->baseline->token.ranks, geometry->telling_ranks));
-    if (moves(geometry) && geometry->smallest_team > 0)
+    if (findings_move(geometry) && geometry->smallest_team > 0)
         LIST_ADD(findings->notes,
                  format_text("%s with the thread count%s; the smallest team that shows it is %" PRIu32,
                              geometry->verdict == VERDICT_FAILS ? "the failure comes" : "results change",
-                             !order_was_tested ? ""
-                             : moves(schedule) ? " and with the order"
-                                               : ", not with the order",
+                             !order_was_tested         ? ""
+                             : findings_move(schedule) ? " and with the order"
+                                                       : ", not with the order",
                              geometry->smallest_team));
-    else if (moves(schedule) && geometry->runs > 0 && geometry->verdict == VERDICT_REPRODUCIBLE &&
+    else if (findings_move(schedule) && geometry->runs > 0 && geometry->verdict == VERDICT_REPRODUCIBLE &&
              findings->baseline->team > 0)
         LIST_ADD(findings->notes, format_text("results change with the order, not with the thread count"));
 }
@@ -144,12 +139,24 @@ static void tell_count_from_order(sweep_findings *findings)
 static void mention_environment(sweep_findings *findings)
 {
     const config_finding *environment = &findings->configs[RIFFLE_CONFIG_ENVIRONMENT];
-    if (moves(environment) && environment->runs > 0 && !(findings->baseline->saw & RIFFLE_SAW_CUDA))
+    if (findings_move(environment) && environment->runs > 0 && !(findings->baseline->saw & RIFFLE_SAW_CUDA))
         LIST_ADD(
             findings->notes,
             format_text("%s with addresses, fresh memory or random seeds, under one schedule; `riffle blame` "
                         "tells which",
                         environment->verdict == VERDICT_FAILS ? "the failure comes" : "results change"));
+}
+
+static void mention_joint_runs(sweep_findings *findings)
+{
+    if (findings_need_joint_runs(findings))
+        LIST_ADD(
+            findings->notes,
+            format_text("%s only in joint runs, which vary several things at once; it may need two of them, "
+                        "or be too rare for the runs of one",
+                        findings->configs[RIFFLE_CONFIG_JOINT].verdict == VERDICT_FAILS
+                            ? "the failure came"
+                            : "the worst difference came"));
 }
 
 static void mention_time_limit(sweep_findings *findings, const run_list *runs)
@@ -235,7 +242,8 @@ void remarks_add_for_runs(sweep_findings *findings, const sweep_description *des
         string_list_add_copies(&findings->not_tested, &findings->baseline->fixed_sums);
         string_list_add_copies(&findings->gaps, &findings->baseline->undecided_sums);
     }
-    if (!findings->has_own_chance) {
+    mention_joint_runs(findings);
+    if (!findings->has_own_chance && !findings_need_joint_runs(findings)) {
         tell_count_from_order(findings);
         mention_environment(findings);
     }

@@ -6,6 +6,8 @@
 #include "sweep/judge/orders.h"
 #include "sweep/judge/quantities.h"
 #include "sweep/model/phrase.h"
+#include "sweep/model/plan.h"
+#include "sweep/store/starts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -79,11 +81,27 @@ static void add_levers(sweep_summary *summary, const sweep_findings *findings)
                                                       (double)reach.reached[lever] / (double)reach.launches});
 }
 
+/* The joint runs stand for the configurations that they join. Plain reruns prove nothing. */
+static void add_confidence(sweep_summary *summary, const sweep_findings *findings)
+{
+    const config_summary *weakest = NULL;
+    FOR_EACH(each, summary->configs) {
+        bool is_spoken_for = findings->configs[RIFFLE_CONFIG_JOINT].runs > 0 &&
+                             each->config != RIFFLE_CONFIG_JOINT &&
+                             plan_is_joined(each->config, findings->baseline);
+        if (each->config != RIFFLE_CONFIG_REPEAT && each->ruling.verdict != VERDICT_UNTESTED &&
+            !is_spoken_for && (!weakest || each->runs < weakest->runs))
+            weakest = each;
+    }
+    summary->confidence = weakest ? weakest->confidence : 0;
+    summary->confidence_runs = weakest ? weakest->runs : 0;
+}
+
 static void add_findings(sweep_summary *summary, const sweep_findings *findings)
 {
     summary->evidence.compared = findings->verdict;
     for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++) {
-        if (summary->description->configs[config])
+        if (summary->description->configs[config] || findings->configs[config].runs > 0)
             LIST_ADD(summary->configs, summarise_config(config, &findings->configs[config]));
         summary->evidence.exceeds_tolerance |= findings->configs[config].exceeds_tolerance;
     }
@@ -166,13 +184,14 @@ static void conclude(conclusion *reached, sweep_evidence seen, const char *examp
 bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_description *description,
                   problem *found)
 {
-    *summary = (sweep_summary){.description = description};
+    *summary = (sweep_summary){.description = description, .total_runs = store_count_starts(store)};
     if (!store_check(store, found))
         return false;
     run_list runs = store_list_runs(store);
     sweep_findings findings = findings_make(store, description, &runs);
     if (store_check(store, NULL)) {
         add_findings(summary, &findings);
+        add_confidence(summary, &findings);
         add_levers(summary, &findings);
         add_measures(summary, store, &runs, findings.differences);
         add_gaps(&summary->conclusion, &findings.gaps);

@@ -36,6 +36,7 @@ sweep_description description_make(const sweep_options *options)
                               .processor = read_processor_name(),
                               .command = shell_line(options->command),
                               .runs = options->runs,
+                              .is_planned = options->is_planned,
                               .policy = options->policy,
                               .strategy = options->strategy,
                               .seed = options->seed,

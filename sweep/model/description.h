@@ -13,6 +13,7 @@ typedef struct {
     char *command;   /* quoted for a shell */
     uint32_t runs;
     bool configs[RIFFLE_CONFIG_COUNT];
+    bool is_planned;
     riffle_policy policy;
     riffle_strategy_choice strategy;
     uint64_t seed;

@@ -27,6 +27,7 @@ typedef struct {
     uint32_t runs;
     uint32_t jobs; /* 0 where not given */
     bool configs[RIFFLE_CONFIG_COUNT];
+    bool is_planned; /* the results decide how many runs each configuration gets: see sweep/search/stages.h */
     riffle_policy policy;
     riffle_strategy_choice strategy;
     uint64_t seed;

@@ -128,6 +128,10 @@ typedef struct {
     sweep_evidence evidence;
     char *example; /* the detail of the comparison, even where something else decided */
 
+    uint64_t total_runs;      /* how often the program was started; 0 where that was not counted */
+    double confidence;        /* that of the weakest configuration among those that the sweep relies on */
+    uint32_t confidence_runs; /* its runs */
+
     riffle_token worst; /* the farthest run that can be replayed */
     char *replay;
     bool uses_gpu;
@@ -137,7 +141,7 @@ typedef struct {
     quantity_list quantities; /* worst first */
     tolerance_advice advice;
 
-    LIST(config_summary) configs;
+    LIST(config_summary) configs; /* the last is of the joint runs, where there are any */
     LIST(sum_summary) sums;
     LIST(order_summary) orders; /* those that say most come first */
     LIST(kernel_summary) kernels;

@@ -26,7 +26,7 @@ typedef struct {
     problem *found; /* once it is set, no run is a suspect, and none is stored */
     run_list runs;  /* the store's, and after them any that are only weighed */
     run weighed[GPU_ATTEMPTS];
-    uint32_t begin, end;
+    const run_ranges *ranges;
     distance trusted;       /* the farthest that the runs beyond doubt go */
     LIST(suspect) suspects; /* the doubted runs that go farther, the farthest first */
 } inquiry;
@@ -62,7 +62,8 @@ static int compare_suspects(const void *first, const void *second)
 
 static bool is_in_range(const inquiry *state, const run *each)
 {
-    return each->index >= state->begin && each->index < state->end;
+    return each->index >= state->ranges->begin[each->token.config] &&
+           each->index < state->ranges->end[each->token.config];
 }
 
 static void sort_runs(inquiry *state, run_sorter *standing_of)
@@ -225,7 +226,7 @@ static void confirm_mappings(inquiry *state)
     }
 }
 
-bool confirm_differences(sweep_subject *subject, uint32_t begin, uint32_t end, problem *found)
+bool confirm_differences(sweep_subject *subject, const run_ranges *ranges, problem *found)
 {
     bool has_unchecked_macros = subject->baseline->saw & RIFFLE_SAW_UNCHECKED_MACROS;
     if (subject->baseline->outcome != RUN_OK || (subject->longest_batch == 1 && !has_unchecked_macros))
@@ -233,7 +234,7 @@ bool confirm_differences(sweep_subject *subject, uint32_t begin, uint32_t end, p
     /* What other tasks have shown meanwhile needs no confirming here. */
     if (subject->options->uses_slurm)
         store_load_runs(subject->store);
-    inquiry state = {subject, found, store_list_runs(subject->store), .begin = begin, .end = end};
+    inquiry state = {subject, found, store_list_runs(subject->store), .ranges = ranges};
     size_t stored = state.runs.count;
     if (subject->longest_batch > 1)
         confirm_trials(&state);

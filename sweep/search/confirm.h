@@ -4,12 +4,11 @@
 #ifndef RIFFLE_SEARCH_CONFIRM_H
 #define RIFFLE_SEARCH_CONFIRM_H
 
+#include "sweep/judge/findings.h"
+#include "sweep/model/plan.h"
 #include "sweep/search/subject.h"
 
-/* Two errors that chance alone sets apart, such as the largest of many and a single one, lie within this. */
-#define CHANCE_FACTOR 16.0
-
-/* Settles each configuration's stored runs from `begin` to before `end`. */
-bool confirm_differences(sweep_subject *subject, uint32_t begin, uint32_t end, problem *found);
+/* Settles the stored runs in those ranges. */
+bool confirm_differences(sweep_subject *subject, const run_ranges *ranges, problem *found);
 
 #endif

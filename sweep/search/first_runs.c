@@ -2,6 +2,7 @@
 
 #include "sweep/execute/capacity.h"
 #include "sweep/model/plan.h"
+#include "sweep/search/bulletin.h"
 #include "sweep/search/controls.h"
 #include "sweep/search/team_buffers.h"
 #include "sweep/store/resume.h"
@@ -13,11 +14,6 @@ enum { LONGEST_BATCH = 2000, MOST_RECORD_BYTES = 256 << 20 };
 
 /* Noise passes for a leak in at most one round in four. */
 enum { LEAK_ROUNDS_ON_GPU = 3 };
-
-/* Besides one of each configuration: the baseline, its controls, and a slower run that repeats launches. */
-enum { MORE_RUNS_OF_QUICK_BLAME = 5 };
-
-#define SECONDS_WORTH_A_FORECAST 3.0
 
 /* Whether the last of that many trials of the baseline, in one process, gives the baseline's results. */
 static bool repeats_baseline(sweep_subject *subject, uint32_t trials, problem *found)
@@ -68,40 +64,6 @@ static bool find_longest_batch(sweep_subject *subject, problem *found)
     if (leaks)
         note_leak(subject);
     return store_check(subject->store, found);
-}
-
-/* The plan is not known yet, but a long program's user should not have to sit through the baseline to hear
- * this. */
-static void forecast(const sweep_subject *subject)
-{
-    const sweep_options *options = subject->options;
-    const run *plain = subject->plain;
-    double serial = fmax(plain->cost.seconds, plain->cost.cpu_seconds);
-    uint32_t jobs = options->jobs ? options->jobs : capacity_cores();
-    /* A GPU's program spends processor time on waiting for it. */
-    if (plain->saw & RIFFLE_SAW_CUDA) {
-        jobs = 1;
-        serial = plain->cost.seconds;
-    }
-    uint32_t configs = 0;
-    for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_COUNT; config++)
-        configs += options->configs[config];
-    double total = configs * options->runs * serial / jobs,
-           quickest = (configs + MORE_RUNS_OF_QUICK_BLAME) * plain->cost.seconds;
-    char first[32], least[32], all[32];
-    format_duration(least, quickest);
-    format_duration(first, plain->cost.seconds);
-    format_duration(all, total);
-    progress_end(&subject->pool->progress);
-    if (subject->is_for_blame && plain->saw & RIFFLE_SAW_CUDA)
-        fprintf(stderr, "riffle: the first run took %s, so blame will take about %s%s%s; see --budget\n", first,
-                least, total > quickest ? " if the result varies from the start, and else up to " : "",
-                total > quickest ? all : "");
-    else
-        fprintf(stderr,
-                "riffle: the first run took %s, so all the configurations will take about %s; see --budget\n",
-                first, all);
-    progress_begin(&subject->pool->progress, "the baseline", 0);
 }
 
 /* Takes the run. NULL after a problem. */
@@ -234,6 +196,13 @@ static void size_pool(sweep_subject *subject)
     pool->jobs = (uint32_t)fmax(1, jobs);
 }
 
+static void begin_stage(sweep_subject *subject, const char *stage, const char *advice)
+{
+    progress_begin(&subject->pool->progress,
+                   subject->bulletin.is_quiet || subject->options->uses_slurm ? NULL : stage, 0);
+    subject->pool->progress.advice = advice;
+}
+
 static bool make_all(sweep_subject *subject, problem *found)
 {
     subject->longest_batch = (uint32_t)fmin(LONGEST_BATCH, store_load_probe(subject->store));
@@ -241,9 +210,9 @@ static bool make_all(sweep_subject *subject, problem *found)
     if (!(subject->plain = first_plain_run(subject, found)))
         return false;
     subject->program.plain = subject->plain->cost;
-    if (is_new && !subject->options->uses_slurm && subject->plain->outcome == RUN_OK &&
-        subject->plain->cost.seconds > SECONDS_WORTH_A_FORECAST)
-        forecast(subject);
+    if (is_new)
+        bulletin_forecast(subject);
+    begin_stage(subject, "the baseline", NULL);
     if (!(subject->baseline = find_baseline(subject, found)))
         return false;
     learn_from_baseline(&subject->program, subject->baseline);
@@ -265,7 +234,10 @@ static bool make_all(sweep_subject *subject, problem *found)
 
 bool first_runs_make(sweep_subject *subject, problem *found)
 {
-    progress_begin(&subject->pool->progress, "the first runs", 0);
+    begin_stage(subject, "the first run",
+                subject->options->timeout > 0 ? NULL
+                                              : "waiting for the first plain run to end, with no time limit; "
+                                                "if the program may hang, pass --timeout SECONDS");
     bool is_made = make_all(subject, found);
     progress_end(&subject->pool->progress);
     return is_made;

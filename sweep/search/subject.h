@@ -4,8 +4,19 @@
 
 #include "sweep/execute/pool.h"
 #include "sweep/model/description.h"
+#include "sweep/model/verdict.h"
 #include "sweep/store/runs.h"
 #include "sweep/symbols/symbols.h"
+
+/* For sweep/search/bulletin.h. Starts as all zeros. */
+typedef struct {
+    bool is_quiet;           /* the caller sets it, to have nothing said */
+    uint32_t runs_to_follow; /* those that are being made, unless something moves */
+    progress_line line;      /* between two stages */
+    verdict shown[RIFFLE_CONFIG_COUNT];
+    double next_look;
+    bool has_advised;
+} sweep_bulletin;
 
 typedef struct {
     const sweep_options *options;
@@ -22,6 +33,7 @@ typedef struct {
     bool has_shared_name;        /* such as a port, so that runs must go one at a time */
 
     repeat_list on_smaller_gpu; /* from blame_prepare: the launches of the first run of geometry, or none */
+    sweep_bulletin bulletin;
 } sweep_subject;
 
 #endif

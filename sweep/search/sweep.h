@@ -1,10 +1,11 @@
-/* Plans the rest of a sweep, and stores each run as it ends. */
+/* Makes the runs of a sweep that follow the first ones, and stores each run as it ends. */
 #ifndef RIFFLE_SEARCH_SWEEP_H
 #define RIFFLE_SEARCH_SWEEP_H
 
+#include "sweep/model/plan.h"
 #include "sweep/search/subject.h"
 
-/* Makes whichever of each configuration's runs from `begin` to before `end` are not stored yet. */
-bool sweep_make_runs(sweep_subject *subject, uint32_t begin, uint32_t end, problem *found);
+/* Makes whichever of those runs can be made, and are not stored yet. */
+bool sweep_make_runs(sweep_subject *subject, const run_ranges *ranges, problem *found);
 
 #endif

@@ -13,6 +13,7 @@ static const json_field description_fields[] = {
     FIELD(sweep_description, "command", command, 0),
     FIELD(sweep_description, "runs", runs, 0),
     FIELD_AS(sweep_description, "configurations", configs, &configs_form),
+    FIELD(sweep_description, "planned", is_planned, ABSENT_IF_ZERO),
     FIELD_AS(sweep_description, "policy", policy, NAME_BY(riffle_policy_name, RIFFLE_POLICY_REVERSE + 1)),
     FIELD_AS(sweep_description, "strategy", strategy, NAME_BY(riffle_strategy_name, RIFFLE_STRATEGY_COUNT),
              ABSENT_IF_ZERO),

@@ -211,6 +211,8 @@ static const json_field summary_fields[] = {
     FIELD(sweep_summary, "within_tolerance", conclusion.ruling.is_tolerated, 0),
     FIELD(sweep_summary, "worst", worst, NULL_IF_ZERO),
     FIELD(sweep_summary, "replay", replay, NULL_IF_ZERO),
+    FIELD(sweep_summary, "total_runs", total_runs, NULL_IF_ZERO),
+    FIELD(sweep_summary, "confidence", confidence, 0),
     FIELD(sweep_summary, "uses_gpu", uses_gpu, 0),
     FIELD_AS(sweep_summary, "covering_tolerance", advice.covering, &limit_form),
     FIELD(sweep_summary, "unused_tolerances", advice.unused, 0),
@@ -294,10 +296,22 @@ static json_t *publish(const json_form *form, const void *value, uint32_t sweep_
     return json;
 }
 
+/* Scripts know the configurations that they can ask for, so the joint runs stand apart. */
+static void move_joint_runs(json_t *json, const sweep_summary *summary)
+{
+    const config_summary *joint = LIST_FIND(each, summary->configs, each->config == RIFFLE_CONFIG_JOINT);
+    json_t *configs = json_object_get(json, "configurations");
+    json_object_set(json, "joint",
+                    joint ? json_array_get(configs, (size_t)(joint - summary->configs.items)) : json_null());
+    if (joint)
+        json_array_remove(configs, (size_t)(joint - summary->configs.items));
+}
+
 static json_t *publish_summary(const sweep_summary *summary)
 {
     uint32_t format = summary->description->format;
     json_t *json = publish(RECORD_OF(sweep_summary, summary_fields), summary, format);
+    move_joint_runs(json, summary);
     json_object_set_new(json, "sweep", form_write(&description_form, summary->description, format));
     /* The date is for the report alone, so that equal sweeps have equal summaries. */
     json_object_del(json_object_get(json, "sweep"), "started");

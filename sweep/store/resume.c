@@ -58,6 +58,7 @@ static json_t *make_origin(const sweep_options *options, const sweep_description
         json_object_del(fixed, free_keys[i]);
     if (description->multiprocessors.count == 0)
         json_object_set_new(fixed, "multiprocessors", json_null());
+    json_object_set_new(fixed, "planned", description->is_planned ? json_true() : json_null());
     if (description->watch.count == 0)
         json_object_set_new(fixed, "watch", json_null());
     FOR_EACH(output, options->outputs)
@@ -117,8 +118,11 @@ static char *find_change(const json_t *stored, const json_t *now)
     json_t *value;
     json_object_foreach(json_object_get(now, "options"), key, value) {
         const json_t *before = json_object_get(json_object_get(stored, "options"), key);
-        if (!json_equal(value, before ? before : json_null()))
-            return format_text("its %s differed", strcmp(key, "version") == 0 ? "version of riffle" : key);
+        if (json_equal(value, before ? before : json_null()))
+            continue;
+        return format_text("its %s differed", strcmp(key, "version") == 0   ? "version of riffle"
+                                              : strcmp(key, "planned") == 0 ? "command, --runs or --config"
+                                                                            : key);
     }
     json_object_foreach(json_object_get(stored, "files"), key, value) {
         char *path = path_of(key), *print = fingerprint(path), *shown = printable(path, strlen(path));

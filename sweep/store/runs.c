@@ -3,6 +3,7 @@
 #include "entropy/gmp/code.h"
 #include "sweep/model/options.h"
 #include "sweep/store/forms.h"
+#include "sweep/store/starts.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -146,6 +147,7 @@ const run *store_add_run(sweep_store *store, const run *ended)
         link_object(store, ended, "stdout", &ended->outputs.items[0].values);
     if (ended->errors.text[0])
         link_object(store, ended, "stderr", &ended->errors);
+    store_save_starts(store);
     /* Last: a folder without it is a run that never ended. The copy in memory is made from the same JSON, so a
      * sweep and a later report judge the same thing. */
     json_t *json = form_write(&run_form, ended, store->format);

@@ -24,13 +24,14 @@ enum { LOCK_TRIES = 100 };
  * as long as it holds any part of one, and holds all of it once it has probe.json. */
 static const char *const sweep_parts[] = {"probe.json", "origin.json",  "summary.json", "report.html",
                                           "blame.json", "worst-orders", STORE_PROPOSAL, STORE_GIVEN_TOLERANCES,
-                                          "runs",       "objects",      "sweep.json"};
+                                          "starts",     "runs",         "objects",      "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
 /* clang-format off */
 static const char own_paths[] =
     "^(" STAGING "/)?((sweep|origin|probe|slurm|summary|blame|(given-)?tolerances)\\.json|"
     "report\\.html|objects(/[0-9a-f]{32})?|"
+    "starts(/[0-9]+\\.json)?|"
     "worst-orders(/(index\\.json|[0-9]+\\.txt))?|"
     "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|"
     "^" STAGING "$|^" SCRATCH "(/[0-9-]+(/.*)?)?$";

@@ -33,6 +33,7 @@ typedef struct sweep_store {
     pthread_mutex_t lock; /* for the rest */
     problem failure;
     uint32_t scratch_prefix, scratch_count;
+    uint64_t starts, saved_starts;                     /* see sweep/store/starts.h */
     LIST(struct kept_run *) runs[RIFFLE_CONFIG_COUNT]; /* by index: see sweep/store/runs.h */
 } sweep_store;
 

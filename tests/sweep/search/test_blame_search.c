@@ -98,7 +98,8 @@ static void run_blame(simulation *sweep, faulty_program program)
                              &symbols, &pool,        .program.launcher = &launcher};
     problem found = {0};
     sweep_summary summary;
-    assert_true(first_runs_make(&subject, &found) && sweep_make_runs(&subject, 0, RUNS, &found));
+    run_ranges ranges = run_ranges_up_to(RUNS);
+    assert_true(first_runs_make(&subject, &found) && sweep_make_runs(&subject, &ranges, &found));
     assert_true(summary_make(&summary, &sweep->store, &description, &found));
     blame_free(&blame);
     blame = blame_make(&subject, &summary, &found);
