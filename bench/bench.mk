@@ -51,8 +51,9 @@ $(BUILD)/bench/long-log: bench/speed/long_log.c
 $(BUILD)/bench/gigabyte: bench/speed/gigabyte.c
 $(BUILD)/bench/late-difference: bench/speed/late_difference.c
 $(BUILD)/bench/allocations: bench/speed/allocations.c
+$(BUILD)/bench/relaxation: bench/speed/relaxation.c
 $(BUILD)/bench/threads: bench/speed/threads.c
-$(addprefix $(BUILD)/bench/,threads allocations regions large-output many-files drifts ordered-sums long-log gigabyte late-difference):
+$(addprefix $(BUILD)/bench/,threads allocations regions large-output many-files drifts ordered-sums long-log gigabyte late-difference relaxation):
 	@mkdir -p $(@D)
 	$(COMPILE) -fopenmp $< -lm -o $@
 
@@ -87,7 +88,7 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed threads allocations regions large-output many-files drifts ordered-sums histogram-omp spmv-omp long-log gigabyte late-difference terms exact-sum $(if $(NVCC),gigabyte-cuda kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed threads allocations regions large-output many-files drifts ordered-sums histogram-omp spmv-omp long-log gigabyte late-difference relaxation terms exact-sum $(if $(NVCC),gigabyte-cuda kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
@@ -100,6 +101,7 @@ bench: all $(SPEED_PROGRAMS)
 	$(if $(HDF5_FLAGS),/usr/bin/python3 bench/speed/containers.py $(BUILD))
 	bench/speed/racy.py $(BUILD)
 	bench/speed/first_difference.py $(BUILD)
+	bench/speed/verdicts.py $(BUILD)
 	bench/speed/proposals.py $(BUILD)
 	bench/speed/comparisons.py $(BUILD)
 	bench/speed/watching.py $(BUILD) heap

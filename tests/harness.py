@@ -127,6 +127,19 @@ def verdicts(summary):
     return {config["name"]: config["verdict"] for config in summary["configurations"]}
 
 
+PROGRESS = "will take about|^riffle: (so far, |to shorten it|waiting for the first plain run)"
+
+
+class Summary(dict):
+    """Equal to another that says the same, however often --resume, Slurm or --jobs had the program started for it."""
+
+    def __eq__(self, other):
+        return isinstance(other, dict) and {**self, "total_runs": None} == {**other, "total_runs": None}
+
+    def __ne__(self, other):
+        return not self == other
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="riffle-test-"))
@@ -162,10 +175,10 @@ class Case(unittest.TestCase):
         return self.sweep(*command, runs=runs, options=options, subcommand="blame", **more)
 
     def sweep(self, *command, runs=12, options=(), subcommand="run", **more):
-        """Returns the JSON summary, having checked that the exit status goes with its verdict."""
-        done = self.riffle(subcommand, "--json", "--runs", runs, *options, "--", *command, **more)
+        """Returns the JSON summary, having checked that the exit status goes with its verdict. `runs` may be None."""
+        done = self.riffle(subcommand, "--json", *(("--runs", runs) if runs else ()), *options, "--", *command, **more)
         self.assertIn(done.returncode, (0, 1, 3), done.stderr)
-        summary = json.loads(done.stdout)
+        summary = Summary(json.loads(done.stdout))
         expected = {"reproducible": 0, "untested": 3}.get(summary["verdict"], 0 if summary["within_tolerance"] else 1)
         self.assertEqual(done.returncode, expected, done.stdout)
         return summary
@@ -174,8 +187,8 @@ class Case(unittest.TestCase):
         self.assertEqual(summary["verdict"], verdict, json.dumps(summary["configurations"], indent=1))
 
     def assert_refused(self, done, *words, status=2):
-        """One line on standard error names the cause, beside at most the estimate of the time."""
-        lines = [line for line in done.stderr.splitlines() if "will take about" not in line]
+        """One line on standard error names the cause, beside what riffle says of its progress."""
+        lines = [line for line in done.stderr.splitlines() if not re.search(PROGRESS, line)]
         self.assertEqual((done.returncode, len(lines)), (status, 1), done.stderr + done.stdout)
         for word in words:
             self.assertIn(word, lines[0])

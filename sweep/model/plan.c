@@ -31,12 +31,13 @@ uint32_t run_ranges_longest(const run_ranges *ranges)
     return longest;
 }
 
-/* The parts take turns, so that the short ranges do not all go to one. */
+/* Ranges that are too short for all the parts go to different ones. */
 run_ranges run_ranges_share(const run_ranges *whole, uint32_t index, uint32_t count)
 {
     run_ranges share;
     for (riffle_config config = 0; config < RIFFLE_CONFIG_COUNT; config++) {
-        uint64_t length = whole->end[config] - whole->begin[config], part = (index + config) % count;
+        uint64_t length = whole->end[config] - whole->begin[config],
+ part = length < count ? (index + config) % count : index;
         share.begin[config] = whole->begin[config] + (uint32_t)(length * part / count);
         share.end[config] = whole->begin[config] + (uint32_t)(length * (part + 1) / count);
     }

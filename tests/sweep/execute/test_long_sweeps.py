@@ -8,7 +8,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import Case, hardships
+from harness import Case, Summary, hardships
 
 AMPLIFIED = ("--config", "2,3", "--threads", "1-12")
 
@@ -35,7 +35,7 @@ class Resuming(Case):
     def test_killed_at_50_moments_it_loses_no_run_and_gives_the_same_summary(self):
         arguments = ("run", "--json", "--runs", 6, *AMPLIFIED, "--resume", "--", hardships(), "drifts")
         began = time.monotonic()
-        unbroken = json.loads(self.riffle(*arguments).stdout)
+        unbroken = Summary(json.loads(self.riffle(*arguments).stdout))
         length, draw, stages = time.monotonic() - began, random.Random(1), set()
         for moment in range(50):
             shutil.rmtree(self.store)

@@ -76,8 +76,8 @@ class BadInput(Case):
         script = 'mount -t tmpfs -o size=$1 none disk || exit 77; shift; "$@"; status=$?; cp -a disk/out kept; exit $status'
         (self.folder / "disk").mkdir()
         for program in ((behaviours(), "drift"), (compiled("programs/marked.c"), "trials")):
-            done = self.start("unshare", "-rm", "sh", "-c", script, "sh", "800k", RIFFLE, "run", "--dir", "disk/out", "--",
-                              *program)
+            done = self.start("unshare", "-rm", "sh", "-c", script, "sh", "800k", RIFFLE, "run", "--runs", 59,
+                              "--dir", "disk/out", "--", *program)
             if done.returncode == 77 or "unshare" in done.stderr:
                 self.skipTest("needs leave to mount a small file system")
             self.assert_refused(done, "No space left on device")
