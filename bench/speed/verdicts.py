@@ -36,8 +36,8 @@ def run(command: list[str]) -> tuple[bytes, float, int]:
     return done.stdout, seconds, starts
 
 
-def measure(steps: int, words: list[str]) -> bool:
-    command = [PROGRAM, str(steps), *words]
+def measure(steps: int, words: str) -> bool:
+    command = [PROGRAM, str(steps), *words.split()]
     plain = [run(command)[1] for _ in range(PLAIN_RUNS)]
     printed, seconds, starts = run([str(BUILD / "bin/riffle"), "run", "--json", "--", *command])
     plain += [run(command)[1] for _ in range(PLAIN_RUNS)]
@@ -45,7 +45,7 @@ def measure(steps: int, words: list[str]) -> bool:
     verdict, cost = summary["verdict"], seconds / usual
     assert verdict == ("drifts" if "drifts" in words else "reproducible"), summary
     assert summary["total_runs"] == starts, (summary["total_runs"], starts)
-    print(f"| {' '.join(words) or 'steady'} | {usual:.2f} s | `{verdict}` | {summary['confidence']:.3f} | {starts} | "
+    print(f"| {words or 'steady'} | {usual:.2f} s | `{verdict}` | {summary['confidence']:.3f} | {starts} | "
           f"{cost:.1f} | {GOALS[verdict]} |", flush=True)
     return cost <= GOALS[verdict]
 
@@ -53,8 +53,8 @@ def measure(steps: int, words: list[str]) -> bool:
 def main() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGRTMIN])
     steps = round(TRIAL_STEPS * SECONDS / run([PROGRAM, str(TRIAL_STEPS)])[1])
-    print("| Program | A plain run | Verdict | Confidence | Starts | Cost in plain runs | Goal |\n|---|---|---|---|---|---|---|")
-    if not all([measure(steps, words) for words in ([], ["timed"], ["drifts"], ["drifts", "timed"])]):
+    print("| Program | A plain run | Verdict | Confidence | Starts | Cost in plain runs | Goal |\n" + "|---" * 7 + "|")
+    if not all([measure(steps, words) for words in ("", "timed", "drifts", "drifts timed")]):
         print("A goal was missed.")
 
 

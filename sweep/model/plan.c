@@ -37,7 +37,7 @@ run_ranges run_ranges_share(const run_ranges *whole, uint32_t index, uint32_t co
     run_ranges share;
     for (riffle_config config = 0; config < RIFFLE_CONFIG_COUNT; config++) {
         uint64_t length = whole->end[config] - whole->begin[config],
- part = length < count ? (index + config) % count : index;
+                 part = length < count ? (index + config) % count : index;
         share.begin[config] = whole->begin[config] + (uint32_t)(length * part / count);
         share.end[config] = whole->begin[config] + (uint32_t)(length * (part + 1) / count);
     }

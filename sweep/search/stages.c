@@ -122,7 +122,7 @@ static uint32_t runs_to_explain(const evidence *seen, riffle_config config)
                     each->verdict == joint->verdict &&
                     each->exceeds_tolerance == joint->farthest->exceeds_tolerance;
     }
-    uint32_t runs = larger(TEAMS_OF_ALL_SIZES, TRIES_PER_SHOWING * joint->runs / showings);
+    uint32_t runs = larger(TEAMS_OF_ALL_SIZES, TRIES_PER_SHOWING * joint->runs / larger(1, showings));
     /* Its own runs come to that run's geometry no later than this. */
     return config == RIFFLE_CONFIG_GEOMETRY ? larger(runs, joint->worst->index + 2) : runs;
 }

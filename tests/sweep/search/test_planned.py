@@ -42,7 +42,7 @@ class Planned(Case):
         return json.loads((self.store / "summary.json").read_text()), starts
 
     def test_a_pass_rests_on_joint_runs_and_counts_every_start(self):
-        command = ("--", relaxation(), 0, "timed")
+        command = ("--", relaxation(), 1, "timed")
         summary, starts = self.count_starts(*command)
         self.assertEqual((summary["verdict"], summary["joint"]["runs"], summary["total_runs"]), ("reproducible", 59, starts))
         self.assertLessEqual(starts, 69)
