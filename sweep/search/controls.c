@@ -173,6 +173,18 @@ static bool differs_by_chance(const control_plan *plan)
     return differs;
 }
 
+/* Among the many values of a binary output, some pass for timers in a few runs. */
+static bool has_binary_timers(const control_plan *plan)
+{
+    clock_experiment experiment = proof_find_controls(plan->subject->store, &plan->runs);
+    timer_findings found = timers_find(&experiment, &plan->filter);
+    bool has_any = false;
+    for (size_t i = 0; i < found.count; i++)
+        has_any |= bit_set_size(&found.outputs[i].bytes) > 0;
+    timers_free(&found);
+    return has_any;
+}
+
 /* More rounds keep chance from passing for a timer, and so for no difference. With no tolerance, one that is
  * there already settles the verdict, and blame on a GPU goes by its repeated launches. */
 static bool has_verdict_for_blame(const control_plan *plan)
@@ -180,7 +192,8 @@ static bool has_verdict_for_blame(const control_plan *plan)
     const sweep_subject *subject = plan->subject;
     const sweep_options *options = subject->options;
     return subject->is_for_blame && subject->baseline->saw & RIFFLE_SAW_CUDA && options->tolerance < 0 &&
-           options->absolute_tolerance < 0 && !options->tolerances_file && differs_by_chance(plan);
+           options->absolute_tolerance < 0 && !options->tolerances_file && !has_binary_timers(plan) &&
+           differs_by_chance(plan);
 }
 
 static void prove_timers(control_plan *plan)
