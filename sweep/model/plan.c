@@ -2,13 +2,18 @@
 
 #include "scheduler/shuffle.h"
 
-enum { LARGEST_DEFAULT_TEAM = 256, FEWEST_MULTIPROCESSORS = 8, MOST_WORKER_PROCESSES = 16 };
+enum {
+    LARGEST_COMMON_TEAM = 64,
+    LARGEST_DEFAULT_TEAM = 256,
+    FEWEST_MULTIPROCESSORS = 8,
+    MOST_WORKER_PROCESSES = 16
+};
 
 /* Real machines' sizes and awkward ones, mixed so that even a short sweep spans the range. */
 static const uint32_t first_teams[] = {16, 1,  3,  64, 2,  4,  256, 7,  32, 12, 5,  128, 6,   9,  24,
                                        48, 10, 96, 13, 17, 20, 28,  33, 40, 56, 72, 112, 192, 11, 14};
 
-_Static_assert(COUNT_OF(first_teams) == PLAN_USUAL_TEAMS, "a planned sweep tries them all");
+_Static_assert(COUNT_OF(first_teams) == PLAN_USUAL_TEAMS, "plan.h counts them");
 
 /* Runs of two geometries cannot be compared in everything, so one joint run in this many keeps the baseline's.
  */
@@ -164,13 +169,19 @@ static uint32_t default_team(uint64_t seed, uint32_t index)
             return *team + 1;
 }
 
-/* A process for each core takes far more memory than a thread does. And a joint run is new whatever its team,
- * so once the usual sizes are through, it takes those that cost least. */
+/* A run's time grows with its team. A joint run is new whatever its team, so it leaves out most large ones. */
+static bool is_too_dear_for_joint_run(uint64_t seed, uint32_t index)
+{
+    uint32_t team = default_team(seed, index);
+    return index >= PLAN_USUAL_TEAMS || (team > LARGEST_COMMON_TEAM && team != LARGEST_DEFAULT_TEAM);
+}
+
+/* A process for each core takes far more memory than a thread does. */
 static uint32_t team_for(const riffle_token *token, const run *baseline, uint64_t seed, uint32_t index)
 {
     bool has_workers = baseline->saw & RIFFLE_SAW_CORE_QUERY && !baseline->ranks &&
                        baseline->processes.count > baseline->token.team;
-    if (!has_workers && (token->config != RIFFLE_CONFIG_JOINT || index < PLAN_USUAL_TEAMS))
+    if (!has_workers && !(token->config == RIFFLE_CONFIG_JOINT && is_too_dear_for_joint_run(seed, index)))
         return default_team(seed, index);
     index %= MOST_WORKER_PROCESSES - 1;
     for (uint32_t place = 0;; place++)

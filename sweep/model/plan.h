@@ -5,7 +5,7 @@
 #include "sweep/model/options.h"
 #include "sweep/model/run.h"
 
-/* The default teams that come first, and that every planned sweep tries. */
+/* The default teams that come first. The rest are drawn. */
 enum { PLAN_USUAL_TEAMS = 30 };
 
 /* For each configuration, its runs from `begin` to before `end`. */

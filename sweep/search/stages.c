@@ -6,11 +6,12 @@
 #include <math.h>
 
 /* A configuration *leads* if the sweep's confidence rests on it. As a rule only the joint runs do. These are
- * its runs in the first stage, in the second while nothing moves, and the fewest that measure a drift. */
-enum { FIRST_LOOK = 4, SECOND_LOOK = 20, RUNS_OF_DRIFT = 8 };
+ * its runs in the first stage, in the second while nothing moves, and the fewest that measure a drift, which
+ * come as far as the largest team. */
+enum { FIRST_LOOK = 4, SECOND_LOOK = 20, RUNS_OF_DRIFT = 7 };
 
-/* A verdict at 95% has room for about 68 starts, and plain reruns get what the baseline's controls leave. */
-enum { PLAIN_RUNS_AND_BASELINES = 6, FEWEST_PLAIN_RUNS = 2 };
+/* A verdict at 95% has room for about 67 starts, and plain reruns get what the baseline's controls leave. */
+enum { PLAIN_RUNS_AND_BASELINES = 5, FEWEST_PLAIN_RUNS = 2 };
 
 /* The default teams start 16, 1, 3, 64, 2, 4, 256, 7. */
 enum { TEAMS_ON_BOTH_SIDES = 2, TEAMS_UP_TO_FOUR = 6, TEAMS_OF_ALL_SIZES = 8 };

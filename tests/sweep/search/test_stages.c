@@ -64,7 +64,7 @@ static bool simulate(run_result *last, const run_try *try, problem *found)
     double value = 1;
     if (riffle_token_varies(token, program->drifts_with))
         value += 1e-12 *
-                 (program->drift_keeps_growing ? pow(2, fmin(index, 15)) : (double)(1 + token->seed % 4) / 4);
+                 (program->drift_keeps_growing ? pow(2, fmin(index, 13)) : (double)(1 + token->seed % 4) / 4);
     object_writer writer = object_begin(program->store);
     object_append(&writer, &value, sizeof value);
     LIST_ADD(made->outputs, (run_output){.kind = OUTPUT_RESULT,
@@ -139,9 +139,9 @@ static bool has_note(const char *words)
     return LIST_FIND(each, summary.conclusion.notes, strstr(*each, words));
 }
 
-SIMULATION(a_steady_program_passes_at_95_percent_in_68_starts)
+SIMULATION(a_steady_program_passes_at_95_percent_in_67_starts)
 {
-    assert_in_range(plan(sweep, (modelled_program){0}), RUNS, 68);
+    assert_in_range(plan(sweep, (modelled_program){0}), RUNS, 67);
     assert_int_equal(summary.conclusion.ruling.verdict, VERDICT_REPRODUCIBLE);
     assert_true(summary.confidence >= 0.95);
     assert_int_equal(row(RIFFLE_CONFIG_JOINT)->runs, RUNS);
@@ -150,15 +150,15 @@ SIMULATION(a_steady_program_passes_at_95_percent_in_68_starts)
     assert_true(fabs(row(RIFFLE_CONFIG_SCHEDULE)->confidence - 0.05) < 1e-12);
 }
 
-SIMULATION(a_drift_is_traced_to_its_source_in_23_starts)
+SIMULATION(a_drift_is_traced_to_its_source_in_21_starts)
 {
     for (riffle_config source = RIFFLE_CONFIG_GEOMETRY; source < RIFFLE_CONFIG_JOINT; source++) {
         modelled_program program = {riffle_config_sources(source), .also_saw = RIFFLE_SAW_LOOP};
-        assert_in_range(plan(sweep, program), 1, 23);
+        assert_in_range(plan(sweep, program), 1, 21);
         for (riffle_config config = RIFFLE_CONFIG_REPEAT; config < RIFFLE_CONFIG_JOINT; config++)
             assert_int_equal(row(config)->ruling.verdict,
                              config == source ? VERDICT_DRIFTS : VERDICT_REPRODUCIBLE);
-        assert_true(summary.confidence < 0.34);
+        assert_true(summary.confidence < 0.31);
         assert_false(has_note("joint"));
     }
 }
@@ -166,7 +166,7 @@ SIMULATION(a_drift_is_traced_to_its_source_in_23_starts)
 SIMULATION(a_drift_is_measured_until_it_stops_growing)
 {
     plan(sweep, (modelled_program){RIFFLE_SOURCE_SCHEDULE, .drift_keeps_growing = true});
-    assert_int_equal(row(RIFFLE_CONFIG_JOINT)->runs, 32);
+    assert_int_equal(row(RIFFLE_CONFIG_JOINT)->runs, 28);
 }
 
 SIMULATION(a_tolerated_drift_gets_all_the_joint_runs)
@@ -282,8 +282,8 @@ SIMULATION(a_fault_in_5_percent_of_one_configuration_is_found_as_often_as_stated
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_simulated(a_steady_program_passes_at_95_percent_in_68_starts),
-        cmocka_unit_test_simulated(a_drift_is_traced_to_its_source_in_23_starts),
+        cmocka_unit_test_simulated(a_steady_program_passes_at_95_percent_in_67_starts),
+        cmocka_unit_test_simulated(a_drift_is_traced_to_its_source_in_21_starts),
         cmocka_unit_test_simulated(a_drift_is_measured_until_it_stops_growing),
         cmocka_unit_test_simulated(a_tolerated_drift_gets_all_the_joint_runs),
         cmocka_unit_test_simulated(a_fault_that_needs_two_sources_is_reported_with_a_token_that_shows_it),
