@@ -10,6 +10,9 @@
 
 #define RIFFLE_TWIN_SUFFIX "$riffle1"
 
+/* In place of that, on a kernel's twin whose parameter has a shortcut behind its mapping. */
+#define RIFFLE_QUICK_TWIN_SUFFIX "$riffle2"
+
 /* Names a global beside each kernel, and each function that other files may call. It holds 32 bits of traits,
  * and then the names of the functions in other files that it reaches, each ended by a NUL. */
 #define RIFFLE_ABOUT_SUFFIX "$riffle1$about"
@@ -92,6 +95,43 @@ enum { RIFFLE_WARP_TABLES = 8, RIFFLE_MOST_WARPS = 32 };
 typedef struct {
     RIFFLE_MAPPING_FIELDS(RIFFLE_DECLARE_FIELD)
 } riffle_twin_mapping;
+
+/* Up to 2^19 blocks are looked up as a group and a member of it. */
+enum { RIFFLE_SHORTCUT_GROUPS = 512, RIFFLE_SHORTCUT_MEMBERS = 1024 };
+
+/* A block takes the shortcut unless its number is below `first`, or has none of the bits of `mask`. */
+typedef struct {
+    uint32_t first, mask;
+} riffle_twin_gate;
+
+typedef struct {
+    uint32_t magic, shift, negated, unused;
+} riffle_block_divisor;
+
+typedef struct {
+    uint32_t magic, negated;
+} riffle_thread_divisor;
+
+/* The same mapping, in the form that interposer/ptx/shortcut.ptx reads fastest: in pairs. There is a gate for
+ * each number of axes that a twin reads of its grid and of its block. A rotation adds whichever of its two
+ * words gives the lower sum, and the walk goes on until it is below `limit`. */
+/* clang-format off */
+#define RIFFLE_SHORTCUT_FIELDS(X) \
+    X(riffle_twin_gate, gates, [3][3]) X(uint32_t, first_rotation, [2]) X(uint32_t, last_rotation, [2]) \
+    X(uint32_t, limit, ) X(uint32_t, shuffles_lanes, ) X(uint32_t, thread_strides, [2]) \
+    X(riffle_thread_divisor, thread_divisors, [2]) X(riffle_block_divisor, block_divisors, [2]) \
+    X(uint16_t, groups, [RIFFLE_SHORTCUT_GROUPS]) X(uint16_t, members, [RIFFLE_SHORTCUT_MEMBERS])
+/* clang-format on */
+
+typedef struct {
+    RIFFLE_SHORTCUT_FIELDS(RIFFLE_DECLARE_FIELD)
+} riffle_twin_shortcut;
+
+/* The driver copies as much of this as the twin takes. */
+typedef struct {
+    riffle_twin_mapping mapping;
+    riffle_twin_shortcut shortcut;
+} riffle_twin_parameter;
 
 /* What a launch's exact atomics have met: the bits of floats, and then of doubles. */
 typedef struct {

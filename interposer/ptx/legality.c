@@ -38,6 +38,8 @@ static const char cudas_own[] =
     "cudaCGGetSize cudaCGSynchronize cudaCGSynchronizeGrid cudaGridDependencySynchronize "
     "cudaTriggerProgrammaticLaunchCompletion";
 
+enum { USUAL_PARAMETER_BYTES = 4096 };
+
 enum { KEEPS_ALL_THREADS = RIFFLE_TRAIT_KEEPS_LANES | RIFFLE_TRAIT_KEEPS_WARPGROUPS };
 
 bool ptx_naps_after(const ptx_token *opcode)
@@ -191,12 +193,19 @@ static uint64_t parameter_bytes(const ptx_function *kernel)
     return bytes;
 }
 
+/* Whatever the version of PTX, since older GPUs take no more. */
+bool ptx_has_room_for_shortcut(const ptx_function *kernel)
+{
+    return parameter_bytes(kernel) + sizeof(riffle_twin_parameter) <= USUAL_PARAMETER_BYTES;
+}
+
 static uint32_t traits_as_kernel(const ptx_module *module, const ptx_function *kernel)
 {
     uint32_t traits = kernel->traits & ~(uint32_t)(PTX_TRAIT_POINTER_CALL | PTX_TRAIT_POLLS);
     if (ptx_find(kernel->directives, kernel->body, ".blocksareclusters"))
         traits |= RIFFLE_TRAIT_FIXED_BLOCK;
-    if (parameter_bytes(kernel) + sizeof(riffle_twin_mapping) > (module->version >= 81 ? 32764 : 4096))
+    if (parameter_bytes(kernel) + sizeof(riffle_twin_mapping) >
+        (module->version >= 81 ? 32764 : USUAL_PARAMETER_BYTES))
         traits |= RIFFLE_TRAIT_NO_ROOM;
     if (ptx_contains(kernel->name, "riffle_shuffle_ riffle_announce_") ||
         (traits & (RIFFLE_TRAIT_USES_MACROS | RIFFLE_TRAIT_READS_INDEX | RIFFLE_TRAIT_CALLS_OUT)) ==

@@ -157,6 +157,8 @@ uint32_t ptx_isolate(FILE *out, const ptx_loaded_kernel *kernel);
 /* Sets every function's traits. `is_relocatable` where other files may be linked with this one. */
 void ptx_legality_decide(const ptx_module *module, bool is_relocatable);
 
+bool ptx_has_room_for_shortcut(const ptx_function *kernel);
+
 #define PTX_INDICES "%tid.x %tid.y %tid.z %ctaid.x %ctaid.y %ctaid.z"
 
 /* A twin naps before every atomic, and after these. */
@@ -172,6 +174,9 @@ bool ptx_is_called_as_twin(const ptx_function *function);
 
 extern const char ptx_prologue[], ptx_nap[];
 void ptx_write_snippet(FILE *out, const char *snippet);
+
+/* Before the prologue. It serves launches that use no more than so many axes, each from 1 to 3. */
+void ptx_write_shortcut(FILE *out, uint32_t grid_axes, uint32_t block_axes, bool may_move_lanes);
 
 /* The addition itself must follow, and then this. */
 void ptx_write_exact_add(FILE *out, const ptx_float_add *add);

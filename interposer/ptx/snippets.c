@@ -7,6 +7,8 @@
 #include <string.h>
 
 RIFFLE_EMBED(ptx_prologue, "interposer/ptx/prologue.ptx");
+RIFFLE_EMBED(ptx_shortcut, "interposer/ptx/shortcut.ptx");
+RIFFLE_EMBED(ptx_shortcut_step, "interposer/ptx/shortcut_step.ptx");
 RIFFLE_EMBED(ptx_nap, "interposer/ptx/nap.ptx");
 RIFFLE_EMBED(ptx_exact_add, "interposer/ptx/exact_add.ptx");
 RIFFLE_EMBED(ptx_store_early, "interposer/ptx/store_early.ptx");
@@ -61,11 +63,29 @@ static void write_snippet(FILE *out, const char *text, const blank *blanks)
     }
 }
 
+#define IN_MAPPING(type, field, shape) {#field, .number = offsetof(riffle_twin_parameter, mapping.field)},
+#define IN_SHORTCUT(type, field, shape) {#field, .number = offsetof(riffle_twin_parameter, shortcut.field)},
+
 void ptx_write_snippet(FILE *out, const char *snippet)
 {
-#define OFFSET_OF_WORD(type, word, shape) {#word, .number = offsetof(riffle_twin_mapping, word)},
-    static const blank offsets[] = {RIFFLE_MAPPING_FIELDS(OFFSET_OF_WORD){0}};
+    static const blank offsets[] = {RIFFLE_MAPPING_FIELDS(IN_MAPPING){0}};
     write_snippet(out, snippet, offsets);
+}
+
+void ptx_write_shortcut(FILE *out, uint32_t grid_axes, uint32_t block_axes, bool may_move_lanes)
+{
+    size_t gate = (grid_axes - 1) * 3 + block_axes - 1;
+    const blank blanks[] = {
+        {"grid_axes", .number = grid_axes},
+        {"block_axes", .number = block_axes},
+        {"may_move_lanes", .number = may_move_lanes},
+        {"gate", .number = offsetof(riffle_twin_parameter, shortcut.gates) + gate * sizeof(riffle_twin_gate)},
+        RIFFLE_MAPPING_FIELDS(IN_MAPPING) RIFFLE_SHORTCUT_FIELDS(IN_SHORTCUT){0}};
+    write_snippet(out, ptx_shortcut, blanks);
+    write_snippet(out, ptx_shortcut_step, blanks);
+    fputs("$riffle_step:", out);
+    write_snippet(out, ptx_shortcut_step, blanks);
+    fputs("bra.uni $riffle_step;\n$riffle_special:\n}", out);
 }
 
 void ptx_write_exact_add(FILE *out, const ptx_float_add *add)

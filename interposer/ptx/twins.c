@@ -153,13 +153,33 @@ static void write_taking_of_mapped(FILE *out)
     fputs("setp.ne.u32 %riffle_may_nap, %riffle_naps, 0;\n", out);
 }
 
+/* How many axes its launches are likely to use. Only the twin's speed depends on this. */
+static uint32_t axes_read(const writer *state, const ptx_function *kernel, const char *y, const char *z)
+{
+    for (ptx_statement statement = {0}; ptx_next_statement(&statement, kernel);) {
+        const ptx_function *called = ptx_module_find(state->module, statement.callee);
+        if (called && ptx_is_called_as_twin(called))
+            return 3;
+    }
+    return ptx_find(kernel->body, kernel->end, z) ? 3 : ptx_find(kernel->body, kernel->end, y) ? 2 : 1;
+}
+
+static void write_prologue(writer *state, const ptx_function *kernel)
+{
+    if (ptx_has_room_for_shortcut(kernel))
+        ptx_write_shortcut(state->out, axes_read(state, kernel, "%ctaid.y", "%ctaid.z"),
+                           axes_read(state, kernel, "%tid.y", "%tid.z"),
+                           !(kernel->traits & RIFFLE_TRAIT_KEEPS_LANES));
+    ptx_write_snippet(state->out, ptx_prologue);
+}
+
 static void write_body(writer *state, const ptx_function *function)
 {
     insert_after(state, function->body,
                  "\n.reg .pred %riffle_may_nap;\n.reg .b32 %riffle_late_stores, %riffle_held, " EACH_MAPPED(
                      "%riffle_", ", ") ";\n");
     if (ptx_is_kernel(function))
-        ptx_write_snippet(state->out, ptx_prologue);
+        write_prologue(state, function);
     else
         write_taking_of_mapped(state->out);
     const ptx_token *done = function->body;
@@ -234,13 +254,13 @@ static void write_limits(writer *state, const ptx_function *kernel)
 static void write_kernel(writer *state, const ptx_function *kernel)
 {
     const ptx_token *last = kernel->directives - 1;
-    bool has_list = last != kernel->name;
+    bool has_list = last != kernel->name, is_quick = ptx_has_room_for_shortcut(kernel);
     state->copied = kernel->first->start;
-    insert_after(state, kernel->name, RIFFLE_TWIN_SUFFIX);
+    insert_after(state, kernel->name, is_quick ? RIFFLE_QUICK_TWIN_SUFFIX : RIFFLE_TWIN_SUFFIX);
     if (has_list)
         replace(state, last, ptx_is(last - 1, "(") ? "" : ", ");
     fprintf(state->out, "%s.param .align 8 .b8 riffle_words[%zu])", has_list ? "" : "(",
-            sizeof(riffle_twin_mapping));
+            is_quick ? sizeof(riffle_twin_parameter) : sizeof(riffle_twin_mapping));
     write_limits(state, kernel);
     write_body(state, kernel);
 }

@@ -59,4 +59,4 @@ class CMake(Case):
             target_sources(app PRIVATE kernel.cu)
             target_compile_options(app PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress=false>)
             set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 90)""")
-        self.assertIn(b".text._Z4fillPi$riffle1", (self.folder / "built/app").read_bytes())
+        self.assertIn(b".text._Z4fillPi$riffle2", (self.folder / "built/app").read_bytes())

@@ -103,6 +103,15 @@ static bool read_traits(riffle_kernel *kernel, const riffle_context *context, vo
     return is_known;
 }
 
+static void *function_beside(void *module, const char *name, const char *suffix)
+{
+    char *whole = joined(name, suffix);
+    void *function;
+    bool is_found = riffle_driver.cuModuleGetFunction(&function, module, whole) == 0;
+    free(whole);
+    return is_found ? function : NULL;
+}
+
 static void find_twin(riffle_kernel *kernel, const riffle_context *context, void *module, const char *name)
 {
     kernel->is_known = read_traits(kernel, context, module, name);
@@ -110,11 +119,10 @@ static void find_twin(riffle_kernel *kernel, const riffle_context *context, void
         module = riffle_twin_module_make(kernel, context, module, name);
         kernel->is_known = read_traits(kernel, context, module, name);
     }
-    char *twin = joined(name, RIFFLE_TWIN_SUFFIX);
-    if (!kernel->is_known || kernel->traits & RIFFLE_TRAITS_WITHOUT_TWIN ||
-        riffle_driver.cuModuleGetFunction(&kernel->twin, module, twin) != 0)
-        kernel->twin = NULL;
-    free(twin);
+    if (kernel->is_known && !(kernel->traits & RIFFLE_TRAITS_WITHOUT_TWIN)) {
+        void *quick = function_beside(module, name, RIFFLE_QUICK_TWIN_SUFFIX);
+        kernel->twin = quick ? quick : function_beside(module, name, RIFFLE_TWIN_SUFFIX);
+    }
     if (kernel->twin && kernel->cache_key)
         riffle_twin_module_recall(kernel);
     for (riffle_parameter next;

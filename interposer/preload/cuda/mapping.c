@@ -1,5 +1,6 @@
 #include "interposer/preload/cuda/twins.h"
 #include "interposer/preload/gpu/gpu.h"
+#include "scheduler/tables.h"
 
 enum {
     WARP = 32,
@@ -10,6 +11,7 @@ enum {
     CLOSE_WINDOW_NS = 4000,
     CLOSE_ONE_IN = 8,
     WARP_WINDOW_SHARE = 8,
+    NAPPING_ONE_IN = 64, /* as in prologue.ptx */
     STREAM_OF_LANES = RIFFLE_WARP_TABLES,
     STREAM_OF_CHOICES = STREAM_OF_LANES + 2
 };
@@ -127,4 +129,76 @@ uint32_t riffle_mapping_fill(riffle_twin_mapping *mapping, const riffle_twin_pla
     if (chosen & RIFFLE_AMPLIFIED_DELAYS && riffle_launch_is_delayed(plan->earlier_launches, choices >> 8))
         add_delays(mapping, plan, chosen & RIFFLE_AMPLIFIED_BLOCKS, choices);
     return possible;
+}
+
+static void copy_table(uint16_t *entries, uint32_t bits)
+{
+    const uint32_t *table = riffle_tables_order(0, UINT64_C(1) << bits).table;
+    for (uint32_t i = 0; bits > 0 && i < 1U << bits; i++)
+        entries[i] = (uint16_t)table[i];
+}
+
+static void count(uint16_t *entries, uint32_t length, bool is_reversed)
+{
+    for (uint32_t i = 0; i < length; i++)
+        entries[i] = (uint16_t)(is_reversed ? length - 1 - i : i);
+}
+
+static void set_rotation(uint32_t rotation[2], uint32_t by, uint32_t blocks)
+{
+    rotation[0] = by;
+    rotation[1] = by - blocks;
+}
+
+/* False where the shortcut's tables cannot hold the order. */
+static bool copy_block_order(riffle_twin_shortcut *shortcut, const riffle_twin_mapping *mapping)
+{
+    _Static_assert(RIFFLE_SHORTCUT_MEMBERS == 1 << RIFFLE_GROUP_BITS, "a shortcut has the mapping's groups");
+    const uint32_t room = RIFFLE_SHORTCUT_GROUPS * RIFFLE_SHORTCUT_MEMBERS;
+    uint32_t blocks = mapping->blocks, bits = bits_to_hold(blocks);
+    if (blocks > room || mapping->keeps_y_and_z)
+        return false;
+    if (!mapping->outer_table) {
+        bool is_reversed = mapping->direction != 1;
+        count(shortcut->groups, RIFFLE_SHORTCUT_GROUPS, is_reversed);
+        count(shortcut->members, RIFFLE_SHORTCUT_MEMBERS, is_reversed);
+        set_rotation(shortcut->last_rotation, is_reversed ? blocks - room : 0, 0);
+        shortcut->limit = room;
+        return true;
+    }
+    if (bits > RIFFLE_GROUP_BITS && mapping->inner_bits == 0)
+        return false;
+    uint32_t member_bits = bits < RIFFLE_GROUP_BITS ? bits : RIFFLE_GROUP_BITS;
+    copy_table(shortcut->members, member_bits);
+    copy_table(shortcut->groups, bits - member_bits);
+    set_rotation(shortcut->first_rotation, mapping->rotate_before, blocks);
+    set_rotation(shortcut->last_rotation, mapping->rotate_after, blocks);
+    shortcut->limit = blocks;
+    return true;
+}
+
+static uint32_t axes_used(const uint32_t size[3])
+{
+    return size[2] > 1 ? 3 : size[1] > 1 ? 2 : 1;
+}
+
+void riffle_shortcut_fill(riffle_twin_parameter *parameter, const riffle_twin_plan *plan)
+{
+    const riffle_twin_mapping *mapping = &parameter->mapping;
+    const uint32_t *grid = plan->shape.grid, *block = plan->shape.block;
+    riffle_twin_shortcut *shortcut = &parameter->shortcut;
+    *shortcut = (riffle_twin_shortcut){
+        .shuffles_lanes = mapping->moves_lanes,
+        .thread_strides = {block[0], block[0] * block[1]},
+        .thread_divisors = {{mapping->block_x_magic, -block[0]}, {mapping->block_y_magic, -block[1]}},
+        .block_divisors = {{mapping->grid_x_magic, mapping->grid_x_shift, -grid[0], 0},
+                           {mapping->grid_y_magic, mapping->grid_y_shift, -grid[1], 0}}};
+    bool moves_partial_warp = mapping->moves_lanes && block[0] * block[1] * block[2] % WARP != 0;
+    /* The blocks that pass the shortcut by read the GPU's tables, so the two must be of one trial. */
+    bool is_open = mapping->attended_blocks < mapping->blocks && !moves_partial_warp &&
+                   !(plan->runs_later && mapping->outer_table) && copy_block_order(shortcut, mapping);
+    riffle_twin_gate gate = {mapping->attended_blocks, mapping->nap_seed ? NAPPING_ONE_IN - 1 : UINT32_MAX};
+    for (uint32_t of_grid = axes_used(grid); is_open && of_grid <= 3; of_grid++)
+        for (uint32_t of_block = axes_used(block); of_block <= 3; of_block++)
+            shortcut->gates[of_grid - 1][of_block - 1] = gate;
 }

@@ -139,7 +139,7 @@ static bool list_arguments(riffle_twin_launch *launch)
     for (uint32_t i = 0; i < kernel->parameter_count; i++)
         launch->twin_arguments[i] =
             launch->given->arguments ? launch->given->arguments[i] : buffer + kernel->parameters[i].offset;
-    launch->twin_arguments[kernel->parameter_count] = &launch->mapping;
+    launch->twin_arguments[kernel->parameter_count] = &launch->parameter;
     return true;
 }
 
@@ -178,8 +178,16 @@ static bool make_plan(riffle_twin_plan *plan, const char **obstacle, const riffl
                                .policy = riffle_run_token()->policy,
                                .tables = context->tables,
                                .keeps_stores_in_place =
-                                   riffle_selection_get() && riffle_selection_get()->keeps_stores_in_place};
+                                   riffle_selection_get() && riffle_selection_get()->keeps_stores_in_place,
+                               .runs_later = given->kind != RIFFLE_LAUNCH_IN_STREAM};
     return true;
+}
+
+/* In a twin the macros are plain, and log nothing. So their silence is no gap in a kernel that has one. */
+static void drop_macros_log(void)
+{
+    if (riffle_open_launch.trace)
+        riffle_open_launch.trace->blocks.start = riffle_open_launch.trace->warps.start = 0;
 }
 
 static bool prepare(riffle_twin_launch *launch)
@@ -200,8 +208,10 @@ static bool prepare(riffle_twin_launch *launch)
     const riffle_token *token = riffle_run_token();
     uint64_t earlier = riffle_sites_visit(kernel->site);
     /* A plain rerun needs the twin only to log one order. */
-    if (token->config == RIFFLE_CONFIG_REPEAT && (earlier > 0 || kernel->is_unchecked))
+    if (token->config == RIFFLE_CONFIG_REPEAT && (earlier > 0 || kernel->is_unchecked)) {
+        drop_macros_log();
         return false;
+    }
 
     riffle_twin_plan plan;
     const char *obstacle = NULL;
@@ -210,12 +220,13 @@ static bool prepare(riffle_twin_launch *launch)
     plan.allowed = is_held(kernel, earlier) ? 0 : allowed_parts();
     plan.key = riffle_mix(riffle_mix(token->seed, kernel->site), earlier);
     plan.earlier_launches = earlier;
-    launch->amplified =
-        riffle_mapping_fill(&launch->mapping, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
-    riffle_exact_atomics_prepare(&launch->mapping, context, kernel, earlier);
-    riffle_context_name_launch(context, &launch->mapping, kernel->name);
+    riffle_twin_mapping *mapping = &launch->parameter.mapping;
+    launch->amplified = riffle_mapping_fill(mapping, &plan) & (plan.allowed ? plan.allowed : UINT32_MAX);
+    riffle_exact_atomics_prepare(mapping, context, kernel, earlier);
+    riffle_context_name_launch(context, mapping, kernel->name);
     if (earlier == 0)
-        riffle_context_add_log(context, &launch->mapping, kernel->name);
+        riffle_context_add_log(context, mapping, kernel->name);
+    riffle_shortcut_fill(&launch->parameter, &plan);
     return list_arguments(launch);
 }
 
@@ -242,8 +253,9 @@ bool riffle_twin_submit_aside(const riffle_driver_launch *given, uint64_t key)
         return false;
     plan.allowed = key ? allowed_parts() : 0;
     plan.key = key;
-    riffle_mapping_fill(&launch.mapping, &plan);
-    riffle_context_name_launch(context, &launch.mapping, launch.kernel->name);
+    riffle_mapping_fill(&launch.parameter.mapping, &plan);
+    riffle_context_name_launch(context, &launch.parameter.mapping, launch.kernel->name);
+    riffle_shortcut_fill(&launch.parameter, &plan);
     bool was_taken = given->submit(given, launch.kernel->twin, launch.twin_arguments, NULL) == 0;
     free(launch.twin_arguments);
     return was_taken;
@@ -251,10 +263,8 @@ bool riffle_twin_submit_aside(const riffle_driver_launch *given, uint64_t key)
 
 static void report(riffle_kernel *kernel, uint32_t amplified, bool has_many_blocks)
 {
-    /* In a twin the macros are plain, and log nothing. */
     riffle_open_launch.site.traits |= RIFFLE_SITE_HAS_TWIN;
-    if (riffle_open_launch.trace)
-        riffle_open_launch.trace->blocks.start = riffle_open_launch.trace->warps.start = 0;
+    drop_macros_log();
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
     if (amplified)
         riffle_record_saw(RIFFLE_SAW_MOVABLE_INDICES);
@@ -277,7 +287,7 @@ static void finish(riffle_twin_launch *launch, bool was_taken)
 {
     riffle_gpu_lock();
     if (was_taken)
-        report(launch->kernel, launch->amplified, launch->mapping.blocks > 1);
+        report(launch->kernel, launch->amplified, launch->parameter.mapping.blocks > 1);
     else
         give_up(launch, "the driver took it only without riffle's changes; launch smaller blocks");
     riffle_gpu_unlock();
@@ -295,7 +305,7 @@ uint32_t riffle_twin_submit(riffle_driver_launch *given)
     if (status == 0)
         finish(&launch, was_taken);
     if (was_taken && runs_now)
-        riffle_exact_atomics_follow(&launch.mapping, given->stream);
+        riffle_exact_atomics_follow(&launch.parameter.mapping, given->stream);
     free(launch.twin_arguments);
     return status;
 }

@@ -24,17 +24,21 @@ typedef struct {
     uint64_t earlier_launches; /* of this kernel */
     uint64_t tables;           /* their address on the GPU */
     bool keeps_stores_in_place;
+    bool runs_later; /* in a graph, and so perhaps under the tables of another trial */
 } riffle_twin_plan;
 
 /* Returns what such launches amplify, as riffle_amplified bits, whatever `allowed` says. */
 uint32_t riffle_mapping_fill(riffle_twin_mapping *mapping, const riffle_twin_plan *plan);
+
+/* Comes last, once the mapping is complete. Reads the host's permutation tables. */
+void riffle_shortcut_fill(riffle_twin_parameter *parameter, const riffle_twin_plan *plan);
 
 /* twins.c */
 
 typedef struct {
     const riffle_driver_launch *given;
     riffle_kernel *kernel;
-    riffle_twin_mapping mapping;
+    riffle_twin_parameter parameter;
     uint32_t amplified;
     void **twin_arguments; /* they point into this structure too, so it must not move */
 } riffle_twin_launch;

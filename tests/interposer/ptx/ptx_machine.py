@@ -3,6 +3,17 @@ import itertools
 import operator
 import re
 
+
+def pick_bytes(a, b, selectors):
+    """Each four bits name a byte or, with the highest set, its sign."""
+    picked = 0
+    for place in range(4):
+        selector = selectors >> 4 * place
+        byte = (b << 32 | a) >> 8 * (selector & 7) & 255
+        picked |= (255 * (byte >> 7) if selector & 8 else byte) << 8 * place
+    return picked
+
+
 ARITHMETIC = {
     "mov": lambda a: a,
     "cvt": lambda a: a,
@@ -18,7 +29,7 @@ ARITHMETIC = {
     "xor": operator.xor,
     "selp": lambda a, b, chooses_a: a if chooses_a else b,
     "activemask": lambda: 0,
-    "prmt": lambda a, b, byte: (b << 32 | a) >> 8 * byte & 255,
+    "prmt": pick_bytes,
 }
 
 
@@ -26,10 +37,10 @@ class Prologue:
     def __init__(self, ptx):
         self.words_size = int(re.search(r"riffle_words\[(\d+)\]", ptx).group(1))
         self.steps, self.labels = [], {}
-        for line in re.search(r"\n\{\n\.reg \.pred %riffle_p;\n(.*?)\n\}\n", ptx, re.S).group(1).splitlines():
+        for line in re.search(r"\.reg \.pred %riffle_may_nap;.*?\$riffle_mapped:", ptx, re.S).group().splitlines():
             if line.endswith(":"):
                 self.labels[line[:-1]] = len(self.steps)
-            elif not line.startswith((".reg", "bar.")):
+            elif line and not line.startswith((".reg", "bar.", ".pragma", "{", "}")):
                 guard, opcode, operands = re.fullmatch(r"(?:@(\S+) )?(\S+) (.*);", line).groups()
                 self.steps.append((guard, opcode.split("."), re.sub(r"[][{}]", "", operands).split(", ")))
 
@@ -45,7 +56,7 @@ class Prologue:
         while place < len(self.steps):
             guard, opcode, (target, *sources) = self.steps[place]
             place += 1
-            if (guard and not registers[guard]) or opcode[0] == "st":
+            if (guard and bool(registers[guard.lstrip("!")]) == guard.startswith("!")) or opcode[0] == "st":
                 continue
             if opcode[0] == "bra":
                 place = self.labels[target]

@@ -67,7 +67,7 @@ class Helper(Case):
     def test_a_twin_has_what_it_calls_in_other_files_and_no_variable_of_its_own(self):
         text = self.twin(*self.texts)
         names = bytes(map(int, re.search(r"riffle_variable_names\[\] = \{(.*?)\}", text).group(1).split(", ")))
-        self.assertEqual((names, re.findall(r"\.entry (\S+)\(", text)), (b"weights\0counter\0\0", ["k$riffle1"]))
+        self.assertEqual((names, re.findall(r"\.entry (\S+)\(", text)), (b"weights\0counter\0\0", ["k$riffle2"]))
         self.assertNotRegex(text, "counter|weights|12345")
         for part in (".maxnreg 40 ", "elsewheref$file1$riffle1", "$str$file1", "ld.global.nc.f32", "$riffle_watch:"):
             self.assertIn(part, text)

@@ -1,4 +1,6 @@
 """The PTX pass and its index arithmetic, on the host."""
+import functools
+import hashlib
 import itertools
 import random
 import re
@@ -14,6 +16,8 @@ LATE_STORES, ROUNDS_DIRECTED = 1 << 21, 1 << 24
 CALLS_OUT, BLOCK_SCOPE = 1 << 8, 1 << 22
 WAITS, TICKETS, SLOTS, MAY_FUSE, FIXED_BLOCK = (1 << bit for bit in range(25, 30))
 NOT_UNDERSTOOD, BY_POINTER, NO_ROOM = (1 << bit for bit in range(16, 19))
+BLOCKS, WARPS, LANES, DELAYS, ALL_PARTS = 1, 2, 4, 8, 15
+PARAMETER_SIZE = 3712
 HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
 
 
@@ -37,6 +41,17 @@ def traits(ptx):
 
 def each_index(size):
     return [index[::-1] for index in itertools.product(*map(range, size[::-1]))]
+
+
+def some_threads(grid, block):
+    chance = random.Random(3)
+    return [[tuple(int(chance.random() * size) for size in sizes) for sizes in (grid, block)] for _ in range(60)]
+
+
+@functools.lru_cache
+def prologue_for(grid_axes, block_axes, has_room=True):
+    body = f"mov.u32 a, %ctaid.{'xyz'[grid_axes - 1]}; mov.u32 b, %tid.{'xyz'[block_axes - 1]};"
+    return Prologue(rewritten(body, parameters="" if has_room else ".param .b8 large[1000]"))
 
 
 class Tokens(Case):
@@ -65,9 +80,10 @@ class Tokens(Case):
             ("mov.v4.u32 {a, b, c, d}, %tid;", NOT_UNDERSTOOD),
         ):
             ptx = rewritten(body)
-            self.assertEqual((traits(ptx), "k$riffle1(" in ptx), (expected, expected != NOT_UNDERSTOOD), body)
+            self.assertEqual((traits(ptx), "k$riffle2(" in ptx), (expected, expected != NOT_UNDERSTOOD), body)
         self.assertEqual(traits(rewritten("mov.u32 a, %tid.x;", name="_ZN3cub4scanEv")), READS)
         self.assertEqual(traits(rewritten("ret;", parameters=".param .b8 large[4000]")), NO_ROOM)
+        self.assertIn("k$riffle1(", rewritten("ret;", parameters=".param .b8 large[3500]"))
 
     def test_what_can_depend_on_the_order_of_threads(self):
         for body, expected in (
@@ -198,9 +214,10 @@ class Tokens(Case):
 
 
 class Arithmetic(Case):
-    def mapping(self, grid, block, policy=FISHER_YATES, key=0x9E3779B97F4A7C15, traits=0):
-        prologue = Prologue(rewritten("ret;"))
-        memory = memoryview(pass_driver("words", policy, key, traits, *grid, *block).stdout)
+    def mapping(self, grid, block, policy=FISHER_YATES, key=0x9E3779B97F4A7C15, traits=0, parts=ALL_PARTS,
+                in_graph=False, twin=(3, 3)):
+        prologue = prologue_for(*twin)
+        memory = memoryview(pass_driver("words", policy, key, traits, *grid, *block, parts, int(in_graph)).stdout)
 
         def run(block_index=(0, 0, 0), thread_index=(0, 0, 0)):
             special = {
@@ -208,13 +225,53 @@ class Arithmetic(Case):
                 for name, triple in (("ctaid", block_index), ("tid", thread_index), ("nctaid", grid), ("ntid", block))
                 for axis, value in zip("xyz", triple)
             }
-            registers = prologue.run(memory[:prologue.words_size], memory[prologue.words_size:], special)
+            registers = prologue.run(memory[:prologue.words_size], memory[PARAMETER_SIZE:], special)
             return (
                 *(tuple(registers[f"%riffle_{name}_{axis}"] for axis in "xyz") for name in ("ctaid", "tid")),
                 registers["waited"],
                 registers["%riffle_late_stores"],
+                registers["%riffle_naps"],
+                "%riffle_warp" not in registers,  # it took the shortcut
             )
         return run
+
+    def test_tokens_keep_their_orders(self):
+        """The digests are of twins that have no shortcut, as the first release made them."""
+        for grid, block, expected in (
+            ((300, 1, 1), (96, 1, 1), "b505f05d0788"),
+            ((41, 50, 1), (7, 9, 5), "bc33f8cc8c82"),
+            ((5000, 1, 1), (256, 1, 1), "5924c4435697"),
+            ((256, 1024, 1), (32, 8, 1), "4bf1303ba63f"),
+            ((70, 80, 90), (8, 4, 6), "0424016c801c"),
+            ((600000, 1, 1), (100, 1, 1), "5006904b7f0e"),
+        ):
+            for twin in ((3, 3), (3, 3, False)):
+                runs = [self.mapping(grid, block, policy, twin=twin) for policy in (FISHER_YATES, SATTOLO, REVERSE)]
+                found = [[run(*indices)[:2] for indices in some_threads(grid, block)] for run in runs]
+                self.assertEqual(hashlib.sha256(repr(found).encode()).hexdigest()[:12], expected, (grid, block, twin))
+
+    def test_the_shortcut_changes_nothing_and_is_taken_wherever_it_can_be(self):
+        line, plane, cube = (256, 1, 1), (24, 4, 1), (2, 1, 48)
+        for grid, block, axes, choices, is_open in (
+            ((1000, 1, 1), line, (1, 1), {}, True),
+            ((4097, 1, 1), line, (1, 1), {"policy": SATTOLO}, True),
+            ((2 ** 19, 1, 1), line, (2, 3), {"parts": BLOCKS | WARPS}, True),
+            ((1, 9001, 1), plane, (2, 2), {}, True),
+            ((31, 1, 999), cube, (3, 3), {"policy": REVERSE}, True),
+            ((3000, 1, 1), plane, (1, 2), {"parts": WARPS | LANES, "in_graph": True}, True),
+            ((9000, 1, 1), (100, 1, 1), (1, 1), {"traits": KEEPS_LANES}, True),
+            ((9000, 1, 1), (100, 1, 1), (1, 1), {}, False),
+            ((9000, 1, 1), line, (1, 1), {"in_graph": True}, False),
+            ((3000, 1, 1), line, (1, 1), {}, False),
+            ((2 ** 19 + 1, 1, 1), line, (1, 1), {}, False),
+            ((9000, 2, 1), line, (1, 3), {}, False),
+            ((9000, 1, 1), cube, (3, 2), {}, False),
+            ((70000, 65535, 1), line, (2, 1), {"policy": REVERSE}, False),
+        ):
+            quick, whole = (self.mapping(grid, block, twin=(*axes, has_room), **choices) for has_room in (True, False))
+            found, expected = ([run(*indices) for indices in some_threads(grid, block)] for run in (quick, whole))
+            self.assertEqual([each[:-1] for each in found], [each[:-1] for each in expected], (grid, block))
+            self.assertIn(sum(each[-1] for each in found), range(45, 61) if is_open else [0], (grid, block))
 
     def test_blocks_are_permuted(self):
         for grid, policy in itertools.product(

@@ -31,7 +31,7 @@ class Wrapper(Case):
         """In machine code, and in PTX."""
         code = (self.folder / path).read_bytes()
         return tuple(
-            len(re.findall(start + rb"_Z4fillPi\$riffle1" + end, code))
+            len(re.findall(start + rb"_Z4fillPi\$riffle2" + end, code))
             for start, end in ((rb"\0\.text\.", b"\0"), (rb"\.entry ", rb"\("))
         )
 
@@ -104,10 +104,10 @@ class Wrapper(Case):
                 env={"RIFFLE_KEEP_PTX": "1"},
             )
             ptx = (self.folder / "o.cubin.riffle.ptx").read_text()
-            kernels = re.findall(r"\.entry (\w+)\$riffle1\(", ptx)
+            kernels = re.findall(r"\.entry (\w+)\$riffle2\(", ptx)
             self.assertEqual(len(kernels), 11)
             self.assertTrue(
-                all(f".text.{name}$riffle1".encode() in (self.folder / "o.cubin").read_bytes() for name in kernels)
+                all(f".text.{name}$riffle2".encode() in (self.folder / "o.cubin").read_bytes() for name in kernels)
             )
             twins = re.sub(r"//.*|/\*.*?\*/|mov.u32 %riffle_[abc], \S+", "", ptx[ptx.index("$riffle1"):])
             self.assertNotRegex(twins, "%tid|%ctaid")
@@ -146,7 +146,7 @@ class Wrapper(Case):
         for flags in ((), ("-G",), ("-dc",)):
             self.nvcc("-arch=sm_90", *flags, "-cubin", "k.cu", env={"RIFFLE_KEEP_PTX": "1"})
             self.assertGreaterEqual((self.folder / "k.cubin.riffle.ptx").read_text().count("$riffle_added:"), 5)
-            self.assertIn(b".text._Z1kPfPd$riffle1", (self.folder / "k.cubin").read_bytes())
+            self.assertIn(b".text._Z1kPfPd$riffle2", (self.folder / "k.cubin").read_bytes())
 
     def test_riffles_declarations_agree_with_the_toolkit(self):
         done = self.start("nvcc", "-std=c++17", f"-I{ROOT}", "-c", TESTS / "interposer/preload/cuda/driver_layout.cu")

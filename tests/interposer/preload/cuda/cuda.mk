@@ -5,6 +5,7 @@ UNMARKED_SOURCES := tests/interposer/preload/cuda
 SAMPLE_CASES := $(patsubst tests/cases/cuda/%.cu,$(UNMARKED)/%,$(wildcard tests/cases/cuda/*.cu))
 PLAIN_NVCC = $(NVCC) -arch=$(CUDA_ARCH) $(NVCCFLAGS)
 UNMARKED_PROGRAMS := $(if $(NVCC),$(SAMPLE_CASES) $(addprefix $(UNMARKED)/,ordinary ordinary-plain launches launches-plain \
+    large_grids large_grids-plain \
                          launches-jit linked linked-plain half-linked mixed culprits copies without_ptx \
                          unbuilt unbuilt-plain unbuilt-cubin by_driver $(if $(SCANNER),found_loops)))
 RIFFLE_CC_PARTS := $(PTX_PASS) | all

@@ -60,6 +60,11 @@ class NoFalseAlarm(Twins):
         for policy in ("sattolo", "reverse"):
             self.check_against_plain_build("ordinary", runs=2, options=("--policy", policy))
 
+    def test_large_grids_whose_blocks_take_the_shortcut_or_pass_it_by(self):
+        for policy in ("fisher-yates", "sattolo", "reverse"):
+            kernels, gaps = self.check_against_plain_build("large_grids", runs=1, options=("--policy", policy))
+            self.assertEqual((list(kernels.values()), gaps), ([EVERYTHING] * 4, ""))
+
     def test_a_grid_of_over_two_billion_blocks(self):
         self.assertEqual(self.check_against_plain_build("ordinary", "huge", runs=1), ({"huge_grid": ["blocks"]}, ""))
 

@@ -70,7 +70,7 @@ class OnStandIn(Case):
         summary = self.sweep(*self.launching("plain", 500, "pointing", 2, "waiting", 500), runs=1,
                              options=("--config", "schedule", "--allow-gaps"))
         self.assertEqual((self.store / "runs/schedule-0000/stdout").read_text(),
-                         "launched plain$riffle1\nlaunched pointing\nlaunched waiting$riffle1\n")
+                         "launched plain$riffle2\nlaunched pointing\nlaunched waiting$riffle2\n")
         self.assertEqual({kernel["name"]: kernel["amplified"] for kernel in summary["kernels"]},
                          {"plain": ["blocks", "warps", "lanes", "delays"], "waiting": ["warps", "lanes", "delays"]})
         remarks = " ".join(summary["gaps"] + summary["not_tested"])
@@ -78,13 +78,13 @@ class OnStandIn(Case):
         self.assertIn("waiting: it may wait for lower-numbered blocks", remarks)
 
     def test_only_what_is_launched_is_compiled_and_only_once(self):
-        self.assertEqual(self.replay("plain", 2, "unused", 0, "plain", 3), (["plain$riffle1"] * 2, 1))
+        self.assertEqual(self.replay("plain", 2, "unused", 0, "plain", 3), (["plain$riffle2"] * 2, 1))
         (cached,) = self.folder.glob("cache/riffle/gpu/twins/*.ptx")
         cached.write_text(cached.read_text().replace("plain$", "other$"))
         self.assertEqual(self.replay("plain", 2), (["plain"], 1))
 
     def test_what_the_program_has_loaded_is_compiled_before_a_kernel_that_waits(self):
-        self.assertEqual(self.replay("unused", 0, "waiting", 1), (["waiting$riffle1"], 2))
+        self.assertEqual(self.replay("unused", 0, "waiting", 1), (["waiting$riffle2"], 2))
 
     def test_an_r1_token_has_no_twins_at_load_time(self):
         self.assertEqual(self.replay("plain", 2, version=1), (["plain"], 0))
