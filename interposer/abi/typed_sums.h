@@ -46,6 +46,33 @@ RIFFLE_INLINE riffle_gpu_sums *riffle_gpu_part(const riffle_acc *acc, uint32_t i
     return acc->slots <= RIFFLE_GPU_COMPLEX_SLOTS ? (riffle_gpu_sums *)behind : NULL;
 }
 
+/* The GPU makes atomics on one cache line in turn. So a sum of few slots has copies of its joint planes behind
+ * its two parts, over which a plane's terms are spread once it is busy. A bit in the real part's `formats` says
+ * that the runtime has made them. */
+enum { RIFFLE_HAS_COPIES = 1 << 30, RIFFLE_COPIES = 32, RIFFLE_MOST_COPIED_SLOTS = 1 << 12 };
+
+/* For each joint plane, its copies follow this. */
+typedef struct {
+    uint32_t is_busy[RIFFLE_JOINT_PLANES];
+} riffle_gpu_copies;
+
+/* Whole cache lines, so that the copies of one slot lie in different ones. */
+RIFFLE_INLINE uint64_t riffle_gpu_copy_cells(uint64_t slots)
+{
+    return (slots + 15) / 16 * 16;
+}
+
+RIFFLE_INLINE riffle_gpu_copies *riffle_gpu_copies_of(const riffle_acc *acc)
+{
+    return (riffle_gpu_copies *)(void *)((char *)acc->gpu + 2 * riffle_gpu_part_size(acc->slots));
+}
+
+RIFFLE_INLINE uint64_t *riffle_gpu_copy_of(const riffle_acc *acc, uint32_t joint, uint32_t copy)
+{
+    return (uint64_t *)(void *)(riffle_gpu_copies_of(acc) + 1) +
+           (joint * RIFFLE_COPIES + copy) * riffle_gpu_copy_cells(acc->slots);
+}
+
 RIFFLE_INLINE void riffle_exact_note_type(riffle_exact *real, uint32_t type, uint32_t is_total)
 {
     uint32_t formats = riffle_type_format(type) | (type & RIFFLE_TYPE_COMPLEX ? (uint32_t)RIFFLE_IN_PARTS : 0);

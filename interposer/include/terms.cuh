@@ -5,6 +5,14 @@
 #include "interposer/abi/typed_sums.h"
 #include "interposer/include/device.cuh"
 
+static __device__ inline uint32_t riffle_gpu_place_of_warp(void)
+{
+    uint32_t multiprocessor, warp;
+    asm("mov.u32 %0, %%smid;" : "=r"(multiprocessor));
+    asm("mov.u32 %0, %%warpid;" : "=r"(warp));
+    return multiprocessor + warp;
+}
+
 /* One atomic adds the value and counts it. Whoever carries out of either field makes up for it in the planes.
  */
 static __device__ inline void riffle_gpu_add_normal_float(riffle_acc acc, uint64_t slot, uint32_t bits)
@@ -15,6 +23,9 @@ static __device__ inline void riffle_gpu_add_normal_float(riffle_acc acc, uint64
     uint64_t value = (uint64_t)((bits & 0x7FFFFF) | 0x800000) << position % 32;
     riffle_exact *sums = &acc.gpu->sums;
     uint64_t *cell = riffle_exact_plane(sums, acc.slots, RIFFLE_PLANE_COUNT + joint) + slot;
+    uint32_t *is_busy = sums->formats & RIFFLE_HAS_COPIES ? &riffle_gpu_copies_of(&acc)->is_busy[joint] : NULL;
+    if (is_busy && *is_busy)
+        cell = riffle_gpu_copy_of(&acc, joint, riffle_gpu_place_of_warp() % RIFFLE_COPIES) + slot;
     uint64_t before = atomicAdd((unsigned long long *)cell, one_term + value);
     riffle_exact_raise(&acc.gpu->joint_used[joint]);
     uint32_t carry = (uint32_t)((before % one_term + value) / one_term);
@@ -22,6 +33,9 @@ static __device__ inline void riffle_gpu_add_normal_float(riffle_acc acc, uint64
         (before + one_term + value < before ? INT64_C(1) << (64 - RIFFLE_JOINT_VALUE_BITS) : 0) - carry;
     if (terms == 0)
         return;
+    /* Only now are there enough terms to be worth merging the copies. */
+    if (is_busy && terms > 0)
+        riffle_exact_raise(is_busy);
     riffle_exact_bump(sums, acc.slots, slot, riffle_joint_digit(joint) + 1,
                       carry << (RIFFLE_JOINT_VALUE_BITS - 32), 0);
     atomicAdd((unsigned long long *)riffle_exact_plane(sums, acc.slots, RIFFLE_PLANE_TERMS) + slot,

@@ -45,6 +45,12 @@ static void begin_keeping(riffle_acc *acc, const riffle_gpu_backend *backend, ri
     acc->kept = memory;
 }
 
+/* Of one joint plane. */
+static uint64_t size_of_copies(const riffle_acc *acc)
+{
+    return RIFFLE_COPIES * riffle_gpu_copy_cells(acc->slots) * sizeof(uint64_t);
+}
+
 void riffle_gpu_sums_begin(riffle_acc *acc, const char *name, const riffle_kept_terms *kept)
 {
     riffle_gpu_lock();
@@ -52,6 +58,9 @@ void riffle_gpu_sums_begin(riffle_acc *acc, const char *name, const riffle_kept_
     if (backend) {
         riffle_gpu *gpu = riffle_gpu_prepare(backend, true);
         uint64_t size = (acc->slots <= RIFFLE_GPU_COMPLEX_SLOTS ? 2 : 1) * riffle_gpu_part_size(acc->slots);
+        bool has_copies = acc->slots <= RIFFLE_MOST_COPIED_SLOTS;
+        if (has_copies)
+            size += sizeof(riffle_gpu_copies) + RIFFLE_JOINT_PLANES * size_of_copies(acc);
         char action[256];
         snprintf(action, sizeof action, "make sum \"%.128s\" on the GPU (%" PRIu64 " MiB)", name,
                  (size >> 20) + 1);
@@ -61,7 +70,8 @@ void riffle_gpu_sums_begin(riffle_acc *acc, const char *name, const riffle_kept_
         acc->gpu = memory;
         acc->device = gpu->schedule.device;
         riffle_gpu_require(backend, backend->zero(memory, size), action);
-        riffle_gpu_require(backend, backend->copy(&acc->gpu->id, &acc->id, sizeof acc->id), action);
+        riffle_gpu_sums header = {.id = acc->id, .sums.formats = has_copies ? RIFFLE_HAS_COPIES : 0};
+        riffle_gpu_require(backend, backend->copy(acc->gpu, &header, sizeof header), action);
         riffle_gpu_kept wish = riffle_kept_terms_of_kernels(kept);
         if (wish.room > 0)
             begin_keeping(acc, backend, wish);
@@ -87,13 +97,33 @@ static void add_joint_plane(riffle_exact *on_host, uint64_t slots, uint32_t join
     on_host->has_float_terms = true;
 }
 
+static void merge_copies(riffle_exact *on_host, const riffle_gpu_backend *backend, const riffle_acc *acc)
+{
+    const char *action = "read a sum from the GPU";
+    riffle_gpu_copies copies;
+    riffle_gpu_require(backend, backend->copy(&copies, riffle_gpu_copies_of(acc), sizeof copies), action);
+    for (uint32_t joint = 0; joint < RIFFLE_JOINT_PLANES; joint++) {
+        if (!copies.is_busy[joint])
+            continue;
+        uint64_t *cells = riffle_record_need(malloc(size_of_copies(acc)));
+        riffle_gpu_require(
+            backend, backend->copy(cells, riffle_gpu_copy_of(acc, joint, 0), size_of_copies(acc)), action);
+        for (uint32_t copy = 0; copy < RIFFLE_COPIES; copy++)
+            add_joint_plane(on_host, acc->slots, joint, cells + copy * riffle_gpu_copy_cells(acc->slots));
+        free(cells);
+    }
+}
+
 static bool merge(riffle_exact *on_host, const riffle_gpu_backend *backend, const riffle_acc *acc,
                   riffle_gpu_sums *part, uint32_t *formats)
 {
     const char *action = "read a sum from the GPU";
     riffle_gpu_sums header;
     riffle_gpu_require(backend, backend->copy(&header, part, sizeof header), action);
-    *formats |= header.sums.formats;
+    *formats |= header.sums.formats & ~(uint32_t)RIFFLE_HAS_COPIES;
+    /* A plane becomes busy only by overflowing its count. */
+    if (header.sums.formats & RIFFLE_HAS_COPIES && header.sums.plane_used[RIFFLE_PLANE_TERMS])
+        merge_copies(on_host, backend, acc);
     on_host->has_float_terms |= header.sums.has_float_terms;
     if (header.sums.has_bad_slot) {
         on_host->has_bad_slot = true;

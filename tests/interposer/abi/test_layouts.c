@@ -28,6 +28,9 @@ TEST(marked_programs_keep_their_layouts)
     assert_string_equal(RIFFLE_TYPED_SYMBOL, "riffle_typed_runtime_1");
     ASSERT_LAYOUT(riffle_typed_runtime, 40, fill_order, 32);
     assert_int_equal(riffle_gpu_part_size(10), 13208);
+    assert_int_equal(RIFFLE_HAS_COPIES, 1 << 30);
+    assert_int_equal(sizeof(riffle_gpu_copies), 72);
+    assert_int_equal(RIFFLE_COPIES * riffle_gpu_copy_cells(10), 512);
 }
 
 TEST(rewritten_loops_keep_their_layouts)
@@ -43,6 +46,9 @@ TEST(twins_keep_their_layouts)
 {
     assert_string_equal(RIFFLE_TWIN_SUFFIX, "$riffle1");
     ASSERT_LAYOUT(riffle_twin_mapping, 488, lanes, 424);
+    assert_string_equal(RIFFLE_QUICK_TWIN_SUFFIX, "$riffle2");
+    ASSERT_LAYOUT(riffle_twin_parameter, 3712, shortcut, 488);
+    ASSERT_LAYOUT(riffle_twin_shortcut, 3224, groups, 152);
     ASSERT_LAYOUT(riffle_twin_tally, 32, terms_digest, 16);
 }
 
