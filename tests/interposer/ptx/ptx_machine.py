@@ -49,6 +49,8 @@ class Prologue:
         registers, clock, place = {"riffle_words": 0, **special}, itertools.count(0, 1000), 0
 
         def value(operand):
+            if operand in registers:
+                return registers[operand]
             if operand == "%globaltimer_lo":
                 return next(clock)
             return sum(registers[part] if part in registers else int(part, 0) for part in operand.split("+"))
