@@ -1,6 +1,7 @@
 #include "plots/annotations.h"
 
 #include "common/command/sarif.h"
+#include "plots/gate_view.h"
 #include "plots/phrases.h"
 
 /* After one for each cause. */
@@ -55,12 +56,27 @@ static void add_culprit(sarif_log *log, const culprit *found, bool passes)
                                        phrase_depends_on(found).text, phrase_tolerated(found),
                                        or_empty(found->example), *first.text ? " First: " : "", first.text,
                                        *first.text ? "." : "", found->evidence, found->remedy);
-    sarif_add_result(log, found->cause, passes || found->is_tolerated ? "note" : "error", message,
-                     choose_place(found));
+    sarif_add_result(log, found->cause, passes || found->is_tolerated || found->is_accepted ? "note" : "error",
+                     message, choose_place(found));
     FOR_EACH(frame, found->stack)
         sarif_add_related(log, phrase_frame(frame).text, place_of(frame));
     FOR_EACH(each, found->races)
         add_accesses(log, each);
+}
+
+/* Blame has annotated its culprits itself. */
+static void add_new_findings(sarif_log *log, const sweep_summary *summary)
+{
+    FOR_EACH(each, summary->gate->findings) {
+        if (each->status != FINDING_NEW ||
+            (summary->blame && LIST_FIND(found, summary->blame->culprits,
+                                         source_places_share_line(&found->site.place, &each->site.place))))
+            continue;
+        SCOPED char *message =
+            format_text("A new finding, %s: %s.", phrase_finding(each).text, phrase_finding_story(each).text);
+        sarif_add_result(log, each->is_race ? CAUSE_RACE : RULE_FOR_VERDICT, "error", message,
+                         place_of(&each->site.place));
+    }
 }
 
 void annotations_write(FILE *out, const sweep_summary *summary)
@@ -73,7 +89,8 @@ void annotations_write(FILE *out, const sweep_summary *summary)
         FOR_EACH(each, summary->blame->culprits)
             add_culprit(&log, each, passes);
     FOR_EACH(each, reached->races) {
-        sarif_add_result(&log, CAUSE_RACE, summary->description->allows_races ? "note" : "error",
+        sarif_add_result(&log, CAUSE_RACE,
+                         summary->description->allows_races || summary->gate ? "note" : "error",
                          phrase_race(each).text, place_of(&each->accesses[1].place));
         add_accesses(&log, each);
     }
@@ -81,6 +98,8 @@ void annotations_write(FILE *out, const sweep_summary *summary)
         format_text("%s: %s", verdict_name(reached->ruling.verdict), or_empty(reached->detail));
     if (!is_tested)
         sarif_add_notification(&log, verdict, (sarif_place){0});
+    else if (summary->gate)
+        add_new_findings(&log, summary);
     else if (!passes && !(summary->blame && LIST_FIND(each, summary->blame->culprits, !each->is_tolerated)))
         sarif_add_result(&log, RULE_FOR_VERDICT, "error", verdict, (sarif_place){0});
     FOR_EACH(each, reached->notes)

@@ -18,9 +18,9 @@ static void write_culprit(FILE *page, const blame_result *blame, const culprit *
         [CAUSE_UNINITIALISED] = VERDICT_FAILS, [CAUSE_ADDRESS] = VERDICT_DRIFTS,
         [CAUSE_SEED] = VERDICT_DRIFTS};
     phrase share = phrase_share(blame, found), first = phrase_first_difference(found);
-    html_print(page, "<h3><code>%s</code>: <span class=\"%s\">%s</span>%s%s</h3>\n", phrase_culprit(found).text,
-               verdict_name(coloured_like[found->cause]), cause_name(found->cause), *share.text ? ", " : "",
-               share.text);
+    html_print(page, "<h3><code>%s</code>: <span class=\"%s\">%s</span>%s%s%s</h3>\n",
+               phrase_culprit(found).text, verdict_name(coloured_like[found->cause]), cause_name(found->cause),
+               *share.text ? ", " : "", share.text, found->is_accepted ? ", accepted" : "");
     FOR_EACH(quoted, found->source)
         html_print(page, "<pre>%s | %s</pre>\n", phrase_quoted_place(found, quoted).text, quoted->text);
     html_print(page, "<ul><li>It %s%s: <code>%s</code></li>\n", phrase_depends_on(found).text,

@@ -1,6 +1,7 @@
 #include "plots/junit.h"
 
 #include "common/base/text.h"
+#include "plots/gate_view.h"
 #include "plots/html.h"
 #include "plots/overview.h"
 #include "plots/phrases.h"
@@ -12,6 +13,7 @@ typedef enum { CASE_PASSED, CASE_FAILED, CASE_ERROR, CASE_SKIPPED, CASE_OUTCOMES
 
 typedef struct {
     FILE *out;
+    const sweep_summary *summary;
     const char *command;
     char *overview; /* of the quantities, in lines */
     uint32_t tests, counts[CASE_OUTCOMES];
@@ -49,8 +51,9 @@ static void write_case(suite *all, const char *name, case_outcome outcome, const
     fputs("\">", all->out);
     html_text(all->out, or_empty(message));
     if (token.team > 0) {
-        fprintf(all->out, "\nriffle replay %s -- ", phrase_token(token).text);
-        html_text(all->out, all->command);
+        SCOPED char *replay = summary_replay_line(all->summary, token);
+        fputc('\n', all->out);
+        html_text(all->out, replay);
     }
     if (outcome == CASE_FAILED && *all->overview)
         write_overview(all);
@@ -71,7 +74,13 @@ static void write_cases(suite *all, const sweep_summary *summary)
                    verdict_name(each->ruling.verdict), each->detail, each->worst);
     /* Where no one culprit goes beyond the tolerance, they may do so together. */
     bool one_goes_beyond = summary->blame && LIST_FIND(each, summary->blame->culprits, !each->is_tolerated);
-    if (summary->blame)
+    if (summary->gate)
+        FOR_EACH(each, summary->gate->findings)
+            write_case(all,
+                       phrase_make("%s: %s", finding_status_name(each->status), phrase_finding(each).text).text,
+                       each->status == FINDING_NEW ? CASE_FAILED : CASE_PASSED, "new",
+                       phrase_finding_story(each).text, each->token);
+    else if (summary->blame)
         FOR_EACH(each, summary->blame->culprits)
             write_case(all, phrase_site(&each->site).text,
                        each->is_tolerated && one_goes_beyond ? CASE_PASSED : passed_or_failed(reached->ruling),
@@ -79,7 +88,7 @@ static void write_cases(suite *all, const sweep_summary *summary)
     /* Skipped tests alone would look green. */
     if (reached->ruling.verdict == VERDICT_UNTESTED)
         write_case(all, "verdict", CASE_ERROR, "untested", reached->detail, (riffle_token){0});
-    else if (reached->ruling.ground != GROUND_COMPARISON)
+    else if (reached->ruling.ground != GROUND_COMPARISON && !summary->gate)
         write_case(all, "verdict", CASE_FAILED, ruling_ground_name(reached->ruling.ground),
                    phrase_meaning(reached), (riffle_token){0});
 }
@@ -88,7 +97,9 @@ void junit_write(FILE *out, const sweep_summary *summary)
 {
     char *cases = NULL;
     size_t size;
-    suite all = {.out = need(open_memstream(&cases, &size)), .command = summary->description->command};
+    suite all = {.out = need(open_memstream(&cases, &size)),
+                 .summary = summary,
+                 .command = summary->description->command};
     FILE *lines = need(open_memstream(&all.overview, &(size_t){0}));
     overview_print(lines, &summary->quantities, description_has_tolerances(summary->description));
     fclose(lines);

@@ -2,7 +2,9 @@
 
 #include "plots/assets.h"
 #include "plots/causes.h"
+#include "plots/evidence.h"
 #include "plots/figures.h"
+#include "plots/gate_view.h"
 #include "plots/html.h"
 #include "plots/order_words.h"
 #include "plots/phrases.h"
@@ -49,7 +51,8 @@ static void write_verdict(const report *out)
     html_print(
         out->page,
         "<h1>riffle report on <code>%s</code></h1>\n<div class=\"verdict %s\"><strong>%s</strong><p>%s.</p>",
-        command, verdict, verdict, phrase_meaning(reached));
+        command, reached->ruling.ground == GROUND_ACCEPTED ? verdict_name(VERDICT_REPRODUCIBLE) : verdict,
+        verdict, phrase_meaning(reached));
     if (*phrase_example(reached))
         html_print(out->page, "<p><code>%s</code></p>", phrase_example(reached));
     fputs("</div>\n", out->page);
@@ -390,6 +393,7 @@ const char *report_write(FILE *page, const sweep_summary *summary)
 {
     report out = {page, summary, {summary, {.seconds = GNUPLOT_SECONDS}}, 0};
     write_verdict(&out);
+    gate_write_html(page, summary->gate);
     quantity_section_write_overview(&out);
     write_advice(&out);
     write_gaps(&out);
@@ -402,6 +406,8 @@ const char *report_write(FILE *page, const sweep_summary *summary)
         write_kernels(&out);
         write_orders(&out);
     }
+    coverage_write_html(page, &summary->coverage);
+    evidence_write(page, summary);
     fputs("<h2>Ignored</h2>\n", page);
     write_items(&out, &summary->ignored);
     fputs("<h2>Not tested</h2>\n", page);

@@ -1,5 +1,6 @@
 #include "plots/terminal.h"
 
+#include "plots/gate_view.h"
 #include "plots/overview.h"
 #include "plots/phrases.h"
 
@@ -180,12 +181,14 @@ static void print_sweep(const sweep_summary *summary, const char *folder)
     print_table(summary);
     print_sums(summary);
     print_kernels(summary);
-    print_races(&summary->conclusion.races);
+    if (!summary->gate)
+        print_races(&summary->conclusion.races);
     phrase accuracy = phrase_agreement_is_not_accuracy(summary);
     print_line("digits:", accuracy.text);
     print_line(*accuracy.text ? "" : "digits:", phrase_two_measures(summary));
     print_line("confidence:", phrase_confidence(summary).text);
-    print_advice(summary, folder);
+    if (!summary->gate)
+        print_advice(summary, folder);
     print_notes("note:", &summary->conclusion.notes);
     print_notes("ignored:", &summary->ignored);
 }
@@ -263,7 +266,7 @@ static void print_blame(const sweep_summary *summary)
     const culprit *before = NULL;
     for (uint32_t is_tolerated = 0; is_tolerated < 2; is_tolerated++)
         FOR_EACH(each, blame->culprits)
-            if (each->is_tolerated == is_tolerated) {
+            if (each->is_tolerated == is_tolerated && !each->is_accepted) {
                 print_culprit(blame, each, before);
                 before = each;
             }
@@ -285,11 +288,18 @@ static void print_blame(const sweep_summary *summary)
 void terminal_print(const sweep_summary *summary, const char *folder)
 {
     print_verdict(summary_last_word(summary));
+    if (summary->gate && summary->gate->findings.count > 0)
+        putchar('\n');
+    gate_print(stdout, summary->gate);
     if (summary->blame)
         print_blame(summary);
     else
         print_sweep(summary, folder);
+    coverage_print(stdout, &summary->coverage);
     print_what_was_not_tested(summary);
+    if (folder && summary->blame && summary_last_word(summary)->ruling.ground != GROUND_ACCEPTED &&
+        (summary->blame->culprits.count > 0 || summary->blame->conclusion.races.count > 0))
+        printf("%-12s%saccepted.json lists these for --accept\n", "to accept:", folder);
     if (folder)
         printf("%-12s%sreport.html\n", "report:", folder);
     if (!summary->blame && phrase_replay(summary))

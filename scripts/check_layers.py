@@ -62,8 +62,9 @@ LAYERS = {
     "sweep/judge": "sweep/compare sweep/symbols",
     "sweep/search": "sweep/execute sweep/judge",
     "sweep/search/blame": "sweep/search",
+    "sweep/gate": "sweep/search/blame",
     "plots": "sweep/model",
-    "sweep/cli": "sweep/search/blame plots interposer/compile/cc",
+    "sweep/cli": "sweep/gate plots interposer/compile/cc",
 }
 MOST_C_FILES = 25
 SOURCE_SUFFIXES = {".c", ".h", ".cu", ".cuh"}

@@ -58,6 +58,8 @@ typedef enum {
     RIFFLE_CHUNK_MULTIPROCESSORS, /* detail: how many the program was told of */
     RIFFLE_CHUNK_REACH,           /* payload: riffle_reach */
     RIFFLE_CHUNK_INSPECTION,      /* detail: a process id; payload: an entry of inspection_format.h */
+    RIFFLE_CHUNK_USE,             /* of a baseline; name: as a site's; payload: riffle_use */
+    RIFFLE_CHUNK_INPUT,           /* of a baseline; payload: the path of a file that it has opened to read */
     /* In the rest, the name is a message. */
     RIFFLE_CHUNK_LAST_KERNEL, /* no other has started for a while; empty once one has */
     RIFFLE_CHUNK_NOTE,        /* something was out of reach, and the run went on */
@@ -165,6 +167,23 @@ typedef struct {
     uint64_t caller;    /* in the same binary, where that is needed to name the function */
     uint64_t body;      /* of a library's region, which is a site for each caller: the id that those share */
 } riffle_site;
+
+/* Why an input leaves a site nothing to vary. Where several hold, a later one says more. */
+typedef enum {
+    RIFFLE_IDLE_NEVER_RAN,
+    RIFFLE_IDLE_TEAM,
+    RIFFLE_IDLE_CHUNK,
+    RIFFLE_IDLE_TRIP,
+    RIFFLE_IDLE_BLOCK,
+    RIFFLE_IDLENESSES
+} riffle_idleness;
+
+/* A visit to one part of a site, such as a region's team or one of its loops. */
+typedef struct {
+    riffle_site site;
+    uint64_t part;
+    uint32_t is_idle, idleness;
+} riffle_use;
 
 /* What races and allocations know it by. */
 static inline uint64_t riffle_site_code_id(const riffle_site *site)

@@ -8,11 +8,15 @@
 #include "sweep/cli/options.h"
 #include "sweep/cli/run_table.h"
 #include "sweep/cli/session.h"
+#include "sweep/gate/gate.h"
+#include "sweep/gate/proposal.h"
 #include "sweep/judge/summary.h"
 #include "sweep/search/blame/blame.h"
 #include "sweep/search/stages.h"
 #include "sweep/search/sweep.h"
 #include "sweep/search/worst_order.h"
+#include "sweep/store/accepted_file.h"
+#include "sweep/store/gate_results.h"
 #include "sweep/store/results.h"
 #include "sweep/store/resume.h"
 #include "sweep/store/starts.h"
@@ -79,8 +83,14 @@ static sweep_summary sweep_up_to(sweep_session *session, uint32_t runs)
 
 static sweep_summary sweep_in_stages(sweep_session *session)
 {
-    for (sweep_stages stages = {0}; stages_next(&stages, &session->subject, &session->problem);)
+    /* What has moved may be accepted, and the gate's own runs need half of a budget. */
+    bool has_gate = session->options.accept_file;
+    double set_aside = has_gate ? session->options.budget / 2 : 0;
+    session->pool.deadline -= set_aside;
+    for (sweep_stages stages = {.never_stops_early = has_gate};
+         stages_next(&stages, &session->subject, &session->problem);)
         session_sweep(session, &stages.ranges);
+    session->pool.deadline += set_aside;
     return judge_new_runs(session);
 }
 
@@ -100,14 +110,43 @@ static sweep_summary screen_for_blame(sweep_session *session, uint32_t screening
     return made;
 }
 
+/* `blame` may be NULL. */
+static void check_gate(sweep_session *session, const sweep_summary *made, blame_result *blame)
+{
+    if (!session->options.accept_file || session->problem.status)
+        return;
+    gate_result gate = gate_check(&session->subject, made, blame, &session->accepted, &session->problem);
+    if (!session->problem.status)
+        store_save_gate(&session->store, &gate);
+    gate_free(&gate);
+}
+
+static void propose_findings(sweep_session *session, const sweep_summary *made, blame_result *blame)
+{
+    SCOPED char *given = session->options.accept_file ? realpath(session->options.accept_file, NULL) : NULL,
+                *own = store_top_path(&session->store, STORE_ACCEPTED);
+    if (session->problem.status || is_same_text(given, own))
+        return;
+    accepted_list proposal =
+        gate_propose(&session->subject, made, blame, &session->accepted, &session->problem);
+    if (!session->problem.status)
+        store_save_accepted(&session->store, &proposal);
+    accepted_free(&proposal);
+}
+
 /* The experiments that follow a sweep. */
 static void search_further(sweep_session *session, const sweep_summary *made)
 {
     if (session->subject.is_for_blame) {
         blame_result blame = blame_make(&session->subject, made, &session->problem);
+        coverage_keep_exercised(&blame.cleared, &made->coverage);
+        check_gate(session, made, &blame);
+        propose_findings(session, made, &blame);
         if (!session->problem.status)
             store_save_blame(&session->store, &blame);
         blame_free(&blame);
+    } else {
+        check_gate(session, made, NULL);
     }
     if (session->options.seeks_worst_order && session->subject.baseline->outcome == RUN_OK)
         worst_order_store(&session->subject, made, &session->problem);
@@ -125,7 +164,7 @@ static sweep_summary sweep(sweep_session *session)
 {
     if (session->subject.is_for_blame && !session->submits)
         blame_prepare(&session->subject, &session->problem);
-    if (session->subject.is_for_blame)
+    if (session->subject.is_for_blame && !session->options.accept_file)
         return screen_for_blame(session, has_kernels_without_twins(session) ? 1 : SCREENING_RUNS);
     return sweep_in_stages(session);
 }
@@ -136,7 +175,8 @@ int32_t command_sweep(int32_t count, char **arguments)
     const sweep_options *options = &session.options;
     session_begin(&session, count, arguments);
     sweep_summary made = sweep(&session);
-    bool searches = session.subject.is_for_blame || options->seeks_worst_order;
+    store_save_gate(&session.store, NULL);
+    bool searches = session.subject.is_for_blame || options->seeks_worst_order || options->accept_file;
     if (searches && !(session.submits && session_submit(&session, PHASE_FINISH, NULL)))
         search_further(&session, &made);
     store_load_searches(&session.store, &made, session.subject.is_for_blame);

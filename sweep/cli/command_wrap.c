@@ -1,11 +1,10 @@
-/* `riffle replay`, `scan` and `cc`, which become the command that they wrap, so its output and status are its
+/* `riffle scan` and `cc`, which become the command that they wrap, so its output and status are its
  * own. */
 #include "common/command/failure.h"
 #include "common/command/installed.h"
 #include "interposer/compile/cc/compiler.h"
 #include "sweep/cli/commands.h"
 #include "sweep/execute/environment.h"
-#include "sweep/execute/placeholders.h"
 #include "sweep/execute/process.h"
 #include "sweep/execute/variables.h"
 
@@ -19,52 +18,6 @@ void fail_to_start(const char *program, int32_t error)
     problem found = {0};
     process_explain_start(program, error, &found);
     fail("%s", found.message);
-}
-
-const command_syntax replay_syntax = {
-    .name = "replay",
-    .operands = "TOKEN -- PROGRAM [ARG...]",
-    .purpose = "one run under that schedule",
-    .description =
-        "Runs PROGRAM once under the schedule that a summary's token names. Its output and exit status "
-        "pass through, and it writes its files in place.\v"
-        "Examples:\n"
-        "  riffle replay r2-loop-f8-f6e8104fa1e036bf5c -- ./solver mesh.dat\n"
-        "  riffle replay r2-loop-f8-f6e8104fa1e036bf5c -- gdb --args ./solver mesh.dat",
-};
-
-/* Made only once a kernel is compiled. NULL for a user with no home. */
-static char *users_cache(void)
-{
-    const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    return caches && *caches == '/' ? format_text("%s/riffle/gpu", caches)
-           : home && *home == '/'   ? format_text("%s/.cache/riffle/gpu", home)
-                                    : NULL;
-}
-
-int32_t command_replay(int32_t count, char **arguments)
-{
-    char **command = command_line_read(&replay_syntax, NULL, count, arguments);
-    const char *spelt = *command && strcmp(command[-1], "--") != 0 ? *command++ : NULL;
-    if (*command && strcmp(*command, "--") == 0)
-        command++;
-    if (!spelt || !*command)
-        command_line_refuse(&replay_syntax, spelt ? "no program to run" : "no token");
-    riffle_token token;
-    const char *mistake = riffle_token_parse(&token, spelt, strlen(spelt));
-    if (mistake)
-        fail("'%s' is not a token: %s", spelt, mistake);
-    if (token.config == RIFFLE_CONFIG_REPEAT)
-        fail("a plain rerun has no schedule to replay; just run the program");
-
-    string_list environment = environment_make(&token, 1,
-                                               (run_surroundings){.library = installed_path(AMPLIFY_LIBRARY),
-                                                                  .cuda_cache = users_cache(),
-                                                                  .team = token.team});
-    environment_fix_addresses();
-    command = placeholders_fill_in(command, token.ranks, token.team).items;
-    execvpe(command[0], command, environment.items);
-    fail_to_start(command[0], errno);
 }
 
 static char *scanner_for(const char *purpose)

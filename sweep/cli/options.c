@@ -58,6 +58,9 @@ static const struct argp_option table[] = {
     {"tolerance", FIELD(tolerance), "REL", .doc = "A value that drifts by up to this fraction passes"},
     {"abs-tolerance", FIELD(absolute_tolerance), "ABS",
      .doc = "A value that drifts by up to this amount passes"},
+    {"accept", FIELD(accept_file), "FILE",
+     .doc = "Known findings, which pass while they get no worse. Blame proposes such a file, as "
+            "DIR/accepted.json"},
     {"allow-gaps", FIELD(allows_gaps),
      .doc = "Pass even where some order was not varied, such as that of a library's threads, or a result could "
             "not be read"},
@@ -315,6 +318,8 @@ sweep_options options_parse(int32_t count, char **arguments)
     options.runs = options.runs ? options.runs : DEFAULT_RUNS;
     if (!has_configs)
         add_configs(&options, "1,2,3,4,5");
+    /* Only the gate after the sweep can tell whether a finding is new. */
+    options.fails_fast &= !options.accept_file;
     /* A bad pattern should cost no run. */
     line_filter filter = line_filter_make(&options.ignore, &options.match);
     line_filter_free(&filter);

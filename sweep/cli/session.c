@@ -10,6 +10,7 @@
 #include "sweep/search/first_runs.h"
 #include "sweep/search/recheck.h"
 #include "sweep/search/sweep.h"
+#include "sweep/store/accepted_file.h"
 #include "sweep/store/results.h"
 #include "sweep/store/resume.h"
 
@@ -59,6 +60,7 @@ void session_close(sweep_session *session)
         launcher_close(&session->launcher);
     repeat_list_free(&session->subject.on_smaller_gpu);
     string_list_free(&session->pool.gpus);
+    accepted_free(&session->accepted);
     description_free(&session->description);
     store_close(&session->store);
 }
@@ -69,6 +71,9 @@ static void read_options(sweep_session *session, int32_t count, char **arguments
         fail("a sweep cannot run inside another; sweep the inner command alone");
     session->arguments = arguments;
     session->options = options_parse(count, arguments);
+    const char *accept_file = session->options.accept_file;
+    if (accept_file && !accepted_file_read(&session->accepted, accept_file, &session->problem))
+        fail("%s", session->problem.message);
     double budget = session->options.budget > 0 ? session->options.budget : INFINITY;
     session->pool = (run_pool){execute, .jobs = 1, .deadline = monotonic_seconds() + budget};
 }

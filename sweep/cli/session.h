@@ -5,12 +5,14 @@
 
 #include "sweep/execute/execute.h"
 #include "sweep/execute/slurm.h"
+#include "sweep/model/accepted.h"
 #include "sweep/search/subject.h"
 
 /* Starts as all zeros, and must not move. */
 typedef struct {
     char **arguments; /* from "run" or "blame" on */
     sweep_options options;
+    accepted_list accepted; /* from --accept */
     sweep_store store;
     sweep_description description;
     program_launcher launcher;

@@ -14,6 +14,7 @@
 
 enum {
     MOST_PROCESS_IDS = 256,
+    MOST_PATHS = 256,
     MOST_RACES = 1024,
     MOST_CHUNKS_AT_ONCE = 1 << 16,
     MOST_BYTES_OF_STACK = 1 << 20
@@ -270,12 +271,27 @@ static void take_gpu_use(run *into, const record_chunk *chunk, const record_read
     }
 }
 
-static void take_binary(run *into, const record_chunk *chunk, const record_reader *reader)
+static void take_path(string_list *paths, const record_chunk *chunk, const record_reader *reader)
 {
     char path[PATH_MAX] = "";
-    if (chunk->header.payload_size < sizeof path && into->binaries.count < MOST_PROCESS_IDS &&
+    if (chunk->header.payload_size < sizeof path && paths->count < MOST_PATHS &&
         read_payload(path, chunk->header.payload_size, chunk, reader))
-        string_list_add_once(&into->binaries, format_text("%s", path));
+        string_list_add_once(paths, format_text("%s", path));
+}
+
+/* These count outside RIFFLE_TRIALS too. */
+static void take_uses(run *into, const chunk_list *chunks, const record_reader *reader)
+{
+    FOR_EACH(chunk, *chunks) {
+        riffle_use use;
+        if (chunk->header.kind == RIFFLE_CHUNK_INPUT)
+            take_path(&into->inputs, chunk, reader);
+        if (chunk->header.kind != RIFFLE_CHUNK_USE || !read_payload(&use, sizeof use, chunk, reader) ||
+            use.site.kind >= RIFFLE_SITE_KINDS || use.idleness >= RIFFLE_IDLENESSES)
+            continue;
+        use.site.place.path[sizeof use.site.place.path - 1] = '\0';
+        LIST_ADD(into->uses, (run_use){use, copy_text(chunk->name)});
+    }
 }
 
 static void take_process(run *into, uint32_t id)
@@ -397,7 +413,7 @@ void record_take_run(run *into, record_reader *reader)
     }
     FOR_EACH(chunk, reader->outside) {
         if (chunk->header.kind == RIFFLE_CHUNK_BINARY)
-            take_binary(into, chunk, reader);
+            take_path(&into->binaries, chunk, reader);
         else if (chunk->header.kind == RIFFLE_CHUNK_LASTING_GAP)
             string_list_add_once(&into->gaps, format_text("%s", chunk->name));
     }
@@ -405,6 +421,8 @@ void record_take_run(run *into, record_reader *reader)
     into->readings = into->ranks ? 0 : into->readings;
     take_outputs(into, values, reader);
     take_inspection(into, chunks, reader);
+    take_uses(into, &reader->outside, reader);
+    take_uses(into, &reader->inside, reader);
     free(values.items);
     clear(&reader->inside);
 }

@@ -7,6 +7,7 @@
 #include "sweep/judge/quantities.h"
 #include "sweep/model/phrase.h"
 #include "sweep/model/plan.h"
+#include "sweep/store/gate_results.h"
 #include "sweep/store/starts.h"
 
 #include <math.h>
@@ -14,6 +15,8 @@
 
 /* Confidence is quoted for an effect that one schedule in twenty shows. */
 #define RARE_SHARE 0.05
+
+#define CONFIDENCE_OF_REPAIR 0.99
 
 enum { MOST_SERIES_PLOTTED = 6, MOST_ARRAYS_PLOTTED = 3 };
 
@@ -109,8 +112,7 @@ static void add_findings(sweep_summary *summary, const sweep_findings *findings)
         copy_text(findings->reason ? findings->reason : findings->configs[findings->deciding].reason);
     summary->worst = token_of(worst_run(findings));
     if (worst_run(findings))
-        summary->replay = format_text("riffle replay %s -- %s", phrase_token(summary->worst).text,
-                                      summary->description->command);
+        summary->replay = summary_replay_line(summary, summary->worst);
     summary->uses_gpu = findings->baseline->saw & RIFFLE_SAW_CUDA;
     summary->needs_type = findings->guessed ? copy_text(findings->guessed->name) : NULL;
     string_list_add_copies(&summary->ignored, &findings->ignored);
@@ -138,6 +140,23 @@ static void add_measures(sweep_summary *summary, sweep_store *store, const run_l
     FOR_EACH(sum, summary->sums)
         summary->evidence.leaves_bound |= !sum->overall.is_within_bound;
     summary->evidence.has_race = summary->conclusion.races.count > 0;
+}
+
+static void count_sightings(sweep_summary *summary, const sweep_findings *findings, const run_list *runs)
+{
+    const run *worst = worst_run(findings);
+    summary->baseline = findings->baseline->token;
+    if (!worst || worst == findings->baseline)
+        return;
+    verdict farthest = findings->configs[worst->token.config].verdict;
+    for (size_t i = 0; i < runs->count; i++) {
+        verdict shown = findings->differences[i].verdict;
+        if (runs->items[i]->token.config != worst->token.config || shown == VERDICT_UNTESTED)
+            continue;
+        summary->seen.runs++;
+        summary->seen.shown += shown == farthest && shown != VERDICT_REPRODUCIBLE;
+    }
+    summary->repair_runs = sightings_runs_for(summary->seen, CONFIDENCE_OF_REPAIR);
 }
 
 static void choose_plotted(quantity_list *quantities)
@@ -189,8 +208,11 @@ bool summary_make(sweep_summary *summary, sweep_store *store, const sweep_descri
         return false;
     run_list runs = store_list_runs(store);
     sweep_findings findings = findings_make(store, description, &runs);
+    store_load_provenance(store, &summary->origin);
+    store_load_coverage(store, &summary->coverage);
     if (store_check(store, NULL)) {
         add_findings(summary, &findings);
+        count_sightings(summary, &findings, &runs);
         add_confidence(summary, &findings);
         add_levers(summary, &findings);
         add_measures(summary, store, &runs, findings.differences);

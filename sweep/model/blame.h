@@ -48,6 +48,7 @@ typedef struct {
     verdict verdict;
     double max_rel_error;
     bool is_tolerated; /* it only drifts, and within the tolerances */
+    bool is_accepted;  /* by --accept */
     char *example;     /* may be NULL */
     riffle_token token;
 

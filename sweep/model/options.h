@@ -41,7 +41,8 @@ typedef struct {
     double budget, timeout;      /* 0 where not given */
     uint64_t most_output;
     double tolerance, absolute_tolerance; /* negative where not given */
-    const char *tolerances_file;
+    const char *tolerances_file, *accept_file;
+    const char *test_name; /* in a suite; else NULL */
     const char *directory, *junit, *sarif;
     bool json, seeks_worst_order, resumes, uses_slurm, fails_fast;
     bool allows_gaps, allows_races, is_self_checking;

@@ -158,6 +158,10 @@ void run_free(run *run)
     string_list_free(&run->undecided_sums);
     string_list_free(&run->ignored);
     string_list_free(&run->binaries);
+    string_list_free(&run->inputs);
+    FOR_EACH(use, run->uses)
+        free(use->name);
+    free(run->uses.items);
     string_list_free(&run->scratch_files);
     string_list_free(&run->team_buffers);
     memset(run, 0, sizeof *run);

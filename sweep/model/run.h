@@ -70,6 +70,11 @@ typedef struct {
 } run_site;
 
 typedef struct {
+    riffle_use facts;
+    char *name;
+} run_use;
+
+typedef struct {
     riffle_repeat facts;
     char *name;  /* of its kernel */
     char *stack; /* as a site's */
@@ -139,7 +144,8 @@ typedef struct {
     race_list races;
     gpu_use gpu;
 
-    string_list binaries; /* never stored */
+    string_list binaries, inputs; /* these and the uses are never stored */
+    LIST(run_use) uses;
     LIST(run_site) sites; /* these five only under a selection, and never stored */
     LIST(uint64_t) watched;
     repeat_list repeats;

@@ -1,10 +1,49 @@
 #include "sweep/model/summary.h"
 
+#include "sweep/model/phrase.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 const conclusion *summary_last_word(const sweep_summary *summary)
 {
     return summary->blame ? &summary->blame->conclusion : &summary->conclusion;
+}
+
+char *summary_replay_line(const sweep_summary *summary, riffle_token token)
+{
+    const char *options = summary->origin.replay_options;
+    return format_text("riffle replay %s %s%s-- %s", phrase_token(token).text, options ? options : "",
+                       options ? " " : "", summary->description->command);
+}
+
+static void overrule(conclusion *reached, const gate_result *gate)
+{
+    reached->ruling = gate->ruling;
+    free(reached->detail);
+    reached->detail = copy_text(gate->detail);
+    FOR_EACH(note, gate->notes)
+        string_list_add_once(&reached->notes, copy_text(*note));
+}
+
+void summary_take_gate(sweep_summary *summary, gate_result gate)
+{
+    summary->gate = memcpy(need(malloc(sizeof gate)), &gate, sizeof gate);
+    overrule(&summary->conclusion, &gate);
+    if (summary->blame)
+        overrule(&summary->blame->conclusion, &gate);
+    FOR_EACH(each, summary->configs)
+        if (each->ruling.verdict != VERDICT_UNTESTED && !ruling_passes(each->ruling))
+            each->ruling.ground = gate.has_new[each->config] ? GROUND_NEW : GROUND_ACCEPTED;
+    const gate_finding *worst = gate_worst_new(&gate);
+    if (!worst || worst->token.team == 0)
+        return;
+    summary->worst = worst->token;
+    free(summary->replay);
+    summary->replay = summary_replay_line(summary, worst->token);
+    /* Those runs were counted with the accepted findings in them. */
+    summary->seen = (sightings){0};
+    summary->repair_runs = 0;
 }
 
 const config_orders *summary_find_orders(const order_summary *site, riffle_config config)
@@ -112,6 +151,11 @@ void summary_free(sweep_summary *summary)
     if (summary->blame)
         blame_free(summary->blame);
     free(summary->blame);
+    if (summary->gate)
+        gate_free(summary->gate);
+    free(summary->gate);
+    provenance_free(&summary->origin);
+    coverage_free(&summary->coverage);
     free(summary->configs.items);
     free(summary->sums.items);
     free(summary->orders.items);

@@ -4,7 +4,10 @@
 #define RIFFLE_MODEL_SUMMARY_H
 
 #include "sweep/model/blame.h"
+#include "sweep/model/coverage.h"
 #include "sweep/model/description.h"
+#include "sweep/model/gate.h"
+#include "sweep/model/provenance.h"
 #include "sweep/model/run.h"
 #include "sweep/model/worst_order.h"
 
@@ -134,6 +137,11 @@ typedef struct {
 
     riffle_token worst; /* the farthest run that can be replayed */
     char *replay;
+    riffle_token baseline; /* that it was compared with */
+    sightings seen;        /* how often its configuration went as far */
+    uint32_t repair_runs;  /* the clean runs of it that would show a repair with 99% confidence */
+    provenance origin;
+    site_coverage coverage;
     bool uses_gpu;
     char *needs_type; /* a binary file that drifts, and whose type is only guessed */
     string_list ignored;
@@ -151,11 +159,18 @@ typedef struct {
     LIST(run_label) runs;
     run_series rel_errors;
 
-    blame_result *blame; /* may be NULL */
+    blame_result *blame; /* these two may be NULL */
+    gate_result *gate;
 } sweep_summary;
 
 /* Blame may have seen more than the sweep, so where there is one, it has the last word. */
 const conclusion *summary_last_word(const sweep_summary *summary);
+
+/* The command that replays that schedule, for the caller to free. */
+char *summary_replay_line(const sweep_summary *summary, riffle_token token);
+
+/* Takes it, after any blame. Its ruling replaces the sweep's, the blame's and those of the configurations. */
+void summary_take_gate(sweep_summary *summary, gate_result gate);
 
 /* NULL where that configuration recorded none there. */
 const config_orders *summary_find_orders(const order_summary *site, riffle_config config);

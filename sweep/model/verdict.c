@@ -10,13 +10,13 @@ const char *verdict_name(verdict verdict)
 
 const char *ruling_ground_name(ruling_ground ground)
 {
-    static const char *const names[] = {"comparison", "bound", "race", "gap"};
+    static const char *const names[] = {"comparison", "bound", "race", "gap", "accepted", "new"};
     return names[ground];
 }
 
 bool ruling_passes(ruling made)
 {
-    return made.verdict == VERDICT_REPRODUCIBLE || made.is_tolerated;
+    return made.verdict == VERDICT_REPRODUCIBLE || made.is_tolerated || made.ground == GROUND_ACCEPTED;
 }
 
 const char *ruling_meaning(ruling made)
@@ -25,6 +25,10 @@ const char *ruling_meaning(ruling made)
                                              "only floating-point values differ between runs",
                                              "more than floating-point values differ between runs",
                                              "some runs crash, hang or change the exit status", NULL};
+    if (made.ground == GROUND_ACCEPTED)
+        return "every finding is accepted, so the sweep passes";
+    if (made.ground == GROUND_NEW)
+        return "there is a new finding, which is not accepted";
     if (made.ground == GROUND_GAP)
         return "the runs agree, but not everything was tested";
     if (made.ground == GROUND_BOUND)

@@ -23,8 +23,16 @@ typedef struct {
     bool has_race, has_gap;
 } sweep_evidence;
 
-/* What decided a ruling. */
-typedef enum { GROUND_COMPARISON, GROUND_BOUND, GROUND_RACE, GROUND_GAP } ruling_ground;
+/* What decided a ruling. The last two come from --accept, and the first of them passes whatever its verdict. */
+typedef enum {
+    GROUND_COMPARISON,
+    GROUND_BOUND,
+    GROUND_RACE,
+    GROUND_GAP,
+    GROUND_ACCEPTED,
+    GROUND_NEW,
+    GROUNDS
+} ruling_ground;
 
 typedef struct {
     verdict verdict;

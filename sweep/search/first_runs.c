@@ -4,8 +4,11 @@
 #include "sweep/model/plan.h"
 #include "sweep/search/bulletin.h"
 #include "sweep/search/controls.h"
+#include "sweep/search/origins.h"
 #include "sweep/search/team_buffers.h"
+#include "sweep/store/gate_results.h"
 #include "sweep/store/resume.h"
+#include "sweep/symbols/coverage.h"
 
 #include <math.h>
 
@@ -121,6 +124,17 @@ static void try_own_team(sweep_subject *subject, run *baseline, problem *found)
     *baseline = own;
 }
 
+/* The stored run will have lost what these come from. */
+static void describe_baseline(sweep_subject *subject, const run *ended)
+{
+    site_coverage coverage = coverage_find(subject->symbols, ended);
+    provenance origin = provenance_find(subject->options->command, ended);
+    store_save_coverage(subject->store, &coverage);
+    store_save_provenance(subject->store, &origin);
+    coverage_free(&coverage);
+    provenance_free(&origin);
+}
+
 /* As first_plain_run. */
 static const run *find_baseline(sweep_subject *subject, problem *found)
 {
@@ -131,8 +145,10 @@ static const run *find_baseline(sweep_subject *subject, problem *found)
         return stored;
     try_own_team(subject, &ended, found);
     team_buffers_find(subject, &ended, found);
-    if (!found->status)
+    if (!found->status) {
+        describe_baseline(subject, &ended);
         return keep(subject, &ended, found);
+    }
     run_free(&ended);
     return NULL;
 }

@@ -3,6 +3,7 @@
 #include "common/base/version.h"
 #include "sweep/model/phrase.h"
 #include "sweep/store/forms.h"
+#include "sweep/store/gate_results.h"
 #include "sweep/store/tolerance_file.h"
 
 #include <math.h>
@@ -206,8 +207,7 @@ static const json_field lever_fields[] = {
 static const json_field summary_fields[] = {
     FIELD_AS(sweep_summary, "verdict", conclusion.ruling.verdict, &verdict_form),
     FIELD(sweep_summary, "detail", conclusion.detail, NULL_IF_ZERO),
-    FIELD_AS(sweep_summary, "decided_by", conclusion.ruling.ground,
-             NAME_BY(ruling_ground_name, GROUND_GAP + 1)),
+    FIELD_AS(sweep_summary, "decided_by", conclusion.ruling.ground, NAME_BY(ruling_ground_name, GROUNDS)),
     FIELD(sweep_summary, "within_tolerance", conclusion.ruling.is_tolerated, 0),
     FIELD(sweep_summary, "worst", worst, NULL_IF_ZERO),
     FIELD(sweep_summary, "replay", replay, NULL_IF_ZERO),
@@ -255,6 +255,7 @@ static const json_field culprit_fields[] = {
     FIELD_AS(culprit, "verdict", verdict, &verdict_form),
     FIELD(culprit, "max_rel_error", max_rel_error, 0),
     FIELD(culprit, "within_tolerance", is_tolerated, NEW_IN_FORMAT_2),
+    FIELD(culprit, "accepted", is_accepted, ABSENT_IF_ZERO),
     FIELD(culprit, "example", example, NULL_IF_ZERO),
     FIELD(culprit, "token", token, 0),
     FIELD_AS(culprit, "races", races, &races_form),
@@ -272,7 +273,7 @@ static const json_field culprit_fields[] = {
 static const json_field blame_fields[] = {
     FIELD_AS(blame_result, "verdict", conclusion.ruling.verdict, &verdict_form),
     FIELD(blame_result, "detail", conclusion.detail, NULL_IF_ZERO),
-    FIELD_AS(blame_result, "decided_by", conclusion.ruling.ground, NAME_BY(ruling_ground_name, GROUND_GAP + 1),
+    FIELD_AS(blame_result, "decided_by", conclusion.ruling.ground, NAME_BY(ruling_ground_name, GROUNDS),
              NEW_IN_FORMAT_2),
     FIELD(blame_result, "within_tolerance", conclusion.ruling.is_tolerated, 0),
     FIELD(blame_result, "complete", conclusion.is_complete, NEW_IN_FORMAT_2),
@@ -307,10 +308,35 @@ static void move_joint_runs(json_t *json, const sweep_summary *summary)
         json_array_remove(configs, (size_t)(joint - summary->configs.items));
 }
 
+static const json_field evidence_fields[] = {
+    FIELD_AS(sweep_summary, NULL, origin, &provenance_form),
+    FIELD(sweep_summary, "baseline", baseline, NULL_IF_ZERO),
+    FIELD(sweep_summary, "worst", worst, NULL_IF_ZERO),
+    FIELD(sweep_summary, "replay", replay, NULL_IF_ZERO),
+    FIELD(sweep_summary, "showed", seen.shown, 0),
+    FIELD(sweep_summary, "runs", seen.runs, 0),
+    FIELD(sweep_summary, "runs_to_prove_repair", repair_runs, NULL_IF_ZERO),
+};
+
+static const json_field shared_fields[] = {
+    FIELD_AS(sweep_summary, "unexercised", coverage.unexercised, &unexercised_form, NEW_IN_FORMAT_2),
+    {"evidence", .form = RECORD_OF(sweep_summary, evidence_fields), NEW_IN_FORMAT_2},
+};
+
+/* What a blame and a summary both have from the sweep. Returns the JSON. */
+static json_t *add_shared(json_t *json, const sweep_summary *summary)
+{
+    uint32_t format = summary->description->format;
+    json_object_update_new(json, form_write(RECORD_OF(sweep_summary, shared_fields), summary, format));
+    if (summary->gate)
+        json_object_set_new(json, "findings", form_write(&findings_form, &summary->gate->findings, format));
+    return json;
+}
+
 static json_t *publish_summary(const sweep_summary *summary)
 {
     uint32_t format = summary->description->format;
-    json_t *json = publish(RECORD_OF(sweep_summary, summary_fields), summary, format);
+    json_t *json = add_shared(publish(RECORD_OF(sweep_summary, summary_fields), summary, format), summary);
     move_joint_runs(json, summary);
     json_object_set_new(json, "sweep", form_write(&description_form, summary->description, format));
     /* The date is for the report alone, so that equal sweeps have equal summaries. */
@@ -318,13 +344,16 @@ static json_t *publish_summary(const sweep_summary *summary)
     if (format == 1)
         json_object_set_new(json, "complete", json_null());
     if (summary->blame)
-        json_object_set_new(json, "blame", publish(&blame_form, summary->blame, format));
+        json_object_set_new(json, "blame", add_shared(publish(&blame_form, summary->blame, format), summary));
     return json;
 }
 
 void store_save_summary(sweep_store *store, const sweep_summary *summary)
 {
-    store_save_json(store, publish_summary(summary), store_path(store, "summary.json"));
+    json_t *json = publish_summary(summary);
+    if (summary->blame && summary->description->format > 1)
+        store_save_json(store, json_incref(json_object_get(json, "blame")), store_path(store, "blame.json"));
+    store_save_json(store, json, store_path(store, "summary.json"));
 }
 
 void store_save_proposal(sweep_store *store, const sweep_summary *summary, bool replaces)
@@ -361,6 +390,12 @@ void store_load_searches(sweep_store *store, sweep_summary *summary, bool wants_
         summary->blame = memcpy(need(malloc(sizeof blame)), &blame, sizeof blame);
     else
         blame_free(&blame);
+
+    gate_result gate = {0};
+    if (store_load_gate(store, &gate))
+        summary_take_gate(summary, gate);
+    else
+        gate_free(&gate);
 }
 
 void results_print_json(FILE *out, const sweep_summary *summary)

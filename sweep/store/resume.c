@@ -200,9 +200,9 @@ static void read_tolerances(sweep_store *store, sweep_description *description, 
         store_fail(store, "%s", found.message);
 }
 
-static bool is_proposal_of(const sweep_store *store, const char *path)
+static bool is_own_file(const sweep_store *store, const char *name, const char *path)
 {
-    char *given = realpath(path, NULL), *own = store_top_path(store, STORE_PROPOSAL);
+    char *given = realpath(path, NULL), *own = store_top_path(store, "%s", name);
     bool is_same = is_same_text(given, own);
     free(given);
     free(own);
@@ -216,8 +216,9 @@ bool store_start_sweep(sweep_store *store, const sweep_options *options, sweep_d
     if (options->tolerances_file) {
         read_tolerances(store, description, options->tolerances_file);
         store->keeps_tolerances = description->keeps_tolerances =
-            is_proposal_of(store, options->tolerances_file);
+            is_own_file(store, STORE_PROPOSAL, options->tolerances_file);
     }
+    store->keeps_accepted = options->accept_file && is_own_file(store, STORE_ACCEPTED, options->accept_file);
     refuse_other_bytes(store, &options->ignore, "--ignore");
     refuse_other_bytes(store, &options->match, "--match");
     json_t *origin = make_origin(options, description);

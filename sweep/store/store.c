@@ -22,14 +22,17 @@ enum { LOCK_TRIES = 100 };
 
 /* They are removed in this order and put in place in the opposite one, so a directory is known for a sweep for
  * as long as it holds any part of one, and holds all of it once it has probe.json. */
-static const char *const sweep_parts[] = {"probe.json", "origin.json",  "summary.json", "report.html",
-                                          "blame.json", "worst-orders", STORE_PROPOSAL, STORE_GIVEN_TOLERANCES,
-                                          "starts",     "runs",         "objects",      "sweep.json"};
+static const char *const sweep_parts[] = {
+    "probe.json",   "origin.json",  "summary.json",  "report.html",
+    "blame.json",   "worst-orders", STORE_PROPOSAL,  STORE_GIVEN_TOLERANCES,
+    STORE_ACCEPTED, "gate.json",    "coverage.json", "provenance.json",
+    "starts",       "runs",         "objects",       "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
 /* clang-format off */
 static const char own_paths[] =
-    "^(" STAGING "/)?((sweep|origin|probe|slurm|summary|blame|(given-)?tolerances)\\.json|"
+    "^(" STAGING "/)?((sweep|origin|probe|slurm|summary|blame|(given-)?tolerances|"
+    "accepted|gate|coverage|provenance)\\.json|"
     "report\\.html|objects(/[0-9a-f]{32})?|"
     "starts(/[0-9]+\\.json)?|"
     "worst-orders(/(index\\.json|[0-9]+\\.txt))?|"
@@ -301,7 +304,8 @@ void store_commit(sweep_store *store)
 {
     if (!is_committed(store) && store_check(store, NULL)) {
         for (size_t i = 0; i < COUNT_OF(sweep_parts); i++)
-            if (!store->keeps_tolerances || strcmp(sweep_parts[i], STORE_PROPOSAL) != 0)
+            if (!(store->keeps_tolerances && strcmp(sweep_parts[i], STORE_PROPOSAL) == 0) &&
+                !(store->keeps_accepted && strcmp(sweep_parts[i], STORE_ACCEPTED) == 0))
                 remove_from_top(store, sweep_parts[i]);
         move_up_from_staging(store);
     }

@@ -18,6 +18,7 @@ enum { STORE_FORMAT = 2 };
 
 #define STORE_SCRATCH "riffle-scratch"
 #define STORE_PROPOSAL "tolerances.json"
+#define STORE_ACCEPTED "accepted.json"
 #define STORE_GIVEN_TOLERANCES "given-tolerances.json"
 
 /* Starts as all zeros. */
@@ -28,6 +29,7 @@ typedef struct sweep_store {
     int32_t claim;    /* the descriptor that keeps other riffles out, or 0 */
     bool made_top, has_earlier_sweep, keeps_staging;
     bool keeps_tolerances; /* the user passed the directory's own tolerances.json, so a commit leaves it */
+    bool keeps_accepted;   /* the same for accepted.json */
     const struct sweep_store *neighbour; /* whose objects it can read too; may be NULL */
 
     pthread_mutex_t lock; /* for the rest */

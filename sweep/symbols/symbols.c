@@ -349,6 +349,38 @@ char *symbols_find_variable(symbol_cache *cache, const riffle_place *place)
     return shown;
 }
 
+static bool is_outlined(const char *symbol)
+{
+    return (strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_outlined")) && !strstr(symbol, "_debug__") &&
+           !strstr(symbol, ".cold") && !strstr(symbol, "omp.reduction");
+}
+
+source_place_list symbols_list_outlined(symbol_cache *cache, const char *path)
+{
+    source_place_list found = {0};
+    pthread_mutex_lock(&cache->lock);
+    Dwfl_Module *module = open_once(cache, path)->module;
+    for (int32_t i = 0; i < dwfl_module_getsymtab(module); i++) {
+        GElf_Sym entry;
+        GElf_Addr address, bias = 0;
+        const char *symbol = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+        Dwarf_Die *unit = symbol && GELF_ST_TYPE(entry.st_info) == STT_FUNC && is_outlined(symbol)
+                              ? find_unit(module, address, &bias)
+                              : NULL;
+        source_place place = {0};
+        if (unit)
+            find_line(&place, unit, address - bias);
+        if (!place.file)
+            continue;
+        /* Finding an inlined function would take a walk through the whole unit. */
+        SCOPED char *name = demangle(symbol);
+        place.function = without_fortran_marks(function_for_people(name), unit);
+        LIST_ADD(found, place);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return found;
+}
+
 /* On the host, nvcc defines a function of the kernel's name and at its line. */
 static source_place find_kernel(symbol_cache *cache, const riffle_place *place, const char *name)
 {

@@ -33,6 +33,10 @@ char *symbols_address(const riffle_place *place);
 /* The variable that holds that address, with any offset in it; or NULL. The caller frees it. */
 char *symbols_find_variable(symbol_cache *cache, const riffle_place *place);
 
+/* The code that a compiler has outlined for OpenMP, such as regions and tasks, where it has a line. Its
+ * function may be NULL. */
+source_place_list symbols_list_outlined(symbol_cache *cache, const char *path);
+
 /* `name` is what the run recorded of the site. */
 named_site symbols_find_site(symbol_cache *cache, const riffle_site *site, const char *name);
 

@@ -11,12 +11,18 @@ def without_figures(line):
     return re.sub(r"r[12]-\S+|(?<![\w:])\d[\d.e+-]*", "#", " ".join(line.split()))
 
 
+def without_build_id(line):
+    """It depends on the compiler, and on the folder."""
+    return re.sub(r"(--build \S+=)[0-9a-f]{10} ", r"\1ID ", line)
+
+
 class Docs(DocExamples, Case):
     pages = ROOT
 
     def check_output(self, page, normalise=str.rstrip):
         done, shown = self.run_transcript(page)
-        self.assertEqual(list(map(normalise, done.stdout.splitlines())), list(map(normalise, shown)), page + done.stderr)
+        printed, shown = ([normalise(without_build_id(line)) for line in each] for each in (done.stdout.splitlines(), shown))
+        self.assertEqual(printed, shown, page + done.stderr)
 
     def test_the_outputs_that_every_machine_gives(self):
         for name in ("sweeps", "results", "quantities", "tolerances", "comparing", "files", "macros", "install",

@@ -1,5 +1,6 @@
 /* The ways to open a file. libc's own calls to `open` never reach a preloaded library, so each needs its
  * stand-in. */
+#include "interposer/preload/base/usage.h"
 #include "interposer/preload/files/stand_ins.h"
 #include "interposer/preload/random/devices.h"
 
@@ -22,7 +23,9 @@ static int open_for(const void *caller, int directory, const char *path, int fla
     if (!riffle_view_is_active())
         return RIFFLE_REAL(openat)(directory, path, flags, mode);
     int lazy = riffle_fortran_open_lazily(caller, path, flags);
-    return lazy >= 0 ? lazy : (int)VIEW_CALL(openat, directory, path, flags, mode);
+    int file = lazy >= 0 ? lazy : (int)VIEW_CALL(openat, directory, path, flags, mode);
+    riffle_usage_note_file(file, lazy >= 0 ? O_RDONLY : flags);
+    return file;
 }
 
 #define OPEN(name, directory, ...)                                                                            \
@@ -74,6 +77,7 @@ static FILE *open_stream(const void *caller, const char *path, const char *mode)
         return stream;
     }
     int flags = flags_of_mode(mode), file = (int)VIEW_CALL(openat, AT_FDCWD, path, flags, DEFFILEMODE);
+    riffle_usage_note_file(file, flags);
     if (file >= 0 && flags & O_APPEND && flags & O_WRONLY)
         RIFFLE_KERNEL(lseek, file, 0, SEEK_END);
     FILE *stream = file < 0 ? NULL : fdopen(file, mode);

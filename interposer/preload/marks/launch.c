@@ -4,6 +4,7 @@
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
+#include "interposer/preload/base/usage.h"
 #include "interposer/preload/gpu/gpu.h"
 
 #include <inttypes.h>
@@ -88,6 +89,7 @@ void riffle_launch_begin(riffle_launch *launch, const riffle_gpu_backend *backen
     uint64_t site = site_of(launch), visit = riffle_sites_visit(site);
     riffle_open_launch.is_later_visit = visit > 0;
     riffle_record_saw(RIFFLE_SAW_LAUNCH);
+    riffle_usage_note_line(RIFFLE_SITE_LAUNCH, launch->file, launch->line, launch->name, given_blocks == 1);
     if (launch->accepts & RIFFLE_ACCEPTS_OTHER_SHAPES)
         riffle_record_saw(RIFFLE_SAW_FREE_SHAPE);
     if (riffle_selection_get())

@@ -7,6 +7,7 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
+#include "interposer/preload/base/usage.h"
 #include "scheduler/tables.h"
 
 #include <execinfo.h>
@@ -69,6 +70,7 @@ riffle_order riffle_loops_order(uint64_t trips, uint32_t line, const char *file,
 {
     riffle_order order = order_of(trips, line);
     riffle_loops_note(riffle_loop_summary(trips, line));
+    riffle_usage_note_line(RIFFLE_SITE_LOOP, file, line, function, trips < 2);
     if (!riffle_selection_get())
         return order;
     riffle_treatment treatment = treatment_of(line, file, function);
