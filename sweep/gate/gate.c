@@ -267,11 +267,11 @@ static named_site site_of_entry(const accepted_entry *entry)
 static gate_finding begin_finding(const checking *state, size_t index)
 {
     const accepted_entry *entry = &state->accepted->entries.items[index];
-    const named_site *matched = state->holder.matches ? &state->holder.matches[index].site : NULL;
+    const named_site *matched = &state->holder.matches[index].site;
     return (gate_finding){FINDING_GONE,
                           (uint32_t)index + 1,
                           entry->is_race,
-                          .site = matched && matched->place.function ? named_site_copy(matched)
+                          .site = matched->place.function ? named_site_copy(matched)
                                                                      : site_of_entry(entry),
                           .reason = copy_text(entry->reason && *entry->reason ? entry->reason : NULL),
                           .before = entry->seen};
@@ -551,16 +551,12 @@ static void gather_races(checking *state, const race_list *races)
 static void check_runs(checking *state)
 {
     const sweep_summary *swept = state->swept;
-    site_holder *holder = &state->holder;
     gauge_open(&state->gauge, state->subject);
     list_trials(state);
-    if (verdict_has_moved(swept->evidence.compared))
-        holder_open(holder);
-    else
-        holder->matches = need(calloc(state->accepted->entries.count + 1, sizeof *holder->matches));
-    if (verdict_has_moved(swept->evidence.compared) &&
-        LIST_FIND(each, state->accepted->entries, !each->is_race))
+    if (verdict_has_moved(swept->evidence.compared) && LIST_FIND(each, state->accepted->entries, !each->is_race)) {
+        holder_survey(&state->holder);
         vary_others(state);
+    }
     judge_entries(state);
     if (verdict_has_moved(swept->evidence.compared)) {
         judge_whole_runs(state);
@@ -588,6 +584,7 @@ gate_result gate_check(sweep_subject *subject, const sweep_summary *swept, blame
     const char *file = subject->options->accept_file;
     checking state = {subject, swept, accepted, .holder = {subject, accepted, .problem = found},
                       .result.file = printable(file, strlen(file))};
+    holder_open(&state.holder);
     gather_races(&state, &swept->conclusion.races);
     if (blame) {
         gather_races(&state, &blame->conclusion.races);

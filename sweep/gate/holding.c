@@ -125,14 +125,15 @@ void holder_run(site_holder *holder, run *ended, const riffle_token *tokens, siz
     }
 }
 
-/* One run of the baseline meets most sites, and the calls that ask for the team size. */
 void holder_open(site_holder *holder)
+{
+    holder->matches = need(calloc(holder->accepted->entries.count + 1, sizeof *holder->matches));
+}
+
+void holder_survey(site_holder *holder)
 {
     const accepted_list *accepted = holder->accepted;
     const run *baseline = holder->subject->baseline;
-    holder->matches = need(calloc(accepted->entries.count + 1, sizeof *holder->matches));
-    if (!LIST_FIND(each, accepted->entries, !each->is_race))
-        return;
     SCOPED riffle_selection *selection = select_sites(holder, VARY_BOUND, 0);
     selection->varies_team_queries = true;
     run ended = {0};
@@ -147,7 +148,7 @@ void holder_open(site_holder *holder)
 
 void holder_close(site_holder *holder)
 {
-    for (size_t i = 0; holder->matches && i < holder->accepted->entries.count; i++)
+    for (size_t i = 0; i < holder->accepted->entries.count; i++)
         named_site_free(&holder->matches[i].site);
     FOR_EACH(site, holder->sites)
         free(site->entries.items);

@@ -40,6 +40,9 @@ typedef enum {
 void holder_open(site_holder *holder);
 void holder_close(site_holder *holder);
 
+/* One run of the baseline, which meets most sites, and the calls that ask for the team size. */
+void holder_survey(site_holder *holder);
+
 /* Side by side. `entry` is for VARY_ENTRY. The caller frees each run. */
 void holder_run(site_holder *holder, run *ended, const riffle_token *tokens, size_t count, variation varied,
                 size_t entry);

@@ -1,12 +1,16 @@
 #include "sweep/gate/proposal.h"
 
 #include "sweep/gate/effects.h"
+#include "sweep/gate/holding.h"
 #include "sweep/model/plan.h"
 #include "sweep/symbols/anchors.h"
 
 #include <stdlib.h>
 
 enum { ENOUGH_MOVED = 8, MOST_FURTHER_RUNS = 12 };
+
+/* To tell how often each of several culprits shows: for one of them, and for all. */
+enum { RUNS_ALONE = 4, MOST_RUNS_ALONE = 16 };
 
 typedef struct {
     riffle_token token;
@@ -84,20 +88,58 @@ static uint32_t make_further_runs(surveying *state, const blame_result *blame, p
     return made;
 }
 
-/* Where another culprit may be what moved a run, this one is credited with a single showing. */
-static sightings count_sightings(const surveying *state, const blame_result *blame, const culprit *found)
+static bool is_own_alone(const accepted_list *proposal, const accepted_entry *entry, const riffle_token *token)
 {
-    sightings seen = {0};
-    bool is_shared = false;
+    return !LIST_FIND(other, proposal->entries, other != entry && token_varies_any(token, other->depends_on));
+}
+
+/* A run that moved tells of this entry only if no other can have moved it, or if it is made again with the others
+ * held. Returns how many it has made again. */
+static uint32_t count_sightings(surveying *state, site_holder *holder, accepted_list *proposal, size_t index, uint32_t most_runs)
+{
+    accepted_entry *entry = &proposal->entries.items[index];
+    riffle_token again[RUNS_ALONE];
+    uint32_t moved = 0, steady = 0, told = 0, shown = 0, count = 0;
     FOR_EACH(each, state->samples) {
-        if (!token_varies_any(&each->token, found->depends_on))
+        if (!token_varies_any(&each->token, entry->depends_on))
             continue;
-        seen.runs++;
-        seen.shown += each->has_moved;
-        is_shared |= LIST_FIND(other, blame->culprits,
-                               other != found && token_varies_any(&each->token, other->depends_on)) != NULL;
+        moved += each->has_moved;
+        steady += !each->has_moved;
+        if (each->has_moved && is_own_alone(proposal, entry, &each->token))
+            told++, shown++;
+        else if (each->has_moved && count < most_runs && each->token.ranks == state->subject->baseline->token.ranks)
+            again[count++] = each->token;
     }
-    return seen.shown == 0 ? (sightings){1, seen.runs + 1} : (sightings){is_shared ? 1 : seen.shown, seen.runs};
+    count = told < RUNS_ALONE && pool_seconds_left(state->subject->pool) > 0 ? count : 0;
+    run ended[RUNS_ALONE];
+    if (count > 0)
+        holder_run(holder, ended, again, count, VARY_ENTRY, index);
+    for (uint32_t i = 0; i < count; i++) {
+        movement alone = movement_measure(&state->gauge, &ended[i]);
+        told += alone.verdict != VERDICT_UNTESTED;
+        shown += verdict_has_moved(alone.verdict);
+        movement_free(&alone);
+        run_free(&ended[i]);
+    }
+    /* The steady runs count in the same share as the others. Blame itself has seen it once. */
+    uint32_t runs = told > 0 ? told + (steady * told + moved - 1) / moved : moved + steady;
+    entry->seen = shown > 0 ? (sightings){shown, runs} : (sightings){1, runs + 1};
+    return count;
+}
+
+static uint32_t count_all_sightings(surveying *state, accepted_list *proposal, bool may_run, problem *found)
+{
+    site_holder holder = {state->subject, proposal, .problem = found};
+    holder_open(&holder);
+    uint32_t made = 0;
+    if (may_run && proposal->entries.count > 1) {
+        holder_survey(&holder);
+        made++;
+    }
+    for (size_t i = 0; i < proposal->entries.count; i++)
+        made += count_sightings(state, &holder, proposal, i, may_run && made <= MOST_RUNS_ALONE ? RUNS_ALONE : 0);
+    holder_close(&holder);
+    return made;
 }
 
 static void add_culprit(accepted_list *proposal, const surveying *state, const blame_result *blame,
@@ -109,8 +151,7 @@ static void add_culprit(accepted_list *proposal, const surveying *state, const b
                             .other = anchor_make(&site->caller, false),
                             .cause = found->cause,
                             .verdict = verdict_has_moved(found->verdict) ? found->verdict : VERDICT_DRIFTS,
-                            .needs_partner = found->partners.count > 0,
-                            .seen = count_sightings(state, blame, found)};
+                            .needs_partner = found->partners.count > 0};
     memcpy(entry.depends_on, found->depends_on, sizeof entry.depends_on);
     /* Any of them may have had a part in what none was seen to do alone. */
     if (!LIST_FIND(each, blame->culprits,
@@ -204,10 +245,12 @@ accepted_list gate_propose(sweep_subject *subject, const sweep_summary *swept, b
                 LIST_ADD(state.effects.failures, movement_name_bound(sum->name));
     }
     /* On a GPU, blame is meant to take few runs. */
-    if (!(subject->baseline->saw & RIFFLE_SAW_CUDA) && !found->status)
+    bool may_run = !(subject->baseline->saw & RIFFLE_SAW_CUDA) && !found->status;
+    if (may_run)
         blame->runs += make_further_runs(&state, blame, found);
     FOR_EACH(each, blame->culprits)
         add_culprit(&proposal, &state, blame, each);
+    blame->runs += count_all_sightings(&state, &proposal, may_run, found);
     add_races(&proposal, &state, &state.races);
     effects_propose(&proposal, &state.effects, subject->options->test_name);
     keep_given(&proposal, given, blame, &state.races);

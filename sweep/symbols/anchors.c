@@ -42,8 +42,9 @@ static char *tidy_line(char *line, bool is_python)
     return printable(line, length < LONGEST_LINE ? length : LONGEST_LINE);
 }
 
-/* As diff finds the function of a hunk, and for the languages that indent theirs. */
-static bool is_heading(const char *text, bool is_indented, bool is_python)
+/* As diff finds the function of a hunk, and for the languages that indent theirs. Between two functions, a name
+ * may be indented below its return type. */
+static bool is_heading(const char *text, bool is_in_body, bool is_python)
 {
     if (is_python)
         return starts_with(text, "def ") || starts_with(text, "async def ");
@@ -52,7 +53,7 @@ static bool is_heading(const char *text, bool is_indented, bool is_python)
         return true;
     size_t word = strcspn(text, " (");
     SCOPED char *first = format_text("%.*s", (int32_t)word, text);
-    return !is_indented && (isalpha((uint8_t)*text) || *text == '_') && strchr(text, '(') &&
+    return !is_in_body && (isalpha((uint8_t)*text) || *text == '_') && strchr(text, '(') &&
            text[strlen(text) - 1] != ';' && !word_is_in(first, "for if while switch do else");
 }
 
@@ -62,6 +63,7 @@ static code_lines read_code(const char *path)
     SCOPED char *text = path ? read_file(path, &(size_t){0}) : NULL;
     bool is_python = text && text_matches(NULL, path, "\\.pyx?$");
     const char *within = NULL;
+    bool is_between = false;
     uint32_t number = 0;
     for (char *rest = text; rest;) {
         char *line = strsep(&rest, "\n");
@@ -72,7 +74,9 @@ static code_lines read_code(const char *path)
             continue;
         }
         made.ends_function = !is_indented && *made.text == '}';
-        within = is_heading(made.text, is_indented, is_python) ? made.text : within;
+        bool heads = is_heading(made.text, is_indented && !is_between, is_python);
+        is_between = made.ends_function || (is_between && !heads);
+        within = heads ? made.text : within;
         made.within = within;
         LIST_ADD(lines, made);
     }
