@@ -52,7 +52,7 @@ static bool read_name(uint32_t *number, const json_t *value, const char *key, co
         return true;
     SCOPED char *listed = NULL;
     for (uint32_t each = first; each < end; each++) {
-        if (is_same_text(name_of(each), json_string_value(value))) {
+        if (json_is_string(value) && strcasecmp(name_of(each), json_string_value(value)) == 0) {
             *number = each;
             return true;
         }
