@@ -1,5 +1,6 @@
 #include "plots/terminal.h"
 
+#include "interposer/abi/stack_format.h"
 #include "plots/gate_view.h"
 #include "plots/overview.h"
 #include "plots/phrases.h"
@@ -215,8 +216,10 @@ static void print_callers(const culprit *found)
         bool is_in_heading =
             shown == 0 && frame->line == caller->line && is_same_text(frame->function, caller->function);
         bool gives_way = user && frame + 1 < user && shown + 1 == MOST_CALLERS;
-        if (frame >= first && !is_in_heading && !gives_way && (frame->file || source_place_is_named(frame)) &&
-            shown++ < MOST_CALLERS)
+        /* A framework puts frames of its own between any two of a model's. */
+        bool is_frameworks = found->operation && frame->file && riffle_python_is_installed(frame->file);
+        if (frame >= first && !is_frameworks && !is_in_heading && !gives_way &&
+            (frame->file || source_place_is_named(frame)) && shown++ < MOST_CALLERS)
             printf("  from %s\n", phrase_frame(frame).text);
     }
 }

@@ -27,10 +27,20 @@ static bool are_one(const culprit *a, const culprit *b)
            is_same_text(a->operation ?: first->function, b->operation ?: second->function);
 }
 
+/* Most of PyTorch's kernels lie in an anonymous namespace, which would crowd out their names. */
+static char *name_in_operation(const char *kernel)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    char *name = copy_text(kernel);
+    for (char *at; (at = strstr(name, anonymous));)
+        memmove(at, at + strlen(anonymous), strlen(at + strlen(anonymous)) + 1);
+    return name;
+}
+
 void launch_culprit_add(searching *state, culprit found, launch_origin origin, const char *kernel,
                         outcome shown)
 {
-    found.site.place.function = copy_text(kernel);
+    found.site.place.function = origin.operation ? name_in_operation(kernel) : copy_text(kernel);
     found.evidence = copy_text(found.evidence);
     found.remedy = copy_text(found.remedy);
     found.depends_on[found.token.config] = true;
