@@ -52,8 +52,9 @@ $(BUILD)/bench/gigabyte: bench/speed/gigabyte.c
 $(BUILD)/bench/late-difference: bench/speed/late_difference.c
 $(BUILD)/bench/allocations: bench/speed/allocations.c
 $(BUILD)/bench/relaxation: bench/speed/relaxation.c
+$(BUILD)/bench/short-test: bench/speed/short_test.c
 $(BUILD)/bench/threads: bench/speed/threads.c
-$(addprefix $(BUILD)/bench/,threads allocations regions large-output many-files drifts ordered-sums long-log gigabyte late-difference relaxation):
+$(addprefix $(BUILD)/bench/,threads allocations regions large-output many-files drifts ordered-sums long-log gigabyte late-difference relaxation short-test):
 	@mkdir -p $(@D)
 	$(COMPILE) -fopenmp $< -lm -o $@
 
@@ -88,7 +89,7 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed threads allocations regions large-output many-files drifts ordered-sums histogram-omp spmv-omp long-log gigabyte late-difference relaxation terms exact-sum $(if $(NVCC),gigabyte-cuda kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed threads allocations regions large-output many-files drifts ordered-sums histogram-omp spmv-omp long-log gigabyte late-difference relaxation short-test terms exact-sum $(if $(NVCC),gigabyte-cuda kernels kernels-plain marks))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed
@@ -103,6 +104,7 @@ bench: all $(SPEED_PROGRAMS)
 	bench/speed/first_difference.py $(BUILD)
 	bench/speed/verdicts.py $(BUILD)
 	bench/speed/proposals.py $(BUILD)
+	bench/speed/suite.py $(BUILD)
 	bench/speed/comparisons.py $(BUILD)
 	bench/speed/watching.py $(BUILD) heap
 	$(if $(NVCC),bench/speed/watching.py $(BUILD) gpu)

@@ -1,17 +1,21 @@
 # The installed tree has the layout of $(BUILD), and names no absolute path, so it can be moved.
 
 FORTRAN_MODULE := $(BUILD)/include/riffle.f90
+PYTEST_PLUGIN := $(BUILD)/lib/riffle/python/riffle_pytest.py
 MANUALS := $(BUILD)/share/man/man1/riffle.1 $(BUILD)/share/bash-completion/completions/riffle
 PACKAGE_FILES := $(MANUALS) $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cmake/riffle/riffle-config.cmake \
                    lib/cmake/riffle/riffle-config-version.cmake)
-BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(FORTRAN_MODULE) $(PRELOADS) $(GUARD) $(TWIN_HELPER) $(HELPERS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
+BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(FORTRAN_MODULE) $(PYTEST_PLUGIN) $(PRELOADS) $(GUARD) $(TWIN_HELPER) $(HELPERS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
 # What an earlier build may have installed, with parts that this one lacks.
 OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin lib/riffle/libriffle-mpi.so.$(ABI) \
             $(addprefix lib/riffle/riffle-read-,archive hdf5 netcdf vtk)
 ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
 
 .PHONY: install uninstall dist
-all: $(PACKAGE_FILES) $(FORTRAN_MODULE)
+all: $(PACKAGE_FILES) $(FORTRAN_MODULE) $(PYTEST_PLUGIN)
+
+$(PYTEST_PLUGIN): sweep/suite/riffle_pytest.py
+	install -D -m 644 $< $@
 
 $(FORTRAN_MODULE): interposer/include/riffle.f90
 	install -D -m 644 $< $@
@@ -39,7 +43,7 @@ uninstall:
 	@for file in $(BUILT) $(OPTIONAL) $(addprefix share/doc/riffle/,README.md CHANGELOG.md LICENSE $(wildcard docs/*)); do \
 	    rm -f "$(DESTDIR)$(PREFIX)/$$file"; \
 	done
-	@for folder in lib/riffle lib/cmake/riffle share/doc/riffle/docs share/doc/riffle; do \
+	@for folder in lib/riffle/python lib/riffle lib/cmake/riffle share/doc/riffle/docs share/doc/riffle; do \
 	    [ ! -d "$(DESTDIR)$(PREFIX)/$$folder" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PREFIX)/$$folder"; \
 	done
 

@@ -4,10 +4,7 @@
 #include "plots/gate_view.h"
 #include "plots/phrases.h"
 
-/* After one for each cause. */
-enum { RULE_FOR_VERDICT = CAUSES };
-
-static void add_rules(sarif_log *log)
+void annotations_add_rules(sarif_log *log)
 {
     static const char *const rules[CAUSES][2] = {
         [CAUSE_UNKNOWN] = {"The order here changes the result", "Take the next step that the message gives"},
@@ -31,14 +28,14 @@ static sarif_place place_of(const source_place *place)
 }
 
 /* A pull request holds only files below the working directory, and those alone have relative paths. */
-static sarif_place choose_place(const culprit *found)
+const source_place *annotations_place(const culprit *found)
 {
-    const source_place choices[] = {found->statement, found->site.place, found->site.caller};
+    const source_place *choices[] = {&found->statement, &found->site.place, &found->site.caller};
     for (uint32_t may_be_outside = 0; may_be_outside < 2; may_be_outside++)
         for (size_t i = 0; i < COUNT_OF(choices); i++)
-            if (choices[i].file && (may_be_outside || choices[i].file[0] != '/'))
-                return place_of(&choices[i]);
-    return (sarif_place){0};
+            if (choices[i]->file && (may_be_outside || choices[i]->file[0] != '/'))
+                return choices[i];
+    return &found->site.place;
 }
 
 static void add_accesses(sarif_log *log, const race *witnessed)
@@ -57,7 +54,7 @@ static void add_culprit(sarif_log *log, const culprit *found, bool passes)
                                        or_empty(found->example), *first.text ? " First: " : "", first.text,
                                        *first.text ? "." : "", found->evidence, found->remedy);
     sarif_add_result(log, found->cause, passes || found->is_tolerated || found->is_accepted ? "note" : "error",
-                     message, choose_place(found));
+                     message, place_of(annotations_place(found)));
     FOR_EACH(frame, found->stack)
         sarif_add_related(log, phrase_frame(frame).text, place_of(frame));
     FOR_EACH(each, found->races)
@@ -84,7 +81,7 @@ void annotations_write(FILE *out, const sweep_summary *summary)
     const conclusion *reached = summary_last_word(summary);
     bool passes = ruling_passes(reached->ruling), is_tested = reached->ruling.verdict != VERDICT_UNTESTED;
     sarif_log log = {0};
-    add_rules(&log);
+    annotations_add_rules(&log);
     if (summary->blame)
         FOR_EACH(each, summary->blame->culprits)
             add_culprit(&log, each, passes);

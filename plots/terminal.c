@@ -23,13 +23,18 @@ static int32_t colour_of(ruling made)
     return made.verdict == VERDICT_DRIFTS || made.verdict == VERDICT_UNTESTED ? YELLOW : RED;
 }
 
-static void print_verdict(const conclusion *reached)
+void terminal_print_ruling(ruling made)
 {
-    const char *verdict = verdict_name(reached->ruling.verdict), *terminal = getenv("TERM");
+    const char *verdict = verdict_name(made.verdict), *terminal = getenv("TERM");
     if (isatty(STDOUT_FILENO) && !getenv("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0)
-        printf("\033[1;%dm%s\033[0m: ", colour_of(reached->ruling), verdict);
+        printf("\033[1;%dm%s\033[0m: ", colour_of(made), verdict);
     else
         printf("%s: ", verdict);
+}
+
+static void print_verdict(const conclusion *reached)
+{
+    terminal_print_ruling(reached->ruling);
     printf("%s\n", phrase_meaning(reached));
     if (*phrase_example(reached))
         printf("  %s\n", phrase_example(reached));

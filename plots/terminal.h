@@ -8,4 +8,7 @@
  * sweep was not kept. */
 void terminal_print(const sweep_summary *summary, const char *folder);
 
+/* The verdict that starts a first line, with its colon. */
+void terminal_print_ruling(ruling made);
+
 #endif

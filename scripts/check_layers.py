@@ -63,8 +63,9 @@ LAYERS = {
     "sweep/search": "sweep/execute sweep/judge",
     "sweep/search/blame": "sweep/search",
     "sweep/gate": "sweep/search/blame",
+    "sweep/suite": "sweep/search/blame",
     "plots": "sweep/model",
-    "sweep/cli": "sweep/gate plots interposer/compile/cc",
+    "sweep/cli": "sweep/gate sweep/suite plots interposer/compile/cc",
 }
 MOST_C_FILES = 25
 SOURCE_SUFFIXES = {".c", ".h", ".cu", ".cuh"}

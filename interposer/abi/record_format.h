@@ -12,6 +12,7 @@
 #define RIFFLE_TEAM_VARIABLE "RIFFLE_TEAM"           /* what riffle put in OMP_NUM_THREADS */
 #define RIFFLE_AFFINITY_VARIABLE "RIFFLE_AFFINITY"   /* the cores that the process is bound to, in hex */
 #define RIFFLE_KEEP_VARIABLE "RIFFLE_KEEP_TERMS"     /* "CHECK SLOT STANDS_IN NAME" */
+#define RIFFLE_FIXTURE_VARIABLE "RIFFLE_FIXTURE"     /* set while the fixture of a test runs */
 #define RIFFLE_LINEAGE_VARIABLE "RIFFLE_LINEAGE"     /* in hex, a process's lineage, and its id or zeros */
 #define RIFFLE_FIRST_LINEAGE "0000000000000000 00000000"
 #define RIFFLE_LINEAGE_SIZE sizeof(RIFFLE_LINEAGE_VARIABLE "=" RIFFLE_FIRST_LINEAGE)
@@ -100,7 +101,8 @@ typedef enum {
     RIFFLE_SAW_COUNTER = 1 << 19,          /* a reading of the cycle counter, where that is held */
     RIFFLE_SAW_THREADS = 1 << 20,          /* that the program started itself, and riffle scheduled */
     RIFFLE_SAW_CORE_QUERY = 1 << 21,
-    RIFFLE_SAW_RANDOM = 1 << 22 /* a draw from the random source, where that is held */
+    RIFFLE_SAW_RANDOM = 1 << 22,     /* a draw from the random source, where that is held */
+    RIFFLE_SAW_THREAD_WORK = 1 << 23 /* see interposer/preload/threads/idle_pools.h */
 } riffle_saw;
 
 typedef enum {

@@ -1,4 +1,6 @@
 /* What a thread does when it is sampled or traced, and when that shows it to spin. */
+#include "scheduler/serial/spinning.h"
+
 #include "scheduler/serial/baton.h"
 
 enum {
@@ -16,6 +18,8 @@ enum {
     TRACED_SPIN_NANOSECONDS = 1000000
 };
 
+void (*riffle_core_on_spin)(void);
+
 static bool may_stop_at(const ucontext_t *context)
 {
     const void *code = (void *)context->uc_mcontext.gregs[REG_RIP]; /* NOLINT(performance-no-int-to-ptr) */
@@ -26,6 +30,8 @@ static void begin_yield(riffle_thread *self, bool replays)
 {
     riffle_core_enter();
     self->baton->spins++;
+    if (riffle_core_on_spin)
+        riffle_core_on_spin();
     if (!replays && riffle_settings.on_overlap && riffle_choose_has_rival(self))
         riffle_settings.on_overlap();
 }

@@ -169,24 +169,46 @@ static sweep_summary sweep(sweep_session *session)
     return sweep_in_stages(session);
 }
 
+static void search_and_load(sweep_session *session, sweep_summary *made)
+{
+    const sweep_options *options = &session->options;
+    store_save_gate(&session->store, NULL);
+    bool searches = session->subject.is_for_blame || options->seeks_worst_order || options->accept_file;
+    if (searches && !(session->submits && session_submit(session, PHASE_FINISH, NULL)))
+        search_further(session, made);
+    store_load_searches(&session->store, made, session->subject.is_for_blame);
+}
+
+sweep_summary sweep_to_report(sweep_session *session, char **folder)
+{
+    const sweep_options *options = &session->options;
+    sweep_summary made = sweep(session);
+    search_and_load(session, &made);
+    if (session->blames_findings && ruling_exit_status(summary_last_word(&made)->ruling) == EXIT_FINDING) {
+        summary_free(&made);
+        session->subject.is_for_blame = true;
+        blame_prepare(&session->subject, &session->problem);
+        made = judge(session);
+        search_and_load(session, &made);
+    }
+    made.total_runs = store_count_starts(&session->store);
+    store_drop_unused_objects(&session->store);
+    if (session->is_kept)
+        store_save_proposal(&session->store, &made, true);
+    *folder = session->is_kept ? write_report(&session->store, &made, options->directory) : NULL;
+    session_check(session);
+    store_tidy(&session->store);
+    return made;
+}
+
 int32_t command_sweep(int32_t count, char **arguments)
 {
     sweep_session session = {0};
     const sweep_options *options = &session.options;
-    session_begin(&session, count, arguments);
-    sweep_summary made = sweep(&session);
-    store_save_gate(&session.store, NULL);
-    bool searches = session.subject.is_for_blame || options->seeks_worst_order || options->accept_file;
-    if (searches && !(session.submits && session_submit(&session, PHASE_FINISH, NULL)))
-        search_further(&session, &made);
-    store_load_searches(&session.store, &made, session.subject.is_for_blame);
-    made.total_runs = store_count_starts(&session.store);
-    store_drop_unused_objects(&session.store);
-    if (session.is_kept)
-        store_save_proposal(&session.store, &made, true);
-    char *folder = session.is_kept ? write_report(&session.store, &made, options->directory) : NULL;
-    session_check(&session);
-    store_tidy(&session.store);
+    session_read_options(&session, count, arguments);
+    session_start(&session);
+    char *folder;
+    sweep_summary made = sweep_to_report(&session, &folder);
     if (options->json) {
         results_print_json(stdout, &made);
     } else {
@@ -211,7 +233,9 @@ int32_t command_task(int32_t count, char **arguments)
     sweep_session session = {0};
     slurm_task task = session_join(&session, count, arguments);
     run_ranges share = run_ranges_share(&task.ranges, task.index, task.count);
-    if (task.phase == PHASE_SWEEP)
+    if (session.options.is_suite)
+        suite_carry_out_task(&session, task);
+    else if (task.phase == PHASE_SWEEP)
         sweep_make_runs(&session.subject, &share, &session.problem);
     if (task.phase == PHASE_FINISH) {
         sweep_summary made = judge(&session);
@@ -240,9 +264,14 @@ int32_t command_report(int32_t count, char **arguments)
 {
     report_options options = options_parse_report(count, arguments);
     const char *directory = options.directory;
-    sweep_session session = {0};
+    sweep_session session = {.takes_suites = !options.csv};
     sweep_store *store = &session.store;
     session_open_stored(&session, directory);
+    if (store_holds_suite(store)) {
+        suite_report(&session);
+        session_close(&session);
+        return EXIT_SUCCESS;
+    }
     sweep_summary made = judge(&session);
     store_load_searches(store, &made, true);
     store_save_proposal(store, &made, false);

@@ -16,9 +16,10 @@ static const struct {
     const command_syntax *syntax;
     int32_t (*start)(int32_t count, char **arguments);
 } commands[] = {
-    {&run_syntax, command_sweep},     {&blame_syntax, command_sweep}, {&replay_syntax, command_replay},
-    {&report_syntax, command_report}, {&diff_syntax, command_diff},   {&compare_syntax, command_compare},
-    {&cc_syntax, command_cc},         {&scan_syntax, command_scan},   {&entropy_syntax, command_entropy},
+    {&run_syntax, command_sweep},       {&blame_syntax, command_sweep},   {&suite_syntax, command_suite},
+    {&replay_syntax, command_replay},   {&report_syntax, command_report}, {&diff_syntax, command_diff},
+    {&compare_syntax, command_compare}, {&cc_syntax, command_cc},         {&scan_syntax, command_scan},
+    {&entropy_syntax, command_entropy},
 };
 
 static int32_t print_help(void)
@@ -64,6 +65,8 @@ static int32_t start(int32_t count, char **arguments)
     /* The rest are for riffle itself to call. */
     if (strcmp(name, "cc-step") == 0)
         return command_cc_step(count, arguments);
+    if (strcmp(name, "fixture") == 0 || strcmp(name, "predecessor") == 0)
+        return command_fixture(count, arguments);
     if (strcmp(name, "task") == 0)
         return command_task(count, arguments);
     if (strcmp(name, "describe") == 0 && count == 2)

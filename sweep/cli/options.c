@@ -258,6 +258,25 @@ const command_syntax blame_syntax = {
     .take = take_option,
 };
 
+const command_syntax suite_syntax = {
+    .name = "suite",
+    .operands = "-- ctest|pytest [ARG...]",
+    .purpose = "sweep each test of a project",
+    .description =
+        "Asks ctest or pytest for the tests that its arguments select, and sweeps each on its own, as with "
+        "--self-checking. The tests share --jobs and --budget. A test with a finding is blamed too.\v"
+        "Exit status:\n"
+        "  0  every test that was swept passes\n"
+        "  1  some test has a finding, or with --accept, a new one\n"
+        "  2  wrong usage, or the tests cannot be listed\n"
+        "  3  some test has a gap, or nothing was varied in any\n\n"
+        "Examples:\n"
+        "  riffle suite -- ctest --test-dir build -R solver\n"
+        "  riffle suite --accept accepted.json --budget 900 --junit riffle.xml -- pytest tests",
+    .options = table,
+    .take = take_option,
+};
+
 static const struct argp_option report_table[] = {
     {"csv", FIELD_KEY(report_options, csv), "FILE",
      .doc = "Also write a table, with a row for each run and quantity"},
@@ -267,7 +286,7 @@ static const struct argp_option report_table[] = {
 const command_syntax report_syntax = {
     .name = "report",
     .operands = "DIR",
-    .purpose = "DIR/report.html, from a stored sweep",
+    .purpose = "DIR/report.html, from a stored sweep or suite",
     .description = "Prints the summary of a stored sweep, finished or not, and draws DIR/report.html again.\v"
                    "Example:\n"
                    "  riffle report --csv runs.csv riffle-out",
@@ -303,7 +322,10 @@ sweep_options options_parse(int32_t count, char **arguments)
                              .tolerance = -1,
                              .absolute_tolerance = -1,
                              .directory = "riffle-out"};
-    const command_syntax *syntax = strcmp(*arguments, blame_syntax.name) == 0 ? &blame_syntax : &run_syntax;
+    const command_syntax *syntax = strcmp(*arguments, blame_syntax.name) == 0   ? &blame_syntax
+                                   : strcmp(*arguments, suite_syntax.name) == 0 ? &suite_syntax
+                                                                                : &run_syntax;
+    options.is_suite = options.is_self_checking = syntax == &suite_syntax;
     options.command = command_line_read(syntax, &options, count, arguments);
     if (!options.command[0])
         command_line_refuse(syntax, "no program to run");
@@ -314,12 +336,12 @@ sweep_options options_parse(int32_t count, char **arguments)
     if (!options.directory[0])
         fail("--dir needs a name");
     bool has_configs = memchr(options.configs, true, sizeof options.configs);
-    options.is_planned = syntax == &run_syntax && options.runs == 0 && !has_configs;
+    options.is_planned = syntax != &blame_syntax && options.runs == 0 && !has_configs;
     options.runs = options.runs ? options.runs : DEFAULT_RUNS;
     if (!has_configs)
         add_configs(&options, "1,2,3,4,5");
     /* Only the gate after the sweep can tell whether a finding is new. */
-    options.fails_fast &= !options.accept_file;
+    options.fails_fast &= !options.accept_file || options.is_suite;
     /* A bad pattern should cost no run. */
     line_filter filter = line_filter_make(&options.ignore, &options.match);
     line_filter_free(&filter);

@@ -65,7 +65,7 @@ void session_close(sweep_session *session)
     store_close(&session->store);
 }
 
-static void read_options(sweep_session *session, int32_t count, char **arguments)
+void session_read_options(sweep_session *session, int32_t count, char **arguments)
 {
     if (getenv(RIFFLE_VIEW_VARIABLE))
         fail("a sweep cannot run inside another; sweep the inner command alone");
@@ -102,6 +102,7 @@ static void prepare_to_run(sweep_session *session)
                                        &session->pool,
                                        .program = {&session->launcher, .timeout = session->options.timeout},
                                        .is_for_blame = strcmp(*session->arguments, "blame") == 0};
+    session->subject.bulletin.is_quiet = session->options.test_name;
 }
 
 static bool has_run_well(const sweep_subject *subject)
@@ -140,9 +141,8 @@ static void go_on_unless_changed(sweep_session *session)
     session_check(session);
 }
 
-void session_begin(sweep_session *session, int32_t count, char **arguments)
+bool session_open_directory(sweep_session *session)
 {
-    read_options(session, count, arguments);
     const sweep_options *options = &session->options;
     sweep_store *store = &session->store;
     if (options->junit)
@@ -154,7 +154,14 @@ void session_begin(sweep_session *session, int32_t count, char **arguments)
     session_check(session);
     bool is_resumed = store_start_sweep(store, options, &session->description);
     prepare_to_run(session);
+    return is_resumed;
+}
 
+void session_start(sweep_session *session)
+{
+    const sweep_options *options = &session->options;
+    sweep_store *store = &session->store;
+    bool is_resumed = session_open_directory(session);
     session->submits = options->uses_slurm;
     if (is_resumed)
         go_on_unless_changed(session);
@@ -189,11 +196,13 @@ slurm_task session_join(sweep_session *session, int32_t count, char **arguments)
                        read_ranges(arguments[2]),
                        (uint32_t)options_integer("task", arguments[3], 0, MOST_TASKS),
                        (uint32_t)options_integer("task", arguments[4], 1, MOST_TASKS), arguments + TASK_WORDS};
-    read_options(session, count - TASK_WORDS, task.arguments);
+    session_read_options(session, count - TASK_WORDS, task.arguments);
     sweep_store *store = &session->store;
     if (store_join(store, session->options.directory) && store_load_description(store, &session->description))
         store_load_runs(store);
     prepare_to_run(session);
+    if (session->options.is_suite)
+        return task;
     input_follow_shared(&session->launcher.input);
     char *change = recheck_find_change(&session->subject, &session->problem);
     if (change)
@@ -212,7 +221,10 @@ slurm_task session_join(sweep_session *session, int32_t count, char **arguments)
 void session_open_stored(sweep_session *session, const char *directory)
 {
     sweep_store *store = &session->store;
-    if (store_open(store, directory) && store_load_description(store, &session->description) &&
+    if (store_open(store, directory) && store_holds_suite(store) && !session->takes_suites)
+        store_fail(store, "'%s' holds a suite; name the sweep of one test, in its folder " STORE_TESTS "/",
+                   directory);
+    if (store_check(store, NULL) && store_load_description(store, &session->description) &&
         store_load_runs(store))
         store_verify_objects(store);
     session_check(session);

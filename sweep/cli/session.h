@@ -18,14 +18,21 @@ typedef struct {
     program_launcher launcher;
     run_pool pool;
     sweep_subject subject;
-    bool submits; /* Slurm's tasks make the runs */
-    bool is_kept; /* or else an earlier sweep in the directory is */
+    bool submits;         /* Slurm's tasks make the runs */
+    bool is_kept;         /* or else an earlier sweep in the directory is */
+    bool blames_findings; /* a sweep that does not pass goes on as `riffle blame` */
+    bool takes_suites;    /* as a stored sweep */
     problem problem;
 } sweep_session;
 
-/* Each of these two reads its command's arguments, opens the directory, and sees to the first runs. The second
- * is for `riffle task`. */
-void session_begin(sweep_session *session, int32_t count, char **arguments);
+void session_read_options(sweep_session *session, int32_t count, char **arguments);
+
+/* Once it has its options and its pool. The first returns whether it resumes. The second also sees to the first
+ * runs. */
+bool session_open_directory(sweep_session *session);
+void session_start(sweep_session *session);
+
+/* All of that, for `riffle task`. */
 slurm_task session_join(sweep_session *session, int32_t count, char **arguments);
 
 /* For a command that only reads. */

@@ -223,8 +223,9 @@ static void add_stream(run *into, output_kind kind, const char *name, object_nam
                  (run_output){.kind = kind, .name = copy_text(name), .type = TYPE_TEXT, .values = text});
 }
 
-static void add_streams(run *into, process_result *process, const char *view)
+static void add_streams(run_result *last, process_result *process, const char *view)
 {
+    run *into = &last->run;
     if (process->ending == PROCESS_FLOODED) {
         cut_short(&process->output);
         if (process->errors_size > 0)
@@ -232,7 +233,8 @@ static void add_streams(run *into, process_result *process, const char *view)
     } else {
         files_append_rank_outputs(&process->output, view, into->ranks);
     }
-    add_stream(into, OUTPUT_STDOUT, "standard output", object_end(&process->output));
+    last->printed = object_end(&process->output);
+    add_stream(into, OUTPUT_STDOUT, "standard output", last->printed);
     if (process->errors_size == 0)
         return;
     into->errors = object_end(&process->whole_errors);
@@ -356,6 +358,9 @@ static void collect(run_result *last, process_result *process, running *state, d
 {
     run *into = &last->run;
     last->has_flooded = process->ending == PROCESS_FLOODED;
+    last->has_exited = process->ending == PROCESS_ENDED && WIFEXITED(process->status) &&
+                       into->outcome != RUN_UNTESTED && !record_message(&state->record, RIFFLE_CHUNK_FAULT);
+    last->exit_status = WEXITSTATUS(process->status);
     if (last->has_flooded)
         record_drop_results(&state->record);
     take_run(into, state);
@@ -367,7 +372,7 @@ static void collect(run_result *last, process_result *process, running *state, d
                        state->record.offset,        state->record.passes, record_saw_outside(&state->record)};
     if (!into->is_trial)
         into->seconds = into->cost.seconds;
-    add_streams(into, process, state->view);
+    add_streams(last, process, state->view);
     if (!last->has_flooded && !into->is_trial)
         collect_files(into, state);
     if (into->outputs.count > 1)

@@ -102,7 +102,8 @@ static void start(pool_session *session, pool_job *job)
                          .gpus = has_own_gpu ? gpus->items[job - session->jobs] : NULL,
                          .is_cancelled = &session->is_cancelled,
                          .on_trial = post_trial,
-                         .listener = job};
+                         .listener = job,
+                         .context = session->pool->context};
     job->execute = session->pool->execute;
     job->news = session->news[1];
     pthread_attr_t attributes;

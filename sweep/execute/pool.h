@@ -14,6 +14,7 @@ typedef struct {
     string_list gpus; /* a CUDA_VISIBLE_DEVICES for each job; with fewer than two, all have the user's own */
     double deadline;  /* of the budget, on monotonic_seconds; INFINITY for none */
     progress_line progress;
+    void *context; /* for an executor that needs one */
 } run_pool;
 
 typedef struct {

@@ -36,7 +36,10 @@ typedef struct {
     run run;
     bool is_last;     /* of its request. The tokens after it were not reached */
     bool has_flooded; /* it was stopped for putting out too much */
-    double seconds;   /* of the last: what the whole process took, at the first try */
+    bool has_exited;  /* by itself, and so with this status, and with no fault that riffle saw */
+    int32_t exit_status;
+    object_name printed; /* on standard output, by the whole process */
+    double seconds;      /* of the last: what the whole process took, at the first try */
 } run_result;
 
 /* One try of a request. */
@@ -48,10 +51,11 @@ typedef struct {
     /* Takes each trial as soon as the next begins. */
     void (*on_trial)(void *listener, run trial);
     void *listener;
+    void *context; /* the pool's */
 } run_try;
 
-/* Fills in `run` and `has_flooded`, from zeros, for what was running when the process ended. Must be safe from
- * several threads. */
+/* Fills in all but `is_last` and `seconds`, from zeros, for what was running when the process ended. Must be
+ * safe from several threads. */
 typedef bool run_executor(run_result *last, const run_try *try, problem *found);
 
 #endif

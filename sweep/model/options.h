@@ -42,6 +42,7 @@ typedef struct {
     uint64_t most_output;
     double tolerance, absolute_tolerance; /* negative where not given */
     const char *tolerances_file, *accept_file;
+    bool is_suite;         /* the command lists tests, which are swept in its place */
     const char *test_name; /* in a suite; else NULL */
     const char *directory, *junit, *sarif;
     bool json, seeks_worst_order, resumes, uses_slurm, fails_fast;

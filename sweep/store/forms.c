@@ -91,7 +91,7 @@ static const char *const saw_names[] = {
     "runtime",        "cuda",       "region",       "free-team",        "fixed-team",  "team-query",
     "loop",           "launch",     "free-shape",   "movable-indices",  "overlap",     "clock",
     "race-hooks",     "mpi-choice", "several-gpus", "unchecked-macros", "shared-name", "team-in-command",
-    "overruled-team", "counter",    "threads",      "core-query",       "random"};
+    "overruled-team", "counter",    "threads",      "core-query",       "random",      "thread-work"};
 
 static bool is_sum(const void *output)
 {

@@ -61,6 +61,7 @@ static json_t *make_origin(const sweep_options *options, const sweep_description
     json_object_set_new(fixed, "planned", description->is_planned ? json_true() : json_null());
     if (description->watch.count == 0)
         json_object_set_new(fixed, "watch", json_null());
+    json_object_set_new(fixed, "suite", options->is_suite ? json_true() : json_null());
     FOR_EACH(output, options->outputs)
         json_array_append_new(types, json_string(value_type_name(output->type)));
     /* What the file holds counts, and not its name. */
@@ -120,6 +121,8 @@ static char *find_change(const json_t *stored, const json_t *now)
         const json_t *before = json_object_get(json_object_get(stored, "options"), key);
         if (json_equal(value, before ? before : json_null()))
             continue;
+        if (strcmp(key, "suite") == 0)
+            return copy_text("only one of the two is a suite");
         return format_text("its %s differed", strcmp(key, "version") == 0   ? "version of riffle"
                                               : strcmp(key, "planned") == 0 ? "command, --runs or --config"
                                                                             : key);

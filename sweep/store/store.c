@@ -17,6 +17,7 @@
 
 #define STAGING "riffle-incoming"
 #define SCRATCH STORE_SCRATCH
+#define TEST_FOLDER "(" STORE_TESTS "/" STORE_TEST_ID "/)"
 
 enum { LOCK_TRIES = 100 };
 
@@ -26,18 +27,20 @@ static const char *const sweep_parts[] = {
     "probe.json",   "origin.json",  "summary.json",  "report.html",
     "blame.json",   "worst-orders", STORE_PROPOSAL,  STORE_GIVEN_TOLERANCES,
     STORE_ACCEPTED, "gate.json",    "coverage.json", "provenance.json",
-    "starts",       "runs",         "objects",       "sweep.json"};
+    "starts",       STORE_TESTS,    STORE_SUITE,     "runs",
+    "objects",      "sweep.json"};
 
 /* Every path that riffle makes, and so may delete. */
 /* clang-format off */
 static const char own_paths[] =
-    "^(" STAGING "/)?((sweep|origin|probe|slurm|summary|blame|(given-)?tolerances|"
+    "^" TEST_FOLDER "?(" STAGING "/)?((sweep|suite|origin|probe|slurm|summary|blame|(given-)?tolerances|"
     "accepted|gate|coverage|provenance)\\.json|"
     "report\\.html|objects(/[0-9a-f]{32})?|"
     "starts(/[0-9]+\\.json)?|"
     "worst-orders(/(index\\.json|[0-9]+\\.txt))?|"
     "runs(/[a-z]+-[0-9]+(/(run\\.json|orders\\.bin|stdout|stderr))?)?)$|"
-    "^" STAGING "$|^" SCRATCH "(/[0-9-]+(/.*)?)?$";
+    "^(" STAGING "/)?" STORE_TESTS "(/" STORE_TEST_ID "(\\.json)?)?$|"
+    "^" TEST_FOLDER "?" STAGING "$|^" TEST_FOLDER "?" SCRATCH "(/[0-9-]+(/.*)?)?$";
 /* clang-format on */
 
 bool store_check(sweep_store *store, problem *found)
@@ -293,6 +296,12 @@ bool store_turn_to(sweep_store *store, bool is_uncommitted)
 static bool is_committed(const sweep_store *store)
 {
     return store->root && strcmp(store->root, store->top) == 0;
+}
+
+bool store_holds_suite(const sweep_store *store)
+{
+    SCOPED char *path = store_path(store, STORE_SUITE);
+    return access(path, F_OK) == 0;
 }
 
 bool store_has_earlier_sweep(const sweep_store *store)

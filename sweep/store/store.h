@@ -19,6 +19,9 @@ enum { STORE_FORMAT = 2 };
 #define STORE_SCRATCH "riffle-scratch"
 #define STORE_PROPOSAL "tolerances.json"
 #define STORE_ACCEPTED "accepted.json"
+#define STORE_SUITE "suite.json"
+#define STORE_TESTS "tests"
+#define STORE_TEST_ID "[[:alnum:]_]*-[0-9a-f]{12}"
 #define STORE_GIVEN_TOLERANCES "given-tolerances.json"
 
 /* Starts as all zeros. */
@@ -57,6 +60,9 @@ bool store_join(sweep_store *store, const char *directory);
  * that was committed, and is false where there is none. */
 void store_begin(sweep_store *store);
 bool store_turn_to(sweep_store *store, bool is_uncommitted);
+
+/* Whether the open sweep is a suite: see suites.h. */
+bool store_holds_suite(const sweep_store *store);
 
 /* Whether a commit would replace one. */
 bool store_has_earlier_sweep(const sweep_store *store);

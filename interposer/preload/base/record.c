@@ -18,6 +18,7 @@
 enum { EXIT_FAULT = 1, EXIT_MISUSE = 2, EXIT_UNTESTED = 3 };
 
 static char record_path[PATH_MAX];
+static bool is_fixture;
 static riffle_own_lock writing;
 static _Atomic uint32_t seen, largest_team;
 static uint32_t own_rank, rank_count;
@@ -26,6 +27,7 @@ void riffle_record_open(void)
 {
     const char *path = getenv(RIFFLE_RECORD_VARIABLE);
     snprintf(record_path, sizeof record_path, "%s", path ? path : "");
+    is_fixture = getenv(RIFFLE_FIXTURE_VARIABLE);
 }
 
 /* A thread that the child lacks may have held the lock. The child's clock readings are its own to report. */
@@ -59,10 +61,20 @@ static void write_parts(int file, struct iovec *parts, int32_t count)
     }
 }
 
+/* What a fixture does is judged in its own test. This much is needed to run and to compare the test after it.
+ */
+static bool concerns_next_test(riffle_chunk_kind kind, uint32_t detail)
+{
+    if (kind == RIFFLE_CHUNK_SAW)
+        return detail & (RIFFLE_SAW_SHARED_NAME | RIFFLE_SAW_CLOCK | RIFFLE_SAW_RANDOM);
+    return kind == RIFFLE_CHUNK_PROCESS || kind == RIFFLE_CHUNK_PARENT || kind == RIFFLE_CHUNK_BINARY ||
+           kind == RIFFLE_CHUNK_READINGS;
+}
+
 void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *name, const void *payload,
                          size_t size)
 {
-    if (!record_path[0])
+    if (!record_path[0] || (is_fixture && !concerns_next_test(kind, detail)))
         return;
     char with_rank[RIFFLE_CHUNK_LONGEST_NAME + 1];
     if (own_rank > 0 && kind >= RIFFLE_CHUNK_RESULT && kind <= RIFFLE_CHUNK_SUMS) {

@@ -14,10 +14,12 @@
 
 enum { REMEMBERED = 1 << 15, MOST_PROBES = 32, MOST_FILES = 256 };
 
-/* A selection belongs to an experiment, whose uses nobody reads. */
+/* A selection that holds some site belongs to an experiment, whose uses nobody reads. */
 static bool is_baseline(void)
 {
-    return riffle_run_token()->config == RIFFLE_CONFIG_BASELINE && !riffle_selection_get();
+    const riffle_selection *selection = riffle_selection_get();
+    return riffle_run_token()->config == RIFFLE_CONFIG_BASELINE &&
+           (!selection || (selection->count == 0 && selection->others == RIFFLE_AMPLIFY));
 }
 
 static bool is_first(uint64_t key)

@@ -1,5 +1,6 @@
 /* C11's threads, which glibc builds on POSIX's without passing through their stand-ins. A race detector knows
  * only POSIX's, so the calls that order threads go to those. */
+#include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/sites.h"
 #include "interposer/preload/threads/turns.h"
 
@@ -101,6 +102,6 @@ RIFFLE_EXPORT int thrd_sleep(const struct timespec *time, struct timespec *left)
 RIFFLE_EXPORT void thrd_yield(void)
 {
     if (RIFFLE_TAKES_TURNS)
-        riffle_core_let_others_run();
+        riffle_idle_pools_yield();
     RIFFLE_REAL(thrd_yield)();
 }

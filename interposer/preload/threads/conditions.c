@@ -1,6 +1,7 @@
 /* Condition variables and barriers. A thread that takes turns waits among riffle's listeners, and leaves libc's
  * state alone. One that processes share needs libc's, so there it steps aside. */
 #include "interposer/preload/base/detector.h"
+#include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/turns.h"
 
 #define ANY_BITS UINT32_MAX
@@ -31,6 +32,7 @@ int32_t riffle_conditions_wait(pthread_cond_t *condition, pthread_mutex_t *mutex
         return EINVAL;
     riffle_listener *listener = riffle_listeners_add(condition, ANY_BITS);
     wait.block.argument = listener;
+    riffle_idle_pools_note_wait();
     int32_t status = RIFFLE_REAL(pthread_mutex_unlock)(mutex);
     riffle_block_end end = status == 0 ? riffle_core_block(&wait.block) : RIFFLE_BLOCK_OPENED;
     bool was_woken = riffle_listeners_remove(listener);

@@ -9,6 +9,7 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/signals.h"
+#include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/sites.h"
 #include "interposer/preload/threads/threads.h"
 #include "interposer/preload/threads/turns.h"
@@ -34,6 +35,7 @@ typedef struct {
     uint64_t seemingly_blocked;
     riffle_lane lane;
     riffle_thread_site site;
+    bool is_in_idle_pool;
     riffle_thread *record; /* NULL for one that runs free */
 } new_thread;
 
@@ -130,6 +132,7 @@ static void *run_new_thread(void *passed)
     riffle_signals_seem_blocked = given.seemingly_blocked;
     if (given.record) {
         riffle_lane_set(given.lane);
+        riffle_is_in_idle_pool = given.is_in_idle_pool;
         riffle_core_await_adoption(given.record, __builtin_frame_address(0));
         riffle_thread_site_enter(given.site);
         riffle_tickets_look(body_of(&given));
@@ -170,6 +173,7 @@ static int32_t create_owned(pthread_t *handle, const pthread_attr_t *attributes,
         __cxa_thread_atexit_impl(step_before_exit, NULL, &__dso_handle);
     steps_before_exit = true;
     riffle_record_saw(RIFFLE_SAW_THREADS);
+    thread.is_in_idle_pool = riffle_idle_pools_meet_thread(caller);
     thread.lane = riffle_lane_for_new_thread();
 
     riffle_core_enter();

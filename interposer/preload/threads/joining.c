@@ -32,7 +32,8 @@ int32_t riffle_joining_await(pthread_t thread, const struct timespec *deadline, 
                                        .what = "to join",
                                        .owner = joined.id,
                                        .caller = caller},
-                             .can_be_cancelled = true};
+                             .can_be_cancelled = true,
+                             .is_join = true};
     int32_t status = 0;
     if (joined.id)
         status = riffle_turns_limit_to(&wait, deadline, id) ? riffle_turns_wait(&wait) : EINVAL;

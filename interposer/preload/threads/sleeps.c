@@ -1,5 +1,6 @@
 /* Sleeps and yields. */
 #include "interposer/preload/base/run.h"
+#include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/turns.h"
 
 #include <sched.h>
@@ -10,7 +11,7 @@
 RIFFLE_EXPORT int sched_yield(void)
 {
     if (riffle_core_may_switch() || RIFFLE_TAKES_TURNS)
-        riffle_core_let_others_run();
+        riffle_idle_pools_yield();
     return RIFFLE_REAL(sched_yield)();
 }
 RIFFLE_OTHER_NAME(pthread_yield, sched_yield)

@@ -1,4 +1,5 @@
 /* The ways to block, as they come through syscall(). */
+#include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/threads.h"
 #include "interposer/preload/threads/turns.h"
 
@@ -39,7 +40,7 @@ bool riffle_threads_serve_syscall(long *result, long number, void *const words[6
     bool takes_turns = riffle_turns_of(caller) == RIFFLE_TURNS_ALL;
     if (number == SYS_sched_yield) {
         if (takes_turns)
-            riffle_core_let_others_run();
+            riffle_idle_pools_yield();
         return false;
     }
     if (takes_turns && number == SYS_nanosleep) {

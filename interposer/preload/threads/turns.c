@@ -5,8 +5,10 @@
 #include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
+#include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/sites.h"
 #include "interposer/preload/threads/threads.h"
+#include "scheduler/serial/spinning.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,6 +46,7 @@ static void start(void)
     const riffle_token *token = riffle_run_token();
     is_scheduled = token->config != RIFFLE_CONFIG_REPEAT;
     is_r1 = token->is_r1;
+    riffle_core_on_spin = riffle_idle_pools_note_wait;
     riffle_core_configure(
         &(riffle_core_settings){.may_overlap = token->may_overlap,
                                 .begin_lineup = begin_lineup,
@@ -117,6 +120,8 @@ bool riffle_turns_limit_to(riffle_turn_wait *wait, const struct timespec *deadli
 int32_t riffle_turns_wait(riffle_turn_wait *wait)
 {
     riffle_block_end end;
+    if (wait->block.holds && !wait->block.is_outside && !wait->is_join)
+        riffle_idle_pools_note_wait();
     do {
         if (wait->can_be_cancelled)
             pthread_testcancel();

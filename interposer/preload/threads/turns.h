@@ -33,7 +33,7 @@ riffle_policy riffle_turns_policy(void);
 typedef struct {
     riffle_block block;
     riffle_wait on_clock;
-    bool can_be_cancelled;
+    bool can_be_cancelled, is_join;
 } riffle_turn_wait;
 
 /* A negative span, and a deadline that is NULL, mean never. The second is false for an invalid one. */

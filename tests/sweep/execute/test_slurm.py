@@ -7,8 +7,9 @@ import unittest
 
 import pytest
 
-from harness import HOSTILE, RIFFLE, ROOT, Case, hardships
+from harness import HOSTILE, RIFFLE, ROOT, Case, hardships, needs_tool
 from sweep.execute import one_node_slurm as slurm
+from sweep.suite.projects import ctest_line
 
 AMPLIFIED = ("--config", "2,3")
 SLOW = {"NAP": "150000"}
@@ -53,6 +54,16 @@ class OnSlurm(Case):
         options = (*AMPLIFIED, "--slurm", "--jobs", 3, "--sbatch", "--comment=it's mine")
         self.assertEqual(self.sweep(hardships(), "reads_input", runs=7, options=options, input="hello\n"), local)
         self.assertEqual(self.cluster.ask("squeue", "--states=all", "--array", "--format=%k").count("it's mine"), 4)
+
+    @needs_tool("ctest")
+    def test_a_suite_gives_what_it_gives_here(self):
+        (self.folder / "CTestTestfile.cmake").write_bytes(
+            ctest_line("a", "drift") + ctest_line("b", "") + ctest_line("c", "exact"))
+        here, there = (json.loads(self.riffle("suite", "--json", "--runs", 2, *AMPLIFIED, *options, "--", "ctest",
+                                              env={"OMP_NUM_THREADS": "1"}).stdout)
+                       for options in ((), ("--slurm", "--jobs", 2)))
+        self.assertEqual(there, here)
+        self.assertEqual([each["verdict"] for each in there["tests"]], ["drifts", "untested", "reproducible"])
 
     def test_a_slow_pipe_reaches_the_tasks_and_a_silent_one_holds_nothing_up(self):
         options = ("--config", "3", "--slurm", "--jobs", 1)

@@ -1,0 +1,75 @@
+#include "sweep/suite/agenda.h"
+#include "tests/unit.h"
+
+static test_result waiting(double seconds, uint64_t first_site, uint64_t sites)
+{
+    test_result made = {.status = TEST_WAITING, .ruling.verdict = VERDICT_UNTESTED, .profile.seconds = seconds};
+    for (uint64_t i = 0; i < sites; i++)
+        LIST_ADD(made.profile.sites, first_site + i);
+    return made;
+}
+
+static suite_job take(suite_agenda *agenda, size_t test, double seconds_left)
+{
+    suite_job job;
+    assert_true(agenda_next(agenda, &job, seconds_left));
+    assert_int_equal(job.test, test);
+    return job;
+}
+
+static void end(suite_agenda *agenda, suite_job job, verdict reached, bool is_cut_short)
+{
+    test_result *test = &agenda->tests->items[job.test];
+    test->status = TEST_SWEPT;
+    test->ruling.verdict = reached;
+    test->is_cut_short = is_cut_short;
+    agenda_end(agenda, &job);
+}
+
+TEST(the_budget_goes_first_to_new_sites)
+{
+    suite_summary suite = {0};
+    LIST_ADD(suite.tests, waiting(1, 1, 2));
+    LIST_ADD(suite.tests, waiting(9, 1, 3));
+    LIST_ADD(suite.tests, waiting(2, 1, 3));
+    LIST_ADD(suite.tests, waiting(5, 7, 1));
+    suite_agenda agenda = {&suite.tests, .budget = 100, .workers = 1, .blames = true};
+
+    suite_job job = take(&agenda, 2, 100);
+    assert_true(job.seconds == 25 && !job.blames);
+    end(&agenda, job, VERDICT_REPRODUCIBLE, true);
+    job = take(&agenda, 3, 75);
+    assert_true(job.seconds == 75);
+    end(&agenda, job, VERDICT_DRIFTS, false);
+    job = take(&agenda, 3, 60);
+    assert_true(job.blames);
+    end(&agenda, job, VERDICT_DRIFTS, false);
+    end(&agenda, take(&agenda, 0, 50), VERDICT_REPRODUCIBLE, false);
+    end(&agenda, take(&agenda, 1, 40), VERDICT_REPRODUCIBLE, false);
+    assert_false(agenda_next(&agenda, &job, 0));
+    end(&agenda, take(&agenda, 2, 30), VERDICT_REPRODUCIBLE, true);
+    assert_false(agenda_next(&agenda, &job, 20));
+    agenda_free(&agenda);
+    suite_summary_free(&suite);
+}
+
+TEST(first_runs_get_half_the_budget_to_themselves)
+{
+    suite_summary suite = {0};
+    LIST_ADD(suite.tests, waiting(1, 1, 1));
+    for (uint32_t i = 0; i < 2; i++)
+        LIST_ADD(suite.tests, (test_result){.status = TEST_NOT_RUN});
+    suite_agenda agenda = {&suite.tests, .budget = 100, .workers = 4};
+    assert_true(take(&agenda, 1, 51).is_probe);
+    assert_false(take(&agenda, 0, 49).is_probe);
+    assert_true(take(&agenda, 2, 48).is_probe);
+    agenda_free(&agenda);
+    suite_summary_free(&suite);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_budget_goes_first_to_new_sites),
+                                       cmocka_unit_test(first_runs_get_half_the_budget_to_themselves)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
