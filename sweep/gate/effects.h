@@ -23,6 +23,7 @@ typedef struct {
     MAP(quantity_record) quantities;
     string_list failures;
     uint32_t diverging_runs;
+    bool has_garbage; /* from uninitialised memory, so that no error of a drift bounds the next */
 } effect_survey;
 
 void effects_survey(effect_survey *survey, const movement *moved);

@@ -237,6 +237,7 @@ accepted_list gate_propose(sweep_subject *subject, const sweep_summary *swept, b
     gather_races(&state.races, &blame->conclusion.races);
     FOR_EACH(each, blame->culprits)
         gather_races(&state.races, &each->races);
+    state.effects.has_garbage = LIST_FIND(each, blame->culprits, each->cause == CAUSE_UNINITIALISED);
     if (blame->culprits.count > 0) {
         FOR_EACH_RUN(each, state.gauge.stored)
             add_sample(&state, each);

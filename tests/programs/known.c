@@ -87,6 +87,10 @@ int main(void)
 #ifdef RACES
     race();
 #endif
+#ifdef FRESH
+    volatile int *fresh = malloc(sizeof *fresh);
+    printf("fresh %d\n", *fresh);
+#endif
 #ifdef LOCKS
     pthread_t threads[4];
     for (size_t i = 0; i < 4; i++)

@@ -19,9 +19,9 @@ class Gate(Case):
         done = self.riffle("cc", *compiler, "-g", "-fopenmp", *flags, self.source, "-o", "app")
         self.assertEqual(done.returncode, 0, done.stderr)
 
-    def accept(self, *flags, **more):
+    def accept(self, *flags, options=(), **more):
         self.build(*flags, **more)
-        self.assertEqual(self.riffle("blame", *SHORT, "--", "./app").returncode, 1)
+        self.assertEqual(self.riffle("blame", *SHORT, *options, "--", "./app").returncode, 1)
         shutil.copy(self.store / "accepted.json", self.folder)
         return json.loads((self.folder / "accepted.json").read_text())
 
@@ -150,6 +150,11 @@ class Gate(Case):
             self.gate("--seed", seed, status=0)
         self.build("-DLOCKS=2", "-DREPAIRED")
         self.gate(status=1)
+
+    def test_an_allocation_can_be_accepted(self):
+        fresh = ("--config", "5")
+        self.assertIn("allocation", [each["kind"] for each in self.accept("-DFRESH", options=fresh)["findings"]])
+        self.assertEqual(self.gate("--seed", 2, *fresh, status=0), [("accepted", 1), ("accepted", 2)])
 
     def test_plain_reruns_count_only_by_their_failures(self):
         self.accept()
