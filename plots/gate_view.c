@@ -11,7 +11,7 @@ enum { MOST_FINDINGS = 8, MOST_UNEXERCISED = 3 };
 phrase phrase_finding(const gate_finding *finding)
 {
     const named_site *site = &finding->site;
-    phrase what = {"at a site that `riffle blame` can name"};
+    phrase what = {"at no accepted site; `riffle blame` looks for its line"};
     if (finding->is_race && (site->caller.file || site->caller.function))
         what = phrase_make("a race between %s and %s", phrase_frame(&site->caller).text,
                            phrase_frame(&site->place).text);
