@@ -17,7 +17,7 @@ enum { RIFFLE_FIRST_STATIC_AREA = 64, RIFFLE_FIRST_HEAP_AREA = 128, RIFFLE_MEMOR
 
 typedef enum {
     RIFFLE_INSPECT_DIGESTS, /* of each phase from `first` to `last` */
-    RIFFLE_INSPECT_PIECES,  /* that the phase `first` changes; with contents, as far as there is room */
+    RIFFLE_INSPECT_PIECES,  /* that the phase `last` changes; with contents, as far as there is room */
     RIFFLE_INSPECT_PIECE,   /* the same for the one at `area` and `offset` */
     RIFFLE_INSPECT_WRITER   /* of the word there */
 } riffle_inspection_step;
@@ -27,8 +27,11 @@ typedef enum {
     RIFFLE_SCOPE_SITE,
     RIFFLE_SCOPE_OUTERMOST, /* every such region, for a nested one, whose own visits are still the ones counted
                              */
-    RIFFLE_SCOPE_THREADS    /* the program's own, for a lock or a call that starts them */
+    RIFFLE_SCOPE_THREADS,   /* the program's own, for a lock or a call that starts them */
+    RIFFLE_SCOPE_EVERY_SITE /* every outermost region and call of MPI, whatever `site` is but 0 */
 } riffle_inspection_scope;
+
+#define RIFFLE_NO_FAR_AREAS UINT64_MAX /* as a stride */
 
 /* The process ends after the phase `last`. */
 typedef struct {
@@ -44,13 +47,14 @@ typedef struct {
 /* Each step records entries of its own type, in chunks that are named by the rank. */
 
 typedef struct {
-    uint64_t phase, visit;
+    uint64_t phase, visit, site;
     uint64_t near;         /* of what this phase changed */
     uint64_t far, has_far; /* of all changes since the start of the first phase */
 } riffle_phase_digests;
 
 /* Where it has contents, those from before the phase follow, and then those from after it. A far piece that has
- * not changed is left out. */
+ * not changed is left out. A last one has no size, and the digest of all changes to far areas from the start of
+ * the phase `first` to that of `last`. */
 typedef struct {
     uint64_t area, offset, size;
     uint64_t digest, has_contents;

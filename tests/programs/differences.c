@@ -234,6 +234,54 @@ static void only_plain_runs_differ(void)
     printf("%d %u\n", count > 0, chance);
 }
 
+enum { MOST_THREADS = 256 };
+
+/* Only the size of the team moves these three. */
+static void sum_of_each_threads_share(void)
+{
+    static double shares[MOST_THREADS];
+    static int team, chunk;
+    double sum = 0;
+#pragma omp parallel
+    {
+#pragma omp single
+        chunk = N / (team = omp_get_num_threads());
+#pragma omp for schedule(static)
+        for (int i = 1; i < N; i++)
+            shares[omp_get_thread_num()] += 1.0 / i;
+    }
+    for (int t = 0; t < team; t++)
+        sum += shares[t];
+    printf("%.17g %d\n", sum, chunk > 0);
+}
+
+static void sum_beside_each_threads_scratch(void)
+{
+    enum { ROOM = 64 };
+    float *scratch = calloc(MOST_THREADS, sizeof(float[ROOM]));
+    double sum = 0;
+#pragma omp parallel for reduction(+ : sum) schedule(static)
+    for (int i = 1; i < N; i++) {
+        float *own = scratch + omp_get_thread_num() * ROOM;
+        own[i % ROOM] = (float)(i * 7919 % 1009);
+        sum += own[i % ROOM] / 7.0;
+    }
+    printf("%.17g\n", sum);
+    free(scratch);
+}
+
+static void stream_for_each_thread(void)
+{
+    static unsigned states[MOST_THREADS];
+    double *draws = calloc(N, sizeof *draws);
+#pragma omp parallel for schedule(static)
+    for (int i = 0; i < N; i++)
+        draws[i] = rand_r(&states[omp_get_thread_num()]) / 3.0; /* drawn */
+    for (int i = 0; i < N; i++)
+        printf("%.17g\n", draws[i]);
+    free(draws);
+}
+
 int main(int count, char **arguments)
 {
     RUN_IF_NAMED(member_of_a_static);
@@ -250,5 +298,8 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(beside_a_harmful_race);
     RUN_IF_NAMED(another_path_for_one_thread);
     RUN_IF_NAMED(only_plain_runs_differ);
+    RUN_IF_NAMED(sum_of_each_threads_share);
+    RUN_IF_NAMED(sum_beside_each_threads_scratch);
+    RUN_IF_NAMED(stream_for_each_thread);
     return 2;
 }

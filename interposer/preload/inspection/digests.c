@@ -4,8 +4,7 @@
 
 #include "scheduler/philox.h"
 
-/* Far areas are hashed after every phase until that has read this much, and from then on ever less often. Under
- * the longest stride, they are not hashed at all if they are larger. */
+/* Far areas are hashed after every phase until that has read this much, and from then on ever less often. */
 enum { BYTES_FOR_EVERY_PHASE = 1 << 28, BYTES_FOR_AN_AREA = 64 };
 
 typedef struct {
@@ -15,7 +14,6 @@ typedef struct {
 
 static uint32_t *copies;
 static uint64_t origin, bytes_read;
-static bool skips_far;
 
 static void copy_near(void *context, const memory_area *area)
 {
@@ -51,20 +49,12 @@ static uint64_t digest_far(void)
     return digest;
 }
 
-static void add_size(void *context, const memory_area *area)
-{
-    *(uint64_t *)context += area->size;
-}
-
 static void begin_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t visit)
 {
     (void)visit;
     if (phase == wanted->first) {
         copies = inspection_map((size_t)RIFFLE_FIRST_HEAP_AREA * LARGEST_NEAR_AREA);
-        uint64_t size = 0;
-        areas_visit_all(add_size, &size);
-        skips_far = wanted->stride == UINT64_MAX && size > BYTES_FOR_EVERY_PHASE;
-        origin = skips_far ? 0 : digest_far();
+        origin = wanted->stride == RIFFLE_NO_FAR_AREAS ? 0 : digest_far();
     }
     areas_visit_near(copy_near, &(near_pass){copies, 0});
 }
@@ -83,8 +73,8 @@ static void end_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t 
 {
     near_pass pass = {copies, 0};
     areas_visit_near(digest_changes, &pass);
-    bool has_far = !skips_far && is_time_for_far(wanted, phase);
-    riffle_phase_digests entry = {phase, visit, pass.digest, has_far ? digest_far() - origin : 0, has_far};
+    bool has_far = wanted->stride != RIFFLE_NO_FAR_AREAS && is_time_for_far(wanted, phase);
+    riffle_phase_digests entry = {phase, visit, inspection_visited_site, pass.digest, has_far ? digest_far() - origin : 0, has_far};
     inspection_record(&entry, sizeof entry);
 }
 

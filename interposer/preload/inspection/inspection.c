@@ -12,6 +12,7 @@
 _Thread_local int32_t riffle_inspection_locks_held;
 
 riffle_visit_kind inspection_visit_kind;
+uint64_t inspection_visited_site;
 
 static uint64_t phase, visit;
 static bool is_in_visit;
@@ -58,8 +59,11 @@ static void end_phase(void)
 bool riffle_inspection_wants(uint64_t site)
 {
     const riffle_inspection *wanted = riffle_selection_get() ? &riffle_selection_get()->inspection : NULL;
-    return wanted && wanted->site == site && !is_in_visit &&
-           (wanted->rank == RIFFLE_EVERY_RANK || wanted->rank == riffle_record_rank());
+    if (!wanted || (wanted->site != site && wanted->scope != RIFFLE_SCOPE_EVERY_SITE) || is_in_visit ||
+        (wanted->rank != RIFFLE_EVERY_RANK && wanted->rank != riffle_record_rank()))
+        return false;
+    inspection_visited_site = site;
+    return true;
 }
 
 static bool is_for_nested_region(void)

@@ -13,6 +13,7 @@ typedef struct {
 static earlier_piece *pieces;
 static size_t piece_count, room_used;
 static char *room;
+static uint64_t earlier_changes; /* to far areas */
 
 static int compare_pieces(const void *first, const void *second)
 {
@@ -40,7 +41,15 @@ static void remember(void *context, const memory_area *area)
         room_used += contents ? size : 0;
         pieces[piece_count++] =
             (earlier_piece){area->number, offset, size, area_digest(area, offset, size), contents};
+        earlier_changes += area->is_near ? 0 : pieces[piece_count - 1].digest;
     }
+}
+
+static void subtract_origin(void *context, const memory_area *area)
+{
+    (void)context;
+    for (size_t offset = 0; offset < area->size && !area->is_near; offset += RIFFLE_MEMORY_PIECE_SIZE)
+        earlier_changes -= area_digest(area, offset, size_at(area, offset));
 }
 
 /* A word that has become a pointer is recorded as it was. */
@@ -84,7 +93,11 @@ static void record_if_changed(void *context, const memory_area *area)
 
 static void begin_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t visit)
 {
-    (void)phase, (void)visit;
+    (void)visit;
+    if (phase == wanted->first && phase < wanted->last)
+        areas_visit_all(subtract_origin, NULL);
+    if (phase < wanted->last)
+        return;
     pieces = inspection_map(MOST_PIECES * sizeof *pieces);
     room = inspection_map(ROOM_FOR_CONTENTS);
     areas_visit_all(remember, (void *)wanted);
@@ -94,9 +107,11 @@ static void begin_phase(const riffle_inspection *wanted, uint64_t phase, uint64_
 /* A last entry with no size shows that the phase has ended. */
 static void end_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t visit)
 {
-    (void)wanted, (void)phase, (void)visit;
+    (void)visit;
+    if (phase < wanted->last)
+        return;
     areas_visit_all(record_if_changed, NULL);
-    inspection_record(&(riffle_memory_piece){.area = UINT64_MAX}, sizeof(riffle_memory_piece));
+    inspection_record(&(riffle_memory_piece){.area = UINT64_MAX, .digest = wanted->first < phase ? earlier_changes : 0}, sizeof(riffle_memory_piece));
 }
 
 const inspection_step step_of_pieces = {begin_phase, end_phase};

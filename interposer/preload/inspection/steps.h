@@ -46,6 +46,7 @@ bool area_word_points(uint64_t word);
 /* inspection.c */
 
 extern riffle_visit_kind inspection_visit_kind;
+extern uint64_t inspection_visited_site;
 
 /* Zeros, which cost nothing until they are touched, and are never freed. */
 void *inspection_map(size_t size);

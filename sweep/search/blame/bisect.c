@@ -93,9 +93,25 @@ bool bisect_grow(searching *state, bit_set *chosen, bool (*holds)(searching *, c
     return can;
 }
 
+bool bisect_grow_from_suspects(searching *state, bit_set *chosen, bool (*holds)(searching *, const bit_set *))
+{
+    SCOPED index_list candidates = free_sites(state, chosen);
+    SCOPED bit_set all = bit_set_copy(chosen);
+    FOR_EACH(site, candidates)
+        bit_set_add(&all, *site);
+    size_t suspects[MOST_SUSPECTS];
+    for (size_t i = 0, count = suspects_find(suspects, state, &all); i < count; i++)
+        if (holds_with_first(state, chosen, &(index_list){&suspects[i], 1}, 1, holds)) {
+            bit_set_add(chosen, suspects[i]);
+            return true;
+        }
+    return bisect_grow(state, chosen, holds);
+}
+
 void bisect_accuse(searching *state, culprit_group group)
 {
     group.exact = bit_set_copy(&group.exact);
     bit_set_add_all(&state->culprits, &group.sites);
     LIST_ADD(state->groups, group);
+    news_catch_up(state);
 }

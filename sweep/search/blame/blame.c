@@ -36,12 +36,68 @@ static bool is_on_culprits_line(const blame_result *blame, const named_site *sit
     return LIST_FIND(each, blame->culprits, share_line(&each->site, site));
 }
 
-static culprit describe_culprit(const searching *state, const named_site_list *sites, size_t site)
+/* Culprits whose causes were found before the runs that confirm them. */
+typedef struct {
+    LIST(culprit) culprits;
+    LIST(size_t) sites; /* of each */
+    uint64_t race_facts;
+} early_causes;
+
+/* Of all that later runs show, only these bear on a cause. */
+static uint64_t count_race_facts(const experiment_series *series)
+{
+    return series->races.count + bit_set_size(&series->watched);
+}
+
+static culprit examine_culprit(const searching *state, const named_site *named, size_t site)
 {
     const culprit_group *first = need(LIST_FIND(group, state->groups, bit_set_has(&group->sites, site)));
-    const named_site *named = &sites->items[site];
     culprit made = {named_site_copy(named), .is_tied = first->is_tied};
     cause_find(&made, state, first, site);
+    return made;
+}
+
+static early_causes find_early_causes(const searching *state)
+{
+    const experiment_series *series = state->series;
+    early_causes early = {0};
+    for (size_t i = 0; i < series->sites.count; i++) {
+        if (!bit_set_has(&state->told.sites, i))
+            continue;
+        named_site named = naming_any(series->subject->symbols, &series->sites.items[i]);
+        if (!LIST_FIND(each, early.culprits, share_line(&each->site, &named))) {
+            early.race_facts = early.sites.count ? early.race_facts : count_race_facts(series);
+            LIST_ADD(early.sites, i);
+            LIST_ADD(early.culprits, examine_culprit(state, &named, i));
+            news_tell(state, &early.culprits.items[early.culprits.count - 1]);
+        }
+        named_site_free(&named);
+    }
+    return early;
+}
+
+static void early_causes_free(early_causes *early)
+{
+    FOR_EACH(each, early->culprits)
+        culprit_free(each);
+    free(early->culprits.items);
+    free(early->sites.items);
+}
+
+static culprit take_cause(const searching *state, early_causes *early, const named_site *named, size_t site)
+{
+    const size_t *known = LIST_FIND(each, early->sites, *each == site);
+    if (!known || (!state->series->problem->status && early->race_facts != count_race_facts(state->series)))
+        return examine_culprit(state, named, site);
+    culprit *kept = &early->culprits.items[known - early->sites.items], taken = *kept;
+    *kept = (culprit){0};
+    return taken;
+}
+
+static culprit describe_culprit(const searching *state, early_causes *early, const named_site_list *sites, size_t site)
+{
+    const named_site *named = &sites->items[site];
+    culprit made = take_cause(state, early, named, site);
     repeats_describe(&made, state, state->series->sites.items[site].facts.id);
     const char *calls = state->series->sites.items[site].stack ?: "";
     if (named->kind == RIFFLE_SITE_REGION || named->kind == RIFFLE_SITE_REDUCTION ||
@@ -55,7 +111,7 @@ static culprit describe_culprit(const searching *state, const named_site_list *s
         if (!bit_set_has(&group->sites, site))
             continue;
         for (size_t i = 0; i < sites->count; i++)
-            if (bit_set_has(&group->sites, i) && !bit_set_has(&met, i) && !share_line(named, &sites->items[i]))
+            if (bit_set_has(&group->sites, i) && bit_set_has(&state->culprits, i) && !bit_set_has(&met, i) && !share_line(named, &sites->items[i]))
                 add_unless_on_listed_line(&made.partners, &sites->items[i]);
         bit_set_add_all(&met, &group->sites);
     }
@@ -88,7 +144,7 @@ static bool is_worth_clearing(const blame_result *blame, const named_site *site)
            !LIST_FIND(each, blame->culprits, each->site.kind == RIFFLE_SITE_THREADS);
 }
 
-static void name_sites(blame_result *blame, const searching *state)
+static void name_sites(blame_result *blame, const searching *state, early_causes *early)
 {
     named_site_list sites = {0};
     symbol_cache *symbols = state->series->subject->symbols;
@@ -96,7 +152,7 @@ static void name_sites(blame_result *blame, const searching *state)
         LIST_ADD(sites, naming_any(symbols, site));
     for (size_t i = 0; i < sites.count; i++)
         if (bit_set_has(&state->culprits, i) && !is_on_culprits_line(blame, &sites.items[i]))
-            LIST_ADD(blame->culprits, describe_culprit(state, &sites, i));
+            LIST_ADD(blame->culprits, describe_culprit(state, early, &sites, i));
     FOR_EACH(found, state->launch_culprits)
         add_launch_culprit(blame, found);
     FOR_EACH(found, state->query_culprits) {
@@ -239,18 +295,38 @@ static conclusion conclude(const searching *state, const sweep_summary *swept)
     return reached;
 }
 
+/* What the search has concluded since then rests on runs that were never made. */
+static void note_interruption(searching *state, blame_result *blame)
+{
+    named_site_list_free(&blame->cleared);
+    blame->cleared = (named_site_list){0};
+    string_list_free(&state->notes);
+    state->notes = (string_list){0};
+    state->is_confirmed = false;
+    string_list_add_copy(&state->notes, blame->culprits.count ? "blame was interrupted, so there may be more culprits"
+                                                              : "blame was interrupted before it had found a culprit");
+}
+
 static void search_for_culprits(blame_result *blame, sweep_subject *subject, const sweep_summary *swept,
-                                problem *found)
+                                culprit_listener *listener,                                 problem *found)
 {
     experiment_series series;
     experiments_open(&series, subject, found);
     searching state = plan_search(&series, swept);
     progress_begin(&subject->pool->progress, "the search", 0);
-    search_run(&state);
-    name_sites(blame, &state);
+    state.listener = listener;
+    search_begin(&state);
+    early_causes early = find_early_causes(&state);
+    search_finish(&state);
+    if (found->status)
+        news_drop_untold(&state);
+    name_sites(blame, &state, &early);
+    early_causes_free(&early);
     environment_blame(blame, &state);
     progress_end(&subject->pool->progress);
     note_limits(&state, blame);
+    if (found->status)
+        note_interruption(&state, blame);
     note_missing_lines(&state, blame);
     add_sources_and_shares(blame);
     /* What could not be made or held may lie in any site. A GPU's own order is judged in noise.c. */
@@ -272,7 +348,7 @@ blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, prob
     blame_result blame = {.runs = stored.count};
     bool is_tested = swept->evidence.compared != VERDICT_UNTESTED;
     if (is_tested && subject->baseline->outcome == RUN_OK) {
-        search_for_culprits(&blame, subject, swept, found);
+        search_for_culprits(&blame, subject, swept, NULL, found);
         return blame;
     }
     blame.conclusion = summary_conclude_search(swept, (sweep_evidence){0}, NULL, &(string_list){0});

@@ -9,7 +9,10 @@
  * for. */
 void blame_prepare(sweep_subject *subject, problem *found);
 
-/* The caller frees the result, which means nothing after a problem. */
+/* Hears of each culprit as it is found, perhaps with only its site; and again once it has its evidence. */
+typedef void culprit_listener(sweep_subject *subject, const culprit *found);
+
+/* The caller frees the result. After a problem it has the culprits so far, unconfirmed. */
 blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found);
 
 #endif

@@ -513,7 +513,7 @@ void cause_find(culprit *into, const searching *state, const culprit_group *grou
         if (race_is_in(each, riffle_site_code_id(&facts)))
             race_list_add_copy(&into->races, each);
     difference_facts first = first_difference_find(
-        into, series, (experiment){known.farthest_schedule, group->sites, .exact = group->exact}, site);
+        into, series, (experiment){known.farthest_schedule, group->sites, .exact = group->exact}, site, cause_is_slight(known.moved));
     /* Only in a region is every lock known that may guard the stores. */
     if (facts.kind == RIFFLE_SITE_REGION)
         known.first = first;
@@ -537,6 +537,9 @@ void cause_find(culprit *into, const searching *state, const culprit_group *grou
     known.confidence = measure_confidence(state, group);
 
     judgement judged = judge(&known, state, group);
+    if (series->problem->status)
+        judged = (judgement){CAUSE_UNKNOWN, "blame was interrupted before it had found out why",
+                             "to decide, let blame finish"};
     into->cause = judged.cause;
     into->evidence = format_text("%s", judged.evidence);
     into->remedy = format_text("%s", judged.remedy);

@@ -119,7 +119,9 @@ void difference_name(culprit *into, difference_facts *facts, symbol_cache *symbo
         (first_difference){writer->visit, found.name, write_value(word, word->values[0], type),
                            .value = write_value(word, word->values[1], type)};
     facts->writer = *writer;
-    facts->is_slight &= value_type_is_float(type);
+    facts->is_typed = found.type != TYPE_BINARY;
+    facts->is_float = value_type_is_float(type);
+    facts->is_slight &= facts->is_float;
     facts->is_reduction = state.reduced.count > 0;
     string_list_free(&state.reduced);
 }

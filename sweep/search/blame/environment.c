@@ -131,6 +131,8 @@ static void accuse(blame_result *blame, source_search *state, const finding *kin
     if (kind->source == RIFFLE_SOURCE_ADDRESS &&
         !moves_under_any(state, (experiment){.sites = *chosen, .keeps_alignment = true}))
         kind = &by_alignment;
+    if (series->problem->status)
+        return;
     for (size_t i = 0; i < series->sites.count; i++) {
         if (!bit_set_has(chosen, i))
             continue;
@@ -151,6 +153,7 @@ static void accuse(blame_result *blame, source_search *state, const finding *kin
                            .is_tolerated = shown.verdict == VERDICT_DRIFTS && !shown.exceeds_tolerance &&
                                            kind->cause != CAUSE_UNINITIALISED,
                            .example = copy_text(shown.example), .token = token, .confidence = 1});
+        news_tell(&state->search, &blame->culprits.items[blame->culprits.count - 1]);
     }
 }
 
@@ -162,7 +165,7 @@ static void give_up(searching *state, char *note)
 
 static source_search begin_search(const searching *state)
 {
-    return (source_search){.search = {.series = state->series, .exact = state->exact, .noise = state->noise}};
+    return (source_search){.search = {.series = state->series, .listener = state->listener, .exact = state->exact, .noise = state->noise}};
 }
 
 /* False where this source alone moves nothing. */

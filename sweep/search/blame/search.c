@@ -1,5 +1,6 @@
-/* For each token in turn: amplify all but the known culprits; while that moves the result, bisect for a
- * smallest set of sites that moves it alone, and add those to the culprits.
+/* For each token in turn: amplify all but the known culprits; while that moves the result, look for a
+ * smallest set of sites that moves it alone, and add those to the culprits. Tokens that have moved in the sweep
+ * come first.
  *
  * Giving one region another team size than the rest can break a correct program, if the regions share out work
  * by omp_get_max_threads or keep threadprivate data. Such regions are tied: from then on they change together.
@@ -12,6 +13,8 @@
 #include <inttypes.h>
 
 typedef enum { KEPT, MOVED, BROKEN } effect;
+
+static const riffle_config in_turn[] = {RIFFLE_CONFIG_SCHEDULE, RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP};
 
 static effect try_with(searching *state, const bit_set *sites, riffle_treatment treatment, outcome *result)
 {
@@ -79,7 +82,7 @@ static bool explain(searching *state)
 {
     bit_set base = is_larger_team(state) ? bit_set_copy(&state->tied) : (bit_set){0};
     bit_set chosen = bit_set_copy(&base);
-    bool is_found = moves(state, &base) || bisect_grow(state, &chosen, moves), has_learnt = false;
+    bool is_found = moves(state, &base) || bisect_grow_from_suspects(state, &chosen, moves), has_learnt = false;
     if (is_found && amplify(state, &chosen) == BROKEN) {
         has_learnt = tie(state, &chosen);
     } else if (is_found && bit_set_size(&chosen) > 0) {
@@ -267,9 +270,44 @@ static void check_team_option(searching *state)
     }
 }
 
-void search_run(searching *state)
+/* The first that has moved in the sweep. Comparing a stored run takes no new one. */
+static bool choose_known_token(searching *state, riffle_config config)
 {
-    static const riffle_config in_turn[] = {RIFFLE_CONFIG_SCHEDULE, RIFFLE_CONFIG_GEOMETRY, RIFFLE_CONFIG_LOOP};
+    experiment_series *series = state->series;
+    FOR_EACH_RUN(each, series->stored) {
+        if (each->token.config != config || each->token.multiprocessors ||
+            each->token.ranks != series->subject->baseline->token.ranks ||
+            !search_has_moved(state, experiment_run(series, (experiment){each->token, .is_whole = true})))
+            continue;
+        state->token = experiment_token(series, config, each->index);
+        return true;
+    }
+    return false;
+}
+
+/* While nothing is held, the sweep's own run has shown that there is something to explain. */
+static bool still_moves(searching *state)
+{
+    experiment held = culprits_held(state);
+    bool has_moved = bit_set_size(&held.sites) == 0 || search_has_moved(state, experiment_run(state->series, held));
+    free(held.sites.items);
+    return has_moved;
+}
+
+static void explain_known_tokens(searching *state)
+{
+    for (size_t i = 0; i < COUNT_OF(in_turn) && !state->series->is_noisy; i++) {
+        if (!state->configs[in_turn[i]] || !choose_known_token(state, in_turn[i]))
+            continue;
+        size_t first_group = state->groups.count;
+        while (can_hold_culprits(state) && still_moves(state) && explain(state))
+            continue;
+        find_other_partners(state, first_group);
+    }
+}
+
+void search_begin(searching *state)
+{
     state->is_confirmed = true;
     const run *baseline = state->series->subject->baseline;
     bool has_moved = false, holds_streams = state->configs[RIFFLE_CONFIG_SCHEDULE];
@@ -280,13 +318,20 @@ void search_run(searching *state)
     noise_measure(state);
     if (holds_streams)
         streams_accuse(state);
+    news_catch_up(state);
+    team_queries_accuse(state);
+    news_catch_up(state);
+    rest_threads(state);
+    explain_known_tokens(state);
+}
+
+void search_finish(searching *state)
+{
     /* Nothing but a failure goes farther than noise that diverges. */
     bool can_go_farther = state->noise.verdict < VERDICT_DIVERGES ||
                           state->swept[RIFFLE_CONFIG_SCHEDULE].verdict == VERDICT_FAILS ||
                           state->swept[RIFFLE_CONFIG_GEOMETRY].verdict == VERDICT_FAILS;
     uint32_t runs = can_go_farther ? state->runs : 1;
-    team_queries_accuse(state);
-    rest_threads(state);
     examine_in_turn(state, in_turn, COUNT_OF(in_turn), runs);
     if (bit_set_size(&state->resting) > 0 && has_lock(state, &state->culprits)) {
         string_list_add_copy(&state->notes, "the threads switched only at locks during the search, so blame "
@@ -298,7 +343,9 @@ void search_run(searching *state)
     }
     check_team_option(state);
     noise_explain(state);
+    news_catch_up(state);
     multiprocessors_accuse(state);
+    news_catch_up(state);
 }
 
 void search_free(searching *state)
@@ -308,6 +355,8 @@ void search_free(searching *state)
         free(group->exact.items);
     }
     free(state->groups.items);
+    inspection_entries_free(&state->held_digests);
+    free(state->told.sites.items);
     free(state->tied.items);
     free(state->resting.items);
     free(state->culprits.items);

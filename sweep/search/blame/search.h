@@ -2,7 +2,7 @@
 #ifndef RIFFLE_BLAME_SEARCH_H
 #define RIFFLE_BLAME_SEARCH_H
 
-#include "sweep/model/blame.h"
+#include "sweep/search/blame/blame.h"
 #include "sweep/search/blame/experiment.h"
 
 /* Where runs of one schedule differ, a set is cleared only after this many runs. */
@@ -24,11 +24,18 @@ typedef struct {
     bool configs[RIFFLE_CONFIG_COUNT];  /* those to search in */
     outcome swept[RIFFLE_CONFIG_COUNT]; /* the farthest that the sweep went */
     uint32_t runs;                      /* tokens to try in each */
+    culprit_listener *listener;         /* may be NULL */
 
     riffle_token token; /* the one in hand */
     bit_set tied;
     bit_set resting;      /* held, though not known to be culprits */
     const bit_set *among; /* unless it is NULL, a bisection chooses from these alone */
+    inspection_entries held_digests; /* for suspects.c, with the team that the program was told */
+    uint32_t held_team;
+    struct {
+        bit_set sites;
+        size_t launches, queries;
+    } told; /* to the listener */
 
     /* Found: */
     LIST(culprit_group) groups;
@@ -43,8 +50,10 @@ typedef struct {
     string_list notes;
 } searching;
 
-/* Fills in what is found, from what is given. */
-void search_run(searching *state);
+/* These two fill in what is found, from what is given. The first explains what the sweep has seen move. The
+ * second goes through all the tokens, which confirms those culprits or finds more. */
+void search_begin(searching *state);
+void search_finish(searching *state);
 void search_free(searching *state);
 
 /* Whether this configuration varies anything at such a site. */
@@ -61,6 +70,19 @@ bool search_is_broken(const searching *state, riffle_token token, outcome result
 /* Adds as few of the sites still in question as make `holds` true: each is the last of the shortest prefix that
  * does. False, with nothing added, where all of them together do not. */
 bool bisect_grow(searching *state, bit_set *chosen, bool (*holds)(searching *, const bit_set *));
+
+/* The same, but it first tries the sites after which memory differs, each alone. */
+bool bisect_grow_from_suspects(searching *state, bit_set *chosen, bool (*holds)(searching *, const bit_set *));
+
+/* Those of the candidates that first leave other memory under the token in hand, the earliest first. Returns how
+ * many, which is 0 where a bisection is as quick. */
+enum { MOST_SUSPECTS = 2 };
+size_t suspects_find(size_t suspects[MOST_SUSPECTS], searching *state, const bit_set *candidates);
+
+/* Tells the listener of one culprit, or of all that are new. After a problem, the last forgets the others. */
+void news_tell(const searching *state, const culprit *found);
+void news_catch_up(searching *state);
+void news_drop_untold(searching *state);
 
 /* Takes the group's sites, and copies its other set. */
 void bisect_accuse(searching *state, culprit_group group);

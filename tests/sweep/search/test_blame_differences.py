@@ -54,6 +54,29 @@ class FirstDifferenceWithClang(FirstDifference):
     compiler = "clang"
 
 
+class AcrossTeams(Case):
+    def culprit(self, case, *flags):
+        (found,) = self.blame(compiled(PROGRAM, *flags), case, runs=3, options=("--config", "geometry"))["culprits"]
+        return found, (self.store / "runs/baseline-0000/stdout").read_text().split()
+
+    def test_a_threads_own_share_and_the_teams_bounds_are_no_evidence(self):
+        for flags in ((), ("-s",)):
+            found, _ = self.culprit("sum_of_each_threads_share", *flags)
+            self.assertEqual((found["cause"], found["first_difference"], found["statement"]), ("rounding", None, None))
+
+    def test_in_stripped_code_the_sum_is_shown_and_not_the_scratch(self):
+        found, printed = self.culprit("sum_beside_each_threads_scratch", "-s")
+        self.assertEqual((found["cause"], found["first_difference"]["baseline"]), ("rounding", printed[0]))
+
+    def test_a_gross_difference_is_shown_only_with_its_type(self):
+        found, printed = self.culprit("stream_for_each_thread")
+        first = found["first_difference"]
+        self.assertEqual((found["cause"], found["statement"]["line"]), ("logic", line_of(PROGRAM, "drawn")))
+        self.assertEqual(first["baseline"], printed[int(first["variable"].split()[1])])
+        found, _ = self.culprit("stream_for_each_thread", "-s")
+        self.assertEqual((found["cause"], found["first_difference"]), ("logic", None))
+
+
 class Findings(Case):
     def test_late_in_a_large_block(self):
         (found,) = self.blame(compiled(PROGRAM), "late_in_a_large_block", runs=4, options=SCHEDULES)["culprits"]
