@@ -10,6 +10,10 @@ typedef LIST(size_t) index_list;
 
 bool search_applies(riffle_config config, const riffle_site *site)
 {
+    if (config == RIFFLE_CONFIG_JOINT)
+        return site->kind != RIFFLE_SITE_ALLOCATION && site->kind != RIFFLE_SITE_QUERY &&
+               (search_applies(RIFFLE_CONFIG_GEOMETRY, site) || search_applies(RIFFLE_CONFIG_SCHEDULE, site) ||
+                search_applies(RIFFLE_CONFIG_LOOP, site));
     if (config == RIFFLE_CONFIG_ENVIRONMENT)
         return site->kind == RIFFLE_SITE_ALLOCATION || site->kind == RIFFLE_SITE_QUERY;
     bool is_loop = site->kind == RIFFLE_SITE_LOOP || site->kind == RIFFLE_SITE_GPU_LOOP;

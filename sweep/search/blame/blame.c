@@ -271,6 +271,7 @@ static searching plan_search(experiment_series *series, const sweep_summary *swe
             (outcome){.verdict = judged->ruling.verdict, .error = judged->max_rel_error};
         plan.configs[judged->config] = judged->config != RIFFLE_CONFIG_REPEAT;
     }
+    plan.configs[RIFFLE_CONFIG_JOINT] &= !series->is_noisy;
     return plan;
 }
 

@@ -49,6 +49,17 @@ bool cause_is_slight(outcome moved)
     return moved.verdict == VERDICT_DRIFTS && moved.error <= LARGEST_SLIGHT_ERROR;
 }
 
+/* A joint token tells which things matter only where none does alone. */
+static void add_dependence(evidence *known, const riffle_token *token)
+{
+    if (token->config == RIFFLE_CONFIG_JOINT && memchr(known->depends_on, true, sizeof known->depends_on))
+        return;
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_JOINT; config++)
+        known->depends_on[config] |= token->config == RIFFLE_CONFIG_JOINT
+                                         ? riffle_token_varies(token, riffle_config_sources(config))
+                                         : token->config == config;
+}
+
 static void amplify_alone(evidence *known, const searching *state, const culprit_group *group,
                           riffle_token token)
 {
@@ -59,7 +70,7 @@ static void amplify_alone(evidence *known, const searching *state, const culprit
     outcome result = experiment_run(state->series, alone);
     if (!search_has_moved(state, result) || search_is_broken(state, token, result))
         return;
-    known->depends_on[token.config] = true;
+    add_dependence(known, &token);
     known->leaves_bound |= token.config == RIFFLE_CONFIG_SCHEDULE && result.leaves_bound;
     known->moved = outcome_farthest(known->moved, result);
     if (token.config == RIFFLE_CONFIG_SCHEDULE &&
@@ -98,11 +109,13 @@ static void measure(evidence *known, const searching *state, const culprit_group
     known->moved = group->shown;
     known->farthest_schedule = group->token;
     known->by_schedule = group->token.config == RIFFLE_CONFIG_SCHEDULE ? group->shown : (outcome){0};
-    known->depends_on[group->token.config] = true;
+    if (group->token.config != RIFFLE_CONFIG_JOINT)
+        known->depends_on[group->token.config] = true;
     known->leaves_bound = group->token.config == RIFFLE_CONFIG_SCHEDULE && group->shown.leaves_bound;
-    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_COUNT; config++)
+    for (riffle_config config = RIFFLE_CONFIG_GEOMETRY; config < RIFFLE_CONFIG_JOINT; config++)
         for (uint32_t index = 0; can_vary(known, state, config) && index < TOKENS_PER_CONFIG; index++)
             amplify_alone(known, state, group, experiment_token(state->series, config, index));
+    add_dependence(known, &group->token);
     if (known->moved.verdict == VERDICT_DRIFTS)
         try_schedules_beyond_tolerance(known, state, group);
 }

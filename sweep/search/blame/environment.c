@@ -215,12 +215,14 @@ static void find_moving_tokens(source_search *whole, searching *state)
         riffle_token token = experiment_token(series, RIFFLE_CONFIG_ENVIRONMENT, index);
         if (search_has_moved(state, experiment_run(series, (experiment){token, .is_whole = true})))
             whole->tokens[whole->token_count++] = token;
+        else
+            state->confirmations++;
     }
 }
 
 void environment_blame(blame_result *blame, searching *state)
 {
-    if (!state->configs[RIFFLE_CONFIG_ENVIRONMENT])
+    if (!state->configs[RIFFLE_CONFIG_ENVIRONMENT] || state->has_cleared_environment)
         return;
     source_search whole = begin_search(state);
     find_moving_tokens(&whole, state);

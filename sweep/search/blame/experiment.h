@@ -101,7 +101,7 @@ void experiments_inspect(experiment_series *series, inspection_entries *entries,
 size_t experiments_index_of(const experiment_series *series, uint64_t id);
 
 /* The token of a sweep's run, able to finish if the sweep's could. It leaves streams and multiprocessors
- * alone, which have searches of their own. */
+ * alone, which have searches of their own, and so does a joint one the environment. */
 riffle_token experiment_token(const experiment_series *series, riffle_config config, uint32_t index);
 
 /* The worse verdict and the larger error. */

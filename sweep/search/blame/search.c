@@ -10,7 +10,12 @@
  * that start threads rest while the locks are searched, and have their turn only if no lock is to blame. */
 #include "sweep/search/blame/launches.h"
 
+#include "sweep/model/plan.h"
+
 #include <inttypes.h>
+
+/* Of each configuration, to tell which of them a joint run has moved with. */
+enum { TOKENS_TO_TELL_APART = 3 };
 
 typedef enum { KEPT, MOVED, BROKEN } effect;
 
@@ -285,25 +290,118 @@ static bool choose_known_token(searching *state, riffle_config config)
     return false;
 }
 
-/* While nothing is held, the sweep's own run has shown that there is something to explain. */
-static bool still_moves(searching *state)
+static bool moves_with_culprits_held(searching *state)
 {
     experiment held = culprits_held(state);
-    bool has_moved = bit_set_size(&held.sites) == 0 || search_has_moved(state, experiment_run(state->series, held));
+    bool has_moved = search_has_moved(state, experiment_run(state->series, held));
     free(held.sites.items);
     return has_moved;
 }
 
+/* As examine_token, but it neither confirms nor complains. `has_moved` spares it the first run. */
+static void explain_token(searching *state, bool has_moved)
+{
+    size_t first_group = state->groups.count;
+    while (can_hold_culprits(state) && (has_moved || moves_with_culprits_held(state)) && explain(state))
+        has_moved = false;
+    find_other_partners(state, first_group);
+}
+
 static void explain_known_tokens(searching *state)
 {
-    for (size_t i = 0; i < COUNT_OF(in_turn) && !state->series->is_noisy; i++) {
-        if (!state->configs[in_turn[i]] || !choose_known_token(state, in_turn[i]))
-            continue;
-        size_t first_group = state->groups.count;
-        while (can_hold_culprits(state) && still_moves(state) && explain(state))
-            continue;
-        find_other_partners(state, first_group);
+    for (size_t i = 0; i < COUNT_OF(in_turn) && !state->series->is_noisy; i++)
+        if (state->configs[in_turn[i]] && choose_known_token(state, in_turn[i]))
+            explain_token(state, bit_set_size(&state->culprits) + bit_set_size(&state->resting) == 0);
+}
+
+/* Where the environment has moved nothing, it varies too, and so needs no runs of its own. */
+static bool joins_environment(const searching *state)
+{
+    return state->configs[RIFFLE_CONFIG_ENVIRONMENT] &&
+           state->swept[RIFFLE_CONFIG_ENVIRONMENT].verdict == VERDICT_REPRODUCIBLE;
+}
+
+static void choose_joint_token(searching *state, uint32_t index)
+{
+    const sweep_subject *subject = state->series->subject;
+    state->token = experiment_token(state->series, RIFFLE_CONFIG_JOINT, index);
+    if (joins_environment(state))
+        state->token.sources = plan_token(subject->options, RIFFLE_CONFIG_JOINT, index, subject->baseline).sources;
+}
+
+/* Leaves `index` at `end`; or returns false, with `index` at one that moves the result or cannot hold the culprits. */
+static bool confirm_jointly(searching *state, uint32_t begin, uint32_t end, uint32_t *index)
+{
+    SCOPED LIST(experiment) ahead = {0};
+    for (*index = begin; *index < end; ++*index) {
+        choose_joint_token(state, *index);
+        LIST_ADD(ahead, culprits_held(state));
     }
+    experiments_run_ahead(state->series, ahead.items, ahead.count);
+    bool is_kept = true;
+    for (*index = begin; *index < end; ++*index) {
+        state->token = ahead.items[*index - begin].token;
+        outcome shown = experiment_run(state->series, ahead.items[*index - begin]);
+        if (!(is_kept = can_hold_culprits(state) && !search_has_moved(state, shown)))
+            break;
+        if (shown.verdict != VERDICT_UNTESTED)
+            clear_amplified(state, &ahead.items[*index - begin].sites);
+    }
+    FOR_EACH(wanted, ahead)
+        free(wanted->sites.items);
+    return is_kept;
+}
+
+/* One thing alone makes a better example, so the joint token comes last. True once it no longer moves. */
+static bool explain_joint_token(searching *state, uint32_t index)
+{
+    for (uint32_t alone = 0; alone < TOKENS_TO_TELL_APART; alone++)
+        for (size_t i = 0; i < COUNT_OF(in_turn); i++) {
+            state->token = experiment_token(state->series, in_turn[i], alone);
+            if (state->configs[in_turn[i]])
+                explain_token(state, false);
+        }
+    state->token = experiment_token(state->series, RIFFLE_CONFIG_JOINT, index);
+    explain_token(state, false);
+    choose_joint_token(state, index);
+    return can_hold_culprits(state) && !moves_with_culprits_held(state);
+}
+
+/* As in a planned sweep, runs that vary everything at once stand for those of each configuration. Returns the index
+ * of one whose movement no site explains, or else `runs`. */
+static uint32_t examine_jointly(searching *state, uint32_t runs)
+{
+    run_pool *pool = state->series->subject->pool;
+    progress_begin(&pool->progress, "the search", runs);
+    for (uint32_t index = 0; index < runs && !state->series->problem->status;) {
+        if (index > 0 && pool_seconds_left(pool) < 0) {
+            LIST_ADD(state->notes, format_text("the budget ran out after %" PRIu32 " joint runs", index));
+            break;
+        }
+        if (confirm_jointly(state, index, index + pool->jobs < runs ? index + pool->jobs : runs, &index))
+            continue;
+        pool->progress.planned = 0;
+        if (!explain_joint_token(state, index))
+            return index;
+        pool->progress.planned = pool->progress.done + runs - index;
+    }
+    pool->progress.planned = 0;
+    state->has_cleared_environment = joins_environment(state);
+    return runs;
+}
+
+static void examine_all(searching *state, uint32_t runs)
+{
+    if (!state->configs[RIFFLE_CONFIG_JOINT] || runs == 1) {
+        examine_in_turn(state, in_turn, COUNT_OF(in_turn), runs);
+        return;
+    }
+    uint32_t unexplained = examine_jointly(state, runs);
+    if (unexplained == runs)
+        return;
+    examine_in_turn(state, in_turn, COUNT_OF(in_turn), runs);
+    state->token = experiment_token(state->series, RIFFLE_CONFIG_JOINT, unexplained);
+    examine_token(state);
 }
 
 void search_begin(searching *state)
@@ -332,7 +430,7 @@ void search_finish(searching *state)
                           state->swept[RIFFLE_CONFIG_SCHEDULE].verdict == VERDICT_FAILS ||
                           state->swept[RIFFLE_CONFIG_GEOMETRY].verdict == VERDICT_FAILS;
     uint32_t runs = can_go_farther ? state->runs : 1;
-    examine_in_turn(state, in_turn, COUNT_OF(in_turn), runs);
+    examine_all(state, runs);
     if (bit_set_size(&state->resting) > 0 && has_lock(state, &state->culprits)) {
         string_list_add_copy(&state->notes, "the threads switched only at locks during the search, so blame "
                                             "again once these are mended");

@@ -47,6 +47,7 @@ typedef struct {
     outcome noise;                 /* the farthest run with every site held */
     uint32_t confirmations;        /* runs that kept the result, with culprits held and the rest amplified */
     bool is_confirmed;             /* and none moved it that could not be explained */
+    bool has_cleared_environment; /* those runs varied it too */
     string_list notes;
 } searching;
 
