@@ -1,4 +1,4 @@
-/* Relaxes a grid, and prints its sum. Usage: relaxation STEPS [drifts] [timed]
+/* Relaxes a grid, and prints its sum. Usage: relaxation STEPS [drifts] [timed] [many]
  * Each start sends a signal to the process that STARTS_TO names, since a run can change none of its files. */
 #include <omp.h>
 #include <signal.h>
@@ -32,6 +32,15 @@ static void relax(double to[SIDE][SIDE], double from[SIDE][SIDE])
     }
 }
 
+/* Innocent regions, for blame to search among. */
+#define REGION _Pragma("omp parallel for") for (int32_t j = 0; j < SIDE; j++) edge[j] += 0.001;
+#define FOUR_TIMES(code) code code code code
+
+static void warm(double edge[SIDE])
+{
+    FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(REGION)))
+}
+
 int main(int count, char **words)
 {
     const char *counter = getenv("STARTS_TO");
@@ -40,6 +49,8 @@ int main(int count, char **words)
     bool is_timed = has_word(words, "timed");
     double began = is_timed ? omp_get_wtime() : 0, sum = 0;
     int32_t steps = atoi(words[1]);
+    if (has_word(words, "many"))
+        warm(grids[0][0]);
     for (int32_t step = 0; step < steps; step++)
         relax(grids[(step + 1) % 2], grids[step % 2]);
 #pragma omp parallel for reduction(+ : sum) if (has_word(words, "drifts"))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What a verdict costs with no options, in plain runs of half a second of processor time. Usage: verdicts.py BUILD"""
+"""What a verdict and a culprit cost with no options, in plain runs of half a second of processor time. Usage: verdicts.py BUILD"""
 import json
 import os
 import resource
@@ -13,7 +13,7 @@ from pathlib import Path
 BUILD = Path(sys.argv[1]).resolve()
 PROGRAM = str(BUILD / "bench" / "relaxation")
 SECONDS, PLAIN_RUNS, TRIAL_STEPS = 0.5, 5, 20
-GOALS = {"reproducible": 75, "drifts": 25}
+GOALS = {"reproducible": 75, "drifts": 25, "blame": 40}
 
 
 def processor_time() -> float:
@@ -21,19 +21,23 @@ def processor_time() -> float:
     return used.ru_utime + used.ru_stime
 
 
-def run(command: list[str]) -> tuple[bytes, float, int]:
-    """What it printed, its processor time, and how often the program said that it had started."""
+def run(command: list[str], stop_at: bytes | None = None) -> tuple[bytes, float, int]:
+    """What it printed, its processor time, and how often the program said that it had started. It is interrupted
+    once a line of its standard error has `stop_at`."""
     # A runtime that spins would make the plain run dearer, and the sweep look cheaper.
     settings = {"OMP_WAIT_POLICY": "passive", "STARTS_TO": str(os.getpid())}
     with tempfile.TemporaryDirectory() as folder:
         before = processor_time()
-        done = subprocess.run(command, cwd=folder, env={**os.environ, **settings}, stdin=subprocess.DEVNULL,
-                              capture_output=True)
+        with subprocess.Popen(command, cwd=folder, env={**os.environ, **settings}, stdin=subprocess.DEVNULL,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            if stop_at and any(stop_at in line for line in process.stderr or ()):
+                process.send_signal(signal.SIGINT)
+            printed, _ = process.communicate()
         seconds = processor_time() - before
     starts = 0
     while signal.sigtimedwait([signal.SIGRTMIN], 0):
         starts += 1
-    return done.stdout, seconds, starts
+    return printed, seconds, starts
 
 
 def measure(steps: int, words: str) -> bool:
@@ -50,12 +54,33 @@ def measure(steps: int, words: str) -> bool:
     return cost <= GOALS[verdict]
 
 
+def measure_blame(steps: int, words: str) -> bool:
+    command = [PROGRAM, str(steps), *words.split()]
+    blame = [str(BUILD / "bin/riffle"), "blame", "--json", "--", *command]
+    usual = statistics.median(run(command)[1] for _ in range(PLAIN_RUNS))
+    row, costs = f"| {words} | {usual:.2f} s |", []
+    for stop_at in (b"the cause is", None):
+        printed, seconds, starts = run(blame, stop_at)
+        summary = json.loads(printed)
+        assert ([each["cause"] for each in summary["culprits"]], summary["confirmed"]) == (["rounding"], not stop_at)
+        assert stop_at or summary["total_runs"] == starts, (summary["total_runs"], starts)
+        costs.append(seconds / usual)
+        row += f" {starts} | {costs[-1]:.1f} |"
+    print(f"{row} {GOALS['blame']} |", flush=True)
+    return costs[0] <= GOALS["blame"]
+
+
 def main() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGRTMIN])
     steps = round(TRIAL_STEPS * SECONDS / run([PROGRAM, str(TRIAL_STEPS)])[1])
     print("| Program | A plain run | Verdict | Confidence | Starts | Cost in plain runs | Goal |\n" + "|---" * 7 + "|")
-    if not all([measure(steps, words) for words in ("", "timed", "drifts", "drifts timed")]):
+    met = [measure(steps, words) for words in ("", "timed", "drifts", "drifts timed")]
+    print("\n| Program | A plain run | Starts until the culprit has its cause | Cost | Starts until it is confirmed | Cost | "
+          "Goal for the first cost |\n" + "|---" * 7 + "|")
+    met += [measure_blame(steps, words) for words in ("drifts", "drifts timed many")]
+    if not all(met):
         print("A goal was missed.")
 
 
-main()
+if __name__ == "__main__":
+    main()
