@@ -53,8 +53,9 @@ void bulletin_forecast(sweep_subject *subject)
         configs += options->configs[config];
     double total = each *
                    (options->is_planned ? options->runs + MORE_RUNS_OF_PLANNED_SWEEP : configs * options->runs),
-           quickest = options->is_planned && !(subject->is_for_blame && uses_gpu) ? RUNS_OF_USUAL_DRIFT * each
-                                          : (configs + MORE_RUNS_OF_QUICK_BLAME) * plain->cost.seconds;
+           quickest = options->is_planned && !(subject->is_for_blame && uses_gpu)
+                          ? RUNS_OF_USUAL_DRIFT * each
+                          : (configs + MORE_RUNS_OF_QUICK_BLAME) * plain->cost.seconds;
     char first[32], least[32], all[32];
     format_duration(least, quickest);
     format_duration(first, plain->cost.seconds);

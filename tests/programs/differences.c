@@ -262,7 +262,7 @@ static void sum_beside_each_threads_scratch(void)
     double sum = 0;
 #pragma omp parallel for reduction(+ : sum) schedule(static)
     for (int i = 1; i < N; i++) {
-        float *own = scratch + omp_get_thread_num() * ROOM;
+        float *own = scratch + (size_t)omp_get_thread_num() * ROOM;
         own[i % ROOM] = (float)(i * 7919 % 1009);
         sum += own[i % ROOM] / 7.0;
     }

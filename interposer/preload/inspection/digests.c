@@ -74,7 +74,8 @@ static void end_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t 
     near_pass pass = {copies, 0};
     areas_visit_near(digest_changes, &pass);
     bool has_far = wanted->stride != RIFFLE_NO_FAR_AREAS && is_time_for_far(wanted, phase);
-    riffle_phase_digests entry = {phase, visit, inspection_visited_site, pass.digest, has_far ? digest_far() - origin : 0, has_far};
+    riffle_phase_digests entry = {
+        phase, visit, inspection_visited_site, pass.digest, has_far ? digest_far() - origin : 0, has_far};
     inspection_record(&entry, sizeof entry);
 }
 

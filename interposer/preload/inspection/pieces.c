@@ -111,7 +111,9 @@ static void end_phase(const riffle_inspection *wanted, uint64_t phase, uint64_t 
     if (phase < wanted->last)
         return;
     areas_visit_all(record_if_changed, NULL);
-    inspection_record(&(riffle_memory_piece){.area = UINT64_MAX, .digest = wanted->first < phase ? earlier_changes : 0}, sizeof(riffle_memory_piece));
+    inspection_record(
+        &(riffle_memory_piece){.area = UINT64_MAX, .digest = wanted->first < phase ? earlier_changes : 0},
+        sizeof(riffle_memory_piece));
 }
 
 const inspection_step step_of_pieces = {begin_phase, end_phase};

@@ -94,7 +94,8 @@ static culprit take_cause(const searching *state, early_causes *early, const nam
     return taken;
 }
 
-static culprit describe_culprit(const searching *state, early_causes *early, const named_site_list *sites, size_t site)
+static culprit describe_culprit(const searching *state, early_causes *early, const named_site_list *sites,
+                                size_t site)
 {
     const named_site *named = &sites->items[site];
     culprit made = take_cause(state, early, named, site);
@@ -111,7 +112,8 @@ static culprit describe_culprit(const searching *state, early_causes *early, con
         if (!bit_set_has(&group->sites, site))
             continue;
         for (size_t i = 0; i < sites->count; i++)
-            if (bit_set_has(&group->sites, i) && bit_set_has(&state->culprits, i) && !bit_set_has(&met, i) && !share_line(named, &sites->items[i]))
+            if (bit_set_has(&group->sites, i) && bit_set_has(&state->culprits, i) && !bit_set_has(&met, i) &&
+                !share_line(named, &sites->items[i]))
                 add_unless_on_listed_line(&made.partners, &sites->items[i]);
         bit_set_add_all(&met, &group->sites);
     }
@@ -304,12 +306,13 @@ static void note_interruption(searching *state, blame_result *blame)
     string_list_free(&state->notes);
     state->notes = (string_list){0};
     state->is_confirmed = false;
-    string_list_add_copy(&state->notes, blame->culprits.count ? "blame was interrupted, so there may be more culprits"
-                                                              : "blame was interrupted before it had found a culprit");
+    string_list_add_copy(&state->notes, blame->culprits.count
+                                            ? "blame was interrupted, so there may be more culprits"
+                                            : "blame was interrupted before it had found a culprit");
 }
 
 static void search_for_culprits(blame_result *blame, sweep_subject *subject, const sweep_summary *swept,
-                                culprit_listener *listener,                                 problem *found)
+                                culprit_listener *listener, problem *found)
 {
     experiment_series series;
     experiments_open(&series, subject, found);

@@ -526,7 +526,8 @@ void cause_find(culprit *into, const searching *state, const culprit_group *grou
         if (race_is_in(each, riffle_site_code_id(&facts)))
             race_list_add_copy(&into->races, each);
     difference_facts first = first_difference_find(
-        into, series, (experiment){known.farthest_schedule, group->sites, .exact = group->exact}, site, cause_is_slight(known.moved));
+        into, series, (experiment){known.farthest_schedule, group->sites, .exact = group->exact}, site,
+        cause_is_slight(known.moved));
     /* Only in a region is every lock known that may guard the stores. */
     if (facts.kind == RIFFLE_SITE_REGION)
         known.first = first;

@@ -15,7 +15,8 @@
 /* The storage of a few threads, each padded to its own cache lines, lies within this many bytes. */
 enum { REACH_OF_OWN_STORAGE = 1024 };
 
-/* A team of nine has an eighth more storage than one of eight. And among many unrelated floats, a few are close. */
+/* A team of nine has an eighth more storage than one of eight. And among many unrelated floats, a few are
+ * close. */
 enum { NEGLIGIBLE_SHARE = 16 };
 
 static double as_double(uint64_t word)
@@ -186,13 +187,16 @@ static bool is_whole(const inspection_entry *entry)
 differing_words differing_words_find(inspection_entries pieces[2], const uint32_t teams[2])
 {
     comparison state = {.teams = teams};
+    uint64_t earlier[2];
     for (inspection_entries *run = pieces; run < pieces + 2; run++) {
         if (run->count == 0 || LIST_FIND(each, *run, !is_whole(each)) ||
             run->items[run->count - 1].size != sizeof(riffle_memory_piece) ||
             ((const riffle_memory_piece *)run->items[run->count - 1].bytes)->size != 0)
             return state.words;
+        earlier[run - pieces] = ((const riffle_memory_piece *)run->items[run->count - 1].bytes)->digest;
         qsort(run->items, run->count, sizeof *run->items, compare_places);
     }
+    state.words.has_earlier_difference = earlier[0] != earlier[1];
     /* Each list ends with a piece of no size, which sorts last. */
     for (size_t a = 0, b = 0; a < pieces[0].count && b < pieces[1].count;) {
         int32_t order = compare_places(&pieces[0].items[a], &pieces[1].items[b]);
@@ -201,9 +205,6 @@ differing_words differing_words_find(inspection_entries pieces[2], const uint32_
         a += order <= 0;
         b += order >= 0;
     }
-    const riffle_memory_piece *ends[] = {pieces[0].items[pieces[0].count - 1].bytes,
-                                         pieces[1].items[pieces[1].count - 1].bytes};
-    state.words.has_earlier_difference = ends[0]->digest != ends[1]->digest;
     if (NEGLIGIBLE_SHARE * state.larger_only >= state.by_both)
         state.words.gross_across_teams = (differing_word){0};
     return state.words;

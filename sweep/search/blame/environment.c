@@ -165,7 +165,10 @@ static void give_up(searching *state, char *note)
 
 static source_search begin_search(const searching *state)
 {
-    return (source_search){.search = {.series = state->series, .listener = state->listener, .exact = state->exact, .noise = state->noise}};
+    return (source_search){.search = {.series = state->series,
+                                      .listener = state->listener,
+                                      .exact = state->exact,
+                                      .noise = state->noise}};
 }
 
 /* False where this source alone moves nothing. */

@@ -39,7 +39,8 @@ riffle_token experiment_token(const experiment_series *series, riffle_config con
     token.ranks = subject->baseline->token.ranks; /* no site can be held against it */
     token.multiprocessors = token.stream_turn = token.stream_turns = 0;
     if (config == RIFFLE_CONFIG_JOINT)
-        token.sources = (token.sources ?: RIFFLE_ALL_SOURCES) & ~riffle_config_sources(RIFFLE_CONFIG_ENVIRONMENT);
+        token.sources =
+            (token.sources ?: RIFFLE_ALL_SOURCES) & ~riffle_config_sources(RIFFLE_CONFIG_ENVIRONMENT);
     if (config == RIFFLE_CONFIG_BASELINE) {
         token.policy = RIFFLE_POLICY_IDENTITY;
         token.team = experiments_baseline_team(series);

@@ -172,7 +172,10 @@ static bracket find_earlier_in_near_areas(const inspector *state, bracket best, 
     experiment runs[TOKENS];
     inspection_entries entries[TOKENS];
     size_t count = may_look_earlier(state, &best, floor) ? list_other_tokens(others, state, &best, floor) : 0;
-    riffle_inspection wanted = {.step = RIFFLE_INSPECT_DIGESTS, floor, best.differing - 1, RIFFLE_NO_FAR_AREAS,
+    riffle_inspection wanted = {.step = RIFFLE_INSPECT_DIGESTS,
+                                floor,
+                                best.differing - 1,
+                                RIFFLE_NO_FAR_AREAS,
                                 .rank = RIFFLE_EVERY_RANK};
     for (size_t i = 0; i < count; i++)
         runs[i] = experiment_for(state, others[i].token, wanted);
@@ -245,17 +248,19 @@ static differing_words find_words(const inspector *state, bracket *where, uint64
         where->is_near = false;
         *where = narrow(state, *where);
         if (where->differing < later)
-            found = compare_pieces(state, where, (riffle_inspection){.step = RIFFLE_INSPECT_PIECES, where->differing});
+            found = compare_pieces(state, where,
+                                   (riffle_inspection){.step = RIFFLE_INSPECT_PIECES, where->differing});
     }
     if (found.count > 0 || found.unread.size == 0)
         return found;
-    return compare_pieces(state, where,
-                          (riffle_inspection){.step = RIFFLE_INSPECT_PIECE, where->differing,
-                                              .area = found.unread.area, found.unread.offset});
+    return compare_pieces(
+        state, where,
+        (riffle_inspection){
+            .step = RIFFLE_INSPECT_PIECE, where->differing, .area = found.unread.area, found.unread.offset});
 }
 
-/* With another team, bounds, counts and each thread's own storage differ as a matter of course. So without a type
- * only a rounding error tells anything, and a few integers do only where threads compete for them. */
+/* With another team, bounds, counts and each thread's own storage differ as a matter of course. So without a
+ * type only a rounding error tells anything, and a few integers do only where threads compete for them. */
 static bool is_evidence_across_teams(const difference_facts *facts, const differing_word *word, uint32_t team)
 {
     if (facts->is_slight)
@@ -303,7 +308,8 @@ static difference_facts describe(culprit *into, const inspector *state, const br
 static difference_facts describe_across_teams(culprit *into, const inspector *state, const bracket *where,
                                               const differing_words *found, bool may_be_gross)
 {
-    bool is_gross = may_be_gross && found->gross_across_teams.size > 0 && 4 * found->slight_count < 3 * found->count;
+    bool is_gross =
+        may_be_gross && found->gross_across_teams.size > 0 && 4 * found->slight_count < 3 * found->count;
     const differing_word *word = is_gross ? &found->gross_across_teams : &found->slight_across_teams;
     difference_facts facts = {found->count, found->slight_count, .is_slight = !is_gross};
     culprit named = {0};
@@ -355,9 +361,10 @@ difference_facts first_difference_find(culprit *into, experiment_series *series,
     bool is_of_threads = facts->kind == RIFFLE_SITE_LOCK || facts->kind == RIFFLE_SITE_THREADS;
     if (series->is_noisy || !(site_has_phases(facts) || is_of_threads))
         return (difference_facts){0};
-    inspector state = {series, amplified,
-                       .subject = {facts->id, .scope = is_of_threads ? RIFFLE_SCOPE_THREADS : RIFFLE_SCOPE_SITE},
-                       .is_drift = is_drift};
+    inspector state = {
+        series, amplified,
+        .subject = {facts->id, .scope = is_of_threads ? RIFFLE_SCOPE_THREADS : RIFFLE_SCOPE_SITE},
+        .is_drift = is_drift};
     difference_facts found = follow_leads(into, &state, facts->kind == RIFFLE_SITE_REGION);
     inspection_entries_free(&state.held);
     return found;

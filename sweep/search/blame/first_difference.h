@@ -51,7 +51,7 @@ typedef struct {
 typedef struct {
     uint64_t count, slight_count;
     differing_word first_slight, first_gross;
-    riffle_memory_piece unread; /* the first that differs, where its contents are missing; else all zeros */
+    riffle_memory_piece unread;  /* the first that differs, where its contents are missing; else all zeros */
     bool has_earlier_difference; /* in far areas, before this phase */
 
     /* The first of each kind that does not look like a thread's own, where the teams differ. Else all zeros. */

@@ -1,5 +1,5 @@
-/* Culprits are told to the user as they come. A run that an interruption has prevented looks like one that kept the
- * result, so only those that were told before it can be trusted. */
+/* Culprits are told to the user as they come. A run that an interruption has prevented looks like one that kept
+ * the result, so only those that were told before it can be trusted. */
 #include "sweep/search/blame/naming.h"
 #include "sweep/search/blame/search.h"
 

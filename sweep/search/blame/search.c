@@ -326,10 +326,12 @@ static void choose_joint_token(searching *state, uint32_t index)
     const sweep_subject *subject = state->series->subject;
     state->token = experiment_token(state->series, RIFFLE_CONFIG_JOINT, index);
     if (joins_environment(state))
-        state->token.sources = plan_token(subject->options, RIFFLE_CONFIG_JOINT, index, subject->baseline).sources;
+        state->token.sources =
+            plan_token(subject->options, RIFFLE_CONFIG_JOINT, index, subject->baseline).sources;
 }
 
-/* Leaves `index` at `end`; or returns false, with `index` at one that moves the result or cannot hold the culprits. */
+/* Leaves `index` at `end`; or returns false, with `index` at one that moves the result or cannot hold the
+ * culprits. */
 static bool confirm_jointly(searching *state, uint32_t begin, uint32_t end, uint32_t *index)
 {
     SCOPED LIST(experiment) ahead = {0};
@@ -367,8 +369,8 @@ static bool explain_joint_token(searching *state, uint32_t index)
     return can_hold_culprits(state) && !moves_with_culprits_held(state);
 }
 
-/* As in a planned sweep, runs that vary everything at once stand for those of each configuration. Returns the index
- * of one whose movement no site explains, or else `runs`. */
+/* As in a planned sweep, runs that vary everything at once stand for those of each configuration. Returns the
+ * index of one whose movement no site explains, or else `runs`. */
 static uint32_t examine_jointly(searching *state, uint32_t runs)
 {
     run_pool *pool = state->series->subject->pool;

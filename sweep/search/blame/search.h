@@ -28,8 +28,8 @@ typedef struct {
 
     riffle_token token; /* the one in hand */
     bit_set tied;
-    bit_set resting;      /* held, though not known to be culprits */
-    const bit_set *among; /* unless it is NULL, a bisection chooses from these alone */
+    bit_set resting;                 /* held, though not known to be culprits */
+    const bit_set *among;            /* unless it is NULL, a bisection chooses from these alone */
     inspection_entries held_digests; /* for suspects.c, with the team that the program was told */
     uint32_t held_team;
     struct {
@@ -47,7 +47,7 @@ typedef struct {
     outcome noise;                 /* the farthest run with every site held */
     uint32_t confirmations;        /* runs that kept the result, with culprits held and the rest amplified */
     bool is_confirmed;             /* and none moved it that could not be explained */
-    bool has_cleared_environment; /* those runs varied it too */
+    bool has_cleared_environment;  /* those runs varied it too */
     string_list notes;
 } searching;
 
@@ -75,8 +75,8 @@ bool bisect_grow(searching *state, bit_set *chosen, bool (*holds)(searching *, c
 /* The same, but it first tries the sites after which memory differs, each alone. */
 bool bisect_grow_from_suspects(searching *state, bit_set *chosen, bool (*holds)(searching *, const bit_set *));
 
-/* Those of the candidates that first leave other memory under the token in hand, the earliest first. Returns how
- * many, which is 0 where a bisection is as quick. */
+/* Those of the candidates that first leave other memory under the token in hand, the earliest first. Returns
+ * how many, which is 0 where a bisection is as quick. */
 enum { MOST_SUSPECTS = 2 };
 size_t suspects_find(size_t suspects[MOST_SUSPECTS], searching *state, const bit_set *candidates);
 

@@ -1,6 +1,6 @@
 /* Points at sites by the first difference: two runs take digests of memory after every region and call of MPI,
- * one with all sites held and one with them amplified. A site may change memory and not the result, so a suspect
- * is only where the search begins. */
+ * one with all sites held and one with them amplified. A site may change memory and not the result, so a
+ * suspect is only where the search begins. */
 #include "sweep/search/blame/search.h"
 
 #include "sweep/search/blame/first_difference.h"
@@ -39,8 +39,8 @@ static void add_suspect(lineup *found, const riffle_phase_digests *digests)
     }
 }
 
-/* Far digests add up, so the two runs' difference changes in each phase that adds to it. After phases with no such
- * digest, it is not known which did. */
+/* Far digests add up, so the two runs' difference changes in each phase that adds to it. After phases with no
+ * such digest, it is not known which did. */
 static void find_in_rank(lineup *found, const inspection_entries *held, const inspection_entries *amplified,
                          uint32_t rank)
 {
