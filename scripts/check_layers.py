@@ -57,6 +57,7 @@ LAYERS = {
     "sweep/formats/names": "sweep/formats",
     "sweep/symbols": "sweep/model",
     "sweep/execute": "sweep/store sweep/formats sweep/symbols",
+    "sweep/execute/slurm": "sweep/execute",
     "sweep/compare/quantities": "sweep/formats/names",
     "sweep/compare": "sweep/compare/quantities sweep/store",
     "sweep/judge": "sweep/compare sweep/symbols",
@@ -65,7 +66,7 @@ LAYERS = {
     "sweep/gate": "sweep/search/blame",
     "sweep/suite": "sweep/search/blame",
     "plots": "sweep/model",
-    "sweep/cli": "sweep/gate sweep/suite plots interposer/compile/cc",
+    "sweep/cli": "sweep/execute/slurm sweep/gate sweep/suite plots interposer/compile/cc",
 }
 MOST_C_FILES = 25
 SOURCE_SUFFIXES = {".c", ".h", ".cu", ".cuh"}

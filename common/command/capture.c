@@ -10,6 +10,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+typedef struct {
+    bool (*goes_on)(void *context); /* NULL for no limit */
+    void *context;
+    bool has_own_group;
+} waiting;
+
 static char *take_text(int file)
 {
     off_t size = lseek(file, 0, SEEK_END);
@@ -20,26 +26,28 @@ static char *take_text(int file)
     return text;
 }
 
-/* False where it had to be killed. waitpid has no time limit of its own, so with one it polls. */
-static bool wait_for(pid_t child, int32_t *status, double seconds)
+/* False where it had to be killed, with `victim` as kill takes it. waitpid has no time limit of its own, so with
+ * one it polls. */
+static bool wait_for(pid_t child, pid_t victim, int32_t *status, const waiting *rule)
 {
     enum { POLL_MICROSECONDS = 2000 };
-    double deadline = monotonic_seconds() + seconds;
     for (bool is_killed = false;;) {
-        pid_t ended = waitpid(child, status, isfinite(seconds) && !is_killed ? WNOHANG : 0);
+        pid_t ended = waitpid(child, status, rule->goes_on && !is_killed ? WNOHANG : 0);
         if (ended > 0 || (ended < 0 && errno != EINTR))
             return !is_killed;
-        if (monotonic_seconds() < deadline) {
+        if (!rule->goes_on || is_killed)
+            continue;
+        if (rule->goes_on(rule->context)) {
             usleep(POLL_MICROSECONDS);
         } else {
-            kill(child, SIGKILL);
+            kill(victim, SIGKILL);
             is_killed = true;
         }
     }
 }
 
-captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size,
-                     double seconds)
+static captured run_tool(const char *const *command, char *const *environment, const char *text, size_t size,
+                         const waiting *rule)
 {
     /* Files in memory, unlike pipes, cannot fill up. */
     int input = memfd_create("input", MFD_CLOEXEC), output = memfd_create("output", MFD_CLOEXEC),
@@ -51,11 +59,15 @@ captured capture_fed(const char *const *command, char *const *environment, const
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, rule->has_own_group ? POSIX_SPAWN_SETPGROUP : 0);
     pid_t child;
     if (is_ready)
-        error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environment);
+        error = posix_spawnp(&child, command[0], &actions, &attributes, (char *const *)command, environment);
     posix_spawn_file_actions_destroy(&actions);
-    bool timed_out = is_ready && error == 0 && !wait_for(child, &status, seconds);
+    posix_spawnattr_destroy(&attributes);
+    bool timed_out = is_ready && error == 0 && !wait_for(child, rule->has_own_group ? -child : child, &status, rule);
     close(input);
     captured done = {status == 0, timed_out, error, take_text(output), take_text(errors)};
     if (error != 0) {
@@ -63,6 +75,25 @@ captured capture_fed(const char *const *command, char *const *environment, const
         done.errors = format_text("cannot start '%s': %s", command[0], strerror(error));
     }
     return done;
+}
+
+static bool is_before(void *deadline)
+{
+    return monotonic_seconds() < *(const double *)deadline;
+}
+
+captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size,
+                     double seconds)
+{
+    double deadline = monotonic_seconds() + seconds;
+    return run_tool(command, environment, text, size,
+                    &(waiting){isfinite(seconds) ? is_before : NULL, .context = &deadline});
+}
+
+captured capture_while(const char *const *command, char *const *environment, bool (*goes_on)(void *context),
+                       void *context)
+{
+    return run_tool(command, environment, "", 0, &(waiting){goes_on, context, .has_own_group = true});
 }
 
 captured capture(const char *const *command)

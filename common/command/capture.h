@@ -15,6 +15,12 @@ typedef struct {
 captured capture(const char *const *command);
 captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size,
                      double seconds);
+
+/* Asks `goes_on` every few milliseconds, and kills the tool and its children once it says no. They are in a process
+ * group of their own, so Ctrl-C does not reach them. */
+captured capture_while(const char *const *command, char *const *environment, bool (*goes_on)(void *context),
+                       void *context);
+
 void captured_free(captured *done);
 #define SCOPED_CAPTURE __attribute__((cleanup(captured_free))) captured
 

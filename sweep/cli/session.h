@@ -4,7 +4,7 @@
 #define RIFFLE_CLI_SESSION_H
 
 #include "sweep/execute/execute.h"
-#include "sweep/execute/slurm.h"
+#include "sweep/execute/slurm/tasks.h"
 #include "sweep/model/accepted.h"
 #include "sweep/search/subject.h"
 

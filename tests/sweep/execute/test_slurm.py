@@ -1,5 +1,7 @@
-"""`--slurm`, against a real Slurm."""
+"""`--slurm`, against a real Slurm. Scripts in front of its commands stand in for a site's own."""
 import json
+import os
+import shutil
 import signal
 import subprocess
 import time
@@ -15,13 +17,25 @@ AMPLIFIED = ("--config", "2,3")
 SLOW = {"NAP": "150000"}
 
 
+class SlurmWithProlog(slurm.Slurm):
+    """Its prolog fails while the file `prolog-fails` exists."""
+
+    def launch(self, name, *arguments):
+        if name == "slurmctld":
+            (self.home / "prolog").write_text(f"#!/bin/sh\ntest ! -e {self.home}/prolog-fails\n")
+            (self.home / "prolog").chmod(0o755)
+            with (self.home / "slurm.conf").open("a") as settings:
+                settings.write(f"Prolog={self.home}/prolog\n")
+        super().launch(name, *arguments)
+
+
 @pytest.mark.xdist_group("slurm")
 @unittest.skipUnless(slurm.IS_INSTALLED, "needs Slurm and MUNGE")
 @unittest.skipUnless(slurm.ADDRESS.startswith("127."), "needs a host name that stands for loopback")
 class OnSlurm(Case):
     @classmethod
     def setUpClass(cls):
-        cls.cluster = slurm.Slurm()
+        cls.cluster = SlurmWithProlog()
         cls.addClassCleanup(cls.cluster.stop)
         cls.cluster.start()
 
@@ -45,6 +59,47 @@ class OnSlurm(Case):
         )
         self.await_true(lambda: list(self.store.glob("runs/geometry-0007/run.json")))
         return sweep, json.loads((self.store / "slurm.json").read_text())["job"]
+
+    def site(self, **scripts):
+        """The environment of a site that has these scripts as commands. In each, $real is Slurm's own."""
+        folder = self.folder / "site"
+        folder.mkdir()
+        for name, text in scripts.items():
+            (folder / name).write_text(f"#!/bin/bash\nreal={shutil.which(name)} site={folder}\n{text}\n")
+            (folder / name).chmod(0o755)
+        return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+    def begin_short_sweep(self, *options, env=None):
+        return self.begin("run", "--runs", 2, "--config", 3, "--slurm", "--jobs", 1, *options, "--", hardships(), "drifts",
+                          env={**self.cluster.env, **(env or {})})
+
+    def await_line(self, sweep, words):
+        """The first line of standard error with these words."""
+        lines = []
+        for line in sweep.stderr:
+            if words in line:
+                return line
+            lines.append(line)
+        self.fail("".join(lines))
+
+    def queued(self):
+        return self.cluster.ask("squeue", "--noheader", "--format=%F").split()
+
+    def assert_ends_well(self, sweep):
+        output, errors = sweep.communicate(timeout=200)
+        self.assertTrue(output.startswith("drifts"), errors)
+        self.assertNotIn("again", errors)
+        self.assertEqual(self.queued(), [])
+
+    def assert_interrupt_empties_queue(self, sweep):
+        self.assertEqual(len(self.queued()), 1)
+        os.killpg(sweep.pid, signal.SIGINT)
+        self.assertEqual((sweep.wait(timeout=100), self.queued()), (130, []))
+
+    def setUp(self):
+        super().setUp()
+        self.cluster.ask("scancel", "--partition=main")
+        self.await_true(lambda: not self.queued())
 
     def local_summary(self):
         return self.sweep(hardships(), "drifts_slowly", options=(*AMPLIFIED, "--dir", "local"), env={"NAP": "0"})
@@ -132,3 +187,101 @@ class OnSlurm(Case):
         done = self.riffle("run", "--slurm", "--", "./absent")
         self.assertEqual(done.returncode, 2)
         self.assertIn("in a Slurm task: cannot start './absent'", done.stderr)
+
+    def test_a_banner_with_a_number_around_the_id_or_in_place_of_it(self):
+        env = self.site(sbatch='printf "Welcome. Hours left:\\n4000\\n"; "$real" "$@" && echo "Thank you"')
+        self.assert_ends_well(self.begin_short_sweep(env=env))
+        sweep = self.begin_short_sweep("--sbatch=--quiet", "--sbatch=--hold", env=env)
+        line = self.await_line(sweep, "has the first runs")
+        self.assertIn(f"job {self.queued()[0]} has", line)
+        self.assert_interrupt_empties_queue(sweep)
+
+    def test_a_site_that_submits_a_copy_of_the_script(self):
+        env = self.site(sbatch='echo Welcome; "$real" "${@:1:$#-1}" < "${!#}"')
+        self.assert_ends_well(self.begin_short_sweep(env=env))
+
+    def test_an_sbatch_that_waits_for_the_job(self):
+        self.assert_ends_well(self.begin_short_sweep(env={"SBATCH_WAIT": "1"}))
+        sweep = self.begin_short_sweep("--sbatch=--wait", "--sbatch=--hold")
+        self.await_true(self.queued)
+        self.assert_interrupt_empties_queue(sweep)
+
+    def test_an_sbatch_that_is_slow_and_then_fails_although_the_job_was_taken(self):
+        sweep = self.begin_short_sweep("--sbatch=--hold", env=self.site(
+            sbatch='until test -e "$site/go"; do sleep 0.1; done; "$real" "$@" > /dev/null; echo timed out >&2; exit 1'))
+        self.await_line(sweep, "sbatch has not answered")
+        (self.folder / "site/go").touch()
+        self.await_line(sweep, "has the first runs")
+        self.assert_interrupt_empties_queue(sweep)
+
+    def test_a_job_on_another_cluster(self):
+        """That takes Slurm's database, so the scripts play a usual cluster that has no jobs, and call this one `west`."""
+        strip = 'for word; do shift; case $word in --clusters=west | --clusters=all) west=1;; *) set -- "$@" "$word";; esac; done\n'
+        env = self.site(sbatch=strip + '"$real" "$@" | sed "s/$/;west/"',
+                        squeue=strip + 'test "$west" || exit 0; echo "CLUSTER: west"; "$real" "$@"',
+                        scancel=strip + 'test "$west" || exit 0; "$real" "$@"')
+        self.assert_ends_well(self.begin_short_sweep("--sbatch=--clusters=west", env=env))
+        sweep = self.begin_short_sweep("--sbatch=--clusters=west", "--sbatch=--quiet", "--sbatch=--hold", env=env)
+        self.await_line(sweep, "on cluster west has the first runs")
+        self.assert_interrupt_empties_queue(sweep)
+
+    def test_the_users_filters_neither_hide_a_pending_job_nor_spare_it(self):
+        filters = {"SQUEUE_PARTITION": "other", "SQUEUE_STATES": "RUNNING", "SQUEUE_NAMES": "other",
+                   "SCANCEL_INTERACTIVE": "true", "SCANCEL_NAME": "other"}
+        sweep = self.begin_short_sweep("--sbatch=--hold", env=filters)
+        self.assertIn("(JobHeldUser): it is held; `scontrol release`", self.await_line(sweep, "is pending"))
+        sweep.kill()
+        sweep.wait()
+        resumed = self.begin_short_sweep("--resume", env=filters)
+        self.await_line(resumed, "waiting for Slurm's job")
+        self.assert_interrupt_empties_queue(resumed)
+
+    def test_a_job_that_is_held_after_a_failed_prolog_is_submitted_again(self):
+        fault = self.cluster.home / "prolog-fails"
+
+        def repair():
+            fault.unlink(missing_ok=True)
+            self.cluster.ask("scontrol", "update", "NodeName=localhost", "State=RESUME")
+
+        self.addCleanup(repair)
+        fault.touch()
+        sweep = self.begin_short_sweep()
+        self.await_line(sweep, "held after a failure (launch failed requeued held)")
+        self.await_line(sweep, "has the first runs, as task 0, again")
+        self.await_line(sweep, "is pending")
+        repair()
+        self.assert_ends_well(sweep)
+
+    def test_a_job_that_can_never_start_is_cancelled(self):
+        first = self.cluster.ask("sbatch", "--parsable", "--output=/dev/null", "--wrap=false")
+        sweep = self.begin_short_sweep(f"--sbatch=--dependency=afterok:{first}")
+        self.await_line(sweep, "can never start")
+        self.assertEqual((sweep.wait(), self.queued()), (2, []))
+
+    def test_commands_that_fail_are_reported(self):
+        down = 'echo "Unable to contact slurm controller" >&2; exit 1'
+        sweep = self.begin_short_sweep("--sbatch=--hold", env=self.site(squeue=down, scancel=down))
+        self.assertIn("Unable to contact", self.await_line(sweep, "squeue fails"))
+        sweep.send_signal(signal.SIGINT)
+        self.assertIn(f"end it with: scancel {self.queued()[0]}", self.await_line(sweep, "could not be cancelled"))
+
+    def test_sruns_tasks_keep_the_preload_where_sbatch_exports_nothing(self):
+        (self.folder / "kept").write_text("mine")
+        summary = self.sweep(shutil.which("srun"), "/bin/sh", "-c", 'echo new > kept; "$0" drifts', hardships(), runs=3,
+                             options=("--config", "3", "--slurm", "--jobs", 1, "--sbatch=--export=NONE"))
+        self.assert_verdict(summary, "drifts")
+        self.assertEqual((self.folder / "kept").read_text(), "mine")
+
+    def test_an_interrupt_before_the_first_runs_leaves_a_directory_that_serves_again(self):
+        sweep = self.begin_short_sweep("--sbatch=--hold")
+        self.await_line(sweep, "has the first runs")
+        self.assert_interrupt_empties_queue(sweep)
+        self.assert_verdict(self.sweep(hardships(), "drifts", runs=4, options=("--config", 3)), "drifts")
+
+    def test_a_planned_sweep_and_blame_from_it(self):
+        local = self.sweep(hardships(), "drifts", runs=None, options=("--dir", "local"))
+        there = self.sweep(hardships(), "drifts", runs=None, options=("--slurm", "--jobs", 2))
+        self.assertEqual((there["joint"], there["configurations"][1:]), (local["joint"], local["configurations"][1:]))
+        done = self.riffle("blame", "--json", "riffle-out")
+        self.assertIn("has the search", done.stderr)
+        self.assertEqual([each["cause"] for each in json.loads(done.stdout)["culprits"]], ["rounding"])

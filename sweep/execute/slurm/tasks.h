@@ -1,8 +1,8 @@
 /* Runs a sweep's work as Slurm job arrays. The submitter holds the sweep's directory, which the nodes share;
  * each task is `riffle task`, which joins it and skips the runs that are stored, so that any task may run
  * twice. */
-#ifndef RIFFLE_EXECUTE_SLURM_H
-#define RIFFLE_EXECUTE_SLURM_H
+#ifndef RIFFLE_SLURM_TASKS_H
+#define RIFFLE_SLURM_TASKS_H
 
 #include "sweep/execute/input.h"
 #include "sweep/model/plan.h"
