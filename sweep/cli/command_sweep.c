@@ -2,6 +2,7 @@
 #include "common/command/failure.h"
 #include "plots/annotations.h"
 #include "plots/junit.h"
+#include "plots/phrases.h"
 #include "plots/report.h"
 #include "plots/terminal.h"
 #include "sweep/cli/commands.h"
@@ -105,7 +106,7 @@ static sweep_summary screen_for_blame(sweep_session *session, uint32_t screening
         summary_free(&made);
         return screen_for_blame(session, screening < SCREENING_RUNS ? SCREENING_RUNS : runs);
     }
-    session->description.runs = screening;
+    session->description.runs = session->options.is_from_store ? runs : screening;
     store_save_description(&session->store, &session->description);
     return made;
 }
@@ -134,16 +135,29 @@ static void propose_findings(sweep_session *session, const sweep_summary *made, 
     accepted_free(&proposal);
 }
 
+static void show_culprit(sweep_subject *subject, const culprit *found)
+{
+    progress_clear(&subject->pool->progress);
+    if (found->evidence)
+        fprintf(stderr, "riffle: at %s, the cause is %s\n", phrase_culprit(found).text, cause_name(found->cause));
+    else
+        fprintf(stderr, "riffle: found %s\n", phrase_culprit(found).text);
+    subject->pool->progress.advice = "the search goes on, to confirm what it has found; Ctrl-C prints that now";
+}
+
 /* The experiments that follow a sweep. */
 static void search_further(sweep_session *session, const sweep_summary *made)
 {
     if (session->subject.is_for_blame) {
-        blame_result blame = blame_make(&session->subject, made, &session->problem);
+        blame_result blame = blame_make(&session->subject, made, show_culprit, &session->problem);
+        session->blame_so_far = &blame;
         coverage_keep_exercised(&blame.cleared, &made->coverage);
         check_gate(session, made, &blame);
         propose_findings(session, made, &blame);
-        if (!session->problem.status)
-            store_save_blame(&session->store, &blame);
+        blame.total_runs = store_count_starts(&session->store);
+        session_check(session);
+        session->blame_so_far = NULL;
+        store_save_blame(&session->store, &blame);
         blame_free(&blame);
     } else {
         check_gate(session, made, NULL);
@@ -160,11 +174,18 @@ static bool has_kernels_without_twins(const sweep_session *session)
     return baseline && baseline->gpu.reach.reached[RIFFLE_LEVER_TWINS] < baseline->gpu.reach.launches;
 }
 
+/* A GPU's own noise needs several runs of each configuration to be told from what they vary. */
+static bool needs_screening(const sweep_session *session)
+{
+    return session->subject.is_for_blame &&
+           (!session->options.is_planned || session->subject.baseline->saw & RIFFLE_SAW_CUDA);
+}
+
 static sweep_summary sweep(sweep_session *session)
 {
     if (session->subject.is_for_blame && !session->submits)
         blame_prepare(&session->subject, &session->problem);
-    if (session->subject.is_for_blame && !session->options.accept_file)
+    if (needs_screening(session) && !session->options.accept_file)
         return screen_for_blame(session, has_kernels_without_twins(session) ? 1 : SCREENING_RUNS);
     return sweep_in_stages(session);
 }

@@ -250,9 +250,11 @@ const command_syntax blame_syntax = {
     .operands = "-- PROGRAM [ARG...]",
     .purpose = "which sites change the result, and why",
     .description =
-        "Names the regions, kernels, loops and MPI calls that change the result, each with its cause.\v"
+        "Names the regions, kernels, loops and MPI calls that change the result, each with its cause. Given a "
+        "directory in place of the program, it goes on from the sweep that is stored there.\v"
         "The exit status is that of 'riffle run'.\n\n"
-        "Example:\n"
+        "Examples:\n"
+        "  riffle run -- ./solver mesh.dat; riffle blame riffle-out\n"
         "  make CC='riffle cc --races gcc' && riffle blame -- ./solver mesh.dat",
     .options = table,
     .take = take_option,
@@ -336,7 +338,7 @@ sweep_options options_parse(int32_t count, char **arguments)
     if (!options.directory[0])
         fail("--dir needs a name");
     bool has_configs = memchr(options.configs, true, sizeof options.configs);
-    options.is_planned = syntax != &blame_syntax && options.runs == 0 && !has_configs;
+    options.is_planned = options.runs == 0 && !has_configs;
     options.runs = options.runs ? options.runs : DEFAULT_RUNS;
     if (!has_configs)
         add_configs(&options, "1,2,3,4,5");

@@ -5,6 +5,7 @@
 #include "plots/phrases.h"
 #include "plots/terminal.h"
 #include "sweep/cli/options.h"
+#include "sweep/cli/stored_command.h"
 #include "sweep/judge/summary.h"
 #include "sweep/search/bulletin.h"
 #include "sweep/search/first_runs.h"
@@ -32,11 +33,13 @@ static void print_verdict_so_far(sweep_session *session)
     sweep_summary made = {0};
     if (store_load_runs(&session->store) &&
         summary_make(&made, &session->store, &session->description, &(problem){0})) {
+        made.blame = session->blame_so_far;
         if (session->options.json)
             results_print_json(stdout, &made);
         else
             terminal_print(&made, NULL);
         fflush(stdout);
+        made.blame = NULL;
     }
     summary_free(&made);
 }
@@ -71,6 +74,7 @@ void session_read_options(sweep_session *session, int32_t count, char **argument
         fail("a sweep cannot run inside another; sweep the inner command alone");
     session->arguments = arguments;
     session->options = options_parse(count, arguments);
+    stored_command_apply(&session->options, count, arguments);
     const char *accept_file = session->options.accept_file;
     if (accept_file && !accepted_file_read(&session->accepted, accept_file, &session->problem))
         fail("%s", session->problem.message);
@@ -133,7 +137,7 @@ static void go_on_unless_changed(sweep_session *session)
     if (change) {
         store_drop_unused_objects(&session->store);
         store_refuse_to_resume(
-            &session->store,
+            &session->store, &session->options,
             format_text("its first run has changed (%s); the environment, an input or the machine must differ",
                         change));
     }
@@ -162,6 +166,10 @@ void session_start(sweep_session *session)
     const sweep_options *options = &session->options;
     sweep_store *store = &session->store;
     bool is_resumed = session_open_directory(session);
+    if (!is_resumed)
+        store_note_arguments(store, session->arguments);
+    if (options->is_from_store)
+        fprintf(stderr, "riffle: going on from the stored sweep of %s\n", session->description.command);
     session->submits = options->uses_slurm;
     if (is_resumed)
         go_on_unless_changed(session);

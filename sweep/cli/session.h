@@ -6,6 +6,7 @@
 #include "sweep/execute/execute.h"
 #include "sweep/execute/slurm/tasks.h"
 #include "sweep/model/accepted.h"
+#include "sweep/model/blame.h"
 #include "sweep/search/subject.h"
 
 /* Starts as all zeros, and must not move. */
@@ -18,10 +19,11 @@ typedef struct {
     program_launcher launcher;
     run_pool pool;
     sweep_subject subject;
-    bool submits;         /* Slurm's tasks make the runs */
-    bool is_kept;         /* or else an earlier sweep in the directory is */
-    bool blames_findings; /* a sweep that does not pass goes on as `riffle blame` */
-    bool takes_suites;    /* as a stored sweep */
+    bool submits;               /* Slurm's tasks make the runs */
+    bool is_kept;               /* or else an earlier sweep in the directory is */
+    bool blames_findings;       /* a sweep that does not pass goes on as `riffle blame` */
+    bool takes_suites;          /* as a stored sweep */
+    blame_result *blame_so_far; /* for Ctrl-C to print; may be NULL */
     problem problem;
 } sweep_session;
 

@@ -46,6 +46,7 @@ typedef struct {
     const char *test_name; /* in a suite; else NULL */
     const char *directory, *junit, *sarif;
     bool json, seeks_worst_order, resumes, uses_slurm, fails_fast;
+    bool is_from_store; /* `riffle blame DIR` */
     bool allows_gaps, allows_races, is_self_checking;
 } sweep_options;
 

@@ -285,6 +285,7 @@ static const json_field blame_fields[] = {
     FIELD(blame_result, "confirmed", is_confirmed, 0),
     FIELD(blame_result, "confirming_runs", confirming_runs, 0),
     FIELD(blame_result, "runs", runs, 0),
+    FIELD(blame_result, "total_runs", total_runs, ABSENT_IF_ZERO),
     FIELD(blame_result, "notes", conclusion.notes, 0),
 };
 static const json_form blame_form = RECORD_FORM(blame_result, blame_fields);

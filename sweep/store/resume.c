@@ -27,24 +27,31 @@ static char *fingerprint(const char *path)
     return copy_text(name.text);
 }
 
-/* A key has the path's bytes in hex, since JSON holds only UTF-8. */
+/* JSON holds only UTF-8. */
+static char *hex_of(const char *text)
+{
+    char *hex = need(calloc(2 * strlen(text) + 1, 1));
+    for (size_t i = 0; text[i]; i++)
+        sprintf(hex + 2 * i, "%02x", (uint8_t)text[i]);
+    return hex;
+}
+
 static void add_file(json_t *origin, const char *path)
 {
-    char *key = need(calloc(2 * strlen(path) + 1, 1)), *print = fingerprint(path);
-    for (size_t i = 0; path[i]; i++)
-        sprintf(key + 2 * i, "%02x", (uint8_t)path[i]);
+    char *key = hex_of(path), *print = fingerprint(path);
     if (print)
         json_object_set_new(json_object_get(origin, "files"), key, json_string(print));
     free(print);
     free(key);
 }
 
-static char *path_of(const char *key)
+static char *text_of(const char *hex)
 {
-    char *path = need(calloc(strlen(key) / 2 + 1, 1));
-    for (size_t i = 0; i < strlen(key) / 2; i++)
-        path[i] = (char)strtoul((char[]){key[2 * i], key[2 * i + 1], '\0'}, NULL, 16);
-    return path;
+    size_t length = strlen(hex) / 2;
+    char *text = need(calloc(length + 1, 1));
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    return text;
 }
 
 /* With the files that the command names, and standard input where that is one. */
@@ -101,7 +108,7 @@ void store_note_origin(sweep_store *store, const run *ended)
     void *next;
     json_object_foreach_safe(json_object_get(origin, "files"), next, key, print)
     {
-        char *path = path_of(key);
+        char *path = text_of(key);
         bool is_written = false;
         FOR_EACH(output, ended->outputs)
             is_written |= output->kind == OUTPUT_FILE && strcmp(output->name, path) == 0;
@@ -110,6 +117,38 @@ void store_note_origin(sweep_store *store, const run *ended)
         free(path);
     }
     store_save_json(store, origin, store_path(store, "origin.json"));
+}
+
+static json_t *hex_string(const char *text)
+{
+    SCOPED char *hex = hex_of(text);
+    return json_string(hex);
+}
+
+void store_note_arguments(sweep_store *store, char *const *arguments)
+{
+    json_t *origin = load_origin(store);
+    if (!origin)
+        return;
+    SCOPED char *folder = getcwd(NULL, 0);
+    json_t *words = json_array();
+    for (char *const *word = arguments + 1; *word; word++)
+        json_array_append_new(words, hex_string(*word));
+    json_object_set_new(origin, "arguments", words);
+    json_object_set_new(origin, "folder", hex_string(folder ?: ""));
+    store_save_json(store, origin, store_path(store, "origin.json"));
+}
+
+string_list store_read_arguments(char **folder, const char *directory)
+{
+    SCOPED char *path = format_text("%s/origin.json", directory);
+    json_t *origin = json_load_file(path, 0, NULL), *words = json_object_get(origin, "arguments");
+    string_list arguments = {0};
+    for (size_t i = 0; i < json_array_size(words); i++)
+        LIST_ADD(arguments, text_of(json_string_value(json_array_get(words, i)) ?: ""));
+    *folder = text_of(json_string_value(json_object_get(origin, "folder")) ?: "");
+    json_decref(origin);
+    return arguments;
 }
 
 /* NULL, or what has changed since `stored`. */
@@ -128,7 +167,7 @@ static char *find_change(const json_t *stored, const json_t *now)
                                                                             : key);
     }
     json_object_foreach(json_object_get(stored, "files"), key, value) {
-        char *path = path_of(key), *print = fingerprint(path), *shown = printable(path, strlen(path));
+        char *path = text_of(key), *print = fingerprint(path), *shown = printable(path, strlen(path));
         bool is_same = print && is_same_text(print, json_string_value(value));
         char *change = is_same ? NULL : format_text("'%s' has changed", shown);
         free(path);
@@ -152,14 +191,14 @@ static char *find_obstacle(sweep_store *store, const json_t *origin)
     return obstacle;
 }
 
-bool store_refuse_to_resume(sweep_store *store, const char *reason)
+bool store_refuse_to_resume(sweep_store *store, const sweep_options *options, const char *reason)
 {
-    return store_fail(store, "cannot resume the sweep in '%s': %s. Without --resume, a new one replaces it",
-                      store->shown_name, reason);
+    return store_fail(store, "cannot resume the sweep in '%s': %s. %s, a new one replaces it", store->shown_name,
+                      reason, options->is_from_store ? "With `riffle blame -- PROGRAM`" : "Without --resume");
 }
 
 /* The sweep that was being made comes before the one that was committed. */
-static bool turn_to_same_sweep(sweep_store *store, const json_t *origin)
+static bool turn_to_same_sweep(sweep_store *store, const sweep_options *options, const json_t *origin)
 {
     char *obstacle = NULL;
     for (uint32_t is_uncommitted = 2; is_uncommitted-- > 0;) {
@@ -171,7 +210,7 @@ static bool turn_to_same_sweep(sweep_store *store, const json_t *origin)
             return true;
     }
     if (obstacle)
-        store_refuse_to_resume(store, obstacle);
+        store_refuse_to_resume(store, options, obstacle);
     free(obstacle);
     return false;
 }
@@ -225,7 +264,7 @@ bool store_start_sweep(sweep_store *store, const sweep_options *options, sweep_d
     refuse_other_bytes(store, &options->ignore, "--ignore");
     refuse_other_bytes(store, &options->match, "--match");
     json_t *origin = make_origin(options, description);
-    bool is_resumed = options->resumes && store_check(store, NULL) && turn_to_same_sweep(store, origin);
+    bool is_resumed = options->resumes && store_check(store, NULL) && turn_to_same_sweep(store, options, origin);
     if (is_resumed) {
         keep_beginning(store, description);
         store_load_runs(store);

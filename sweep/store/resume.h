@@ -13,7 +13,7 @@
 bool store_start_sweep(sweep_store *store, const sweep_options *options, sweep_description *description);
 
 /* Returns false. */
-bool store_refuse_to_resume(sweep_store *store, const char *reason);
+bool store_refuse_to_resume(sweep_store *store, const sweep_options *options, const char *reason);
 
 bool store_save_description(sweep_store *store, const sweep_description *description);
 bool store_load_description(sweep_store *store, sweep_description *description);
@@ -21,6 +21,11 @@ bool store_load_description(sweep_store *store, sweep_description *description);
 /* Adds the programs and libraries that the run has loaded to the sweep's origin, and drops the files that it
  * has written. */
 void store_note_origin(sweep_store *store, const run *ended);
+
+/* How the sweep was started: the words after `run` or `blame`, and the working directory. The second needs no
+ * open store, and gives no words where the directory does not say. The caller frees both. */
+void store_note_arguments(sweep_store *store, char *const *arguments);
+string_list store_read_arguments(char **folder, const char *directory);
 
 /* What the first runs taught: how many trials one process may make. 0 where they have not ended. */
 void store_save_probe(sweep_store *store, uint32_t longest_batch);

@@ -203,7 +203,8 @@ static void refuse_foreign_files(sweep_store *store)
         const char *inside = entry->fts_path + strlen(store->top) + (store->top[1] != '\0');
         bool is_ours = regexec(&own, inside, 0, NULL, 0) == 0 &&
                        !(entry->fts_info == FTS_SL && entry->fts_level == 1) &&
-                       (store->has_earlier_sweep || starts_with(inside, "riffle-"));
+                       (store->has_earlier_sweep || starts_with(inside, "riffle-") ||
+                        (strcmp(inside, "slurm.json") == 0 && has_part(store, STAGING "/sweep.json")));
         if (!is_ours)
             store_fail(
                 store,
@@ -334,7 +335,8 @@ void store_tidy(sweep_store *store)
 {
     if (store->claim && store->root) {
         remove_from_top(store, SCRATCH);
-        if (!store->keeps_staging)
+        /* A Slurm job that may be running is known by its sweep. */
+        if (!store->keeps_staging && !has_part(store, "slurm.json"))
             remove_from_top(store, STAGING);
     }
     if (store->made_top)

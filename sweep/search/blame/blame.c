@@ -346,13 +346,13 @@ static void search_for_culprits(blame_result *blame, sweep_subject *subject, con
     experiments_close(&series);
 }
 
-blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, problem *found)
+blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, culprit_listener *listener, problem *found)
 {
     SCOPED run_list stored = store_list_runs(subject->store);
     blame_result blame = {.runs = stored.count};
     bool is_tested = swept->evidence.compared != VERDICT_UNTESTED;
     if (is_tested && subject->baseline->outcome == RUN_OK) {
-        search_for_culprits(&blame, subject, swept, NULL, found);
+        search_for_culprits(&blame, subject, swept, listener, found);
         return blame;
     }
     blame.conclusion = summary_conclude_search(swept, (sweep_evidence){0}, NULL, &(string_list){0});

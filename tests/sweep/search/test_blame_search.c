@@ -102,7 +102,7 @@ static void run_blame(simulation *sweep, faulty_program program)
     assert_true(first_runs_make(&subject, &found) && sweep_make_runs(&subject, &ranges, &found));
     assert_true(summary_make(&summary, &sweep->store, &description, &found));
     blame_free(&blame);
-    blame = blame_make(&subject, &summary, &found);
+    blame = blame_make(&subject, &summary, NULL, &found);
     assert_int_equal(found.status, 0);
     summary_free(&summary);
     symbols_free(&symbols);
