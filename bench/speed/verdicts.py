@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""What a verdict and a culprit cost with no options, in plain runs of half a second of processor time. Usage: verdicts.py BUILD"""
+"""What a verdict and a culprit cost with no options, in plain runs of half a second of processor time.
+
+Usage: verdicts.py BUILD
+"""
 import json
 import os
 import resource
@@ -75,8 +78,8 @@ def main() -> None:
     steps = round(TRIAL_STEPS * SECONDS / run([PROGRAM, str(TRIAL_STEPS)])[1])
     print("| Program | A plain run | Verdict | Confidence | Starts | Cost in plain runs | Goal |\n" + "|---" * 7 + "|")
     met = [measure(steps, words) for words in ("", "timed", "drifts", "drifts timed")]
-    print("\n| Program | A plain run | Starts until the culprit has its cause | Cost | Starts until it is confirmed | Cost | "
-          "Goal for the first cost |\n" + "|---" * 7 + "|")
+    print("\n| Program | A plain run | Starts until the culprit has its cause | Cost | "
+          "Starts until it is confirmed | Cost | Goal for the first cost |\n" + "|---" * 7 + "|")
     met += [measure_blame(steps, words) for words in ("drifts", "drifts timed many")]
     if not all(met):
         print("A goal was missed.")

@@ -26,8 +26,8 @@ static char *take_text(int file)
     return text;
 }
 
-/* False where it had to be killed, with `victim` as kill takes it. waitpid has no time limit of its own, so with
- * one it polls. */
+/* False where it had to be killed, with `victim` as kill takes it. waitpid has no time limit of its own, so
+ * with one it polls. */
 static bool wait_for(pid_t child, pid_t victim, int32_t *status, const waiting *rule)
 {
     enum { POLL_MICROSECONDS = 2000 };
@@ -67,7 +67,8 @@ static captured run_tool(const char *const *command, char *const *environment, c
         error = posix_spawnp(&child, command[0], &actions, &attributes, (char *const *)command, environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    bool timed_out = is_ready && error == 0 && !wait_for(child, rule->has_own_group ? -child : child, &status, rule);
+    bool timed_out =
+        is_ready && error == 0 && !wait_for(child, rule->has_own_group ? -child : child, &status, rule);
     close(input);
     captured done = {status == 0, timed_out, error, take_text(output), take_text(errors)};
     if (error != 0) {

@@ -16,8 +16,8 @@ captured capture(const char *const *command);
 captured capture_fed(const char *const *command, char *const *environment, const char *text, size_t size,
                      double seconds);
 
-/* Asks `goes_on` every few milliseconds, and kills the tool and its children once it says no. They are in a process
- * group of their own, so Ctrl-C does not reach them. */
+/* Asks `goes_on` every few milliseconds, and kills the tool and its children once it says no. They are in a
+ * process group of their own, so Ctrl-C does not reach them. */
 captured capture_while(const char *const *command, char *const *environment, bool (*goes_on)(void *context),
                        void *context);
 

@@ -139,7 +139,8 @@ static void show_culprit(sweep_subject *subject, const culprit *found)
 {
     progress_clear(&subject->pool->progress);
     if (found->evidence)
-        fprintf(stderr, "riffle: at %s, the cause is %s\n", phrase_culprit(found).text, cause_name(found->cause));
+        fprintf(stderr, "riffle: at %s, the cause is %s\n", phrase_culprit(found).text,
+                cause_name(found->cause));
     else
         fprintf(stderr, "riffle: found %s\n", phrase_culprit(found).text);
     subject->pool->progress.advice = "the search goes on, to confirm what it has found; Ctrl-C prints that now";

@@ -70,7 +70,7 @@ typedef struct {
     named_site_list cleared;
     bool is_confirmed; /* with the culprits held and the rest amplified, nothing moved in `confirming_runs` */
     uint32_t confirming_runs;
-    uint64_t runs; /* the sweep's included */
+    uint64_t runs;       /* the sweep's included */
     uint64_t total_runs; /* starts of the program; 0 where they were not counted */
 } blame_result;
 

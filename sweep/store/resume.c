@@ -193,8 +193,9 @@ static char *find_obstacle(sweep_store *store, const json_t *origin)
 
 bool store_refuse_to_resume(sweep_store *store, const sweep_options *options, const char *reason)
 {
-    return store_fail(store, "cannot resume the sweep in '%s': %s. %s, a new one replaces it", store->shown_name,
-                      reason, options->is_from_store ? "With `riffle blame -- PROGRAM`" : "Without --resume");
+    return store_fail(store, "cannot resume the sweep in '%s': %s. %s, a new one replaces it",
+                      store->shown_name, reason,
+                      options->is_from_store ? "With `riffle blame -- PROGRAM`" : "Without --resume");
 }
 
 /* The sweep that was being made comes before the one that was committed. */
@@ -264,7 +265,8 @@ bool store_start_sweep(sweep_store *store, const sweep_options *options, sweep_d
     refuse_other_bytes(store, &options->ignore, "--ignore");
     refuse_other_bytes(store, &options->match, "--match");
     json_t *origin = make_origin(options, description);
-    bool is_resumed = options->resumes && store_check(store, NULL) && turn_to_same_sweep(store, options, origin);
+    bool is_resumed =
+        options->resumes && store_check(store, NULL) && turn_to_same_sweep(store, options, origin);
     if (is_resumed) {
         keep_beginning(store, description);
         store_load_runs(store);

@@ -33,7 +33,8 @@ static void one_of_many(void)
 
 static volatile int last_thread;
 
-#define DECOY _Pragma("omp parallel") _Pragma("omp critical") last_thread = last_thread * 3 % 9973 + omp_get_thread_num();
+#define DECOY \
+    _Pragma("omp parallel") _Pragma("omp critical") last_thread = last_thread * 3 % 9973 + omp_get_thread_num();
 
 static void behind_decoys(void)
 {

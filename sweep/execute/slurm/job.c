@@ -86,9 +86,9 @@ static char *find_in(const char *script, const char *clusters)
     for (char *rest = listed.output, *line; own && rest && rest <= own && (line = strsep(&rest, "\n"));) {
         char word[MATCH_SIZE];
         if (text_matches(word, line, "^CLUSTER: ([^ ]+)$"))
-            strcpy(cluster, word);
+            memcpy(cluster, word, sizeof word);
         if (text_matches(word, line, "^([0-9]+) /"))
-            strcpy(id, word);
+            memcpy(id, word, sizeof word);
     }
     return *id ? format_text("%s%s%s", id, *cluster ? ";" : "", cluster) : NULL;
 }
@@ -133,7 +133,9 @@ char *slurm_submit(const string_list *options, const char *script, const char *i
         job = read_reply(done.output);
     if (process_check_interruption(found) && !job)
         problem_set(found, "sbatch %s: %s", done.succeeded ? "made no job" : "did not take the job",
-                    *done.errors ? done.errors : *done.output ? done.output : "it gave no reason");
+                    *done.errors   ? done.errors
+                    : *done.output ? done.output
+                                   : "it gave no reason");
     return job;
 }
 
@@ -161,7 +163,8 @@ static void count_task(slurm_state *state, char *line)
     if (state->pending == state->stranded) {
         SCOPED char *reason = printable(line, strlen(line));
         snprintf(state->reason, sizeof state->reason, "%s", reason);
-        snprintf(state->start, sizeof state->start, "%s", text_matches(NULL, start, "^[0-9T:-]+$") ? start : "");
+        snprintf(state->start, sizeof state->start, "%s",
+                 text_matches(NULL, start, "^[0-9T:-]+$") ? start : "");
     }
     state->pending++;
     state->stranded += is_stranded;
@@ -170,8 +173,9 @@ static void count_task(slurm_state *state, char *line)
 char *slurm_look(slurm_state *state, const char *job)
 {
     SCOPED char *id = id_of(job), *cluster = cluster_option(job);
-    SCOPED_CAPTURE listed = ask(&(patience){0}, (const char *[]){"squeue", "--noheader", "--array",
-                                                                 "--format=%T|%S|%r", "--jobs", id, cluster, NULL});
+    SCOPED_CAPTURE listed =
+        ask(&(patience){0}, (const char *[]){"squeue", "--noheader", "--array", "--format=%T|%S|%r", "--jobs",
+                                             id, cluster, NULL});
     *state = (slurm_state){0};
     if (!listed.succeeded)
         return strstr(listed.errors, "Invalid job id") ? NULL : last_line(listed.errors);
@@ -193,7 +197,8 @@ bool slurm_cancel(const char *job)
         failure = last_line(done.timed_out ? "it does not answer" : done.errors);
     }
     SCOPED char *name = slurm_name(job), *line = shell_line(command);
-    fprintf(stderr, "riffle: Slurm's job %s could not be cancelled (%s); end it with: %s\n", name, failure, line);
+    fprintf(stderr, "riffle: Slurm's job %s could not be cancelled (%s); end it with: %s\n", name, failure,
+            line);
     return false;
 }
 

@@ -16,8 +16,8 @@ typedef struct {
     char start[32];                 /* when that is expected; may be empty */
 } slurm_state;
 
-/* No other job may have had a script of that name. Returns the job, or NULL with a problem. After an interruption
- * it may return both. */
+/* No other job may have had a script of that name. Returns the job, or NULL with a problem. After an
+ * interruption it may return both. */
 char *slurm_submit(const string_list *options, const char *script, const char *indices, problem *found);
 
 /* Returns NULL, or why Slurm gave no answer, for the caller to free. */

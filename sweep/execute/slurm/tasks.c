@@ -25,13 +25,14 @@ bool slurm_meet_earlier_job(sweep_store *store, const sweep_options *options, pr
     if (!failure && state.running + state.pending == 0) {
         store_save_job(store, NULL);
     } else if (options->resumes) {
+        process_catch_signals();
         fprintf(stderr, "riffle: waiting for Slurm's job %s\n", name);
         free(slurm_await(job, &(input_source){store, .copy = -1}, found));
     } else {
         problem_set(
             found,
-            "Slurm's job %s is still writing to '%s'; add --resume to wait for it, or end it with scancel", name,
-            options->directory);
+            "Slurm's job %s is still writing to '%s'; add --resume to wait for it, or end it with scancel",
+            name, options->directory);
     }
     return !found->status && store_check(store, found);
 }
@@ -86,7 +87,8 @@ static char *last_logged_line(const sweep_store *store, slurm_task task)
     return printable(line, strcspn(line, "\n"));
 }
 
-/* A task that met an error of its own would only meet it again. `loss` is NULL unless this was its last chance. */
+/* A task that met an error of its own would only meet it again. `loss` is NULL unless this was its last chance.
+ */
 static bool must_run_again(const sweep_store *store, slurm_task task, const char *loss, problem *found)
 {
     SCOPED char *mark = task_path(store, task, "done");
@@ -98,8 +100,7 @@ static bool must_run_again(const sweep_store *store, slurm_task task, const char
     if (loss)
         problem_set(found,
                     "a Slurm task was lost %d times (%s); the runs that had ended are stored, for --resume",
-                    MOST_SUBMISSIONS,
-                    *line ? line : loss);
+                    MOST_SUBMISSIONS, *line ? line : loss);
     return true;
 }
 
@@ -123,7 +124,8 @@ bool slurm_carry_out(sweep_store *store, const sweep_options *options, input_sou
     SCOPED char *indices = format_text("0-%" PRIu32, work.count - 1);
     for (uint32_t submission = 1; indices && process_check_interruption(found); submission++) {
         SCOPED char *script = write_script(store, input_path, work);
-        SCOPED char *job = store_check(store, found) ? slurm_submit(&options->sbatch, script, indices, found) : NULL;
+        SCOPED char *job =
+            store_check(store, found) ? slurm_submit(&options->sbatch, script, indices, found) : NULL;
         if (!job)
             break;
         store_save_job(store, job);
@@ -132,7 +134,8 @@ bool slurm_carry_out(sweep_store *store, const sweep_options *options, input_sou
                 work.count > 1 ? "s" : "", work.count > 1 ? indices : "0", submission > 1 ? ", again" : "");
         SCOPED char *hold = slurm_await(job, input, found);
         if (hold && !found->status)
-            fprintf(stderr, "riffle: cancelled Slurm's job %s, which was held after a failure (%s)\n", name, hold);
+            fprintf(stderr, "riffle: cancelled Slurm's job %s, which was held after a failure (%s)\n", name,
+                    hold);
         const char *loss = hold ?: "it left no message; do the nodes share riffle and the sweep's directory?";
         free(indices);
         indices = list_unfinished(store, work, submission == MOST_SUBMISSIONS ? loss : NULL, found);

@@ -107,8 +107,10 @@ char *slurm_await(const char *job, input_source *input, problem *found)
         if (has_answer && state.running == 0 && state.pending == state.stranded)
             break;
         if (has_answer && strcmp(state.reason, "DependencyNeverSatisfied") == 0)
-            problem_set(found, "Slurm's job %s can never start, since a job that it depends on ended otherwise "
-                               "than --dependency asks", name);
+            problem_set(found,
+                        "Slurm's job %s can never start, since a job that it depends on ended otherwise "
+                        "than --dependency asks",
+                        name);
         else if (has_answer)
             comment(&told, &state);
         pause = fmin(LONGEST_PAUSE_SECONDS, 1.2 * pause);

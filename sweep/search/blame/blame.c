@@ -346,7 +346,8 @@ static void search_for_culprits(blame_result *blame, sweep_subject *subject, con
     experiments_close(&series);
 }
 
-blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, culprit_listener *listener, problem *found)
+blame_result blame_make(sweep_subject *subject, const sweep_summary *swept, culprit_listener *listener,
+                        problem *found)
 {
     SCOPED run_list stored = store_list_runs(subject->store);
     blame_result blame = {.runs = stored.count};

@@ -187,7 +187,7 @@ static bool is_whole(const inspection_entry *entry)
 differing_words differing_words_find(inspection_entries pieces[2], const uint32_t teams[2])
 {
     comparison state = {.teams = teams};
-    uint64_t earlier[2];
+    uint64_t earlier[2] = {0};
     for (inspection_entries *run = pieces; run < pieces + 2; run++) {
         if (run->count == 0 || LIST_FIND(each, *run, !is_whole(each)) ||
             run->items[run->count - 1].size != sizeof(riffle_memory_piece) ||

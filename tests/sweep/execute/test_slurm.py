@@ -216,7 +216,8 @@ class OnSlurm(Case):
 
     def test_a_job_on_another_cluster(self):
         """That takes Slurm's database, so the scripts play a usual cluster that has no jobs, and call this one `west`."""
-        strip = 'for word; do shift; case $word in --clusters=west | --clusters=all) west=1;; *) set -- "$@" "$word";; esac; done\n'
+        strip = ('for word; do shift; case $word in --clusters=west | --clusters=all) west=1;; '
+                 '*) set -- "$@" "$word";; esac; done\n')
         env = self.site(sbatch=strip + '"$real" "$@" | sed "s/$/;west/"',
                         squeue=strip + 'test "$west" || exit 0; echo "CLUSTER: west"; "$real" "$@"',
                         scancel=strip + 'test "$west" || exit 0; "$real" "$@"')
