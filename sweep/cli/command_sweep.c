@@ -150,7 +150,9 @@ static void show_culprit(sweep_subject *subject, const culprit *found)
 static void search_further(sweep_session *session, const sweep_summary *made)
 {
     if (session->subject.is_for_blame) {
-        blame_result blame = blame_make(&session->subject, made, show_culprit, &session->problem);
+        blame_result blame =
+            blame_make(&session->subject, made, session->subject.bulletin.is_quiet ? NULL : show_culprit,
+                       &session->problem);
         session->blame_so_far = &blame;
         coverage_keep_exercised(&blame.cleared, &made->coverage);
         check_gate(session, made, &blame);
