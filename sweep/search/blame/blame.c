@@ -248,13 +248,15 @@ static double movement_of(const culprit *found)
     return found->verdict == VERDICT_DRIFTS ? fmin(1, found->max_rel_error) : 1;
 }
 
-static void add_sources_and_shares(blame_result *blame)
+/* Launches that one run names together were never varied alone, so their shares are unknown. */
+static void add_sources_and_shares(blame_result *blame, const searching *state)
 {
+    bool are_known = state->launch_culprits.count == 0 || blame->culprits.count == 1;
     double total = 0;
     FOR_EACH(each, blame->culprits)
         total += movement_of(each);
     FOR_EACH(each, blame->culprits) {
-        each->share = total > 0 ? movement_of(each) / total : 0;
+        each->share = are_known && total > 0 ? movement_of(each) / total : 0;
         quote(each, &each->site.place);
         quote(each, &each->statement);
         quote(each, &each->site.caller);
@@ -332,7 +334,7 @@ static void search_for_culprits(blame_result *blame, sweep_subject *subject, con
     if (found->status)
         note_interruption(&state, blame);
     note_missing_lines(&state, blame);
-    add_sources_and_shares(blame);
+    add_sources_and_shares(blame, &state);
     /* What could not be made or held may lie in any site. A GPU's own order is judged in noise.c. */
     if (!state.is_confirmed && !(subject->baseline->saw & RIFFLE_SAW_CUDA)) {
         named_site_list_free(&blame->cleared);

@@ -275,6 +275,7 @@ SIMULATION(kernels_with_no_twins_take_one_run_beyond_the_sweep)
                   .site_count = 8, .is_on_gpu = true, .float_atomics = SITE(5) | SITE(1), .lacks_twins = true});
     assert_int_equal(culprit_sites(), SITE(5) | SITE(1));
     assert_int_equal(blame.culprits.items[0].cause, CAUSE_ROUNDING);
+    assert_true(blame.culprits.items[0].share == 0);
     SCOPED run_list stored = store_list_runs(&sweep->store);
     assert_int_equal(blame.runs, stored.count + 1);
 }
