@@ -10,7 +10,7 @@
 enum { MORE_RUNS_OF_QUICK_BLAME = 5 };
 
 /* Besides the joint ones: the baseline, its controls, and those of each configuration alone. */
-enum { MORE_RUNS_OF_PLANNED_SWEEP = 9, RUNS_OF_USUAL_DRIFT = 20 };
+enum { MORE_RUNS_OF_PLANNED_SWEEP = 8, RUNS_OF_USUAL_DRIFT = 20 };
 
 #define SECONDS_WORTH_A_FORECAST 3.0
 #define SECONDS_WORTH_ADVICE 60.0
@@ -141,6 +141,9 @@ void bulletin_show_findings(sweep_subject *subject)
             !store_check(subject->store, NULL))
             continue;
         news->shown[config] = finding->verdict;
+        /* The joint runs then only repeat it. */
+        if (config != RIFFLE_CONFIG_REPEAT && finding->verdict > news->shown[RIFFLE_CONFIG_JOINT])
+            news->shown[RIFFLE_CONFIG_JOINT] = finding->verdict;
         progress_clear(&subject->pool->progress);
         fprintf(
             stderr, "riffle: so far, %s %s%s: %s\n", riffle_config_name(config), verdict_name(finding->verdict),
