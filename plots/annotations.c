@@ -30,9 +30,10 @@ static sarif_place place_of(const source_place *place)
 /* A pull request holds only files below the working directory, and those alone have relative paths. */
 const source_place *annotations_place(const culprit *found)
 {
-    const source_place *choices[] = {&found->statement, &found->site.place, &found->site.caller};
+    enum { CHOICES = 3 };
+    const source_place *choices[CHOICES] = {&found->statement, &found->site.place, &found->site.caller};
     for (uint32_t may_be_outside = 0; may_be_outside < 2; may_be_outside++)
-        for (size_t i = 0; i < COUNT_OF(choices); i++)
+        for (size_t i = 0; i < CHOICES; i++)
             if (choices[i]->file && (may_be_outside || choices[i]->file[0] != '/'))
                 return choices[i];
     return &found->site.place;

@@ -16,7 +16,10 @@
 /* Only the holder of the turnstile takes places, so a run that needs many is not starved by those that need
  * one.
  */
-enum { TURNSTILE, FIRST_PLACE, FIRST_RESOURCE = 1 << 16, RESOURCES = 1 << 30, POLL_MICROSECONDS = 500 };
+enum { TURNSTILE, FIRST_PLACE, FIRST_RESOURCE = 1 << 16, RESOURCES = 1 << 30 };
+
+#define SHORTEST_PAUSE 0.0005
+#define LONGEST_PAUSE 0.05
 
 bool shared_pool_open(shared_pool *pool, uint32_t places, problem *found)
 {
@@ -79,7 +82,7 @@ static bool take_places(int file, const pool_member *member, const run_try *try,
     if (request->tokens[0].config == RIFFLE_CONFIG_REPEAT && request->goes_alone)
         wanted = (uint32_t)fmin(all, capacity_plain_team());
     SCOPED bool *is_taken = need(calloc(all, sizeof *is_taken));
-    double last_wish = monotonic_seconds() + 2 * member->profile->seconds;
+    double began = monotonic_seconds(), last_wish = began + 2 * member->profile->seconds;
     while (process_check_interruption(found) &&
            (!*try->is_cancelled || problem_set(found, "the run was cancelled"))) {
         for (uint32_t place = 0; place < all && (taken < needed || taken < wanted); place++)
@@ -88,7 +91,8 @@ static bool take_places(int file, const pool_member *member, const run_try *try,
                 taken++;
         if (taken >= needed && (taken >= wanted || monotonic_seconds() > last_wish))
             return true;
-        usleep(POLL_MICROSECONDS);
+        /* A long wait may as well be a twentieth longer. */
+        usleep((useconds_t)(1e6 * fmin(LONGEST_PAUSE, SHORTEST_PAUSE + (monotonic_seconds() - began) / 20)));
     }
     return false;
 }
