@@ -28,6 +28,13 @@ static bool is_new_culprit(const sweep_summary *made, const gate_finding *found)
                      !each->is_accepted && source_places_share_line(&each->site.place, &found->site.place));
 }
 
+static char *describe(const culprit *found)
+{
+    phrase site = phrase_culprit(found);
+    return found->cause == CAUSE_UNKNOWN ? copy_text(site.text)
+                                         : format_text("%s: %s", site.text, cause_name(found->cause));
+}
+
 /* Under --accept, only what is new. */
 static void take_findings(test_result *result, const sweep_summary *made)
 {
@@ -37,11 +44,9 @@ static void take_findings(test_result *result, const sweep_summary *made)
     if (made->blame)
         FOR_EACH(each, made->blame->culprits)
             if (!each->is_accepted)
-                LIST_ADD(
-                    result->findings,
-                    (test_finding){format_text("%s: %s", phrase_culprit(each).text, cause_name(each->cause)),
-                                   each->cause, source_place_copy(annotations_place(each)),
-                                   passes || each->is_tolerated});
+                LIST_ADD(result->findings,
+                         (test_finding){describe(each), each->cause, source_place_copy(annotations_place(each)),
+                                        passes || each->is_tolerated});
     if (made->gate) {
         FOR_EACH(each, made->gate->findings)
             if (each->status == FINDING_NEW && !each->is_unplaced && !is_new_culprit(made, each))

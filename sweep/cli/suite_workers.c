@@ -18,8 +18,9 @@
 #include <unistd.h>
 
 /* For a first run, where neither the project nor the user sets a limit. A test that is slower than this would
- * take most of a day to sweep. */
+ * take most of a day to sweep. One that takes the whole budget could not be swept either. */
 #define USUAL_TIMEOUT 600.0
+#define LEAST_TIMEOUT 30.0
 
 static const struct timespec tick = {.tv_nsec = 100000000};
 
@@ -45,7 +46,9 @@ static double first_run_timeout(const crew *all, const listed_test *test)
 {
     const sweep_options *options = &all->suite->options;
     double own = project_timeout(all->project, test);
-    return options->timeout > 0 ? options->timeout : own > 0 ? own : USUAL_TIMEOUT;
+    return options->timeout > 0 ? options->timeout
+           : own > 0            ? own
+                                : fmin(USUAL_TIMEOUT, fmax(all->agenda.budget, LEAST_TIMEOUT));
 }
 
 /* The suite's directory stays its parent's to tidy, and so nothing here closes that session. */
@@ -136,9 +139,6 @@ static void end_job(crew *all, worker *ended, int32_t status)
     test_result *test = &all->agenda.tests->items[ended->job.test];
     bool had_finding = test_has_finding(test);
     store_load_test(&suite->store, test);
-    bool was_interrupted = WIFEXITED(status) && WEXITSTATUS(status) > 128;
-    if (was_interrupted)
-        raise(WEXITSTATUS(status) - 128);
     if (process_check_interruption(&suite->problem) && status != 0)
         take_failure(all, ended, test, status);
     if (test_has_finding(test) && !had_finding)

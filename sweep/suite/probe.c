@@ -60,6 +60,8 @@ static void classify(test_result *result, const run *baseline, const run *plain)
         test_set_untested(result, TEST_SERIAL, copy_text("it does nothing in parallel"));
     else if (baseline->outcome == RUN_REFUSED)
         test_set_untested(result, TEST_SKIPPED, copy_text(baseline->message));
+    else if (plain->outcome == RUN_REFUSED)
+        test_set_untested(result, TEST_SKIPPED, copy_text(plain->message));
     else if (baseline->outcome == RUN_UNTESTED && !run_has_failed(plain))
         test_set_untested(result, TEST_ERROR, copy_text(baseline->message));
     else if (plain->outcome == RUN_OK)

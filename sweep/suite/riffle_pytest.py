@@ -89,9 +89,12 @@ class Runner:
         self.output, self.node_id = output, node_id
         self.reports: list[Any] = []
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if item.nodeid == self.node_id][:1]
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> Iterator[None]:
+        """It was selected from the whole suite. A plugin that takes a share of one file might now leave it out."""
+        collected = list(items)
+        yield
+        items[:] = [item for item in collected if item.nodeid == self.node_id][:1]
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Iterator[None]:
