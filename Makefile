@@ -67,11 +67,11 @@ GUARD := $(BUILD)/lib/riffle/riffle-guard
 RACE_HOOKS := $(BUILD)/lib/riffle/libriffle-races.a $(BUILD)/lib/riffle/races.wrap
 GPU_SHUFFLE := $(if $(NVCC),$(BUILD)/lib/riffle/shuffle.fatbin)
 
-MPI_BACKEND := $(if $(MPICC),$(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI))
+MPI_BACKENDS := $(MPI_FAMILIES:%=$(BUILD)/lib/riffle/libriffle-%.so.$(ABI))
 
 .PHONY: all deps clean
 .DELETE_ON_ERROR:
-all: $(RIFFLE) $(HEADER) $(PRELOADS) $(GUARD) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND)
+all: $(RIFFLE) $(HEADER) $(PRELOADS) $(GUARD) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKENDS)
 
 deps:
 	@:
@@ -125,11 +125,18 @@ $(GUARD): $(call objects,$(GUARDING))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,now -pthread $^ -o $@
 
-$(call objects,$(wildcard interposer/preload/mpi/backend/*.c)): INCLUDES := $(MPI_FLAGS)
+# The preload tells a back end's own calls of MPI by their return address.
+define mpi_backend
+$(BUILD)/obj/$(1)/%.o: INCLUDES := $(call mpi_flags_of,$(1))
+$(BUILD)/obj/$(1)/%.o: interposer/preload/mpi/backend/%.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -fPIC -fvisibility=hidden -fno-optimize-sibling-calls -MMD -MP -c $$< -o $$@
 
-$(BUILD)/lib/riffle/libriffle-mpi.so.$(ABI): $(call objects,$(wildcard interposer/preload/mpi/backend/*.c))
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED) $^ -ldl -o $@
+$(BUILD)/lib/riffle/libriffle-$(1).so.$(ABI): $(patsubst %.c,$(BUILD)/obj/$(1)/%.o,$(notdir $(wildcard interposer/preload/mpi/backend/*.c)))
+	@mkdir -p $$(@D)
+	$$(CC) $$(CFLAGS) $$(LDFLAGS) $$(SHARED) $$^ -o $$@
+endef
+$(foreach family,$(MPI_FAMILIES),$(eval $(call mpi_backend,$(family))))
 
 $(BUILD)/lib/riffle/libriffle-races.a: $(call objects,$(wildcard interposer/races/*.c))
 	@mkdir -p $(@D)

@@ -19,9 +19,15 @@ LLVM_PREFIX := $(call if_usable,$(LLVM_PREFIX),$(call links,clang-c/Index.h,-isy
                    -L$(LLVM_PREFIX)/lib -lclang),$(CC) cannot link to its libclang)
 endif
 
-# Only MPI's header is used here; a program brings its own library.
-MPI_FLAGS = $(if $(MPICC),$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show 2>/dev/null))))
+# Only MPI's header is used here; a program brings its own library. MPICC may list several wrappers, and the first of each
+# family gives that family's back end.
+mpi_flags = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(1) -show 2>/dev/null)))
+mpi_family = $(if $(shell $(CC) $(call mpi_flags,$(1)) -include mpi.h -E -dM -x c /dev/null 2>/dev/null | grep -w OPEN_MPI),openmpi,mpich)
 ifeq ($(origin MPICC),undefined)
-MPICC := $(shell command -v mpicc)
-MPICC := $(call if_usable,$(MPICC),$(call links,mpi.h,$(MPI_FLAGS)),mpi.h is not installed)
+MPICC := $(foreach wrapper,$(foreach name,mpicc mpicc.openmpi mpicc.mpich,$(shell command -v $(name))), \
+             $(call if_usable,$(wrapper),$(call links,mpi.h,$(call mpi_flags,$(wrapper))),mpi.h is not installed))
 endif
+MPI_WRAPPERS := $(foreach wrapper,$(MPICC),$(call mpi_family,$(wrapper))=$(wrapper))
+MPI_FAMILIES := $(foreach family,openmpi mpich,$(if $(filter $(family)=%,$(MPI_WRAPPERS)),$(family)))
+mpi_flags_of = $(call mpi_flags,$(patsubst $(1)=%,%,$(firstword $(filter $(1)=%,$(MPI_WRAPPERS)))))
+MPI_FLAGS = $(if $(MPI_FAMILIES),$(call mpi_flags_of,$(firstword $(MPI_FAMILIES))))

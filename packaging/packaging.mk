@@ -5,9 +5,9 @@ PYTEST_PLUGIN := $(BUILD)/lib/riffle/python/riffle_pytest.py
 MANUALS := $(BUILD)/share/man/man1/riffle.1 $(BUILD)/share/bash-completion/completions/riffle
 PACKAGE_FILES := $(MANUALS) $(addprefix $(BUILD)/,lib/pkgconfig/riffle.pc lib/cmake/riffle/riffle-config.cmake \
                    lib/cmake/riffle/riffle-config-version.cmake)
-BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(FORTRAN_MODULE) $(PYTEST_PLUGIN) $(PRELOADS) $(GUARD) $(TWIN_HELPER) $(HELPERS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKEND) $(PACKAGE_FILES))
+BUILT := $(patsubst $(BUILD)/%,%,$(RIFFLE) $(HEADER) $(FORTRAN_MODULE) $(PYTEST_PLUGIN) $(PRELOADS) $(GUARD) $(TWIN_HELPER) $(HELPERS) $(RACE_HOOKS) $(GPU_SHUFFLE) $(SCANNER) $(MPI_BACKENDS) $(PACKAGE_FILES))
 # What an earlier build may have installed, with parts that this one lacks.
-OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin lib/riffle/libriffle-mpi.so.$(ABI) \
+OPTIONAL := bin/riffle-scan include/riffle_loops.h lib/riffle/shuffle.fatbin $(patsubst %,lib/riffle/libriffle-%.so.$(ABI),openmpi mpich) \
             $(addprefix lib/riffle/riffle-read-,archive hdf5 netcdf vtk)
 ARCHIVE := $(BUILD)/riffle-$(VERSION).tar.gz
 

@@ -264,7 +264,9 @@ phrase phrase_site(const named_site *site)
         [RIFFLE_SITE_RECEIVE] = "the MPI receive in", [RIFFLE_SITE_ALLOCATION] = "the allocation in",
         [RIFFLE_SITE_QUERY] = "the call in",          [RIFFLE_SITE_CORES] = "the call in",
         [RIFFLE_SITE_LOCK] = "the lock in",           [RIFFLE_SITE_THREADS] = "the threads started in",
-        [RIFFLE_SITE_STREAM] = "the stream of",       [RIFFLE_SITE_TEAM] = "the call in"};
+        [RIFFLE_SITE_STREAM] = "the stream of",       [RIFFLE_SITE_TEAM] = "the call in",
+        [RIFFLE_SITE_ARRIVAL] = "the MPI call in",    [RIFFLE_SITE_BUFFER] = "the MPI operation started in",
+        [RIFFLE_SITE_BUFFERING] = "the MPI call in"};
     /* A kernel is known by its whole name, as in a profiler. */
     bool is_kernel = site->kind == RIFFLE_SITE_KERNEL || site->kind == RIFFLE_SITE_LAUNCH ||
                      site->kind == RIFFLE_SITE_STREAM;

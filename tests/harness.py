@@ -50,7 +50,7 @@ needs_data = unittest.skipUnless((DATA / "spmv").is_dir(), f"needs the third-par
 needs_scanner = unittest.skipUnless((BUILD / "bin" / "riffle-scan").exists(), "needs libclang")
 
 
-HAS_MPI = bool(shutil.which("mpirun")) and (BUILD / "lib/riffle/libriffle-mpi.so.1").exists()
+HAS_MPI = bool(shutil.which("mpirun")) and (BUILD / "lib/riffle/libriffle-openmpi.so.1").exists()
 # Shared memory alone, for quick starts and so that no rank listens on a network.
 MPI_SETTINGS = dict(
     OMPI_ALLOW_RUN_AS_ROOT="1",

@@ -138,8 +138,11 @@ typedef enum {
     RIFFLE_SITE_KERNEL,
     RIFFLE_SITE_LAUNCH,
     RIFFLE_SITE_GPU_LOOP,
-    RIFFLE_SITE_REDUCTION, /* these two are calls of MPI */
+    RIFFLE_SITE_REDUCTION, /* these five are calls of MPI */
     RIFFLE_SITE_RECEIVE,
+    RIFFLE_SITE_ARRIVAL,    /* which request is done first, or which rank gets to a window or a file */
+    RIFFLE_SITE_BUFFER,     /* when an operation reads and writes the program's memory */
+    RIFFLE_SITE_BUFFERING,  /* whether a send or a collective waits for its partners */
     RIFFLE_SITE_STREAM,     /* the work that one line gives one stream, whose number is its `caller` */
     RIFFLE_SITE_ALLOCATION, /* the rest are known by their calls: see interposer/preload/base/stacks.h */
     RIFFLE_SITE_QUERY,
@@ -186,6 +189,11 @@ typedef struct {
     uint64_t part;
     uint32_t is_idle, idleness;
 } riffle_use;
+
+static inline uint32_t riffle_site_kind_is_mpis(uint32_t kind)
+{
+    return kind >= RIFFLE_SITE_REDUCTION && kind <= RIFFLE_SITE_BUFFERING;
+}
 
 /* What races and allocations know it by. */
 static inline uint64_t riffle_site_code_id(const riffle_site *site)

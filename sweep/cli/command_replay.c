@@ -88,6 +88,19 @@ static void stay_to_warn(void)
     exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
+/* The preload tells a launcher, as it starts it, which variables the other nodes need. */
+static char **behind_preload(char **command)
+{
+    if (!text_matches(NULL, command[0], "(^|/)(srun|mpirun|mpiexec|[op]rterun)[^/=]*$"))
+        return command;
+    string_list longer = {0};
+    string_list_add_copy(&longer, "env");
+    for (; *command; command++)
+        LIST_ADD(longer, *command);
+    LIST_ADD(longer, NULL);
+    return longer.items;
+}
+
 int32_t command_replay(int32_t count, char **arguments)
 {
     string_list builds = {0};
@@ -118,7 +131,7 @@ int32_t command_replay(int32_t count, char **arguments)
                                                                   .cuda_cache = users_cache(),
                                                                   .team = token.team});
     environment_fix_addresses();
-    command = placeholders_fill_in(command, token.ranks, token.team).items;
+    command = behind_preload(placeholders_fill_in(command, token.ranks, token.team).items);
     execvpe(command[0], command, environment.items);
     fail_to_start(command[0], errno);
 }

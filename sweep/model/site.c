@@ -6,8 +6,8 @@
 const char *site_kind_name(riffle_site_kind kind)
 {
     static const char *const names[RIFFLE_SITE_KINDS] = {
-        "region", "loop",       "kernel", "launch", "loop",  "reduction", "receive",
-        "stream", "allocation", "query",  "query",  "query", "lock",      "threads"};
+        "region",    "loop",   "kernel",     "launch", "loop",  "reduction", "receive", "arrival", "buffer",
+        "buffering", "stream", "allocation", "query",  "query", "query",     "lock",    "threads"};
     return names[kind];
 }
 

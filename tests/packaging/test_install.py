@@ -61,4 +61,4 @@ class OptionalParts(Case):
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stderr, r"(?s)Building without \S+/nvcc: .*Building without \S+/mpicc: ")
         self.assertRegex(done.stdout, "libriffle-amplify")
-        self.assertNotRegex(done.stdout, "fatbin |libriffle-mpi|riffle-read-|helpers/")
+        self.assertNotRegex(done.stdout, "fatbin |libriffle-openmpi|libriffle-mpich|riffle-read-|helpers/")

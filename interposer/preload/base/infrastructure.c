@@ -12,7 +12,7 @@ enum { CACHED_PAGES = 1021, PAGE_BITS = 12 };
 /* clang-format off */
 /* By whole names, since no maker owns a prefix: libnvf, for one, is a Fortran runtime. */
 static const char *const libraries[] = {
-    "libriffle-amplify", "libriffle-watch", "libriffle-mpi", "libriffle-build",
+    "libriffle-amplify", "libriffle-watch", "libriffle-openmpi", "libriffle-mpich", "libriffle-build",
     /* CUDA */
     "libcuda", "libcudadebugger", "libnvrtc", "libnvrtc.alt", "libnvJitLink", "libnvvm", "libnvfatbin",
     "libnvToolsExt", "libnvtx3interop", "libnvperf_host", "libnvperf_target", "libnvshmem_host",

@@ -88,6 +88,9 @@ void riffle_record_write(riffle_chunk_kind kind, uint32_t detail, const char *na
     /* Opened each time, because a program may close or reuse any descriptor. */
     riffle_own_lock_take(&writing);
     int file = (int)succeed(RIFFLE_KERNEL(open, record_path, O_WRONLY | O_APPEND | O_CLOEXEC));
+    /* On NFS, only a lock keeps two nodes from appending at one place. A file system with none appends well. */
+    while (RIFFLE_KERNEL(fcntl, file, F_SETLKW, &(struct flock){.l_type = F_WRLCK}) == -EINTR)
+        continue;
     write_parts(file, parts, 3);
     succeed(RIFFLE_KERNEL(close, file));
     riffle_own_lock_release(&writing);

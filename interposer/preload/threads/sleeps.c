@@ -2,14 +2,19 @@
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/turns.h"
+#include "interposer/preload/threads/yields.h"
 
 #include <sched.h>
 #include <unistd.h>
+
+_Thread_local bool riffle_yields_are_skipped;
 
 /* A runtime's own yields, such as MPI's, come as often as chance has it. They pass the baton only in a team,
  * whose other threads are soon all waiting. */
 RIFFLE_EXPORT int sched_yield(void)
 {
+    if (riffle_yields_are_skipped && !RIFFLE_TAKES_TURNS)
+        return 0;
     if (riffle_core_may_switch() || RIFFLE_TAKES_TURNS)
         riffle_idle_pools_yield();
     return RIFFLE_REAL(sched_yield)();

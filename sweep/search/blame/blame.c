@@ -101,8 +101,8 @@ static culprit describe_culprit(const searching *state, early_causes *early, con
     culprit made = take_cause(state, early, named, site);
     repeats_describe(&made, state, state->series->sites.items[site].facts.id);
     const char *calls = state->series->sites.items[site].stack ?: "";
-    if (named->kind == RIFFLE_SITE_REGION || named->kind == RIFFLE_SITE_REDUCTION ||
-        named->kind == RIFFLE_SITE_RECEIVE || named->kind >= RIFFLE_SITE_CORES)
+    if (named->kind == RIFFLE_SITE_REGION || riffle_site_kind_is_mpis(named->kind) ||
+        named->kind >= RIFFLE_SITE_CORES)
         made.stack = call_stack_name(state->series->subject->symbols, calls);
     if (named->kind >= RIFFLE_SITE_CORES && !made.statement.file)
         made.statement = call_stack_packages_line(calls);

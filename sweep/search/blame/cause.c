@@ -444,6 +444,12 @@ static judgement judge_cores(const evidence *known)
 
 static judgement judge_in_mpi(const evidence *known, const searching *state, const culprit_group *group)
 {
+    if (known->site->kind == RIFFLE_SITE_BUFFER)
+        return (judgement){CAUSE_RACE, "the program touches its buffer while MPI may still read or write it",
+                           "wait for the request before you touch the buffer, or give the call a copy"};
+    if (known->site->kind == RIFFLE_SITE_BUFFERING)
+        return (judgement){CAUSE_LOGIC, "the program relies on its returning before the other ranks get there",
+                           "post the receives first, or use MPI_Sendrecv or the nonblocking form"};
     if (known->site->kind == RIFFLE_SITE_REDUCTION)
         return rounding_goes_as_far(state, group, known->moved)
                    ? (judgement){CAUSE_ROUNDING,
@@ -457,6 +463,9 @@ static judgement judge_in_mpi(const evidence *known, const searching *state, con
             cause_is_slight(known->moved) ? CAUSE_ROUNDING : CAUSE_UNKNOWN,
             "only floating-point values move, as when terms are added in the order of their arrival",
             "store each message by its sender, and combine them in the order of the ranks"};
+    if (known->site->kind == RIFFLE_SITE_ARRIVAL)
+        return (judgement){CAUSE_LOGIC, "more than floating-point values depend on what arrives first",
+                           "wait in a fixed order, or give each request and each rank a place of its own"};
     return (judgement){CAUSE_LOGIC, "more than floating-point values depend on which sender comes first",
                        "name the source, or store each message by its sender"};
 }

@@ -49,7 +49,7 @@ named_site naming_any(symbol_cache *symbols, const run_site *site)
     if (kind >= RIFFLE_SITE_CORES)
         return naming_by_calls(symbols, site);
     named_site named = symbols_find_site(symbols, &site->facts, site->name);
-    if (kind != RIFFLE_SITE_REGION && kind != RIFFLE_SITE_REDUCTION && kind != RIFFLE_SITE_RECEIVE)
+    if (kind != RIFFLE_SITE_REGION && !riffle_site_kind_is_mpis(kind))
         return named;
     if (site->facts.body)
         named.caller = call_stack_users_call(symbols, site->stack);

@@ -3,7 +3,7 @@
 bool site_has_phases(const riffle_site *site)
 {
     return site->kind == RIFFLE_SITE_REGION || site->kind == RIFFLE_SITE_REDUCTION ||
-           site->kind == RIFFLE_SITE_RECEIVE;
+           site->kind == RIFFLE_SITE_RECEIVE || site->kind == RIFFLE_SITE_ARRIVAL;
 }
 
 static const riffle_phase_digests *next_digests(size_t *cursor, const inspection_entries *entries,

@@ -1,4 +1,5 @@
-"""A real Slurm of one node, on loopback, with all of its state in one folder."""
+"""A real Slurm of one node or a few, on loopback, with all of its state in one folder."""
+import contextlib
 import getpass
 import os
 import shutil
@@ -16,15 +17,14 @@ SETTINGS = """
 ClusterName=riffle
 SlurmctldHost=localhost({address})
 SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser={user}
 SlurmdUser={user}
 AuthInfo=socket={home}/munge.socket
 StateSaveLocation={home}/state
-SlurmdSpoolDir={home}/spool
+SlurmdSpoolDir={home}/spool-%n
 SlurmctldPidFile={home}/slurmctld.pid
-SlurmdPidFile={home}/slurmd.pid
+SlurmdPidFile={home}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -33,20 +33,19 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr={address} CPUs=4
-PartitionName=main Nodes=localhost Default=YES State=UP
+{nodes}
+PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
 
-def free_ports():
-    with socket.socket() as first, socket.socket() as second:
-        first.bind((ADDRESS, 0))
-        second.bind((ADDRESS, 0))
-        return first.getsockname()[1], second.getsockname()[1]
+def free_ports(count):
+    with contextlib.ExitStack() as sockets:
+        return [sockets.enter_context(socket.create_server((ADDRESS, 0))).getsockname()[1] for _ in range(count)]
 
 
 class Slurm:
-    def __init__(self):
+    def __init__(self, nodes=("localhost",)):
+        self.nodes = nodes
         self.home, self.daemons = Path(tempfile.mkdtemp(prefix="riffle-slurm-")), []
         self.env = {"SLURM_CONF": str(self.home / "slurm.conf")}
 
@@ -73,9 +72,11 @@ class Slurm:
         raise RuntimeError("Slurm did not start:\n" + (self.home / "log").read_text())
 
     def start(self):
-        home = self.home
+        home, ports = self.home, free_ports(1 + len(self.nodes))
+        nodes = "\n".join(f"NodeName={name} NodeHostname=localhost NodeAddr={ADDRESS} Port={port} CPUs=4"
+                          for name, port in zip(self.nodes, ports[1:]))
         (home / "slurm.conf").write_text(
-            SETTINGS.format(home=home, address=ADDRESS, user=getpass.getuser(), ports=free_ports())
+            SETTINGS.format(home=home, address=ADDRESS, user=getpass.getuser(), ports=ports, nodes=nodes)
         )
         (home / "munge.key").write_bytes(os.urandom(128))
         (home / "munge.key").chmod(0o600)
@@ -90,7 +91,8 @@ class Slurm:
         )
         self.await_ready((home / "munge.socket").exists)
         self.launch("slurmctld", "-D")
-        self.launch("slurmd", "-D", "-N", "localhost")
+        for name in self.nodes:
+            self.launch("slurmd", "-D", "-N", name)
         self.await_ready(lambda: self.ask("sinfo", "--noheader", "--format=%t") == "idle")
 
     def stop(self):

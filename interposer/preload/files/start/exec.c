@@ -5,6 +5,8 @@
 #include "interposer/preload/files/start/variables.h"
 #include "interposer/preload/files/view/call.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -153,11 +155,53 @@ static int64_t start_srun(const char *path, char *const *words, char **variables
     return start_in_view(path, changed, variables);
 }
 
+/* Its other names are links. */
+static bool is_open_mpis_launcher(const char *path)
+{
+    if (!strstr(basename(path), "mpi") && !strstr(basename(path), "rterun"))
+        return false;
+    char link[32], real[PATH_MAX] = {0};
+    int64_t file = RIFFLE_KERNEL(open, path, O_PATH | O_CLOEXEC);
+    snprintf(link, sizeof link, "/proc/self/fd/%d", (int)file);
+    RIFFLE_KERNEL(readlink, link, real, sizeof real - 1);
+    RIFFLE_KERNEL(close, file);
+    return strcmp(basename(real), "orterun") == 0 || strcmp(basename(real), "prterun") == 0 ||
+           strcmp(basename(real), "prte") == 0;
+}
+
+/* Through ssh, Open MPI gives a rank only the variables that each program's -x options name. It refuses those
+ * beside a list in mca_base_env_list, which its user must then complete. */
+static int64_t start_open_mpi(const char *path, char *const *words, char **variables)
+{
+    size_t count = count_words(words), programs = 1, travelling = 0, used = 0;
+    bool has_list = false;
+    for (size_t i = 0; i < count; i++) {
+        programs += strcmp(words[i], ":") == 0;
+        has_list |= strcmp(words[i], "mca_base_env_list") == 0;
+    }
+    for (char **entry = variables; *entry; entry++) {
+        travelling += riffle_variables_must_travel(*entry);
+        has_list |= strncmp(*entry, "OMPI_MCA_mca_base_env_list=", strlen("OMPI_MCA_mca_base_env_list=")) == 0;
+    }
+    char *longer[count + 2 * travelling * programs + 1];
+    for (size_t i = 0; i < count; i++) {
+        longer[used++] = words[i];
+        for (char **entry = variables; !has_list && (i == 0 || strcmp(words[i], ":") == 0) && *entry; entry++)
+            if (riffle_variables_must_travel(*entry)) {
+                longer[used++] = "-x";
+                longer[used++] = *entry;
+            }
+    }
+    longer[used] = NULL;
+    return start_in_view(path, longer, variables);
+}
+
 int64_t riffle_exec(const char *path, char *const *words, char *const *variables)
 {
     RIFFLE_RESTORED_ENVIRONMENT(restored, variables, false);
     bool was_trapped = riffle_counter_trap_set(false);
     int64_t status = words && strcmp(basename(path), "srun") == 0 ? start_srun(path, words, restored)
+                     : words && is_open_mpis_launcher(path)       ? start_open_mpi(path, words, restored)
                                                                   : start_in_view(path, words, restored);
     if (was_trapped)
         riffle_counter_trap_set(true);

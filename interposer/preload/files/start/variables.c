@@ -142,3 +142,16 @@ char *riffle_variables_export(char **word, char *text, size_t list_start)
     *word = text;
     return end + 1;
 }
+
+bool riffle_variables_must_travel(const char *entry)
+{
+    static const char *const of_runtimes[] = {"OMP_NUM_THREADS", "OMP_PROC_BIND", "OPENBLAS_THREAD_TIMEOUT",
+                                              "MKL_DYNAMIC"};
+    size_t length = strcspn(entry, "=");
+    bool is_needed = carried[place_of(carried, entry, length)];
+    for (const char *line = carried_value(RIFFLE_PREFIXES_VARIABLE); *line; line = next_line(line))
+        is_needed |= is_entry_for(line, entry, length);
+    for (size_t i = 0; carried_count && i < sizeof of_runtimes / sizeof *of_runtimes; i++)
+        is_needed |= is_entry_for(entry, of_runtimes[i], strlen(of_runtimes[i]));
+    return is_needed;
+}

@@ -33,4 +33,7 @@ void riffle_variables_drop_preload(char **restored);
 char *riffle_variables_export(char **word, char *text, size_t list_start);
 size_t riffle_variables_export_size(const char *word);
 
+/* Whether a rank on another node needs this "NAME=value". */
+bool riffle_variables_must_travel(const char *entry);
+
 #endif

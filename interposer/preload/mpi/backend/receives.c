@@ -1,168 +1,143 @@
-/* MPI_ANY_SOURCE may match any sender that is waiting. Each such call lingers for the sender that the seed
- * favours, and then names the best of those that have come. Naming only the sender keeps its messages in their
- * order. */
-#include "interposer/preload/mpi/backend/backend.h"
+/* Receives, with the sends that some of them carry. A late one takes its message into memory of riffle's own,
+ * so that the program's buffer holds poison until the wait, whatever else the rank has waited for. */
+#include "interposer/preload/mpi/backend/receives.h"
 
-#include <limits.h>
-#include <time.h>
+enum { NEIGHBOURS_CHECKED = 64, STREAM_OF_EARLINESS = 0x6561726c };
 
-/* In naps of 100 µs: up to 50 ms a call, until a rank has spent 2 s on senders that never came. */
-enum { NAP_NANOSECONDS = 100000, NAPS_A_CALL = 500, NAPS_IN_VAIN = 20000 };
+typedef struct {
+    match search;
+    scratch message, sent;
+    bool comes_early;
+} receive;
 
-static _Atomic uint32_t naps_in_vain;
-static _Atomic uint64_t choices;
-static _Atomic int last_chosen;
+static const operation_kind receive_kind;
 
-/* Programs expect a receive to get the message that they have just probed. */
-static _Thread_local struct {
-    MPI_Comm comm;
-    int source;
-    bool is_pending;
-} probed;
-
-/* The lowest goes first. Held senders take turns, so that none starves. */
-static uint64_t precedence(int source, int senders, riffle_policy policy)
+static void post(operation *self, int source)
 {
-    if (riffle_policy_is_random(policy))
-        return riffle_mix(riffle_mix(services->token()->seed, choices), (uint64_t)source);
-    int after_last = (source + senders - last_chosen % senders - 1) % senders;
-    return (uint64_t)(policy == RIFFLE_POLICY_REVERSE ? (2 * senders - after_last - 2) % senders : after_last);
+    const receive *details = self->details;
+    region to = details->message.memory ? details->message.items : self->call.to;
+    int error =
+        LARGE(Irecv)(to.address, to.count, to.type, source, self->call.tag, self->call.comm, self->inner);
+    error ? operation_end(self, error) : operation_set_state(self, OPERATION_WITH_LIBRARY);
 }
 
-static bool is_waiting(int source, int tag, MPI_Comm comm)
+static void advance(operation *self)
 {
-    int has_message = 0;
-    REAL(Iprobe)(source, tag, comm, &has_message, MPI_STATUS_IGNORE);
-    return has_message;
+    receive *details = self->details;
+    if (matching_advance(&details->search, self))
+        post(self, details->search.best);
 }
 
-/* A rank's own messages come in the order of its program. */
-bool receives_have_several_senders(MPI_Comm comm)
+static void send_own_part(operation *self)
 {
-    int is_between_groups = 0, ranks = 0;
-    if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &is_between_groups) != MPI_SUCCESS)
-        return false;
-    (is_between_groups ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &ranks);
-    return ranks > (is_between_groups ? 1 : 2);
-}
-
-/* MPI_ANY_SOURCE where none has come. */
-static int find_best(bool *is_favourite, int tag, MPI_Comm comm, riffle_policy policy)
-{
-    int is_between_groups, senders, self = -1, best = MPI_ANY_SOURCE;
-    PMPI_Comm_test_inter(comm, &is_between_groups);
-    (is_between_groups ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &senders);
-    if (!is_between_groups)
-        PMPI_Comm_rank(comm, &self);
-    uint64_t of_best = UINT64_MAX, of_absent = UINT64_MAX;
-    for (int source = 0; source < senders; source++) {
-        uint64_t own = precedence(source, senders, policy);
-        if (own < of_best && is_waiting(source, tag, comm))
-            of_best = own, best = source;
-        else if (own < of_absent && source != self)
-            of_absent = own;
+    const mpi_call *call = &self->call;
+    receive *details = self->details;
+    region from = call->from;
+    if (!call_has(call, 'f')) {
+        details->sent = scratch_make(call->to.count, call->to.type);
+        region_copy(details->sent.items, call->to);
+        from = details->sent.items;
     }
-    *is_favourite = of_best < of_absent;
-    return best;
+    self->error = LARGE(Isend)(from.address, from.count, from.type, call->destination, call->sent_tag,
+                               call->comm, &self->inner[1]);
+    if (!self->error)
+        waiting_note_traffic(region_size(from));
 }
 
-enum { NOBODY_YET = INT_MIN };
-
-typedef enum { BLOCKS, MAY_LINGER, POLLS } patience;
-
-static int choose(int source, int tag, MPI_Comm comm, patience how, bool only_probes)
+/* Programs often offer each receive the whole rest of one array. What one of those delivers must not pass for a
+ * store of the program's. */
+static void choose_earliness(operation *self)
 {
-    bool was_probed = probed.is_pending && probed.comm == comm;
-    probed.is_pending &= !was_probed || only_probes;
-    if (source != MPI_ANY_SOURCE || !backend_is_in_charge || comm == MPI_COMM_NULL)
-        return source;
-    riffle_policy policy = backend_policy(services->meet(RIFFLE_SITE_RECEIVE));
-    if (was_probed && is_waiting(probed.source, tag, comm))
-        return probed.source;
-    if (how == BLOCKS && REAL(Probe)(source, tag, comm, MPI_STATUS_IGNORE) != MPI_SUCCESS)
-        return source;
-    if (how == POLLS && !is_waiting(source, tag, comm))
-        return NOBODY_YET;
-    bool is_favourite = false;
-    uint32_t naps = 0;
-    while (source = find_best(&is_favourite, tag, comm, policy),
-           !is_favourite && naps++ < (naps_in_vain < NAPS_IN_VAIN ? NAPS_A_CALL : 0))
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-    naps_in_vain += is_favourite ? 0 : naps - 1;
-    if (source != MPI_ANY_SOURCE) {
-        choices++;
-        last_chosen = source;
-        probed.comm = comm, probed.source = source, probed.is_pending = only_probes;
+    static uint64_t receives;
+    receive *details = self->details;
+    details->comes_early = backend_draw(STREAM_OF_EARLINESS, receives++) % 2;
+    operation *other = operations_last();
+    for (uint32_t i = 0; other && i < NEIGHBOURS_CHECKED; i++, other = operation_before(other))
+        if (other != self && other->kind == &receive_kind && other->state != OPERATION_INACTIVE &&
+            other->output.count > 0 && regions_may_overlap(other->output, self->output))
+            details->comes_early = ((receive *)other->details)->comes_early = false;
+    details->comes_early &= !other;
+}
+
+static void launch(operation *self)
+{
+    const mpi_call *call = &self->call;
+    receive *details = self->details;
+    if (call_has(call, 'd'))
+        send_own_part(self);
+    if (self->error)
+        return;
+    if (call->source == MPI_PROC_NULL) {
+        self->error = PMPI_Recv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, call->tag, call->comm, &self->status);
+        return;
     }
-    return source;
-}
-
-/* Another thread may take the chosen message first, so this claims it in the step that finds it. */
-int backend_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
-{
-    int has_message = 0, result = MPI_SUCCESS;
-    while (!has_message && result == MPI_SUCCESS) {
-        int chosen = choose(source, tag, comm, BLOCKS, false);
-        if (chosen == source)
-            return REAL(Mprobe)(source, tag, comm, message, status);
-        result = REAL(Improbe)(chosen, tag, comm, &has_message, message, status);
+    if (self->is_late && region_size(self->output) > 0) {
+        details->message = scratch_make_packed(region_size(self->output));
+        choose_earliness(self);
     }
-    return result;
+    self->is_late = details->message.memory;
+    details->search = matching_begin(call);
+    if (call->source == MPI_ANY_SOURCE || matching_must_queue(self))
+        operation_set_state(self, OPERATION_WITH_RIFFLE);
+    else
+        post(self, call->source);
 }
 
-int backend_Recv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status *status)
+static void deliver(operation *self)
 {
-    if (source != MPI_ANY_SOURCE || !backend_is_in_charge)
-        return REAL(Recv)(to, count, type, choose(source, tag, comm, BLOCKS, false), tag, comm, status);
-    MPI_Message message;
-    int result = backend_Mprobe(source, tag, comm, &message, MPI_STATUS_IGNORE);
-    return result != MPI_SUCCESS ? result : PMPI_Mrecv(to, count, type, &message, status);
+    receive *details = self->details;
+    region message = details->message.items;
+    int is_cancelled = 0;
+    item_count size = 0;
+    if (details->message.memory && (PMPI_Test_cancelled(&self->status, &is_cancelled), !is_cancelled))
+        LARGE(Get_count)(&self->status, MPI_PACKED, &size);
+    /* A message that was too long has its own size in the status. */
+    message.count = size >= 0 && size < message.count ? size : message.count;
+    poison_lift(&self->poisoned, self->output, message, details->comes_early);
+    scratch_free(&details->message);
+    scratch_free(&details->sent);
 }
 
-int backend_Irecv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
-                  MPI_Request *request)
+static const operation_kind receive_kind = {launch, advance, deliver, .is_never_put_off = true};
+
+/* Under an r1 token, MPI_Irecv chooses among the senders that can come before it returns. */
+static void linger(const mpi_call *call)
 {
-    source = choose(source, tag, comm, MAY_LINGER, false);
-    if (source == MPI_ANY_SOURCE && backend_is_in_charge && receives_have_several_senders(comm))
-        services->leave_open("the sender of an MPI_Irecv from any source that was posted before any had sent",
-                             "name the source, or use MPI_Recv");
-    return REAL(Irecv)(to, count, type, source, tag, comm, request);
+    const operation *self = operations_find(*call->requests);
+    for (choice made = choice_begin(); self->state == OPERATION_WITH_RIFFLE && !choice_must_settle(&made);)
+        waiting_pause((wait_reason){0});
 }
 
-int backend_Sendrecv(const void *from, int sent, MPI_Datatype sent_type, int target, int sent_tag, void *to,
-                     int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status *status)
+int receives_handle(mpi_call *call)
 {
-    if (source != MPI_ANY_SOURCE || !backend_is_in_charge)
-        return REAL(Sendrecv)(from, sent, sent_type, target, sent_tag, to, count, type, source, tag, comm,
-                              status);
-    MPI_Request sending;
-    int result = PMPI_Isend(from, sent, sent_type, target, sent_tag, comm, &sending);
-    if (result == MPI_SUCCESS)
-        result = backend_Recv(to, count, type, source, tag, comm, status);
-    return result != MPI_SUCCESS ? result : PMPI_Wait(&sending, MPI_STATUS_IGNORE);
+    MPI_Request placeholder = MPI_REQUEST_NULL;
+    bool is_from_nobody = call->source == MPI_PROC_NULL;
+    /* The library checks the arguments here, long before it has the receive. */
+    int error = !is_from_nobody && (call->requests || call->source == MPI_ANY_SOURCE)
+                    ? LARGE(Recv_init)(call->to.address, call->to.count, call->to.type, call->source, call->tag,
+                                       call->comm, &placeholder)
+                    : MPI_SUCCESS;
+    if (error)
+        return error;
+    operation *self = operation_make(&receive_kind, call);
+    self->details = backend_allocate(sizeof(receive));
+    self->handle = placeholder;
+    self->output = is_from_nobody ? (region){0} : call->to;
+    error = operation_submit(self);
+    if (!error && services->token()->is_r1 && call->row->form == RIFFLE_MPI_NONBLOCKING)
+        linger(call);
+    return error;
 }
 
-int backend_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
+void receives_hand_over(const mpi_call *call)
 {
-    return REAL(Probe)(choose(source, tag, comm, BLOCKS, true), tag, comm, status);
-}
-
-/* With no `message`, it only probes. */
-int backend_Improbe(int source, int tag, MPI_Comm comm, int *has_message, MPI_Message *message,
-                    MPI_Status *status)
-{
-    int chosen = choose(source, tag, comm, POLLS, !message), result = MPI_SUCCESS;
-    *has_message = false;
-    if (chosen != NOBODY_YET)
-        result = message ? REAL(Improbe)(chosen, tag, comm, has_message, message, status)
-                         : REAL(Iprobe)(chosen, tag, comm, has_message, status);
-    if (source != MPI_ANY_SOURCE)
-        unvaried_note_poll("which of the senders that are probed in turn comes first",
-                           riffle_mix((uintptr_t)comm, (uint64_t)source << 32 | (uint32_t)tag), *has_message);
-    return result;
-}
-
-int backend_Iprobe(int source, int tag, MPI_Comm comm, int *has_message, MPI_Status *status)
-{
-    return backend_Improbe(source, tag, comm, has_message, NULL, status);
+    for (operation *each = operations_first_pending(), *next; each; each = next) {
+        next = TAILQ_NEXT(each, among_pending);
+        if (each->kind != &receive_kind || each->state != OPERATION_WITH_RIFFLE)
+            continue;
+        if (each->call.source == MPI_ANY_SOURCE && backend_ranks > 2)
+            services->leave_open("the sender of a receive from any source that was still open at a call of",
+                                 call->row->name, "post the receive after that call, or name its source");
+        post(each, each->call.source);
+    }
 }

@@ -1,228 +1,359 @@
 /* MPI takes every operation for associative, and the predefined ones for commutative too, so a reduction may
- * combine its operands in any tree, and unless its operation says otherwise, in any order. Here the rank that
- * gets a result gathers all the operands, a piece at a time, and combines them in a tree drawn from the seed,
- * the number of ranks and the count. */
-#include "interposer/preload/mpi/backend/backend.h"
+ * combine its operands in any tree, and unless its operation says otherwise, in any order. Here the seed, the
+ * number of ranks and the count draw the tree. The data goes through it in pieces, several at once. */
+#include "interposer/preload/mpi/backend/channels.h"
+#include "interposer/preload/mpi/backend/collectives.h"
+#include "interposer/preload/mpi/backend/trees.h"
 
-#include <stdlib.h>
+enum { PIECE_BYTES = 256 << 10 };
 
-enum { PIECE_BYTES = 16 << 20, EVERY_RANK = -1 };
+/* A reduction has one part, or one for each rank that gets a result of its own. */
+typedef struct {
+    uint64_t number;
+    int part;
+    int64_t part_start, start; /* among the input's items, and the part's */
+} piece;
 
 typedef struct {
-    MPI_Datatype type;
-    MPI_Op op;
-    MPI_Comm comm;
-    int rank, ranks;
-    MPI_Aint extent, true_start, true_extent;
+    piece current;
+    step_list steps;
+    uint32_t next_step;
+    bool is_planned, is_waiting;
+    MPI_Request requests[2];
+    region value, result;
+    scratch own, other;
+} lane;
+
+typedef struct {
+    channel *members;
+    uint64_t ticket;
+    int64_t *shares, total, piece_length;
+    int parts;
+    uint64_t key;
+    bool commutes;
     riffle_treatment treatment;
-    riffle_shuffle order, shape;
+    int is_amplified, is_amplified_anywhere;
+    MPI_Request agreeing;
+    region input, output;
+    scratch input_copy, output_copy;
+    lane lanes[CHANNEL_LANES];
 } reduction;
 
-/* A derived type is taken for one that is. */
-static bool is_floating(MPI_Datatype type)
+static bool is_scan(const mpi_call *call)
 {
-    const MPI_Datatype floating[] = {
-        MPI_FLOAT,
-        MPI_DOUBLE,
-        MPI_LONG_DOUBLE,
-        MPI_C_FLOAT_COMPLEX,
-        MPI_C_DOUBLE_COMPLEX,
-        MPI_C_LONG_DOUBLE_COMPLEX,
-        MPI_CXX_FLOAT_COMPLEX,
-        MPI_CXX_DOUBLE_COMPLEX,
-        MPI_CXX_LONG_DOUBLE_COMPLEX,
-        MPI_REAL,
-        MPI_DOUBLE_PRECISION,
-        MPI_COMPLEX,
-        MPI_DOUBLE_COMPLEX,
-#ifdef MPI_REAL8
-        MPI_REAL4,
-        MPI_REAL8,
-        MPI_COMPLEX8,
-        MPI_COMPLEX16,
-#endif
-#ifdef MPI_REAL2
-        MPI_REAL2,
-#endif
-#ifdef MPI_REAL16
-        MPI_REAL16,
-#endif
-#ifdef MPI_COMPLEX4
-        MPI_COMPLEX4,
-#endif
-#ifdef MPI_COMPLEX32
-        MPI_COMPLEX32,
-#endif
-#ifdef MPIX_C_FLOAT16
-        MPIX_C_FLOAT16,
-#endif
-    };
-    for (size_t i = 0; i < sizeof floating / sizeof(MPI_Datatype); i++)
-        if (type == floating[i])
-            return true;
-    int unused, combiner = MPI_COMBINER_NAMED;
-    PMPI_Type_get_envelope(type, &unused, &unused, &unused, &combiner);
-    return combiner != MPI_COMBINER_NAMED && combiner != MPI_COMBINER_F90_INTEGER;
+    return call->row->role == RIFFLE_MPI_SCAN || call->row->role == RIFFLE_MPI_EXSCAN;
 }
 
-bool reductions_may_round(MPI_Datatype type, MPI_Op op)
+static int64_t part_length(const reduction *how, int part)
 {
-    const MPI_Op exact[] = {MPI_MAX, MPI_MIN,  MPI_MAXLOC, MPI_MINLOC,  MPI_LAND,  MPI_BAND,   MPI_LOR,
-                            MPI_BOR, MPI_LXOR, MPI_BXOR,   MPI_REPLACE, MPI_NO_OP, MPI_OP_NULL};
-    for (size_t i = 0; i < sizeof exact / sizeof(MPI_Op); i++)
-        if (op == exact[i])
+    return how->shares ? how->shares[part] : how->total;
+}
+
+static void skip_ended_parts(const reduction *how, piece *at)
+{
+    while (at->part < how->parts && at->start >= part_length(how, at->part)) {
+        at->part_start += how->shares ? how->shares[at->part] : 0;
+        at->part++;
+        at->start = 0;
+    }
+}
+
+static void skip_pieces(const reduction *how, piece *at, uint32_t count)
+{
+    for (skip_ended_parts(how, at); count > 0 && at->part < how->parts; count--) {
+        at->start += how->piece_length;
+        at->number++;
+        skip_ended_parts(how, at);
+    }
+}
+
+static void plan_steps(step_list *steps, const operation *self, piece at)
+{
+    const reduction *how = self->details;
+    channel *members = how->members;
+    riffle_mpi_role role = self->call.row->role;
+    uint32_t rank = (uint32_t)members->rank, ranks = (uint32_t)members->ranks;
+    riffle_shuffle shape = {how->key, 0,
+                            backend_policy(how->is_amplified_anywhere ? RIFFLE_AMPLIFY : RIFFLE_HOLD)};
+    if (is_scan(&self->call) && how->parts == 1) {
+        tree_scan(steps, shape, rank, ranks);
+        steps_add(steps, role == RIFFLE_MPI_SCAN ? STEP_KEEP : STEP_SHIFT, 0);
+        return;
+    }
+    uint32_t operands = is_scan(&self->call) ? (uint32_t)at.part + (role == RIFFLE_MPI_SCAN) : ranks;
+    if (operands == 0)
+        return;
+    channel_order(members, (riffle_shuffle){how->key, 1, how->commutes ? shape.policy : RIFFLE_POLICY_IDENTITY},
+                  operands);
+    uint32_t top = (uint32_t)(at.number % operands), maker = members->order[top];
+    tree_reduce(steps, &(tree){shape, members->order, operands, members->own_place}, top, at.number);
+    uint32_t root = (uint32_t)(role == RIFFLE_MPI_REDUCE ? self->call.root : at.part);
+    if (role == RIFFLE_MPI_ALLREDUCE)
+        tree_broadcast(steps, maker, rank, ranks);
+    else if (rank == root)
+        steps_add(steps, maker == root ? STEP_KEEP : STEP_TAKE_RESULT, maker);
+    else if (rank == maker)
+        steps_add(steps, STEP_SEND, root);
+}
+
+static void begin_piece(lane *work, const operation *self)
+{
+    const reduction *how = self->details;
+    piece at = work->current;
+    int64_t left = part_length(how, at.part) - at.start,
+            length = left < how->piece_length ? left : how->piece_length;
+    work->value = region_part(how->input, at.part_start + at.start, length);
+    work->result = region_part(how->output, at.start, length);
+    work->steps.count = work->next_step = 0;
+    plan_steps(&work->steps, self, at);
+    work->is_planned = true;
+}
+
+static region in_scratch(scratch *room, const reduction *how, item_count count)
+{
+    if (!room->memory)
+        *room = scratch_make((item_count)how->piece_length, how->input.type);
+    return region_part(room->items, 0, count);
+}
+
+static void begin_step(lane *work, const reduction *how, step next)
+{
+    const channel *members = how->members;
+    uint32_t number = (uint32_t)(work - how->lanes);
+    work->requests[0] = work->requests[1] = MPI_REQUEST_NULL;
+    if (next.kind == STEP_SEND) {
+        channel_send(members, work->value, (int)next.peer, number, work->requests);
+    } else if (next.kind == STEP_KEEP) {
+        if (work->result.address != work->value.address)
+            region_copy(work->result, work->value);
+    } else if (next.kind == STEP_TAKE_RESULT) {
+        channel_receive(members, work->result, (int)next.peer, number, work->requests);
+        work->value = work->result;
+    } else if (next.kind == STEP_SHIFT) {
+        if (members->rank > 0)
+            channel_receive(members, work->result, members->rank - 1, number, &work->requests[0]);
+        if (members->rank + 1 < members->ranks)
+            channel_send(members, work->value, members->rank + 1, number, &work->requests[1]);
+    } else {
+        channel_receive(members, in_scratch(&work->other, how, work->value.count), (int)next.peer, number,
+                        work->requests);
+    }
+}
+
+/* MPI leaves a combination in its later operand. The program's own may lie in a device's memory. */
+static void combine(lane *work, operation *self, bool is_other_earlier)
+{
+    const reduction *how = self->details;
+    region own = in_scratch(&work->own, how, work->value.count),
+           other = in_scratch(&work->other, how, own.count);
+    if (own.address != work->value.address)
+        region_copy(own, work->value);
+    region earlier = is_other_earlier ? other : own, later = is_other_earlier ? own : other;
+    uint32_t before = services->begin_rounding(how->treatment, work->current.number);
+    int error = LARGE(Reduce_local)(earlier.address, later.address, later.count, later.type, self->call.op);
+    services->end_rounding(before);
+    self->error = self->error ?: error;
+    work->value = later;
+    if (!is_other_earlier) {
+        scratch spare = work->own;
+        work->own = work->other;
+        work->other = spare;
+    }
+}
+
+/* True once it has no piece left. */
+static bool advance_lane(lane *work, operation *self)
+{
+    const reduction *how = self->details;
+    while (work->current.part < how->parts) {
+        if (!work->is_planned)
+            begin_piece(work, self);
+        if (work->next_step == work->steps.count) {
+            skip_pieces(how, &work->current, CHANNEL_LANES);
+            work->is_planned = false;
+            continue;
+        }
+        step next = work->steps.items[work->next_step];
+        if (!work->is_waiting)
+            begin_step(work, how, next);
+        int has_ended = 0;
+        MPI_Status unused[2];
+        PMPI_Testall(2, work->requests, &has_ended, unused);
+        work->is_waiting = !has_ended;
+        if (!has_ended)
             return false;
-    return type != MPI_DATATYPE_NULL && ((op != MPI_SUM && op != MPI_PROD) || is_floating(type));
-}
-
-/* False for a call that is left to MPI, errors included. All ranks decide alike. */
-static bool plan(reduction *made, int64_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
-{
-    int is_between_groups = 1, commutes = 0;
-    MPI_Aint start;
-    *made = (reduction){.type = type, .op = op, .comm = comm};
-    if (!backend_is_in_charge || count <= 0 || comm == MPI_COMM_NULL || !reductions_may_round(type, op))
-        return false;
-    PMPI_Comm_test_inter(comm, &is_between_groups);
-    PMPI_Comm_rank(comm, &made->rank);
-    PMPI_Comm_size(comm, &made->ranks);
-    PMPI_Type_get_extent(type, &start, &made->extent);
-    PMPI_Type_get_true_extent(type, &made->true_start, &made->true_extent);
-    if (is_between_groups)
-        services->leave_open("the order of a reduction between two groups",
-                             "merge them with MPI_Intercomm_merge");
-    else if (made->ranks > 1 && made->extent <= 0)
-        services->leave_open("the order of a reduction of a type with no positive extent", "resize the type");
-    if (is_between_groups || made->ranks < 2 || made->extent <= 0)
-        return false;
-    PMPI_Op_commutative(op, &commutes);
-    made->treatment = services->meet(RIFFLE_SITE_REDUCTION);
-    uint64_t key = riffle_mix(services->token()->seed, (uint64_t)count);
-    made->shape = (riffle_shuffle){key, 0, backend_policy(made->treatment)};
-    made->order = (riffle_shuffle){key, 1, commutes ? made->shape.policy : RIFFLE_POLICY_IDENTITY};
+        if (next.kind == STEP_TAKE_EARLIER || next.kind == STEP_TAKE_LATER)
+            combine(work, self, next.kind == STEP_TAKE_EARLIER);
+        work->next_step++;
+        waiting_note_change();
+    }
     return true;
 }
 
-/* Combines `count` operands of `length` items in place, and returns the one that then holds the result. */
-static char *combine(const reduction *how, char *gathered, int length, const uint32_t *ranks, uint32_t first,
-                     uint32_t count)
+static bool have_all_agreed(reduction *how)
 {
-    if (count == 1)
-        return gathered + (MPI_Aint)ranks[first] * length * how->extent;
-    uint32_t left =
-        riffle_policy_is_random(how->shape.policy)
-            ? 1 + (uint32_t)(riffle_mix(how->shape.seed, (uint64_t)first << 32 | count) % (count - 1))
-            : (count + 1) / 2;
-    char *earlier = combine(how, gathered, length, ranks, first, left),
-         *later = combine(how, gathered, length, ranks, first + left, count - left);
-    PMPI_Reduce_local(earlier, later, length, how->type, how->op);
-    return later;
+    int has_ended = 1;
+    if (how->agreeing != MPI_REQUEST_NULL)
+        PMPI_Test(&how->agreeing, &has_ended, MPI_STATUS_IGNORE);
+    return has_ended && channel_is_open(how->members);
 }
 
-/* Gives `root`, or every rank, the result over as many of the first ranks as it names in `operands`. */
-static int gather_and_combine(const reduction *how, char *to, const char *from, int count, int root,
-                              uint32_t operands)
+static void advance(operation *self)
 {
-    MPI_Aint fitting = PIECE_BYTES / how->extent / how->ranks + 1;
-    int piece = fitting < count ? (int)fitting : count, status = MPI_SUCCESS;
-    bool gathers = root == EVERY_RANK || root == how->rank;
-    char *memory = malloc(gathers ? (size_t)(how->extent * piece * how->ranks + how->true_extent) : 1);
-    uint32_t *ranks = calloc((size_t)operands + 1, sizeof *ranks);
-    if (!memory || !ranks) {
-        free(memory);
-        free(ranks);
-        return PMPI_Abort(how->comm, MPI_ERR_NO_MEM);
+    reduction *how = self->details;
+    if (how->members->serving != how->ticket || !have_all_agreed(how))
+        return;
+    bool has_ended = true;
+    for (lane *work = how->lanes; work < how->lanes + CHANNEL_LANES; work++)
+        has_ended &= advance_lane(work, self);
+    if (!has_ended)
+        return;
+    how->members->serving++;
+    operation_end(self, MPI_SUCCESS);
+}
+
+/* Ranks may have come from different lines, of which blame holds some, and they need one tree. */
+static void agree(operation *self)
+{
+    reduction *how = self->details;
+    channel_open(how->members, self->call.comm);
+    if (services->selection())
+        PMPI_Iallreduce(&how->is_amplified, &how->is_amplified_anywhere, 1, MPI_INT, MPI_MAX, self->call.comm,
+                        &how->agreeing);
+}
+
+static region output_of(const operation *self)
+{
+    const reduction *how = self->details;
+    const mpi_call *call = &self->call;
+    int rank = how->members->rank;
+    bool has_none = call->row->role == RIFFLE_MPI_REDUCE ? rank != call->root
+                                                         : call->row->role == RIFFLE_MPI_EXSCAN && rank == 0;
+    return (region){call->to.address, has_none ? 0 : (item_count)part_length(how, rank), call->from.type};
+}
+
+static void launch(operation *self)
+{
+    reduction *how = self->details;
+    const mpi_call *call = &self->call;
+    bool is_in_place = call->from.address == MPI_IN_PLACE, blocks = call->row->form == RIFFLE_MPI_BLOCKING;
+    if (call->row->form != RIFFLE_MPI_PERSISTENT)
+        agree(self);
+    how->input =
+        (region){is_in_place ? call->to.address : call->from.address, (item_count)how->total, call->from.type};
+    how->output = output_of(self);
+    /* In place, these would write a result over an operand that they still need. */
+    if (!blocks || (is_in_place && (how->shares || is_scan(call)))) {
+        how->input_copy = scratch_make(how->input.count, how->input.type);
+        region_copy(how->input_copy.items, how->input);
+        how->input = how->input_copy.items;
     }
-    riffle_shuffle_fill(ranks, how->order, operands);
-    char *gathered = memory - how->true_start;
-    for (int64_t done = 0; done < count && status == MPI_SUCCESS; done += piece) {
-        int length = count - done < piece ? (int)(count - done) : piece;
-        const char *own = from + done * how->extent;
-        status = root == EVERY_RANK
-                     ? PMPI_Allgather(own, length, how->type, gathered, length, how->type, how->comm)
-                     : PMPI_Gather(own, length, how->type, gathered, length, how->type, root, how->comm);
-        if (!gathers || operands == 0 || status != MPI_SUCCESS)
-            continue;
-        uint32_t before = services->begin_rounding(how->treatment, (uint64_t)done);
-        const char *result = combine(how, gathered, length, ranks, 0, operands);
-        services->end_rounding(before);
-        /* A copy that knows derived types and device memory, and that no receive can match. */
-        status = PMPI_Gather(result, length, how->type, to + done * how->extent, length, how->type, 0,
-                             MPI_COMM_SELF);
+    if (!blocks) {
+        how->output_copy = scratch_make(how->output.count, how->output.type);
+        how->output = how->output_copy.items;
     }
-    free(ranks);
-    free(memory);
-    return status;
-}
-
-static const char *input_of(const void *from, const void *to)
-{
-    return from == MPI_IN_PLACE ? to : from;
-}
-
-int backend_Reduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm)
-{
-    reduction how;
-    if (!plan(&how, count, type, op, comm) || root < 0 || root >= how.ranks)
-        return REAL(Reduce)(from, to, count, type, op, root, comm);
-    return gather_and_combine(&how, to, input_of(from, to), count, root, (uint32_t)how.ranks);
-}
-
-int backend_Allreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
-{
-    reduction how;
-    if (!plan(&how, count, type, op, comm))
-        return REAL(Allreduce)(from, to, count, type, op, comm);
-    int status = gather_and_combine(&how, to, input_of(from, to), count, 0, (uint32_t)how.ranks);
-    return status != MPI_SUCCESS ? status : PMPI_Bcast(to, count, type, 0, comm);
-}
-
-/* In place, a result overwrites only parts that have been gathered. `counts` is NULL where each is `each`. */
-static int scatter(const reduction *how, char *to, const char *from, const int *counts, int each)
-{
-    int status = MPI_SUCCESS;
-    for (int root = 0; root < how->ranks && status == MPI_SUCCESS; root++) {
-        int count = counts ? counts[root] : each;
-        status = gather_and_combine(how, to, from, count, root, (uint32_t)how->ranks);
-        from += count * how->extent;
+    for (uint32_t i = 0; i < CHANNEL_LANES; i++) {
+        how->lanes[i].current = (piece){0};
+        skip_pieces(how, &how->lanes[i].current, i);
     }
-    return status;
+    how->ticket = how->members->tickets++;
+    operation_set_state(self, OPERATION_WITH_RIFFLE);
 }
 
-int backend_Reduce_scatter(const void *from, void *to, const int counts[], MPI_Datatype type, MPI_Op op,
-                           MPI_Comm comm)
+static void deliver(operation *self)
 {
-    reduction how;
-    int ranks = 0;
+    reduction *how = self->details;
+    poison_lift(&self->poisoned, output_of(self), how->output_copy.items, false);
+    scratch_free(&how->input_copy);
+    scratch_free(&how->output_copy);
+}
+
+static void release(operation *self)
+{
+    reduction *how = self->details;
+    /* A persistent one may never have started. */
+    while (!have_all_agreed(how))
+        waiting_pause((wait_reason){0});
+    for (lane *work = how->lanes; work < how->lanes + CHANNEL_LANES; work++) {
+        free(work->steps.items);
+        scratch_free(&work->own);
+        scratch_free(&work->other);
+    }
+    channel_release(how->members);
+    free(how->shares);
+}
+
+static const operation_kind reduction_kind = {launch, advance, deliver, release, false};
+
+static int64_t count_items(const mpi_call *call, int ranks)
+{
     int64_t total = 0;
-    if (comm != MPI_COMM_NULL && counts)
-        PMPI_Comm_size(comm, &ranks);
-    for (int rank = 0; rank < ranks; rank++)
-        total += counts[rank];
-    return plan(&how, total, type, op, comm) ? scatter(&how, to, input_of(from, to), counts, 0)
-                                             : REAL(Reduce_scatter)(from, to, counts, type, op, comm);
+    for (int rank = 0; rank < (call->row->role == RIFFLE_MPI_REDUCE_SCATTER ? ranks : 1); rank++)
+        total += collectives_share(call, rank);
+    return total;
 }
 
-int backend_Reduce_scatter_block(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
-                                 MPI_Comm comm)
+static reduction *plan(const mpi_call *call, channel *members)
 {
-    reduction how;
-    return plan(&how, count, type, op, comm) ? scatter(&how, to, input_of(from, to), NULL, count)
-                                             : REAL(Reduce_scatter_block)(from, to, count, type, op, comm);
+    reduction *how = backend_allocate(sizeof *how);
+    int commutes = 0;
+    PMPI_Op_commutative(call->op, &commutes);
+    how->commutes = commutes;
+    how->members = members;
+    how->total = count_items(call, members->ranks);
+    how->key =
+        riffle_mix(services->token()->seed, (uint64_t)(call_has(call, 'k') ? how->total : call->from.count));
+    int64_t fitting = PIECE_BYTES / (region_size((region){NULL, 1, call->from.type}) ?: 1) ?: 1;
+    how->piece_length = fitting < how->total ? fitting : how->total;
+    if (call->row->role == RIFFLE_MPI_REDUCE_SCATTER) {
+        how->shares = backend_allocate((size_t)members->ranks * sizeof *how->shares);
+        for (int rank = 0; rank < members->ranks; rank++)
+            how->shares[rank] = collectives_share(call, rank);
+    }
+    /* An r1 token gives each rank of a scan a tree of its own. */
+    how->parts = how->shares || (is_scan(call) && services->token()->is_r1) ? members->ranks : 1;
+    how->treatment = services->meet(RIFFLE_SITE_REDUCTION);
+    how->is_amplified = how->is_amplified_anywhere = how->treatment == RIFFLE_AMPLIFY;
+    how->agreeing = MPI_REQUEST_NULL;
+    return how;
 }
 
-int backend_Scan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+/* Where the order matters, the library's blocking form must stay, as its nonblocking one has other trees. */
+static int leave_to_library(mpi_call *call)
 {
-    reduction how;
-    return plan(&how, count, type, op, comm)
-               ? gather_and_combine(&how, to, input_of(from, to), count, EVERY_RANK, (uint32_t)how.rank + 1)
-               : REAL(Scan)(from, to, count, type, op, comm);
+    return call->row->form == RIFFLE_MPI_BLOCKING ? meetings_handle(call) : collectives_handle(call);
 }
 
-int backend_Exscan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+/* All ranks decide alike. Errors are left to the library. */
+int reductions_handle(mpi_call *call)
 {
-    reduction how;
-    return plan(&how, count, type, op, comm)
-               ? gather_and_combine(&how, to, input_of(from, to), count, EVERY_RANK, (uint32_t)how.rank)
-               : REAL(Exscan)(from, to, count, type, op, comm);
+    channel *members = channel_of(call->comm);
+    if (!types_may_round(call->from.type, call->op))
+        return collectives_handle(call);
+    if (members->is_between_groups || members->has_other_worlds) {
+        services->leave_open("the order in which two groups, or ranks of two launches, combine values in",
+                             call->row->name, "reduce within one group of one launch");
+        return leave_to_library(call);
+    }
+    int64_t total = count_items(call, members->ranks);
+    if (members->ranks < 2 || total <= 0 || call->root < 0 || call->root >= members->ranks)
+        return collectives_handle(call);
+    if (total != (item_count)total)
+        services->leave_open("the order of more items than an int can count in", call->row->name,
+                             "reduce them in parts");
+    if (total != (item_count)total ||
+        (services->token()->is_r1 && (call->row->form != RIFFLE_MPI_BLOCKING || call->row->has_large_counts)))
+        return leave_to_library(call);
+    collectives_synchronise(call);
+    /* Persistent ones may start in any order. */
+    bool is_persistent = call->row->form == RIFFLE_MPI_PERSISTENT;
+    members->users += !is_persistent;
+    operation *self = operation_make(&reduction_kind, call);
+    self->details = plan(call, is_persistent ? channel_make(call->comm) : members);
+    collectives_find_buffers(self);
+    if (is_persistent) {
+        operations_launch_before(call);
+        agree(self);
+    }
+    return operation_submit(self);
 }

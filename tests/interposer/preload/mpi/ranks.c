@@ -117,7 +117,6 @@ static void any_source(const char *how)
     int next[8] = {0}, message;
     for (int i = 0; rank > 0 && i < MESSAGES; i++)
         MPI_Send(&i, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
-    MPI_Barrier(MPI_COMM_WORLD);
     for (int i = 0; rank == 0 && i < MESSAGES * (ranks - 1); i++) {
         int source = receive_one(&message, how);
         require(message == next[source]++, "a message overtook another");

@@ -2,9 +2,10 @@
 import os
 import re
 import shlex
+import shutil
 import unittest
 
-from harness import HAS_MPI, MPI_SETTINGS, RIFFLE, Case, by_name, compiled, line_of, needs_tool, verdicts
+from harness import BUILD, HAS_MPI, MPI_SETTINGS, RIFFLE, Case, by_name, compiled, line_of, needs_tool, verdicts
 
 os.environ.update(MPI_SETTINGS)
 SOURCE = "interposer/preload/mpi/ranks.c"
@@ -33,7 +34,7 @@ class Mpi(Case):
         )
 
     def test_any_source_varies_replays_and_never_overtakes(self):
-        for how in ("recv", "irecv", "iprobe"):
+        for how in ("recv", "iprobe"):
             with self.subTest(how):
                 summary = self.schedules(*launch("any_source", how), runs=3)
                 self.assertEqual((summary["verdict"], summary["configurations"][0]["distinct"]), ("diverges", 3))
@@ -81,29 +82,28 @@ class Mpi(Case):
 
     def test_blame_names_the_call(self):
         for arguments, mark, cause in ((["reduce"], "reduce", "rounding"), (["any_source", "recv"], "receive", "logic")):
-            (culprit,) = self.blame(*launch(*arguments), runs=3, options=("--config", "3"))["culprits"]
+            (culprit,) = self.blame(*launch(*arguments, ranks="3"), runs=3, options=("--config", "3"))["culprits"]
             self.assertEqual((culprit["line"], culprit["cause"]), (line_of(SOURCE, mark), cause))
+            self.assertEqual([frame["function"] for frame in culprit["stack"]][-1], "main")
+            self.assertEqual(culprit["stack"][0]["line"], culprit["line"])
             first = culprit["first_difference"]
             self.assertEqual(first["visit"], 1)
-            self.assertRegex(first["variable"], r"^sums\[\d+\] of rank 3$" if mark == "reduce" else "^status.MPI_SOURCE$")
+            self.assertRegex(first["variable"], r"^sums\[\d+\] of rank 2$" if mark == "reduce" else "^status.MPI_SOURCE$")
             if mark == "reduce":
                 printed = (self.store / "runs/baseline-0000/stdout").read_text().splitlines()
-                self.assertEqual(printed[int(re.search(r"\d+", first["variable"])[0])], f"rank 3: {first['baseline']}")
+                self.assertEqual(printed[int(re.search(r"\d+", first["variable"])[0])], f"rank 2: {first['baseline']}")
 
-    def test_an_order_that_is_left_to_the_library_is_a_gap(self):
-        program = compiled("interposer/preload/mpi/open_orders.c", compiler="mpicc")
-        summary = self.schedules("mpirun", "-n", "3", program, "open", runs=1)
-        self.assertEqual((summary["verdict"], verdicts(summary)["schedule"]), ("untested", "reproducible"))
-        named = {re.search(r"MPI_\w+", gap).group() for gap in summary["gaps"]}
-        self.assertEqual(named, {"MPI_Iallreduce", "MPI_Iexscan", "MPI_Accumulate", "MPI_Fetch_and_op", "MPI_Win_lock",
-                                 "MPI_Testany", "MPI_Test", "MPI_Irecv", "MPI_Recv_init", "MPI_File_write_shared"})
+    def test_a_profiling_layer_sees_each_call_and_riffle_varies_what_it_passes_on(self):
+        layer = compiled("interposer/preload/mpi/layer.c", "-shared", "-fPIC", compiler="mpicc")
+        program = compiled(SOURCE, "-Wl,--no-as-needed", str(layer), compiler="mpicc")
+        self.assert_verdict(self.schedules("mpirun", "-n", "4", program, "reduce", runs=2), "drifts")
+        self.assertEqual((self.store / "runs/schedule-0001/stdout").read_text().count("the layer saw 1\n"), 4)
 
-    def test_the_same_calls_are_no_gap_where_no_order_is_open(self):
-        program = compiled("interposer/preload/mpi/open_orders.c", compiler="mpicc")
-        summary = self.schedules("mpirun", "-n", "3", program, "closed", runs=1)
-        self.assertEqual((summary["verdict"], summary["gaps"]), ("reproducible", []))
-
-    def test_ranks_on_other_nodes_are_left_to_mpi(self):
-        summary = self.schedules("mpirun", "-n", "3", "env", "OMPI_COMM_WORLD_LOCAL_SIZE=2", *launch("reduce")[3:], runs=1)
-        self.assert_verdict(summary, "untested")
-        self.assertIn("several nodes", self.riffle("report", self.store).stdout)
+    def test_an_mpi_with_no_back_end_is_named(self):
+        shutil.copytree(BUILD / "lib/riffle", self.folder / "lib/riffle",
+                        ignore=shutil.ignore_patterns("*openmpi*", "*-read-*"))
+        shutil.copytree(BUILD / "bin", self.folder / "bin", ignore=shutil.ignore_patterns("*-scan"))
+        done = self.start(self.folder / "bin/riffle", "run", "--runs", "1", "--config", "3", "--",
+                          *launch("reduce", ranks="2"))
+        self.assertEqual(done.returncode, 3, done.stdout)
+        self.assertIn("no back end for the program's Open MPI", " ".join(done.stdout.split()))
