@@ -25,7 +25,7 @@ def whole(top: int, *shape: int) -> Any:
 ROWS, LONG, SQUARE, FLAT = real(4096, 64), real(1 << 21), real(512, 512), real(64, 16384)
 IMAGES, VOLUMES, SIGNALS, HEADS = real(8, 16, 64, 64), real(2, 4, 24, 24, 24), real(8, 16, 512), real(4, 4, 1024, 64)
 BINS, PLACES, SPOTS = whole(50, 4096), whole(50, 4096, 64), whole(100, 1 << 21)
-FILTERS, GRID, LABELS = real(32, 16, 3, 3), real(8, 64, 64, 2).tanh(), whole(16, 8, 64, 64)
+FILTERS, GRID, LABELS = real(32, 16, 3, 3), real(8, 64, 64, 2).tanh(), whole(16, 128, 16, 16)
 TARGET, DEFINITE = torch.zeros(50, 64).cuda(), (lambda a: a @ a.T + torch.eye(512))(torch.randn(512, 512).round()).cuda()
 
 OPERATIONS: dict[str, tuple[Any, Callable[[Any], Any]]] = {
@@ -61,7 +61,7 @@ OPERATIONS: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "grid_sample": (IMAGES, lambda x: F.grid_sample(x, GRID, align_corners=False)),
     "ReflectionPad2d": (IMAGES, lambda x: F.pad(x, (30,) * 4, mode="reflect")),
     "ReplicationPad2d": (IMAGES, lambda x: F.pad(x, (30,) * 4, mode="replicate")),
-    "NLLLoss": (IMAGES, lambda x: F.nll_loss(x, LABELS, reduction="sum")),
+    "NLLLoss": (IMAGES, lambda x: F.nll_loss(x.view(128, 16, 16, 16), LABELS, reduction="sum")),
     "CrossEntropyLoss": (ROWS, lambda x: F.cross_entropy(x, BINS)),
     "Embedding": (TARGET, lambda x: F.embedding(BINS, x)),
     "index_add": (ROWS, lambda x: TARGET.index_add(0, BINS, x)),
