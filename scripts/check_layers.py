@@ -39,7 +39,7 @@ LAYERS = {
     "interposer/preload/threads": "interposer/preload/clock",
     "interposer/preload/gpu": "interposer/preload/base",
     "interposer/preload/inspection": "interposer/preload/memory interposer/preload/threads",
-    "interposer/preload/openmp": "interposer/preload/inspection",
+    "interposer/preload/openmp": "interposer/preload/inspection interposer/preload/cores",
     "interposer/preload/openmp/gcc": "interposer/preload/openmp",
     "interposer/preload/openmp/llvm": "interposer/preload/openmp",
     "interposer/preload/mpi": "interposer/preload/inspection",

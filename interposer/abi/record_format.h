@@ -101,8 +101,9 @@ typedef enum {
     RIFFLE_SAW_COUNTER = 1 << 19,          /* a reading of the cycle counter, where that is held */
     RIFFLE_SAW_THREADS = 1 << 20,          /* that the program started itself, and riffle scheduled */
     RIFFLE_SAW_CORE_QUERY = 1 << 21,
-    RIFFLE_SAW_RANDOM = 1 << 22,     /* a draw from the random source, where that is held */
-    RIFFLE_SAW_THREAD_WORK = 1 << 23 /* see interposer/preload/threads/idle_pools.h */
+    RIFFLE_SAW_RANDOM = 1 << 22,      /* a draw from the random source, where that is held */
+    RIFFLE_SAW_THREAD_WORK = 1 << 23, /* see interposer/preload/threads/idle_pools.h */
+    RIFFLE_SAW_LONE_TASK = 1 << 24    /* a task that a team of one may defer */
 } riffle_saw;
 
 typedef enum {

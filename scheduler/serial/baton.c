@@ -93,8 +93,12 @@ void riffle_baton_start_thread(pthread_t *handle, void *(*run)(void *), void *ar
     pthread_attr_init(&attributes);
     if (stack_size)
         pthread_attr_setstacksize(&attributes, stack_size);
+    /* A race detector sleeps until the thread has started, and no other may run while a team is half formed. */
+    riffle_self->sampling.is_in_call = true;
+    riffle_watchdog_await_sample(riffle_self);
     if (pthread_create(handle, &attributes, run, argument) != 0)
         riffle_settings.on_exhaustion("the system would not start another thread");
+    riffle_self->sampling.is_in_call = false;
     pthread_attr_destroy(&attributes);
 }
 

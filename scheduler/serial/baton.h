@@ -125,7 +125,6 @@ typedef enum {
 } riffle_thread_state;
 
 typedef struct riffle_baton riffle_baton;
-typedef struct riffle_fork_job riffle_fork_job;
 
 typedef struct {
     riffle_runner runner;
@@ -134,6 +133,8 @@ typedef struct {
     riffle_thread **order; /* by place in the phase */
     uint32_t *places;      /* scratch for drawing that order */
     uint32_t from;         /* the place at which the search for its next thread starts */
+    uint64_t offers;       /* by all its threads, in all phases */
+    uint64_t polls;        /* likewise */
     riffle_thread *next;   /* the leader of the group that joined after it */
 } riffle_group;
 
@@ -157,7 +158,8 @@ struct riffle_thread {
     riffle_fork_job *job; /* a thread of the pool serves it until all its members have returned */
     uint32_t member;
     bool is_in_team, must_end;
-    const char *stack_top; /* of the frames that a spin may change */
+    uint64_t held_until_offer, held_until_poll; /* in its group's counts: see riffle_core_hold_back */
+    const char *stack_top;                      /* of the frames that a spin may change */
 
     riffle_pin pin;
     riffle_sampling sampling;

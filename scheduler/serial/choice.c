@@ -26,16 +26,26 @@ static uint32_t find_highest(const riffle_group *group)
     return best;
 }
 
+static bool is_held_back(const riffle_thread *thread, const riffle_group *group)
+{
+    return group->offers < thread->held_until_offer && group->polls < thread->held_until_poll;
+}
+
 /* Goes round once. The phase's count where no thread of the group can run. */
 static uint32_t find_place(const riffle_group *group)
 {
     if (group->members.ranking)
         return find_highest(group);
-    uint32_t count = group->phase.count;
-    for (uint32_t i = 0, place = group->from % count; i < count; i++, place = place + 1 < count ? place + 1 : 0)
-        if (can_run(group->order[place]))
+    uint32_t count = group->phase.count, first_held = count;
+    for (uint32_t i = 0, place = group->from % count; i < count;
+         i++, place = place + 1 < count ? place + 1 : 0) {
+        if (!can_run(group->order[place]))
+            continue;
+        if (!is_held_back(group->order[place], group))
             return place;
-    return count;
+        first_held = first_held < count ? first_held : place;
+    }
+    return first_held;
 }
 
 riffle_thread *riffle_choose_group(riffle_baton *baton, riffle_thread *running)
@@ -85,6 +95,7 @@ riffle_thread *riffle_choose_or_look(riffle_baton *baton)
 void riffle_choose_put_last(riffle_thread *thread)
 {
     riffle_group *group = &thread->leader->group;
+    group->polls++;
     group->from = riffle_phase_next_in_order(&group->phase);
     if (group->members.ranking)
         riffle_lineup_yield(&group->members, &thread->as_member);

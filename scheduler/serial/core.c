@@ -221,6 +221,7 @@ void riffle_core_unpin(void)
 static uint32_t offer_in_team(riffle_thread *self, const void *code)
 {
     riffle_group *group = &self->leader->group;
+    group->offers++;
     if (!group->members.ranking)
         return riffle_phase_offer(&group->phase);
     return riffle_lineup_step(&group->members, &self->as_member, code, false) ? 0 : RIFFLE_KEEPS_TURN;
@@ -248,6 +249,21 @@ static void make_step(riffle_thread *self, const void *code, bool is_held)
 void riffle_core_offer(void)
 {
     make_step(riffle_self, __builtin_return_address(0), riffle_self->leader->group.runner.is_held);
+}
+
+void riffle_core_hold_back(void)
+{
+    riffle_thread *self = riffle_self;
+    riffle_group *group = &self->leader->group;
+    if (!self->is_in_team || group->members.ranking)
+        return;
+    /* The others may be polling through offers alone. */
+    self->held_until_offer =
+        group->offers + RIFFLE_LONGEST_TURN + (uint64_t)RIFFLE_SHORT_TURNS_PER_THREAD * group->phase.count;
+    self->held_until_poll = group->polls + group->phase.count;
+    group->from = group->phase.strategy->at_stop(&group->phase);
+    riffle_core_switch_to(riffle_choose(self->baton, self->leader));
+    self->held_until_offer = 0;
 }
 
 void riffle_core_step_as(const void *code, bool is_held)

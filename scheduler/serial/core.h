@@ -191,11 +191,30 @@ uint32_t riffle_core_renew_lineup(void);
 void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argument, riffle_shuffle shuffle,
                       uint32_t size, size_t (*stack_size)(void));
 
+/* The same in two halves, between which the caller does the work of member 0. */
+typedef struct {
+    void (*body)(void *argument, uint32_t member);
+    void *argument;
+
+    /* The core's own, and 0 at first. */
+    _Atomic uint32_t all_returned;
+    uint32_t running;
+    bool was_in_team;
+} riffle_fork_job;
+
+void riffle_core_begin_fork(riffle_fork_job *job, riffle_shuffle shuffle, uint32_t size,
+                            size_t (*stack_size)(void));
+void riffle_core_end_fork(riffle_fork_job *job);
+
 /* Draws a new order for the caller's teams, and passes the baton to the first thread that can run. */
 void riffle_core_reorder(riffle_shuffle shuffle);
 
 /* A place where another thread may go first. */
 void riffle_core_offer(void);
+
+/* The other threads of the caller's teams go first, until none of them can run, each could have polled once, or
+ * they have made many steps. Does nothing under a chosen strategy, whose own rule it would break. */
+void riffle_core_hold_back(void);
 
 /* The caller is polling, so another thread goes first if any can. */
 void riffle_core_yield(void);

@@ -4,13 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct riffle_fork_job {
-    void (*body)(void *argument, uint32_t member);
-    void *argument;
-    _Atomic uint32_t all_returned;
-    uint32_t running;
-};
-
 static void *serve(void *thread)
 {
     riffle_thread *self = riffle_self = thread;
@@ -112,6 +105,31 @@ static void recruit(riffle_thread *leader, riffle_fork_job *job, size_t (*stack_
     leader->baton->live_count += job->running;
 }
 
+void riffle_core_begin_fork(riffle_fork_job *job, riffle_shuffle shuffle, uint32_t size,
+                            size_t (*stack_size)(void))
+{
+    riffle_thread *self = riffle_self;
+    job->was_in_team = self->is_in_team;
+    job->running = size - 1;
+    job->all_returned = size == 1;
+    if (size == 1)
+        return;
+    riffle_watchdog_start(self->baton);
+    recruit(self->leader, job, stack_size);
+    self->is_in_team = true;
+    riffle_core_reorder(shuffle);
+}
+
+void riffle_core_end_fork(riffle_fork_job *job)
+{
+    riffle_thread *self = riffle_self;
+    riffle_core_wait(&job->all_returned, 1, "at the end of a parallel region");
+    for (riffle_thread *helper = self->leader; helper; helper = helper->next_in_group)
+        if (helper->job == job)
+            helper->job = NULL;
+    self->is_in_team = job->was_in_team;
+}
+
 void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argument, riffle_shuffle shuffle,
                       uint32_t size, size_t (*stack_size)(void))
 {
@@ -120,22 +138,12 @@ void riffle_core_fork(void (*body)(void *argument, uint32_t member), void *argum
         return;
     }
     riffle_thread *self = riffle_self;
-    riffle_watchdog_start(self->baton);
-    riffle_fork_job job = {.body = body, .argument = argument, .running = size - 1};
-    recruit(self->leader, &job, stack_size);
-    bool was_in_team = self->is_in_team;
+    riffle_fork_job job = {.body = body, .argument = argument};
     const char *stack_top = self->stack_top;
-    self->is_in_team = true;
-    if (!was_in_team)
+    if (!self->is_in_team)
         self->stack_top = __builtin_frame_address(0);
-
-    riffle_core_reorder(shuffle);
+    riffle_core_begin_fork(&job, shuffle, size, stack_size);
     body(argument, 0);
-    riffle_core_wait(&job.all_returned, 1, "at the end of a parallel region");
-
-    for (riffle_thread *helper = self->leader; helper; helper = helper->next_in_group)
-        if (helper->job == &job)
-            helper->job = NULL;
-    self->is_in_team = was_in_team;
+    riffle_core_end_fork(&job);
     self->stack_top = stack_top;
 }

@@ -13,7 +13,7 @@
 #define BLANKS "[[:space:]]*"
 #define FORTRAN_DIRECTIVE "^" BLANKS "[!c*]\\$omp"
 #define DIRECTIVE "(^" BLANKS "#" BLANKS "pragma +omp|" FORTRAN_DIRECTIVE ")"
-#define SHARED_LOOP DIRECTIVE BLANKS "(parallel" BLANKS ")?(for|do|loop)\\b"
+#define SHARED_LOOP DIRECTIVE BLANKS "((target|teams|parallel)" BLANKS ")*(for|do|loop|distribute)\\b"
 
 /* With its continuation lines, and in lower case. */
 typedef struct {

@@ -170,14 +170,6 @@ static void prints_from_tasks(void)
     }
 }
 
-static void uses_a_device(void)
-{
-    int done = 0;
-#pragma omp target map(done)
-    done = 1;
-    printf("%d\n", done);
-}
-
 int main(int count, char **arguments)
 {
     RUN_IF_NAMED(drift);
@@ -196,6 +188,5 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(killed_once);
     RUN_IF_NAMED(naps);
     RUN_IF_NAMED(prints_from_tasks);
-    RUN_IF_NAMED(uses_a_device);
     return 8;
 }

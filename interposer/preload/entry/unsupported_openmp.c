@@ -23,11 +23,9 @@ static _Atomic uint32_t stubs_used;
 /* Each row is a feature, and then the parts of a name that point to it. */
 static const char *feature_of(const char *name)
 {
-    static const char *const features[][8] = {
-        {"devices and teams", "target", "teams", "device", "offload", "interop", "_dist_"},
-        {"this use of tasks", "task", "_event"},
-        {"this use of allocators", "alloc"},
-        {"affinity", "affinity", "place"}};
+    static const char *const features[][8] = {{"devices", "target", "device", "offload", "interop"},
+                                              {"this use of tasks", "task", "_event"},
+                                              {"this use of allocators", "alloc"}};
     for (size_t i = 0; i < sizeof features / sizeof *features; i++)
         for (const char *const *part = features[i] + 1; *part; part++)
             if (strstr(name, *part))
@@ -62,13 +60,19 @@ static void *stub_for(const char *name)
     return riffle_stubs[stub];
 }
 
-/* These work the same whoever makes the teams. */
+/* These work the same whoever makes the teams. LLVM's other atomics take a lock that knows only its own
+ * threads. */
 static bool needs_no_team(const char *name)
 {
-    static const char *const patterns[] = {"__kmpc_atomic_*", "GOMP_PLUGIN_*",          "kmp*alloc*",
-                                           "kmp*_free*",      "kmp*_blocktime*",        "kmp*_warnings*",
-                                           "kmp*_affinity*",  "kmp*_disp_num_buffers*", "kmp*_library",
-                                           "kmp*_library_",   "kmp_set_library_t*"};
+    static const char *const patterns[] = {"__kmpc_atomic_fixed*", "__kmpc_atomic_float[48]_*",
+                                           "__kmpc_atomic_*_cas*", "GOMP_PLUGIN_*",
+                                           "kmp*alloc*",           "kmp*_free*",
+                                           "kmp*_blocktime*",      "kmp*_warnings*",
+                                           "kmp*_affinity*",       "kmp*_disp_num_buffers*",
+                                           "kmp*_library",         "kmp*_library_",
+                                           "kmp_set_library_t*",   "GOMP_error",
+                                           "GOMP_warning",         "__kmpc_error",
+                                           "omp_display_env*",     "GOMP_offload_*"};
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;

@@ -37,10 +37,8 @@ static known_body look_up(riffle_region_body *body)
     return *known;
 }
 
-riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
+riffle_region riffle_region_visit(riffle_region_body *body, const void *caller)
 {
-    if (riffle_heap_watcher)
-        riffle_heap_watcher->region_begin();
     known_body known = look_up(body);
     uint64_t visit = riffle_sites_visit(known.id);
     riffle_region region = {
@@ -49,9 +47,17 @@ riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
     region.treatment = riffle_selection_treatment(region.site);
     if (region.treatment == RIFFLE_AMPLIFY)
         region.policy = riffle_run_policy(RIFFLE_SOURCE_SCHEDULE);
+    return region;
+}
+
+riffle_region riffle_region_begin(riffle_region_body *body, const void *caller)
+{
+    if (riffle_heap_watcher)
+        riffle_heap_watcher->region_begin();
+    riffle_region region = riffle_region_visit(body, caller);
     riffle_record_saw(RIFFLE_SAW_REGION);
     static riffle_run_counter traced;
-    if (visit == 0 && riffle_run_count(&traced) < RIFFLE_TRACED_SITES) {
+    if (region.visit == 0 && riffle_run_count(&traced) < RIFFLE_TRACED_SITES) {
         region.threads = riffle_arrivals_open();
         region.chunks = riffle_arrivals_open();
     }

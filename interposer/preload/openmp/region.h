@@ -21,6 +21,8 @@ typedef struct {
 
 /* `caller` may be NULL where the body is named after the function that it came from. */
 riffle_region riffle_region_begin(riffle_region_body *body, const void *caller);
+/* Only the stream and the treatment, for code that is a site but starts no threads. It needs no end. */
+riffle_region riffle_region_visit(riffle_region_body *body, const void *caller);
 void riffle_region_end(riffle_region *region);
 
 /* region_sites.c. Under a selection: returns the site of this visit, which it records when it first meets it.

@@ -18,7 +18,7 @@ enum { LLVMS_LARGEST_DEFAULT_STACK = 64 << 20 };
 static _Atomic size_t chosen_stack_size;
 
 /* Since OpenMP 5.2, a name that ends in _ALL sets the host's value too. */
-static const char *value_of(const char *variable)
+const char *riffle_settings_text(const char *variable)
 {
     char for_all[64];
     snprintf(for_all, sizeof for_all, "%s_ALL", variable);
@@ -26,8 +26,7 @@ static const char *value_of(const char *variable)
     return text ? text : "";
 }
 
-/* OpenMP's values ignore case and surrounding blanks. */
-static bool skip_word(const char **text, const char *word)
+bool riffle_settings_skip(const char **text, const char *word)
 {
     *text += strspn(*text, " \t");
     if (strncasecmp(*text, word, strlen(word)) != 0)
@@ -40,11 +39,11 @@ static bool skip_word(const char **text, const char *word)
 static bool is_true(const char *variable)
 {
     static const char *const words[] = {"t", "on", "1", ".t", "y", "enabled"};
-    const char *text = value_of(variable);
+    const char *text = riffle_settings_text(variable);
     if (!riffle_runtimes_include_llvms())
-        return skip_word(&text, "true");
+        return riffle_settings_skip(&text, "true");
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (skip_word(&text, words[i]))
+        if (riffle_settings_skip(&text, words[i]))
             return true;
     return false;
 }
@@ -52,14 +51,14 @@ static bool is_true(const char *variable)
 /* A list has a value for each level, and so turns nesting on unless OMP_NESTED says otherwise. */
 static bool is_nested(void)
 {
-    return *value_of("OMP_NESTED")
-               ? is_true("OMP_NESTED")
-               : strchr(value_of("OMP_NUM_THREADS"), ',') || strchr(value_of("OMP_PROC_BIND"), ',');
+    return *riffle_settings_text("OMP_NESTED") ? is_true("OMP_NESTED")
+                                               : strchr(riffle_settings_text("OMP_NUM_THREADS"), ',') ||
+                                                     strchr(riffle_settings_text("OMP_PROC_BIND"), ',');
 }
 
-static uint32_t number_or(const char *variable, uint32_t fallback)
+uint32_t riffle_settings_number(const char *variable, uint32_t fallback)
 {
-    const char *text = value_of(variable);
+    const char *text = riffle_settings_text(variable);
     char *end;
     int64_t number = strtoll(text, &end, 10);
     return end == text || number < 0 || number > INT32_MAX ? fallback : (uint32_t)number;
@@ -68,27 +67,27 @@ static uint32_t number_or(const char *variable, uint32_t fallback)
 static riffle_loop_schedule read_schedule(void)
 {
     static const char *const kinds[] = {"", "static", "dynamic", "guided", "auto"};
-    const char *text = value_of("OMP_SCHEDULE");
+    const char *text = riffle_settings_text("OMP_SCHEDULE");
     /* libgomp's default. */
-    riffle_loop_schedule schedule = {RIFFLE_SCHEDULE_DYNAMIC, 0, skip_word(&text, "monotonic")};
-    skip_word(&text, "nonmonotonic");
-    skip_word(&text, ":");
+    riffle_loop_schedule schedule = {RIFFLE_SCHEDULE_DYNAMIC, 0, riffle_settings_skip(&text, "monotonic")};
+    riffle_settings_skip(&text, "nonmonotonic");
+    riffle_settings_skip(&text, ":");
     for (riffle_schedule_kind kind = RIFFLE_SCHEDULE_STATIC; kind <= RIFFLE_SCHEDULE_AUTO; kind++)
-        if (skip_word(&text, kinds[kind]))
+        if (riffle_settings_skip(&text, kinds[kind]))
             schedule.kind = kind;
-    if (skip_word(&text, ","))
+    if (riffle_settings_skip(&text, ","))
         schedule.chunk = strtoull(text, NULL, 10);
     return schedule;
 }
 
 static uint32_t read_thread_limit(bool is_llvms)
 {
-    uint32_t limit = number_or("OMP_THREAD_LIMIT", 0);
-    const char *mode = value_of("KMP_LIBRARY");
-    if (is_llvms && skip_word(&mode, "s"))
+    uint32_t limit = riffle_settings_number("OMP_THREAD_LIMIT", 0);
+    const char *mode = riffle_settings_text("KMP_LIBRARY");
+    if (is_llvms && riffle_settings_skip(&mode, "s"))
         return 1;
     if (is_llvms && !limit)
-        limit = number_or("KMP_DEVICE_THREAD_LIMIT", number_or("KMP_ALL_THREADS", 0));
+        limit = riffle_settings_number("KMP_DEVICE_THREAD_LIMIT", riffle_settings_number("KMP_ALL_THREADS", 0));
     return limit ? limit : INT32_MAX;
 }
 
@@ -99,15 +98,18 @@ riffle_omp_settings riffle_settings_from_environment(void)
     riffle_omp_settings settings = {
         .team_size = own_size,
         .is_list_own = own_size > 0,
-        .max_active_levels = number_or("OMP_MAX_ACTIVE_LEVELS", is_nested() ? RIFFLE_SUPPORTED_LEVELS : 1),
+        .max_active_levels =
+            riffle_settings_number("OMP_MAX_ACTIVE_LEVELS", is_nested() ? RIFFLE_SUPPORTED_LEVELS : 1),
         .thread_limit = read_thread_limit(is_llvms),
-        .max_task_priority = number_or("OMP_MAX_TASK_PRIORITY", 0),
+        .max_task_priority = riffle_settings_number("OMP_MAX_TASK_PRIORITY", 0),
         .is_dynamic = is_true("OMP_DYNAMIC"),
         .may_cancel = is_true("OMP_CANCELLATION"),
         .merges_in_order = is_llvms && is_true("KMP_DETERMINISTIC_REDUCTION"),
         .schedule = read_schedule(),
+        .league_size = 1,
+        .default_device = (int32_t)riffle_settings_number("OMP_DEFAULT_DEVICE", 0),
     };
-    const char *comma = strchr(value_of("OMP_NUM_THREADS"), ',');
+    const char *comma = strchr(riffle_settings_text("OMP_NUM_THREADS"), ',');
     for (size_t i = 0; comma && i < RIFFLE_LISTED_LEVELS; i++, comma = strchr(comma + 1, ','))
         settings.listed_sizes[i] = (uint32_t)strtoul(comma + 1, NULL, 10);
     return settings;
@@ -141,7 +143,7 @@ size_t riffle_settings_stack_size(void)
     bool is_llvms = riffle_runtimes_include_llvms();
     size_t largest = chosen_stack_size;
     for (size_t i = 0; i < (is_llvms ? 3 : 2); i++) {
-        size_t size = read_size(variables[i], value_of(variables[i]));
+        size_t size = read_size(variables[i], riffle_settings_text(variables[i]));
         largest = size > largest ? size : largest;
     }
     struct rlimit limit;
@@ -203,7 +205,7 @@ RIFFLE_EXPORT void kmp_set_defaults(const char *settings)
         memcpy(copy, setting, length < sizeof copy ? length : sizeof copy - 1);
         if (strstr(copy, "_STACKSIZE="))
             kmp_set_stacksize_s(read_size(copy, strchr(copy, '=') + 1));
-        else if (length > 0 && !changes_no_result(copy))
+        else if (strchr(copy, '=') && !changes_no_result(copy))
             riffle_record_stop(RIFFLE_CHUNK_UNTESTED,
                                "riffle does not support %s in kmp_set_defaults; set it in the environment",
                                copy);

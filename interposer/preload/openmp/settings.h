@@ -26,6 +26,11 @@ typedef struct {
     bool is_monotonic;
 } riffle_loop_schedule;
 
+/* A thread's place, and the run of places that its teams are spread over. All zeros at first: see places.h. */
+typedef struct {
+    uint32_t place, first, count;
+} riffle_placing;
+
 typedef struct {
     uint32_t team_size; /* 0 until the program chooses one: the token's applies */
     uint32_t
@@ -34,7 +39,18 @@ typedef struct {
     uint32_t max_active_levels, thread_limit, max_task_priority;
     bool is_dynamic, may_cancel, merges_in_order;
     riffle_loop_schedule schedule;
+    uint32_t number_in_league, league_size;
+    int32_t default_device;
+    uintptr_t allocator; /* 0 until the program chooses one: the environment's applies */
+    riffle_placing placing;
 } riffle_omp_settings;
+
+/* A variable's value, or "". */
+const char *riffle_settings_text(const char *variable);
+uint32_t riffle_settings_number(const char *variable, uint32_t fallback);
+
+/* Moves past the word if it comes next. OpenMP's values ignore case and surrounding blanks. */
+bool riffle_settings_skip(const char **text, const char *word);
 
 riffle_omp_settings riffle_settings_from_environment(void);
 

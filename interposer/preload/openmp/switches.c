@@ -248,6 +248,12 @@ static int32_t meet_atomic(const volatile void *address, int32_t order, riffle_a
 RIFFLE_EXPORT riffle_race_hooks riffle_races_board_1 = {
     .stop = stop, .atomic = meet_atomic, .fence = riffle_switches_fence, .hold = hold, .report = take_report};
 
+const void *riffle_switches_point(uint64_t key)
+{
+    static uint8_t points[1 << 16];
+    return &points[key % sizeof points];
+}
+
 void riffle_switches_fence(void)
 {
     thread.has_fenced = true;
@@ -264,7 +270,7 @@ void riffle_switches_forget_fences(void)
 
 static bool is_outermost(const riffle_team *team)
 {
-    return team->size > 1 && team->active_level == 1;
+    return team->size > 1 && team->depth == 1;
 }
 
 void riffle_switches_begin(riffle_team *team)

@@ -12,6 +12,16 @@ typedef struct riffle_loop_plan riffle_loop_plan;
 typedef struct riffle_worksharing riffle_worksharing;
 typedef struct riffle_task riffle_task;
 typedef struct riffle_task_group riffle_task_group;
+typedef struct riffle_league riffle_league;
+
+/* What a thread can win from the others of its team. */
+typedef enum {
+    RIFFLE_WIN_SINGLE,
+    RIFFLE_WIN_CHUNK,
+    RIFFLE_WIN_LOCK,
+    RIFFLE_WIN_TASK,
+    RIFFLE_WIN_KINDS
+} riffle_win;
 
 typedef struct {
     riffle_region_body *site; /* the compiler's own function, which names the region */
@@ -26,6 +36,11 @@ typedef struct {
     const riffle_member *parent; /* NULL outside every region */
     riffle_lane parents_lane;
     uint32_t size, level, active_level;
+    uint32_t depth; /* teams of several threads, with this one; a target or teams region does not reset it */
+    _Atomic uint32_t *helpers_in_use; /* by its contention group, which thread_limit bounds */
+    riffle_league *league;            /* of the initial team of a target or teams region */
+    uint32_t binding;                 /* its proc_bind clause, or 0 */
+    uint64_t wins[RIFFLE_WIN_KINDS];  /* since the last barrier */
     riffle_region region;
     uint64_t streams_used;
     uint32_t arrived;
@@ -38,6 +53,8 @@ typedef struct {
     riffle_task **ready_tasks;
     uint32_t ready_count, ready_capacity;
     uint64_t unfinished_tasks, task_draws;
+    riffle_task *detached_tasks; /* their bodies have ended, and they await their events */
+    bool has_exclusive_tasks;
     bool may_get_tasks; /* so members wait for each other at the end, and help */
     uint32_t members_ended;
     bool is_cancelled, is_worksharing_cancelled; /* the second lasts until the next barrier */
@@ -60,8 +77,8 @@ struct riffle_member {
     riffle_worksharing *doacross;
     riffle_task *task;        /* the one it is running; NULL until its implicit task first needs one */
     riffle_task_group *group; /* the innermost of that task */
-    uint32_t next_team_size;  /* clang announces num_threads ahead of the region */
-    const void *forks_from;   /* the code that starts its next region, where the compiler hides its name */
+    uint32_t next_team_size, next_binding; /* clang announces these clauses ahead of the region */
+    const void *forks_from; /* the code that starts its next region, where the compiler hides its name */
 };
 
 /* The calling thread's innermost member. Its own fields may be used without entering the core. */
@@ -69,6 +86,12 @@ riffle_member *riffle_member_self(void);
 
 /* The run's team size or, where some regions keep the baseline's, the larger of the two. */
 uint32_t riffle_team_largest_default(void);
+
+/* The one of those two that applies to this region. */
+uint32_t riffle_team_default_for(const riffle_region *region);
+
+/* What a thread starts with. */
+riffle_omp_settings riffle_team_initial_settings(void);
 
 /* What the code at `caller` is told of a team of that size. */
 uint32_t riffle_team_tell_size(uint32_t size, const char *routine, const void *caller);
@@ -86,11 +109,21 @@ void riffle_team_leave(riffle_member *const *self);
 /* The rest are called in the core. */
 void riffle_team_run(riffle_member *self, const riffle_parallel *parallel);
 
+/* The same in two halves, between which the caller runs the body of member 0 itself. */
+void riffle_team_begin(riffle_member *self, const riffle_parallel *parallel);
+void riffle_team_end(riffle_member *self);
+
+/* The same for threads that the program does not see as a team, since each begins an initial team of its own.
+ * It ends the region. */
+void riffle_team_run_unseen(riffle_member *self, const riffle_parallel *parallel, const riffle_region *region);
+
 /* True where it ended because the region was cancelled. */
 bool riffle_team_barrier(riffle_member *self);
 
-/* A region of one thread whose body the caller runs itself, between these two. */
+/* A region of one thread whose body the caller runs itself, between one of the first two and the third. An
+ * initial team is at level 0, and starts a contention group. */
 void riffle_team_begin_serial(riffle_member *self);
+void riffle_team_begin_initial(riffle_member *self, riffle_omp_settings settings, riffle_league *league);
 void riffle_team_end_serial(riffle_member *self);
 
 /* A new value for riffle_member.id. */
@@ -98,6 +131,9 @@ uint32_t riffle_team_new_id(void);
 
 /* True for the one member that gets to run this single construct. */
 bool riffle_team_take_single(riffle_member *self);
+
+/* The caller has won some work. Now and then it is held back, so that this work lands after the others'. */
+void riffle_team_note_win(riffle_member *self, riffle_win win);
 
 /* A fresh stream of the region, under the run's policy for schedules. */
 riffle_shuffle riffle_team_shuffle(riffle_team *team);
@@ -112,6 +148,10 @@ void riffle_address_space_check(uint32_t team);
 /* Called in the core, around a team's run. */
 void riffle_switches_begin(riffle_team *team);
 void riffle_switches_end(const riffle_team *team);
+
+/* A point for riffle_detector_release and _acquire that stands for a key. Keys may share one, which can only
+ * hide a race. */
+const void *riffle_switches_point(uint64_t key);
 
 /* A flush: it orders what surrounds the caller's relaxed atomics. */
 void riffle_switches_fence(void);
@@ -138,8 +178,13 @@ bool riffle_constructs_cancel(uint32_t construct, uint32_t task_group, bool acti
  * are real atomics, because the program's own threads may share them. Zero is unlocked. Called in the core. */
 typedef _Atomic uint32_t riffle_lock;
 
-void riffle_lock_acquire(riffle_lock *lock, const riffle_member *self, const char *what);
-bool riffle_lock_try(riffle_lock *lock, const riffle_member *self);
+void riffle_lock_acquire(riffle_lock *lock, riffle_member *self, const char *what);
+bool riffle_lock_try(riffle_lock *lock, riffle_member *self);
 void riffle_lock_release(riffle_lock *lock);
+
+/* To the race detector, those order only the threads of one team of a league, as OpenMP says. These two order
+ * all, for atomics and reductions. */
+void riffle_lock_acquire_for_all(riffle_lock *lock, riffle_member *self, const char *what);
+void riffle_lock_release_for_all(riffle_lock *lock);
 
 #endif

@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+uint64_t riffle_worksharing_unsigned_trips(bool is_upward, uint64_t from, uint64_t to, uint64_t step)
+{
+    if (is_upward)
+        return from < to ? (to - from - 1) / step + 1 : 0;
+    return from > to ? (from - to - 1) / -step + 1 : 0;
+}
+
 static riffle_loop_schedule settle_schedule(const riffle_member *self, const riffle_loop_plan *plan)
 {
     riffle_loop_schedule schedule = plan->schedule;
@@ -17,6 +24,11 @@ static riffle_loop_schedule settle_schedule(const riffle_member *self, const rif
         schedule = (riffle_loop_schedule){RIFFLE_SCHEDULE_STATIC, 0, true};
     if (schedule.kind != RIFFLE_SCHEDULE_STATIC && schedule.chunk == 0)
         schedule.chunk = 1;
+    /* As in LLVM's runtime, the chunk size then counts vectors. */
+    if (plan->vector_length && schedule.chunk == 0)
+        schedule.chunk = (plan->trips / plan->vector_length + self->team->size) / self->team->size;
+    if (plan->vector_length)
+        schedule.chunk *= plan->vector_length;
     return schedule;
 }
 
@@ -101,7 +113,10 @@ static chunk deal_guided(riffle_worksharing *work, uint64_t team_size)
     uint64_t first = work->iterations_dealt, left = work->plan.trips - first;
     uint64_t trips = left / team_size + (left % team_size != 0);
     if (trips < work->plan.schedule.chunk)
-        trips = work->plan.schedule.chunk < left ? work->plan.schedule.chunk : left;
+        trips = work->plan.schedule.chunk;
+    if (work->plan.vector_length)
+        trips += (work->plan.vector_length - trips % work->plan.vector_length) % work->plan.vector_length;
+    trips = trips < left ? trips : left;
     work->iterations_dealt += trips;
     return (chunk){work->chunks_dealt++, first, trips};
 }
@@ -143,6 +158,7 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
     self->current_chunk = dealt.number;
     *first = work->plan.first + work->plan.step * dealt.first;
     *end = *first + work->plan.step * dealt.trips;
+    riffle_team_note_win(self, RIFFLE_WIN_CHUNK);
     return true;
 }
 
@@ -151,20 +167,19 @@ void riffle_worksharing_end(riffle_member *self)
     leave(self->team, &self->worksharing);
 }
 
+/* A flag for each iteration follows. */
 typedef struct {
-    riffle_doacross_dimension dimensions[RIFFLE_DOACROSS_MOST_DIMENSIONS];
     uint32_t rank;
-    bool is_posted[];
+    riffle_doacross_dimension dimensions[];
 } iteration_space;
 
 void riffle_doacross_begin(riffle_member *self, const riffle_doacross_dimension *dimensions, uint32_t rank)
 {
-    if (rank > RIFFLE_DOACROSS_MOST_DIMENSIONS)
-        riffle_record_stop(RIFFLE_CHUNK_UNTESTED, "riffle does not support doacross loops this deep");
     size_t iterations = 1;
     for (uint32_t i = 0; i < rank; i++)
         iterations *= dimensions[i].count;
-    self->doacross = join(self, &(riffle_loop_plan){.scratch_size = sizeof(iteration_space) + iterations});
+    self->doacross = join(self, &(riffle_loop_plan){.scratch_size = sizeof(iteration_space) +
+                                                                    rank * sizeof *dimensions + iterations});
     iteration_space *space = (void *)self->doacross->scratch;
     memcpy(space->dimensions, dimensions, rank * sizeof *dimensions);
     space->rank = rank;
@@ -188,7 +203,7 @@ static bool *flag_of(const riffle_member *self, const int64_t *iteration)
             return NULL;
         flat = flat * dimension->count + place;
     }
-    return &space->is_posted[flat];
+    return (bool *)&space->dimensions[space->rank] + flat;
 }
 
 static bool is_set(const void *flag)

@@ -12,6 +12,7 @@
 struct riffle_loop_plan {
     uint64_t first, step, trips; /* the program's index is first + step * iteration, modulo 2^64 */
     riffle_loop_schedule schedule;
+    uint64_t vector_length; /* under the simd modifier, a chunk has whole vectors; else 0 */
     bool is_ordered;
     size_t scratch_size; /* zeroed memory that the members share */
 };
@@ -27,6 +28,10 @@ struct riffle_worksharing {
     max_align_t scratch[];
 };
 
+/* The trips from `from` up or down to before `to`. The direction is given, since an unsigned step upward may
+ * look negative. */
+uint64_t riffle_worksharing_unsigned_trips(bool is_upward, uint64_t from, uint64_t to, uint64_t step);
+
 /* Joins a loop, as the one that the calls below deal from. Returns its scratch memory. */
 void *riffle_worksharing_begin(riffle_member *self, const riffle_loop_plan *plan);
 
@@ -39,8 +44,6 @@ void riffle_worksharing_await_turn(riffle_member *self);
 void riffle_worksharing_end(riffle_member *self);
 
 /* Doacross loops, whose iterations wait for named earlier ones: `ordered(n)` with `depend(sink)`. */
-enum { RIFFLE_DOACROSS_MOST_DIMENSIONS = 16 };
-
 typedef struct {
     int64_t first, step;
     uint64_t count;

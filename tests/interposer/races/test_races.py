@@ -58,6 +58,15 @@ class WithGcc(Case):
         self.assertEqual({frozenset(lines(race)) for race in summary["races"]},
                          {frozenset({line_of(source, mark)}) for mark in ("equal values", "nested copy")})
 
+    def test_dependences_order_only_siblings_and_locks_only_one_team(self):
+        source = "programs/late_work.c"
+        for case, marks in (("cousins", ["cousins"]), ("critical_across_teams", ["across teams"]),
+                            ("exclusive_tasks", []), ("all_memory", []), ("empty_distributed_loop", [])):
+            with self.subTest(case):
+                summary = self.sweep(self.built(source, "-O1"), case, runs=3, options=SCHEDULES)
+                self.assertEqual({frozenset(lines(race)) for race in summary["races"]},
+                                 {frozenset({line_of(source, mark)}) for mark in marks})
+
     def test_no_construct_is_taken_for_a_race(self):
         for source, cases in CASES.items():
             for case in cases:

@@ -35,6 +35,7 @@ void riffle_gomp_begin_worksharing(riffle_member *self, riffle_loop_plan plan, r
         *scratch = (max_align_t *)blocks + 1;
     if (list) {
         riffle_task_group_begin(self);
+        self->group->is_of_worksharing = true;
         *blocks = attach(self, list, *blocks);
     }
 }
@@ -78,9 +79,11 @@ static void run_reducing_member(void *argument)
     riffle_task_group_end(self);
 }
 
-RIFFLE_EXPORT uint32_t GOMP_parallel_reductions(riffle_region_body *body, void *data, uint32_t team)
+RIFFLE_EXPORT uint32_t GOMP_parallel_reductions(riffle_region_body *body, void *data, uint32_t team,
+                                                uint32_t binding)
 {
     RIFFLE_IN_CORE;
+    self->next_binding = binding;
     reducing_region region = {body, data, NULL, 0};
     riffle_team_run(self, &(riffle_parallel){body, run_reducing_member, &region, team, NULL});
     return region.team_size;

@@ -5,10 +5,24 @@
 
 static riffle_lock unnamed_critical, atomic_fallback;
 
-RIFFLE_EXPORT void GOMP_parallel(riffle_region_body *body, void *data, uint32_t team)
+RIFFLE_EXPORT void GOMP_parallel(riffle_region_body *body, void *data, uint32_t team, uint32_t binding)
 {
     RIFFLE_IN_CORE;
+    self->next_binding = binding;
     riffle_team_run(self, &(riffle_parallel){body, body, data, team, NULL});
+}
+
+/* Before gcc 4.9, a region lies between a call whose name ends in _start and GOMP_parallel_end. */
+RIFFLE_EXPORT void GOMP_parallel_start(riffle_region_body *body, void *data, uint32_t team)
+{
+    RIFFLE_IN_CORE;
+    riffle_team_begin(self, &(riffle_parallel){body, body, data, team, NULL});
+}
+
+RIFFLE_EXPORT void GOMP_parallel_end(void)
+{
+    RIFFLE_IN_CORE;
+    riffle_team_end(self);
 }
 
 RIFFLE_EXPORT void *GOMP_single_copy_start(void)
@@ -47,18 +61,19 @@ RIFFLE_EXPORT void GOMP_critical_end(void)
 RIFFLE_EXPORT void GOMP_atomic_start(void)
 {
     RIFFLE_IN_CORE;
-    riffle_lock_acquire(&atomic_fallback, self, "for an atomic update");
+    riffle_lock_acquire_for_all(&atomic_fallback, self, "for an atomic update");
 }
 
 RIFFLE_EXPORT void GOMP_atomic_end(void)
 {
-    riffle_lock_release(&atomic_fallback);
+    riffle_lock_release_for_all(&atomic_fallback);
 }
 
 /* Sections are a dynamic loop over 1 … count. */
 static riffle_loop_plan plan_sections(uint32_t count)
 {
-    return (riffle_loop_plan){1, 1, count, {RIFFLE_SCHEDULE_DYNAMIC, 1, false}, false, 0};
+    return (riffle_loop_plan){
+        .first = 1, .step = 1, .trips = count, .schedule = {RIFFLE_SCHEDULE_DYNAMIC, 1, false}};
 }
 
 static uint32_t next_section(riffle_member *self)
@@ -89,11 +104,21 @@ RIFFLE_EXPORT uint32_t GOMP_sections_next(void)
     return next_section(self);
 }
 
-RIFFLE_EXPORT void GOMP_parallel_sections(riffle_region_body *body, void *data, uint32_t team, uint32_t count)
+RIFFLE_EXPORT void GOMP_parallel_sections(riffle_region_body *body, void *data, uint32_t team, uint32_t count,
+                                          uint32_t binding)
+{
+    RIFFLE_IN_CORE;
+    self->next_binding = binding;
+    riffle_loop_plan plan = plan_sections(count);
+    riffle_team_run(self, &(riffle_parallel){body, body, data, team, &plan});
+}
+
+RIFFLE_EXPORT void GOMP_parallel_sections_start(riffle_region_body *body, void *data, uint32_t team,
+                                                uint32_t count)
 {
     RIFFLE_IN_CORE;
     riffle_loop_plan plan = plan_sections(count);
-    riffle_team_run(self, &(riffle_parallel){body, body, data, team, &plan});
+    riffle_team_begin(self, &(riffle_parallel){body, body, data, team, &plan});
 }
 
 RIFFLE_EXPORT void GOMP_loop_end_nowait(void)

@@ -1,6 +1,7 @@
 /* clang's entry points for loops and sections. Bounds are inclusive, and each comes in four integer types. */
 #include "interposer/abi/runtime.h"
 #include "interposer/preload/base/real.h"
+#include "interposer/preload/base/run.h"
 #include "interposer/preload/openmp/worksharing.h"
 
 #include <inttypes.h>
@@ -16,6 +17,8 @@ enum {
     GUIDED_SIMD = 46,
     RUNTIME_SIMD = 47,
     ORDERED_OFFSET = 32, /* added to the first six */
+    DISTRIBUTE_CHUNKED = 91,
+    DISTRIBUTE_UNCHUNKED = 92,
     MONOTONIC = 1 << 29,
     NONMONOTONIC = 1 << 30
 };
@@ -42,6 +45,8 @@ static riffle_loop_plan make_plan(int32_t code, uint64_t lower, uint64_t upper, 
     else if (kind != STATIC_CHUNKED && kind != STATIC_SIMD)
         riffle_record_stop(RIFFLE_CHUNK_UNTESTED,
                            "riffle does not support loop schedule %" PRId32 " of clang's runtime", kind);
+    if (kind == RUNTIME_SIMD && !riffle_run_token()->is_r1)
+        plan.vector_length = plan.schedule.chunk;
     return plan;
 }
 
@@ -52,10 +57,12 @@ typedef struct {
 
 /* The caller steps through its further chunks itself. A thread with no work gets bounds just past the loop's
  * end. */
-static static_share share_of(riffle_loop_plan plan)
+static static_share share_of(riffle_loop_plan plan, bool is_among_teams)
 {
     const riffle_member *self = riffle_member_self();
-    uint64_t size = self->team->size, number = self->number, chunk = plan.schedule.chunk;
+    uint64_t size = is_among_teams ? self->settings.league_size : self->team->size;
+    uint64_t number = is_among_teams ? self->settings.number_in_league : self->number;
+    uint64_t chunk = plan.schedule.chunk;
     if (chunk > plan.trips)
         chunk = plan.trips;
     uint64_t share = plan.trips / size, extra = plan.trips % size;
@@ -99,14 +106,27 @@ static bool next_dispatch(uint64_t *lower, uint64_t *upper, uint64_t *step, int3
                                                        index *lower, index *upper, step_type *stride,        \
                                                        step_type step, step_type chunk)                      \
     {                                                                                                        \
+        bool is_among_teams = code == DISTRIBUTE_CHUNKED || code == DISTRIBUTE_UNCHUNKED;                    \
+        code -= is_among_teams ? DISTRIBUTE_CHUNKED - STATIC_CHUNKED : 0;                                    \
         riffle_loop_plan plan = make_plan(code, (uint64_t)*lower, (uint64_t)*upper, step, chunk, is_signed); \
-        static_share share = share_of(plan);                                                                 \
+        static_share share = share_of(plan, is_among_teams);                                                 \
         *has_last = share.has_last;                                                                          \
         if (plan.trips > 0) {                                                                                \
             *lower = (index)share.lower;                                                                     \
             *upper = (index)share.upper;                                                                     \
             *stride = (step_type)share.stride;                                                               \
         }                                                                                                    \
+    }                                                                                                        \
+    RIFFLE_EXPORT void __kmpc_dist_for_static_init_##suffix(                                                 \
+        RIFFLE_KMPC_CALLER, int32_t code, int32_t *has_last, index *lower, index *upper, index *teams_upper, \
+        step_type *stride, step_type step, step_type chunk)                                                  \
+    {                                                                                                        \
+        int32_t team_has_last;                                                                               \
+        __kmpc_for_static_init_##suffix(NULL, 0, DISTRIBUTE_UNCHUNKED, &team_has_last, lower, upper, stride, \
+                                        step, 1);                                                            \
+        *teams_upper = *upper;                                                                               \
+        __kmpc_for_static_init_##suffix(NULL, 0, code, has_last, lower, upper, stride, step, chunk);         \
+        *has_last &= team_has_last;                                                                          \
     }                                                                                                        \
     RIFFLE_EXPORT void __kmpc_dispatch_init_##suffix(RIFFLE_KMPC_CALLER, int32_t code, index lower,          \
                                                      index upper, step_type step, step_type chunk)           \
@@ -138,8 +158,8 @@ typedef struct {
 RIFFLE_EXPORT void __kmpc_doacross_init(RIFFLE_KMPC_CALLER, int32_t rank, const doacross_bounds *bounds)
 {
     RIFFLE_IN_CORE;
-    riffle_doacross_dimension dimensions[RIFFLE_DOACROSS_MOST_DIMENSIONS];
-    for (int32_t i = 0; i < rank && i < RIFFLE_DOACROSS_MOST_DIMENSIONS; i++) {
+    riffle_doacross_dimension dimensions[rank];
+    for (int32_t i = 0; i < rank; i++) {
         riffle_loop_plan plan =
             make_plan(DYNAMIC, (uint64_t)bounds[i].lower, (uint64_t)bounds[i].upper, bounds[i].step, 1, true);
         dimensions[i] = (riffle_doacross_dimension){bounds[i].lower, bounds[i].step, plan.trips};

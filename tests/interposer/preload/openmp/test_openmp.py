@@ -139,8 +139,10 @@ class NoFalseGreen(Case):
         self.assertIn(words, summary["detail"])
         self.assertIn(words, " ".join(summary["not_tested"]))
 
-    def test_an_unsupported_construct_is_named(self):
-        self.assert_untested(self.sweep(behaviours(), "uses_a_device"), "GOMP_target")
+    @needs_clang
+    def test_an_unsupported_entry_point_is_named(self):
+        (self.folder / "own.c").write_text("int __kmpc_get_taskid(void);\nint main(void) { __kmpc_get_taskid(); }")
+        self.assert_untested(self.sweep(compiled(self.folder / "own.c", compiler="clang")), "__kmpc_get_taskid")
 
     def test_a_serial_program(self):
         self.assert_untested(self.sweep("echo", "1.5"), "no OpenMP region")

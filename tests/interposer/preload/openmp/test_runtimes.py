@@ -131,21 +131,30 @@ class UnknownEntryPoints(Runtimes):
         script = "import ctypes; ctypes.CDLL('./RUNTIME.so').GOMP_construct_of_2040()"
         self.assert_stopped(self.replay(sys.executable, "-c", script))
 
-    def check_all_of(self, compiler, pattern):
+    def check_all_of(self, compiler, pattern, unsupported):
+        """Each is riffle's own or, if it is `unsupported`, a stub that ends the run as untested."""
         runtime = self.runtime_of(compiler)
         names = sorted(set(re.findall(f" [TW] ((?:{pattern})\\w*)(?:@@.*)?$", self.start("nm", "-D", runtime).stdout, re.M)))
+        names = [name for name in names if not re.match("GOMP_(error|warning|offload_)|__kmpc_error|omp_display_env", name)]
         self.assertGreater(len(names), 200)
         (self.folder / "all.c").write_text(
             "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <stdio.h>\n"
             + "".join(f"void {name}(void);\n" for name in names) + "int main(void) { Dl_info in;\n"
-            + "".join(f'dladdr({name}, &in), printf("{name} %s\\n", in.dli_fname);\n' for name in names) + "}")
+            + "".join(f'dladdr({name}, &in), printf("{name} %s %d\\n", in.dli_fname, !in.dli_sname);\n'
+                      for name in names) + "}")
         self.build("-w", "-fPIE", "-pie", "all.c", runtime)
         lines = self.replay("./a.out").stdout.splitlines()
         self.assertEqual((len(lines), [line for line in lines if "libriffle-" not in line]), (len(names), []))
+        self.assertEqual([line for line in lines if line.endswith(" 1") and not re.match(unsupported, line)], [])
 
-    def test_none_of_libgomps_falls_through(self):
-        self.check_all_of("gcc", "GOMP_[a-z]|omp_")
+    def test_all_of_libgomps_are_implemented(self):
+        # Those of versions after 12 that need a device.
+        self.check_all_of("gcc", "GOMP_[a-z]|omp_", r"\w*(interop|_async|uid|GOMP_target_map_indirect_ptr)")
 
     @needs_clang
-    def test_none_of_llvms_that_needs_a_team_falls_through(self):
-        self.check_all_of("clang", "GOMP_[a-z]|ompc?_|__kmpc_(?!atomic_)")
+    def test_all_of_llvms_that_clang_calls_are_implemented_and_no_other_falls_through(self):
+        # What only Intel's compilers and the runtime's own tests call, and what needs a device.
+        self.check_all_of("clang", "GOMP_[a-z]|ompc?_|__kmpc_(?!atomic_)", (
+            r"\w*(interop|_lock|barrier_master|bound_|rectang|collapsed_init|dist_dispatch|team_static|_section|taskid"
+            r"|global_num_threads|in_parallel|invoke_task|ok_to_fork|task_parts|pause_resource|pop_num|task_get_"
+            r"|register_vec|copyprivate_light|ompc_set_[dmns]|ompc_get_[at])"))
