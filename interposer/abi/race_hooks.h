@@ -1,5 +1,6 @@
 /* All that a program built with `riffle cc --races` and riffle's runtime know of each other. Programs keep this
- * layout compiled in, so a change needs a new name, with the old hooks kept beside it. */
+ * layout compiled in, so any change but a field at its end needs a new name, with the old hooks kept beside it.
+ */
 #ifndef RIFFLE_RACES_BOARD_H
 #define RIFFLE_RACES_BOARD_H
 
@@ -22,6 +23,7 @@ typedef struct {
     void (*hold)(int32_t change); /* +1 and -1 around code in which the caller must not be switched out */
     void (*report)(void *report);
     int32_t countdowns[RIFFLE_RACES_SLOTS];
+    bool is_muted[RIFFLE_RACES_SLOTS]; /* the detector is not told of that slot's accesses */
 } riffle_race_hooks;
 
 /* The rest is for the hooks. NULL outside riffle, and in plain reruns. */

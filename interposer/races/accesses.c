@@ -4,16 +4,17 @@
 
 #include <stddef.h>
 
-#define WRAP(name, parameters, arguments)              \
-    void __real___tsan_##name parameters;              \
-    void __wrap___tsan_##name parameters               \
-    {                                                  \
-        riffle_race_hooks *hooks = riffle_races_found; \
-        if (!hooks)                                    \
-            return;                                    \
-        RIFFLE_RACES_COUNT(hooks);                     \
-        if (hooks->is_detecting)                       \
-            __real___tsan_##name arguments;            \
+#define WRAP(name, parameters, arguments)                                                  \
+    void __real___tsan_##name parameters;                                                  \
+    void __wrap___tsan_##name parameters                                                   \
+    {                                                                                      \
+        riffle_race_hooks *hooks = riffle_races_found;                                     \
+        if (!hooks)                                                                        \
+            return;                                                                        \
+        RIFFLE_RACES_COUNT(hooks);                                                         \
+        if (hooks->is_detecting &&                                                         \
+            !hooks->is_muted[(uintptr_t)__builtin_return_address(0) % RIFFLE_RACES_SLOTS]) \
+            __real___tsan_##name arguments;                                                \
     }
 
 #define WRAP_SIZES(access)                      \

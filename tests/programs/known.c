@@ -49,10 +49,11 @@ static int winner(void)
 #ifdef RACES
 static void race(void)
 {
-    static volatile int known, unknown;
+    static volatile int known[N], unknown;
 #pragma omp parallel
     {
-        known = 1;
+        for (int i = 0; i < N; i++)
+            known[i] = 1;
         if (RACES > 1)
             unknown = 1;
     }

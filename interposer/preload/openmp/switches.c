@@ -54,13 +54,22 @@ OPTIONAL int __tsan_get_report_mop(void *report, size_t index, int *thread, void
 OPTIONAL int __tsan_get_report_thread(void *report, size_t index, int *thread, uint64_t *id, int *is_running,
                                       const char **name, int *parent, void **trace, size_t trace_size);
 
-enum { ENOUGH_REPORTS = 48, COUNTED_SITES = 1024, REMEMBERED_PAIRS = 1024, FRAMES = 2 };
+/* An instruction that keeps racing is muted, so that it cannot use up its site's reports and hide another race.
+ */
+enum { REPORTS_OF_SLOT = 24, ENOUGH_REPORTS = 240 };
+
+enum { COUNTED_SITES = 1024, REMEMBERED_PAIRS = 1024, FRAMES = 2 };
 
 static struct {
     uint64_t epoch;
     uint64_t sites[COUNTED_SITES];
     uint32_t counts[COUNTED_SITES]; /* of reports, for each of those sites */
     uint64_t pairs[REMEMBERED_PAIRS];
+    bool has_muted;
+    struct {
+        uint64_t site;
+        uint32_t reports;
+    } slots[RIFFLE_RACES_SLOTS];
 } seen;
 
 static uint64_t outermost_site(const riffle_team *team)
@@ -73,14 +82,32 @@ static uint64_t outermost_site(const riffle_team *team)
 
 static uint32_t *reports_of(uint64_t site)
 {
-    if (seen.epoch != riffle_run_epoch())
+    if (seen.epoch != riffle_run_epoch()) {
         memset(&seen, 0, sizeof seen);
+        memset(hooks->is_muted, 0, sizeof hooks->is_muted);
+    }
     seen.epoch = riffle_run_epoch();
     uint64_t place = site % COUNTED_SITES;
     if (seen.sites[place] != site)
         seen.counts[place] = 0;
     seen.sites[place] = site;
     return &seen.counts[place];
+}
+
+static void count_for_slot(uint64_t site, const riffle_access *access)
+{
+    uint64_t slot = (access->place.address + 1) % RIFFLE_RACES_SLOTS;
+    seen.slots[slot].reports = seen.slots[slot].site == site ? seen.slots[slot].reports + 1 : 1;
+    seen.slots[slot].site = site;
+    hooks->is_muted[slot] = seen.slots[slot].reports >= REPORTS_OF_SLOT;
+    seen.has_muted |= hooks->is_muted[slot];
+}
+
+/* Other code shares each slot, so it is muted only in the site that has reported it. */
+static void mute_slots_of(uint64_t site)
+{
+    for (uint32_t slot = 0; seen.has_muted && slot < RIFFLE_RACES_SLOTS; slot++)
+        hooks->is_muted[slot] = seen.slots[slot].site == site && seen.slots[slot].reports >= REPORTS_OF_SLOT;
 }
 
 /* False for an access that is not the program's: the detector cannot see how a runtime orders its own. An
@@ -142,6 +169,7 @@ static void take_report(void *report)
         return;
     if (++*reports_of(race.outermost_site) >= ENOUGH_REPORTS)
         hooks->is_detecting = false;
+    count_for_slot(race.outermost_site, &race.accesses[1]);
     uint64_t pair = riffle_mix(race.site, race.accesses[0].place.address) ^
                     riffle_mix(~race.site, race.accesses[1].place.address);
     if (seen.pairs[pair % REMEMBERED_PAIRS] != pair)
@@ -293,6 +321,7 @@ void riffle_switches_begin(riffle_team *team)
     if (is_outermost(team)) {
         outermost_teams++;
         hooks->is_detecting = *reports_of(outermost_site(team)) < ENOUGH_REPORTS;
+        mute_slots_of(outermost_site(team));
     }
 }
 
