@@ -47,9 +47,17 @@ static void add_uses(site_coverage *coverage, symbol_cache *cache, const run *en
 /* Tasks and target regions are outlined too, and only the source tells them apart. */
 static bool is_users_region(const source_place *place)
 {
-    SCOPED char *line = starts_with(place->file, "/usr/include/") ? NULL : source_text_line(place);
-    return line && (strcasestr(line, "parallel") ||
-                    (!strcasestr(line, "task") && !strcasestr(line, "target") && !strcasestr(line, "teams")));
+    if (starts_with(place->file, "/usr/include/"))
+        return false;
+    SCOPED char *own = source_text_line(place);
+    if (!own || strcasestr(own, "parallel"))
+        return own;
+    /* Optimised code may start at its first statement. */
+    source_place above = {.file = place->file};
+    string_list reduced = source_text_reductions(&above.line, place);
+    string_list_free(&reduced);
+    SCOPED char *directive = source_text_line(&above);
+    return directive && strcasestr(directive, "parallel");
 }
 
 site_coverage coverage_find(symbol_cache *cache, const run *ended)
@@ -57,9 +65,6 @@ site_coverage coverage_find(symbol_cache *cache, const run *ended)
     site_coverage coverage = {0};
     add_uses(&coverage, cache, ended);
     FOR_EACH(path, ended->binaries) {
-        if (ended->saw & RIFFLE_SAW_REGION &&
-            !LIST_FIND(each, ended->uses, each->facts.site.kind == RIFFLE_SITE_REGION))
-            break;
         source_place_list outlined = symbols_list_outlined(cache, *path);
         FOR_EACH(place, outlined) {
             idle_site idle = {{*place, .kind = RIFFLE_SITE_REGION}, RIFFLE_IDLE_NEVER_RAN};

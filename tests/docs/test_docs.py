@@ -26,7 +26,7 @@ class Docs(DocExamples, Case):
 
     def test_the_outputs_that_every_machine_gives(self):
         for name in ("sweeps", "results", "quantities", "tolerances", "comparing", "files", "macros", "install",
-                     "clusters", "format", "method", "watching", "environment", "threads", "accepting"):
+                     "clusters", "format", "method", "watching", "environment", "threads", "accepting", "evidence"):
             self.check_output(f"docs/{name}.md")
 
     def test_the_outputs_whose_figures_depend_on_the_compiler(self):

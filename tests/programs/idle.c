@@ -1,5 +1,4 @@
 /* Sites that the number in size.txt may leave nothing to vary. */
-#include <riffle.h>
 #include <stdio.h>
 
 static double a[4000];
@@ -42,7 +41,5 @@ int main(void)
 #pragma omp task
         a[0] += 7;
     }
-    RIFFLE_FOR(i, 0, n / 1000) /* one trip */
-        a[i] += 8;
     printf("%.17g\n", a[0]);
 }

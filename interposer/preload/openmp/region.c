@@ -41,8 +41,11 @@ riffle_region riffle_region_visit(riffle_region_body *body, const void *caller)
 {
     known_body known = look_up(body);
     uint64_t visit = riffle_sites_visit(known.id);
-    riffle_region region = {
-        .body = body, .id = known.id, .visit = visit, .stream = riffle_mix(riffle_mix(0, known.offset), visit)};
+    riffle_region region = {.body = body,
+                            .caller = caller,
+                            .id = known.id,
+                            .visit = visit,
+                            .stream = riffle_mix(riffle_mix(0, known.offset), visit)};
     region.site = riffle_selection_get() ? riffle_region_meet_site(&region, caller) : known.id;
     region.treatment = riffle_selection_treatment(region.site);
     if (region.treatment == RIFFLE_AMPLIFY)

@@ -11,6 +11,7 @@ typedef void riffle_region_body(void *data);
 
 typedef struct {
     riffle_region_body *body;
+    const void *caller;
     uint64_t id, visit, stream;
     uint64_t site; /* for blame; the id, except in a library */
     riffle_treatment treatment;

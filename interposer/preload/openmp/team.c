@@ -6,6 +6,7 @@
 #include "interposer/preload/base/rounding.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/base/stacks.h"
+#include "interposer/preload/base/usage.h"
 #include "interposer/preload/inspection/inspection.h"
 #include "interposer/preload/openmp/places.h"
 #include "interposer/preload/openmp/tasks.h"
@@ -239,6 +240,8 @@ static void open_team(riffle_team *team, riffle_member *self, const riffle_paral
                           .region = *region};
     self->next_binding = 0;
     riffle_record_team(size);
+    if (is_seen)
+        riffle_usage_note_team((void *)region->body, region->caller, size);
     *team->helpers_in_use += counted_helpers(team);
     riffle_switches_begin(team);
 }

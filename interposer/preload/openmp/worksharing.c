@@ -2,6 +2,7 @@
 
 #include "interposer/preload/base/detector.h"
 #include "interposer/preload/base/real.h"
+#include "interposer/preload/base/usage.h"
 #include "scheduler/tables.h"
 
 #include <stdlib.h>
@@ -141,6 +142,13 @@ void riffle_worksharing_await_turn(riffle_member *self)
     riffle_detector_acquire(&self->worksharing->ordered_turn);
 }
 
+void riffle_worksharing_note(const riffle_member *self, const riffle_loop_plan *plan)
+{
+    if (self->team->size > 1)
+        riffle_usage_note_chunks((void *)self->team->region.body, plan->call,
+                                 plan->trips > 1 && plan->trips > plan->schedule.chunk);
+}
+
 bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end)
 {
     riffle_worksharing *work = self->worksharing;
@@ -149,6 +157,8 @@ bool riffle_worksharing_next(riffle_member *self, uint64_t *first, uint64_t *end
         riffle_detector_release(&work->ordered_turn);
         work->ordered_turn++;
     }
+    if (self->chunks_taken == 0)
+        riffle_worksharing_note(self, &work->plan);
     riffle_core_offer();
     chunk dealt = deal(work, self);
     if (dealt.trips == 0)

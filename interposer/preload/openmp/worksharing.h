@@ -15,7 +15,11 @@ struct riffle_loop_plan {
     uint64_t vector_length; /* under the simd modifier, a chunk has whole vectors; else 0 */
     bool is_ordered;
     size_t scratch_size; /* zeroed memory that the members share */
+    const void *call;    /* the program's code that starts it, or NULL */
 };
+
+/* Tells the run's record whether the loop has more than one chunk. */
+void riffle_worksharing_note(const riffle_member *self, const riffle_loop_plan *plan);
 
 struct riffle_worksharing {
     riffle_worksharing *next;

@@ -12,7 +12,9 @@ static uint32_t unsigned_index(bool is_upward)
     return UNSIGNED_INDEX | (is_upward ? UPWARD : 0);
 }
 
-static riffle_loop_plan make_plan(uint32_t traits, uint64_t from, uint64_t to, uint64_t step, uint64_t chunk)
+/* Inlined, so that its return address is the entry point's. */
+__attribute__((always_inline)) static inline riffle_loop_plan
+make_plan(uint32_t traits, uint64_t from, uint64_t to, uint64_t step, uint64_t chunk)
 {
     return (riffle_loop_plan){
         .first = from,
@@ -20,7 +22,8 @@ static riffle_loop_plan make_plan(uint32_t traits, uint64_t from, uint64_t to, u
         .trips = traits & UNSIGNED_INDEX ? riffle_worksharing_unsigned_trips(traits & UPWARD, from, to, step)
                                          : riffle_loop_trips(from, to, (int64_t)step, true),
         .schedule = {(riffle_schedule_kind)(traits & KIND_MASK), chunk, traits & MONOTONIC},
-        .is_ordered = traits & ORDERED};
+        .is_ordered = traits & ORDERED,
+        .call = __builtin_return_address(0)};
 }
 
 static bool next_chunk(uint64_t *first, uint64_t *end)

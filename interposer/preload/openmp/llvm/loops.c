@@ -23,11 +23,13 @@ enum {
     NONMONOTONIC = 1 << 30
 };
 
-static riffle_loop_plan make_plan(int32_t code, uint64_t lower, uint64_t upper, int64_t step, int64_t chunk,
-                                  bool is_signed)
+/* Inlined, so that its return address is the entry point's. */
+__attribute__((always_inline)) static inline riffle_loop_plan
+make_plan(int32_t code, uint64_t lower, uint64_t upper, int64_t step, int64_t chunk, bool is_signed)
 {
     int32_t kind = code & ~(MONOTONIC | NONMONOTONIC);
     riffle_loop_plan plan = {.first = lower, .step = (uint64_t)step, .is_ordered = kind > RUNTIME_SIMD};
+    plan.call = __builtin_return_address(0);
     bool is_empty = step == 0 || riffle_loop_trips(upper, lower, step, is_signed) > 0;
     plan.trips =
         is_empty ? 0 : (step > 0 ? upper - lower : lower - upper) / (uint64_t)(step > 0 ? step : -step) + 1;
@@ -60,6 +62,8 @@ typedef struct {
 static static_share share_of(riffle_loop_plan plan, bool is_among_teams)
 {
     const riffle_member *self = riffle_member_self();
+    if (!is_among_teams)
+        riffle_worksharing_note(self, &plan);
     uint64_t size = is_among_teams ? self->settings.league_size : self->team->size;
     uint64_t number = is_among_teams ? self->settings.number_in_league : self->number;
     uint64_t chunk = plan.schedule.chunk;
