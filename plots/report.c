@@ -393,9 +393,9 @@ const char *report_write(FILE *page, const sweep_summary *summary)
 {
     report out = {page, summary, {summary, {.seconds = GNUPLOT_SECONDS}}, 0};
     write_verdict(&out);
-    gate_write_html(page, summary->gate);
     quantity_section_write_overview(&out);
     write_advice(&out);
+    gate_write_html(page, summary->gate);
     write_gaps(&out);
     causes_write(page, summary);
     quantity_section_write(&out);
