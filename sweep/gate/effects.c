@@ -102,7 +102,10 @@ void effects_survey(effect_survey *survey, const movement *moved)
         MAP_ADD(survey->quantities, key,
                 (quantity_record){copy_text(each->output), .name = copy_text(each->name)});
         quantity_record *record = MAP_FIND(survey->quantities, key);
-        if (each->verdict == VERDICT_DIVERGES || !isfinite(MARGIN * MARGIN * each->max_abs_error) || (survey->has_garbage && each->worst.team > 0 && riffle_token_varies(&each->worst, RIFFLE_SOURCE_UNINITIALISED) && each->max_scaled_error > LARGEST_ROUNDING)) {
+        if (each->verdict == VERDICT_DIVERGES || !isfinite(MARGIN * MARGIN * each->max_abs_error) ||
+            (survey->has_garbage && each->worst.team > 0 &&
+             riffle_token_varies(&each->worst, RIFFLE_SOURCE_UNINITIALISED) &&
+             each->max_scaled_error > LARGEST_ROUNDING)) {
             record->divergences++;
             continue;
         }

@@ -271,8 +271,7 @@ static gate_finding begin_finding(const checking *state, size_t index)
     return (gate_finding){FINDING_GONE,
                           (uint32_t)index + 1,
                           entry->is_race,
-                          .site = matched->place.function ? named_site_copy(matched)
-                                                                     : site_of_entry(entry),
+                          .site = matched->place.function ? named_site_copy(matched) : site_of_entry(entry),
                           .reason = copy_text(entry->reason && *entry->reason ? entry->reason : NULL),
                           .before = entry->seen};
 }
@@ -553,7 +552,8 @@ static void check_runs(checking *state)
     const sweep_summary *swept = state->swept;
     gauge_open(&state->gauge, state->subject);
     list_trials(state);
-    if (verdict_has_moved(swept->evidence.compared) && LIST_FIND(each, state->accepted->entries, !each->is_race)) {
+    if (verdict_has_moved(swept->evidence.compared) &&
+        LIST_FIND(each, state->accepted->entries, !each->is_race)) {
         holder_survey(&state->holder);
         vary_others(state);
     }

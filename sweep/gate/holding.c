@@ -22,7 +22,8 @@ static bool meet(site_holder *holder, const run_site *site)
     met_site met = {site->facts.id, .kind = site->facts.kind};
     named_site named = {0};
     if (LIST_FIND(each, accepted->entries, names_kind(each, met.kind)))
-        named = (met.kind >= RIFFLE_SITE_ALLOCATION ? naming_by_calls : naming_any)(holder->subject->symbols, site);
+        named =
+            (met.kind >= RIFFLE_SITE_ALLOCATION ? naming_by_calls : naming_any)(holder->subject->symbols, site);
     for (size_t i = 0; i < accepted->entries.count; i++) {
         entry_match *match = &holder->matches[i];
         if (!names_kind(&accepted->entries.items[i], met.kind) ||

@@ -93,9 +93,10 @@ static bool is_own_alone(const accepted_list *proposal, const accepted_entry *en
     return !LIST_FIND(other, proposal->entries, other != entry && token_varies_any(token, other->depends_on));
 }
 
-/* A run that moved tells of this entry only if no other can have moved it, or if it is made again with the others
- * held. Returns how many it has made again. */
-static uint32_t count_sightings(surveying *state, site_holder *holder, accepted_list *proposal, size_t index, uint32_t most_runs)
+/* A run that moved tells of this entry only if no other can have moved it, or if it is made again with the
+ * others held. Returns how many it has made again. */
+static uint32_t count_sightings(surveying *state, site_holder *holder, accepted_list *proposal, size_t index,
+                                uint32_t most_runs)
 {
     accepted_entry *entry = &proposal->entries.items[index];
     riffle_token again[RUNS_ALONE];
@@ -107,7 +108,8 @@ static uint32_t count_sightings(surveying *state, site_holder *holder, accepted_
         steady += !each->has_moved;
         if (each->has_moved && is_own_alone(proposal, entry, &each->token))
             told++, shown++;
-        else if (each->has_moved && count < most_runs && each->token.ranks == state->subject->baseline->token.ranks)
+        else if (each->has_moved && count < most_runs &&
+                 each->token.ranks == state->subject->baseline->token.ranks)
             again[count++] = each->token;
     }
     count = told < RUNS_ALONE && pool_seconds_left(state->subject->pool) > 0 ? count : 0;
@@ -137,7 +139,8 @@ static uint32_t count_all_sightings(surveying *state, accepted_list *proposal, b
         made++;
     }
     for (size_t i = 0; i < proposal->entries.count; i++)
-        made += count_sightings(state, &holder, proposal, i, may_run && made <= MOST_RUNS_ALONE ? RUNS_ALONE : 0);
+        made +=
+            count_sightings(state, &holder, proposal, i, may_run && made <= MOST_RUNS_ALONE ? RUNS_ALONE : 0);
     holder_close(&holder);
     return made;
 }

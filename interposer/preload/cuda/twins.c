@@ -209,7 +209,8 @@ static bool prepare(riffle_twin_launch *launch)
     const riffle_token *token = riffle_run_token();
     uint64_t earlier = riffle_sites_visit(kernel->site);
     const driver_shape *shape = &launch->given->shape;
-    riffle_usage_note_kernel(kernel->site, kernel->name, (shape->grid[0] | shape->grid[1] | shape->grid[2]) == 1);
+    riffle_usage_note_kernel(kernel->site, kernel->name,
+                             (shape->grid[0] | shape->grid[1] | shape->grid[2]) == 1);
     /* A plain rerun needs the twin only to log one order. */
     if (token->config == RIFFLE_CONFIG_REPEAT && (earlier > 0 || kernel->is_unchecked)) {
         drop_macros_log();
