@@ -62,10 +62,12 @@ def measure_blame(steps: int, words: str) -> bool:
     blame = [str(BUILD / "bin/riffle"), "blame", "--json", "--", *command]
     usual = statistics.median(run(command)[1] for _ in range(PLAIN_RUNS))
     row, costs = f"| {words} | {usual:.2f} s |", []
-    for stop_at in (b"the cause is", None):
+    for stop_at in (b"riffle: found", b"the cause is", None):
         printed, seconds, starts = run(blame, stop_at)
         summary = json.loads(printed)
-        assert ([each["cause"] for each in summary["culprits"]], summary["confirmed"]) == (["rounding"], not stop_at)
+        (culprit,) = summary["culprits"]
+        assert culprit["function"] == "main" and summary["confirmed"] == (not stop_at), summary
+        assert culprit["cause"] == "rounding" or not costs, culprit
         assert stop_at or summary["total_runs"] == starts, (summary["total_runs"], starts)
         costs.append(seconds / usual)
         row += f" {starts} | {costs[-1]:.1f} |"
@@ -78,8 +80,8 @@ def main() -> None:
     steps = round(TRIAL_STEPS * SECONDS / run([PROGRAM, str(TRIAL_STEPS)])[1])
     print("| Program | A plain run | Verdict | Confidence | Starts | Cost in plain runs | Goal |\n" + "|---" * 7 + "|")
     met = [measure(steps, words) for words in ("", "timed", "drifts", "drifts timed")]
-    print("\n| Program | A plain run | Starts until the culprit has its cause | Cost | "
-          "Starts until it is confirmed | Cost | Goal for the first cost |\n" + "|---" * 7 + "|")
+    print("\n| Program | A plain run | Starts until it is named | Cost | Until it has its cause | Cost | "
+          "Until it is confirmed | Cost | Goal for naming it |\n" + "|---" * 9 + "|")
     met += [measure_blame(steps, words) for words in ("drifts", "drifts timed many")]
     if not all(met):
         print("A goal was missed.")

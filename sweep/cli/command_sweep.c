@@ -143,7 +143,9 @@ static void show_culprit(sweep_subject *subject, const culprit *found)
                 cause_name(found->cause));
     else
         fprintf(stderr, "riffle: found %s\n", phrase_culprit(found).text);
-    subject->pool->progress.advice = "the search goes on, to confirm what it has found; Ctrl-C prints that now";
+    if (!subject->bulletin.has_advised)
+        subject->pool->progress.advice = "the search goes on, to confirm its findings; Ctrl-C prints them now";
+    subject->bulletin.has_advised = true;
 }
 
 /* The experiments that follow a sweep. */
