@@ -61,7 +61,8 @@ def measure_blame(steps: int, words: str) -> bool:
     command = [PROGRAM, str(steps), *words.split()]
     blame = [str(BUILD / "bin/riffle"), "blame", "--json", "--", *command]
     usual = statistics.median(run(command)[1] for _ in range(PLAIN_RUNS))
-    row, costs = f"| {words} | {usual:.2f} s |", []
+    row = f"| {words} | {usual:.2f} s |"
+    costs: list[float] = []
     for stop_at in (b"riffle: found", b"the cause is", None):
         printed, seconds, starts = run(blame, stop_at)
         summary = json.loads(printed)
