@@ -3,6 +3,10 @@
 /* A receive may offer far more room than its message needs, and must not pay for that. */
 enum { MOST_POISONED_BYTES = 256 << 10, ALIGNMENT = 64 };
 
+/* Programs give a receive a derived type that reaches past their array, where they know the message is short.
+ */
+enum { POISON_OF_LONE_ITEM = 16 };
+
 /* A NaN as a float and, twice, as a double; far out of range as an index. */
 static const uint8_t pattern[4] = {0xa5, 0x5a, 0xfa, 0xff};
 
@@ -88,9 +92,12 @@ poison poison_apply(region buffer)
     if (size == 0)
         return (poison){0};
     int64_t fitting = MOST_POISONED_BYTES / (size / buffer.count) + 1;
-    poison applied = {region_part(buffer, 0, fitting < buffer.count ? fitting : buffer.count), {{0}, NULL}};
+    poison applied = {region_part(buffer, 0, fitting < buffer.count ? fitting : buffer.count), {{0}, NULL}, 0};
     applied.saved = scratch_pack(applied.part);
-    scratch filling = scratch_make_packed(applied.saved.items.count);
+    applied.size = buffer.count == 1 && size > POISON_OF_LONE_ITEM && applied.saved.memory
+                       ? POISON_OF_LONE_ITEM
+                       : applied.saved.items.count;
+    scratch filling = scratch_make_packed(applied.size);
     for (item_count i = 0; i < filling.items.count; i++)
         filling.items.address[i] = (char)pattern[i % (item_count)sizeof pattern];
     region_copy(applied.part, filling.items);
@@ -106,6 +113,7 @@ static void copy_word(char *to, const char *from, size_t size)
 void poison_lift(poison *applied, region buffer, region message, bool came_early)
 {
     scratch present = applied->saved.memory ? scratch_pack(applied->part) : (scratch){0};
+    present.items.count = present.memory ? (item_count)applied->size : 0;
     int64_t size = present.items.count, covered = came_early ? message.count : 0;
     for (int64_t at = 0; at < size; at += sizeof pattern) {
         size_t length = size - at < (int64_t)sizeof pattern ? (size_t)(size - at) : sizeof pattern;

@@ -35,6 +35,7 @@ void scratch_free(scratch *made);
 typedef struct {
     region part; /* the buffer's start */
     scratch saved;
+    int64_t size; /* of the poison */
 } poison;
 
 poison poison_apply(region buffer);

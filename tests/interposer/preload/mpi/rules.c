@@ -153,6 +153,17 @@ static void short_messages_leave_the_rest(void)
     REQUIRE(memcmp(got, (int[]){1, 9, 2, 3, 9, 9, 9}, sizeof got) == 0 && never == 7 && is_cancelled);
     REQUIRE(count == 3 && statuses[0].MPI_SOURCE == previous && statuses[0].MPI_TAG == 5);
     MPI_Type_free(&spaced);
+
+    struct {
+        int got[4], sent[4];
+    } beside = {{0}, {5, 6, 7, 8}};
+    MPI_Type_contiguous(8, MPI_INT, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Irecv(&beside, 1, spaced, previous, 7, WORLD, requests);
+    MPI_Send(beside.sent, 4, MPI_INT, next, 7, WORLD);
+    MPI_Wait(requests, MPI_STATUS_IGNORE);
+    REQUIRE(beside.got[0] == 5 && beside.got[3] == 8);
+    MPI_Type_free(&spaced);
 }
 
 /* A message goes to the first receive that it matches, and none overtakes another from its sender. */
