@@ -2,9 +2,11 @@
 #ifndef RIFFLE_SCHEDULER_SHUFFLE_GPU_CUH
 #define RIFFLE_SCHEDULER_SHUFFLE_GPU_CUH
 
+#include "scheduler/kept_orders.h"
 #include "scheduler/shuffle_job.h"
 
 #include <cuda_runtime.h>
+#include <stddef.h>
 
 /* Narrows the job to the table that holds this thread's entry. False where the thread has no entry. */
 static __device__ inline bool riffle_shuffle_locate(riffle_shuffle_job *job, uint32_t *step)
@@ -63,6 +65,19 @@ static __global__ void riffle_shuffle_walk_kernel(uint32_t *tables)
         tables[riffle_walked_table(n) + position] = riffle_order_walk(&order, position);
 }
 
+/* A block for each length and rotation, and a thread for each entry. */
+static __global__ void riffle_shuffle_rotate_kernel(uint32_t *tables)
+{
+    uint32_t n = blockIdx.y + 1, rotation = blockIdx.x;
+    if (n < 2 || rotation >= n)
+        return;
+    riffle_kept_orders *kept = riffle_kept_orders_of(tables);
+    uint32_t walked = tables[riffle_walked_table(n) + (threadIdx.x + threadIdx.y) % n];
+    kept->rotated[n * (n - 1) / 2 + rotation][threadIdx.y][threadIdx.x] = (walked + rotation) % n;
+    if (n == 2)
+        kept->is_made = 1;
+}
+
 static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStream_t stream)
 {
     if (job.n == 0)
@@ -94,12 +109,21 @@ static inline cudaError_t riffle_tables_fill_gpu(uint32_t *tables, uint32_t *scr
     return riffle_shuffle_enqueue(job, stream);
 }
 
-/* Puts the walked tables behind the filled ones, where their scratch may have been. */
+/* Puts the walked tables and the kept orders behind the filled tables, where their scratch may have been. */
 static inline cudaError_t riffle_tables_walk_gpu(uint32_t *tables, cudaStream_t stream)
 {
     void *arguments[] = {&tables};
-    return cudaLaunchKernel((const void *)riffle_shuffle_walk_kernel, RIFFLE_LONGEST_WALKED - 1, 256, arguments,
-                            0, stream);
+    size_t zeroed = offsetof(riffle_kept_orders, entries);
+    cudaError_t status = cudaMemsetAsync((char *)riffle_kept_orders_of(tables) + zeroed, 0,
+                                         sizeof(riffle_kept_orders) - zeroed, stream);
+    if (status == cudaSuccess)
+        status = cudaLaunchKernel((const void *)riffle_shuffle_walk_kernel, RIFFLE_LONGEST_WALKED - 1, 256,
+                                  arguments, 0, stream);
+    if (status == cudaSuccess)
+        status = cudaLaunchKernel((const void *)riffle_shuffle_rotate_kernel,
+                                  dim3(RIFFLE_LONGEST_ROTATED, RIFFLE_LONGEST_ROTATED),
+                                  dim3(2 * RIFFLE_LONGEST_ROTATED, 4), arguments, 0, stream);
+    return status;
 }
 
 #endif

@@ -88,7 +88,7 @@ int main()
     time_shuffles();
 
     riffle_acc acc = RIFFLE_ACC("bins", BINS);
-    for (int32_t trips : {1024, 700, 5000}) {
+    for (int32_t trips : {16, 100, 700, 1024, 5000, 30000, 200000}) {
         time_loop<false>("a product", sums, terms, trips);
         time_loop<true>("a cosine", sums, terms, trips);
     }

@@ -3,6 +3,7 @@
 #define RIFFLE_HEADER_LOOPS_CUH
 
 #include "interposer/include/device.cuh"
+#include "scheduler/kept_orders.h"
 
 /* Writes to the host can cross, so whoever raises the maximum rewrites it until it stands. */
 static __device__ __noinline__ void riffle_gpu_note_loop(uint64_t summary)
@@ -81,78 +82,193 @@ static __device__ inline riffle_order riffle_gpu_loop_order(uint64_t trips, uint
                              riffle_loop_key(riffle_schedule.seed, trips, line), trips);
 }
 
-enum { RIFFLE_COUNTED_STRETCH = 256, RIFFLE_WALKED_STRETCH = RIFFLE_WARP };
+enum { RIFFLE_COUNTED_STRETCH = 256, RIFFLE_WALKED_STRETCH = RIFFLE_WARP, RIFFLE_KEPT_STRETCH = 2048 };
 
-#define RIFFLE_COUNT_4(n) (n), (n) + 1, (n) + 2, (n) + 3
-#define RIFFLE_COUNT_16(n) \
-    RIFFLE_COUNT_4(n), RIFFLE_COUNT_4((n) + 4), RIFFLE_COUNT_4((n) + 8), RIFFLE_COUNT_4((n) + 12)
-#define RIFFLE_COUNT_64(n) \
-    RIFFLE_COUNT_16(n), RIFFLE_COUNT_16((n) + 16), RIFFLE_COUNT_16((n) + 32), RIFFLE_COUNT_16((n) + 48)
+#define RIFFLE_IN_FOURS __attribute__((aligned(16)))
 
-static __device__ const uint32_t riffle_counting[RIFFLE_COUNTED_STRETCH] = {
-    RIFFLE_COUNT_64(0), RIFFLE_COUNT_64(64), RIFFLE_COUNT_64(128), RIFFLE_COUNT_64(192)};
+/* From n, by steps of d. */
+#define RIFFLE_COUNT_4(n, d) (n), (n) + (d), (n) + 2 * (d), (n) + 3 * (d)
+#define RIFFLE_COUNT_16(n, d)                                                                 \
+    RIFFLE_COUNT_4(n, d), RIFFLE_COUNT_4((n) + 4 * (d), d), RIFFLE_COUNT_4((n) + 8 * (d), d), \
+        RIFFLE_COUNT_4((n) + 12 * (d), d)
+#define RIFFLE_COUNT_64(n, d)                                                                      \
+    RIFFLE_COUNT_16(n, d), RIFFLE_COUNT_16((n) + 16 * (d), d), RIFFLE_COUNT_16((n) + 32 * (d), d), \
+        RIFFLE_COUNT_16((n) + 48 * (d), d)
 
-/* Successive positions of an order. They are read with no branch, so the compiler can unroll them. */
+static __device__ const uint32_t riffle_counting[RIFFLE_COUNTED_STRETCH] RIFFLE_IN_FOURS = {
+    RIFFLE_COUNT_64(0, 1), RIFFLE_COUNT_64(64, 1), RIFFLE_COUNT_64(128, 1), RIFFLE_COUNT_64(192, 1)};
+static __device__ const uint32_t riffle_counting_down[RIFFLE_COUNTED_STRETCH] RIFFLE_IN_FOURS = {
+    RIFFLE_COUNT_64(255, -1), RIFFLE_COUNT_64(191, -1), RIFFLE_COUNT_64(127, -1), RIFFLE_COUNT_64(63, -1)};
+
+/* Successive positions of an order. They are read with no branch, so the compiler can unroll them and load four
+ * at once. Each further instruction here would cost a small body a tenth of its time. */
 typedef struct {
     const uint32_t *entries;
     int32_t length;
-    uint32_t rotation, wrapped_rotation; /* an entry takes the one that gives the lower index */
-    uint32_t high_word;
+    uint32_t offset, high_word;
 } riffle_stretch;
 
 static __device__ inline uint64_t riffle_gpu_stretch_at(const riffle_stretch *stretch, int32_t at)
 {
-    uint32_t entry = stretch->entries[at];
-    return (uint64_t)stretch->high_word << 32 |
-           min(entry + stretch->rotation, entry + stretch->wrapped_rotation);
+    const uint32_t *entries = (const uint32_t *)__builtin_assume_aligned(stretch->entries, sizeof(uint4));
+    return (uint64_t)stretch->high_word << 32 | (entries[at] + stretch->offset);
 }
 
 static __device__ inline riffle_stretch riffle_gpu_count_from(uint64_t index, uint64_t left)
 {
     int32_t length = (int32_t)(left < RIFFLE_COUNTED_STRETCH ? left : (uint64_t)RIFFLE_COUNTED_STRETCH);
-    return {riffle_counting, length, (uint32_t)index, (uint32_t)index, (uint32_t)(index >> 32)};
+    return {riffle_counting, length, (uint32_t)index, (uint32_t)(index >> 32)};
 }
 
-/* Where a whole warp wants the same stretch, each lane walks to one entry of it. */
-static __device__ inline bool riffle_gpu_walk_together(uint32_t *room, const riffle_order *order,
-                                                       uint32_t position, uint32_t line)
+/* The lanes that want the same stretch, and share the work on it. A lane that is alone has no mask. */
+typedef struct {
+    uint32_t mask, rank, count;
+} riffle_lanes;
+
+static __device__ inline riffle_lanes riffle_gpu_lanes_in_step(uint32_t n, uint32_t position, uint32_t line)
 {
-    uint32_t n = (uint32_t)order->n, lane;
-    if (__activemask() != ~0U ||
-        !__all_sync(~0U, (__shfl_sync(~0U, position, 0) == position) & (__shfl_sync(~0U, n, 0) == n) &
-                             (__shfl_sync(~0U, line, 0) == line)))
-        return false;
-    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-    uint32_t own = (uint32_t)riffle_order_at(order, position + min(lane, n - 1 - position));
-#pragma unroll 8
-    for (uint32_t i = 0; i < RIFFLE_WALKED_STRETCH; i++)
-        room[i] = __shfl_sync(~0U, own, (int32_t)i);
-    return true;
+    uint32_t mask = __activemask(), lower;
+    int32_t first = __ffs((int32_t)mask) - 1;
+    bool agrees = (__shfl_sync(mask, position, first) == position) & (__shfl_sync(mask, n, first) == n) &
+                  (__shfl_sync(mask, line, first) == line);
+    if (!__all_sync(mask, agrees))
+        return {0, 0, 1};
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower));
+    return {mask, (uint32_t)__popc(mask & lower), (uint32_t)__popc(mask)};
 }
 
-/* Makes the order anew each time, which spares the loop's body the registers. `room` holds
- * RIFFLE_WALKED_STRETCH. */
-static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t trips, uint64_t position,
+/* Where the order ends among the kept entries. 0 where there is no room, or another thread is still taking it.
+ * A cached word may be out of date only if it is 0. */
+static __device__ inline uint32_t riffle_gpu_keep_order(riffle_kept_orders *kept, uint32_t n, uint32_t line)
+{
+    const uint32_t tries = 4, size = (n + RIFFLE_WARP - 1) / RIFFLE_WARP * RIFFLE_WARP;
+    if (n > RIFFLE_KEPT_ENTRIES)
+        return 0;
+    uint64_t name = riffle_loop_summary(n, line);
+#pragma unroll 1
+    for (uint32_t i = 0; i < tries; i++) {
+        riffle_kept_order *order =
+            &kept->orders[(n + (line * 0x9E3779B1U >> 16) + i * 2477) % RIFFLE_KEPT_ORDERS];
+        uint64_t owner = order->name;
+        uint32_t end = order->end;
+        if (owner == name && end)
+            return end;
+        volatile riffle_kept_order *fresh = order;
+        owner = owner ? owner : fresh->name;
+        owner = owner ? owner : atomicCAS((unsigned long long *)&order->name, 0, name);
+        if (owner == 0) {
+            uint64_t start = atomicAdd((unsigned long long *)&kept->entries_taken, size);
+            fresh->end = start + size <= RIFFLE_KEPT_ENTRIES ? (uint32_t)start + n : 0;
+        }
+        if (owner == 0 || owner == name)
+            return fresh->end;
+    }
+    return 0;
+}
+
+/* As riffle_order_at, in one lookup, for an order that has a walked table. */
+static __device__ inline uint32_t riffle_gpu_walked_at(const riffle_order *order, uint32_t position)
+{
+    uint32_t n = (uint32_t)order->n;
+    const uint32_t *table = riffle_schedule.tables + riffle_walked_table(n);
+    uint32_t walked = __ldg(table + riffle_reduce_once(position + (uint32_t)order->rotate_before, n));
+    return riffle_reduce_once(walked + (uint32_t)order->rotate_after, n);
+}
+
+static __device__ inline riffle_stretch riffle_gpu_short_order(const riffle_kept_orders *kept, uint32_t n,
+                                                               uint32_t line)
+{
+    riffle_order order = riffle_gpu_loop_order(n, line);
+    uint32_t start = (uint32_t)order.rotate_before,
+             rotation = riffle_reduce_once((uint32_t)order.rotate_after, n);
+    return {&kept->rotated[n * (n - 1) / 2 + rotation][start % 4][start / 4 * 4], (int32_t)n, 0, 0};
+}
+
+static __device__ inline bool riffle_gpu_are_written(const uint32_t *entries, uint32_t length,
+                                                     riffle_lanes lanes)
+{
+    uint32_t lowest = UINT32_MAX;
+#pragma unroll 2
+    for (uint32_t i = 4 * lanes.rank; i < length; i += 4 * lanes.count) {
+        uint4 four = *(const uint4 *)(entries + i);
+        lowest = min(lowest, min(min(four.x, four.y), min(four.z, four.w)));
+    }
+    return __all_sync(lanes.mask, lowest != 0);
+}
+
+/* The stretch among the kept entries, or NULL. Whoever finds an entry missing writes the stretch, and all write
+ * the same, so that no thread waits for another. */
+static __device__ inline const uint32_t *riffle_gpu_kept_stretch(riffle_kept_orders *kept, uint32_t n,
+                                                                 uint32_t position, uint32_t length,
+                                                                 uint32_t line, riffle_lanes lanes)
+{
+    uint32_t end = lanes.rank == 0 ? riffle_gpu_keep_order(kept, n, line) : 0;
+    end = __shfl_sync(lanes.mask, end, __ffs((int32_t)lanes.mask) - 1);
+    if (end == 0)
+        return NULL;
+    uint32_t *entries = kept->entries + (end - n + position);
+    if (riffle_gpu_are_written(entries, length, lanes))
+        return entries;
+    riffle_order order = riffle_gpu_loop_order(n, line);
+#pragma unroll 1
+    for (uint32_t i = lanes.rank; i < (length + 3) / 4 * 4; i += lanes.count)
+        entries[i] = (uint32_t)riffle_order_at(&order, position + min(i, length - 1)) + 1;
+    __syncwarp(lanes.mask);
+    return entries;
+}
+
+/* In a whole warp, each lane walks to one entry. */
+static __device__ inline void riffle_gpu_fill_room(uint32_t *room, const riffle_order *order, uint32_t position,
+                                                   uint32_t length, riffle_lanes lanes)
+{
+    if (lanes.count == RIFFLE_WARP) {
+        uint32_t own = (uint32_t)riffle_order_at(order, position + min(lanes.rank, length - 1));
+#pragma unroll 8
+        for (uint32_t i = 0; i < RIFFLE_WALKED_STRETCH; i++)
+            room[i] = __shfl_sync(~0U, own, (int32_t)i);
+        return;
+    }
+    if (order->n <= RIFFLE_LONGEST_WALKED) {
+#pragma unroll 4
+        for (uint32_t i = 0; i < length; i++)
+            room[i] = riffle_gpu_walked_at(order, position + i);
+        return;
+    }
+#pragma unroll 1
+    for (uint32_t i = 0; i < length; i++)
+        room[i] = (uint32_t)riffle_order_at(order, position + i);
+}
+
+/* Finds the order anew each time, which spares the loop's body the registers. `room` holds
+ * RIFFLE_WALKED_STRETCH. The caller subtracts for `left`: where ptxas 13.0 learns across a call that n is a
+ * constant, it gets the sign wrong in min(n - position, length). */
+static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t trips, uint64_t trips_left,
                                                                       uint32_t line, uint32_t *room)
 {
-    riffle_order order = riffle_gpu_loop_order(trips, line);
-    if (trips > UINT32_MAX)
-        return riffle_gpu_count_from(riffle_order_at(&order, position), 1);
-    uint32_t n = (uint32_t)trips, left = n - (uint32_t)position, rotation = (uint32_t)order.rotate_after;
-    bool is_in_table = order.policy != RIFFLE_POLICY_REVERSE && n <= RIFFLE_LARGEST_TABLE;
-    if (is_in_table && (n <= RIFFLE_LONGEST_WALKED || (n & (n - 1)) == 0)) {
-        const uint32_t *table = n & (n - 1) ? riffle_schedule.tables + riffle_walked_table(n) : order.table;
-        uint32_t start = riffle_reduce_once((uint32_t)(position + order.rotate_before), n);
-        /* To the table's end, and then the rest. Where n is a constant, ptxas 13.0 gets the sign wrong in
-         * min(left, n - start). */
-        return {table + start, (int32_t)(position == 0 ? n - start : left), rotation, rotation - n, 0};
+    if (trips > UINT32_MAX) {
+        riffle_order order = riffle_gpu_loop_order(trips, line);
+        return riffle_gpu_count_from(riffle_order_at(&order, trips - trips_left), 1);
     }
-    uint32_t length = min(left, RIFFLE_WALKED_STRETCH);
-    bool is_filled = riffle_gpu_walk_together(room, &order, (uint32_t)position, line);
-#pragma unroll 1
-    for (uint32_t i = 0; !is_filled && i < length; i++)
-        room[i] = (uint32_t)riffle_order_at(&order, position + i);
-    return {room, (int32_t)length, 0, 0, 0};
+    uint32_t n = (uint32_t)trips, left = (uint32_t)trips_left, position = n - left;
+    if (riffle_schedule.loop_policy == RIFFLE_POLICY_REVERSE)
+        return {riffle_counting_down, (int32_t)min(left, RIFFLE_COUNTED_STRETCH), left - RIFFLE_COUNTED_STRETCH,
+                0};
+    riffle_kept_orders *kept = riffle_kept_orders_of(const_cast<uint32_t *>(riffle_schedule.tables));
+    __builtin_assume(__isGlobal(kept));
+    bool has_kept = kept->is_made == 1;
+    if (has_kept && n <= RIFFLE_LONGEST_ROTATED)
+        return riffle_gpu_short_order(kept, n, line);
+    /* Lanes that differ would write out so many orders that few were used twice. */
+    riffle_lanes lanes = riffle_gpu_lanes_in_step(n, position, line);
+    uint32_t length = min(left, RIFFLE_KEPT_STRETCH);
+    const uint32_t *entries =
+        has_kept && lanes.mask ? riffle_gpu_kept_stretch(kept, n, position, length, line, lanes) : NULL;
+    if (entries)
+        return {entries, (int32_t)length, UINT32_MAX, 0};
+    riffle_order order = riffle_gpu_loop_order(n, line);
+    length = min(left, RIFFLE_WALKED_STRETCH);
+    riffle_gpu_fill_room(room, &order, position, length, lanes);
+    return {room, (int32_t)length, 0, 0};
 }
 
 #endif

@@ -16,8 +16,9 @@ typedef struct {
 } riffle_loop;
 
 /* Apart from the loop, which then stays in registers. */
-#define RIFFLE_WITH_ROOM(room) \
-    for (uint32_t room[RIFFLE_WALKED_STRETCH], room##_is_due = 1; room##_is_due; room##_is_due = 0)
+#define RIFFLE_WITH_ROOM(room)                                                                   \
+    for (uint32_t room[RIFFLE_WALKED_STRETCH] RIFFLE_IN_FOURS, room##_is_due = 1; room##_is_due; \
+         room##_is_due = 0)
 #define RIFFLE_LOOP_GOES_ON(loop, room) riffle_loop_goes_on(loop, room)
 
 RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_t step, uint32_t is_signed,
@@ -32,8 +33,9 @@ RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop, uint32_t *room)
 {
     if (loop->at < loop->length || loop->planned == loop->trips)
         return 0;
-    loop->stretch = loop->is_permuted ? riffle_gpu_note_stretch(loop->trips, loop->planned, loop->line, room)
-                                      : riffle_gpu_count_from(loop->planned, loop->trips - loop->planned);
+    uint64_t left = loop->trips - loop->planned;
+    loop->stretch = loop->is_permuted ? riffle_gpu_note_stretch(loop->trips, left, loop->line, room)
+                                      : riffle_gpu_count_from(loop->planned, left);
     loop->at = 0;
     loop->length = loop->stretch.length;
     loop->planned += (uint32_t)loop->length;

@@ -2,6 +2,8 @@
 #include "interposer/abi/found_loops.h"
 #include "interposer/abi/twin_format.h"
 #include "interposer/abi/typed_sums.h"
+#include "scheduler/kept_orders.h"
+#include "scheduler/shuffle_job.h"
 #include "tests/unit.h"
 
 #define ASSERT_LAYOUT(type, size, field, offset)         \
@@ -31,6 +33,10 @@ TEST(marked_programs_keep_their_layouts)
     assert_int_equal(RIFFLE_HAS_COPIES, 1 << 30);
     assert_int_equal(sizeof(riffle_gpu_copies), 72);
     assert_int_equal(RIFFLE_COPIES * riffle_gpu_copy_cells(10), 512);
+    ASSERT_LAYOUT(riffle_kept_orders, 16613512, entries, 4259968);
+    assert_true(sizeof(uint32_t) * riffle_walked_table(RIFFLE_LONGEST_WALKED + 1) +
+                    sizeof(riffle_kept_orders) <=
+                RIFFLE_TABLES_ROOM);
 }
 
 TEST(rewritten_loops_keep_their_layouts)

@@ -159,11 +159,50 @@ template <int32_t TRIPS> static void visit_constant_loop(void)
         die("a loop of a constant %d trips does not visit each index once", TRIPS);
 }
 
+static __host__ __device__ uint32_t digest_order(uint32_t trips)
+{
+    uint32_t digest = 0;
+    RIFFLE_FOR(i, 0U, trips)
+        digest = digest * 1000003 + i;
+    return digest;
+}
+
+static __global__ void digest_orders(uint32_t *digests, uint32_t fewest_trips, uint32_t threads_alike)
+{
+    uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
+    digests[thread] = digest_order(fewest_trips + thread / threads_alike);
+}
+
+static void compare_orders(uint32_t blocks, uint32_t fewest_trips, uint32_t threads_alike)
+{
+    std::vector<uint32_t> found(blocks * 64);
+    uint32_t *digests = device_zeros<uint32_t>(found.size()), expected = 0;
+    RIFFLE_LAUNCH(digest_orders, blocks, 64, 0, 0, digests, fewest_trips, threads_alike);
+    to_host(found.data(), digests, found.size());
+    for (uint32_t thread = 0; thread < found.size(); thread++) {
+        uint32_t trips = fewest_trips + thread / threads_alike;
+        expected = thread % threads_alike ? expected : digest_order(trips);
+        if (found[thread] != expected)
+            die("a loop of %u trips differs between host and GPU, in thread %u", trips, thread);
+    }
+}
+
+/* Many warps write out one order at once, lanes differ, and then more orders are needed than can be kept. */
+static void long_loop_orders(void)
+{
+    compare_orders(4000, 70001, UINT32_MAX);
+    compare_orders(4, 0, 1);
+    compare_orders(4, 3000, 1);
+    compare_orders(1000, 2049, 32);
+    compare_orders(2, (1 << 20) + 9, UINT32_MAX);
+    compare_orders(4, 500, 1);
+}
+
 /* A full warp, and a partial one. */
 static void loop_orders(void)
 {
     const int32_t THREADS = 35;
-    for (int32_t trips : {0, 1, 2, 3, 7, 700, 1024, 2047, 2048, 2049, 4096, 5000, (1 << 20) + 3}) {
+    for (int32_t trips : {0, 1, 2, 3, 7, 64, 65, 700, 1024, 2047, 2048, 2049, 4096, 5000, (1 << 20) + 3}) {
         for (int32_t stop : {trips, trips / 2, trips - 1}) {
             std::vector<int32_t> expected(trips + 1), found(trips + 1);
             int32_t *visited = device_zeros<int32_t>(THREADS * (trips + 1));
@@ -177,9 +216,11 @@ static void loop_orders(void)
         }
     }
     visit_constant_loop<10>();
+    visit_constant_loop<64>();
     visit_constant_loop<200>();
     visit_constant_loop<256>();
     visit_constant_loop<5000>();
+    long_loop_orders();
     puts("passed");
 }
 
