@@ -1,6 +1,7 @@
 /* Condition variables and barriers. A thread that takes turns waits among riffle's listeners, and leaves libc's
  * state alone. One that processes share needs libc's, so there it steps aside. */
 #include "interposer/preload/base/detector.h"
+#include "interposer/preload/base/run.h"
 #include "interposer/preload/threads/idle_pools.h"
 #include "interposer/preload/threads/turns.h"
 
@@ -19,6 +20,25 @@ static bool is_shared(const pthread_cond_t *condition)
     return condition->__data.__wrefs & 1;
 }
 
+/* A loaded machine can stop any thread for this long, and Python hands its lock over only on such a timeout. So
+ * where the order is varied, a thread's first short timeouts come after a few steps of the others. Each takes
+ * its real time, which is why they are few. */
+enum { SHORT_TIMEOUT_NANOSECONDS = 5000000, MOST_HURRIED_TIMEOUTS = 4, STEPS_TO_TIMEOUT = 24 };
+
+static _Thread_local struct {
+    uint64_t epoch;
+    uint32_t count;
+} hurried;
+
+static uint64_t steps_to_timeout(int64_t span)
+{
+    if (hurried.epoch != riffle_run_epoch())
+        hurried = (__typeof__(hurried)){riffle_run_epoch(), 0};
+    bool hurries = span > 0 && span <= SHORT_TIMEOUT_NANOSECONDS && hurried.count < MOST_HURRIED_TIMEOUTS &&
+                   riffle_turns_policy() != RIFFLE_POLICY_IDENTITY;
+    return hurries ? STEPS_TO_TIMEOUT : 0;
+}
+
 int32_t riffle_conditions_wait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                const struct timespec *deadline, clockid_t id, const void *caller)
 {
@@ -32,6 +52,7 @@ int32_t riffle_conditions_wait(pthread_cond_t *condition, pthread_mutex_t *mutex
         return EINVAL;
     riffle_listener *listener = riffle_listeners_add(condition, ANY_BITS);
     wait.block.argument = listener;
+    wait.block.most_steps = steps_to_timeout(wait.block.span);
     riffle_idle_pools_note_wait();
     int32_t status = RIFFLE_REAL(pthread_mutex_unlock)(mutex);
     riffle_block_end end = status == 0 ? riffle_core_block(&wait.block) : RIFFLE_BLOCK_OPENED;
@@ -44,6 +65,7 @@ int32_t riffle_conditions_wait(pthread_cond_t *condition, pthread_mutex_t *mutex
     pthread_testcancel();
     if (end != RIFFLE_BLOCK_TIMED_OUT)
         return 0;
+    hurried.count += wait.block.most_steps != 0;
     riffle_clock_end_wait(wait.on_clock);
     return ETIMEDOUT;
 }

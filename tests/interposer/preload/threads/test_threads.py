@@ -61,6 +61,21 @@ class WaysToBlock(Case):
             summary = self.sweep(program, f"starts_after_a_{pause}_pause", runs=64, options=SCHEDULES)
             self.assert_verdict(summary, verdict)
 
+    def test_pythons_threads_lose_the_interpreter_in_short_tasks(self):
+        (self.folder / "short.py").write_text(
+            "import threading\n"
+            "lock, order = threading.Lock(), []\n"
+            "def work(name):\n"
+            "    for _ in range(100):\n"
+            "        with lock:\n"
+            "            order.append(name)\n"
+            "threads = [threading.Thread(target=work, args=(name,)) for name in 'abc']\n"
+            "[each.start() for each in threads], [each.join() for each in threads]\n"
+            "print(sum(one != other for one, other in zip(order, order[1:])))\n")
+        changes, again = ([int(self.replay(seed, sys.executable, "short.py")) for seed in range(6)] for _ in range(2))
+        self.assertGreater(max(changes), 2)
+        self.assertEqual(changes, again)
+
     def test_the_waits_of_cpp(self):
         program = compiled("interposer/preload/threads/standard.cpp", "-std=c++20", compiler="g++")
         orders = [self.replay(seed, program) for seed in range(6)]
