@@ -26,6 +26,7 @@ class Verdicts(SuiteCase):
         self.assertEqual([each["line"] for each in tests["order"]["culprits"]], [line_of(SOURCE, "first") + 2])
         self.assertEqual(self.run_line(tests["order"]["replay"]).returncode, 1)
         self.assertIn("harmonic", self.riffle("diff", tests["drifting"]["dir"]).stdout)
+        self.assertEqual([each["line"] for each in summary["unexercised"]], [line_of(SOURCE, "largest")])
 
         cases = {case.get("name"): case[0] for case in tree.parse(self.folder / "j.xml").iter("testcase")}
         self.assertEqual([each.tag for each in cases.values()], ["system-out", *["failure"] * 3, "skipped", "skipped"])
@@ -128,6 +129,15 @@ class Properties(SuiteCase):
                      add("skips alone", "exact unless_alone exit=77", SKIP_RETURN_CODE=77))
         summary = self.suite("--threads", "1,2,3")
         self.assertEqual(list(column(summary, "verdict").values()), ["reproducible", "fails", "reproducible"])
+
+    def test_the_pool_and_its_locks_keep_runs_apart(self):
+        nap = self.folder.name[-8:]
+        shutil.copy(shutil.which("sleep"), self.folder / nap)
+        alone = ["-c", f"./{nap} 0.2 & sleep 0.1; test $(cat /proc/[0-9]*/comm | grep -cx {nap}) -le 1"]
+        for jobs, given in ((1, {}), (3, dict(RESOURCE_LOCK="disk")), (3, dict(RUN_SERIAL="ON"))):
+            self.project(*[add(name, alone, "sh", **given) for name in "abc"])
+            summary = self.suite("--jobs", jobs)
+            self.assertEqual(list(column(summary, "status").values()), ["serial"] * 3, given)
 
     def test_directories_and_environments(self):
         (self.folder / "there").mkdir()
