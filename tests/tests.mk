@@ -70,7 +70,7 @@ lint: $(HEADER)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P "$$(nproc)" -I FILE \
 	    clang-tidy --quiet FILE -- $(ANALYSER_BUDGET) -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/include -isystem $(LLVM_PREFIX)/include $(MPI_FLAGS) $(HELPER_INCLUDES) -fopenmp
 	shellcheck .ci/run bench/demo scripts/install-deps packaging/riffle.in
-	flake8 --max-line-length 125 scripts tests tests/fixtures/record bench bench/sweep
+	flake8 --max-line-length 125 scripts sweep tests tests/fixtures/record bench bench/sweep
 	mypy --strict --cache-dir $(BUILD)/mypy scripts bench/speed bench/study
 	mypy --strict --cache-dir $(BUILD)/mypy bench/torch/table.py bench/torch/timing.py
 	mypy --strict --cache-dir $(BUILD)/mypy tests/field/*.py
