@@ -17,7 +17,8 @@ FINDINGS = {"verdict", "within_tolerance", "cause", "line", "function", "exact",
 
 
 def contents(folder):
-    return {path: path.read_bytes() for part in ("runs", "objects") for path in (folder / part).rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for part in ("runs", "objects") for path in folder.glob(f"**/{part}/**/*")
+            if path.is_file()}
 
 
 class Stored:
@@ -55,7 +56,7 @@ class Stored:
             with self.subTest(sweep.name):
                 runs, summary = contents(sweep), json.loads((sweep / "summary.json").read_text())
                 (sweep / "summary.json").unlink()
-                done = self.riffle("report", sweep)
+                done = self.riffle("report", sweep.relative_to(self.folder))
                 self.assertEqual(done.returncode, 0, done.stderr)
                 self.assertEqual(lost_values(json.loads((sweep / "summary.json").read_text()), summary, MAY_CHANGE), {})
                 self.assertIn(summary["verdict"], (sweep / "report.html").read_text())
