@@ -236,6 +236,22 @@ static void only_plain_runs_differ(void)
 
 enum { MOST_THREADS = 256 };
 
+/* With fewer threads than it was told of, the result is as slightly wrong as its rounding makes it. */
+static void another_path_beside_each_threads_slot(void)
+{
+    double slots[MOST_THREADS] = {0}, sum = 0;
+    int team = omp_get_max_threads();
+#pragma omp parallel
+    slots[omp_get_thread_num()] = 1e-14;
+    double least = slots[0];
+    for (int i = 1; i < team; i++)
+        least = slots[i] < least ? slots[i] : least;
+    int is_alone = omp_get_max_threads() == 1; /* chooses */
+    for (int i = 0; i < N; i++)
+        sum += 1.0 / (is_alone ? i + 1 : N - i);
+    printf("%.17g\n", sum + least);
+}
+
 /* Only the size of the team moves these three. */
 static void sum_of_each_threads_share(void)
 {
@@ -297,6 +313,7 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(beside_a_harmless_race);
     RUN_IF_NAMED(beside_a_harmful_race);
     RUN_IF_NAMED(another_path_for_one_thread);
+    RUN_IF_NAMED(another_path_beside_each_threads_slot);
     RUN_IF_NAMED(only_plain_runs_differ);
     RUN_IF_NAMED(sum_of_each_threads_share);
     RUN_IF_NAMED(sum_beside_each_threads_scratch);

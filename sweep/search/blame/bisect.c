@@ -39,10 +39,22 @@ bool outcome_has_same_result(outcome a, outcome b)
     return a.verdict == b.verdict && memcmp(&a.digest, &b.digest, sizeof a.digest) == 0;
 }
 
+/* Whether this smaller team moves nothing, in any region, once the program is told its size. */
+static bool needs_true_size(const searching *state, riffle_token token)
+{
+    return token.config == RIFFLE_CONFIG_GEOMETRY && token.team < experiments_baseline_team(state->series) &&
+           bit_set_size(&state->counting_calls) > 0 &&
+           experiment_run(state->series,
+                          (experiment){token, state->counting_calls, .varies_team_queries = true})
+                   .verdict == VERDICT_REPRODUCIBLE;
+}
+
 bool search_is_broken(const searching *state, riffle_token token, outcome result)
 {
     if (token.team == experiments_baseline_team(state->series))
         return false;
+    if (result.verdict != VERDICT_REPRODUCIBLE && needs_true_size(state, token))
+        return true;
     outcome whole =
         outcome_farthest(experiment_run(state->series, (experiment){.token = token, .is_whole = true}),
                          state->swept[token.config]);

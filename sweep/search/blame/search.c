@@ -458,6 +458,7 @@ void search_free(searching *state)
     inspection_entries_free(&state->held_digests);
     free(state->told.sites.items);
     free(state->tied.items);
+    free(state->counting_calls.items);
     free(state->resting.items);
     free(state->culprits.items);
     free(state->cleared.items);

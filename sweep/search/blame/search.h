@@ -28,6 +28,7 @@ typedef struct {
 
     riffle_token token; /* the one in hand */
     bit_set tied;
+    bit_set counting_calls;          /* that must be told the true size of the teams: see team_queries.c */
     bit_set resting;                 /* held, though not known to be culprits */
     const bit_set *among;            /* unless it is NULL, a bisection chooses from these alone */
     inspection_entries held_digests; /* for suspects.c, with the team that the program was told */

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_CULPRITS_OF_TOKEN = 8 };
+enum { MOST_CULPRITS_OF_TOKEN = 8, MOST_CALLS_LEFT_OUT = 8 };
 
 /* The tied calls are told the token's size too. */
 static outcome tell(searching *state, const bit_set *calls)
@@ -79,9 +79,55 @@ static bool tie_calls(searching *state)
     return mends(state, &(bit_set){0});
 }
 
+static bit_set calls_without(const searching *state, const bit_set *calls, size_t left_out)
+{
+    bit_set others = {0};
+    for (size_t i = 0; i < state->series->sites.count; i++)
+        if (bit_set_has(calls, i) && i != left_out)
+            bit_set_add(&others, i);
+    return others;
+}
+
+/* The fewest of these calls that give the same result as all of them. */
+static void drop_idle_calls(searching *state, bit_set *calls)
+{
+    outcome all = tell(state, calls);
+    for (size_t i = 0; i < state->series->sites.count; i++) {
+        SCOPED bit_set others = calls_without(state, calls, i);
+        if (bit_set_has(calls, i) && outcome_has_same_result(tell(state, &others), all)) {
+            calls->count = 0;
+            bit_set_add_all(calls, &others);
+        }
+    }
+}
+
+/* A program that is told the wrong size may break too slightly for that to show in the size of its error. But
+ * if leaving out one call brings back the baseline's result, that call is guilty, and the others only count
+ * threads. */
+static bool accuse_by_leaving_out(searching *state, bit_set *accused)
+{
+    SCOPED bit_set calls = {0};
+    add_calls(&calls, state, accused);
+    if (state->token.team > experiments_baseline_team(state->series) ||
+        bit_set_size(&calls) > MOST_CALLS_LEFT_OUT || !search_has_moved(state, tell(state, &(bit_set){0})) ||
+        !changes_result(state, &calls))
+        return false;
+    drop_idle_calls(state, &calls);
+    for (size_t i = 0; i < state->series->sites.count; i++) {
+        SCOPED bit_set others = calls_without(state, &calls, i);
+        if (!bit_set_has(&calls, i) || tell(state, &others).verdict != VERDICT_REPRODUCIBLE)
+            continue;
+        accuse(state, i, tell(state, &calls));
+        bit_set_add_all(&state->counting_calls, &others);
+        bit_set_add_all(accused, &calls);
+        return true;
+    }
+    return false;
+}
+
 static void examine(searching *state, bit_set *accused)
 {
-    if (!tie_calls(state))
+    if (!tie_calls(state) || accuse_by_leaving_out(state, accused))
         return;
     for (uint32_t found = 0; found < MOST_CULPRITS_OF_TOKEN; found++) {
         SCOPED bit_set calls = {0}, chosen = {0};

@@ -147,6 +147,11 @@ class Findings(Case):
         self.assertEqual([(each["kind"], each["line"], each["cause"]) for each in blame["culprits"]],
                          [("query", line_of(PROGRAM, "asks"), "rounding")])
 
+    def test_a_region_that_blames_own_experiment_breaks_slightly_is_not_named(self):
+        blame = self.blame(compiled(PROGRAM), "another_path_beside_each_threads_slot", runs=4, options=("--config", "2"))
+        self.assertEqual([(each["kind"], each["line"]) for each in blame["culprits"]],
+                         [("query", line_of(PROGRAM, "chooses"))])
+
     def test_nothing_is_cleared_while_plain_runs_differ(self):
         blame = self.blame(compiled(PROGRAM), "only_plain_runs_differ", runs=3, options=("--config", "repeat,schedule"))
         self.assertEqual((blame["verdict"], blame["culprits"], blame["cleared"], blame["confirmed"]),
