@@ -1,24 +1,69 @@
 #include "interposer/preload/inspection/steps.h"
 
+#include "common/base/list.h"
 #include "interposer/preload/base/binaries.h"
+#include "interposer/preload/base/infrastructure.h"
 #include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/stacks.h"
 #include "interposer/preload/memory/blocks.h"
 #include "interposer/preload/memory/callers.h"
 #include "scheduler/philox.h"
 
+#include <dlfcn.h>
+
 static void *calls[RIFFLE_DEEPEST_STACK];
 static memory_area fixed[RIFFLE_FIRST_HEAP_AREA]; /* frames and static data */
 static uint32_t fixed_count;
 
+typedef struct {
+    uintptr_t start, end;
+} span;
+
+/* The loader copies a library's variables into a program that names them, as it does MPI_COMM_WORLD. Those of a
+ * runtime are no values of the program's. */
+static span borrowed[RIFFLE_FIRST_HEAP_AREA];
+static uint32_t borrowed_count;
+
+static void find_borrowed(const riffle_binary *program)
+{
+    for (size_t table = 0; table < COUNT_OF(program->relocations); table++)
+        for (size_t i = 0; i < program->relocations[table].count && borrowed_count < COUNT_OF(borrowed); i++) {
+            const ElfW(Rela) *entry = &program->relocations[table].items[i];
+            const ElfW(Sym) *symbol = &program->symbols[ELF64_R_SYM(entry->r_info)];
+            uintptr_t start = program->base + entry->r_offset;
+            if (ELF64_R_TYPE(entry->r_info) == R_X86_64_COPY &&
+                riffle_is_infrastructure(dlsym(RTLD_NEXT, program->names + symbol->st_name)))
+                borrowed[borrowed_count++] = (span){start, start + symbol->st_size};
+        }
+}
+
+/* An empty span at the end, where there is none. */
+static span first_borrowed_in(span whole)
+{
+    span first = {whole.end, whole.end};
+    for (uint32_t i = 0; i < borrowed_count; i++)
+        if (borrowed[i].end > whole.start && borrowed[i].start < first.start)
+            first = borrowed[i];
+    return first;
+}
+
+static void add_span(span own, uint64_t *number)
+{
+    uintptr_t start = (own.start + 7) / 8 * 8;
+    if (start + 4 <= own.end && *number < RIFFLE_FIRST_HEAP_AREA)
+        fixed[fixed_count++] = (memory_area){(*number)++, riffle_as_pointer(start), (own.end - start) / 4 * 4,
+                                             .is_near = own.end - start <= LARGEST_NEAR_AREA};
+}
+
 static void add_static_data(const riffle_binary *binary, uint64_t *number)
 {
     for (const ElfW(Phdr) *part = binary->segments; part < binary->segments + binary->segment_count; part++) {
-        uintptr_t start = (binary->base + part->p_vaddr + 7) / 8 * 8,
-                  end = binary->base + part->p_vaddr + part->p_memsz;
-        if (part->p_type == PT_LOAD && part->p_flags & PF_W && start < end && *number < RIFFLE_FIRST_HEAP_AREA)
-            fixed[fixed_count++] = (memory_area){(*number)++, riffle_as_pointer(start), (end - start) / 4 * 4,
-                                                 .is_near = end - start <= LARGEST_NEAR_AREA};
+        span left = {binary->base + part->p_vaddr, binary->base + part->p_vaddr + part->p_memsz};
+        while (part->p_type == PT_LOAD && part->p_flags & PF_W && left.start < left.end) {
+            span skipped = first_borrowed_in(left);
+            add_span((span){left.start, skipped.start}, number);
+            left.start = skipped.end;
+        }
     }
 }
 
@@ -43,8 +88,13 @@ void areas_find(const void *code, const void *caller)
     }
     uint64_t number = RIFFLE_FIRST_STATIC_AREA;
     riffle_binary binary;
-    if (riffle_binary_find(&binary, is_program, NULL))
+    static bool knows_borrowed;
+    if (riffle_binary_find(&binary, is_program, NULL)) {
+        if (!knows_borrowed)
+            find_borrowed(&binary);
+        knows_borrowed = true;
         add_static_data(&binary, &number);
+    }
     if (riffle_binary_find(&binary, riffle_binary_holds, code) && *binary.path)
         add_static_data(&binary, &number);
 }

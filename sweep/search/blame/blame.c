@@ -138,6 +138,9 @@ static void add_launch_culprit(blame_result *blame, culprit *found)
  * at a lock of Python's, so that a guilty one may show only in the threads. */
 static bool is_worth_clearing(const blame_result *blame, const named_site *site)
 {
+    /* One call of MPI is a site for each thing that it leaves open. */
+    if (riffle_site_kind_is_mpis(site->kind))
+        return !LIST_FIND(each, blame->culprits, source_places_share_line(&each->site.place, &site->place));
     if (site->kind < RIFFLE_SITE_CORES)
         return true;
     if (!site->place.file || riffle_python_is_installed(site->place.file))

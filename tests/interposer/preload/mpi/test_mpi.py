@@ -82,7 +82,9 @@ class Mpi(Case):
 
     def test_blame_names_the_call(self):
         for arguments, mark, cause in ((["reduce"], "reduce", "rounding"), (["any_source", "recv"], "receive", "logic")):
-            (culprit,) = self.blame(*launch(*arguments, ranks="3"), runs=3, options=("--config", "3"))["culprits"]
+            blame = self.blame(*launch(*arguments, ranks="3"), runs=2, options=("--config", "3"))
+            (culprit,) = blame["culprits"]
+            self.assertNotIn(culprit["line"], [each["line"] for each in blame["cleared"]])
             self.assertEqual((culprit["line"], culprit["cause"]), (line_of(SOURCE, mark), cause))
             self.assertEqual([frame["function"] for frame in culprit["stack"]][-1], "main")
             self.assertEqual(culprit["stack"][0]["line"], culprit["line"])
