@@ -28,7 +28,7 @@ class Parts(Case):
         manual = (BUILD / "share/man/man1/riffle.1").read_text().replace("\\-", "-")
         docs = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
         commands = re.findall(r"^  riffle (\w+)", self.riffle("--help").stdout, re.M)
-        self.assertEqual(len(commands), 9)
+        self.assertEqual(len(commands), 10)
         for command in commands:
             described = self.riffle(command, "--help").stdout
             self.assertRegex(described, f"(?s)Examples?:.*riffle {command}")
