@@ -10,6 +10,8 @@
 /* After 8 runs, at most 1 noisy value in 150 still looks changed. */
 enum { RUNS_IF_QUIET = 2, RUNS_IF_NOISY = 8, NOISY_VALUES_FOR_EACH_STRAY = 32 };
 
+#define LAST_DIGITS 1e-12
+
 typedef struct {
     sweep_store *store;
     line_filter filter;
@@ -100,6 +102,9 @@ static char *find_changed_value(recheck *state, const run *newest)
         has_changed |= count_strays(&against.outputs[i].differing, &state->noisy[i]) *
                            (is_like_gpu_noise ? 1 : NOISY_VALUES_FOR_EACH_STRAY) >
                        bit_set_size(&state->noisy[i]);
+    /* A lone plain run may have met an order that is too rare to come again. */
+    has_changed &= standard->token.config != RIFFLE_CONFIG_REPEAT || found.verdict != VERDICT_DRIFTS ||
+                   found.max_rel_error > LAST_DIGITS;
     char *change = has_changed ? format_text("%s", found.example) : NULL;
     difference_free(&found);
     reference_close(&against);

@@ -172,5 +172,8 @@ bool area_word_points(uint64_t word)
 {
     enum { PAGE = 4096 };
     uint8_t is_resident;
-    return riffle_word_is_pointer(word) && RIFFLE_KERNEL(mincore, word / PAGE * PAGE, PAGE, &is_resident) == 0;
+    /* A joined thread's handle points to its stack, which libc may have given back. */
+    return riffle_word_is_pointer(word) &&
+           (inspection_visit_kind == RIFFLE_VISIT_THREADS ||
+            RIFFLE_KERNEL(mincore, word / PAGE * PAGE, PAGE, &is_resident) == 0);
 }

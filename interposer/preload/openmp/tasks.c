@@ -259,7 +259,7 @@ static void set_running(riffle_task *task, bool is_running)
 static void release_successors(riffle_team *team, riffle_task *task)
 {
     riffle_task **link = &task->parent->first_dependent;
-    while (*link != task)
+    while (*link && *link != task)
         link = &(*link)->next_dependent;
     *link = task->next_dependent;
     for (riffle_task *later = task->next_dependent; later; later = later->next_dependent)

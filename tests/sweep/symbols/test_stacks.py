@@ -81,8 +81,10 @@ class Stacks(Case):
         blame = self.blame(sys.executable, "-SB", "größe.py", runs=3, options=SCHEDULES)
         self.assertEqual({(each["file"], each["line"]) for each in blame["culprits"]}, {("größe.py", 5)})
         self.assertEqual([(each["kind"], each["line"]) for each in blame["cleared"]], [("threads", 4)])
+        # A lock in Python's own start of a thread may be named too, and lies under no line of the package.
+        (threads,) = [each for each in blame["culprits"] if each["kind"] == "threads"]
+        self.assertEqual(threads["statement"]["file"], "site-packages/pool.py")
         for found in blame["culprits"]:
-            self.assertEqual(found["statement"]["file"], "site-packages/pool.py")
             self.assertEqual((found["stack"][-1]["file"], found["stack"][-1]["line"]), ("größe.py", 5))
 
     def test_a_draw_of_random_bytes_is_traced_to_its_line_of_python(self):
