@@ -132,7 +132,8 @@ class Printing(Case):
         lines = done.stdout.splitlines()
         self.assertLessEqual(len(lines), 24)
         self.assertRegex(done.stdout, r"(?s)^drifts.*schedule +drifts +59 .*--tolerance \S+ covers")
-        self.assertRegex(done.stderr, r"^riffle: 59 more runs, \d+ at a time, will take about .*\n(riffle: (so far|to shorten).*\n)*$")
+        self.assertRegex(done.stderr,
+                         r"^riffle: 59 more runs, \d+ at a time, will take about .*\n(riffle: (so far|to shorten).*\n)*$")
         replay = subprocess.run(["bash", "-c", lines[-1]], capture_output=True,
                                 env={**os.environ, "PATH": f"{RIFFLE.parent}:{os.environ['PATH']}"})
         self.assertEqual(replay.stderr, awkward)
