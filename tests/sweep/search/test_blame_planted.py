@@ -19,12 +19,11 @@ class Planted(Case):
     def check(self, compiler):
         for seed in (each for each in SEEDS if plant(each)[1] == compiler):
             with self.subTest(seed):
-                fault, _, level, source, (first, last) = plant(seed)
+                fault, _, level, _, (first, last) = plant(seed)
                 blame = self.blamed(seed)
                 print(seed, compiler, level, fault, blame["verdict"], *[each["cause"] for each in blame["culprits"]])
-                # Without --races, threads do not switch within a chunk, and guided chunks are dealt in order.
-                may_rest = fault == "race" or "guided" in source.splitlines()[first - 1]
-                if may_rest and blame["verdict"] == "reproducible":
+                # Without --races, threads do not switch between plain accesses.
+                if fault == "race" and blame["verdict"] == "reproducible":
                     continue
                 (culprit,) = blame["culprits"]
                 self.assertEqual((culprit["line"], culprit["races_checked"], len(blame["cleared"])), (first, False, 20))
