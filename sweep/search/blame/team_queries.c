@@ -79,12 +79,10 @@ static bool tie_calls(searching *state)
     return mends(state, &(bit_set){0});
 }
 
-static bit_set calls_without(const searching *state, const bit_set *calls, size_t left_out)
+static bit_set calls_without(const bit_set *calls, size_t left_out)
 {
-    bit_set others = {0};
-    for (size_t i = 0; i < state->series->sites.count; i++)
-        if (bit_set_has(calls, i) && i != left_out)
-            bit_set_add(&others, i);
+    bit_set others = bit_set_copy(calls);
+    bit_set_remove(&others, left_out);
     return others;
 }
 
@@ -93,11 +91,9 @@ static void drop_idle_calls(searching *state, bit_set *calls)
 {
     outcome all = tell(state, calls);
     for (size_t i = 0; i < state->series->sites.count; i++) {
-        SCOPED bit_set others = calls_without(state, calls, i);
-        if (bit_set_has(calls, i) && outcome_has_same_result(tell(state, &others), all)) {
-            calls->count = 0;
-            bit_set_add_all(calls, &others);
-        }
+        SCOPED bit_set others = calls_without(calls, i);
+        if (bit_set_has(calls, i) && outcome_has_same_result(tell(state, &others), all))
+            bit_set_remove(calls, i);
     }
 }
 
@@ -114,7 +110,7 @@ static bool accuse_by_leaving_out(searching *state, bit_set *accused)
         return false;
     drop_idle_calls(state, &calls);
     for (size_t i = 0; i < state->series->sites.count; i++) {
-        SCOPED bit_set others = calls_without(state, &calls, i);
+        SCOPED bit_set others = calls_without(&calls, i);
         if (!bit_set_has(&calls, i) || tell(state, &others).verdict != VERDICT_REPRODUCIBLE)
             continue;
         accuse(state, i, tell(state, &calls));
