@@ -68,10 +68,12 @@ $(BUILD)/bench/kernels-plain $(BUILD)/bench/gigabyte-cuda:
 	@mkdir -p $(@D)
 	$(NVCC) -I. -arch=$(CUDA_ARCH) $(NVCCFLAGS) -g $^ -o $@
 
-$(BUILD)/bench/marks: bench/speed/marks.cu bench/speed/timing.cuh $(BENCH_COMMON) $(HEADER) | all
+$(BUILD)/bench/marks: bench/speed/marks.cu
+$(BUILD)/bench/loop-limits: bench/speed/loop_limits.cu
+$(BUILD)/bench/marks $(BUILD)/bench/loop-limits: bench/speed/timing.cuh $(BENCH_COMMON) $(HEADER) | all
 	@mkdir -p $(@D)
-	$(CUDA_COMPILE) $< $(BENCH_COMMON) -o $@
-$(BUILD)/bench/marks: CC_OPTIONS := --no-ptx
+	$(CUDA_COMPILE) $(filter %.cu,$^) $(BENCH_COMMON) -o $@
+$(BUILD)/bench/marks $(BUILD)/bench/loop-limits: CC_OPTIONS := --no-ptx
 
 $(BUILD)/bench/terms: bench/speed/terms.c $(BENCH_COMMON) $(HEADER) | all
 	@mkdir -p $(@D)
@@ -89,7 +91,7 @@ $(BUILD)/bench/exact-sum: bench/speed/exact_sum.c $(BENCH_COMMON) $(HEADER) | al
 	@mkdir -p $(@D)
 	$(RIFFLE) cc $(COMPILE) -fopenmp $< $(BENCH_COMMON) -lm -o $@
 
-SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed threads allocations regions large-output many-files drifts ordered-sums histogram-omp spmv-omp long-log gigabyte late-difference relaxation short-test terms exact-sum $(if $(NVCC),gigabyte-cuda kernels kernels-plain marks))
+SPEED_PROGRAMS := $(RACY_PROGRAMS) $(addprefix $(BUILD)/bench/,coding-speed threads allocations regions large-output many-files drifts ordered-sums histogram-omp spmv-omp long-log gigabyte late-difference relaxation short-test terms exact-sum $(if $(NVCC),gigabyte-cuda kernels kernels-plain marks loop-limits))
 
 bench: all $(SPEED_PROGRAMS)
 	$(BUILD)/bench/coding-speed

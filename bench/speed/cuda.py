@@ -64,6 +64,7 @@ if shutil.which("nvidia-smi"):
     time_twins()
     subprocess.run([f"{BUILD}/bin/riffle", "replay", schedule_token(1, configuration="loop"), "--", f"{BUILD}/bench/marks"],
                    env={**os.environ, "RIFFLE_REAL_CLOCK": "1"}, check=True, timeout=300)
+    subprocess.run([f"{BUILD}/bench/loop-limits"], check=True, timeout=300)
     time_trials()
 else:
     print("There is no GPU, so no kernel was timed.")

@@ -8,9 +8,10 @@
 #include <vector>
 
 /* After one run that is not timed. `before` is queued ahead of each timed one. */
-template <typename Work, typename Before> static double median_microseconds(Work work, Before before)
+template <typename Work, typename Before>
+static double median_microseconds(Work work, Before before, size_t count = 21)
 {
-    std::vector<float> times(21);
+    std::vector<float> times(count);
     cudaEvent_t start, end;
     check(cudaEventCreate(&start));
     check(cudaEventCreate(&end));
