@@ -54,7 +54,7 @@ WATCH := $(filter-out $(AMPLIFY_ONLY),$(RUNTIME)) \
 GUARDING := $(call sources,$(call preload,files/view files/start files/guard)) $(call preload,base/record.c base/detector.c \
             base/lineage.c base/lanes.c base/infrastructure.c base/binaries.c)
 BUILD_HOOKS := $(addprefix interposer/compile/cc/,build_hook.c build_sources.c)
-COMMAND := $(call sources,common/* sweep/* sweep/formats/names sweep/compare/quantities sweep/execute/slurm sweep/search/blame plots entropy entropy/gmp accumulators accumulators/mpfr interposer/ptx) scheduler/token.c \
+COMMAND := $(call sources,common/* sweep/* sweep/formats/names sweep/formats/readers sweep/compare/quantities sweep/execute/slurm sweep/search/blame plots entropy entropy/gmp accumulators accumulators/mpfr interposer/ptx) scheduler/token.c \
            $(filter-out $(BUILD_HOOKS),$(call sources,interposer/compile/cc))
 HEADER_PARTS := accumulators/exact.h accumulators/sum.h $(wildcard interposer/include/* interposer/abi/* scheduler/*.h scheduler/*.cuh)
 

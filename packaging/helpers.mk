@@ -1,4 +1,4 @@
-# The helper executables. Those that read containers (see sweep/formats/containers.h) are each built where its library is found.
+# The helper executables. Those that read containers (see sweep/formats/readers/containers.h) are each built where its library is found.
 
 HELPER_FOLDER := sweep/formats/helpers
 PKG_CONFIG ?= pkg-config
@@ -36,7 +36,7 @@ all: $(HELPERS)
 $(call helper_objects,*.c): INCLUDES := $(HELPER_INCLUDES)
 
 $(HELPER)-archive: LINKED := $(ARCHIVE_FLAGS)
-$(HELPER)-archive: $(call helper_objects,archive.c) $(call objects,$(addprefix sweep/formats/,pickle_steps.c pickle_arrays.c numpy_header.c reading.c))
+$(HELPER)-archive: $(call helper_objects,archive.c) $(call objects,$(addprefix sweep/formats/readers/,pickle_steps.c pickle_arrays.c numpy_header.c reading.c))
 $(HELPER)-hdf5: LINKED := $(HDF5_FLAGS) $(LZF_FLAGS)
 $(HELPER)-hdf5: $(call helper_objects,hdf5*.c blocks.c conventions.c)
 $(HELPER)-netcdf: LINKED := $(NETCDF_FLAGS)

@@ -1,5 +1,5 @@
-/* Times the loops in which RIFFLE_FOR costs most. It makes its own schedule and runs outside riffle, so that ncu can
- * profile it. With an argument, each kernel is launched twice and not timed. */
+/* Times the loops in which RIFFLE_FOR costs most. It makes its own schedule and runs outside riffle, so that
+ * ncu can profile it. With an argument, each kernel is launched twice and not timed. */
 #include "bench/speed/timing.cuh"
 
 #include <cstdio>
@@ -51,7 +51,8 @@ static void publish_schedule()
     schedule.tables = tables;
     schedule.seed = 1;
     schedule.loop_policy = RIFFLE_POLICY_FISHER_YATES;
-    require(riffle_cuda_fill_tables(tables, tables + RIFFLE_TABLES_ENTRIES, schedule.loop_policy, schedule.seed));
+    require(
+        riffle_cuda_fill_tables(tables, tables + RIFFLE_TABLES_ENTRIES, schedule.loop_policy, schedule.seed));
     require(riffle_cuda_publish(&schedule));
 }
 
@@ -59,7 +60,8 @@ template <Form LoopForm> static double time_form(float *sums, const float *taps,
 {
     auto launch = [&] { sum_rows<LoopForm><<<THREADS / BLOCK, BLOCK>>>(sums, taps, shape); };
     if (!is_profiled)
-        return median_microseconds(launch, [] {}, shape.fewest == LONGEST ? 1 : 21);
+        return median_microseconds(
+            launch, [] {}, shape.fewest == LONGEST ? 1 : 21);
     launch();
     launch();
     check(cudaDeviceSynchronize());

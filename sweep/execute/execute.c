@@ -3,6 +3,7 @@
 #include "common/command/installed.h"
 #include "interposer/abi/view_format.h"
 #include "sweep/execute/capacity.h"
+#include "sweep/execute/ctest_report.h"
 #include "sweep/execute/environment.h"
 #include "sweep/execute/last_words.h"
 #include "sweep/execute/placeholders.h"
@@ -345,6 +346,7 @@ static void collect_files(run *into, const running *state)
         .cache = &launcher->unpacked,
         .unpacker = {launcher->options, launcher->store, .is_cancelled = state->try->is_cancelled}};
     files_collect(&intake, &launcher->files, state->view);
+    ctest_report_set_aside(into, launcher->store);
     descriptors_collect(&intake, &launcher->inherited, state->view);
     if (launcher->options->watch && into->outcome == RUN_OK)
         watched_collect(&intake, &launcher->known, &launcher->symbols, state->view);

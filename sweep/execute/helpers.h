@@ -1,10 +1,10 @@
-/* Riffle's side of the helpers that read containers: see sweep/formats/containers.h. */
+/* Riffle's side of the helpers that read containers: see sweep/formats/readers/containers.h. */
 #ifndef RIFFLE_EXECUTE_HELPERS_H
 #define RIFFLE_EXECUTE_HELPERS_H
 
 #include "sweep/execute/decoder.h"
 #include "sweep/execute/members.h"
-#include "sweep/formats/containers.h"
+#include "sweep/formats/readers/containers.h"
 
 /* Starts as all zeros but for `process.is_cancelled`. It starts at its first file, and serves any number. */
 typedef struct {

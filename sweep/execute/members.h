@@ -2,7 +2,7 @@
 #ifndef RIFFLE_EXECUTE_MEMBERS_H
 #define RIFFLE_EXECUTE_MEMBERS_H
 
-#include "sweep/formats/reader.h"
+#include "sweep/formats/readers/reader.h"
 #include "sweep/store/objects.h"
 
 enum { MOST_MEMBERS = 100000 };

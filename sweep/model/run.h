@@ -37,7 +37,7 @@ typedef struct {
 } object_name;
 
 /* Results that share a name and a type are joined, in the order recorded. A file that a reader has decoded is
- * one output for each of its members: see sweep/formats/reader.h. */
+ * one output for each of its members: see sweep/formats/readers/reader.h. */
 typedef struct {
     output_kind kind;
     char *name;

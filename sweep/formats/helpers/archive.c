@@ -1,7 +1,7 @@
 /* Takes one layer off: a compressed file gives its one content, and an archive its files. Riffle offers each of
  * those to the readers again. Dates, owners, modes, folders and the order of the files are no results. */
 #include "sweep/formats/helpers/helper.h"
-#include "sweep/formats/pickle_arrays.h"
+#include "sweep/formats/readers/pickle_arrays.h"
 
 #include <archive.h>
 #include <archive_entry.h>

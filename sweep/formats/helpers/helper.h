@@ -1,9 +1,9 @@
 /* What each helper executable is made of: main.c, and one file that defines helper_read. For what they say to
- * riffle, see sweep/formats/containers.h. Riffle ends a helper that sends too much. */
+ * riffle, see sweep/formats/readers/containers.h. Riffle ends a helper that sends too much. */
 #ifndef RIFFLE_HELPERS_HELPER_H
 #define RIFFLE_HELPERS_HELPER_H
 
-#include "sweep/formats/containers.h"
+#include "sweep/formats/readers/containers.h"
 
 /* The way to riffle, while one file is read. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* A file that is taken for a container and is none would be reported as damaged. */
 #include "scheduler/philox.h"
-#include "sweep/formats/containers.h"
+#include "sweep/formats/readers/containers.h"
 #include "tests/unit.h"
 
 #include <string.h>

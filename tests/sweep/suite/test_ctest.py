@@ -216,3 +216,27 @@ class Directories(SuiteCase):
         summary = self.suite("--accept", "accepted.json", status=1)
         self.assertEqual([each["test"] for each in summary["findings"] if each["status"] == "new"], ["one"])
         self.assertEqual(self.run_line(column(summary, "replay")["one"]).returncode, 1)
+
+
+@needs_tool("ctest")
+class AsOneProgram(SuiteCase):
+    # The first test to start ends last only in the baseline.
+    LATE = ["-c", 'case $RIFFLE_SCHEDULE in *baseline*) sleep 0.1; esac; echo "<end of output>"; "$0" $1']
+
+    def sweep_all(self, *command):
+        return self.sweep(*command, runs=2, options=("--config", "geometry", "--threads", "2,3"))
+
+    def test_the_order_in_which_tests_end_is_no_result(self):
+        self.project(add("late", [*self.LATE, member(), "exact"], "sh", LABELS="x"), add("early", "exact", TIMEOUT=60))
+        for command in ("ctest -j2", "ctest -j2 -V"):
+            with self.subTest(command):
+                self.assert_verdict(self.sweep_all("sh", "-c", command), "reproducible")
+
+    def test_what_a_test_or_the_script_prints_is_one(self):
+        self.project(add("late", [*self.LATE, member(), "drift"], "sh"), add("early", "exact"))
+        summary = self.sweep_all("ctest", "-j2")
+        self.assert_verdict(summary, "drifts")
+        self.assertIn("LastTest.log:late, row 2", summary["detail"])
+        summary = self.sweep_all("sh", "-c", 'ctest -R early; "$0" drift', member())
+        self.assert_verdict(summary, "drifts")
+        self.assertIn("standard output", summary["detail"])

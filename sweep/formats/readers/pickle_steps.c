@@ -1,4 +1,4 @@
-#include "sweep/formats/pickle_steps.h"
+#include "sweep/formats/readers/pickle_steps.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "sweep/formats/table_rows.h"
+#include "sweep/formats/readers/table_rows.h"
 
 #include "common/base/text.h"
 

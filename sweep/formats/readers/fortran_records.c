@@ -1,6 +1,6 @@
 /* Fortran's sequential unformatted files. Each record has its length before and after it, and nothing says what
  * it holds. They have no signature either, so a file is one only if all of it is such records. */
-#include "sweep/formats/reading.h"
+#include "sweep/formats/readers/reading.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* safetensors: the length of a header, that header in JSON, and each tensor's little-endian bytes. */
-#include "sweep/formats/reading.h"
+#include "sweep/formats/readers/reading.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_FORMATS_READING_H
 #define RIFFLE_FORMATS_READING_H
 
-#include "sweep/formats/reader.h"
+#include "sweep/formats/readers/reader.h"
 
 typedef struct {
     member_sink *sink;

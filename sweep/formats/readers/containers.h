@@ -6,7 +6,7 @@
 #ifndef RIFFLE_FORMATS_CONTAINERS_H
 #define RIFFLE_FORMATS_CONTAINERS_H
 
-#include "sweep/formats/reader.h"
+#include "sweep/formats/readers/reader.h"
 
 typedef enum {
     CONTAINER_ARCHIVE,

@@ -1,4 +1,4 @@
-#include "sweep/formats/reading.h"
+#include "sweep/formats/readers/reading.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Plays the pickle's stack machine on sketches of its objects. NumPy and PyTorch both describe an array with
  * one tuple, so a tuple is looked into as it is made, and then keeps only its first two items. */
-#include "sweep/formats/pickle_arrays.h"
+#include "sweep/formats/readers/pickle_arrays.h"
 
-#include "sweep/formats/numpy_header.h"
-#include "sweep/formats/pickle_steps.h"
+#include "sweep/formats/readers/numpy_header.h"
+#include "sweep/formats/readers/pickle_steps.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* CSV and its kin. Each column becomes a text of one cell a line, so that it keeps all its digits, and timers
  * in it are found as in any text. Where the rows must stay whole, only decimal commas are turned into points.
  */
-#include "sweep/formats/reader.h"
-#include "sweep/formats/table_rows.h"
+#include "sweep/formats/readers/reader.h"
+#include "sweep/formats/readers/table_rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef RIFFLE_FORMATS_NUMPY_HEADER_H
 #define RIFFLE_FORMATS_NUMPY_HEADER_H
 
-#include "sweep/formats/reader.h"
+#include "sweep/formats/readers/reader.h"
 
 enum { MOST_NUMPY_EXTENTS = 64 };
 

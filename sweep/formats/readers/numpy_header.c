@@ -1,4 +1,4 @@
-#include "sweep/formats/numpy_header.h"
+#include "sweep/formats/readers/numpy_header.h"
 
 #include <ctype.h>
 #include <stdlib.h>

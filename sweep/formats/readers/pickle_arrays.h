@@ -3,7 +3,7 @@
 #ifndef RIFFLE_FORMATS_PICKLE_ARRAYS_H
 #define RIFFLE_FORMATS_PICKLE_ARRAYS_H
 
-#include "sweep/formats/reader.h"
+#include "sweep/formats/readers/reader.h"
 
 typedef struct {
     char *name;

@@ -1,7 +1,7 @@
 /* GROMACS's .cpt. Its state is left to inference, since the layout changes with each release. But it starts
  * with a date, and near its end it lists the size and MD5 sum of each output file. Those are no results: they
  * change with each timer in the log, and the files themselves are compared. */
-#include "sweep/formats/reading.h"
+#include "sweep/formats/readers/reading.h"
 
 #include <string.h>
 

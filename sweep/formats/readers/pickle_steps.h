@@ -2,7 +2,7 @@
 #ifndef RIFFLE_FORMATS_PICKLE_STEPS_H
 #define RIFFLE_FORMATS_PICKLE_STEPS_H
 
-#include "sweep/formats/reading.h"
+#include "sweep/formats/readers/reading.h"
 
 enum {
     PICKLE_PROTOCOL = 0x80,

@@ -1,4 +1,4 @@
-#include "sweep/formats/containers.h"
+#include "sweep/formats/readers/containers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* NumPy's .npy. Each field of a structured array is a member, and an array in Fortran's order is given in C's.
  */
-#include "sweep/formats/numpy_header.h"
-#include "sweep/formats/reading.h"
+#include "sweep/formats/readers/numpy_header.h"
+#include "sweep/formats/readers/reading.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Python's pickles, of protocol 2 and later. Each opcode's argument goes to one member: the array that
  * pickle_arrays.h found for it, a numbered part where it is other bytes, or else a text. */
-#include "sweep/formats/pickle_arrays.h"
-#include "sweep/formats/pickle_steps.h"
+#include "sweep/formats/readers/pickle_arrays.h"
+#include "sweep/formats/readers/pickle_steps.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* GROMACS's .trr: frames in XDR, each a header and whichever arrays were due at that step. */
-#include "sweep/formats/reading.h"
+#include "sweep/formats/readers/reading.h"
 
 #include <string.h>
 
