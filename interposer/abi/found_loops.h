@@ -1,9 +1,10 @@
-/* What a loop that `riffle cc --loops` has rewritten shares with riffle's runtime. */
+/* What a loop that `riffle cc --loops` or `--races` has rewritten shares with riffle's runtime. */
 #ifndef RIFFLE_HEADER_FOUND_H
 #define RIFFLE_HEADER_FOUND_H
 
 #define RIFFLE_FOUND_SYMBOL "riffle_found_runtime_1"
 #define RIFFLE_PROBE_SYMBOL "riffle_probe_runtime_1"
+#define RIFFLE_SIMD_SYMBOL "riffle_simd_runtime_1"
 
 typedef __UINT64_TYPE__ riffle_found_word;
 
@@ -37,5 +38,20 @@ typedef struct {
 /* A kernel tells of such a sum in a riffle_gpu_loop_site, whose `file` has the sentence. These are its
  * `is_found`. */
 enum { RIFFLE_FOUND_FIXED_SUM = 2, RIFFLE_FOUND_UNDECIDED_SUM };
+
+typedef struct {
+    riffle_found_word address;
+    __UINT32_TYPE__ size, line, reads, writes;
+} riffle_simd_access;
+
+/* The second: the accesses are all that could make the number of lanes matter. */
+enum { RIFFLE_SIMD_FIRST_TRIP = 1, RIFFLE_SIMD_WHOLE = 2 };
+
+/* For a trip of an `omp simd` loop. The accesses are in the order of its body. `safe_length` is 0 with no
+ * safelen. */
+typedef struct {
+    void (*check_trip)(const riffle_simd_access *accesses, __UINT32_TYPE__ count, riffle_found_word safe_length,
+                       __UINT32_TYPE__ flags);
+} riffle_simd_runtime;
 
 #endif

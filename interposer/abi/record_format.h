@@ -103,7 +103,8 @@ typedef enum {
     RIFFLE_SAW_CORE_QUERY = 1 << 21,
     RIFFLE_SAW_RANDOM = 1 << 22,      /* a draw from the random source, where that is held */
     RIFFLE_SAW_THREAD_WORK = 1 << 23, /* see interposer/preload/threads/idle_pools.h */
-    RIFFLE_SAW_LONE_TASK = 1 << 24    /* a task that a team of one may defer */
+    RIFFLE_SAW_LONE_TASK = 1 << 24,   /* a task that a team of one may defer */
+    RIFFLE_SAW_SIMD = 1 << 25         /* an `omp simd` loop whose lanes were checked in full */
 } riffle_saw;
 
 typedef enum {
@@ -305,6 +306,7 @@ static inline int riffle_compare_site_ids(const void *first, const void *second)
 
 typedef struct {
     riffle_place place; /* with no path where the detector has forgotten it */
+    uint32_t line;      /* where it is set, the place is only that of the access's loop */
     uint32_t size, writes, is_atomic;
 } riffle_access;
 

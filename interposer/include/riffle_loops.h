@@ -1,4 +1,5 @@
-/* What `riffle cc --loops` puts into the loops that it has found reorderable. Not for use by hand.
+/* What `riffle cc --loops` puts into the loops that it has found reorderable, and `--races` into those under
+ * `omp simd`. Not for use by hand.
  *
  * The loop's own header keeps stepping through the indices in order, and each is swapped for a permuted one
  * while the body runs. This comes before the user's first line, so for C and C++ it includes nothing that a
@@ -45,11 +46,13 @@ extern void *riffle_found_look_up(void *, const char *) __asm__("dlsym");
 /* NULL outside riffle. */
 __attribute__((weak, visibility("hidden"))) const riffle_found_runtime *riffle_found_calls;
 __attribute__((weak, visibility("hidden"))) const riffle_probe_runtime *riffle_probe_calls;
+__attribute__((weak, visibility("hidden"))) const riffle_simd_runtime *riffle_simd_calls;
 
 __attribute__((constructor)) static void riffle_found_start(void)
 {
     riffle_found_calls = (const riffle_found_runtime *)riffle_found_look_up(0, RIFFLE_FOUND_SYMBOL);
     riffle_probe_calls = (const riffle_probe_runtime *)riffle_found_look_up(0, RIFFLE_PROBE_SYMBOL);
+    riffle_simd_calls = (const riffle_simd_runtime *)riffle_found_look_up(0, RIFFLE_SIMD_SYMBOL);
 }
 
 #ifdef __cplusplus
@@ -251,6 +254,34 @@ RIFFLE_FOUND_INLINE int riffle_found_tell(const char *sentence, __UINT32_TYPE__ 
     riffle_found_touch(riffle_ranges[range], (riffle_found_word)&lvalue, sizeof lvalue)
 #define RIFFLE_FOUND_APART(a, b) \
     (riffle_ranges[a][1] <= ~riffle_ranges[b][0] || riffle_ranges[b][1] <= ~riffle_ranges[a][0])
+
+/* Under default(none), a region cannot name the variable. */
+RIFFLE_FOUND_INLINE const riffle_simd_runtime *riffle_simd_table(void)
+{
+#ifdef __CUDA_ARCH__
+    return 0;
+#else
+    return riffle_simd_calls;
+#endif
+}
+
+/* Stands before the body of an `omp simd` loop, as a probe does before a statement. */
+#define RIFFLE_SIMD_TRIP(index, first, safe_length, is_whole, ...)                                             \
+    switch (__extension__({                                                                                    \
+        if (riffle_simd_table()) {                                                                             \
+            const riffle_simd_access riffle_accesses[] = {__VA_ARGS__};                                        \
+            riffle_simd_table()->check_trip(riffle_accesses, sizeof riffle_accesses / sizeof *riffle_accesses, \
+                                            safe_length,                                                       \
+                                            (index == (__typeof__(index))first ? RIFFLE_SIMD_FIRST_TRIP : 0) | \
+                                                (is_whole ? RIFFLE_SIMD_WHOLE : 0));                           \
+        }                                                                                                      \
+        0;                                                                                                     \
+    }))                                                                                                        \
+    default:
+#define RIFFLE_SIMD_ACCESS(lvalue, line, reads, writes)                  \
+    {                                                                    \
+        (riffle_found_word) & lvalue, sizeof lvalue, line, reads, writes \
+    }
 
 #ifdef __CUDACC__
 RIFFLE_FOUND_INLINE bool riffle_found_launch(void)

@@ -136,10 +136,10 @@ static void defer_to_env(char **own_words, char **launcher)
 
 /* What riffle does inside the compiler shows in no argument. ccache must be told that it matters, and sccache,
  * whose server would run the compiler, is left out. Returns the command. */
-static char **get_past_caches(char **command, bool adds_twins, bool finds_loops)
+static char **get_past_caches(char **command, bool adds_twins, bool rewrites)
 {
     bool has_twins = adds_twins && strstr(basename(command[riffle_compiler_find(command)]), "nvcc");
-    if (!has_twins && !finds_loops)
+    if (!has_twins && !rewrites)
         return command;
     const char *others = getenv("CCACHE_EXTRAFILES");
     char *self = installed_path("bin/riffle"), *files = format_text("%s:%s", self, others ? others : "");
@@ -195,12 +195,16 @@ int32_t command_cc(int32_t count, char **arguments)
     if (!*compiler_words)
         command_line_refuse(&cc_syntax, "no compiler");
     defer_to_env(arguments, compiler_words);
-    compiler_words = get_past_caches(compiler_words, adds_twins, wanted.finds_loops);
+    SCOPED char *scanner = wanted.finds_loops ? scanner_for("--loops") : installed_optional("bin/riffle-scan");
+    bool checks_simd = wanted.finds_races && scanner && race_build_has_simd(compiler_words);
+    bool rewrites = wanted.finds_loops || checks_simd;
+    compiler_words = get_past_caches(compiler_words, adds_twins, rewrites);
 
     string_list command = {0};
-    if (wanted.finds_loops) {
-        LIST_ADD(command, scanner_for("--loops"));
+    if (rewrites) {
+        LIST_ADD(command, scanner);
         LIST_ADD(command, format_text("--compile"));
+        LIST_ADD(command, format_text("%s %s", wanted.finds_loops ? "loops" : "", checks_simd ? "simd" : ""));
     }
     for (char **word = compiler_words; *word; word++)
         LIST_ADD(command, *word);
@@ -214,6 +218,6 @@ int32_t command_cc(int32_t count, char **arguments)
         add_for_marks(&command, job.links);
     LIST_ADD(command, NULL);
     execvpe(need(*command.items), command.items,
-            adds_twins || wanted.finds_loops ? environment_for_build(adds_twins).items : environ);
+            adds_twins || rewrites ? environment_for_build(adds_twins).items : environ);
     fail_to_start(*command.items, errno);
 }

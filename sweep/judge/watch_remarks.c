@@ -64,6 +64,7 @@ void watch_remarks_add(sweep_findings *findings, const sweep_description *descri
 {
     if (description->watch.count > 0 && findings->baseline->outcome == RUN_OK && !findings->baseline->is_trial)
         list_unwatched(findings, &description->watch, runs);
-    if (findings->verdict == VERDICT_REPRODUCIBLE)
+    bool fails_by_race = !description->allows_races && LIST_FIND(each, *runs, (*each)->races.count > 0);
+    if (findings->verdict == VERDICT_REPRODUCIBLE && !fails_by_race)
         qualify_pass(findings, description);
 }

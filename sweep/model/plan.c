@@ -88,8 +88,8 @@ static const char *find_obstacle(riffle_config config, const run *baseline)
         return NULL;
     if (config == RIFFLE_CONFIG_GEOMETRY
             ? can_vary_team(baseline) || saw & RIFFLE_SAW_FREE_SHAPE || baseline->token.ranks
-            : baseline->team > 1 ||
-                  saw & (RIFFLE_SAW_MOVABLE_INDICES | RIFFLE_SAW_LONE_TASK | RIFFLE_SAW_MPI_CHOICE))
+            : baseline->team > 1 || saw & (RIFFLE_SAW_MOVABLE_INDICES | RIFFLE_SAW_LONE_TASK | RIFFLE_SAW_SIMD |
+                                           RIFFLE_SAW_MPI_CHOICE))
         return NULL;
     if (baseline->ranks && !(saw & (RIFFLE_SAW_LAUNCH | RIFFLE_SAW_REGION)))
         return config == RIFFLE_CONFIG_GEOMETRY

@@ -88,11 +88,11 @@ static const char *const output_names[OUTPUT_KINDS] = {"stdout", "file", "result
 
 /* One for each bit of riffle_saw. */
 static const char *const saw_names[] = {
-    "runtime",          "cuda",        "region",          "free-team",      "fixed-team",
-    "team-query",       "loop",        "launch",          "free-shape",     "movable-indices",
-    "overlap",          "clock",       "race-hooks",      "mpi-choice",     "several-gpus",
-    "unchecked-macros", "shared-name", "team-in-command", "overruled-team", "counter",
-    "threads",          "core-query",  "random",          "thread-work",    "lone-task"};
+    "runtime",        "cuda",       "region",       "free-team",        "fixed-team",  "team-query",
+    "loop",           "launch",     "free-shape",   "movable-indices",  "overlap",     "clock",
+    "race-hooks",     "mpi-choice", "several-gpus", "unchecked-macros", "shared-name", "team-in-command",
+    "overruled-team", "counter",    "threads",      "core-query",       "random",      "thread-work",
+    "lone-task",      "simd"};
 
 static bool is_sum(const void *output)
 {

@@ -10,7 +10,8 @@
 bool probe_is_parallel(const run *baseline)
 {
     uint32_t saw = baseline->saw;
-    return baseline->gaps.count > 0 || baseline->ranks > 1 || baseline->gpu.streams > 0 ||
+    return baseline->gaps.count > 0 || baseline->races.count > 0 || baseline->ranks > 1 ||
+           baseline->gpu.streams > 0 ||
            saw & (RIFFLE_SAW_THREAD_WORK | RIFFLE_SAW_FREE_TEAM | RIFFLE_SAW_LOOP | RIFFLE_SAW_LAUNCH |
                   RIFFLE_SAW_MPI_CHOICE | RIFFLE_SAW_TEAM_IN_COMMAND) ||
            (saw & RIFFLE_SAW_REGION && baseline->team > 1);

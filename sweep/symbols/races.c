@@ -136,6 +136,8 @@ void races_add(race_list *all, symbol_cache *cache, const riffle_race *recorded)
         const riffle_access *access = &recorded->accesses[i];
         named.accesses[i] = (race_access){symbols_find(cache, &access->place, 0), access->size,
                                           access->writes != 0, access->is_atomic != 0};
+        if (access->line && named.accesses[i].place.file)
+            named.accesses[i].place.line = access->line;
     }
     if (race_list_covers(all, &named) || is_compilers_own(recorded, &named))
         race_free(&named);

@@ -27,6 +27,9 @@ riffle_compiler_job riffle_compiler_read(char *const *command);
 /* For --races. `given` is the user's command. Fails for a compiler that has no ThreadSanitizer. */
 void race_build_add_flags(string_list *command, char *const *given, riffle_compiler_job job);
 
+/* Whether a file on that command line may have an `omp simd` loop, whose lanes --races checks. */
+bool race_build_has_simd(char *const *given);
+
 /* Where the compiler is Fortran's and a file on its command line mentions riffle, adds riffle's module. */
 void fortran_build_add_module(string_list *command, char *const *given, riffle_compiler_job job);
 

@@ -62,6 +62,18 @@ static uint32_t macro_value(const char *macros, const char *definition)
     return found ? (uint32_t)strtoul(found + strlen(definition), NULL, 10) : 0;
 }
 
+bool race_build_has_simd(char *const *given)
+{
+    for (char *const *word = given; *word; word++) {
+        size_t size;
+        SCOPED char *text =
+            text_matches(NULL, *word, "\\.(c|cc|cpp|cxx|c\\+\\+|C)$") ? read_file(*word, &size) : NULL;
+        if (text && text_matches(NULL, text, "pragma[ \t]+omp[ \t]+simd"))
+            return true;
+    }
+    return false;
+}
+
 void race_build_add_flags(string_list *command, char *const *given, riffle_compiler_job job)
 {
     const char *compiler = given[job.compiler], *slash = strrchr(compiler, '/');

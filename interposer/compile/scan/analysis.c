@@ -139,6 +139,11 @@ void analysis_run(scan_results *into, rewrite_plan *plan, unit *parsed)
         into->functions++;
         const model *made = model_make(parsed, root);
         FOR_EACH(each, made->scopes)
+            if (plan && plan->checks_simd && is_own_loop(*each))
+                simd_add_check(plan, made, *each);
+        if (plan && !plan->reorders)
+            continue;
+        FOR_EACH(each, made->scopes)
             if (is_own_loop(*each))
                 judge_loop(into, plan, made, *each);
         FOR_EACH(each, made->accesses)

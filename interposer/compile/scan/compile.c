@@ -44,11 +44,10 @@ static void add_substitute(char **table, bool is_main, const char *path, const c
 }
 
 /* Returns whether anything in it was rewritten. */
-static bool rewrite_source(char **table, named_source source, const build_flags *flags)
+static bool rewrite_source(char **table, named_source source, const build_flags *flags, rewrite_plan plan)
 {
     unit parsed;
     scan_results results = {0};
-    rewrite_plan plan = {0};
     /* A missing file is for the compiler to report. */
     if (access(source.path, R_OK) != 0)
         return false;
@@ -58,12 +57,15 @@ static bool rewrite_source(char **table, named_source source, const build_flags 
         problem = why_unchanged(&parsed, &results, source, flags);
     }
     if (problem) {
-        fprintf(stderr, "%s: warning: riffle leaves its loops unchanged: %s\n", source.path, problem);
+        if (plan.reorders)
+            fprintf(stderr, "%s: warning: riffle leaves its loops unchanged: %s\n", source.path, problem);
         add_substitute(table, true, source.path, NULL, 0);
         return false;
     }
     FOR_EACH(each, results.not_analysed)
-        fprintf(stderr,
+        if (plan.reorders)
+            fprintf(
+                stderr,
                 "%s:%u:%u: warning: riffle leaves the loops of '%s' unchanged: libclang finds an error: %s\n",
                 each->at.file, each->at.line, each->at.column, each->function, each->error);
     bool has_changed = false;
@@ -93,15 +95,17 @@ static void refuse_other_compilers(const char *compiler, const build_flags *flag
              compiler);
 }
 
-void compile_with_loops(char **command)
+void compile_rewritten(char **command, rewrite_plan empty)
 {
     const char *compiler = need(*command);
     build_flags flags = flags_read(command, true, NULL);
-    refuse_other_compilers(basename(command[riffle_compiler_find(command)]), &flags);
+    empty.checks_simd &= flags.has_openmp_simd;
+    if (empty.reorders)
+        refuse_other_compilers(basename(command[riffle_compiler_find(command)]), &flags);
     char *substitutes = NULL;
     bool has_changed = false;
     for (size_t i = 0; !flags.only_preprocesses && i < flags.sources.count; i++)
-        has_changed |= rewrite_source(&substitutes, flags.sources.items[i], &flags);
+        has_changed |= rewrite_source(&substitutes, flags.sources.items[i], &flags, empty);
 
     string_list full = {0};
     char **after_compiler = command + riffle_compiler_find(command) + 1;

@@ -115,6 +115,7 @@ static void read_words(build_flags *into, char *const *words, const char *direct
     for (; *words; words++) {
         const char *word = *words;
         into->has_openmp |= strcmp(word, "-fopenmp") == 0 || starts_with(word, "-fopenmp=");
+        into->has_openmp_simd |= into->has_openmp || strcmp(word, "-fopenmp-simd") == 0;
         into->breaks_aliasing |= strcmp(word, "-fno-strict-aliasing") == 0;
         into->only_preprocesses |= word_is_in(word, "-E -M -MM --preprocess");
         if (*word != '-' &&

@@ -23,7 +23,7 @@ typedef struct {
 
 static bool print(printer *p, const node *expression, bool is_address);
 
-static bool print_variable(printer *p, const variable *named)
+__attribute__((nonnull)) static bool print_variable(printer *p, const variable *named)
 {
     for (const scope *each = p->made->within; each != p->loop->parent; each = each->parent)
         if (each->index && each->index->variable == named)
@@ -120,6 +120,19 @@ static bool print(printer *p, const node *expression, bool is_address)
     return is_printed;
 }
 
+/* What the loop's header first gives its index, or NULL. */
+static const node *first_index_of(const scope *loop)
+{
+    const node *start = kid(loop->node, LOOP_START);
+    start = start && start->kind == NODE_BLOCK && start->kids.count == 1 ? kid(start, 0) : start;
+    if (!start || start->kids.count == 0)
+        return NULL;
+    const variable *started = start->kind == NODE_DECLARE        ? start->variable
+                              : tree_is(start, NODE_ASSIGN, "=") ? tree_assigned(start)
+                                                                 : NULL;
+    return started == loop->index->variable ? kid(start, start->kids.count - 1) : NULL;
+}
+
 static bool print_inner_loops(printer *p, const scope *inner)
 {
     if (inner == p->loop)
@@ -129,18 +142,13 @@ static bool print_inner_loops(printer *p, const scope *inner)
     if (inner->kind != SCOPE_LOOP)
         return true;
     int64_t step;
-    const node *start = kid(inner->node, LOOP_START);
-    start = start && start->kind == NODE_BLOCK && start->kids.count == 1 ? kid(start, 0) : start;
-    if (inner->obstacle || !inner->bound || !start || inner->index->variable->type.kind != IS_INTEGER ||
-        !polynomial_is_constant(&step, inner->step) || *inner->comparison != (step > 0 ? '<' : '>') ||
-        start->kids.count == 0 ||
-        (start->kind == NODE_DECLARE        ? start->variable
-         : tree_is(start, NODE_ASSIGN, "=") ? tree_assigned(start)
-                                            : NULL) != inner->index->variable)
+    if (inner->obstacle || !inner->bound || !first_index_of(inner) ||
+        inner->index->variable->type.kind != IS_INTEGER || !polynomial_is_constant(&step, inner->step) ||
+        *inner->comparison != (step > 0 ? '<' : '>'))
         return false;
     uint32_t id = inner->began;
     return fprintf(p->out, "for (long long riffle_index_%" PRIu32 " = (long long)", id) > 0 &&
-           print(p, kid(start, start->kids.count - 1), false) &&
+           print(p, first_index_of(inner), false) &&
            fprintf(p->out, "; riffle_index_%" PRIu32 " %s (long long)", id, inner->comparison) > 0 &&
            print(p, inner->bound, false) &&
            fprintf(p->out, "; riffle_index_%" PRIu32 " += %" PRId64 ") ", id, step) > 0;
@@ -203,4 +211,33 @@ char *inspector_write(const model *of, const scope *loop, const loop_verdict *ve
     if (!is_possible)
         free(text);
     return is_possible ? need(text) : NULL;
+}
+
+static char *write_expression(printer p, const node *expression, bool is_address)
+{
+    char *text = NULL;
+    size_t size;
+    p.out = need(open_memstream(&text, &size));
+    bool is_printed = expression && print(&p, expression, is_address);
+    fclose(p.out);
+    if (!is_printed)
+        free(text);
+    return is_printed ? text : NULL;
+}
+
+/* An address may be loaded early only from what the trip has not stored by then. */
+char *inspector_write_lvalue(const model *of, const scope *loop, const memory_access *made)
+{
+    bool follows_store = LIST_FIND(each, of->accesses,
+                                   each < made && each->writes && !each->at.target->is_register &&
+                                       each->at.type.kind != IS_REAL && scope_is_in(each->within, loop));
+    return write_expression((printer){.of = of, .loop = loop, .made = made, .may_load = !follows_store},
+                            made->lvalue, true);
+}
+
+char *inspector_write_first_index(const model *of, const scope *loop)
+{
+    const memory_access at_start = {.within = loop};
+    return write_expression((printer){.of = of, .loop = loop, .made = &at_start, .may_load = true},
+                            first_index_of(loop), false);
 }

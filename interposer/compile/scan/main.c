@@ -1,5 +1,5 @@
-/* riffle-scan, behind `riffle scan` and `riffle cc --loops`. It stands apart because libclang is large, and
- * optional. */
+/* riffle-scan, behind `riffle scan` and the rewritings of `riffle cc`. It stands apart because libclang is
+ * large, and optional. */
 #include "common/command/failure.h"
 #include "interposer/compile/scan/stages.h"
 
@@ -65,9 +65,10 @@ static char *scan_file(scan_results *into, char *path, const scan_options *optio
 int main(int count, char **arguments)
 {
     if (count < 3)
-        fail("riffle-scan is for `riffle scan` and `riffle cc --loops` to call");
+        fail("riffle-scan is for `riffle scan` and `riffle cc` to call");
     if (strcmp(arguments[1], "--compile") == 0)
-        compile_with_loops(arguments + 2);
+        compile_rewritten(arguments + 3, (rewrite_plan){.reorders = word_is_in("loops", arguments[2]),
+                                                        .checks_simd = word_is_in("simd", arguments[2])});
     scan_options options = read_options(arguments + 1);
     scan_results results = {0};
     size_t failures = 0;

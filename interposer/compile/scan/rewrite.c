@@ -70,6 +70,28 @@ static const char *find_room(planned_loop *planned, const model *of, const scope
                : NULL;
 }
 
+void rewrite_add_prefix(rewrite_plan *plan, const model *of, const scope *loop, char *text)
+{
+    loop_text parts;
+    position at = loop->node->begin;
+    /* A constant expression can hold no call. */
+    if (of->function->is_constexpr || of->function->is_template || !split_header(&parts, loop->node, NULL)) {
+        free(text);
+        return;
+    }
+    at.offset = at.file->tokens.items[parts.step.close].offset + 1;
+    planned_prefix *known =
+        LIST_FIND(each, plan->prefixes, each->at.file == at.file && each->at.offset == at.offset);
+    if (!known) {
+        LIST_ADD(plan->prefixes, (planned_prefix){at, text});
+        return;
+    }
+    /* One text must serve every instance of a template. */
+    if (strcmp(known->text, text) != 0)
+        *known->text = '\0';
+    free(text);
+}
+
 planned_loop *rewrite_find_loop(const rewrite_plan *plan, position at)
 {
     return LIST_FIND(each, plan->loops, each->at.file == at.file && each->at.offset == at.offset);
@@ -203,13 +225,17 @@ static void rewrite_loop(char **added, const rewrite_plan *plan, const planned_l
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda)
 {
     char **added = need(calloc(file->size + 1, sizeof *added)), *text = NULL;
+    /* First, so that they see the indices in order. */
+    FOR_EACH(prefix, plan->prefixes)
+        if (prefix->at.file == file)
+            append_text(&added[prefix->at.offset], "%s", prefix->text);
     FOR_EACH(loop, plan->loops)
         if (loop->at.file == file && loop->inspector)
             rewrite_loop(added, plan, loop);
     FOR_EACH(sum, plan->sums)
         if (sum->probe.file == file)
             add_probe(added, plan, sum);
-    for (size_t i = 1; is_cuda && i < file->tokens.count; i++)
+    for (size_t i = 1; is_cuda && plan->reorders && i < file->tokens.count; i++)
         if (strcmp(file->tokens.items[i].text, "<<<") == 0 &&
             strcmp(file->tokens.items[i - 1].text, "operator") != 0)
             append_text(&added[file->tokens.items[i].offset + strlen("<<<")], "RIFFLE_FOUND_LAUNCH ");

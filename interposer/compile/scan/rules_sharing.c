@@ -187,6 +187,19 @@ static bool certainly_meet(const scope *loop, const memory_access *written, cons
            dependence_is_certain(loop, &rows[0], &rows[1]);
 }
 
+/* Lanes keep a dependence whose earlier trip's access also comes first in the body. */
+static bool is_kept_by_lanes(const scope *loop, const memory_access *a, const memory_access *b)
+{
+    const memory_access *first = a->time < b->time ? a : b, *second = first == a ? b : a;
+    polynomial stride, rest;
+    int64_t step, lead;
+    return !pragma_has(loop->directive, "for distribute taskloop loop order") &&
+           polynomial_split(&stride, &rest, first->at.offset, loop->counter) &&
+           polynomial_is_constant(&step, stride) &&
+           polynomial_is_constant(&lead, polynomial_add(first->at.offset, -1, second->at.offset)) &&
+           lead != 0 && (lead > 0) == (step > 0);
+}
+
 static void check_loop(scan_results *into, const model *of, const scope *loop)
 {
     const scope *region = loop;
@@ -201,7 +214,8 @@ static void check_loop(scan_results *into, const model *of, const scope *loop)
             continue;
         FOR_EACH(other, of->accesses) {
             if (other->at.target->is_register || !scope_is_in(other->within, loop) ||
-                !certainly_meet(loop, written, other) || !is_always_made(of, region, loop, other))
+                !certainly_meet(loop, written, other) || !is_always_made(of, region, loop, other) ||
+                (pragma_has(loop->directive, "simd") && is_kept_by_lanes(loop, written, other)))
                 continue;
             results_add_finding(
                 into, written->lvalue->begin, RULE_LOOP_DEPENDENCE,

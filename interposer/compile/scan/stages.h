@@ -96,7 +96,7 @@ typedef struct {
     const char *language; /* from -x, or NULL */
     char *standard;
     char *fortran_source; /* the last, or NULL */
-    bool is_cxx_driver, has_openmp, breaks_aliasing, only_preprocesses;
+    bool is_cxx_driver, has_openmp, has_openmp_simd, breaks_aliasing, only_preprocesses;
 } build_flags;
 
 /* `words` ends with NULL, and starts with the compiler if `has_compiler`. Paths are relative to `directory`, if
@@ -159,14 +159,24 @@ typedef struct {
 } planned_sum;
 
 typedef struct {
+    position at;
+    char *text;
+} planned_prefix;
+
+typedef struct {
+    bool reorders, checks_simd; /* for --loops, and for --races */
     LIST(planned_loop) loops;
     LIST(planned_sum) sums;
+    LIST(planned_prefix) prefixes;
 } rewrite_plan;
 
 /* `wanted` has what the analysis has found: an inspector or else an obstacle, and `checks_overlap`. A loop in a
  * template comes once for each instance, and is rewritten only if all agree. */
 void rewrite_add_loop(rewrite_plan *plan, const model *of, const scope *loop, planned_loop wanted);
 planned_loop *rewrite_find_loop(const rewrite_plan *plan, position at);
+
+/* Takes the text, and puts it before the loop's body where there is room. */
+void rewrite_add_prefix(rewrite_plan *plan, const model *of, const scope *loop, char *text);
 
 /* The file's text with the macros added, if any. The caller frees it. */
 char *rewrite_file(size_t *size, const rewrite_plan *plan, const source_file *file, bool is_cuda);
@@ -225,6 +235,13 @@ bool dependence_is_certain(const scope *loop, const memory_access *a, const memo
  * caller frees it. */
 char *inspector_write(const model *of, const scope *loop, const loop_verdict *verdict);
 
+/* Each as it can be written at the start of the loop's body; or NULL. The caller frees it. */
+char *inspector_write_lvalue(const model *of, const scope *loop, const memory_access *made);
+char *inspector_write_first_index(const model *of, const scope *loop);
+
+/* simd.c. Adds the check of its lanes to the plan, if the loop is under `omp simd`. */
+void simd_add_check(rewrite_plan *plan, const model *of, const scope *loop);
+
 /* The rules report only what is wrong beyond reasonable doubt, the opposite of what reordering must assume. */
 
 void rules_check_spelling(scan_results *into, const source_file *file);
@@ -248,7 +265,8 @@ char *parse_unit(unit *into, named_source source, const build_flags *flags, bool
 /* analysis.c. Goes through the unit's functions. With a plan, it adds the loops to that and checks no rule. */
 void analysis_run(scan_results *into, rewrite_plan *plan, unit *parsed);
 
-/* compile.c. `riffle cc --loops`: rewrites the command's sources in memory, and becomes the compiler. */
-_Noreturn void compile_with_loops(char **command);
+/* compile.c. For `riffle cc`: rewrites the command's sources in memory, and becomes the compiler. `empty` says
+ * which rewritings are wanted. */
+_Noreturn void compile_rewritten(char **command, rewrite_plan empty);
 
 #endif

@@ -140,8 +140,7 @@ static bool has_unwatched_thread(void *report, int32_t threads)
     return false;
 }
 
-/* False where the thread is in no site. */
-static bool find_site(riffle_race *race)
+bool riffle_switches_find_site(riffle_race *race)
 {
     if (riffle_thread_sites_exist() && !riffle_core_may_switch()) {
         race->site = race->outermost_site = riffle_thread_site_id();
@@ -163,9 +162,9 @@ static void take_report(void *report)
     __tsan_get_report_data(report, &description, &unused, &unused, &accesses, &unused, &unused, &threads,
                            &unused, &sleep_trace, 1);
     riffle_race race = {0};
-    if (accesses < 2 || strncmp(description, "data-race", strlen("data-race")) != 0 || !find_site(&race) ||
-        has_unwatched_thread(report, threads) || !read_access(&race.accesses[0], report, 1) ||
-        !read_access(&race.accesses[1], report, 0))
+    if (accesses < 2 || strncmp(description, "data-race", strlen("data-race")) != 0 ||
+        !riffle_switches_find_site(&race) || has_unwatched_thread(report, threads) ||
+        !read_access(&race.accesses[0], report, 1) || !read_access(&race.accesses[1], report, 0))
         return;
     if (++*reports_of(race.outermost_site) >= ENOUGH_REPORTS)
         hooks->is_detecting = false;

@@ -149,6 +149,9 @@ void riffle_address_space_check(uint32_t team);
 void riffle_switches_begin(riffle_team *team);
 void riffle_switches_end(const riffle_team *team);
 
+/* Fills in the race's sites. False where the thread is in none. */
+bool riffle_switches_find_site(riffle_race *race);
+
 /* A point for riffle_detector_release and _acquire that stands for a key. Keys may share one, which can only
  * hide a race. */
 const void *riffle_switches_point(uint64_t key);

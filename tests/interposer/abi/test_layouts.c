@@ -46,6 +46,9 @@ TEST(rewritten_loops_keep_their_layouts)
     ASSERT_LAYOUT(riffle_found_runtime, 32, prepare_gpu, 24);
     assert_string_equal(RIFFLE_PROBE_SYMBOL, "riffle_probe_runtime_1");
     ASSERT_LAYOUT(riffle_probe_runtime, 8, note_in_order, 0);
+    assert_string_equal(RIFFLE_SIMD_SYMBOL, "riffle_simd_runtime_1");
+    ASSERT_LAYOUT(riffle_simd_access, 24, writes, 20);
+    ASSERT_LAYOUT(riffle_simd_runtime, 8, check_trip, 0);
 }
 
 TEST(twins_keep_their_layouts)

@@ -1,8 +1,9 @@
 """`riffle cc --races`: lost updates happen and replay, each race has a witness, and correct programs have none."""
-from harness import ROOT, Case, compiled, line_of, needs_clang, needs_tool, schedule_token
+from harness import ROOT, Case, compiled, line_of, needs_clang, needs_scanner, needs_tool, schedule_token
 from openmp_cases import CASES
 
 CULPRITS = "programs/culprits.c"
+SIMD = "interposer/races/simd_loops.c"
 SCHEDULES = ("--config", "schedule")
 
 
@@ -24,6 +25,19 @@ class WithGcc(Case):
             first, again = (self.riffle("replay", schedule_token(seed), "--", program).stdout for _ in range(2))
             self.assertEqual(first, again)
             self.assertRegex(first, r"contacts: \d{1,3}\n")
+
+    @needs_scanner
+    def test_lanes_of_a_simd_loop_race_only_against_the_order_of_its_body(self):
+        for compiler, level in ((self.compiler, "-O0"), (self.for_cxx, "-O2")):
+            program = compiled(SIMD, level, "-Wall", "-Werror", "-x", "c++" if "++" in compiler else "c",
+                               compiler=compiler, races=True)
+            found = {name: self.sweep(program, name, runs=1, options=SCHEDULES)
+                     for name in ("racy", "correct", "forward", "sum")}
+            self.assertEqual([each["verdict"] for each in found.values()],
+                             ["fails", "reproducible", "reproducible", "untested"])
+            marks = (["late write", "early read"], ["overlap"], ["scatter"], ["past safelen"], ["collapsed"])
+            self.assertCountEqual(map(lines, found["racy"]["races"]),
+                                  [{line_of(SIMD, mark) for mark in race} for race in marks])
 
     def test_run_alone_it_reports_nothing(self):
         done = self.start(self.built("cases/openmp/contact_count.c"), env={"OMP_NUM_THREADS": "4"})

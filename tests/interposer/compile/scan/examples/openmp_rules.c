@@ -1,4 +1,5 @@
-/* Faulty and correct uses of OpenMP. A comment names each finding that its line must get; no other line may get one. */
+/* Faulty and correct uses of OpenMP. A comment names each finding that its line must get; no other line may get
+ * one. */
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
@@ -58,7 +59,7 @@ double no_races(const double *x, double *y, const int *order, int *counts, omp_l
 {
     double sum = 0, scratch, last = 0, parts[64];
     int i, j, found = -1, team = omp_get_max_threads();
-#pragma omp parallel for private(j, scratch) reduction(+ : sum, counts[ : 8]) lastprivate(last)
+#pragma omp parallel for private(j, scratch) reduction(+ : sum, counts[:8]) lastprivate(last)
     for (i = 0; i < n; i++) {
         double row[4];
         scratch = last = x[i];
@@ -118,6 +119,9 @@ void dependences(double *a, int n, double grid[n][n], const double *b)
 
 void no_dependences(double *a, int n, double grid[n][n], int colour, int k)
 {
+#pragma omp simd
+    for (int i = 0; i < n; i++)
+        a[i] = a[i + 1] * 2;
 #pragma omp parallel for
     for (int i = 1; i < n; i += 2)
         a[i] = a[i - 1] + a[i + 1];
@@ -275,8 +279,8 @@ void loops(double *y, int n)
 #pragma omp parallel for shedule(static) /* unknown-pragma */
     for (int i = 0; i < n; i++)
         y[i] = i;
-#pragma opm parallel /* unknown-pragma */
-#pragma parallel for /* unknown-pragma */
+#pragma opm parallel      /* unknown-pragma */
+#pragma parallel for      /* unknown-pragma */
     _Pragma("omp barier") /* unknown-pragma */
 #pragma GCC ivdep
 #pragma ompx vendor
