@@ -374,6 +374,9 @@ static void collect(run_result *last, process_result *process, running *state, d
                        state->record.offset,        state->record.passes, record_saw_outside(&state->record)};
     if (!into->is_trial)
         into->seconds = into->cost.seconds;
+    if (process->has_cut_work_short)
+        LIST_ADD(into->notes, copy_text("the rest of the work of a process that was still busy long after the "
+                                        "command had ended; have the command wait for it"));
     add_streams(last, process, state->view);
     if (!last->has_flooded && !into->is_trial)
         collect_files(into, state);

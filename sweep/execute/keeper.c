@@ -11,9 +11,14 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { REPORT = 3, FIRST_FOREIGN_FILE, MOST_FILES = 1 << 16, ROUNDS_OF_KILLING = 500 };
+
+/* What the program leaves may work for as long again as the program did, and for the first of these more. It is
+ * taken to be done once it has been idle for the second. */
+enum { FINISHING_MILLISECONDS = 2000, QUIET_MILLISECONDS = 100 };
 
 /* It comes when the thread that started the keeper dies, which may be before the rest of riffle has. */
 #define RIFFLE_DIED SIGPWR
@@ -29,26 +34,75 @@ static pid_t read_number(const char *text)
     return number;
 }
 
-static pid_t parent_of(int processes, const char *name)
+typedef struct {
+    char state;
+    pid_t parent;
+} task_status;
+
+/* All zeros where it has gone. `name` is a number in that folder of /proc. */
+static task_status status_of(int tasks, const char *name)
 {
     char text[512] = "";
-    int folder = openat(processes, name, O_RDONLY | O_DIRECTORY), file = openat(folder, "stat", O_RDONLY);
+    int folder = openat(tasks, name, O_RDONLY | O_DIRECTORY), file = openat(folder, "stat", O_RDONLY);
     const char *after_name = read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
     close(file);
     close(folder);
-    return after_name ? read_number(after_name + strlen(") S ")) : 0;
+    return after_name ? (task_status){after_name[strlen(") ")], read_number(after_name + strlen(") S "))}
+                      : (task_status){0};
 }
 
-static void kill_children(void)
+/* Goes through the numbered entries of a folder of /proc, until `visit` returns true. It closes the folder. */
+static bool any_task(int tasks, bool (*visit)(int tasks, const char *name))
 {
     _Alignas(struct dirent64) char entries[4096];
-    int processes = open("/proc", O_RDONLY | O_DIRECTORY);
-    for (ssize_t size; (size = getdents64(processes, entries, sizeof entries)) > 0;)
-        for (const struct dirent64 *entry = (void *)entries; (const char *)entry < entries + size;
+    bool is_found = false;
+    for (ssize_t size; !is_found && (size = getdents64(tasks, entries, sizeof entries)) > 0;)
+        for (const struct dirent64 *entry = (void *)entries; !is_found && (const char *)entry < entries + size;
              entry = (const void *)((const char *)entry + entry->d_reclen))
-            if (read_number(entry->d_name) > 0 && parent_of(processes, entry->d_name) == getpid())
-                kill(read_number(entry->d_name), SIGKILL);
-    close(processes);
+            is_found = read_number(entry->d_name) > 0 && visit(tasks, entry->d_name);
+    close(tasks);
+    return is_found;
+}
+
+static bool any_process(bool (*visit)(int processes, const char *name))
+{
+    return any_task(open("/proc", O_RDONLY | O_DIRECTORY), visit);
+}
+
+static bool kill_if_child(int processes, const char *name)
+{
+    if (status_of(processes, name).parent == getpid())
+        kill(read_number(name), SIGKILL);
+    return false;
+}
+
+static bool is_descendant(int processes, const char *name)
+{
+    pid_t ancestor = status_of(processes, name).parent;
+    while (ancestor > 1 && ancestor != getpid()) {
+        char digits[16] = "", *first = digits + sizeof digits - 1;
+        for (; ancestor > 0; ancestor /= 10)
+            *--first = (char)('0' + ancestor % 10);
+        ancestor = status_of(processes, first).parent;
+    }
+    return ancestor == getpid();
+}
+
+/* It runs, or waits only for a processor or a disk. */
+static bool is_working(int threads, const char *name)
+{
+    char state = status_of(threads, name).state;
+    return state == 'R' || state == 'D';
+}
+
+static bool is_working_descendant(int processes, const char *name)
+{
+    if (!is_descendant(processes, name))
+        return false;
+    int folder = openat(processes, name, O_RDONLY | O_DIRECTORY),
+        threads = openat(folder, "task", O_RDONLY | O_DIRECTORY);
+    close(folder);
+    return any_task(threads, is_working);
 }
 
 static bool has_children(void)
@@ -72,6 +126,46 @@ static bool has_exited(pid_t program)
     }
 }
 
+static int64_t milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool is_stop(int32_t signal_number)
+{
+    return signal_number == SIGTERM || signal_number == RIFFLE_DIED;
+}
+
+/* A program may end before its children do, and how much they had written by then would be chance. One that
+ * only waits, as a server does, is not waited for. Returns the last signal. */
+static int32_t let_others_finish(keeper_report *report, const sigset_t *awaited, int64_t began)
+{
+    int64_t now = milliseconds_now(), last_work = now, limit = now + (now - began) + FINISHING_MILLISECONDS;
+    int32_t last_signal = SIGCHLD;
+    for (; !is_stop(last_signal) && now - last_work < QUIET_MILLISECONDS && has_children();
+         now = milliseconds_now()) {
+        if (any_process(is_working_descendant)) {
+            last_work = milliseconds_now();
+            report->has_cut_work_short = now > limit;
+        }
+        if (report->has_cut_work_short)
+            break;
+        last_signal = sigtimedwait(awaited, NULL, &between_rounds);
+    }
+    return last_signal;
+}
+
+static void stop(pid_t program, const sigset_t *endings)
+{
+    if (kill(-program, SIGTERM) == 0)
+        while (!has_exited(program) && sigtimedwait(endings, NULL, &grace) > 0)
+            continue;
+    kill(-program, SIGKILL);
+    kill(program, SIGKILL);
+}
+
 /* False where riffle has died meanwhile. */
 static bool see_out(keeper_report *report, pid_t program)
 {
@@ -80,22 +174,23 @@ static bool see_out(keeper_report *report, pid_t program)
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTERM);
     sigaddset(&awaited, RIFFLE_DIED);
+    int64_t began = milliseconds_now();
     int32_t last_signal = SIGCHLD;
-    while (last_signal != SIGTERM && last_signal != RIFFLE_DIED && !has_exited(program))
+    while (!is_stop(last_signal) && !has_exited(program))
         last_signal = sigwaitinfo(&awaited, NULL);
-    report->was_stopped = last_signal == SIGTERM || last_signal == RIFFLE_DIED;
-    sigdelset(&awaited, SIGTERM);
-    sigdelset(&awaited, RIFFLE_DIED);
-    if (report->was_stopped && kill(-program, SIGTERM) == 0)
-        while (!has_exited(program) && sigtimedwait(&awaited, NULL, &grace) > 0)
-            continue;
-    kill(-program, SIGKILL);
-    kill(program, SIGKILL);
+    sigset_t endings = awaited;
+    sigdelset(&endings, SIGTERM);
+    sigdelset(&endings, RIFFLE_DIED);
+    if (is_stop(last_signal))
+        stop(program, &endings);
     waitpid(program, &report->status, 0);
+    if (!is_stop(last_signal))
+        last_signal = let_others_finish(report, &awaited, began);
+    report->was_stopped = is_stop(last_signal);
     /* Each round's orphans become the next round's children. */
     for (uint32_t round = 0; round < ROUNDS_OF_KILLING && has_children(); round++) {
-        kill_children();
-        sigtimedwait(&awaited, NULL, &between_rounds);
+        any_process(kill_if_child);
+        sigtimedwait(&endings, NULL, &between_rounds);
     }
     sigset_t pending;
     sigpending(&pending);

@@ -1,5 +1,6 @@
 /* Each run has a keeper: a process between riffle and the program, which adopts whatever the program leaves
- * behind and ends it. It does so too when it gets SIGTERM, and when riffle dies, even of SIGKILL. */
+ * behind, lets it finish, and ends what is then left. It ends all at once when it gets SIGTERM, and when riffle
+ * dies, even of SIGKILL. */
 #ifndef RIFFLE_EXECUTE_KEEPER_H
 #define RIFFLE_EXECUTE_KEEPER_H
 
@@ -13,6 +14,7 @@ typedef struct {
     int32_t status;      /* as from wait */
     int32_t start_error; /* errno, where the program could not start */
     bool was_stopped;
+    bool has_cut_work_short; /* of a process that outlived the program */
     double cpu_seconds;
     uint64_t peak_memory; /* of its largest process, in bytes */
 } keeper_report;

@@ -187,6 +187,7 @@ static void await_keeper(process_result *result, const process_request *request,
     if (report.was_stopped && result->ending == PROCESS_ENDED)
         set_interrupted(found, SIGTERM);
     result->status = report.status;
+    result->has_cut_work_short = report.has_cut_work_short;
     result->cpu_seconds = report.cpu_seconds;
     result->peak_memory = report.peak_memory;
 }

@@ -32,7 +32,8 @@ typedef enum { PROCESS_ENDED, PROCESS_TIMED_OUT, PROCESS_FLOODED } process_endin
 
 typedef struct {
     process_ending ending;
-    int status; /* as from wait */
+    int status;              /* as from wait */
+    bool has_cut_work_short; /* see keeper.h */
     double cpu_seconds;
     uint64_t peak_memory, printed;
     object_writer output;                /* for the caller to end */

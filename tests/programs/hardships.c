@@ -55,6 +55,27 @@ static void leaves_daemon(void)
     drifts();
 }
 
+/* The child does all the work, once its parent has gone. */
+static void leaves_worker(void)
+{
+    pid_t parent = getpid();
+    if (fork() != 0)
+        return;
+    while (getppid() == parent)
+        continue;
+    for (volatile uint32_t step = 0; step < 10000000; step++)
+        continue;
+    drifts();
+}
+
+static void leaves_spinner(void)
+{
+    if (fork() == 0)
+        for (;;)
+            getppid();
+    drifts();
+}
+
 static void hangs_with_daemon(void)
 {
     leaves_daemon();
@@ -133,6 +154,8 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(drifts_near_zero);
     RUN_IF_NAMED(reads_input);
     RUN_IF_NAMED(leaves_daemon);
+    RUN_IF_NAMED(leaves_worker);
+    RUN_IF_NAMED(leaves_spinner);
     RUN_IF_NAMED(hangs_with_daemon);
     RUN_IF_NAMED(floods_output);
     RUN_IF_NAMED(floods_errors);

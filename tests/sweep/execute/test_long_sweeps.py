@@ -133,6 +133,16 @@ class NothingLeft(Case):
         self.assert_verdict(self.sweep(self.program, "leaves_daemon", runs=2), "drifts")
         self.assertEqual(processes_of(self.program), [])
 
+    def test_a_child_that_outlives_the_program_may_finish(self):
+        summary = self.sweep(self.program, "leaves_worker", runs=2, options=("--config", "geometry"))
+        self.assert_verdict(summary, "drifts")
+        self.assertIn("standard output", summary["detail"])
+
+    def test_after_a_child_that_never_finishes(self):
+        done = self.riffle("run", "--runs", 1, "--config", "geometry", "--", self.program, "leaves_spinner")
+        self.assertIn("still busy long after the command had ended", done.stdout)
+        self.assertEqual(processes_of(self.program), [])
+
     def test_after_a_timeout(self):
         self.assert_verdict(self.sweep(self.program, "hangs_with_daemon", options=("--timeout", 0.2)), "untested")
         self.assertEqual(processes_of(self.program), [])
