@@ -40,8 +40,7 @@ static const struct { const char *prefix, *part_of_path; } families[] = {
 /* Debuggers, profilers and launchers stand between riffle and the program, and have timeouts of their own. */
 static const char *const tools[] = {
     "gdb", "cuda-gdb", "lldb", "lldb-server", "compute-sanitizer", "TreeLauncherSubreaper", "ncu", "nsys",
-    "perf", "strace", "mpirun", "mpiexec", "orterun", "prterun", "orted", "prted", "mpiexec.hydra",
-    "hydra_pmi_proxy", "srun", NULL};
+    "perf", "strace", "mpirun", "mpiexec", "orterun", "prterun", "orted", "prted", "hydra_pmi_proxy", "srun", NULL};
 /* clang-format on */
 
 /* After a library's own name may come a version, or the hash that a Python wheel adds, and then ".so". */
@@ -70,10 +69,12 @@ static bool is_infrastructure_path(const char *path)
 
 bool riffle_is_tool_process(void)
 {
+    const char *own = program_invocation_short_name;
     for (const char *const *name = tools; *name; name++)
-        if (strcmp(program_invocation_short_name, *name) == 0)
+        if (strcmp(own, *name) == 0)
             return true;
-    return false;
+    /* Where several MPIs are installed, a launcher has its maker's name too, as in mpirun.mpich. */
+    return riffle_starts_with(own, "mpirun.") || riffle_starts_with(own, "mpiexec.");
 }
 
 /* The newer way takes no lock, which a parked thread or the interrupted code may hold. */

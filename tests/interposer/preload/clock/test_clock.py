@@ -1,5 +1,6 @@
 """The held clock: deadlines, threads, and who gets the real one."""
 import re
+import shutil
 
 from harness import BUILD, Case, compiled, schedule_token
 
@@ -26,6 +27,11 @@ class Clock(Case):
         done = self.riffle("replay", schedule_token(1), "--", *command)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
+
+    def test_a_launcher_gets_the_real_one_under_each_of_its_names(self):
+        names = ("solver", "mpirun", "mpirun.mpich", "mpiexec.openmpi")
+        years = [self.replay(shutil.copy(shutil.which("date"), self.folder / name), "-u", "+%Y") for name in names]
+        self.assertEqual(years, ["2033\n", *[self.start("date", "-u", "+%Y").stdout] * 3])
 
     def test_every_wait_ends_on_time(self):
         program = compiled("programs/deadlines.c", *FORTIFIED)
