@@ -6,8 +6,8 @@
 #include "scheduler/order.h"
 
 enum {
-    RIFFLE_LONGEST_ROTATED = 64,
-    RIFFLE_ROTATIONS = RIFFLE_LONGEST_ROTATED * (RIFFLE_LONGEST_ROTATED + 1) / 2,
+    RIFFLE_READY_ORDERS = 1 << 15,
+    RIFFLE_READY_ENTRIES = 1000 << 10,
     RIFFLE_KEPT_ORDERS = 1 << 12,
     RIFFLE_KEPT_ENTRIES = 3000 << 10
 };
@@ -21,14 +21,15 @@ typedef struct {
     /* A file with an older riffle.h may have made the tables. Its scratch never leaves a 1 in this place. */
     uint32_t is_made, unused[31];
 
-    /* The short ones are made beforehand, for each length and each last rotation. Each goes round twice, from
-     * each of its first four entries, so that any first rotation finds it whole and aligned. */
-    uint32_t rotated[RIFFLE_ROTATIONS][4][2 * RIFFLE_LONGEST_ROTATED];
+    /* The rest starts as zeros, and kernels add each order as they first need it. One that has a walked table
+     * is written whole, and is then *ready*: its name, and below that where it starts. */
+    uint64_t ready[RIFFLE_READY_ORDERS];
+    uint32_t ready_entries[RIFFLE_READY_ENTRIES];
 
-    /* The rest starts as zeros, and kernels add the longer orders as they first need them. */
+    /* Any other is written a stretch at a time. */
     uint32_t entries[RIFFLE_KEPT_ENTRIES]; /* an index plus one */
     riffle_kept_order orders[RIFFLE_KEPT_ORDERS];
-    uint64_t entries_taken;
+    uint64_t entries_taken, ready_entries_taken;
 } riffle_kept_orders;
 
 RIFFLE_INLINE riffle_kept_orders *riffle_kept_orders_of(uint32_t *tables)

@@ -63,19 +63,8 @@ static __global__ void riffle_shuffle_walk_kernel(uint32_t *tables)
     riffle_order order = riffle_order_make(tables, RIFFLE_POLICY_FISHER_YATES, 0, n);
     for (uint32_t position = threadIdx.x; position < n; position += blockDim.x)
         tables[riffle_walked_table(n) + position] = riffle_order_walk(&order, position);
-}
-
-/* A block for each length and rotation, and a thread for each entry. */
-static __global__ void riffle_shuffle_rotate_kernel(uint32_t *tables)
-{
-    uint32_t n = blockIdx.y + 1, rotation = blockIdx.x;
-    if (n < 2 || rotation >= n)
-        return;
-    riffle_kept_orders *kept = riffle_kept_orders_of(tables);
-    uint32_t walked = tables[riffle_walked_table(n) + (threadIdx.x + threadIdx.y) % n];
-    kept->rotated[n * (n - 1) / 2 + rotation][threadIdx.y][threadIdx.x] = (walked + rotation) % n;
     if (n == 2)
-        kept->is_made = 1;
+        riffle_kept_orders_of(tables)->is_made = 1;
 }
 
 static inline cudaError_t riffle_shuffle_enqueue(riffle_shuffle_job job, cudaStream_t stream)
@@ -113,16 +102,12 @@ static inline cudaError_t riffle_tables_fill_gpu(uint32_t *tables, uint32_t *scr
 static inline cudaError_t riffle_tables_walk_gpu(uint32_t *tables, cudaStream_t stream)
 {
     void *arguments[] = {&tables};
-    size_t zeroed = offsetof(riffle_kept_orders, entries);
+    size_t zeroed = offsetof(riffle_kept_orders, ready);
     cudaError_t status = cudaMemsetAsync((char *)riffle_kept_orders_of(tables) + zeroed, 0,
                                          sizeof(riffle_kept_orders) - zeroed, stream);
     if (status == cudaSuccess)
         status = cudaLaunchKernel((const void *)riffle_shuffle_walk_kernel, RIFFLE_LONGEST_WALKED - 1, 256,
                                   arguments, 0, stream);
-    if (status == cudaSuccess)
-        status = cudaLaunchKernel((const void *)riffle_shuffle_rotate_kernel,
-                                  dim3(RIFFLE_LONGEST_ROTATED, RIFFLE_LONGEST_ROTATED),
-                                  dim3(2 * RIFFLE_LONGEST_ROTATED, 4), arguments, 0, stream);
     return status;
 }
 

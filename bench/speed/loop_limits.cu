@@ -1,5 +1,6 @@
 /* Times the loops in which RIFFLE_FOR costs most. It makes its own schedule and runs outside riffle, so that
- * ncu can profile it. With an argument, each kernel is launched twice and not timed. */
+ * ncu can profile it. With an argument, each kernel is launched twice and not timed: profile the second launch.
+ */
 #include "bench/speed/timing.cuh"
 
 #include <cstdio>
@@ -70,8 +71,8 @@ template <Form LoopForm> static double time_form(float *sums, const float *taps,
 
 int main(int argc, char **)
 {
-    const Shape shapes[] = {{3, 1, 100},  {16, 1, 50},     {100, 1, 10},   {10, 50, 20},
-                            {60, 40, 20}, {2100, 3000, 1}, {LONGEST, 1, 1}};
+    const Shape shapes[] = {{3, 1, 100},  {16, 1, 50},   {100, 1, 10},    {10, 50, 20},
+                            {60, 40, 20}, {100, 500, 1}, {2100, 3000, 1}, {LONGEST, 1, 1}};
     float *taps = device_zeros<float>(LONGEST + WINDOW), *sums = device_zeros<float>(THREADS);
     publish_schedule();
     for (Shape shape : shapes) {

@@ -175,13 +175,72 @@ static __device__ inline uint32_t riffle_gpu_walked_at(const riffle_order *order
     return riffle_reduce_once(walked + (uint32_t)order->rotate_after, n);
 }
 
-static __device__ inline riffle_stretch riffle_gpu_short_order(const riffle_kept_orders *kept, uint32_t n,
-                                                               uint32_t line)
+static __device__ inline riffle_kept_orders *riffle_gpu_kept_orders(void)
 {
+    riffle_kept_orders *kept = riffle_kept_orders_of(const_cast<uint32_t *>(riffle_schedule.tables));
+    __builtin_assume(__isGlobal(kept));
+    return kept;
+}
+
+/* Neighbouring lengths share a cache line, so lanes that differ find theirs in one load. */
+static __device__ inline uint64_t *riffle_gpu_ready_slot(uint32_t n, uint32_t line)
+{
+    return &riffle_gpu_kept_orders()->ready[(n + (line * 0x9E3779B1U >> 16)) % RIFFLE_READY_ORDERS];
+}
+
+/* Never 0, since n is at least 2. */
+static __device__ inline uint32_t riffle_gpu_ready_name(uint32_t n, uint32_t line)
+{
+    return line * RIFFLE_LONGEST_WALKED + n - 1;
+}
+
+static __device__ inline const uint32_t *riffle_gpu_entries_if_ready(uint64_t slot, uint32_t n, uint32_t line)
+{
+    return slot >> 32 == riffle_gpu_ready_name(n, line)
+               ? riffle_gpu_kept_orders()->ready_entries + (uint32_t)slot
+               : NULL;
+}
+
+/* The quick way into a loop, or NULL. Whoever made the order ready has told the host of the loop. Under blame,
+ * another file's loop may have the same line, and must be met for itself. */
+static __device__ inline const uint32_t *riffle_gpu_find_ready(uint64_t trips, uint32_t line)
+{
+    if (!riffle_policy_is_random(riffle_schedule.loop_policy) || riffle_schedule.listed || trips < 2 ||
+        trips > RIFFLE_LONGEST_WALKED)
+        return NULL;
+    uint64_t slot = *riffle_gpu_ready_slot((uint32_t)trips, line);
+    return riffle_gpu_kept_orders()->is_made == 1 ? riffle_gpu_entries_if_ready(slot, (uint32_t)trips, line)
+                                                  : NULL;
+}
+
+/* Writes the order if its slot is free, and returns the slot. No thread waits for another. None reads an
+ * order's cache lines before it is ready, so none can hold them out of date. */
+static __device__ inline uint64_t riffle_gpu_make_ready(uint32_t n, uint32_t line, riffle_lanes lanes)
+{
+    /* Orders start in different banks of the cache, since lanes that differ read theirs side by side. */
+    const uint64_t taken = 1, won = 2, skew = 4 * n % RIFFLE_WARP,
+                   size = (skew + n + RIFFLE_WARP - 1) / RIFFLE_WARP * RIFFLE_WARP;
+    riffle_kept_orders *kept = riffle_gpu_kept_orders();
+    volatile uint64_t *slot = riffle_gpu_ready_slot(n, line);
+    uint64_t found = lanes.rank == 0 ? *slot : taken;
+    if (found == 0 && atomicCAS((unsigned long long *)slot, 0, taken) == 0) {
+        uint64_t start = atomicAdd((unsigned long long *)&kept->ready_entries_taken, size);
+        found = start + size <= RIFFLE_READY_ENTRIES ? start + skew + won : taken;
+    }
+    found = lanes.mask ? __shfl_sync(lanes.mask, found, __ffs((int32_t)lanes.mask) - 1) : found;
+    if (found < won || found > UINT32_MAX)
+        return found;
+    uint64_t start = found - won, made = (uint64_t)riffle_gpu_ready_name(n, line) << 32 | start;
     riffle_order order = riffle_gpu_loop_order(n, line);
-    uint32_t start = (uint32_t)order.rotate_before,
-             rotation = riffle_reduce_once((uint32_t)order.rotate_after, n);
-    return {&kept->rotated[n * (n - 1) / 2 + rotation][start % 4][start / 4 * 4], (int32_t)n, 0, 0};
+#pragma unroll 4
+    for (uint32_t i = lanes.rank; i < n; i += lanes.count)
+        kept->ready_entries[start + i] = riffle_gpu_walked_at(&order, i);
+    __threadfence();
+    if (lanes.mask)
+        __syncwarp(lanes.mask);
+    if (lanes.rank == 0)
+        *slot = made;
+    return made;
 }
 
 static __device__ inline bool riffle_gpu_are_written(const uint32_t *entries, uint32_t length,
@@ -253,13 +312,15 @@ static __device__ __noinline__ riffle_stretch riffle_gpu_note_stretch(uint64_t t
     if (riffle_schedule.loop_policy == RIFFLE_POLICY_REVERSE)
         return {riffle_counting_down, (int32_t)min(left, RIFFLE_COUNTED_STRETCH), left - RIFFLE_COUNTED_STRETCH,
                 0};
-    riffle_kept_orders *kept = riffle_kept_orders_of(const_cast<uint32_t *>(riffle_schedule.tables));
-    __builtin_assume(__isGlobal(kept));
+    riffle_kept_orders *kept = riffle_gpu_kept_orders();
     bool has_kept = kept->is_made == 1;
-    if (has_kept && n <= RIFFLE_LONGEST_ROTATED)
-        return riffle_gpu_short_order(kept, n, line);
-    /* Lanes that differ would write out so many orders that few were used twice. */
     riffle_lanes lanes = riffle_gpu_lanes_in_step(n, position, line);
+    const uint32_t *ready = has_kept && n <= RIFFLE_LONGEST_WALKED
+                                ? riffle_gpu_entries_if_ready(riffle_gpu_make_ready(n, line, lanes), n, line)
+                                : NULL;
+    if (ready)
+        return {ready + position, (int32_t)left, 0, 0};
+    /* Lanes that differ would write out so many long orders that few were used twice. */
     uint32_t length = min(left, RIFFLE_KEPT_STRETCH);
     const uint32_t *entries =
         has_kept && lanes.mask ? riffle_gpu_kept_stretch(kept, n, position, length, line, lanes) : NULL;

@@ -25,8 +25,9 @@ RIFFLE_INLINE riffle_loop riffle_loop_begin(uint64_t begin, uint64_t end, int64_
                                             uint32_t line, const char *file, const char *function)
 {
     uint64_t trips = riffle_loop_trips(begin, end, step, is_signed);
-    bool is_permuted = riffle_gpu_meet_loop(trips, riffle_loop_place{file, function, line, false});
-    return {begin, (uint64_t)step, trips, 0, {}, 0, 0, line, is_permuted};
+    const uint32_t *ready = riffle_gpu_find_ready(trips, line);
+    bool is_permuted = ready || riffle_gpu_meet_loop(trips, riffle_loop_place{file, function, line, false});
+    return {begin, (uint64_t)step, trips, 0, {ready, (int32_t)trips, 0, 0}, 0, 0, line, is_permuted};
 }
 
 RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop, uint32_t *room)
@@ -34,8 +35,9 @@ RIFFLE_INLINE uint32_t riffle_loop_goes_on(riffle_loop *loop, uint32_t *room)
     if (loop->at < loop->length || loop->planned == loop->trips)
         return 0;
     uint64_t left = loop->trips - loop->planned;
-    loop->stretch = loop->is_permuted ? riffle_gpu_note_stretch(loop->trips, left, loop->line, room)
-                                      : riffle_gpu_count_from(loop->planned, left);
+    if (loop->planned > 0 || !loop->stretch.entries)
+        loop->stretch = loop->is_permuted ? riffle_gpu_note_stretch(loop->trips, left, loop->line, room)
+                                          : riffle_gpu_count_from(loop->planned, left);
     loop->at = 0;
     loop->length = loop->stretch.length;
     loop->planned += (uint32_t)loop->length;

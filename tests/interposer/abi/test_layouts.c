@@ -33,7 +33,7 @@ TEST(marked_programs_keep_their_layouts)
     assert_int_equal(RIFFLE_HAS_COPIES, 1 << 30);
     assert_int_equal(sizeof(riffle_gpu_copies), 72);
     assert_int_equal(RIFFLE_COPIES * riffle_gpu_copy_cells(10), 512);
-    ASSERT_LAYOUT(riffle_kept_orders, 16613512, entries, 4259968);
+    ASSERT_LAYOUT(riffle_kept_orders, 16711824, entries, 4358272);
     assert_true(sizeof(uint32_t) * riffle_walked_table(RIFFLE_LONGEST_WALKED + 1) +
                     sizeof(riffle_kept_orders) <=
                 RIFFLE_TABLES_ROOM);

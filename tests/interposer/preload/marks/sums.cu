@@ -191,11 +191,15 @@ static void compare_orders(uint32_t blocks, uint32_t fewest_trips, uint32_t thre
 static void long_loop_orders(void)
 {
     compare_orders(4000, 70001, UINT32_MAX);
+    compare_orders(4000, 333, UINT32_MAX);
     compare_orders(4, 0, 1);
+    compare_orders(4000, 2, 997);
     compare_orders(4, 3000, 1);
     compare_orders(1000, 2049, 32);
     compare_orders(2, (1 << 20) + 9, UINT32_MAX);
     compare_orders(4, 500, 1);
+    compare_orders(32, 0, 1);
+    compare_orders(32, 0, 1);
 }
 
 /* A full warp, and a partial one. */
