@@ -31,6 +31,19 @@ static row_group group_of(const test_result *test)
                                          : ROW_UNTESTED + test->status;
 }
 
+typedef LIST(const test_result *) row_list;
+
+/* The farthest verdict first, and otherwise in the project's own order. The caller frees the list. */
+static row_list rows_of(const suite_summary *suite, row_group group)
+{
+    row_list rows = {0};
+    for (int32_t reached = VERDICT_UNTESTED; reached >= VERDICT_REPRODUCIBLE; reached--)
+        FOR_EACH(test, suite->tests)
+            if (group_of(test) == group && (int32_t)test->ruling.verdict == reached)
+                LIST_ADD(rows, test);
+    return rows;
+}
+
 static size_t count_group(const suite_summary *suite, row_group group)
 {
     size_t count = 0;
@@ -135,11 +148,11 @@ void suite_print(const suite_summary *suite, const char *folder)
     terminal_print_ruling(suite->ruling);
     printf("%s\n\n  %-12s %5s %10s  %s\n", suite->detail, "verdict", "runs", "confidence", "test");
     for (row_group group = 0; group < ROW_GROUPS; group++) {
-        size_t count = count_group(suite, group), shown = 0,
+        SCOPED row_list rows = rows_of(suite, group);
+        size_t count = rows.count,
                most = group < ROW_UNTESTED || count <= MOST_UNTESTED_ROWS + 1 ? count : MOST_UNTESTED_ROWS;
-        FOR_EACH(test, suite->tests)
-            if (group_of(test) == group && shown++ < most)
-                print_row(test);
+        for (size_t i = 0; i < most; i++)
+            print_row(rows.items[i]);
         if (count > most)
             printf("  %-31sand %zu more (%s), in the report\n", "untested", count - most, name_of(group));
     }
@@ -186,10 +199,11 @@ static void write_groups(FILE *page, const suite_summary *suite, row_group first
 {
     static const char *const headings[] = {"test", "verdict", "runs", "confidence", NULL};
     html_begin_table(page, headings, 2);
-    for (row_group group = first; group < end; group++)
-        FOR_EACH(test, suite->tests)
-            if (group_of(test) == group)
-                write_row(page, test);
+    for (row_group group = first; group < end; group++) {
+        SCOPED row_list rows = rows_of(suite, group);
+        FOR_EACH(test, rows)
+            write_row(page, *test);
+    }
     html_end_table(page);
 }
 

@@ -35,7 +35,11 @@ void suite_ruling_make(suite_summary *suite)
         suite->detail = say_count(gaps, all, "has a gap", "have gaps");
     } else if (passes == 0) {
         suite->ruling = (ruling){.verdict = VERDICT_UNTESTED};
-        suite->detail = copy_text("nothing was varied in any test");
+        bool is_unfinished =
+            LIST_FIND(test, suite->tests,
+                      test->is_cut_short || test->status == TEST_NOT_RUN || test->status == TEST_WAITING);
+        suite->detail =
+            copy_text(is_unfinished ? "no sweep got as far as a verdict" : "nothing was varied in any test");
     } else {
         suite->ruling = worst_pass;
         suite->detail = say_count(passes, all, "was swept, and passes", "were swept, and pass");

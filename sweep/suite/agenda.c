@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Up to 19 runs come before the first that varies anything, so a smaller share could all be lost. */
+enum { FEWEST_RUNS_IN_SHARE = 25 };
+
 typedef enum { NEEDS_PROBE, NEEDS_FIRST_COVER, NEEDS_BLAME, NEEDS_SWEEP, NEEDS_MORE, NEEDS_NOTHING } test_need;
 
 static bool is_covered(const suite_agenda *agenda, const uint64_t *key)
@@ -76,10 +79,11 @@ bool agenda_next(suite_agenda *agenda, suite_job *job, double seconds_left)
     size_t sharing =
         queues[need].count + (need == NEEDS_FIRST_COVER && queues[NEEDS_PROBE].count > 0 ? agenda->workers : 0);
     bool is_again = need == NEEDS_BLAME || need == NEEDS_MORE;
-    *job = (suite_job){queues[need].best, need == NEEDS_PROBE,
-                       .blames = agenda->blames && (is_again || isinf(agenda->budget)),
-                       .seconds = seconds_left * fmin(1, (double)agenda->workers / (double)sharing),
-                       .rivals = agenda->tests->count - queues[NEEDS_NOTHING].count};
+    double share = fmax(seconds_left * (double)agenda->workers / (double)sharing,
+                        FEWEST_RUNS_IN_SHARE * tests[queues[need].best].profile.seconds);
+    *job = (suite_job){
+        queues[need].best, need == NEEDS_PROBE, .blames = agenda->blames && (is_again || isinf(agenda->budget)),
+        .seconds = fmin(share, seconds_left), .rivals = agenda->tests->count - queues[NEEDS_NOTHING].count};
     bit_set_add(&agenda->busy, job->test);
     if (is_again)
         bit_set_add(&agenda->retried, job->test);

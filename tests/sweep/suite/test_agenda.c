@@ -29,10 +29,10 @@ static void end(suite_agenda *agenda, suite_job job, verdict reached, bool is_cu
 TEST(the_budget_goes_first_to_new_sites)
 {
     suite_summary suite = {0};
-    LIST_ADD(suite.tests, waiting(1, 1, 2));
-    LIST_ADD(suite.tests, waiting(9, 1, 3));
-    LIST_ADD(suite.tests, waiting(2, 1, 3));
-    LIST_ADD(suite.tests, waiting(5, 7, 1));
+    LIST_ADD(suite.tests, waiting(0.1, 1, 2));
+    LIST_ADD(suite.tests, waiting(0.9, 1, 3));
+    LIST_ADD(suite.tests, waiting(0.2, 1, 3));
+    LIST_ADD(suite.tests, waiting(0.5, 7, 1));
     suite_agenda agenda = {&suite.tests, .budget = 100, .workers = 1, .blames = true};
 
     suite_job job = take(&agenda, 2, 100);
@@ -67,9 +67,23 @@ TEST(first_runs_get_half_the_budget_to_themselves)
     suite_summary_free(&suite);
 }
 
+TEST(a_small_budget_goes_to_a_few_tests_that_can_reach_a_verdict)
+{
+    suite_summary suite = {0};
+    for (uint64_t site = 1; site <= 50; site++)
+        LIST_ADD(suite.tests, waiting(2, site, 1));
+    suite_agenda agenda = {&suite.tests, .budget = 80, .workers = 1};
+    assert_true(take(&agenda, 0, 80).seconds == 50);
+    assert_true(take(&agenda, 1, 30).seconds == 30);
+    agenda_free(&agenda);
+    suite_summary_free(&suite);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_budget_goes_first_to_new_sites),
-                                       cmocka_unit_test(first_runs_get_half_the_budget_to_themselves)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_budget_goes_first_to_new_sites),
+        cmocka_unit_test(first_runs_get_half_the_budget_to_themselves),
+        cmocka_unit_test(a_small_budget_goes_to_a_few_tests_that_can_reach_a_verdict)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,7 +37,8 @@ class Verdicts(SuiteCase):
         self.store.rename(self.folder / "moved")
         page = (self.folder / "moved/report.html").read_text()
         (self.folder / "moved/report.html").unlink()
-        self.assertIn(tests["order"]["replay"], self.riffle("report", "moved").stdout)
+        table = self.riffle("report", "moved").stdout
+        self.assertLess(table.index(tests["order"]["replay"]), table.index(tests["drifting"]["replay"]))
         self.assertEqual((self.folder / "moved/report.html").read_text(), page)
         self.assert_refused(self.riffle("diff", "moved"), "holds a suite")
         index = self.folder / "moved/suite.json"
