@@ -5,6 +5,7 @@
 #include "sweep/model/bit_set.h"
 #include "sweep/suite/lone_run.h"
 #include "sweep/suite/modifications.h"
+#include "sweep/suite/presets.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -37,6 +38,7 @@ void project_close(test_project *project)
 {
     free(project->plugin_folder);
     test_list_free(&project->list);
+    string_list_free(&project->preset_settings);
 }
 
 static void add_words(string_list *command, char *const *words, size_t most)
@@ -130,6 +132,8 @@ bool project_list_tests(test_project *project, const sweep_options *options, swe
         problem_set(found, "%s lists no tests; check its filters%s", project->command[project->tool_at],
                     project->tool == TOOL_CTEST ? ", and start it in the build folder or give it --test-dir"
                                                 : "");
+    if (!found->status)
+        project->preset_settings = presets_find_settings(project, options, store, found);
     return !found->status;
 }
 
@@ -199,8 +203,11 @@ static void add_test_alone(string_list *command, const test_project *project, co
     string_list settings = {0};
     if (folder && !is_working_directory(folder))
         add_words(&settings, (char *[]){"-C", (char *)folder, NULL}, SIZE_MAX);
-    modifications_add(&settings, test_property_values(test, "ENVIRONMENT"),
-                      test_property_values(test, "ENVIRONMENT_MODIFICATION"));
+    string_list variables = {0}, own = test_property_values(test, "ENVIRONMENT");
+    string_list_add_copies(&variables, &project->preset_settings);
+    string_list_add_copies(&variables, &own);
+    modifications_add(&settings, variables, test_property_values(test, "ENVIRONMENT_MODIFICATION"));
+    string_list_free(&variables);
     if (settings.count > 0)
         string_list_add_copy(command, "env");
     string_list_add_copies(command, &settings);

@@ -14,7 +14,8 @@ typedef struct {
     size_t tool_at;       /* the words before it, such as `env A=1`, come before each test too */
     char *plugin_folder;  /* for pytest */
     test_list list;
-    uint64_t stamp; /* of the list's sources */
+    string_list preset_settings; /* for every test, below its own */
+    uint64_t stamp;              /* of the list's sources */
 } test_project;
 
 /* Finds the tool in the command, and runs nothing. Close it either way. */

@@ -220,6 +220,21 @@ class Directories(SuiteCase):
 
 
 @needs_tool("ctest")
+class Presets(SuiteCase):
+    def test_their_environment_lies_below_each_tests_own(self):
+        check = ["-c", 'test "$MODE $LEVEL" = "$1" && "$0" exact', member()]
+        self.project(add("preset", [*check, "a\nb 1"], "sh"), add("own", [*check, "a\nb 2"], "sh", ENVIRONMENT="LEVEL=2"))
+        (self.folder / "CMakePresets.json").write_text(json.dumps({
+            "version": 3,
+            "configurePresets": [{"name": "c", "binaryDir": "${sourceDir}", "environment": {"LEVEL": "1"}}],
+            "testPresets": [{"name": "t", "configurePreset": "c", "environment": {"MODE": "a\nb"}}]}))
+        before = (self.folder / "CTestTestfile.cmake").read_bytes()
+        summary = self.suite(command=("ctest", "--preset", "t"), status=0)
+        self.assertEqual(column(summary, "verdict"), {"preset": "reproducible", "own": "reproducible"})
+        self.assertEqual((self.folder / "CTestTestfile.cmake").read_bytes(), before)
+
+
+@needs_tool("ctest")
 class AsOneProgram(SuiteCase):
     # The first test to start ends last only in the baseline.
     LATE = ["-c", 'case $RIFFLE_SCHEDULE in *baseline*) sleep 0.1; esac; echo "<end of output>"; "$0" $1']
