@@ -53,7 +53,7 @@ static char *quote_box(const string_list *lines)
     return quote;
 }
 
-char *last_words_quote(const char *errors, size_t size)
+static char *quote_end(const char *errors, size_t size)
 {
     string_list lines = read_lines_backwards(errors, size);
     char *quote = lines.count == 0          ? copy_text("")
@@ -61,6 +61,34 @@ char *last_words_quote(const char *errors, size_t size)
                                             : copy_text(lines.items[0]);
     string_list_free(&lines);
     return quote;
+}
+
+/* The start of the line in which these words last begin, or `size`. */
+static size_t find_rule_above(const char *errors, size_t size, const char *words)
+{
+    size_t rule = size;
+    for (const char *at = errors; (at = memmem(at, size - (size_t)(at - errors), words, strlen(words))); at++) {
+        const char *end_before = memrchr(errors, '\n', (size_t)(at - errors));
+        rule = end_before ? (size_t)(end_before - errors) + 1 : 0;
+    }
+    return rule;
+}
+
+/* Open MPI's launcher says last that a rank has failed. The rank has often said why, before those boxes. */
+char *last_words_quote(const char *errors, size_t size)
+{
+    static const char *const openings[] = {"-\nPrimary job ", "-\nMPI_ABORT was invoked",
+                                           "-\nprterun detected that one"};
+    SCOPED char *last = quote_end(errors, size);
+    if (!text_matches(NULL, last, "processes exited with non-zero status|^MPI_ABORT was invoked"))
+        return copy_text(last);
+    size_t end = size;
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        size_t rule = find_rule_above(errors, size, openings[i]);
+        end = rule < end ? rule : end;
+    }
+    SCOPED char *own = quote_end(errors, end);
+    return copy_text(*own ? own : last);
 }
 
 bool last_words_report_crash(const char *errors, size_t size)
