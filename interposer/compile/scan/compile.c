@@ -43,6 +43,14 @@ static void add_substitute(char **table, bool is_main, const char *path, const c
                 (uint64_t)status.st_ino, (int32_t)getpid(), copy);
 }
 
+static void warn_of_functions_left(const scan_results *results)
+{
+    FOR_EACH(each, results->not_analysed)
+        fprintf(stderr,
+                "%s:%u:%u: warning: riffle leaves the loops of '%s' unchanged: libclang finds an error: %s\n",
+                each->at.file, each->at.line, each->at.column, each->function, each->error);
+}
+
 /* Returns whether anything in it was rewritten. */
 static bool rewrite_source(char **table, named_source source, const build_flags *flags, rewrite_plan plan)
 {
@@ -62,12 +70,8 @@ static bool rewrite_source(char **table, named_source source, const build_flags 
         add_substitute(table, true, source.path, NULL, 0);
         return false;
     }
-    FOR_EACH(each, results.not_analysed)
-        if (plan.reorders)
-            fprintf(
-                stderr,
-                "%s:%u:%u: warning: riffle leaves the loops of '%s' unchanged: libclang finds an error: %s\n",
-                each->at.file, each->at.line, each->at.column, each->function, each->error);
+    if (plan.reorders)
+        warn_of_functions_left(&results);
     bool has_changed = false;
     FOR_EACH(file, parsed.sources.files) {
         size_t size;

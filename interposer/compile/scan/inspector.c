@@ -225,9 +225,12 @@ static char *write_expression(printer p, const node *expression, bool is_address
     return is_printed ? text : NULL;
 }
 
-/* An address may be loaded early only from what the trip has not stored by then. */
+/* An address may be loaded early only from what the trip has not stored by then. A call that riffle cannot see
+ * into may change any part of it. */
 char *inspector_write_lvalue(const model *of, const scope *loop, const memory_access *made)
 {
+    if (LIST_FIND(each, of->events, each->time < made->time && scope_is_in(each->within, loop)))
+        return NULL;
     bool follows_store = LIST_FIND(each, of->accesses,
                                    each < made && each->writes && !each->at.target->is_register &&
                                        each->at.type.kind != IS_REAL && scope_is_in(each->within, loop));

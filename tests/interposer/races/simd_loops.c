@@ -54,6 +54,18 @@ static void forward(void)
     }
 }
 
+static void set_place(int32_t *place, int32_t i)
+{
+    *place = i;
+}
+
+static void clear_place(int32_t *place)
+{
+    *place = 0;
+}
+
+static void (*volatile choose)(int32_t *, int32_t) = set_place, (*volatile forget)(int32_t *) = clear_place;
+
 static void correct(void)
 {
     forward();
@@ -80,6 +92,13 @@ static void correct(void)
             values[(int32_t)missing[i]] = 0;
 #pragma omp ordered simd
         bins[repeating[i]]++;
+    }
+    int32_t place = 0;
+#pragma omp simd private(place)
+    for (int32_t i = 0; i < ITEMS; i++) {
+        choose(&place, i);
+        bins[place] += 1;
+        forget(&place);
     }
 #pragma omp parallel for default(none) shared(square)
     for (int32_t row = 0; row < ROW; row++) {
