@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,32 +64,26 @@ static char *quote_end(const char *errors, size_t size)
     return quote;
 }
 
-/* The start of the line in which these words last begin, or `size`. */
-static size_t find_rule_above(const char *errors, size_t size, const char *words)
+/* Open MPI's launcher says in these boxes only that a rank has failed, before or after the rank has said why.
+ * At times it fails to print one, and logs that. */
+static void blank_launchers_notices(char *errors)
 {
-    size_t rule = size;
-    for (const char *at = errors; (at = memmem(at, size - (size_t)(at - errors), words, strlen(words))); at++) {
-        const char *end_before = memrchr(errors, '\n', (size_t)(at - errors));
-        rule = end_before ? (size_t)(end_before - errors) + 1 : 0;
-    }
-    return rule;
+    static const char box[] = "-{70,}\n(Primary job |MPI_ABORT was invoked|[^ \n]+ detected that one or more)"
+                              "[^\n]*\n(([^-\n][^\n]*)?\n)*-{70,}|"
+                              "\\[[^] \n]+] [][,0-9]* ?ORTE_ERROR_LOG: [^\n]*show_help[^\n]*";
+    regex_t notice;
+    regcomp(&notice, box, REG_EXTENDED);
+    for (regmatch_t found; regexec(&notice, errors, 1, &found, 0) == 0; errors += found.rm_eo)
+        memset(errors + found.rm_so, ' ', (size_t)(found.rm_eo - found.rm_so));
+    regfree(&notice);
 }
 
-/* Open MPI's launcher says last that a rank has failed. The rank has often said why, before those boxes. */
 char *last_words_quote(const char *errors, size_t size)
 {
-    static const char *const openings[] = {"-\nPrimary job ", "-\nMPI_ABORT was invoked",
-                                           "-\nprterun detected that one"};
-    SCOPED char *last = quote_end(errors, size);
-    if (!text_matches(NULL, last, "processes exited with non-zero status|^MPI_ABORT was invoked"))
-        return copy_text(last);
-    size_t end = size;
-    for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        size_t rule = find_rule_above(errors, size, openings[i]);
-        end = rule < end ? rule : end;
-    }
-    SCOPED char *own = quote_end(errors, end);
-    return copy_text(*own ? own : last);
+    SCOPED char *rest = memcpy(need(calloc(size + 1, 1)), errors, size);
+    blank_launchers_notices(rest);
+    SCOPED char *own = quote_end(rest, size);
+    return *own ? copy_text(own) : quote_end(errors, size);
 }
 
 bool last_words_report_crash(const char *errors, size_t size)

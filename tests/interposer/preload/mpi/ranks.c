@@ -169,7 +169,6 @@ int main(int count, char **arguments)
     for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
         if (strcmp(arguments[1], plain[i].name) == 0)
             plain[i].run();
-    require(rank != 1 || strcmp(arguments[1], "abort") != 0, "no mesh");
     if (count > 2)
         (strcmp(arguments[1], "steady") == 0 ? steady : any_source)(arguments[2]);
     return MPI_Finalize();

@@ -54,10 +54,6 @@ class Mpi(Case):
         lines = (self.store / "runs/baseline-0000/stderr").read_text().splitlines()
         self.assertEqual([line.split()[1] for line in lines], [str(rank) for rank in range(4) for _ in range(20)])
 
-    def test_a_failure_quotes_the_rank_and_not_the_launcher(self):
-        for command in (launch("abort", ranks="2"), ("mpirun", "-n", "1", "sh", "-c", "echo no mesh >&2; exit 3")):
-            self.assertRegex(self.schedules(*command, runs=1)["detail"], r"exits with status \d: (rank 1: )?no mesh")
-
     def test_timers_echoes_and_files_raise_no_alarm_at_any_number_of_ranks(self):
         (self.folder / "sum.bin").write_text("the user's own")
         summary = self.sweep(*launch("steady", "whole", ranks="{ranks}"), runs=4, options=("--ranks", "2,1,3"))

@@ -1,0 +1,38 @@
+#include "sweep/execute/last_words.h"
+#include "tests/unit.h"
+
+#include <string.h>
+
+#define RULE "--------------------------------------------------------------------------\n"
+#define ABORTED RULE "Primary job  terminated normally, but 1 process returned\na non-zero exit code.\n" RULE
+#define STATUS \
+    RULE "mpiexec detected that one or more processes exited with non-zero status\n\n  Exit code: 1\n" RULE
+
+static void assert_quote(const char *errors, const char *expected)
+{
+    char *quote = last_words_quote(errors, strlen(errors));
+    assert_string_equal(quote, expected);
+    free(quote);
+}
+
+TEST(a_rank_is_quoted_wherever_its_launcher_puts_its_notices)
+{
+    assert_quote("no mesh\n" ABORTED STATUS, "no mesh");
+    assert_quote(ABORTED "no mesh\n" STATUS, "no mesh");
+    assert_quote("no mesh\n" STATUS ABORTED, "no mesh");
+    assert_quote("no mesh\n[a:1] [[7,0],0] ORTE_ERROR_LOG: in show_help.c\n", "no mesh");
+}
+
+TEST(the_launcher_is_quoted_where_it_says_more)
+{
+    assert_quote("a warning\n" ABORTED RULE "rank 0 exited on signal 11\n" RULE, "rank 0 exited on signal 11");
+    assert_quote(STATUS, "mpiexec detected that one or more processes exited with non-zero status");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_rank_is_quoted_wherever_its_launcher_puts_its_notices),
+        cmocka_unit_test(the_launcher_is_quoted_where_it_says_more)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
