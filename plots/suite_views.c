@@ -89,8 +89,7 @@ static phrase advice_on_budget(const suite_summary *suite)
 {
     size_t left = 0;
     FOR_EACH(test, suite->tests)
-        left += test->status == TEST_WAITING || test->status == TEST_NOT_RUN ||
-                (test->is_cut_short && !test_has_finding(test));
+        left += test_is_unfinished(test);
     return left == 0 ? (phrase){""}
                      : phrase_make("%zu %s cut short or not reached; --resume goes on from here", left,
                                    left == 1 ? "test was" : "tests were");

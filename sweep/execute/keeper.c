@@ -1,6 +1,8 @@
 /* All of this runs after a fork in a threaded process, so it keeps to async-signal-safe calls. */
 #include "sweep/execute/keeper.h"
 
+#include "common/base/text.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,14 +13,14 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { REPORT = 3, FIRST_FOREIGN_FILE, MOST_FILES = 1 << 16, ROUNDS_OF_KILLING = 500 };
 
 /* What the program leaves may work for as long again as the program did, and for the first of these more. It is
  * taken to be done once it has been idle for the second. */
-enum { FINISHING_MILLISECONDS = 2000, QUIET_MILLISECONDS = 100 };
+#define FINISHING_SECONDS 2.0
+#define QUIET_SECONDS 0.1
 
 /* It comes when the thread that started the keeper dies, which may be before the rest of riffle has. */
 #define RIFFLE_DIED SIGPWR
@@ -126,13 +128,6 @@ static bool has_exited(pid_t program)
     }
 }
 
-static int64_t milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static bool is_stop(int32_t signal_number)
 {
     return signal_number == SIGTERM || signal_number == RIFFLE_DIED;
@@ -140,14 +135,14 @@ static bool is_stop(int32_t signal_number)
 
 /* A program may end before its children do, and how much they had written by then would be chance. One that
  * only waits, as a server does, is not waited for. Returns the last signal. */
-static int32_t let_others_finish(keeper_report *report, const sigset_t *awaited, int64_t began)
+static int32_t let_others_finish(keeper_report *report, const sigset_t *awaited, double began)
 {
-    int64_t now = milliseconds_now(), last_work = now, limit = now + (now - began) + FINISHING_MILLISECONDS;
+    double now = monotonic_seconds(), last_work = now, limit = now + (now - began) + FINISHING_SECONDS;
     int32_t last_signal = SIGCHLD;
-    for (; !is_stop(last_signal) && now - last_work < QUIET_MILLISECONDS && has_children();
-         now = milliseconds_now()) {
+    for (; !is_stop(last_signal) && now - last_work < QUIET_SECONDS && has_children();
+         now = monotonic_seconds()) {
         if (any_process(is_working_descendant)) {
-            last_work = milliseconds_now();
+            last_work = monotonic_seconds();
             report->has_cut_work_short = now > limit;
         }
         if (report->has_cut_work_short)
@@ -174,7 +169,7 @@ static bool see_out(keeper_report *report, pid_t program)
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTERM);
     sigaddset(&awaited, RIFFLE_DIED);
-    int64_t began = milliseconds_now();
+    double began = monotonic_seconds();
     int32_t last_signal = SIGCHLD;
     while (!is_stop(last_signal) && !has_exited(program))
         last_signal = sigwaitinfo(&awaited, NULL);

@@ -35,9 +35,7 @@ void suite_ruling_make(suite_summary *suite)
         suite->detail = say_count(gaps, all, "has a gap", "have gaps");
     } else if (passes == 0) {
         suite->ruling = (ruling){.verdict = VERDICT_UNTESTED};
-        bool is_unfinished =
-            LIST_FIND(test, suite->tests,
-                      test->is_cut_short || test->status == TEST_NOT_RUN || test->status == TEST_WAITING);
+        bool is_unfinished = LIST_FIND(test, suite->tests, test_is_unfinished(test));
         suite->detail =
             copy_text(is_unfinished ? "no sweep got as far as a verdict" : "nothing was varied in any test");
     } else {

@@ -19,6 +19,12 @@ bool test_has_gap_left(const test_result *test)
     return test->ruling.verdict == VERDICT_UNTESTED && test->gaps.count > 0 && !test->allows_gaps;
 }
 
+bool test_is_unfinished(const test_result *test)
+{
+    return test->status == TEST_WAITING || test->status == TEST_NOT_RUN ||
+           (test->is_cut_short && !test_has_finding(test));
+}
+
 void test_set_untested(test_result *test, test_status status, char *reason)
 {
     free(test->detail);

@@ -70,6 +70,9 @@ typedef LIST(test_result) test_result_list;
 bool test_has_finding(const test_result *test);
 bool test_has_gap_left(const test_result *test);
 
+/* It was not reached, or was cut short with no finding. */
+bool test_is_unfinished(const test_result *test);
+
 /* Makes it untested, and takes the reason. */
 void test_set_untested(test_result *test, test_status status, char *reason);
 
