@@ -82,19 +82,14 @@ static void visit_values(comparison *state, value_visitor *visit)
     marked_close(&found);
 }
 
-static bool is_own_id(const run *of, text_token token)
-{
-    digit_run digits = {0};
-    return token.kind == TEXT_INTEGER && number_next_digits(&digits, token) && echo_kinds_of(of, digits.value);
-}
-
 static void count_value(comparison *state, side of, const named_value *value)
 {
     value_stream *stream = &state->streams[value->origin.quantity];
     stream->counts[of]++;
     if (value->is_timer)
         return;
-    stream->has_result |= of == EXPECTED && !is_own_id(state->pair->against->run, value->token);
+    stream->has_result |=
+        of == EXPECTED && !reference_may_be_echo(state->pair->against, state->pair->compared, value->token);
     stream->bags[of] += text_hash(0, value->token);
     stream->sequences[of] = text_hash(stream->sequences[of], value->token);
 }

@@ -23,6 +23,15 @@ uint32_t echo_kinds_of(const run *of, uint64_t number)
            run_has_process(of, number) << ECHO_OF_PROCESS | (number == of->gpu.multiprocessors) << ECHO_OF_GPU;
 }
 
+uint64_t echo_find_process_ids(const run *own, text_token a, const run *other, text_token b)
+{
+    uint64_t ids = 0, bit = 1;
+    for (digit_run x = {0}, y = {0}; number_next_digits(&x, a) && number_next_digits(&y, b); bit <<= 1)
+        if (x.value != y.value && run_has_process(own, x.value) && run_has_process(other, y.value))
+            ids |= bit;
+    return ids;
+}
+
 /* A program also prints its GPU's cores, or a grid that fills it. */
 static uint32_t kinds_like(const run *of, uint64_t number)
 {

@@ -182,6 +182,15 @@ void reference_learn(reference *opened, const run_list *runs)
             learn_from(opened, each);
 }
 
+bool reference_may_be_echo(const reference *opened, const reference_output *output, text_token token)
+{
+    digit_run whole = {0};
+    if (token.kind != TEXT_INTEGER || !number_next_digits(&whole, token))
+        return false;
+    uint32_t ruled_out = (uint32_t)output->timers->is_repeated << ECHO_OF_PROCESS;
+    return echo_kinds_of(opened->run, whole.value) & ~ruled_out;
+}
+
 uint64_t reference_count_echoes(const reference_output *output)
 {
     uint64_t count = echo_evidence_count(&output->echoes, false);

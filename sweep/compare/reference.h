@@ -57,6 +57,9 @@ static inline bool reference_type_is_guessed(const reference_output *output)
            output->type != output->stated_type;
 }
 
+/* Whether a token of that output is a whole number that may be an echo, and so no result. */
+bool reference_may_be_echo(const reference *opened, const reference_output *output, text_token token);
+
 /* Those that are numbers. */
 uint64_t reference_count_echoes(const reference_output *output);
 

@@ -8,18 +8,17 @@
 
 typedef struct {
     reference_output *surveyed;
-    const run *of;
+    const reference *opened;
     marked_reader reader;
     axis_search axes;
     block_recorder blocks;
 } text_survey;
 
-static bool is_result(text_token number, const text_line *line, const run *of)
+static bool is_result(const text_survey *survey, text_token number, const text_line *line)
 {
-    digit_run run = {0};
-    bool is_id = number.kind == TEXT_INTEGER && number_next_digits(&run, number) &&
-                 (run.value == of->token.team || echo_kinds_of(of, run.value));
-    return !is_id && !dates_could_hold(line, number);
+    bool is_team = number.kind == TEXT_INTEGER && number_value(number) == survey->opened->run->token.team;
+    return !is_team && !reference_may_be_echo(survey->opened, survey->surveyed, number) &&
+           !dates_could_hold(line, number);
 }
 
 static void survey_value(text_survey *survey, uint32_t place)
@@ -113,7 +112,7 @@ static void survey_line(text_survey *survey)
             bool is_idle_time = is_log && number_digits(token) == 0;
             surveyed->values++;
             if (!surveyed->has_result && !is_position && !is_idle_time)
-                surveyed->has_result = is_result(token, line, survey->of);
+                surveyed->has_result = is_result(survey, token, line);
             survey_value(survey, line->terms[term]);
         } else if (!is_log) {
             surveyed->words++;
@@ -134,7 +133,7 @@ static void add_new_names(reference_output *surveyed)
 void survey_text(reference_output *surveyed, const reference *opened, size_t room)
 {
     surveyed->names.book = name_book_make(room);
-    text_survey survey = {surveyed, opened->run,
+    text_survey survey = {surveyed, opened,
                           .reader = marked_open(opened->source, surveyed->output, &surveyed->timers->lines)};
     survey.reader.tracker = tracker_make(&surveyed->names);
     add_new_names(surveyed);

@@ -1,6 +1,7 @@
 #include "sweep/compare/timers.h"
 
 #include "sweep/compare/dates.h"
+#include "sweep/compare/echoes.h"
 #include "sweep/formats/numbers.h"
 
 #include <ctype.h>
@@ -107,14 +108,14 @@ static const text_line *find_pooled_twin(timer_search *search, uint32_t which, c
     return found && (is_clear || !needs_clue) ? &found->line : NULL;
 }
 
-/* The size of a word such as 12ms or 03:33:20.004 is all its digits as one number. Process ids are left out. */
-static proof_sample sample_word(text_token word, const run *of)
+/* The size of a word such as 12ms or 03:33:20.004 is all its digits as one number, but for those at `ids`. */
+static proof_sample sample_word(text_token word, const run *of, uint64_t ids)
 {
     proof_sample sample = {.is_present = true, .is_integer = true};
     digit_run run = {0};
-    while (number_next_digits(&run, word)) {
+    for (; number_next_digits(&run, word); ids >>= 1) {
         sample.hash = text_hash(sample.hash, run.before);
-        if (run.digits.length > 2 && run_has_process(of, run.value))
+        if (ids & 1 && run_has_process(of, run.value))
             continue;
         sample.has_size = true;
         sample.hash = text_hash(sample.hash, run.digits);
@@ -141,14 +142,27 @@ static long double grain_of(text_token number, double size)
     return grain;
 }
 
-static proof_sample sample_term(const timer_search *search, uint32_t which, uint32_t term)
+static uint64_t find_process_ids(const timer_search *search, uint32_t term)
+{
+    uint64_t ids = 0;
+    for (uint32_t i = 1; i < search->count; i++) {
+        const control_text *control = &search->controls[i];
+        if (control->twin && control->places.twins[term] != ALIGN_NONE)
+            ids |=
+                echo_find_process_ids(run_of(search, 0), line_term(search->controls[0].twin, term),
+                                      run_of(search, i), line_term(control->twin, control->places.twins[term]));
+    }
+    return ids;
+}
+
+static proof_sample sample_term(const timer_search *search, uint32_t which, uint32_t term, uint64_t ids)
 {
     const control_text *control = &search->controls[which];
     const text_line *line = search->controls[0].twin;
     if (!control->twin || control->places.twins[term] == ALIGN_NONE)
         return (proof_sample){.is_present = control->twin != NULL};
     text_token own = line_term(line, term), token = line_term(control->twin, control->places.twins[term]);
-    proof_sample sample = token.kind == TEXT_WORD ? sample_word(token, run_of(search, which))
+    proof_sample sample = token.kind == TEXT_WORD ? sample_word(token, run_of(search, which), ids)
                                                   : (proof_sample){.is_present = true,
                                                                    .has_size = true,
                                                                    .is_integer = token.kind == TEXT_INTEGER,
@@ -187,8 +201,9 @@ static proof judge_term(timer_search *search, uint32_t term)
     if (is_term_steady(search, term))
         return PROOF_RESULT;
     proof_sample samples[MOST_CONTROLS];
+    uint64_t ids = find_process_ids(search, term);
     for (uint32_t i = 0; i < search->count; i++)
-        samples[i] = sample_term(search, i, term);
+        samples[i] = sample_term(search, i, term, ids);
     return proof_judge(search->versions->experiment, samples);
 }
 

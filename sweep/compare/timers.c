@@ -11,6 +11,7 @@ static output_timers search_output(proof_doubts *doubts, const text_versions *ve
     bool has_moved = false, is_by_chance = false;
     for (uint32_t i = 1; i < experiment->count; i++) {
         bool differs = versions->outputs[i] && !run_outputs_are_same(own, versions->outputs[i]);
+        found.is_repeated |= versions->outputs[i] && !differs;
         has_moved |= differs && experiment->runs[i]->clock.step != 0;
         is_by_chance |= differs && experiment->runs[i]->clock.step == 0;
     }

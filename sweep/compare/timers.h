@@ -10,6 +10,7 @@ typedef struct {
     text_marks lines;      /* of a text */
     bit_set bytes;         /* of a binary output */
     bool is_compressed;    /* and follows the clock, so that its results cannot be told from its timers */
+    bool is_repeated;      /* byte for byte, by a control. So it holds no process id */
     bool is_all_by_chance; /* its name is random, and its contents differ between two runs of one schedule */
 } output_timers;
 

@@ -106,11 +106,9 @@ static marked_reader open_named(const reference *against, reference_output *own,
 /* Whether the survey has counted it, and it is no echo. */
 static bool is_counted(text_token token, const reference *against, const reference_output *own)
 {
-    digit_run whole = {0};
     if (token.kind != TEXT_INTEGER)
         return token.kind == TEXT_REAL;
-    return own->output->kind != OUTPUT_STDERR && number_next_digits(&whole, token) &&
-           !echo_kinds_of(against->run, whole.value);
+    return own->output->kind != OUTPUT_STDERR && !reference_may_be_echo(against, own, token);
 }
 
 static bool is_telling(text_token token, const value_list *lists, value_place place)

@@ -7,7 +7,7 @@
 #include "sweep/compare/compare.h"
 #include "tests/unit.h"
 
-enum { USUAL_TEAM = 8, FIRST_PROCESS = 70000 };
+enum { USUAL_TEAM = 8, FIRST_PROCESS = 70000, SIMULATED_RUNS = 7 };
 
 typedef struct {
     struct {
@@ -27,6 +27,7 @@ typedef struct {
     line_filter filter;
     tolerances allowed;
     void (*program)(simulated_run *);
+    const run *unlucky; /* the one of `made` in which every number printed is also a process id; may be NULL */
     run made[16];
     run_list runs;
     reference against;
@@ -54,6 +55,12 @@ static inline FILE *open_output(simulated_run *now, output_kind kind, char *name
 #define STANDARD_ERROR(now) open_output(now, OUTPUT_STDERR, format_text("standard error"), TYPE_TEXT)
 #define NEW_FILE(now, type, ...) open_output(now, OUTPUT_FILE, format_text(__VA_ARGS__), type)
 
+static inline void take_numbers_for_ids(run *into, const char *text)
+{
+    for (digit_run digits = {0}; number_next_digits(&digits, text_whole(text));)
+        LIST_ADD(into->processes, (uint32_t)digits.value);
+}
+
 static inline void add_run(simulation *sweep, run made, bool is_planted)
 {
     made.index = (uint32_t)sweep->runs.count;
@@ -69,6 +76,8 @@ static inline void add_run(simulation *sweep, run made, bool is_planted)
         object_writer writer = object_begin(&sweep->store);
         object_append(&writer, now.streams[i].bytes, now.streams[i].size);
         now.made.outputs.items[i].values = object_end(&writer);
+        if (sweep->unlucky == &sweep->made[made.index])
+            take_numbers_for_ids(&now.made, now.streams[i].bytes);
         free(now.streams[i].bytes);
     }
     if (now.made.outputs.count > 0)

@@ -80,6 +80,39 @@ SIMULATION(timers_and_ids_alone_are_no_result)
     assert_true(reference_has_only_timings(&sweep->against));
 }
 
+static void prints_times_within_words(simulated_run *now)
+{
+    double seconds = time_work(now);
+    fprintf(STANDARD_OUTPUT(now), "took %.0fus in job%u_%.0fms, sum %.4f\n", 1e6 * seconds, now->process,
+            1e5 * seconds, result_of(now));
+}
+
+SIMULATION(a_timer_may_equal_a_process_id_by_chance)
+{
+    for (sweep->unlucky = sweep->made; sweep->unlucky < sweep->made + SIMULATED_RUNS; sweep->unlucky++)
+        assert_finds_only_planted(sweep, prints_times_within_words, VERDICT_DRIFTS,
+                                  "standard output, line 1: 2.5000 became 2.5001");
+}
+
+static void prints_one_count(simulated_run *now)
+{
+    fprintf(STANDARD_OUTPUT(now), "found 1229 in %.6f s\n", time_work(now));
+}
+
+static void prints_only_its_id(simulated_run *now)
+{
+    fprintf(STANDARD_OUTPUT(now), "job %u took %.6f s\n", now->process, time_work(now));
+}
+
+SIMULATION(a_result_may_equal_a_process_id_by_chance)
+{
+    sweep->unlucky = sweep->made;
+    sweep_teams(sweep, prints_one_count, false);
+    assert_false(reference_has_only_timings(&sweep->against));
+    sweep_teams(sweep, prints_only_its_id, false);
+    assert_true(reference_has_only_timings(&sweep->against));
+}
+
 static void reports_progress(simulated_run *now)
 {
     FILE *out = STANDARD_OUTPUT(now);
@@ -176,6 +209,8 @@ int main(void)
         cmocka_unit_test_simulated(a_result_that_is_seeded_from_the_clock_is_compared),
         cmocka_unit_test_simulated(a_timer_is_compared_between_runs_that_read_the_same_times),
         cmocka_unit_test_simulated(timers_and_ids_alone_are_no_result),
+        cmocka_unit_test_simulated(a_timer_may_equal_a_process_id_by_chance),
+        cmocka_unit_test_simulated(a_result_may_equal_a_process_id_by_chance),
         cmocka_unit_test_simulated(a_progress_line_that_the_baseline_lacks_is_held_against_the_fast_control),
         cmocka_unit_test_simulated(a_timer_is_found_in_a_binary_file),
         cmocka_unit_test_simulated(nothing_that_a_gpu_computed_is_a_timer),
