@@ -153,6 +153,19 @@ static void compare_output(output_pair *pair)
         arrays_compare(pair, &timers->bytes);
 }
 
+static bool has_own_random_bytes(const run *of)
+{
+    return of->token.config == RIFFLE_CONFIG_REPEAT || riffle_token_varies(&of->token, RIFFLE_SOURCE_SEED);
+}
+
+/* Such a file may be a key or a scratch file, and no result. */
+static bool differs_at_random(const output_pair *pair)
+{
+    const output_timers *known = pair->compared->timers;
+    return known->is_all_by_chance || (known->follows_seed && (has_own_random_bytes(pair->against->run) ||
+                                                               has_own_random_bytes(pair->other)));
+}
+
 difference comparison_compare(reference *against, const run *other)
 {
     difference result = {0};
@@ -166,9 +179,13 @@ difference comparison_compare(reference *against, const run *other)
             note_unpaired(&pair);
         else if (run_outputs_are_same(own, pair.twin) || is_watched_in_other_layout(&pair))
             continue;
-        else if (pair.compared->timers->is_all_by_chance || bit_set_has(&pairs.unsure, i))
+        else if (bit_set_has(&pairs.unsure, i))
             pass_over(&pair, format_text("files whose names vary, such as '%s', which cannot be paired; "
                                          "give them fixed names, or remove them in the run",
+                                         own->name));
+        else if (differs_at_random(&pair))
+            pass_over(&pair, format_text("files with random names and random contents, such as '%s'; "
+                                         "fix the seed, or remove them in the run",
                                          own->name));
         else
             compare_output(&pair);

@@ -15,8 +15,8 @@ static output_timers search_output(proof_doubts *doubts, const text_versions *ve
         has_moved |= differs && experiment->runs[i]->clock.step != 0;
         is_by_chance |= differs && experiment->runs[i]->clock.step == 0;
     }
-    found.is_all_by_chance =
-        name.kind == NAME_RANDOM && (is_by_chance || (reseeded && !run_outputs_are_same(own, reseeded)));
+    found.is_all_by_chance = name.kind == NAME_RANDOM && is_by_chance;
+    found.follows_seed = name.kind == NAME_RANDOM && reseeded && !run_outputs_are_same(own, reseeded);
     /* No kernel reads the clock that riffle holds. What moves with it there is work that a timer sized, or a
      * race. */
     if (!has_moved || !experiment->again || found.is_all_by_chance || own->kind == OUTPUT_GPU)

@@ -12,6 +12,7 @@ typedef struct {
     bool is_compressed;    /* and follows the clock, so that its results cannot be told from its timers */
     bool is_repeated;      /* byte for byte, by a control. So it holds no process id */
     bool is_all_by_chance; /* its name is random, and its contents differ between two runs of one schedule */
+    bool follows_seed;     /* its name is random, and its contents differ in a run with other random bytes */
 } output_timers;
 
 typedef struct {

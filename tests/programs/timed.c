@@ -178,6 +178,17 @@ static void names_files_at_random(void)
     }
 }
 
+static void writes_a_random_key(void)
+{
+    uint32_t drawn[2];
+    char name[64];
+    REQUIRE(getrandom(drawn, sizeof drawn, 0) > 0);
+    snprintf(name, sizeof name, "key-%x", drawn[0]);
+    write_sum(name, 1);
+    FILE *file = fopen(name, "a");
+    REQUIRE(file && fprintf(file, "key %u\n", drawn[1]) > 0 && fclose(file) == 0);
+}
+
 int main(int count, char **arguments)
 {
     drifts = count > 2;
@@ -194,5 +205,6 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(names_files_by_itself);
     RUN_IF_NAMED(leaves_a_file_for_large_teams);
     RUN_IF_NAMED(names_files_at_random);
+    RUN_IF_NAMED(writes_a_random_key);
     return 8;
 }

@@ -78,6 +78,14 @@ class BesideTimers(Case):
         self.assert_verdict(summary, "untested")
         self.assertIn("files whose names vary", summary["gaps"][0])
 
+    def test_a_file_with_random_contents_is_compared_where_the_random_bytes_are_the_same(self):
+        for other_bytes in "environment", "repeat":
+            options = ("--config", f"geometry,{other_bytes}")
+            summary = self.timed("writes_a_random_key", options=options)
+            self.assert_verdict(summary, "untested")
+            self.assertIn("random names and random contents", summary["gaps"][0])
+            self.assert_verdict(self.timed("writes_a_random_key", "drifting", options=options), "drifts")
+
     @needs_helper("archive")
     def test_a_timer_in_a_compressed_file(self):
         summary = self.sweep("sh", "-c", '"$0" changes_units drifting | gzip > out.gz', compiled("programs/timed.c"), runs=4)
