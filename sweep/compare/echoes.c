@@ -6,7 +6,7 @@
 
 enum { ALL_KINDS = (1 << ECHO_KINDS) - 1, LARGEST_PROCESS_ID = 1 << 22 };
 
-/* A plain run's team is the real runtime's choice, which riffle learns only from its regions. */
+/* A plain run's team is the real runtime's choice, which riffle does not learn. */
 static bool is_known(const run *of, echo_kind kind)
 {
     return kind != ECHO_OF_TEAM || of->token.config != RIFFLE_CONFIG_REPEAT;
@@ -23,6 +23,11 @@ uint32_t echo_kinds_of(const run *of, uint64_t number)
            run_has_process(of, number) << ECHO_OF_PROCESS | (number == of->gpu.multiprocessors) << ECHO_OF_GPU;
 }
 
+bool echo_may_be_unknown_team(const run *a, const run *b, uint64_t number)
+{
+    return is_known(a, ECHO_OF_TEAM) != is_known(b, ECHO_OF_TEAM) && number > 0 && number <= RIFFLE_MAX_TEAM;
+}
+
 uint64_t echo_find_process_ids(const run *own, text_token a, const run *other, text_token b)
 {
     uint64_t ids = 0, bit = 1;
@@ -33,17 +38,19 @@ uint64_t echo_find_process_ids(const run *own, text_token a, const run *other, t
 }
 
 /* A program also prints its GPU's cores, or a grid that fills it. */
-static uint32_t kinds_like(const run *of, uint64_t number)
+static uint32_t kinds_like(const run *of, uint64_t number, const run *beside)
 {
     uint32_t count = of->gpu.multiprocessors;
-    return echo_kinds_of(of, number) | (count && number && number <= UINT32_MAX && number % count == 0)
-                                           << ECHO_OF_GPU;
+    bool fills_gpu = count && number && number <= UINT32_MAX && number % count == 0;
+    bool may_be_team = !is_known(of, ECHO_OF_TEAM) && echo_may_be_unknown_team(of, beside, number);
+    return echo_kinds_of(of, number) | fills_gpu << ECHO_OF_GPU | may_be_team << ECHO_OF_TEAM;
 }
 
 static uint32_t shared_kinds(const run *own, uint64_t x, const run *other, uint64_t y)
 {
     bool is_in_proportion = x * other->gpu.multiprocessors == y * own->gpu.multiprocessors;
-    return kinds_like(own, x) & kinds_like(other, y) & ~((uint32_t)!is_in_proportion << ECHO_OF_GPU);
+    return kinds_like(own, x, other) & kinds_like(other, y, own) &
+           ~((uint32_t)!is_in_proportion << ECHO_OF_GPU);
 }
 
 static bool explains_by(uint32_t kinds, const run *own, text_token a, const run *other, text_token b)
@@ -71,7 +78,7 @@ void echo_evidence_add(echo_evidence *known, uint64_t index, const run *own, tex
     uint32_t candidates = 0, holding = 0, moving = 0;
     digit_run x = {0}, y = {0};
     while (number_next_digits(&x, a)) {
-        uint32_t kinds = kinds_like(own, x.value);
+        uint32_t kinds = kinds_like(own, x.value, other);
         uint32_t shared = number_next_digits(&y, b) && kinds ? shared_kinds(own, x.value, other, y.value) : 0;
         candidates |= kinds;
         holding |= shared;

@@ -13,6 +13,9 @@ typedef enum { ECHO_OF_TEAM, ECHO_OF_RANKS, ECHO_OF_PROCESS, ECHO_OF_GPU, ECHO_K
 /* A bit for each kind of which the number is the run's own. */
 uint32_t echo_kinds_of(const run *of, uint64_t number);
 
+/* Whether just one of the runs is a plain one, whose team that number could be. */
+bool echo_may_be_unknown_team(const run *a, const run *b, uint64_t number);
+
 /* A bit for each run of digits at which the two tokens differ, and each has a process id of its own run. One
  * run alone shows nothing, since any number may equal an id by chance. */
 uint64_t echo_find_process_ids(const run *own, text_token a, const run *other, text_token b);

@@ -55,12 +55,14 @@ char *pairing_star_fields(const char *name, name_rule rule)
     return format_text("%.*s*%s", (int32_t)(lead_end - name), name, trail_start);
 }
 
-/* Leaves out each number that could be an echo in either run. */
-static uint64_t hash_part(uint64_t hash, text_token part, const pairing_state *state)
+/* Leaves out each number that could be an echo in either run. Where no rule says which part of a name varies,
+ * that includes a plain run's team. */
+static uint64_t hash_part(uint64_t hash, text_token part, const pairing_state *state, bool has_rule)
 {
     for (digit_run run = {0};;) {
         bool has_digits = number_next_digits(&run, part);
-        bool is_echo = echo_kinds_of(state->own, run.value) || echo_kinds_of(state->other, run.value);
+        bool is_echo = echo_kinds_of(state->own, run.value) || echo_kinds_of(state->other, run.value) ||
+                       (!has_rule && echo_may_be_unknown_team(state->own, state->other, run.value));
         hash =
             text_hash(hash, text_word(run.before.start, run.digits.start + (is_echo ? 0 : run.digits.length)));
         if (!has_digits)
@@ -73,8 +75,8 @@ static uint64_t hash_ends(const char *name, uint32_t lead, uint32_t trail, const
     const char *lead_end = skip_fields(name, lead), *trail_start = start_of_last_fields(name, trail);
     if (!lead_end || !trail_start || lead_end > trail_start)
         return 0;
-    return hash_part(hash_part(1, text_word(name, lead_end), state), text_word(trail_start, strchr(name, '\0')),
-                     state);
+    uint64_t hash = hash_part(1, text_word(name, lead_end), state, true);
+    return hash_part(hash, text_word(trail_start, strchr(name, '\0')), state, true);
 }
 
 static name_rule rule_of(const pairing_state *state, size_t index)
@@ -106,7 +108,7 @@ static keyed_files list_free_files(const pairing_state *state, const run *of, bo
         if (output->kind != OUTPUT_FILE || !is_free)
             continue;
         uint64_t key = rule.kind == NAME_STEADY
-                           ? hash_part(0, name_of(output), state)
+                           ? hash_part(0, name_of(output), state, false)
                            : hash_ends(run_output_label(output), rule.lead, rule.trail, state);
         LIST_ADD(files, (keyed_file){key, output, i});
     }

@@ -160,6 +160,20 @@ static void names_files_by_itself(void)
     }
 }
 
+/* The time differs between plain runs, as that of a thread does. */
+static void names_its_log_by_the_team(void)
+{
+    uint8_t readings;
+    char name[64];
+    REQUIRE(getrandom(&readings, sizeof readings, 0) > 0);
+    double start = omp_get_wtime(), sum = work(1);
+    for (int i = 0; i < readings; i++)
+        omp_get_wtime();
+    snprintf(name, sizeof name, "case8_team%d.log", omp_get_max_threads());
+    FILE *file = fopen(name, "w");
+    REQUIRE(file && fprintf(file, "%.17g in %.6f s\n", sum, omp_get_wtime() - start) > 0 && fclose(file) == 0);
+}
+
 static void leaves_a_file_for_large_teams(void)
 {
     names_files_by_itself();
@@ -206,5 +220,6 @@ int main(int count, char **arguments)
     RUN_IF_NAMED(leaves_a_file_for_large_teams);
     RUN_IF_NAMED(names_files_at_random);
     RUN_IF_NAMED(writes_a_random_key);
+    RUN_IF_NAMED(names_its_log_by_the_team);
     return 8;
 }

@@ -72,6 +72,11 @@ class BesideTimers(Case):
         self.assertEqual((summary["verdict"], summary["detail"]),
                          ("diverges", "at-last.log appears, which the reference run lacks"))
 
+    def test_plain_runs_have_timers_in_a_file_named_by_their_own_team(self):
+        summary = self.sweep(compiled("programs/timed.c"), "names_its_log_by_the_team", runs=4,
+                             options=("--config", "repeat,schedule"), env={"OMP_NUM_THREADS": "3"})
+        self.assert_verdict(summary, "reproducible")
+
     def test_files_with_random_names_are_paired_by_content_or_are_a_gap(self):
         self.assert_verdict(self.timed("names_files_at_random"), "reproducible")
         summary = self.timed("names_files_at_random", "drifting", options=("--config", "geometry"))
