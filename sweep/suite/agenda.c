@@ -6,7 +6,15 @@
 /* Up to 19 runs come before the first that varies anything, so a smaller share could all be lost. */
 enum { FEWEST_RUNS_IN_SHARE = 25 };
 
-typedef enum { NEEDS_PROBE, NEEDS_FIRST_COVER, NEEDS_BLAME, NEEDS_SWEEP, NEEDS_MORE, NEEDS_NOTHING } test_need;
+typedef enum {
+    NEEDS_PROBE,
+    NEEDS_FIRST_COVER,
+    NEEDS_BLAME,
+    NEEDS_SWEEP,
+    NEEDS_MORE,
+    NEEDS_TOO_LONG,
+    NEEDS_NOTHING
+} test_need;
 
 static bool is_covered(const suite_agenda *agenda, const uint64_t *key)
 {
@@ -34,15 +42,19 @@ void agenda_cover(suite_agenda *agenda, const test_result *test)
         qsort(agenda->covered.items, agenda->covered.count, sizeof *added.items, riffle_compare_site_ids);
 }
 
-static test_need need_of(const suite_agenda *agenda, size_t index, size_t *new_sites)
+static test_need need_of(const suite_agenda *agenda, size_t index, size_t *new_sites, double seconds_left)
 {
     const test_result *test = &agenda->tests->items[index];
     if (bit_set_has(&agenda->busy, index))
         return NEEDS_NOTHING;
     if (test->status == TEST_NOT_RUN)
         return NEEDS_PROBE;
-    if (test->status == TEST_WAITING)
-        return (*new_sites = count_new_sites(agenda, test)) > 0 ? NEEDS_FIRST_COVER : NEEDS_SWEEP;
+    if (test->status == TEST_WAITING) {
+        *new_sites = count_new_sites(agenda, test);
+        return FEWEST_RUNS_IN_SHARE * test->profile.seconds > seconds_left ? NEEDS_TOO_LONG
+               : *new_sites > 0                                            ? NEEDS_FIRST_COVER
+                                                                           : NEEDS_SWEEP;
+    }
     if (test->status != TEST_SWEPT || bit_set_has(&agenda->retried, index))
         return NEEDS_NOTHING;
     if (test_has_finding(test))
@@ -61,16 +73,19 @@ bool agenda_next(suite_agenda *agenda, suite_job *job, double seconds_left)
     const test_result *tests = agenda->tests->items;
     for (size_t i = 0; i < agenda->tests->count; i++) {
         size_t new_sites = 0;
-        queue *own = &queues[need_of(agenda, i, &new_sites)];
+        queue *own = &queues[need_of(agenda, i, &new_sites, seconds_left)];
         if (own->count++ == 0 || new_sites > own->new_sites ||
             (new_sites == own->new_sites && tests[i].profile.seconds < tests[own->best].profile.seconds)) {
             own->best = i;
             own->new_sites = new_sites;
         }
     }
-    test_need need = queues[NEEDS_FIRST_COVER].count > 0 && seconds_left < agenda->budget / 2
-                         ? NEEDS_FIRST_COVER
-                         : NEEDS_PROBE;
+    bool is_late = seconds_left < agenda->budget / 2;
+    test_need need = NEEDS_PROBE;
+    if (is_late && queues[NEEDS_FIRST_COVER].count > 0)
+        need = NEEDS_FIRST_COVER;
+    else if (is_late && queues[NEEDS_TOO_LONG].count > 0 && agenda->covered.count == 0)
+        need = NEEDS_TOO_LONG;
     while (need < NEEDS_NOTHING && queues[need].count == 0)
         need++;
     if (need == NEEDS_NOTHING || seconds_left <= 0)

@@ -79,10 +79,32 @@ TEST(a_small_budget_goes_to_a_few_tests_that_can_reach_a_verdict)
     suite_summary_free(&suite);
 }
 
+TEST(a_sweep_that_cannot_end_in_time_starves_no_other_test)
+{
+    suite_summary suite = {0};
+    LIST_ADD(suite.tests, waiting(17, 1, 9));
+    LIST_ADD(suite.tests, waiting(1, 10, 1));
+    LIST_ADD(suite.tests, (test_result){.status = TEST_NOT_RUN});
+    suite_agenda agenda = {&suite.tests, .budget = 300, .workers = 4};
+    assert_false(take(&agenda, 1, 140).is_probe);
+    assert_true(take(&agenda, 2, 140).is_probe);
+    assert_false(take(&agenda, 0, 140).is_probe);
+    agenda_free(&agenda);
+
+    /* Where all are that slow, one sweep is better than none. */
+    suite.tests.items[1].profile.seconds = 17;
+    agenda = (suite_agenda){&suite.tests, .budget = 300, .workers = 4};
+    assert_false(take(&agenda, 0, 140).is_probe);
+    assert_true(take(&agenda, 2, 140).is_probe);
+    agenda_free(&agenda);
+    suite_summary_free(&suite);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_goes_first_to_new_sites),
+        cmocka_unit_test(a_sweep_that_cannot_end_in_time_starves_no_other_test),
         cmocka_unit_test(first_runs_get_half_the_budget_to_themselves),
         cmocka_unit_test(a_small_budget_goes_to_a_few_tests_that_can_reach_a_verdict)};
     return cmocka_run_group_tests(tests, NULL, NULL);
