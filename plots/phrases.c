@@ -169,7 +169,8 @@ phrase phrase_confirmation(const blame_result *blame)
         return (phrase){""};
     if (!blame->is_confirmed)
         return (phrase){"no; see the note"};
-    return phrase_make("with these held still, nothing moved in %" PRIu32 " runs", blame->confirming_runs);
+    return phrase_make("with these held still, nothing moved in %" PRIu32 " run%s", blame->confirming_runs,
+                       blame->confirming_runs == 1 ? "" : "s");
 }
 
 phrase phrase_levers(const sweep_summary *summary)

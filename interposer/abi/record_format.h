@@ -160,7 +160,7 @@ typedef enum {
     RIFFLE_SITE_MAY_DECIDE = 1 << 1,    /* by the order of its threads, even with no race and no rounding */
     RIFFLE_SITE_HAS_TWIN = 1 << 2,      /* a marked launch whose indices are its kernel's site's */
     RIFFLE_SITE_LATE_STORES = 1 << 3,   /* its twin may make a store after a later atomic */
-    RIFFLE_SITE_ONLY_SUMS = 1 << 4,     /* a loop that passes nothing else between its iterations */
+    RIFFLE_SITE_ONLY_SUMS = 1 << 4,     /* a loop that passes on nothing else, or MPI_SUM or MPI_PROD */
     RIFFLE_SITE_BLOCK_SCOPE = 1 << 5,   /* its twin may have an atomic lose another block's update */
     RIFFLE_SITE_TICKETS = 1 << 6,       /* it acts on the numbers that an atomic counter hands out */
     RIFFLE_SITE_SLOTS = 1 << 7          /* and stores at places that come from them */

@@ -25,7 +25,7 @@ typedef struct {
     __attribute__((format(printf, 2, 3), noreturn)) void (*stop)(riffle_chunk_kind kind, const char *format,
                                                                  ...);
     /* The program has made a call that MPI leaves open. Says what to do at its site. */
-    riffle_treatment (*meet)(riffle_site_kind kind);
+    riffle_treatment (*meet)(riffle_site_kind kind, uint32_t traits);
     uint32_t (*begin_rounding)(riffle_treatment treatment, uint64_t stream);
     void (*end_rounding)(uint32_t before);
     bool (*has_other_threads)(void);

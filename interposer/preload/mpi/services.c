@@ -108,13 +108,14 @@ static void record_site(const riffle_site *site)
     riffle_own_lock_release(&using_entry);
 }
 
-static riffle_treatment meet(riffle_site_kind kind)
+static riffle_treatment meet(riffle_site_kind kind, uint32_t traits)
 {
     riffle_record_saw(RIFFLE_SAW_MPI_CHOICE);
     if (!riffle_selection_get())
         return RIFFLE_AMPLIFY;
-    riffle_site site = {.kind = kind, .place = riffle_place_of(find_caller() - 1)};
-    site.id = riffle_selection_name(kind, site.place.path, (uint32_t)site.place.address, "");
+    riffle_site site = {.kind = kind, .traits = traits, .place = riffle_place_of(find_caller() - 1)};
+    /* One wrapper may reduce with MPI's operations and with the program's, which are then two sites. */
+    site.id = riffle_selection_name(kind, site.place.path, (uint32_t)site.place.address, "") ^ traits;
     /* All of a Python program's calls come from one place in its binding. */
     uint64_t user = riffle_python_stack_hash_user();
     site.body = user ? site.id : 0;

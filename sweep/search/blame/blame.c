@@ -149,6 +149,29 @@ static bool is_worth_clearing(const blame_result *blame, const named_site *site)
            !LIST_FIND(each, blame->culprits, each->site.kind == RIFFLE_SITE_THREADS);
 }
 
+/* A line is listed once, and its rounding must not hide what another of its sites does. A kernel's instances
+ * are too many to examine each. */
+static void add_site_culprit(blame_result *blame, const searching *state, early_causes *early,
+                             const named_site_list *sites, size_t site)
+{
+    const named_site *named = &sites->items[site];
+    culprit *listed = LIST_FIND(each, blame->culprits, share_line(&each->site, named));
+    if (!listed) {
+        LIST_ADD(blame->culprits, describe_culprit(state, early, sites, site));
+        return;
+    }
+    if (listed->cause != CAUSE_ROUNDING ||
+        (named->kind != RIFFLE_SITE_REGION && named->kind != RIFFLE_SITE_REDUCTION))
+        return;
+    culprit other = describe_culprit(state, early, sites, site);
+    if (other.cause == CAUSE_ROUNDING || state->series->problem->status) {
+        culprit_free(&other);
+        return;
+    }
+    culprit_free(listed);
+    *listed = other;
+}
+
 static void name_sites(blame_result *blame, const searching *state, early_causes *early)
 {
     named_site_list sites = {0};
@@ -156,8 +179,8 @@ static void name_sites(blame_result *blame, const searching *state, early_causes
     FOR_EACH(site, state->series->sites)
         LIST_ADD(sites, naming_any(symbols, site));
     for (size_t i = 0; i < sites.count; i++)
-        if (bit_set_has(&state->culprits, i) && !is_on_culprits_line(blame, &sites.items[i]))
-            LIST_ADD(blame->culprits, describe_culprit(state, early, &sites, i));
+        if (bit_set_has(&state->culprits, i))
+            add_site_culprit(blame, state, early, &sites, i);
     FOR_EACH(found, state->launch_culprits)
         add_launch_culprit(blame, found);
     FOR_EACH(found, state->query_culprits) {

@@ -36,6 +36,8 @@ typedef struct {
 
 static const char for_rounding[] =
     "accept the drift with --tolerance, or make the sum exact with riffle_sum (docs/blame.md)";
+static const char for_mpi_rounding[] =
+    "accept the drift with --tolerance, or gather and merge a riffle_sum from each rank (docs/mpi.md)";
 static const char for_race[] =
     "guard the accesses with a reduction, an atomic or a barrier, or make the variable private";
 static const char for_gpu_race[] =
@@ -450,12 +452,15 @@ static judgement judge_in_mpi(const evidence *known, const searching *state, con
     if (known->site->kind == RIFFLE_SITE_BUFFERING)
         return (judgement){CAUSE_LOGIC, "the program relies on its returning before the other ranks get there",
                            "post the receives first, or use MPI_Sendrecv or the nonblocking form"};
+    if (known->site->traits & RIFFLE_SITE_ONLY_SUMS)
+        return (judgement){CAUSE_ROUNDING,
+                           "its operation is MPI's own sum or product, whose order changes only the rounding",
+                           for_mpi_rounding};
     if (known->site->kind == RIFFLE_SITE_REDUCTION)
         return rounding_goes_as_far(state, group, known->moved)
                    ? (judgement){CAUSE_ROUNDING,
                                  "rounding in another direction inside it moves the result as far",
-                                 "accept the drift with --tolerance, or gather and merge a riffle_sum from "
-                                 "each rank (docs/mpi.md)"}
+                                 for_mpi_rounding}
                    : (judgement){CAUSE_LOGIC, "rounding inside it does not move the result as far",
                                  "its operation is not associative, or is wrongly declared commutative"};
     if (known->moved.verdict == VERDICT_DRIFTS)

@@ -217,9 +217,9 @@ static void examine_in_turn(searching *state, const riffle_config *configs, size
     for (uint32_t begin = 0, end = 1; begin < runs && !state->series->problem->status;
          begin = end, end += pool->jobs) {
         if (begin > 0 && pool_seconds_left(pool) < 0) {
-            string_list_add_once(
-                &state->notes,
-                format_text("the budget ran out after %" PRIu32 " schedules a configuration", begin));
+            string_list_add_once(&state->notes, format_text("the budget ran out after %" PRIu32
+                                                            " schedule%s for each configuration",
+                                                            begin, begin == 1 ? "" : "s"));
             break;
         }
         for (size_t i = 0; i < count; i++)

@@ -48,6 +48,10 @@ class SampleCases(Case):
     def test_an_ordinary_build(self):
         self.check("gcc", False)
 
+    def test_rounding_in_one_instance_of_a_template_hides_no_bug_in_another(self):
+        blame = self.blame(compiled("programs/instances.cpp", "-O0", compiler="g++"), runs=4, options=("--config", "3"))
+        self.assertEqual(causes(blame), {line_of("programs/instances.cpp", "region"): "logic"})
+
     def test_without_debug_information_the_function_is_named(self):
         (culprit,) = self.blame(compiled("cases/openmp/rod_solver.c", "-g0"))["culprits"]
         self.assertEqual((culprit["file"], culprit["line"], culprit["function"]), (None, None, "dot"))

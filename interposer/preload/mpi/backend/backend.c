@@ -39,7 +39,7 @@ riffle_policy backend_policy(riffle_treatment treatment)
 
 riffle_policy backend_meet(riffle_site_kind kind)
 {
-    return services->token()->is_r1 ? RIFFLE_POLICY_IDENTITY : backend_policy(services->meet(kind));
+    return services->token()->is_r1 ? RIFFLE_POLICY_IDENTITY : backend_policy(services->meet(kind, 0));
 }
 
 /* Not in all runs, since senders that run ahead give other orders of arrival. */

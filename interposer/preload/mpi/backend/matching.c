@@ -47,7 +47,7 @@ match matching_begin(const mpi_call *call)
         probed.is_pending = false;
         polls_forget(probed.poll_key);
     }
-    return (match){call->source == MPI_ANY_SOURCE ? backend_policy(services->meet(RIFFLE_SITE_RECEIVE))
+    return (match){call->source == MPI_ANY_SOURCE ? backend_policy(services->meet(RIFFLE_SITE_RECEIVE, 0))
                                                   : RIFFLE_POLICY_IDENTITY,
                    was_probed ? probed.source : MPI_ANY_SOURCE, MPI_ANY_SOURCE, choice_begin()};
 }

@@ -312,7 +312,8 @@ static reduction *plan(const mpi_call *call, channel *members)
     }
     /* An r1 token gives each rank of a scan a tree of its own. */
     how->parts = how->shares || (is_scan(call) && services->token()->is_r1) ? members->ranks : 1;
-    how->treatment = services->meet(RIFFLE_SITE_REDUCTION);
+    bool is_predefined = call->op == MPI_SUM || call->op == MPI_PROD;
+    how->treatment = services->meet(RIFFLE_SITE_REDUCTION, is_predefined ? RIFFLE_SITE_ONLY_SUMS : 0);
     how->is_amplified = how->is_amplified_anywhere = how->treatment == RIFFLE_AMPLIFY;
     how->agreeing = MPI_REQUEST_NULL;
     return how;

@@ -43,6 +43,37 @@ static void allreduce(void)
     print_sums(N);
 }
 
+static void subtract(void *earlier, void *later, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    for (int i = 0; i < *count; i++)
+        ((double *)later)[i] = ((double *)earlier)[i] - ((double *)later)[i];
+}
+
+/* Each count has a tree of its own. */
+static double combine(double value, int count, MPI_Op operation)
+{
+    terms[0] = value;
+    MPI_Allreduce(terms, sums, count, MPI_DOUBLE, operation, MPI_COMM_WORLD);
+    return sums[0];
+}
+
+/* It shows only if the large terms meet first. No direction of rounding brings it out. */
+static void residue(void)
+{
+    for (int count = 1; count <= 8; count++)
+        printf("residue %.3e\n", combine(rank == 1 ? 1 : (rank - 1) * 0x1p70, count, MPI_SUM) == 1 ? 1e-20 : 0);
+}
+
+static void two_operations(void)
+{
+    MPI_Op wrong;
+    MPI_Op_create(subtract, 1, &wrong);
+    residue();
+    for (int count = 1; count <= 8; count++)
+        printf("difference %.3f\n", combine(rank + 1, count, wrong));
+}
+
 static void reduce_scatter(void)
 {
     MPI_Reduce_scatter(terms, sums, (int[]){10, 0, 6, 8}, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
@@ -164,8 +195,14 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } plain[] = {{"reduce", reduce}, {"allreduce", allreduce}, {"reduce_scatter", reduce_scatter},
-                 {"scan", scan},     {"exact", exact},         {"logs", logs}};
+    } plain[] = {{"reduce", reduce},
+                 {"allreduce", allreduce},
+                 {"reduce_scatter", reduce_scatter},
+                 {"scan", scan},
+                 {"exact", exact},
+                 {"logs", logs},
+                 {"residue", residue},
+                 {"two_operations", two_operations}};
     for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
         if (strcmp(arguments[1], plain[i].name) == 0)
             plain[i].run();

@@ -43,6 +43,11 @@ class Rules:
 class Mpich(Rules, Replays):
     library = MPICH
 
+    def test_a_sum_only_rounds_but_a_wrong_operation_on_its_line_does_more(self):
+        for case, cause in ("residue", "rounding"), ("two_operations", "logic"):
+            blamed = self.blame(*MPICH.launch("ranks", 3, case), runs=1, options=("--config", "3"))
+            self.assertEqual([each["cause"] for each in blamed["culprits"]], [cause])
+
     @needs_open_mpi
     def test_a_token_gives_the_same_bits_under_both(self):
         self.assertEqual(*(self.lines(STRICT, *each.launch("open_orders", 4)) for each in (MPICH, OPEN_MPI)))
