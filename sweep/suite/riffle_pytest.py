@@ -36,6 +36,11 @@ def listed(name: str, **properties: object) -> dict[str, object]:
     return {"name": readable(name), "properties": [{"name": key, "value": value} for key, value in properties.items()]}
 
 
+def within_file(node_id: str) -> str:
+    """For a file outside pytest's root, as under --pyargs, the part before this depends on the command's arguments."""
+    return node_id.partition("::")[2]
+
+
 def last_words(report: Any) -> str:
     """One line on why it failed, or was skipped."""
     if isinstance(report.longrepr, tuple):
@@ -74,9 +79,11 @@ class Lister:
         if exitstatus in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
             return
         for item in session.items:
-            module = item.getparent(pytest.File) or item
-            selector = f"{encode(os.path.relpath(module.path))},{encode(item.nodeid)}"
-            self.tests[item.nodeid] = listed(item.nodeid, SELECTOR=selector, SKIP_RETURN_CODE=SKIPPED)
+            path, inner = (item.getparent(pytest.File) or item).path, within_file(item.nodeid)
+            is_in_root = session.config.rootpath in path.parents
+            name = item.nodeid if is_in_root else f"{path}::{inner}"
+            selector = f"{encode(os.path.relpath(path) if is_in_root else str(path))},{encode(inner)}"
+            self.tests[name] = listed(name, SELECTOR=selector, SKIP_RETURN_CODE=SKIPPED)
         files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
         sources = sorted({readable(file) for file in files if isinstance(file, str)})
         with open(self.output.real, "w", closefd=False) as out:
@@ -85,8 +92,8 @@ class Lister:
 
 
 class Runner:
-    def __init__(self, output: Output, node_id: str) -> None:
-        self.output, self.node_id = output, node_id
+    def __init__(self, output: Output, wanted: str) -> None:
+        self.output, self.wanted = output, wanted
         self.reports: list[Any] = []
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -94,7 +101,7 @@ class Runner:
         """It was selected from the whole suite. A plugin that takes a share of one file might now leave it out."""
         collected = list(items)
         yield
-        items[:] = [item for item in collected if item.nodeid == self.node_id][:1]
+        items[:] = [item for item in collected if within_file(item.nodeid) == self.wanted][:1]
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Iterator[None]:

@@ -61,6 +61,17 @@ class Pytest(SuiteCase):
         self.assertFalse((self.folder / "hacked").exists())
         self.assert_refused(self.riffle("suite", "--", *PYTEST, "--no-such-option", env=ALONE), "cannot list")
 
+    def test_installed_packages_whose_tests_have_the_same_ids(self):
+        for package, body in ("first", "pass"), ("second", "assert 1 == 2"):
+            (self.folder / "site" / package).mkdir(parents=True)
+            (self.folder / "site" / package / "__init__.py").touch()
+            (self.folder / "site" / package / "test_it.py").write_text(f"def test_it():\n    {body}\n")
+        (self.folder / "root").mkdir()
+        summary = self.suite(command=(*PYTEST, "--rootdir=root", "--pyargs", "first", "second"), status=3,
+                             env={**ALONE, "PYTHONPATH": str(self.folder / "site")})
+        self.assertEqual(column(summary, "status"), {f"{self.folder}/site/first/test_it.py::test_it": "serial",
+                                                     f"{self.folder}/site/second/test_it.py::test_it": "broken"})
+
     def test_a_failure_under_some_schedule_replays(self):
         (self.folder / "test_order.py").write_text(ORDERED.format(member=str(member())))
         (found,) = self.suite("--fail-fast", command=PYTEST, env=ALONE, runs=("--runs", 2, "--config", 3), status=1)["tests"]
