@@ -4,6 +4,7 @@
 #include "interposer/preload/clock/clock.h"
 #include "scheduler/serial/core.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/timeb.h>
 #include <sys/times.h>
@@ -87,6 +88,18 @@ RIFFLE_EXPORT int getrusage(__rusage_who_t who, struct rusage *used)
         return RIFFLE_REAL(getrusage)(who, used);
     *used = riffle_clock_read_usage();
     return 0;
+}
+
+/* Google Benchmark prints it, and the other runs of a sweep would move it. */
+RIFFLE_EXPORT int getloadavg(double loads[], int wanted)
+{
+    enum { AVERAGES = 3 };
+    if (!RIFFLE_CLOCK_IS_HELD)
+        return RIFFLE_REAL(getloadavg)(loads, wanted);
+    int32_t count = 0;
+    for (; count < wanted && count < AVERAGES; count++)
+        loads[count] = 0;
+    return count;
 }
 
 /* Here, so that it serves under the real OpenMP runtime as well. */

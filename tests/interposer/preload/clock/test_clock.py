@@ -1,6 +1,7 @@
 """The held clock: deadlines, threads, and who gets the real one."""
 import re
 import shutil
+import sys
 
 from harness import BUILD, Case, compiled, schedule_token
 
@@ -32,6 +33,9 @@ class Clock(Case):
         names = ("solver", "mpirun", "mpirun.mpich", "mpiexec.openmpi")
         years = [self.replay(shutil.copy(shutil.which("date"), self.folder / name), "-u", "+%Y") for name in names]
         self.assertEqual(years, ["2033\n", *[self.start("date", "-u", "+%Y").stdout] * 3])
+
+    def test_the_machine_seems_idle(self):
+        self.assertEqual(self.replay(sys.executable, "-c", "import os; print(*os.getloadavg())"), "0.0 0.0 0.0\n")
 
     def test_every_wait_ends_on_time(self):
         program = compiled("programs/deadlines.c", *FORTIFIED)
