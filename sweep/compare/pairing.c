@@ -22,6 +22,7 @@ typedef struct {
     const run *own, *other;
     const name_rule *rules;
     pairing made;
+    bool is_learning; /* which fields vary, so that none may be passed over on a guess */
 } pairing_state;
 
 static text_token name_of(const run_output *output)
@@ -55,14 +56,13 @@ char *pairing_star_fields(const char *name, name_rule rule)
     return format_text("%.*s*%s", (int32_t)(lead_end - name), name, trail_start);
 }
 
-/* Leaves out each number that could be an echo in either run. Where no rule says which part of a name varies,
- * that includes a plain run's team. */
-static uint64_t hash_part(uint64_t hash, text_token part, const pairing_state *state, bool has_rule)
+/* Leaves out each number that could be an echo in either run. */
+static uint64_t hash_part(uint64_t hash, text_token part, const pairing_state *state)
 {
     for (digit_run run = {0};;) {
         bool has_digits = number_next_digits(&run, part);
         bool is_echo = echo_kinds_of(state->own, run.value) || echo_kinds_of(state->other, run.value) ||
-                       (!has_rule && echo_may_be_unknown_team(state->own, state->other, run.value));
+                       (!state->is_learning && echo_may_be_unknown_team(state->own, state->other, run.value));
         hash =
             text_hash(hash, text_word(run.before.start, run.digits.start + (is_echo ? 0 : run.digits.length)));
         if (!has_digits)
@@ -75,8 +75,8 @@ static uint64_t hash_ends(const char *name, uint32_t lead, uint32_t trail, const
     const char *lead_end = skip_fields(name, lead), *trail_start = start_of_last_fields(name, trail);
     if (!lead_end || !trail_start || lead_end > trail_start)
         return 0;
-    uint64_t hash = hash_part(1, text_word(name, lead_end), state, true);
-    return hash_part(hash, text_word(trail_start, strchr(name, '\0')), state, true);
+    uint64_t hash = hash_part(1, text_word(name, lead_end), state);
+    return hash_part(hash, text_word(trail_start, strchr(name, '\0')), state);
 }
 
 static name_rule rule_of(const pairing_state *state, size_t index)
@@ -108,7 +108,7 @@ static keyed_files list_free_files(const pairing_state *state, const run *of, bo
         if (output->kind != OUTPUT_FILE || !is_free)
             continue;
         uint64_t key = rule.kind == NAME_STEADY
-                           ? hash_part(0, name_of(output), state, false)
+                           ? hash_part(0, name_of(output), state)
                            : hash_ends(run_output_label(output), rule.lead, rule.trail, state);
         LIST_ADD(files, (keyed_file){key, output, i});
     }
@@ -213,7 +213,8 @@ static int compare_rules(const void *first, const void *second)
 
 pairing pairing_make(const run *own, const run *other, const name_rule *rules)
 {
-    pairing_state state = {own, other, rules, {.twins = need(calloc(own->outputs.count + 1, sizeof(void *)))}};
+    pairing_state state = {own, other, rules,
+                           .made = {.twins = need(calloc(own->outputs.count + 1, sizeof(void *)))}};
     LIST(name_rule) varying = {0};
     for (size_t i = 0; i < own->outputs.count; i++) {
         const run_output *output = &own->outputs.items[i], *twin = run_find_output(other, output);
@@ -254,7 +255,7 @@ static name_rule rule_between(const pairing_state *state, const char *a, const c
 
 static void learn_from_control(name_rule *rules, const run *baseline, const run *control)
 {
-    pairing_state state = {baseline, control, NULL, pairing_make(baseline, control, NULL)};
+    pairing_state state = {baseline, control, NULL, pairing_make(baseline, control, NULL), .is_learning = true};
     keyed_files own = list_free_files(&state, baseline, true, (name_rule){0}),
                 others = list_free_files(&state, control, false, (name_rule){.kind = NAME_RANDOM});
     for (size_t i = 0; i < own.count; i++)

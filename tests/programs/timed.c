@@ -169,9 +169,12 @@ static void names_its_log_by_the_team(void)
     double start = omp_get_wtime(), sum = work(1);
     for (int i = 0; i < readings; i++)
         omp_get_wtime();
-    snprintf(name, sizeof name, "case8_team%d.log", omp_get_max_threads());
-    FILE *file = fopen(name, "w");
-    REQUIRE(file && fprintf(file, "%.17g in %.6f s\n", sum, omp_get_wtime() - start) > 0 && fclose(file) == 0);
+    double took = omp_get_wtime() - start;
+    for (int is_dated = 0; is_dated <= 1; is_dated++) {
+        snprintf(name, sizeof name, "at-%.0f-case8-team%d.log", is_dated * 1e3 * date(), omp_get_max_threads());
+        FILE *file = fopen(name, "w");
+        REQUIRE(file && fprintf(file, "%.17g in %.6f s\n", sum, took) > 0 && fclose(file) == 0);
+    }
 }
 
 static void leaves_a_file_for_large_teams(void)
