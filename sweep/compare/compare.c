@@ -153,17 +153,35 @@ static void compare_output(output_pair *pair)
         arrays_compare(pair, &timers->bytes);
 }
 
+/* Compares, and leaves no trace of it. */
+static bool would_differ(const output_pair *pair)
+{
+    difference trial = {0};
+    bool is_tallying = pair->against->is_tallying;
+    bit_set counted = pair->compared->differing;
+    pair->against->is_tallying = false;
+    pair->compared->differing = (bit_set){0};
+    compare_output(&(output_pair){&trial, pair->against, pair->compared, pair->other, pair->twin, NULL});
+    free(pair->compared->differing.items);
+    pair->compared->differing = counted;
+    pair->against->is_tallying = is_tallying;
+    bool differs = trial.verdict != VERDICT_REPRODUCIBLE;
+    difference_free(&trial);
+    return differs;
+}
+
 static bool has_own_random_bytes(const run *of)
 {
     return of->token.config == RIFFLE_CONFIG_REPEAT || riffle_token_varies(&of->token, RIFFLE_SOURCE_SEED);
 }
 
-/* Such a file may be a key or a scratch file, and no result. */
+/* Such a file may be a key or a scratch file, and no result. A log that differs only in its timers and ids is
+ * not. */
 static bool differs_at_random(const output_pair *pair)
 {
     const output_timers *known = pair->compared->timers;
-    return known->is_all_by_chance || (known->follows_seed && (has_own_random_bytes(pair->against->run) ||
-                                                               has_own_random_bytes(pair->other)));
+    bool has_other_bytes = has_own_random_bytes(pair->against->run) || has_own_random_bytes(pair->other);
+    return (known->varies_by_chance || (known->follows_seed && has_other_bytes)) && would_differ(pair);
 }
 
 difference comparison_compare(reference *against, const run *other)

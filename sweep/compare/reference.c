@@ -147,7 +147,7 @@ static void name_quantity(quantity *named, name_counts *met, const reference *op
 static void survey_output(reference_output *output, name_counts *met, const reference *opened,
                           const output_name *name)
 {
-    if (output->type == TYPE_TEXT && !output->timers->is_all_by_chance) {
+    if (output->type == TYPE_TEXT) {
         survey_text(output, opened, met->count < MOST_NAMES_IN_ALL ? MOST_NAMES_IN_ALL - met->count : 0);
         for (size_t i = 0; i < output->quantities.count; i++)
             name_quantity(&output->quantities.items[i].shown, met, opened, name,
@@ -157,8 +157,6 @@ static void survey_output(reference_output *output, name_counts *met, const refe
     LIST_ADD(output->quantities, (quantity_tally){.shown.type = output->type});
     quantity *whole = &output->quantities.items[0].shown;
     name_quantity(whole, met, opened, name, NULL);
-    if (output->timers->is_all_by_chance)
-        return;
     if (value_type_is_unstated(output->output->type) && opened->rules.type_of)
         output->stated_type = opened->rules.type_of(opened->rules.context, whole->output, whole->name);
     if (output->stated_type != TYPE_UNSTATED && output->stated_type != TYPE_TEXT)

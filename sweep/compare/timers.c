@@ -15,11 +15,11 @@ static output_timers search_output(proof_doubts *doubts, const text_versions *ve
         has_moved |= differs && experiment->runs[i]->clock.step != 0;
         is_by_chance |= differs && experiment->runs[i]->clock.step == 0;
     }
-    found.is_all_by_chance = name.kind == NAME_RANDOM && is_by_chance;
+    found.varies_by_chance = name.kind == NAME_RANDOM && is_by_chance;
     found.follows_seed = name.kind == NAME_RANDOM && reseeded && !run_outputs_are_same(own, reseeded);
     /* No kernel reads the clock that riffle holds. What moves with it there is work that a timer sized, or a
      * race. */
-    if (!has_moved || !experiment->again || found.is_all_by_chance || own->kind == OUTPUT_GPU)
+    if (!has_moved || !experiment->again || own->kind == OUTPUT_GPU)
         return found;
     found.is_compressed =
         own->type == TYPE_UNSTATED && output_is_compressed(versions->source, own) && !is_by_chance;

@@ -11,8 +11,8 @@ typedef struct {
     bit_set bytes;         /* of a binary output */
     bool is_compressed;    /* and follows the clock, so that its results cannot be told from its timers */
     bool is_repeated;      /* byte for byte, by a control. So it holds no process id */
-    bool is_all_by_chance; /* its name is random, and its contents differ between two runs of one schedule */
-    bool follows_seed;     /* its name is random, and its contents differ in a run with other random bytes */
+    bool varies_by_chance; /* its name is random, and its bytes differ between two runs of one schedule */
+    bool follows_seed;     /* its name is random, and its bytes differ in a run with other random bytes */
 } output_timers;
 
 typedef struct {

@@ -41,7 +41,7 @@ static void move_tally(tally_list *to, quantity_tally *from)
 static void take_from_output(tally_list *taken, reference_output *output)
 {
     /* The words of a text are listed only where they have moved, or where it has nothing else. */
-    bool has_only_words = output->words > 0 || output->timers->is_all_by_chance;
+    bool has_only_words = output->words > 0;
     FOR_EACH(each, output->quantities)
         has_only_words &= !has_values(each);
     FOR_EACH(each, output->quantities) {

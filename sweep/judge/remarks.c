@@ -54,8 +54,7 @@ static void list_left_out(sweep_findings *findings, const reference_output *comp
                              format_text("%" PRIu64 " line%s of %s, by --ignore or --match",
                                          compared->lines_left_out, plural(compared->lines_left_out), name));
     /* Bytes that never change are the same under any type. */
-    if (reference_type_is_guessed(compared) && (compared->varies || compared->timer_count > 0) &&
-        !compared->timers->is_all_by_chance)
+    if (reference_type_is_guessed(compared) && (compared->varies || compared->timer_count > 0))
         string_list_add_once(&findings->not_tested, describe_guess(compared));
 }
 

@@ -60,6 +60,24 @@ SIMULATION(files_with_random_names_are_paired_by_content_or_are_a_gap)
     assert_non_null(strstr(sweep->found.gap, "files whose names vary"));
 }
 
+static void logs_its_id_under_a_random_name(simulated_run *now)
+{
+    fprintf(new_random_file(now, 1), "process %u finds 2.5\n", now->process);
+}
+
+static void saves_a_key(simulated_run *now)
+{
+    fprintf(new_random_file(now, 1), "key %u\n", (uint32_t)riffle_mix(now->process, 9));
+}
+
+SIMULATION(a_file_with_a_random_name_is_a_gap_only_if_its_results_are_random)
+{
+    assert_int_equal(sweep_teams(sweep, logs_its_id_under_a_random_name, false)->verdict, VERDICT_REPRODUCIBLE);
+    assert_null(sweep->found.gap);
+    assert_int_equal(sweep_teams(sweep, saves_a_key, false)->verdict, VERDICT_REPRODUCIBLE);
+    assert_non_null(strstr(sweep->found.gap, "random contents"));
+}
+
 static void adds_a_file(simulated_run *now)
 {
     for (uint32_t step = 1; step <= 1U + now->is_planted; step++)
@@ -99,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_simulated(a_name_may_hold_the_team_size_and_a_process_id),
         cmocka_unit_test_simulated(files_that_are_named_by_the_clock_are_paired_in_order),
+        cmocka_unit_test_simulated(a_file_with_a_random_name_is_a_gap_only_if_its_results_are_random),
         cmocka_unit_test_simulated(files_with_random_names_are_paired_by_content_or_are_a_gap),
         cmocka_unit_test_simulated(a_file_that_only_one_run_has_is_a_difference),
         cmocka_unit_test_simulated(files_that_are_written_by_the_clock_are_a_gap),
