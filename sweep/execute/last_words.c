@@ -65,14 +65,17 @@ static char *quote_end(const char *errors, size_t size)
 }
 
 /* Open MPI's launcher says in these boxes only that a rank has failed, before or after the rank has said why.
- * At times it fails to print one, and logs that. */
-static void blank_launchers_notices(char *errors)
+ * At times it fails to print one, and logs that. gfortran follows its message with a backtrace. */
+static void blank_notices(char *errors)
 {
-    static const char box[] = "-{70,}\n(Primary job |MPI_ABORT was invoked|[^ \n]+ detected that one or more)"
-                              "[^\n]*\n(([^-\n][^\n]*)?\n)*-{70,}|"
-                              "\\[[^] \n]+] [][,0-9]* ?ORTE_ERROR_LOG: [^\n]*show_help[^\n]*";
+    static const char notices[] =
+        "-{70,}\n(Primary job |MPI_ABORT was invoked|[^ \n]+ detected that one or more)"
+        "[^\n]*\n(([^-\n][^\n]*)?\n)*-{70,}|"
+        "\\[[^] \n]+] [][,0-9]* ?ORTE_ERROR_LOG: [^\n]*show_help[^\n]*|"
+        "Error termination\\. Backtrace:|Backtrace for this error:|"
+        "#[0-9]+  0x[0-9a-f]+ in [^\n]*(\n\tat [^\n]*)?";
     regex_t notice;
-    regcomp(&notice, box, REG_EXTENDED);
+    regcomp(&notice, notices, REG_EXTENDED);
     for (regmatch_t found; regexec(&notice, errors, 1, &found, 0) == 0; errors += found.rm_eo)
         memset(errors + found.rm_so, ' ', (size_t)(found.rm_eo - found.rm_so));
     regfree(&notice);
@@ -81,7 +84,7 @@ static void blank_launchers_notices(char *errors)
 char *last_words_quote(const char *errors, size_t size)
 {
     SCOPED char *rest = memcpy(need(calloc(size + 1, 1)), errors, size);
-    blank_launchers_notices(rest);
+    blank_notices(rest);
     SCOPED char *own = quote_end(rest, size);
     return *own ? copy_text(own) : quote_end(errors, size);
 }

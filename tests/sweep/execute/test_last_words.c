@@ -29,9 +29,20 @@ TEST(the_launcher_is_quoted_where_it_says_more)
     assert_quote(STATUS, "mpiexec detected that one or more processes exited with non-zero status");
 }
 
+#define FRAMES \
+    "#0  0x7f014a2218c2 in ???\n#1  0x562443cee23a in solve\n\tat a.f90:5\n#2  0xffffffffffffffff in ???\n"
+
+TEST(a_fortran_error_is_quoted_and_not_its_backtrace)
+{
+    assert_quote("ERROR STOP 3\n\nError termination. Backtrace:\n" FRAMES ABORTED, "ERROR STOP 3");
+    assert_quote("Program received signal SIGFPE\n\nBacktrace for this error:\n" FRAMES,
+                 "Program received signal SIGFPE");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fortran_error_is_quoted_and_not_its_backtrace),
         cmocka_unit_test(a_rank_is_quoted_wherever_its_launcher_puts_its_notices),
         cmocka_unit_test(the_launcher_is_quoted_where_it_says_more)};
     return cmocka_run_group_tests(tests, NULL, NULL);
