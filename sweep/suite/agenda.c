@@ -6,6 +6,9 @@
 /* Up to 19 runs come before the first that varies anything, so a smaller share could all be lost. */
 enum { FEWEST_RUNS_IN_SHARE = 25 };
 
+/* The controls run whatever the budget, and most programs that print a time need about this many. */
+enum { USUAL_CONTROLS = 8 };
+
 typedef enum {
     NEEDS_PROBE,
     NEEDS_FIRST_COVER,
@@ -50,6 +53,8 @@ static test_need need_of(const suite_agenda *agenda, size_t index, size_t *new_s
     if (test->status == TEST_NOT_RUN)
         return NEEDS_PROBE;
     if (test->status == TEST_WAITING) {
+        if (agenda->has_begun_sweep && USUAL_CONTROLS * test->profile.seconds > seconds_left)
+            return NEEDS_NOTHING;
         *new_sites = count_new_sites(agenda, test);
         return FEWEST_RUNS_IN_SHARE * test->profile.seconds > seconds_left ? NEEDS_TOO_LONG
                : *new_sites > 0                                            ? NEEDS_FIRST_COVER
@@ -84,7 +89,7 @@ bool agenda_next(suite_agenda *agenda, suite_job *job, double seconds_left)
     test_need need = NEEDS_PROBE;
     if (is_late && queues[NEEDS_FIRST_COVER].count > 0)
         need = NEEDS_FIRST_COVER;
-    else if (is_late && queues[NEEDS_TOO_LONG].count > 0 && agenda->covered.count == 0)
+    else if (is_late && queues[NEEDS_TOO_LONG].count > 0 && !agenda->has_begun_sweep)
         need = NEEDS_TOO_LONG;
     while (need < NEEDS_NOTHING && queues[need].count == 0)
         need++;
@@ -102,6 +107,7 @@ bool agenda_next(suite_agenda *agenda, suite_job *job, double seconds_left)
     bit_set_add(&agenda->busy, job->test);
     if (is_again)
         bit_set_add(&agenda->retried, job->test);
+    agenda->has_begun_sweep |= !job->is_probe;
     if (!job->is_probe)
         agenda_cover(agenda, &tests[job->test]);
     return true;

@@ -24,6 +24,7 @@ typedef struct {
     double budget; /* INFINITY for none */
     uint32_t workers;
     bool blames;
+    bool has_begun_sweep;
     bit_set busy;     /* under way, or another process's to do */
     bit_set retried;  /* has had its further share */
     key_list covered; /* sorted */

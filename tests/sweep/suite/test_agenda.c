@@ -88,6 +88,7 @@ TEST(a_sweep_that_cannot_end_in_time_starves_no_other_test)
     suite_agenda agenda = {&suite.tests, .budget = 300, .workers = 4};
     assert_false(take(&agenda, 1, 140).is_probe);
     assert_true(take(&agenda, 2, 140).is_probe);
+    assert_false(agenda_next(&agenda, &(suite_job){0}, 100));
     assert_false(take(&agenda, 0, 140).is_probe);
     agenda_free(&agenda);
 
