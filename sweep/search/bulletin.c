@@ -78,8 +78,8 @@ static void announce(sweep_subject *subject, uint32_t runs, double seconds)
     char estimate[32], budget[32];
     format_duration(estimate, seconds);
     format_duration(budget, subject->options->budget);
-    fprintf(stderr, "riffle: %" PRIu32 " more runs, %" PRIu32 " at a time, will take about %s%s", runs,
-            subject->pool->jobs, estimate,
+    fprintf(stderr, "riffle: %" PRIu32 " more run%s, %" PRIu32 " at a time, will take about %s%s", runs,
+            runs == 1 ? "" : "s", subject->pool->jobs, estimate,
             subject->bulletin.runs_to_follow > 0 ? ", or less if results move" : "");
     if (seconds > pool_seconds_left(subject->pool))
         fprintf(stderr, "; the budget is %s", budget);

@@ -8,14 +8,15 @@ enum { FEWEST_RUNS_IN_SHARE = 25 };
 
 /* The controls run whatever the budget, and most programs that print a time need about this many. */
 enum { USUAL_CONTROLS = 8 };
+#define MOST_OVERRUN 10.0
 
 typedef enum {
     NEEDS_PROBE,
     NEEDS_FIRST_COVER,
+    NEEDS_LONG_COVER, /* which cannot end in the time left */
     NEEDS_BLAME,
     NEEDS_SWEEP,
     NEEDS_MORE,
-    NEEDS_TOO_LONG,
     NEEDS_NOTHING
 } test_need;
 
@@ -53,12 +54,12 @@ static test_need need_of(const suite_agenda *agenda, size_t index, size_t *new_s
     if (test->status == TEST_NOT_RUN)
         return NEEDS_PROBE;
     if (test->status == TEST_WAITING) {
-        if (agenda->has_begun_sweep && USUAL_CONTROLS * test->profile.seconds > seconds_left)
+        if (agenda->has_begun_sweep && USUAL_CONTROLS * test->profile.seconds > seconds_left + MOST_OVERRUN)
             return NEEDS_NOTHING;
-        *new_sites = count_new_sites(agenda, test);
-        return FEWEST_RUNS_IN_SHARE * test->profile.seconds > seconds_left ? NEEDS_TOO_LONG
-               : *new_sites > 0                                            ? NEEDS_FIRST_COVER
-                                                                           : NEEDS_SWEEP;
+        if ((*new_sites = count_new_sites(agenda, test)) == 0)
+            return NEEDS_SWEEP;
+        return FEWEST_RUNS_IN_SHARE * test->profile.seconds > seconds_left ? NEEDS_LONG_COVER
+                                                                           : NEEDS_FIRST_COVER;
     }
     if (test->status != TEST_SWEPT || bit_set_has(&agenda->retried, index))
         return NEEDS_NOTHING;
@@ -89,8 +90,8 @@ bool agenda_next(suite_agenda *agenda, suite_job *job, double seconds_left)
     test_need need = NEEDS_PROBE;
     if (is_late && queues[NEEDS_FIRST_COVER].count > 0)
         need = NEEDS_FIRST_COVER;
-    else if (is_late && queues[NEEDS_TOO_LONG].count > 0 && !agenda->has_begun_sweep)
-        need = NEEDS_TOO_LONG;
+    else if (is_late && queues[NEEDS_LONG_COVER].count > 0 && !agenda->has_begun_sweep)
+        need = NEEDS_LONG_COVER;
     while (need < NEEDS_NOTHING && queues[need].count == 0)
         need++;
     if (need == NEEDS_NOTHING || seconds_left <= 0)

@@ -2,8 +2,8 @@
  *
  * Every test first gets its one run. Then come the sweeps of the tests that reach the most sites not yet
  * covered; blame for those with a finding; the other sweeps; and more time for those that were cut short.
- * Once half the budget is gone, a test with new sites no longer waits for the first runs of the others. A sweep
- * that cannot end in the time left comes after all else, unless it would be the only one. */
+ * Once half the budget is gone, a test with new sites no longer waits for the first runs of the others. One
+ * whose sweep cannot end in the time left still does, unless no sweep has begun. */
 #ifndef RIFFLE_SUITE_AGENDA_H
 #define RIFFLE_SUITE_AGENDA_H
 

@@ -85,15 +85,18 @@ TEST(a_sweep_that_cannot_end_in_time_starves_no_other_test)
     LIST_ADD(suite.tests, waiting(17, 1, 9));
     LIST_ADD(suite.tests, waiting(1, 10, 1));
     LIST_ADD(suite.tests, (test_result){.status = TEST_NOT_RUN});
+    LIST_ADD(suite.tests, waiting(2, 10, 1));
     suite_agenda agenda = {&suite.tests, .budget = 300, .workers = 4};
     assert_false(take(&agenda, 1, 140).is_probe);
     assert_true(take(&agenda, 2, 140).is_probe);
-    assert_false(agenda_next(&agenda, &(suite_job){0}, 100));
     assert_false(take(&agenda, 0, 140).is_probe);
+    agenda_end(&agenda, &(suite_job){.test = 0});
+    assert_false(take(&agenda, 3, 100).is_probe);
+    assert_false(agenda_next(&agenda, &(suite_job){0}, 100));
     agenda_free(&agenda);
 
     /* Where all are that slow, one sweep is better than none. */
-    suite.tests.items[1].profile.seconds = 17;
+    suite.tests.items[1].profile.seconds = suite.tests.items[3].profile.seconds = 17;
     agenda = (suite_agenda){&suite.tests, .budget = 300, .workers = 4};
     assert_false(take(&agenda, 0, 140).is_probe);
     assert_true(take(&agenda, 2, 140).is_probe);
