@@ -216,13 +216,14 @@ static void print_callers(const culprit *found)
     const source_place *caller = &found->site.caller,
                        *user = LIST_FIND(each, found->stack, source_places_share_line(each, caller));
     const source_place *first = find_first_caller(found);
+    bool is_launch = found->site.kind == RIFFLE_SITE_KERNEL || found->site.kind == RIFFLE_SITE_STREAM;
     uint32_t shown = 0;
     FOR_EACH(frame, found->stack) {
         bool is_in_heading =
             shown == 0 && frame->line == caller->line && is_same_text(frame->function, caller->function);
         bool gives_way = user && frame + 1 < user && shown + 1 == MOST_CALLERS;
         /* A framework puts frames of its own between any two of a model's. */
-        bool is_frameworks = found->operation && frame->file && riffle_python_is_installed(frame->file);
+        bool is_frameworks = is_launch && frame->file && riffle_python_is_installed(frame->file);
         if (frame >= first && !is_frameworks && !is_in_heading && !gives_way &&
             (frame->file || source_place_is_named(frame)) && shown++ < MOST_CALLERS)
             printf("  from %s\n", phrase_frame(frame).text);

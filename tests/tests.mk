@@ -8,7 +8,7 @@ TESTS = tests
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,same_as_host correct sensitive racing sums spmv-marked spmv-disabled)) \
                 $(UNMARKED_PROGRAMS)
 TESTED := $(filter-out sweep/cli/main.c,$(COMMAND)) scheduler/tables.c $(CORE) interposer/preload/marks/geometry.c \
-          interposer/preload/cuda/levers/last_bits.c
+          $(addprefix interposer/preload/cuda/levers/,last_bits.c node_order.c)
 SOURCES = $(shell find $(SOURCE_FOLDERS) -path tests/cases -prune -o -path tests/interposer/compile/scan/examples -prune -o -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)' -print)
 # The python3 on PATH may be another than the one that the system's packages are installed for.
 PYTHON ?= $(shell python3 -c 'import xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)

@@ -163,7 +163,7 @@ typedef enum {
     RIFFLE_SITE_ONLY_SUMS = 1 << 4,     /* a loop that passes on nothing else, or MPI_SUM or MPI_PROD */
     RIFFLE_SITE_BLOCK_SCOPE = 1 << 5,   /* its twin may have an atomic lose another block's update */
     RIFFLE_SITE_TICKETS = 1 << 6,       /* it acts on the numbers that an atomic counter hands out */
-    RIFFLE_SITE_SLOTS = 1 << 7          /* and stores at places that come from them */
+    RIFFLE_SITE_SLOTS = 1 << 7          /* as RIFFLE_TRAIT_SLOTS */
 } riffle_site_trait;
 
 typedef struct {
@@ -251,14 +251,21 @@ typedef enum {
     RIFFLE_REPEAT_LAST_BITS
 } riffle_repeat_finding;
 
+/* What the twin of a launch that varies leaves, in other orders, once its float atomics are exact. */
+typedef enum { RIFFLE_EXACT_UNKNOWN, RIFFLE_EXACT_STEADY, RIFFLE_EXACT_VARIES } riffle_exact_finding;
+
+/* In place of a kernel's name. */
+#define RIFFLE_GRAPH_NAME "a graph"
+
 typedef struct {
     uint64_t id;     /* of its kernel, its shape and the calls that led to it; the same in every run */
     uint64_t site;   /* its kernel's */
     uint64_t values; /* a digest of what it wrote, wherever that was; 0 for nothing */
     uint32_t finding, launches, traits;
-    uint16_t has_twin;
-    uint16_t is_permuted; /* the kernel itself was steady, and the finding is its twin's */
-    char obstacle[128];   /* why it was skipped */
+    uint16_t when_exact;
+    uint8_t has_twin;
+    uint8_t is_permuted; /* the kernel itself was steady, and the finding is its twin's */
+    char obstacle[128];  /* why it was skipped */
 } riffle_repeat;
 
 typedef enum {

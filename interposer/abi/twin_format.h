@@ -54,8 +54,8 @@ typedef enum {
     RIFFLE_TRAIT_ROUNDS_DIRECTED = 1 << 24, /* an addition or a narrowing that is not to nearest */
     RIFFLE_TRAIT_WAITS = 1 << 25,           /* in a loop, for what another block or kernel writes */
     RIFFLE_TRAIT_TICKETS = 1 << 26,         /* it acts on the number that an atomic counter gives it */
-    RIFFLE_TRAIT_SLOTS = 1 << 27,           /* and stores at a place that comes from that number */
-    RIFFLE_TRAIT_MAY_FUSE = 1 << 28,        /* a product and a sum, so its bits depend on the assembler */
+    RIFFLE_TRAIT_SLOTS = 1 << 27,       /* arrival at an atomic decides where a value goes, or which stays */
+    RIFFLE_TRAIT_MAY_FUSE = 1 << 28,    /* a product and a sum, so its bits depend on the assembler */
     RIFFLE_TRAIT_FIXED_BLOCK = 1 << 29, /* by __block_size__; its launch counts clusters, and gives no block */
     /* With any of these there is no twin. */
     RIFFLE_TRAIT_NOT_UNDERSTOOD = 1 << 16,

@@ -159,6 +159,28 @@ static uint32_t traits_of_tickets(const ptx_function *function)
     return traits;
 }
 
+/* An exchange keeps the last value to arrive, and a swap into an empty place the first. A lock or a flag is
+ * given a constant or has a fence, and an update that is retried computes its value from what it found. */
+static bool keeps_by_arrival(const ptx_function *kernel)
+{
+    if (!ptx_is_kernel(kernel))
+        return false;
+    ptx_flow swapped = ptx_flow_from(kernel, is_swap, NULL, true);
+    bool does = false, has_fence = false;
+    for (ptx_statement statement = {0}; ptx_next_statement(&statement, kernel);) {
+        const ptx_token *opcode = statement.opcode,
+                        *value = operand(&statement, is_swap(&statement, NULL) ? 3 : 2);
+        int64_t unused;
+        has_fence |= is_fence(opcode);
+        if (ptx_is_among(opcode, "atom") && !ptx_contains(opcode, ".acq .release") &&
+            (ptx_contains(opcode, ".exch") ||
+             (is_swap(&statement, NULL) && read_constant(&unused, kernel, operand(&statement, 2)))))
+            does |= !read_constant(&unused, kernel, value) && !ptx_flow_holds(&swapped, value, value + 1);
+    }
+    free(swapped.names);
+    return does && !has_fence;
+}
+
 bool ptx_may_be_fused(const ptx_token *opcode, const char *operations)
 {
     return ptx_is_among(opcode, operations) && ptx_contains(opcode, ".f16 .bf16 .f32 .f64") &&
@@ -206,5 +228,6 @@ uint32_t ptx_waiting_traits(const ptx_module *module, const ptx_function *functi
 
 uint32_t ptx_value_traits(const ptx_function *function)
 {
-    return traits_of_tickets(function) | traits_of_products(function);
+    return traits_of_tickets(function) | (keeps_by_arrival(function) ? RIFFLE_TRAIT_SLOTS : 0) |
+           traits_of_products(function);
 }

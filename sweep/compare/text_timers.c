@@ -201,7 +201,8 @@ static proof judge_term(timer_search *search, uint32_t term)
     if (is_term_steady(search, term))
         return PROOF_RESULT;
     proof_sample samples[MOST_CONTROLS];
-    uint64_t ids = find_process_ids(search, term);
+    uint64_t ids =
+        line_term(search->controls[0].twin, term).kind == TEXT_WORD ? find_process_ids(search, term) : 0;
     for (uint32_t i = 0; i < search->count; i++)
         samples[i] = sample_term(search, i, term, ids);
     return proof_judge(search->versions->experiment, samples);

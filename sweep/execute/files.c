@@ -48,15 +48,25 @@ void files_forget(file_names *names)
  * directory. */
 static bool is_scratch(const char *name, const char *absolute)
 {
-    static const char *const patterns[] = {"*/__pycache__/*",     "*/.nv/*",
-                                           "*/.cache/*",          "*/.triton/*",
-                                           "*/.cupy/*",           "*/.ccache/*",
-                                           "*/torchinductor_*/*", "*.gcda",
-                                           "*.profraw",           "*/gmon.out",
-                                           "*/__KMP_*",           "*/ompi.*",
-                                           "*/hsperfdata_*",      "*/.pytest_cache/*",
-                                           "*/.hypothesis/*",     "*/.coverage",
-                                           "*/.coverage.*",       "*/Testing/Temporary/CTest*.txt"};
+    static const char *const patterns[] = {"*/__pycache__/*",
+                                           "*.pyc",
+                                           "*/.nv/*",
+                                           "*/.cache/*",
+                                           "*/.triton/*",
+                                           "*/.cupy/*",
+                                           "*/.ccache/*",
+                                           "*/torchinductor_*/*",
+                                           "*.gcda",
+                                           "*.profraw",
+                                           "*/gmon.out",
+                                           "*/__KMP_*",
+                                           "*/ompi.*",
+                                           "*/hsperfdata_*",
+                                           "*/.pytest_cache/*",
+                                           "*/.hypothesis/*",
+                                           "*/.coverage",
+                                           "*/.coverage.*",
+                                           "*/Testing/Temporary/CTest*.txt"};
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;

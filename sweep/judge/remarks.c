@@ -227,10 +227,11 @@ void remarks_add_for_runs(sweep_findings *findings, const sweep_description *des
             string_list_add_once(&findings->not_tested, copy_text(*note));
     }
     if (overlapped > 0)
-        LIST_ADD(findings->not_tested, format_text("exact replay of %" PRIu32
-                                                   " runs: threads took turns by real time, as when one counts "
-                                                   "while it spins or several wait for other processes",
-                                                   overlapped));
+        LIST_ADD(findings->not_tested,
+                 format_text("exact replay of %" PRIu32
+                             " run%s: threads took turns by real time, as when one counts "
+                             "while it spins or several wait for other processes",
+                             overlapped, overlapped == 1 ? "" : "s"));
     if (findings->baseline->saw & RIFFLE_SAW_COUNTER)
         LIST_ADD(findings->not_tested, format_text("any choice that the program makes by the cycle counter, as "
                                                    "FFTW's planner does; riffle holds it"));

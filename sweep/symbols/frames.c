@@ -35,7 +35,10 @@ void frames_free(call_frames *frames)
 
 const source_place *frames_users_python(const call_frames *frames)
 {
-    const source_place *own = LIST_FIND(each, frames->python, !riffle_python_is_installed(each->file));
+    /* Code that was made at run time, or given with -c, has a name such as <string>, and no file to open. */
+    const source_place *own =
+        LIST_FIND(each, frames->python, !riffle_python_is_installed(each->file) && *each->file != '<')
+            ?: LIST_FIND(each, frames->python, !riffle_python_is_installed(each->file));
     return own || frames->python.count == 0 ? own : &frames->python.items[frames->python.count - 1];
 }
 

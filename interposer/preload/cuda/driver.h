@@ -22,6 +22,7 @@ enum {
     DRIVER_LAUNCH_CLUSTER = 4,
     DRIVER_LAUNCH_UPDATABLE = 13,
     DRIVER_NOT_FOUND = 500,
+    DRIVER_NOT_READY = 600,
     DRIVER_CAPTURE_INVALIDATED = 901,
     DRIVER_PTX_TOO_NEW = 222,
     DRIVER_EAGER = 1,
@@ -37,6 +38,7 @@ enum {
     DRIVER_EXTRA_BUFFER = 1,
     DRIVER_CAPTURE_RELAXED = 2,
     DRIVER_STREAM_NON_BLOCKING = 1,
+    DRIVER_EVENT_UNTIMED = 2,
     DRIVER_REGISTER_MAPPED = 2,
     DRIVER_PER_THREAD_FLAG = 2,
     DRIVER_PER_THREAD_STREAM = 2
@@ -107,7 +109,10 @@ typedef struct {
     X(cuStreamIsCapturing, void *, uint32_t *) \
     X(cuStreamGetCaptureInfo_v3, void *, uint32_t *, uint64_t *, void **, void ***, void **, size_t *) \
     X(cuEventCreate, void **, uint32_t) \
+    X(cuEventDestroy_v2, void *) \
     X(cuEventRecord, void *, void *) \
+    X(cuEventQuery, void *) \
+    X(cuStreamWaitEvent, void *, void *, uint32_t) \
     X(cuEventElapsedTime, float *, void *, void *) \
     X(cuMemAlloc_v2, uint64_t *, size_t) \
     X(cuMemHostRegister_v2, void *, size_t, uint32_t) \
@@ -149,7 +154,7 @@ typedef struct {
     X(cuGraphClone, void **, void *) \
     X(cuGraphDestroy, void *) \
     X(cuGraphNodeFindInClone, void **, void *, void *) \
-    X(cuGraphNodeGetDependencies_v2, void *, void **, uint64_t *, size_t *) \
+    X(cuGraphGetEdges_v2, void *, void **, void **, uint64_t *, size_t *) \
     X(cuGraphMemcpyNodeGetParams, void *, void *) \
     X(cuGraphMemsetNodeGetParams, void *, void *) \
     X(cuGraphNodeGetType, void *, uint32_t *) \

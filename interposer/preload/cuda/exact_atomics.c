@@ -50,6 +50,25 @@ static uint16_t unit_above(uint16_t top, bool is_double)
     return (uint16_t)((exponent < lowest ? lowest : exponent > highest ? highest : exponent) << shift);
 }
 
+static uint16_t top_of(const riffle_twin_tally *met, bool is_double)
+{
+    return (uint16_t)(met->largest[is_double] >> (is_double ? 48 : 16));
+}
+
+void riffle_exactness_fit(riffle_exactness *exactness, const riffle_twin_tally *met)
+{
+    for (uint32_t type = 0; type < 2; type++)
+        exactness->rounding_units[type] = unit_above(top_of(met, type), type);
+}
+
+bool riffle_exactness_held(const uint16_t rounding_units[2], const riffle_twin_tally *met)
+{
+    bool did = true;
+    for (uint32_t type = 0; type < 2; type++)
+        did &= top_of(met, type) == 0 || top_of(met, type) < rounding_units[type];
+    return did;
+}
+
 void riffle_exact_atomics_prepare(riffle_twin_mapping *mapping, riffle_context *context, riffle_kernel *kernel,
                                   uint64_t earlier_launches)
 {
@@ -83,10 +102,10 @@ void riffle_exact_atomics_follow(const riffle_twin_mapping *mapping, void *strea
 static void add_up(riffle_exact_atomics *total, const tallies *each)
 {
     for (uint32_t place = 0; place < RIFFLE_SCALED_LAUNCHES; place++) {
+        total->is_inexact |= !riffle_exactness_held(each->rounding_units[place], &each->on_host[place]);
         for (uint32_t type = 0; type < 2; type++) {
-            uint16_t top = (uint16_t)(each->on_host[place].largest[type] >> (type ? 48 : 16));
+            uint16_t top = top_of(&each->on_host[place], type);
             total->terms_digest += riffle_mix(2 * place + type, each->on_host[place].terms_digest[type]);
-            total->is_inexact |= top > 0 && top >= each->rounding_units[place][type];
             if (top > total->met.tops[place][type])
                 total->met.tops[place][type] = top;
         }

@@ -31,6 +31,7 @@ struct riffle_driver_launch {
     const char *obstacle;         /* why only the kernel itself may be submitted, and only once; or NULL */
     struct riffle_kernel *kernel; /* set by riffle_launch_pass, where the driver names it */
     const void *origin;           /* the levers' own: the calls that captured it in a graph, or NULL */
+    bool is_step;                 /* of a graph that runs a node at a time */
     bool is_held_in_turn;         /* some run can hold its stream back */
     bool has_twin;                /* set by riffle_twin_submit */
 };

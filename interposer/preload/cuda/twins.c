@@ -248,7 +248,7 @@ static bool prepare_relaxed(riffle_twin_launch *launch)
     return is_prepared;
 }
 
-bool riffle_twin_submit_aside(const riffle_driver_launch *given, uint64_t key)
+bool riffle_twin_submit_aside(const riffle_driver_launch *given, uint64_t key, riffle_exactness exactness)
 {
     riffle_twin_launch launch = {.given = given, .kernel = given->kernel};
     const riffle_context *context = riffle_context_prepare();
@@ -258,6 +258,8 @@ bool riffle_twin_submit_aside(const riffle_driver_launch *given, uint64_t key)
     plan.allowed = key ? allowed_parts() : 0;
     plan.key = key;
     riffle_mapping_fill(&launch.parameter.mapping, &plan);
+    launch.parameter.mapping.tally = exactness.tally;
+    memcpy(launch.parameter.mapping.rounding_units, exactness.rounding_units, sizeof exactness.rounding_units);
     riffle_context_name_launch(context, &launch.parameter.mapping, launch.kernel->name);
     riffle_shortcut_fill(&launch.parameter, &plan);
     bool was_taken = given->submit(given, launch.kernel->twin, launch.twin_arguments, NULL) == 0;

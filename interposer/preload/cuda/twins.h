@@ -47,11 +47,22 @@ typedef struct {
  * only its own errors. */
 uint32_t riffle_twin_submit(riffle_driver_launch *launch);
 
+typedef struct {
+    uint64_t tally; /* on the GPU; 0 leaves float atomics as they are */
+    uint16_t rounding_units[2];
+} riffle_exactness;
+
 /* Submits the twin with nothing recorded, and as this run would amplify it under that key, whatever blame
  * holds. A key of 0 varies nothing. False where the twin will not do. Hold riffle_gpu_lock. */
-bool riffle_twin_submit_aside(const riffle_driver_launch *launch, uint64_t key);
+bool riffle_twin_submit_aside(const riffle_driver_launch *launch, uint64_t key, riffle_exactness exactness);
 
 /* exact_atomics.c */
+
+/* Takes the rounding units from what a launch has met. */
+void riffle_exactness_fit(riffle_exactness *exactness, const riffle_twin_tally *met);
+
+/* Whether no sum outgrew them. */
+bool riffle_exactness_held(const uint16_t rounding_units[2], const riffle_twin_tally *met);
 
 /* Gives the launch a tally and its rounding units, if the selection asks for that. */
 void riffle_exact_atomics_prepare(riffle_twin_mapping *mapping, riffle_context *context, riffle_kernel *kernel,

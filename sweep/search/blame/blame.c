@@ -53,7 +53,8 @@ static culprit examine_culprit(const searching *state, const named_site *named, 
 {
     const culprit_group *first = need(LIST_FIND(group, state->groups, bit_set_has(&group->sites, site)));
     culprit made = {named_site_copy(named), .is_tied = first->is_tied};
-    cause_find(&made, state, first, site);
+    if (!repeats_find_cause(&made, state, first, site))
+        cause_find(&made, state, first, site);
     return made;
 }
 
@@ -134,16 +135,17 @@ static void add_launch_culprit(blame_result *blame, culprit *found)
     culprit_free(found);
 }
 
-/* A runtime's own locks and calls are of no interest. Python's global lock keeps other threads from overtaking
- * at a lock of Python's, so that a guilty one may show only in the threads. */
-static bool is_worth_clearing(const blame_result *blame, const named_site *site)
+/* A runtime's own locks and calls are of no interest, and a GPU's runtime has some under every line. Python's
+ * global lock keeps other threads from overtaking at a lock of Python's, so that a guilty one may show only in
+ * the threads. */
+static bool is_worth_clearing(const blame_result *blame, const named_site *site, bool uses_gpu)
 {
     /* One call of MPI is a site for each thing that it leaves open. */
     if (riffle_site_kind_is_mpis(site->kind))
         return !LIST_FIND(each, blame->culprits, source_places_share_line(&each->site.place, &site->place));
     if (site->kind < RIFFLE_SITE_CORES)
         return true;
-    if (!site->place.file || riffle_python_is_installed(site->place.file))
+    if (uses_gpu || !site->place.file || riffle_python_is_installed(site->place.file))
         return false;
     return site->kind != RIFFLE_SITE_LOCK || !text_matches(NULL, site->place.file, "\\.py$") ||
            !LIST_FIND(each, blame->culprits, each->site.kind == RIFFLE_SITE_THREADS);
@@ -189,9 +191,10 @@ static void name_sites(blame_result *blame, const searching *state, early_causes
         else
             LIST_ADD(blame->culprits, *found);
     }
+    bool uses_gpu = state->series->subject->baseline->saw & RIFFLE_SAW_CUDA;
     for (size_t i = 0; i < sites.count; i++)
         if (bit_set_has(&state->cleared, i) && !bit_set_has(&state->culprits, i) &&
-            is_worth_clearing(blame, &sites.items[i]) && !is_on_culprits_line(blame, &sites.items[i]))
+            is_worth_clearing(blame, &sites.items[i], uses_gpu) && !is_on_culprits_line(blame, &sites.items[i]))
             add_unless_on_listed_line(&blame->cleared, &sites.items[i]);
     named_site_list_free(&sites);
 }
@@ -277,7 +280,8 @@ static double movement_of(const culprit *found)
 /* Launches that one run names together were never varied alone, so their shares are unknown. */
 static void add_sources_and_shares(blame_result *blame, const searching *state)
 {
-    bool are_known = state->launch_culprits.count == 0 || blame->culprits.count == 1;
+    bool are_known = blame->culprits.count == 1 || (state->launch_culprits.count == 0 &&
+                                                    !LIST_FIND(each, state->groups, each->is_by_repeats));
     double total = 0;
     FOR_EACH(each, blame->culprits)
         total += movement_of(each);

@@ -16,11 +16,6 @@
 enum { TOKENS_PER_CONFIG = 3, ROUNDING_RUNS = 12, CONFIDENCE_RUNS = 8, DECIDING_TOKENS = 8 };
 
 typedef struct {
-    cause cause;
-    const char *evidence, *remedy;
-} judgement;
-
-typedef struct {
     const riffle_site *site;
     bool depends_on[RIFFLE_CONFIG_COUNT];
     outcome moved;
@@ -238,20 +233,20 @@ static judgement judge_by_atomics(const evidence *known, const searching *state,
                        for_rounding};
 }
 
-/* All zeros for a kernel that takes no tickets from a counter, or whose use of them explains nothing. */
-static judgement judge_by_tickets(const evidence *known)
+judgement cause_by_arrival(uint32_t traits, outcome moved)
 {
-    bool is_gross = known->moved.verdict == VERDICT_DIVERGES ||
-                    (known->moved.verdict == VERDICT_DRIFTS && known->moved.error >= SMALLEST_GROSS_ERROR);
-    if (known->site->traits & RIFFLE_SITE_TICKETS && cause_is_slight(known->moved))
+    bool is_gross = moved.verdict == VERDICT_DIVERGES ||
+                    (moved.verdict == VERDICT_DRIFTS && moved.error >= SMALLEST_GROSS_ERROR);
+    if (traits & RIFFLE_SITE_TICKETS && cause_is_slight(moved))
         return (judgement){
             CAUSE_ROUNDING,
             "only the last digits of floating-point values move, and its threads take tickets, as where the "
             "last block to arrive adds up the partial sums",
             "accept the drift with --tolerance, or store and add the partial sums by block index"};
-    if (known->site->traits & RIFFLE_SITE_SLOTS && is_gross)
-        return (judgement){CAUSE_LOGIC, "it stores into slots that an atomic hands out in the order of arrival",
-                           "sort what it gathers, or give each item its place by a prefix sum"};
+    if (traits & RIFFLE_SITE_SLOTS && is_gross)
+        return (judgement){
+            CAUSE_LOGIC, "an atomic hands out its slots, or picks whose value stays, in the order of arrival",
+            "sort what it gathers, give each item its place by a prefix sum, or break ties by index"};
     return (judgement){0};
 }
 
@@ -268,7 +263,8 @@ static judgement judge_on_gpu(const evidence *known, const searching *state, con
                            for_rounding};
     if (only_drifts && known->moved.has_sums && known->moved.keeps_bound)
         return by_bounds;
-    if (known->depends_on[RIFFLE_CONFIG_SCHEDULE] && (judged = judge_by_tickets(known)).evidence)
+    if (known->depends_on[RIFFLE_CONFIG_SCHEDULE] &&
+        (judged = cause_by_arrival(known->site->traits, known->moved)).evidence)
         return judged;
     const char *why = "the rounding direction cannot be changed inside a kernel";
     if (known->site->kind != RIFFLE_SITE_GPU_LOOP && known->group_traits & RIFFLE_SITE_MAY_DECIDE)
@@ -534,7 +530,9 @@ void cause_find(culprit *into, const searching *state, const culprit_group *grou
     experiment_series *series = state->series;
     /* A copy, since the list of sites moves when an experiment meets a new one. */
     riffle_site facts = series->sites.items[site].facts;
-    evidence known = {.site = &facts, .found = into, .was_shown_exact = bit_set_has(&group->exact, site)};
+    evidence known = {.site = &facts,
+                      .found = into,
+                      .was_shown_exact = bit_set_has(&group->exact, site) && !group->is_by_repeats};
     measure(&known, state, group);
     FOR_EACH(each, series->races)
         if (race_is_in(each, riffle_site_code_id(&facts)))

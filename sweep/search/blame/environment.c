@@ -26,7 +26,8 @@ static const finding by_source[] = {
     {RIFFLE_SOURCE_UNINITIALISED, CAUSE_UNINITIALISED,
      "the result moves when these blocks start with a pattern in place of zeros, so something in them is read "
      "before it is written",
-     "initialise every member and element; valgrind or -fsanitize=memory shows the read"},
+     "initialise every member and element; valgrind or -fsanitize=memory shows the read, and on a GPU "
+     "`compute-sanitizer --tool initcheck`"},
     {RIFFLE_SOURCE_ADDRESS, CAUSE_ADDRESS,
      "the result moves when these blocks lie elsewhere, as when pointers are sorted, hashed or used as keys",
      "order and hash by an index or a name, and not by an address"},

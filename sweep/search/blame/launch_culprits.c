@@ -19,6 +19,16 @@ void launch_culprit_place(culprit *found, launch_origin *origin)
     launch_origin_free(origin);
 }
 
+void launch_culprit_take_outcome(culprit *found, outcome shown)
+{
+    found->depends_on[found->token.config] = true;
+    found->verdict = shown.verdict;
+    found->max_rel_error = shown.error;
+    found->is_tolerated =
+        shown.verdict == VERDICT_DRIFTS && !shown.exceeds_tolerance && found->cause != CAUSE_RACE;
+    found->example = copy_text(shown.example);
+}
+
 static bool are_one(const culprit *a, const culprit *b)
 {
     const source_place *first = &a->site.place, *second = &b->site.place;
@@ -43,12 +53,7 @@ void launch_culprit_add(searching *state, culprit found, launch_origin origin, c
     found.site.place.function = origin.operation ? name_in_operation(kernel) : copy_text(kernel);
     found.evidence = copy_text(found.evidence);
     found.remedy = copy_text(found.remedy);
-    found.depends_on[found.token.config] = true;
-    found.verdict = shown.verdict;
-    found.max_rel_error = shown.error;
-    found.is_tolerated =
-        shown.verdict == VERDICT_DRIFTS && !shown.exceeds_tolerance && found.cause != CAUSE_RACE;
-    found.example = copy_text(shown.example);
+    launch_culprit_take_outcome(&found, shown);
     launch_culprit_place(&found, &origin);
     culprit *same = LIST_FIND(each, state->launch_culprits, are_one(each, &found));
     if (!same) {

@@ -15,6 +15,9 @@ bool repeats_show_lasting_noise(const searching *state);
 /* Accuses those that varied. Returns whether there were any. */
 bool repeats_accuse(searching *state);
 
+/* As cause_find, for a kernel that they accused. False where they leave its cause open. */
+bool repeats_find_cause(culprit *into, const searching *state, const culprit_group *group, size_t site);
+
 /* Adds what the repeats know to a culprit that the search has found. */
 void repeats_describe(culprit *found, const searching *state, uint64_t kernel);
 
@@ -28,6 +31,9 @@ void streams_accuse(searching *state);
 
 /* Takes the origin's stack and operation, and gives the culprit a line if it has none. */
 void launch_culprit_place(culprit *found, launch_origin *origin);
+
+/* Says how far it moves the result. It has its cause and its token. */
+void launch_culprit_take_outcome(culprit *found, outcome shown);
 
 /* Takes the origin. `found` has its kind, its cause, its confidence and its token, and texts that are not its
  * own. One line's one operation is one culprit, however many kernels it launches. */

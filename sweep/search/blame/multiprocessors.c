@@ -62,19 +62,27 @@ static const run *find_farthest(searching *state, outcome *farthest)
     return found;
 }
 
+static judgement judge(const run_repeat *launch, outcome shown)
+{
+    if (text_matches(NULL, launch->name, "distribution_|dropout|[Rr]and"))
+        return (judgement){CAUSE_LOGIC, .remedy = "its random numbers follow its grid; draw them on the host"};
+    if (shown.verdict == VERDICT_DRIFTS)
+        return (judgement){CAUSE_ROUNDING,
+                           .remedy = "it gives other bits on another model of GPU; compare across models with "
+                                     "a tolerance, or split the work by its size alone"};
+    return (judgement){CAUSE_UNKNOWN, .remedy = "to decide, see whether it does all its work with a grid of "
+                                                "any size, and seeds by item and not by thread"};
+}
+
 static void accuse(searching *state, const run_repeat *launch, riffle_token token, outcome shown, bool is_first)
 {
-    bool draws = text_matches(NULL, launch->name, "distribution_|dropout|[Rr]and");
+    judgement judged = judge(launch, shown);
     SCOPED char *evidence = format_text(
         "with %u multiprocessors it is launched otherwise, and writes other values", token.multiprocessors);
     culprit found = {{.kind = RIFFLE_SITE_KERNEL},
-                     draws                             ? CAUSE_LOGIC
-                     : shown.verdict == VERDICT_DRIFTS ? CAUSE_ROUNDING
-                                                       : CAUSE_UNKNOWN,
+                     judged.cause,
                      evidence,
-                     draws ? "its random numbers follow its grid; draw them on the host"
-                           : "it gives other bits on another model of GPU; compare across models with a "
-                             "tolerance, or split the work by its size alone",
+                     (char *)judged.remedy,
                      .token = token,
                      .confidence = is_first ? CONFIDENCE_IN_FIRST : CONFIDENCE_IN_LATER};
     launch_culprit_add(state, found,

@@ -3,11 +3,6 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    cause cause;
-    const char *evidence, *remedy;
-} judgement;
-
 static bool varies(const run_repeat *launch)
 {
     return launch->facts.finding > RIFFLE_REPEAT_SKIPPED;
@@ -53,13 +48,18 @@ void repeats_run(searching *state)
     note_skipped(state);
 }
 
+static bool tells_more(const riffle_repeat *a, const riffle_repeat *b)
+{
+    return a->when_exact != b->when_exact ? a->when_exact > b->when_exact : a->finding > b->finding;
+}
+
 /* Of a kernel's launches that varied, or of those of one kind, the one that says most of the cause; or NULL. */
 static const run_repeat *most_telling(const searching *state, uint64_t kernel, const uint64_t *kind)
 {
     const run_repeat *best = NULL;
     FOR_EACH(each, state->repeats)
         if (each->facts.site == kernel && (!kind || each->facts.id == *kind) && varies(each) &&
-            (!best || each->facts.finding > best->facts.finding))
+            (!best || tells_more(&each->facts, &best->facts)))
             best = each;
     return best;
 }
@@ -78,20 +78,34 @@ bool repeats_show_lasting_noise(const searching *state)
                          (!each->facts.has_twin || is_from_python(each)));
 }
 
-static judgement judge(const riffle_repeat *launch)
+static judgement judge(const riffle_repeat *launch, outcome noise)
 {
+    static const char for_race[] =
+        "add the missing barrier, fence or atomic, or split the kernel where blocks depend on each other",
+                      for_rounding[] =
+                          "accept the drift with --tolerance, or add in a fixed order and not with atomics";
     if (launch->has_twin && !(launch->traits & (RIFFLE_SITE_MAY_DECIDE | RIFFLE_SITE_FLOAT_ATOMICS)))
+        return (judgement){CAUSE_RACE,
+                           "it has no atomic whose order could matter, yet from the same memory it does not "
+                           "always compute the same values",
+                           for_race};
+    if (launch->when_exact == RIFFLE_EXACT_VARIES && !(launch->traits & RIFFLE_SITE_MAY_DECIDE))
         return (judgement){
             CAUSE_RACE,
-            "it has no atomic whose order could matter, yet from the same memory it does not always compute "
-            "the "
-            "same values",
-            "add the missing barrier, fence or atomic, or split the kernel where blocks depend on each other"};
+            "launched again on the same memory, it writes other values even with its float atomics made exact",
+            for_race};
+    if (launch->when_exact == RIFFLE_EXACT_STEADY)
+        return (judgement){CAUSE_ROUNDING,
+                           "launched again on the same memory, it varies only while its float atomics round",
+                           for_rounding};
     if (launch->finding == RIFFLE_REPEAT_LAST_BITS)
         return (judgement){
             CAUSE_ROUNDING,
             "launched again on the same memory, it changes the last bits of floating-point values",
-            "accept the drift with --tolerance, or add in a fixed order and not with atomics"};
+            for_rounding};
+    judgement by_arrival = cause_by_arrival(launch->traits, noise);
+    if (by_arrival.evidence)
+        return by_arrival;
     if (launch->finding == RIFFLE_REPEAT_REORDERED)
         return (judgement){
             CAUSE_LOGIC, "launched again on the same memory, it writes the same values in other places",
@@ -128,12 +142,13 @@ static void accuse_site(searching *state, size_t site)
     culprit_group group = {.token = experiment_token(state->series, RIFFLE_CONFIG_SCHEDULE, 0),
                            .shown = state->noise,
                            .exact = state->exact,
-                           .confidence = 1};
+                           .confidence = 1,
+                           .is_by_repeats = true};
     bit_set_add(&group.sites, site);
     bisect_accuse(state, group);
 }
 
-/* Where runs can be made steady, a twin's own experiments say more of the cause. */
+/* A twin that is a site may have experiments of its own, where the repeats leave its cause open. */
 bool repeats_accuse(searching *state)
 {
     bool has_experiments = !repeats_show_lasting_noise(state);
@@ -146,7 +161,7 @@ bool repeats_accuse(searching *state)
             accuse_site(state, site);
             continue;
         }
-        judgement judged = judge(&launch->facts);
+        judgement judged = judge(&launch->facts, state->noise);
         launch_origin origin =
             launch_origin_find(state->series->subject->symbols, launch->stack ?: "", launch->name);
         SCOPED char *evidence = word_evidence(&launch->facts, judged);
@@ -163,6 +178,24 @@ bool repeats_accuse(searching *state)
     return LIST_FIND(each, state->repeats, varies(each));
 }
 
+/* Whole runs would charge it with what the other kernels do. Only they see a tracked sum leave its bound. */
+bool repeats_find_cause(culprit *into, const searching *state, const culprit_group *group, size_t site)
+{
+    const run_repeat *launch = most_telling(state, state->series->sites.items[site].facts.id, NULL);
+    if (!group->is_by_repeats || !launch || state->series->farthest.leaves_bound)
+        return false;
+    judgement judged = judge(&launch->facts, group->shown);
+    if (judged.cause == CAUSE_UNKNOWN)
+        return false;
+    into->cause = judged.cause;
+    into->evidence = word_evidence(&launch->facts, judged);
+    into->remedy = copy_text(judged.remedy);
+    into->token = group->token;
+    into->confidence = group->confidence;
+    launch_culprit_take_outcome(into, group->shown);
+    return true;
+}
+
 void repeats_describe(culprit *found, const searching *state, uint64_t kernel)
 {
     const run_repeat *varying = most_telling(state, kernel, NULL),
@@ -171,7 +204,7 @@ void repeats_describe(culprit *found, const searching *state, uint64_t kernel)
         return;
     launch_origin origin =
         launch_origin_find(state->series->subject->symbols, launch->stack ?: "", launch->name);
-    judgement judged = varying ? judge(&varying->facts) : (judgement){0};
+    judgement judged = varying ? judge(&varying->facts, state->noise) : (judgement){0};
     if (found->cause == CAUSE_UNKNOWN && judged.cause != CAUSE_UNKNOWN) {
         free(found->evidence);
         free(found->remedy);

@@ -13,10 +13,17 @@ typedef struct {
     bit_set sites;
     riffle_token token;
     outcome shown;
-    bool is_tied;      /* they break unless they share one team size, so some may be innocent */
-    bit_set exact;     /* as in the experiment that showed it */
-    double confidence; /* 0 where it has yet to be measured */
+    bool is_tied;       /* they break unless they share one team size, so some may be innocent */
+    bit_set exact;      /* as in the experiment that showed it */
+    double confidence;  /* 0 where it has yet to be measured */
+    bool is_by_repeats; /* a kernel that varied on restored memory, so `shown` is only the noise of all */
 } culprit_group;
+
+/* All zeros where the evidence leaves it open. */
+typedef struct {
+    cause cause;
+    const char *evidence, *remedy;
+} judgement;
 
 typedef struct {
     /* Given: */
@@ -104,6 +111,9 @@ void team_queries_accuse(searching *state);
 
 /* Whether only the last digits of floating-point values have moved. */
 bool cause_is_slight(outcome moved);
+
+/* For a kernel with these traits, by what it does with the order in which its atomics arrive. */
+judgement cause_by_arrival(uint32_t traits, outcome moved);
 
 /* Fills in all but the culprit's site and its partners, for one site of the group. */
 void cause_find(culprit *into, const searching *state, const culprit_group *group, size_t site);

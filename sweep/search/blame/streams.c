@@ -49,21 +49,32 @@ static bit_set choose_sites(const experiment_series *series, const riffle_token 
     return sites;
 }
 
+static judgement judge(const run_site *site, framework used)
+{
+    static const char late[] = "the result moves when this work starts late, so another stream or the host "
+                               "uses its memory without waiting for it";
+    if (is_same_text(site->name, RIFFLE_GRAPH_NAME))
+        return (judgement){CAUSE_RACE,
+                           "the result moves when this graph starts late and takes its branches in another "
+                           "order, so it lacks an edge, or its memory is used with no wait for it",
+                           "make each branch wait for the work whose memory it uses, and wait for the graph "
+                           "before you use its own"};
+    if (used == FRAMEWORK_TORCH || used == FRAMEWORK_TORCH_CUDNN)
+        return (judgement){CAUSE_RACE, late,
+                           "call wait_stream on the stream that comes next, and record_stream on a tensor that "
+                           "is freed meanwhile; or synchronize before the host reads"};
+    return (judgement){CAUSE_RACE, late,
+                       "record an event behind it, and have the other stream wait for that; or synchronise "
+                       "before the host reads or writes"};
+}
+
 static void accuse(searching *state, size_t index, riffle_token token, outcome shown)
 {
     const run_site *site = &state->series->sites.items[index];
     launch_origin origin = launch_origin_find(state->series->subject->symbols, site->stack ?: "", site->name);
-    culprit found = {
-        {.kind = RIFFLE_SITE_STREAM},
-        CAUSE_RACE,
-        "the result moves when this work starts late, so another stream or the host uses its memory "
-        "without waiting for it",
-        origin.framework == FRAMEWORK_TORCH || origin.framework == FRAMEWORK_TORCH_CUDNN
-            ? "call wait_stream on the stream that comes next, or synchronize before the host reads"
-            : "record an event behind it, and have the other stream wait for that; or synchronise "
-              "before the host reads",
-        .token = token,
-        .confidence = 1};
+    judgement judged = judge(site, origin.framework);
+    culprit found = {{.kind = RIFFLE_SITE_STREAM}, judged.cause,   (char *)judged.evidence,
+                     (char *)judged.remedy,        .token = token, .confidence = 1};
     launch_culprit_add(state, found, origin, site->name, shown);
 }
 

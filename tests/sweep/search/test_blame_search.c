@@ -29,6 +29,8 @@ static void add_site_records(run *made, const faulty_program *program, const rif
                                 .finding = program->unsteady & SITE(site)        ? RIFFLE_REPEAT_OTHER_VALUES
                                            : program->float_atomics & SITE(site) ? RIFFLE_REPEAT_LAST_BITS
                                                                                  : RIFFLE_REPEAT_STEADY};
+        if (repeat.has_twin && program->float_atomics & SITE(site))
+            repeat.when_exact = program->unsteady & SITE(site) ? RIFFLE_EXACT_VARIES : RIFFLE_EXACT_STEADY;
         if (selection->most_repeats > 0)
             LIST_ADD(
                 made->repeats,
@@ -268,6 +270,18 @@ SIMULATION(a_kernel_that_races_even_when_held_is_told_by_its_memory)
     assert_int_equal(blame.culprits.items[0].cause, CAUSE_RACE);
 }
 
+SIMULATION(a_kernel_that_only_rounds_is_not_charged_with_the_race_of_another)
+{
+    run_blame(sweep,
+              (faulty_program){
+                  .site_count = 8, .is_on_gpu = true, .float_atomics = SITE(2) | SITE(5), .unsteady = SITE(2)});
+    assert_int_equal(culprit_sites(), SITE(2) | SITE(5));
+    FOR_EACH(each, blame.culprits) {
+        assert_int_equal(each->cause, bit_of(&each->site) == SITE(2) ? CAUSE_RACE : CAUSE_ROUNDING);
+        assert_true(each->share == 0);
+    }
+}
+
 SIMULATION(kernels_with_no_twins_take_one_run_beyond_the_sweep)
 {
     run_blame(sweep,
@@ -326,6 +340,7 @@ int main(void)
         cmocka_unit_test_simulated(an_update_that_block_scope_loses_asks_for_device_scope),
         cmocka_unit_test_simulated(a_store_that_is_seen_late_asks_for_a_fence),
         cmocka_unit_test_simulated(a_kernel_that_races_even_when_held_is_told_by_its_memory),
+        cmocka_unit_test_simulated(a_kernel_that_only_rounds_is_not_charged_with_the_race_of_another),
         cmocka_unit_test_simulated(kernels_with_no_twins_take_one_run_beyond_the_sweep),
         cmocka_unit_test_simulated(so_do_twins_that_python_launches),
         cmocka_unit_test_simulated(a_kernel_that_moved_only_one_run_of_the_sweep_is_named),

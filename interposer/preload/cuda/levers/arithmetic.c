@@ -1,24 +1,14 @@
 #include "interposer/preload/cuda/levers/arithmetic.h"
 
-#include "interposer/preload/base/kernel.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/cuda/levers/driver_memory.h"
+#include "interposer/preload/cuda/levers/lasting_work.h"
+#include "interposer/preload/cuda/levers/repeats.h"
 #include "interposer/preload/cuda/levers/snapshots.h"
 #include "interposer/preload/cuda/twin_modules.h"
 #include "interposer/preload/cuda/twins.h"
 
 #include <string.h>
-#include <time.h>
-
-enum { GAP_BETWEEN_CHECKS = 8, PATIENCE_MILLISECONDS = 1000 };
-
-/* A first launch may have a special input, such as all zeros, so these are checked too: 1, 8, 64 and so on. */
-static bool is_due(uint64_t earlier)
-{
-    while (earlier >= GAP_BETWEEN_CHECKS && earlier % GAP_BETWEEN_CHECKS == 0)
-        earlier /= GAP_BETWEEN_CHECKS;
-    return earlier <= 1;
-}
 
 /* A check waits for all work, so none may be waiting for what the program has yet to do. */
 static bool can_wait_for_all(const riffle_driver_launch *launch)
@@ -31,16 +21,6 @@ static bool can_wait_for_all(const riffle_driver_launch *launch)
         return false;
     }
     return waiting_streams == 0 || (waiting_streams == 1 && launch->stream == waiting_stream);
-}
-
-static bool drains_soon(void *stream)
-{
-    for (uint32_t waited = 0; waited < PATIENCE_MILLISECONDS; waited++) {
-        if (riffle_driver.cuStreamQuery(stream) == 0)
-            return true;
-        RIFFLE_KERNEL(nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
-    }
-    return false;
 }
 
 /* Another thread, such as a data loader's, may be filling pinned memory meanwhile, and restoring would undo
@@ -65,7 +45,7 @@ static bool may_reach_pinned(const riffle_driver_launch *launch)
 static uint64_t digest_of(riffle_snapshot *snapshot, const riffle_driver_launch *launch, bool as_twin)
 {
     riffle_changes changes;
-    bool is_launched = as_twin ? riffle_twin_submit_aside(launch, 0)
+    bool is_launched = as_twin ? riffle_twin_submit_aside(launch, 0, (riffle_exactness){0})
                                : launch->submit(launch, launch->handle, launch->arguments, launch->extra) == 0;
     return riffle_snapshot_restore(snapshot, &changes) && is_launched ? changes.placed | 1 : 0;
 }
@@ -74,7 +54,8 @@ static uint64_t digest_of(riffle_snapshot *snapshot, const riffle_driver_launch 
 static bool rounds_otherwise(const riffle_driver_launch *launch)
 {
     riffle_snapshot snapshot;
-    if (!drains_soon(launch->stream) || riffle_snapshot_take(&snapshot, launch, !may_reach_pinned(launch)))
+    if (!riffle_stream_drains_soon(launch->stream) ||
+        riffle_snapshot_take(&snapshot, launch, !may_reach_pinned(launch)))
         return false;
     uint64_t own = digest_of(&snapshot, launch, false), twins = digest_of(&snapshot, launch, true);
     bool differs = own && twins && own != twins && digest_of(&snapshot, launch, false) == own &&
@@ -83,16 +64,17 @@ static bool rounds_otherwise(const riffle_driver_launch *launch)
     return differs;
 }
 
-/* In a plain rerun other threads may be writing to the memory that a check restores. */
+/* In a plain rerun other threads may be writing to the memory that a check restores. A step of a graph must
+ * run as it does in the whole graph, which is never checked. */
 void riffle_arithmetic_check(const riffle_driver_launch *launch)
 {
     riffle_kernel *kernel = launch->kernel;
-    if (!kernel || launch->kind != RIFFLE_LAUNCH_IN_STREAM ||
+    if (!kernel || launch->kind != RIFFLE_LAUNCH_IN_STREAM || launch->is_step ||
         riffle_run_token()->config == RIFFLE_CONFIG_REPEAT ||
         !(kernel->is_unchecked || kernel->traits & RIFFLE_TRAIT_WAITS))
         return;
     uint32_t mode = riffle_own_work_begin();
-    if (can_wait_for_all(launch) && kernel->twin && is_due(kernel->checked_launches++))
+    if (can_wait_for_all(launch) && kernel->twin && riffle_repeats_are_due(kernel->checked_launches++))
         riffle_twin_module_judge(kernel, rounds_otherwise(launch));
     riffle_own_work_end(mode);
 }

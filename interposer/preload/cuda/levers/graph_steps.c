@@ -7,8 +7,11 @@
 #include "interposer/preload/cuda/kernels.h"
 #include "interposer/preload/cuda/levers/call_stacks.h"
 #include "interposer/preload/cuda/levers/driver_memory.h"
+#include "interposer/preload/cuda/levers/node_order.h"
 #include "interposer/preload/cuda/levers/own_kernels.h"
 #include "interposer/preload/cuda/levers/regions.h"
+#include "interposer/preload/cuda/levers/repeats.h"
+#include "interposer/preload/cuda/twins.h"
 #include "interposer/preload/gpu/gpu.h"
 
 #include <search.h>
@@ -22,14 +25,22 @@ typedef struct {
     const riffle_call_stack *origin;
 } step;
 
-struct riffle_graph_steps {
-    uint64_t runnable; /* first, so that they sort as ids do */
-    uint64_t launches;
-    const char *obstacle;
-    bool has_branches;
+typedef struct {
     step *items;
     size_t count;
-};
+} step_list;
+
+/* Launches take them in turn. */
+enum { ORDERS = 2 };
+
+typedef struct {
+    uint64_t runnable; /* first, so that they sort as ids do */
+    uint64_t launches, launches_in_steps;
+    const char *obstacle;
+    bool has_branches;
+    step_list orders[ORDERS];
+    void *last_end; /* an event; NULL for a graph that has never had steps */
+} known_graph;
 
 typedef struct {
     uint64_t node; /* likewise */
@@ -38,9 +49,14 @@ typedef struct {
 
 static void *runnables, *captured_nodes;
 
+static bool repeats_launches(void)
+{
+    return riffle_selection_get() && riffle_selection_get()->most_repeats > 0;
+}
+
 static bool is_wanted(void)
 {
-    return riffle_driver_is_usable() && riffle_selection_get() && riffle_selection_get()->most_repeats > 0;
+    return riffle_driver_is_usable() && (repeats_launches() || riffle_run_token()->stream_turns > 0);
 }
 
 /* A new one is all zeros but for its key. */
@@ -57,7 +73,7 @@ static void note_captured(void *stream)
 {
     void **last = NULL;
     size_t count = 0;
-    if (!is_wanted() ||
+    if (!repeats_launches() ||
         riffle_driver.cuStreamGetCaptureInfo_v3(stream, &(uint32_t){0}, NULL, NULL, &last, &(void *){NULL},
                                                 &count) != 0 ||
         count != 1)
@@ -69,103 +85,132 @@ static void note_captured(void *stream)
     riffle_gpu_unlock();
 }
 
-static void add_step(riffle_graph_steps *steps, step added)
+static void add_step(step_list *steps, step added)
 {
     if ((steps->count & (steps->count - 1)) == 0)
         steps->items = riffle_record_need(reallocarray(steps->items, 2 * steps->count + 1, sizeof added));
     steps->items[steps->count++] = added;
 }
 
-static void give_up(riffle_graph_steps *steps, const char *obstacle)
+static void give_up(known_graph *known, const char *obstacle)
 {
-    for (const step *each = steps->items; each < steps->items + steps->count; each++)
-        if (each->type == DRIVER_NODE_GRAPH)
-            riffle_driver.cuGraphDestroy(each->node);
-    free(steps->items);
-    *steps = (riffle_graph_steps){steps->runnable, steps->launches, .obstacle = obstacle};
+    for (step_list *steps = known->orders; steps < known->orders + ORDERS; steps++) {
+        for (size_t i = 0; i < steps->count; i++)
+            if (steps->items[i].type == DRIVER_NODE_GRAPH)
+                riffle_driver.cuGraphDestroy(steps->items[i].node);
+        free(steps->items);
+        *steps = (step_list){0};
+    }
+    known->obstacle = obstacle;
 }
 
 typedef struct {
-    riffle_graph_steps *steps;
-    void *clone, *added, *last; /* the second is a tree of nodes */
-} graph_walk;
+    uint64_t handle; /* first, as above */
+    size_t number;
+} numbered_node;
 
-static void add_graph(riffle_graph_steps *steps, void *graph);
-static void add_node(graph_walk *walk, void *node);
-
-static void add_dependencies(graph_walk *walk, void *node)
+static size_t number_of(void **numbers, const void *node)
 {
-    size_t count = 0;
-    bool follows_last = false;
-    if (riffle_driver.cuGraphNodeGetDependencies_v2(node, NULL, NULL, &count) != 0)
-        walk->steps->obstacle = UNREADABLE;
-    void **before = riffle_record_need(calloc(count + 1, sizeof *before));
-    uint64_t *edges = riffle_record_need(calloc(count + 1, sizeof *edges));
-    if (count > 0 && riffle_driver.cuGraphNodeGetDependencies_v2(node, before, edges, &count) != 0)
-        walk->steps->obstacle = UNREADABLE;
-    for (size_t i = 0; i < count; i++)
-        add_node(walk, before[i]);
-    for (size_t i = 0; i < count; i++)
-        follows_last |= before[i] == walk->last;
-    walk->steps->has_branches |= walk->last && !follows_last;
-    free(before);
-    free(edges);
+    return ((numbered_node *)entry_of(numbers, node, sizeof(numbered_node)))->number;
 }
 
-static void add_node(graph_walk *walk, void *node)
+/* The caller frees its edges. */
+static riffle_outline read_outline(void *graph, void *const *nodes, size_t node_count)
 {
-    if (walk->steps->obstacle || tfind(&(uint64_t){(uintptr_t)node}, &walk->added, riffle_compare_site_ids))
-        return;
-    entry_of(&walk->added, node, sizeof(uint64_t));
-    add_dependencies(walk, node);
-    walk->last = node;
-    captured_node *captured = entry_of(&captured_nodes, node, sizeof *captured);
-    step added = {.origin = captured->origin};
+    size_t count = 0;
+    void *numbers = NULL;
+    for (size_t i = 0; i < node_count; i++)
+        ((numbered_node *)entry_of(&numbers, nodes[i], sizeof(numbered_node)))->number = i;
+    riffle_driver.cuGraphGetEdges_v2(graph, NULL, NULL, NULL, &count);
+    void **ends = riffle_record_need(calloc(2 * count + 1, sizeof *ends));
+    uint64_t *kinds = riffle_record_need(calloc(count + 1, sizeof *kinds));
+    riffle_edge *edges = riffle_record_need(calloc(count + 1, sizeof *edges));
+    if (count > 0)
+        riffle_driver.cuGraphGetEdges_v2(graph, ends, ends + count, kinds, &count);
+    for (size_t i = 0; i < count; i++)
+        edges[i] = (riffle_edge){number_of(&numbers, ends[i]), number_of(&numbers, ends[count + i])};
+    tdestroy(numbers, free);
+    free(ends);
+    free(kinds);
+    return (riffle_outline){node_count, count, edges};
+}
+
+typedef struct {
+    known_graph *known;
+    step_list *steps;
+    riffle_branching branching;
+} graph_walk;
+
+static void add_graph(const graph_walk *walk, void *graph);
+
+static const riffle_call_stack *take_origin(void *node)
+{
+    captured_node **found = tfind(&(uint64_t){(uintptr_t)node}, &captured_nodes, riffle_compare_site_ids);
+    const riffle_call_stack *origin = found ? (*found)->origin : NULL;
     /* The driver may give the handle to a node that was never captured. */
-    captured->origin = NULL;
+    if (found)
+        (*found)->origin = NULL;
+    return origin;
+}
+
+static void add_node(const graph_walk *walk, void *node, void *clone)
+{
+    step added = {.origin = take_origin(node)};
     void *child;
     if (riffle_driver.cuGraphNodeGetType(node, &added.type) != 0 ||
-        riffle_driver.cuGraphNodeFindInClone(&added.node, node, walk->clone) != 0)
-        walk->steps->obstacle = UNREADABLE;
+        riffle_driver.cuGraphNodeFindInClone(&added.node, node, clone) != 0)
+        walk->known->obstacle = UNREADABLE;
     else if (added.type == DRIVER_NODE_GRAPH && riffle_driver.cuGraphChildGraphNodeGetGraph(node, &child) == 0)
-        add_graph(walk->steps, child);
+        add_graph(walk, child);
     else if (added.type == DRIVER_NODE_KERNEL || added.type == DRIVER_NODE_COPY ||
              added.type == DRIVER_NODE_MEMSET)
         add_step(walk->steps, added);
     else if (added.type != DRIVER_NODE_EMPTY)
-        walk->steps->obstacle = "its graph has other nodes than kernels, copies and memsets";
+        walk->known->obstacle = "its graph has other nodes than kernels, copies and memsets";
 }
 
-static void add_graph(riffle_graph_steps *steps, void *graph)
+static void add_graph(const graph_walk *walk, void *graph)
 {
-    graph_walk walk = {.steps = steps};
     size_t count = 0;
-    if (riffle_driver.cuGraphGetNodes(graph, NULL, &count) != 0 ||
-        riffle_driver.cuGraphClone(&walk.clone, graph) != 0) {
-        steps->obstacle = UNREADABLE;
-        return;
-    }
-    add_step(steps, (step){walk.clone, .type = DRIVER_NODE_GRAPH});
-    void **nodes = riffle_record_need(calloc(count + 1, sizeof *nodes));
+    riffle_driver.cuGraphGetNodes(graph, NULL, &count);
+    void **nodes = riffle_record_need(calloc(count + 1, sizeof *nodes)), *clone = NULL;
+    size_t *order = riffle_record_need(calloc(count + 1, sizeof *order));
     if (count > 0)
         riffle_driver.cuGraphGetNodes(graph, nodes, &count);
-    for (size_t i = 0; i < count; i++)
-        add_node(&walk, nodes[i]);
-    tdestroy(walk.added, free);
+    riffle_outline outline = read_outline(graph, nodes, count);
+    walk->known->has_branches |= riffle_node_order(order, outline, walk->branching,
+                                                   riffle_mix(riffle_run_token()->seed, walk->steps->count));
+    if (riffle_driver.cuGraphClone(&clone, graph) == 0)
+        add_step(walk->steps, (step){clone, .type = DRIVER_NODE_GRAPH});
+    else
+        walk->known->obstacle = UNREADABLE;
+    for (size_t i = 0; i < count && !walk->known->obstacle; i++)
+        add_node(walk, nodes[order[i]], clone);
+    free(outline.edges);
+    free(order);
     free(nodes);
 }
 
+/* A program is written to be right in the order in which it made the nodes, so the opposite one tells most. */
 static void note_instantiated(void *runnable, void *graph)
 {
     if (!is_wanted())
         return;
     uint32_t mode = riffle_own_work_begin();
-    riffle_graph_steps *steps = entry_of(&runnables, runnable, sizeof *steps);
-    give_up(steps, NULL);
-    steps->launches = 0;
-    add_graph(steps, graph);
-    if (steps->obstacle)
-        give_up(steps, steps->obstacle);
+    known_graph *known = entry_of(&runnables, runnable, sizeof *known);
+    /* A reset of the device takes graphs away with no word. */
+    *known = (known_graph){.runnable = known->runnable};
+    if (repeats_launches()) {
+        add_graph(&(graph_walk){known, known->orders, RIFFLE_EARLIEST_BRANCH_FIRST}, graph);
+    } else {
+        add_graph(&(graph_walk){known, known->orders, RIFFLE_LATEST_BRANCH_FIRST}, graph);
+        if (known->has_branches)
+            add_graph(&(graph_walk){known, known->orders + 1, RIFFLE_ANY_BRANCH_FIRST}, graph);
+        else
+            known->obstacle = "it has only one order";
+    }
+    if (known->obstacle || riffle_driver.cuEventCreate(&known->last_end, DRIVER_EVENT_UNTIMED) != 0)
+        give_up(known, known->obstacle ? known->obstacle : UNREADABLE);
     riffle_own_work_end(mode);
 }
 
@@ -174,8 +219,7 @@ static void note_changed(void *runnable)
     if (!is_wanted())
         return;
     uint32_t mode = riffle_own_work_begin();
-    give_up(entry_of(&runnables, runnable, sizeof(riffle_graph_steps)),
-            "its graph was updated before its first launch");
+    give_up(entry_of(&runnables, runnable, sizeof(known_graph)), "its graph was updated");
     riffle_own_work_end(mode);
 }
 
@@ -186,8 +230,9 @@ static void *handle_of(const driver_node *node)
     return node->function ? node->function : node->kernel;
 }
 
-static const char *find_obstacle(const riffle_graph_steps *steps)
+static const char *find_obstacle(const known_graph *known)
 {
+    const step_list *steps = known->orders;
     const riffle_context *context = riffle_context_prepare();
     void *current = NULL;
     riffle_driver.cuCtxGetCurrent(&current);
@@ -199,23 +244,12 @@ static const char *find_obstacle(const riffle_graph_steps *steps)
             (node.context && node.context != current))
             return "its graph has kernels of another context";
         const riffle_kernel *kernel = riffle_kernels_find(context, handle_of(&node));
-        if (steps->has_branches && kernel && kernel->traits & RIFFLE_TRAIT_WAITS)
+        if (known->has_branches && kernel && kernel->traits & RIFFLE_TRAIT_WAITS)
             return "one of its kernels may wait for another branch of its graph";
+        if (kernel && kernel->traits & RIFFLE_TRAIT_LAUNCHES)
+            return "a kernel of its graph launches work itself";
     }
     return riffle_regions_obstacle();
-}
-
-const riffle_graph_steps *riffle_graph_steps_find(uint64_t *earlier_launches, riffle_driver_launch *launch)
-{
-    uint32_t mode = riffle_own_work_begin();
-    riffle_graph_steps *steps = entry_of(&runnables, launch->handle, sizeof *steps);
-    const char *obstacle = steps->count == 0 && !steps->obstacle ? UNREADABLE : steps->obstacle;
-    if (!obstacle && steps->launches == 0)
-        obstacle = steps->obstacle = find_obstacle(steps);
-    *earlier_launches = steps->launches++;
-    riffle_own_work_end(mode);
-    launch->obstacle = obstacle;
-    return obstacle ? NULL : steps;
 }
 
 static uint32_t submit_with_config(const riffle_driver_launch *launch, void *function, void **arguments,
@@ -241,7 +275,8 @@ static uint32_t submit_kernel(const step *given, const riffle_driver_launch *gra
                                    .stream = graph->stream,
                                    .arguments = node.arguments,
                                    .extra = node.arguments ? NULL : node.extra,
-                                   .origin = given->origin};
+                                   .origin = given->origin,
+                                   .is_step = true};
     if (cluster.value.words[0])
         riffle_launch_take_attribute(&launch,
                                      memcpy(&attributes[config.attribute_count++], &cluster, sizeof cluster));
@@ -274,7 +309,7 @@ static uint32_t submit_memset(void *node, void *stream)
     return riffle_driver.cuMemsetD2D32Async(set.address, pitch, set.value, set.width, set.height, stream);
 }
 
-uint32_t riffle_graph_steps_submit(const riffle_graph_steps *steps, const riffle_driver_launch *launch)
+static uint32_t submit_steps(const step_list *steps, const riffle_driver_launch *launch)
 {
     uint32_t status = 0;
     for (const step *each = steps->items; status == 0 && each < steps->items + steps->count; each++)
@@ -283,6 +318,56 @@ uint32_t riffle_graph_steps_submit(const riffle_graph_steps *steps, const riffle
                  : each->type == DRIVER_NODE_MEMSET ? submit_memset(each->node, launch->stream)
                                                     : 0;
     return status;
+}
+
+/* Counts the launch. NULL where it is to run whole. */
+static const step_list *choose_steps(known_graph *known, bool is_held_back)
+{
+    uint64_t earlier = known->launches++;
+    if (!known->obstacle && earlier == 0)
+        known->obstacle = known->last_end ? find_obstacle(known) : UNREADABLE;
+    if (repeats_launches())
+        return !known->obstacle && riffle_repeats_are_due(earlier) ? known->orders : NULL;
+    if (is_held_back && known->obstacle && known->has_branches)
+        riffle_record_say(RIFFLE_CHUNK_NOTE, "other orders of the branches in a launch, since %s",
+                          known->obstacle);
+    return is_held_back && !known->obstacle ? &known->orders[known->launches_in_steps++ % ORDERS] : NULL;
+}
+
+/* The launches of one graph follow each other, even in different streams. */
+uint32_t riffle_graph_submit(riffle_driver_launch *launch, bool is_held_back)
+{
+    if (!is_wanted())
+        return riffle_twin_submit(launch);
+    uint32_t mode = riffle_own_work_begin();
+    known_graph *known = entry_of(&runnables, launch->handle, sizeof *known);
+    const step_list *steps = choose_steps(known, is_held_back);
+    launch->obstacle = known->obstacle;
+    bool is_first = known->launches == 1;
+    void *last_end = known->last_end;
+    riffle_own_work_end(mode);
+    if (last_end)
+        riffle_driver.cuStreamWaitEvent(launch->stream, last_end, 0);
+    uint32_t status = steps      ? submit_steps(steps, launch)
+                      : is_first ? riffle_repeats_submit(launch)
+                                 : riffle_twin_submit(launch);
+    if (last_end)
+        riffle_driver.cuEventRecord(last_end, launch->stream);
+    return status;
+}
+
+static uint32_t destroy(riffle_hooked real, void *runnable)
+{
+    if (is_wanted()) {
+        uint32_t mode = riffle_own_work_begin();
+        known_graph *known = entry_of(&runnables, runnable, sizeof *known);
+        give_up(known, NULL);
+        if (known->last_end)
+            riffle_driver.cuEventDestroy_v2(known->last_end);
+        *known = (known_graph){.runnable = known->runnable};
+        riffle_own_work_end(mode);
+    }
+    return RIFFLE_CALL_DRIVER(real, (void *), runnable);
 }
 
 /* The changes that graphs.c has no need to see. A function with fewer parameters takes no harm from more. */
@@ -298,4 +383,4 @@ RIFFLE_HOOK(cuGraphExecMemsetNodeSetParams, 10020, change,
             (void *runnable, void *node, uint64_t set, void *context), (runnable, node, set, context))
 RIFFLE_HOOK(cuGraphNodeSetEnabled, 11060, change, (void *runnable, void *node, uint32_t is_enabled),
             (runnable, node, is_enabled, NULL))
-RIFFLE_HOOK(cuGraphExecDestroy, 10000, change, (void *runnable), (runnable, NULL, 0, NULL))
+RIFFLE_HOOK(cuGraphExecDestroy, 10000, destroy, (void *runnable), (runnable))

@@ -1,16 +1,12 @@
-/* For the run that repeats launches: runs a graph a node at a time, so that each kernel is a launch of its own.
- */
+/* Runs a graph a node at a time, so that each kernel is a launch of its own, and its branches take an order
+ * that riffle chooses. */
 #ifndef RIFFLE_LEVERS_GRAPH_STEPS_H
 #define RIFFLE_LEVERS_GRAPH_STEPS_H
 
 #include "interposer/preload/cuda/launches.h"
 
-typedef struct riffle_graph_steps riffle_graph_steps;
-
-/* Counts a launch of a graph. NULL, with the launch's obstacle set, where the graph can only run whole. */
-const riffle_graph_steps *riffle_graph_steps_find(uint64_t *earlier_launches, riffle_driver_launch *launch);
-
-/* In the graph's place. Returns the driver's status. Do not hold riffle_gpu_lock. */
-uint32_t riffle_graph_steps_submit(const riffle_graph_steps *steps, const riffle_driver_launch *launch);
+/* Submits a graph, in steps or whole. The run that repeats launches takes steps where they are due, and tells
+ * of a graph that has none. Other runs take them in a launch that is held back. Do not hold riffle_gpu_lock. */
+uint32_t riffle_graph_submit(riffle_driver_launch *launch, bool is_held_back);
 
 #endif

@@ -23,6 +23,7 @@ static riffle_own_kernels *load(const riffle_context *context)
         riffle_driver.cuModuleGetFunction(&own->gate, module, "riffle_gate") != 0 ||
         riffle_driver.cuEventCreate(&own->events[0], 0) != 0 ||
         riffle_driver.cuEventCreate(&own->events[1], 0) != 0 ||
+        riffle_driver.cuEventCreate(&own->lasting_work, DRIVER_EVENT_UNTIMED) != 0 ||
         riffle_driver.cuModuleGetFunction(&own->crowd, module, "riffle_crowd") != 0 ||
         riffle_driver.cuModuleGetFunction(&own->compare, module, "riffle_compare") != 0)
         own->gate = own->crowd = own->compare = NULL;

@@ -28,7 +28,8 @@ typedef struct {
     uint64_t context_id;
     void *stream;                 /* riffle's own */
     void *gate, *crowd, *compare; /* NULL where the driver refuses them */
-    void *events[2];
+    void *events[2];              /* around a launch that is timed */
+    void *lasting_work;           /* an event: see lasting_work.h */
     riffle_gate_words *words;
     uint64_t mapped_words;
 } riffle_own_kernels;

@@ -60,7 +60,7 @@ static void find_interpreter(void)
     PYTHON_CALLS(FIND_CALL)
 }
 
-static bool has_interpreter(void)
+bool riffle_python_is_present(void)
 {
     static pthread_once_t finding = PTHREAD_ONCE_INIT;
     pthread_once(&finding, find_interpreter);
@@ -69,7 +69,7 @@ static bool has_interpreter(void)
 
 bool riffle_python_holds_code(const void *address)
 {
-    return has_interpreter() && riffle_binary_holds(&interpreter, address);
+    return riffle_python_is_present() && riffle_binary_holds(&interpreter, address);
 }
 
 static const char *text_of(void *string)
@@ -116,7 +116,7 @@ static bool is_backward_thread(void)
 
 void riffle_python_print_frames(FILE *text)
 {
-    if (!has_interpreter() || !python.Py_IsInitialized())
+    if (!riffle_python_is_present() || !python.Py_IsInitialized())
         return;
     bool is_backward = is_backward_thread();
     if (!is_backward && !python.PyGILState_GetThisThreadState())
@@ -139,7 +139,7 @@ void riffle_python_print_frames(FILE *text)
 
 void riffle_python_run(const char *source)
 {
-    if (!has_interpreter())
+    if (!riffle_python_is_present())
         return;
     int lock = python.PyGILState_Ensure();
     void *error[3];

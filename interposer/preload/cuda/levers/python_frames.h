@@ -9,6 +9,7 @@
  */
 void riffle_python_print_frames(FILE *text);
 
+bool riffle_python_is_present(void);
 bool riffle_python_holds_code(const void *address);
 
 /* With names of its own, and with its frames left out of stacks. The program sees no error of it. */

@@ -4,6 +4,7 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/cuda/levers/arithmetic.h"
+#include "interposer/preload/cuda/levers/graph_steps.h"
 #include "interposer/preload/cuda/levers/own_kernels.h"
 #include "interposer/preload/cuda/levers/repeats.h"
 #include "interposer/preload/cuda/levers/streams.h"
@@ -30,12 +31,12 @@ void riffle_reach_collect(void)
 }
 
 /* A node is held back with its whole graph. */
-static bool can_hold_graphs(void)
+static riffle_holding holding_of_nodes(void)
 {
     uint32_t mode = riffle_own_work_begin();
     const riffle_own_kernels *own = riffle_own_kernels_find();
     riffle_own_work_end(mode);
-    return own && own->gate && !riffle_run_token()->is_r1;
+    return own && own->gate && !riffle_run_token()->is_r1 ? RIFFLE_HELD_IN_ITS_TURN : RIFFLE_NEVER_HELD;
 }
 
 static uint32_t apply_levers(riffle_driver_launch *launch)
@@ -45,10 +46,14 @@ static uint32_t apply_levers(riffle_driver_launch *launch)
         return riffle_twin_submit(launch);
     riffle_copies_note_launch(launch);
     riffle_arithmetic_check(launch);
-    launch->is_held_in_turn = launch->kind == RIFFLE_LAUNCH_IN_NODE
-                                  ? can_hold_graphs()
-                                  : riffle_streams_note_work(launch->stream, kernel ? kernel->name : "a graph");
-    uint32_t status = riffle_repeats_submit(launch);
+    riffle_holding holding =
+        launch->kind == RIFFLE_LAUNCH_IN_NODE
+            ? holding_of_nodes()
+            : riffle_streams_note_work(launch->stream, kernel ? kernel->name : RIFFLE_GRAPH_NAME);
+    launch->is_held_in_turn = holding != RIFFLE_NEVER_HELD;
+    uint32_t status = launch->kind == RIFFLE_LAUNCH_OF_GRAPH
+                          ? riffle_graph_submit(launch, holding == RIFFLE_HELD_NOW)
+                          : riffle_repeats_submit(launch);
     const riffle_selection *selection = riffle_selection_get();
     if (selection && selection->awaits_launches && launch->kind != RIFFLE_LAUNCH_IN_NODE)
         riffle_driver.cuStreamSynchronize(launch->stream);

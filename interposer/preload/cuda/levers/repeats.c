@@ -2,14 +2,15 @@
  * a kind is repeated often. Its input may be special, such as all zeros, so a few later ones are repeated too.
  *
  * An idle GPU takes much the same order each time, so half of the repeats run in a crowd. Where the kernel
- * stays steady and has a twin, that is repeated too, in other orders each time. */
+ * stays steady and has a twin, that is repeated too, in other orders each time. A twin that varies is
+ * repeated with exact float atomics, which tells their rounding from a race whatever other kernels do. */
 #include "interposer/preload/cuda/levers/repeats.h"
 
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/cuda/levers/call_stacks.h"
-#include "interposer/preload/cuda/levers/graph_steps.h"
 #include "interposer/preload/cuda/levers/last_bits.h"
+#include "interposer/preload/cuda/levers/lasting_work.h"
 #include "interposer/preload/cuda/levers/snapshots.h"
 #include "interposer/preload/cuda/twins.h"
 
@@ -162,6 +163,7 @@ static riffle_repeat_finding repeat(riffle_repeat *found, examination state)
 typedef struct {
     const riffle_driver_launch *given;
     uint64_t seed, *earlier;
+    riffle_exactness exactness;
 } permuting;
 
 /* The first is not permuted. The others are compared with it, since a twin may round otherwise than its kernel.
@@ -172,7 +174,50 @@ static uint32_t submit_permuted(const riffle_driver_launch *launch, void *functi
     (void)function, (void)arguments, (void)extra;
     const permuting *form = launch->form;
     uint64_t earlier = (*form->earlier)++;
-    return !riffle_twin_submit_aside(form->given, earlier ? riffle_mix(form->seed, earlier) : 0);
+    return !riffle_twin_submit_aside(form->given, earlier ? riffle_mix(form->seed, earlier) : 0,
+                                     form->exactness);
+}
+
+/* Reads the tally, and clears it. */
+static bool take_tally(riffle_twin_tally *met, const permuting *form)
+{
+    uint64_t tally = form->exactness.tally;
+    void *stream = form->given->stream;
+    return riffle_driver.cuMemcpyDtoHAsync_v2(met, tally, sizeof *met, stream) == 0 &&
+           riffle_driver.cuMemsetD8Async(tally, 0, sizeof *met, stream) == 0 &&
+           riffle_driver.cuStreamSynchronize(stream) == 0;
+}
+
+static bool tally_one_launch(riffle_twin_tally *met, riffle_snapshot *snapshot, const permuting *form)
+{
+    bool was_taken = riffle_twin_submit_aside(form->given, 0, form->exactness);
+    return riffle_snapshot_restore(snapshot, &(riffle_changes){0}) && was_taken && take_tally(met, form);
+}
+
+/* Making a sum exact drops the ends of its terms, which could hide a race among small ones. */
+static bool has_same_terms(const riffle_twin_tally *all, const riffle_twin_tally *one, uint64_t launches)
+{
+    return (uint32_t)all->terms_digest[0] == (uint32_t)(launches * one->terms_digest[0]) &&
+           all->terms_digest[1] == launches * one->terms_digest[1];
+}
+
+static riffle_exact_finding repeat_exactly(riffle_snapshot *snapshot, permuting form, uint32_t most_repeats)
+{
+    riffle_twin_tally one, all;
+    if (!take_tally(&one, &form) || !tally_one_launch(&one, snapshot, &form))
+        return RIFFLE_EXACT_UNKNOWN;
+    riffle_exactness_fit(&form.exactness, &one);
+    if (!tally_one_launch(&one, snapshot, &form))
+        return RIFFLE_EXACT_UNKNOWN;
+    riffle_driver_launch permuted = {.submit = submit_permuted, .form = &form};
+    riffle_repeat_finding finding =
+        repeat(&(riffle_repeat){0}, (examination){snapshot, &permuted, .most_repeats = most_repeats});
+    if (finding == RIFFLE_REPEAT_SKIPPED || !take_tally(&all, &form) ||
+        !riffle_exactness_held(form.exactness.rounding_units, &all))
+        return RIFFLE_EXACT_UNKNOWN;
+    return finding != RIFFLE_REPEAT_STEADY             ? RIFFLE_EXACT_VARIES
+           : has_same_terms(&all, &one, *form.earlier) ? RIFFLE_EXACT_STEADY
+                                                       : RIFFLE_EXACT_UNKNOWN;
 }
 
 static void examine(riffle_repeat *found, riffle_snapshot *snapshot, const riffle_driver_launch *launch,
@@ -180,15 +225,21 @@ static void examine(riffle_repeat *found, riffle_snapshot *snapshot, const riffl
 {
     uint32_t most = is_first ? RIFFLE_MOST_REPEATS : RIFFLE_MOST_REPEATS / FEWER_LATER;
     found->finding = repeat(found, (examination){snapshot, launch, most, .is_crowded = true});
-    if (found->finding != RIFFLE_REPEAT_STEADY || !found->has_twin ||
-        !riffle_run_varies(RIFFLE_SOURCE_SCHEDULE))
-        return;
-    permuting form = {launch, riffle_mix(riffle_run_token()->seed, found->id), &(uint64_t){0}};
-    riffle_driver_launch permuted = {.submit = submit_permuted, .form = &form};
-    riffle_repeat_finding finding =
-        repeat(found, (examination){snapshot, &permuted, .most_repeats = most / FEWER_OF_TWIN});
-    found->is_permuted = finding > RIFFLE_REPEAT_SKIPPED;
-    found->finding = found->is_permuted ? finding : found->finding;
+    permuting form = {launch, riffle_mix(riffle_run_token()->seed, found->id), .earlier = &(uint64_t){0}};
+    if (found->finding == RIFFLE_REPEAT_STEADY && found->has_twin &&
+        riffle_run_varies(RIFFLE_SOURCE_SCHEDULE)) {
+        riffle_driver_launch permuted = {.submit = submit_permuted, .form = &form};
+        riffle_repeat_finding finding =
+            repeat(found, (examination){snapshot, &permuted, .most_repeats = most / FEWER_OF_TWIN});
+        found->is_permuted = finding > RIFFLE_REPEAT_SKIPPED;
+        found->finding = found->is_permuted ? finding : found->finding;
+    }
+    if (found->finding > RIFFLE_REPEAT_SKIPPED && found->traits & RIFFLE_SITE_FLOAT_ATOMICS &&
+        riffle_driver.cuMemAlloc_v2(&form.exactness.tally, sizeof(riffle_twin_tally)) == 0) {
+        *form.earlier = 0;
+        found->when_exact = repeat_exactly(snapshot, form, most / FEWER_OF_TWIN);
+        riffle_driver.cuMemFree_v2(form.exactness.tally);
+    }
 }
 
 static const char *save(riffle_snapshot *snapshot, const riffle_driver_launch *launch, bool is_first)
@@ -196,41 +247,72 @@ static const char *save(riffle_snapshot *snapshot, const riffle_driver_launch *l
     static uint32_t kinds;
     if (!launch->kernel)
         return launch->obstacle ? launch->obstacle : "the driver would not name it";
-    if (launch->kernel->traits & RIFFLE_TRAIT_WAITS && launch->stream)
-        return "it may wait for a kernel of another stream";
     if (is_first && ++kinds > MOST_KINDS)
         return "the program has over 20,000 kinds of launch";
     return riffle_snapshot_take(snapshot, launch, false);
 }
 
-/* Returns the status of the launch itself. */
+/* Nothing else runs after a snapshot, so a kernel that ends then has waited only for its own blocks. One that
+ * does not end is left running, as the launch itself. */
+static bool is_left_waiting(riffle_snapshot *snapshot, const riffle_driver_launch *launch)
+{
+    const riffle_context *context = riffle_context_prepare();
+    if (!context || !(launch->kernel->traits & RIFFLE_TRAIT_WAITS))
+        return false;
+    riffle_kernels_find_loaded(context);
+    if (!submit(launch))
+        return false;
+    if (!riffle_stream_drains_soon(launch->stream))
+        return true;
+    riffle_snapshot_restore(snapshot, &(riffle_changes){0});
+    return false;
+}
+
+static void skip(riffle_repeat *found, const char *obstacle)
+{
+    found->finding = RIFFLE_REPEAT_SKIPPED;
+    snprintf(found->obstacle, sizeof found->obstacle, "%s", obstacle);
+}
+
+/* These two return the status of the launch itself. */
+static uint32_t submit_saved(riffle_repeat *found, riffle_snapshot *snapshot, riffle_driver_launch *launch,
+                             bool is_first)
+{
+    if (is_left_waiting(snapshot, launch)) {
+        skip(found, "it had not ended after a second, so it may wait for another kernel or for the host");
+        return 0;
+    }
+    if (riffle_selection_get()->most_repeats == 1) {
+        riffle_changes written;
+        uint32_t status = riffle_twin_submit(launch);
+        found->values = riffle_snapshot_digest(snapshot, &written) ? written.values : 0;
+        return status;
+    }
+    examine(found, snapshot, launch, is_first);
+    if (found->finding == RIFFLE_REPEAT_SKIPPED)
+        skip(found, "the driver refused the launch");
+    riffle_snapshot_free(snapshot);
+    return riffle_twin_submit(launch);
+}
+
 static uint32_t submit_examined(riffle_repeat *found, riffle_driver_launch *launch, bool is_first)
 {
     riffle_snapshot snapshot = {0};
-    riffle_changes written = {0};
     uint32_t mode = riffle_own_work_begin();
     const char *obstacle = save(&snapshot, launch, is_first);
-    bool only_digests = !obstacle && riffle_selection_get()->most_repeats == 1;
-    if (!obstacle && !only_digests) {
-        examine(found, &snapshot, launch, is_first);
-        obstacle = found->finding == RIFFLE_REPEAT_SKIPPED ? "the driver refused the launch" : NULL;
-        riffle_snapshot_free(&snapshot);
-    }
-    uint32_t status = riffle_twin_submit(launch);
-    if (only_digests && riffle_snapshot_digest(&snapshot, &written))
-        found->values = written.values;
+    if (obstacle)
+        skip(found, obstacle);
+    uint32_t status = obstacle ? riffle_twin_submit(launch) : submit_saved(found, &snapshot, launch, is_first);
     riffle_snapshot_free(&snapshot);
     riffle_own_work_end(mode);
-    found->finding = obstacle ? RIFFLE_REPEAT_SKIPPED : found->finding;
-    snprintf(found->obstacle, sizeof found->obstacle, "%s", obstacle ? obstacle : "");
     return status;
 }
 
-static bool is_tried(uint64_t earlier)
+bool riffle_repeats_are_due(uint64_t earlier_launches)
 {
-    while (earlier >= GAP_BETWEEN_TRIES && earlier % GAP_BETWEEN_TRIES == 0)
-        earlier /= GAP_BETWEEN_TRIES;
-    return earlier <= 1;
+    while (earlier_launches >= GAP_BETWEEN_TRIES && earlier_launches % GAP_BETWEEN_TRIES == 0)
+        earlier_launches /= GAP_BETWEEN_TRIES;
+    return earlier_launches <= 1;
 }
 
 uint32_t riffle_repeats_submit(riffle_driver_launch *launch)
@@ -238,14 +320,6 @@ uint32_t riffle_repeats_submit(riffle_driver_launch *launch)
     const riffle_selection *selection = riffle_selection_get();
     if (!selection || selection->most_repeats == 0 || launch->kind == RIFFLE_LAUNCH_IN_NODE)
         return riffle_twin_submit(launch);
-    if (launch->kind == RIFFLE_LAUNCH_OF_GRAPH) {
-        uint64_t earlier;
-        const riffle_graph_steps *steps = riffle_graph_steps_find(&earlier, launch);
-        if (!is_tried(earlier) || (!steps && earlier > 0))
-            return riffle_twin_submit(launch);
-        if (steps)
-            return riffle_graph_steps_submit(steps, launch);
-    }
     const riffle_kernel *kernel = launch->kernel;
     const riffle_call_stack *stack = launch->origin ? launch->origin : riffle_call_stack_find();
     riffle_repeat found = {.site = kernel ? kernel->site : 0,
@@ -255,10 +329,10 @@ uint32_t riffle_repeats_submit(riffle_driver_launch *launch)
     for (uint32_t axis = 0; axis < 3; axis++)
         found.id = riffle_mix(riffle_mix(found.id, launch->shape.grid[axis]), launch->shape.block[axis]);
     uint64_t earlier = riffle_sites_visit(found.id);
-    if (selection->most_repeats == 1 ? earlier > 0 : !is_tried(earlier))
+    if (selection->most_repeats == 1 ? earlier > 0 : !riffle_repeats_are_due(earlier))
         return riffle_twin_submit(launch);
     uint32_t status = submit_examined(&found, launch, earlier == 0);
-    riffle_call_stack_record(stack, RIFFLE_CHUNK_REPEAT, kernel ? kernel->name : "a graph", &found,
+    riffle_call_stack_record(stack, RIFFLE_CHUNK_REPEAT, kernel ? kernel->name : RIFFLE_GRAPH_NAME, &found,
                              sizeof found);
     return status;
 }

@@ -9,4 +9,7 @@
  * found it. */
 uint32_t riffle_repeats_submit(riffle_driver_launch *launch);
 
+/* A first launch may have a special input, such as all zeros, so those after 1, 8, 64 and so on are due too. */
+bool riffle_repeats_are_due(uint64_t earlier_launches);
+
 #endif

@@ -1,6 +1,7 @@
 #include "interposer/preload/cuda/levers/snapshot_room.h"
 
 #include "interposer/preload/cuda/levers/driver_memory.h"
+#include "interposer/preload/cuda/levers/lasting_work.h"
 #include "interposer/preload/cuda/levers/own_kernels.h"
 
 /* A launch may have to load its kernel, or to enlarge its threads' stacks. */
@@ -22,7 +23,9 @@ static uint64_t buffer_at(uint64_t address)
 
 static void release(void)
 {
-    if (room.address && buffer_at(room.address) == room.buffer)
+    if (!room.address || riffle_has_lasting_work())
+        return;
+    if (buffer_at(room.address) == room.buffer)
         riffle_driver.cuMemFree_v2(room.address);
     room.address = 0;
 }

@@ -5,6 +5,7 @@
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/cuda/kernels.h"
 #include "interposer/preload/cuda/levers/driver_memory.h"
+#include "interposer/preload/cuda/levers/lasting_work.h"
 #include "interposer/preload/cuda/levers/regions.h"
 #include "interposer/preload/cuda/levers/snapshot_room.h"
 
@@ -127,6 +128,8 @@ static const char *save(riffle_snapshot *snapshot, const riffle_driver_launch *l
     listing list = {.snapshot = snapshot, .spares_pinned = spares_pinned};
     if (!snapshot->kernels || !snapshot->kernels->compare || riffle_driver.cuCtxGetDevice(&list.device) != 0)
         return "the driver refuses riffle's own kernels";
+    if (riffle_has_lasting_work())
+        return "an earlier kernel may be waiting for it";
     const char *obstacle = find_obstacle(launch, list.device);
     if (obstacle)
         return obstacle;

@@ -84,24 +84,28 @@ static void add_gate(const riffle_own_kernels *own, void *stream)
     riffle_own_work_end(mode);
 }
 
-bool riffle_streams_note_work(void *stream, const char *name)
+riffle_holding riffle_streams_note_work(void *stream, const char *name)
 {
     uint32_t capture = 0;
     uint64_t id;
     if (!riffle_driver_is_usable() || riffle_run_token()->is_r1 ||
         riffle_driver.cuStreamIsCapturing(stream, &capture) != 0 || capture != 0 ||
         riffle_driver.cuStreamGetId(stream, &id) != 0)
-        return false;
+        return RIFFLE_NEVER_HELD;
     uint32_t mode = riffle_own_work_begin();
     const riffle_own_kernels *own = riffle_own_kernels_find();
     bool can_hold = own && own->gate;
     uint32_t number = can_hold ? number_of(id) : 0;
     riffle_own_work_end(mode);
-    if (can_hold && !has_turn(number))
+    if (!can_hold)
+        return RIFFLE_NEVER_HELD;
+    if (!has_turn(number)) {
         last_other_work = riffle_clock_real_now();
-    else if (can_hold && is_gated(number, name))
+    } else if (is_gated(number, name)) {
         add_gate(own, stream);
-    return can_hold;
+        return RIFFLE_HELD_NOW;
+    }
+    return RIFFLE_HELD_IN_ITS_TURN;
 }
 
 /* The host has had its chance to come too early, so only another stream still could. */

@@ -2,11 +2,10 @@
 #ifndef RIFFLE_LEVERS_STREAMS_H
 #define RIFFLE_LEVERS_STREAMS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+typedef enum { RIFFLE_NEVER_HELD, RIFFLE_HELD_IN_ITS_TURN, RIFFLE_HELD_NOW } riffle_holding;
 
-/* Before the program gives a stream work: a kernel, or "a copy". Returns whether some run can hold it back. */
-bool riffle_streams_note_work(void *stream, const char *name);
+/* Before the program gives a stream work: a kernel, or "a copy". */
+riffle_holding riffle_streams_note_work(void *stream, const char *name);
 
 /* Before the host blocks until some work has ended. */
 void riffle_streams_note_wait(void);

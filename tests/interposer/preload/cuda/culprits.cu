@@ -1,6 +1,7 @@
 /* Unmarked programs for `riffle blame`. The argument picks one. */
 #include "unmarked.cuh"
 
+#include <cub/device/device_scan.cuh>
 #include <string>
 
 enum { BLOCKS = 64, THREADS = 256, ITEMS = BLOCKS * THREADS, BINS = 8 };
@@ -227,6 +228,83 @@ __global__ void greet(void)
     printf("block %c\n", 'a' + blockIdx.x);
 }
 
+__global__ void add_opposites(float *total)
+{
+    atomicAdd(total, (own_item() % 2 ? -1e3f : 1e3f) * weight_of(own_item() / 2));
+}
+
+__global__ void add_under_lock(volatile float *total, uint32_t *lock)
+{
+    while (atomicCAS(lock, 0, 1) != 0)
+        continue;
+    __threadfence();
+    *total = *total + weight_of(blockIdx.x);
+    __threadfence();
+    atomicExch(lock, 0);
+}
+
+__global__ void clear_and_add(float *total)
+{
+    if (own_item() == 0)
+        *total = 0;
+    __syncthreads();
+    atomicAdd(total, weight_of(own_item()));
+}
+
+__global__ void link_items(uint32_t *heads, uint32_t *next)
+{
+    next[own_item()] = atomicExch(&heads[own_item() % BINS], own_item());
+}
+
+/* No run of it can be made steady, so each kernel must be judged by itself. */
+static void several(uint32_t *words)
+{
+    float *totals = zeros<float>(BINS + 3);
+    fill_bins<<<BLOCKS, THREADS>>>(totals);
+    add_opposites<<<BLOCKS, THREADS>>>(totals + BINS);
+    add_under_lock<<<500, 1>>>(totals + BINS + 1, zeros<uint32_t>(1));
+    clear_and_add<<<BLOCKS, THREADS>>>(totals + BINS + 2);
+    link_items<<<BLOCKS, THREADS>>>(zeros<uint32_t>(BINS), words);
+    print_all(totals, BINS + 3);
+}
+
+__global__ void weigh(float *values)
+{
+    values[own_item()] = weight_of(own_item());
+}
+
+__global__ void await_word(volatile uint32_t *words)
+{
+    for (long long start = clock64(); words[0] == 0 && clock64() - start < 20000000000;)
+        continue;
+    words[1] = words[0];
+}
+
+/* The scan's blocks wait for each other, and a kernel before it waits for another stream. */
+static void scan_after_waiting(uint32_t *words)
+{
+    constexpr uint32_t COUNT = 1 << 22;
+    float *values = zeros<float>(COUNT);
+    char *scratch = zeros<char>(COUNT);
+    size_t room = COUNT;
+    cudaStream_t first, second;
+    CHECK(cudaStreamCreate(&first));
+    CHECK(cudaStreamCreate(&second));
+    cudaFuncAttributes loaded;
+    CHECK(cudaFuncGetAttributes(&loaded, scramble));
+    await_word<<<1, 1, 0, first>>>(words);
+    scramble<<<1, 1, 0, second>>>(words, 7);
+    CHECK(cudaDeviceSynchronize());
+    weigh<<<COUNT / THREADS, THREADS, 0, first>>>(values);
+    CHECK(cub::DeviceScan::InclusiveSum(scratch, room, values, COUNT, first));
+    for (uint32_t end = COUNT; end > 0; end -= COUNT / 16)
+        print_all(values + end - 1, 1);
+    uint32_t awaited;
+    CHECK(cudaMemcpy(&awaited, words + 1, sizeof awaited, cudaMemcpyDeviceToHost));
+    if (awaited != 7)
+        exit(1);
+}
+
 int main(int count, char **arguments)
 {
     std::string name = count > 1 ? arguments[1] : "";
@@ -251,6 +329,10 @@ int main(int count, char **arguments)
         harmless_stores(words);
     else if (name == "tickets")
         take_tickets<<<BLOCKS, THREADS>>>(words, zeros<uint32_t>(BLOCKS), zeros<uint32_t>(1), 2);
+    else if (name == "several")
+        several(words);
+    else if (name == "scan")
+        scan_after_waiting(words);
     else if (name == "greetings")
         greet<<<8, 1>>>();
     else if (name == "dice")

@@ -75,6 +75,18 @@ class UnderTheGpusOwnOrder(Blaming):
     def test_a_queue_is_no_race(self):
         self.check({"enqueue": "logic"}, PROGRAMS / "culprits", "queue")
 
+    def test_each_of_several_kernels_that_vary_has_its_own_cause(self):
+        found = self.check({"fill_bins": "rounding", "add_opposites": "rounding", "add_under_lock": "rounding",
+                            "clear_and_add": "race", "link_items": "logic"}, PROGRAMS / "culprits", "several")
+        self.assertEqual({each.get("share") or 0 for each in found["culprits"]}, {0})
+
+    def test_a_scan_is_repeated_and_a_kernel_that_waits_for_another_stream_is_not(self):
+        found = self.blame(PROGRAMS / "culprits", "scan", runs=4, options=("--config", "schedule"))
+        self.assertEqual([("DeviceScanKernel" in each["function"], each["cause"]) for each in found["culprits"]],
+                         [(True, "rounding")], found)
+        self.assertIn("await_word: it had not ended after a second", " ".join(found["notes"]))
+        self.assertNotIn("ended early", " ".join(found["notes"]))
+
     def test_printed_lines_are_no_race(self):
         self.check_no_cause("greetings")
 

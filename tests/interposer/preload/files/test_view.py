@@ -70,7 +70,7 @@ class View(ViewCase):
     def test_writes_elsewhere_are_redirected_and_scratch_files_are_no_results(self):
         elsewhere = self.folder.with_name(self.folder.name + ".out")
         random_name = '$(od -An -N9 -tx1 /dev/urandom | tr -d " " | tr 0-9 g-p)'
-        script = f'mkdir __pycache__; echo $$ > __pycache__/a.pyc; touch {random_name}; "$0" drift > {elsewhere}'
+        script = f'mkdir __pycache__; echo $$ | tee b.pyc > __pycache__/a.pyc; touch {random_name}; "$0" drift > {elsewhere}'
         summary = self.sweep_leaving_no_trace("sh", "-c", script, compiled("programs/behaviours.c"))
         self.assertEqual((summary["verdict"], elsewhere.exists()), ("drifts", False))
         self.assertIn(str(elsewhere), summary["detail"])

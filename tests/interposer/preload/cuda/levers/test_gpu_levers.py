@@ -43,6 +43,14 @@ class WithoutPtx(Case):
                          [("add_hidden", "rounding", line_at("captured"))])
         self.assertNotIn("skipped", " ".join(found["notes"]))
 
+    def test_an_edge_that_is_missing_in_a_graph_is_a_race(self):
+        found = self.blame(PROGRAM, "no-edge", runs=3, options=("--config", "schedule"))
+        self.assertEqual({(each["kind"], each["cause"], each["line"]) for each in found["culprits"]},
+                         {("stream", "race", line_at("branches"))})
+
+    def test_with_the_edge_no_order_of_the_branches_matters(self):
+        self.assert_verdict(self.sweep(PROGRAM, "edge", runs=3, options=("--config", "schedule")), "reproducible")
+
     @unittest.skipUnless(os.environ.get("RIFFLE_THOROUGH"), "takes most of the GPU's memory; set RIFFLE_THOROUGH")
     def test_with_no_room_it_says_what_it_skipped_and_the_program_passes_its_own_check(self):
         found = self.blame_case("full")

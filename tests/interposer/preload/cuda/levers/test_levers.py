@@ -6,7 +6,7 @@ from interposer.preload.cuda.levers.stand_in_case import named, on_stand_in, pla
 
 FROM_PYTHON = """import ctypes, sys
 def step():
-    ctypes.CDLL(sys.argv[1]).main(2, (ctypes.c_char_p * 2)(b"", b"chance"))
+    exec('ctypes.CDLL(sys.argv[1]).main(2, (ctypes.c_char_p * 2)(b"", b"chance"))')
 step()
 """
 
@@ -94,7 +94,8 @@ class Repeats(OnStandIn):
                            options=("--config", "schedule"), subcommand="blame")
         (culprit,) = found["culprits"]
         self.assertEqual((culprit["file"], culprit["line"], culprit["function"]), ("train.py", 3, "add_by_chance"))
-        self.assertEqual([(frame["line"], frame["function"]) for frame in culprit["stack"]], [(3, "step"), (4, "<module>")])
+        self.assertEqual([(frame["line"], frame["function"]) for frame in culprit["stack"]],
+                         [(1, "<module>"), (3, "step"), (4, "<module>")])
 
     def test_a_kernel_that_is_steady_on_an_idle_device_varies_in_a_crowd(self):
         self.assertEqual(named(self.blame_case("habit", "schedule")), [(at("habit"), "kernel", "rounding")])

@@ -157,6 +157,42 @@ static void in_graph(float *results)
     }
 }
 
+__global__ void linger(float *value)
+{
+    for (long long start = clock64(); clock64() - start < 400000;)
+        continue;
+    *value += 1;
+}
+
+__global__ void add_first(float *sum, const float *term)
+{
+    *sum += *term;
+}
+
+/* The side branch ends long before its value is read. Launches in two streams still follow each other. */
+static void in_branches(float *results, bool has_edge)
+{
+    cudaStream_t streams[2];
+    cudaEvent_t event;
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    CHECK(cudaStreamCreate(&streams[0]) || cudaStreamCreate(&streams[1]) || cudaEventCreate(&event));
+    CHECK(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
+    CHECK(cudaEventRecord(event, streams[0]) || cudaStreamWaitEvent(streams[1], event));
+    add_first<<<1, 1, 0, streams[1]>>>(results + 1, results + 3);
+    CHECK(cudaEventRecord(event, streams[1]));
+    linger<<<1, 1, 0, streams[0]>>>(results + 2);
+    CHECK(has_edge && cudaStreamWaitEvent(streams[0], event));
+    add_first<<<1, 1, 0, streams[0]>>>(results, results + 1);
+    CHECK(cudaStreamWaitEvent(streams[0], event));
+    linger<<<1, 1, 0, streams[0]>>>(results + 3);
+    CHECK(cudaStreamEndCapture(streams[0], &graph) || cudaGraphInstantiate(&runnable, graph));
+    fill<<<1, 1>>>(results + 3, 1);
+    for (unsigned launch = 0; launch < 4; launch++)
+        CHECK(cudaGraphLaunch(runnable, streams[launch % 2])); /* branches */
+    CHECK(cudaGraphExecDestroy(runnable));
+}
+
 static void read_early(float *values)
 {
     float *pinned;
@@ -198,6 +234,8 @@ int main(int word_count, char **words)
     }
     if (name == "graph")
         in_graph(results);
+    if (name == "edge" || name == "no-edge")
+        in_branches(results, name == "edge");
     if (name == "size")
         by_size(values, results);
     if (name == "early")
