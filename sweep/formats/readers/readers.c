@@ -1,7 +1,8 @@
 #include "sweep/formats/readers/reader.h"
 
 extern const format_reader numpy_reader, safetensors_reader, gromacs_trajectory_reader,
-    gromacs_checkpoint_reader, pickle_reader, ctest_log_reader, fortran_reader, table_reader;
+    gromacs_checkpoint_reader, pickle_reader, tensorboard_reader, ctest_log_reader, fortran_reader,
+    table_reader;
 
 /* Formats with a signature come before those that are known by their structure alone. */
 static const format_reader *const readers[] = {
@@ -10,6 +11,7 @@ static const format_reader *const readers[] = {
     &gromacs_trajectory_reader,
     &gromacs_checkpoint_reader,
     &pickle_reader,
+    &tensorboard_reader,
     &ctest_log_reader,
     &fortran_reader,
     &table_reader,

@@ -7,7 +7,7 @@ import subprocess
 from decoding import Decoding, written
 from harness import TESTS, needs_helper, needs_tool
 
-# Written by safetensors, PyTorch, VTK and GROMACS, which few machines have.
+# Written by safetensors, PyTorch, TensorBoard, VTK and GROMACS, which few machines have.
 SEEDS = TESTS / "fuzz/seeds/readers"
 QUARTERS = [step / 4 for step in range(6)]
 
@@ -97,6 +97,19 @@ class Readers(Decoding):
         for name, kind, code in (("trr", "f32", "f"), ("trr-double", "f64", "d")):
             self.assertEqual(found[name]["positions"], [kind, [2, 2, 3], packed("12" + code, *QUARTERS, *QUARTERS[::-1])])
             self.assertEqual(found[name]["time"], [kind, [2], packed("2" + code, 0, 0.5)])
+
+    def test_tensorboard_s_tags_are_members_and_its_dates_are_not(self):
+        events = (SEEDS / "tensorboard").read_bytes()
+        _, found = self.collect({"a": events, "later": events.replace(struct.pack("d", 5), struct.pack("d", 6)),
+                                 "note": events.replace(b"fine", b"poor"), "graph": events.replace(b"net", b"web")})
+        self.assertEqual({name: found["a"][name] for name in ("loss", "loss (steps)", "rate", "grid", "weights (min)")}, {
+            "loss": ["f32", [2], packed("2f", 0, 75)], "loss (steps)": ["i64", [2], packed("2q", 0, 300)],
+            "rate": ["f32", [2], packed("2f", 0.5, 300.5)], "grid": ["f64", [6], packed("6d", *QUARTERS)],
+            "weights (min)": ["f64", [1], packed("d", 0)]})
+        self.assertEqual(found["a"]["weights (buckets)"], ["f64", [2], packed("2d", 3, 3)])
+        self.assertEqual([found[name] == found["a"] for name in ("later", "note", "graph")], [True, False, False])
+        self.check_gaps({"cut": (events[:-5], "damaged .*TensorBoard file: it ends inside a record"),
+                         "garbled": (events.replace(b"\x04loss", b"\x7floss"), "an event is garbled")})
 
     def test_a_checkpoint_leaves_out_its_date_and_checksums(self):
         def checkpoint(date, digest, energy):
