@@ -32,6 +32,17 @@ static void mark_bare_change(const int64_t arguments[6], int64_t number)
     riffle_call_close(call);
 }
 
+/* Code that wrote a file through libc reads through libc too, even if it renames by a call of its own, as
+ * Rust's tempfile does. Had it opened the file by itself, that would have left a mark. */
+static bool moves_written_file(const int64_t arguments[6], int64_t number)
+{
+    riffle_call *call = riffle_call_open((riffle_guest){0}, number, arguments);
+    bool does = call && call->kind->second_path && riffle_call_find(call, RIFFLE_NAMES_LINK_ITSELF) == 0 &&
+                call->first.is_own && S_ISREG(call->first.status.st_mode);
+    riffle_call_close(call);
+    return does;
+}
+
 static bool take_trap(const siginfo_t *info, ucontext_t *context)
 {
     if (!riffle_filter_has_sent(info))
@@ -45,9 +56,11 @@ static bool take_trap(const siginfo_t *info, ucontext_t *context)
         return true;
     }
     int callers_errno = errno;
+    bool needs_mark =
+        !is_in_libc((uintptr_t)info->si_call_addr) && !moves_written_file(arguments, info->si_syscall);
     int64_t result = riffle_files_call(info->si_syscall, arguments);
     registers[REG_RAX] = result < 0 ? -errno : result;
-    if (result >= 0 && !is_in_libc((uintptr_t)info->si_call_addr))
+    if (result >= 0 && needs_mark)
         mark_bare_change(arguments, info->si_syscall);
     errno = callers_errno;
     return true;

@@ -35,6 +35,11 @@ class Guard(ViewCase):
         summary = self.beside_a_sum(operate(), "bare", *OVERWRITE, options=("--output", "kept"))
         self.assertEqual((summary["verdict"], self.files_of_baseline()["kept"]), ("reproducible", b"new"))
 
+    def test_a_bare_renaming_is_no_gap_where_libc_wrote_the_file(self):
+        summary = self.beside_a_sum("sh", "-c", 'echo new > made; "$0" bare rename made kept 0', operate())
+        self.assertEqual((summary["verdict"], self.files_of_baseline()["kept"]), ("reproducible", b"new\n"))
+        self.assertEqual(self.beside_a_sum(operate(), "bare", "rename", "kept", "moved", 0)["verdict"], "untested")
+
     def test_a_static_helper_disturbs_nothing(self):
         summary = self.beside_a_sum("sh", "-c", "echo 1 > made; /sbin/ldconfig -p > /dev/null")
         self.assertEqual((summary["verdict"], summary["complete"]), ("reproducible", True))
