@@ -7,60 +7,28 @@
 #include "interposer/preload/cuda/kernels.h"
 #include "interposer/preload/cuda/levers/call_stacks.h"
 #include "interposer/preload/cuda/levers/driver_memory.h"
-#include "interposer/preload/cuda/levers/node_order.h"
-#include "interposer/preload/cuda/levers/own_kernels.h"
 #include "interposer/preload/cuda/levers/regions.h"
-#include "interposer/preload/cuda/levers/repeats.h"
-#include "interposer/preload/cuda/twins.h"
 #include "interposer/preload/gpu/gpu.h"
 
 #include <search.h>
 #include <stdlib.h>
 
-#define UNREADABLE "the driver would not copy its graph, as where that allocates memory or has conditions"
 
-typedef struct {
+
+typedef struct riffle_step {
     void *node;
     uint32_t type; /* for DRIVER_NODE_GRAPH, `node` is a clone to destroy, whose nodes are steps of their own */
     const riffle_call_stack *origin;
 } step;
 
 typedef struct {
-    step *items;
-    size_t count;
-} step_list;
-
-/* Launches take them in turn. */
-enum { ORDERS = 2 };
-
-typedef struct {
-    uint64_t runnable; /* first, so that they sort as ids do */
-    uint64_t launches, launches_in_steps;
-    const char *obstacle;
-    bool has_branches;
-    step_list orders[ORDERS];
-    void *last_end; /* an event; NULL for a graph that has never had steps */
-} known_graph;
-
-typedef struct {
-    uint64_t node; /* likewise */
+    uint64_t node; /* first, so that they sort as ids do */
     const riffle_call_stack *origin;
 } captured_node;
 
-static void *runnables, *captured_nodes;
+static void *captured_nodes;
 
-static bool repeats_launches(void)
-{
-    return riffle_selection_get() && riffle_selection_get()->most_repeats > 0;
-}
-
-static bool is_wanted(void)
-{
-    return riffle_driver_is_usable() && (repeats_launches() || riffle_run_token()->stream_turns > 0);
-}
-
-/* A new one is all zeros but for its key. */
-static void *entry_of(void **tree, const void *handle, size_t size)
+void *riffle_entry_by_handle(void **tree, const void *handle, size_t size)
 {
     uint64_t key = (uintptr_t)handle,
              **found = riffle_record_need(tsearch(&key, tree, riffle_compare_site_ids));
@@ -69,39 +37,26 @@ static void *entry_of(void **tree, const void *handle, size_t size)
     return *found;
 }
 
-static void note_captured(void *stream)
+void riffle_steps_note_captured(void *stream)
 {
     void **last = NULL;
     size_t count = 0;
-    if (!repeats_launches() ||
-        riffle_driver.cuStreamGetCaptureInfo_v3(stream, &(uint32_t){0}, NULL, NULL, &last, &(void *){NULL},
+    if (riffle_driver.cuStreamGetCaptureInfo_v3(stream, &(uint32_t){0}, NULL, NULL, &last, &(void *){NULL},
                                                 &count) != 0 ||
         count != 1)
         return;
     void *node = *last;
     const riffle_call_stack *origin = riffle_call_stack_find();
     riffle_gpu_lock();
-    ((captured_node *)entry_of(&captured_nodes, node, sizeof(captured_node)))->origin = origin;
+    ((captured_node *)riffle_entry_by_handle(&captured_nodes, node, sizeof(captured_node)))->origin = origin;
     riffle_gpu_unlock();
 }
 
-static void add_step(step_list *steps, step added)
+static void add_step(riffle_steps *steps, step added)
 {
     if ((steps->count & (steps->count - 1)) == 0)
         steps->items = riffle_record_need(reallocarray(steps->items, 2 * steps->count + 1, sizeof added));
     steps->items[steps->count++] = added;
-}
-
-static void give_up(known_graph *known, const char *obstacle)
-{
-    for (step_list *steps = known->orders; steps < known->orders + ORDERS; steps++) {
-        for (size_t i = 0; i < steps->count; i++)
-            if (steps->items[i].type == DRIVER_NODE_GRAPH)
-                riffle_driver.cuGraphDestroy(steps->items[i].node);
-        free(steps->items);
-        *steps = (step_list){0};
-    }
-    known->obstacle = obstacle;
 }
 
 typedef struct {
@@ -111,7 +66,7 @@ typedef struct {
 
 static size_t number_of(void **numbers, const void *node)
 {
-    return ((numbered_node *)entry_of(numbers, node, sizeof(numbered_node)))->number;
+    return ((numbered_node *)riffle_entry_by_handle(numbers, node, sizeof(numbered_node)))->number;
 }
 
 /* The caller frees its edges. */
@@ -120,7 +75,7 @@ static riffle_outline read_outline(void *graph, void *const *nodes, size_t node_
     size_t count = 0;
     void *numbers = NULL;
     for (size_t i = 0; i < node_count; i++)
-        ((numbered_node *)entry_of(&numbers, nodes[i], sizeof(numbered_node)))->number = i;
+        ((numbered_node *)riffle_entry_by_handle(&numbers, nodes[i], sizeof(numbered_node)))->number = i;
     riffle_driver.cuGraphGetEdges_v2(graph, NULL, NULL, NULL, &count);
     void **ends = riffle_record_need(calloc(2 * count + 1, sizeof *ends));
     uint64_t *kinds = riffle_record_need(calloc(count + 1, sizeof *kinds));
@@ -135,14 +90,6 @@ static riffle_outline read_outline(void *graph, void *const *nodes, size_t node_
     return (riffle_outline){node_count, count, edges};
 }
 
-typedef struct {
-    known_graph *known;
-    step_list *steps;
-    riffle_branching branching;
-} graph_walk;
-
-static void add_graph(const graph_walk *walk, void *graph);
-
 static const riffle_call_stack *take_origin(void *node)
 {
     captured_node **found = tfind(&(uint64_t){(uintptr_t)node}, &captured_nodes, riffle_compare_site_ids);
@@ -153,23 +100,23 @@ static const riffle_call_stack *take_origin(void *node)
     return origin;
 }
 
-static void add_node(const graph_walk *walk, void *node, void *clone)
+static void add_node(riffle_steps *steps, void *node, void *clone)
 {
     step added = {.origin = take_origin(node)};
     void *child;
     if (riffle_driver.cuGraphNodeGetType(node, &added.type) != 0 ||
         riffle_driver.cuGraphNodeFindInClone(&added.node, node, clone) != 0)
-        walk->known->obstacle = UNREADABLE;
+        steps->obstacle = RIFFLE_UNREADABLE_GRAPH;
     else if (added.type == DRIVER_NODE_GRAPH && riffle_driver.cuGraphChildGraphNodeGetGraph(node, &child) == 0)
-        add_graph(walk, child);
+        riffle_steps_add_graph(steps, child);
     else if (added.type == DRIVER_NODE_KERNEL || added.type == DRIVER_NODE_COPY ||
              added.type == DRIVER_NODE_MEMSET)
-        add_step(walk->steps, added);
+        add_step(steps, added);
     else if (added.type != DRIVER_NODE_EMPTY)
-        walk->known->obstacle = "its graph has other nodes than kernels, copies and memsets";
+        steps->obstacle = "its graph has other nodes than kernels, copies and memsets";
 }
 
-static void add_graph(const graph_walk *walk, void *graph)
+void riffle_steps_add_graph(riffle_steps *steps, void *graph)
 {
     size_t count = 0;
     riffle_driver.cuGraphGetNodes(graph, NULL, &count);
@@ -178,61 +125,36 @@ static void add_graph(const graph_walk *walk, void *graph)
     if (count > 0)
         riffle_driver.cuGraphGetNodes(graph, nodes, &count);
     riffle_outline outline = read_outline(graph, nodes, count);
-    walk->known->has_branches |= riffle_node_order(order, outline, walk->branching,
-                                                   riffle_mix(riffle_run_token()->seed, walk->steps->count));
+    steps->has_branches |= riffle_node_order(order, outline, steps->branching,
+                                                   riffle_mix(riffle_run_token()->seed, steps->count));
     if (riffle_driver.cuGraphClone(&clone, graph) == 0)
-        add_step(walk->steps, (step){clone, .type = DRIVER_NODE_GRAPH});
+        add_step(steps, (step){clone, .type = DRIVER_NODE_GRAPH});
     else
-        walk->known->obstacle = UNREADABLE;
-    for (size_t i = 0; i < count && !walk->known->obstacle; i++)
-        add_node(walk, nodes[order[i]], clone);
+        steps->obstacle = RIFFLE_UNREADABLE_GRAPH;
+    for (size_t i = 0; i < count && !steps->obstacle; i++)
+        add_node(steps, nodes[order[i]], clone);
     free(outline.edges);
     free(order);
     free(nodes);
 }
 
-/* A program is written to be right in the order in which it made the nodes, so the opposite one tells most. */
-static void note_instantiated(void *runnable, void *graph)
+void riffle_steps_free(riffle_steps *steps)
 {
-    if (!is_wanted())
-        return;
-    uint32_t mode = riffle_own_work_begin();
-    known_graph *known = entry_of(&runnables, runnable, sizeof *known);
-    /* A reset of the device takes graphs away with no word. */
-    *known = (known_graph){.runnable = known->runnable};
-    if (repeats_launches()) {
-        add_graph(&(graph_walk){known, known->orders, RIFFLE_EARLIEST_BRANCH_FIRST}, graph);
-    } else {
-        add_graph(&(graph_walk){known, known->orders, RIFFLE_LATEST_BRANCH_FIRST}, graph);
-        if (known->has_branches)
-            add_graph(&(graph_walk){known, known->orders + 1, RIFFLE_ANY_BRANCH_FIRST}, graph);
-        else
-            known->obstacle = "it has only one order";
-    }
-    if (known->obstacle || riffle_driver.cuEventCreate(&known->last_end, DRIVER_EVENT_UNTIMED) != 0)
-        give_up(known, known->obstacle ? known->obstacle : UNREADABLE);
-    riffle_own_work_end(mode);
+    for (size_t i = 0; i < steps->count; i++)
+        if (steps->items[i].type == DRIVER_NODE_GRAPH)
+            riffle_driver.cuGraphDestroy(steps->items[i].node);
+    free(steps->items);
+    steps->items = NULL;
+    steps->count = 0;
 }
-
-static void note_changed(void *runnable)
-{
-    if (!is_wanted())
-        return;
-    uint32_t mode = riffle_own_work_begin();
-    give_up(entry_of(&runnables, runnable, sizeof(known_graph)), "its graph was updated");
-    riffle_own_work_end(mode);
-}
-
-const struct riffle_graph_hooks riffle_graph_hooks = {note_captured, note_instantiated, note_changed};
 
 static void *handle_of(const driver_node *node)
 {
     return node->function ? node->function : node->kernel;
 }
 
-static const char *find_obstacle(const known_graph *known)
+const char *riffle_steps_find_obstacle(const riffle_steps *steps)
 {
-    const step_list *steps = known->orders;
     const riffle_context *context = riffle_context_prepare();
     void *current = NULL;
     riffle_driver.cuCtxGetCurrent(&current);
@@ -244,7 +166,7 @@ static const char *find_obstacle(const known_graph *known)
             (node.context && node.context != current))
             return "its graph has kernels of another context";
         const riffle_kernel *kernel = riffle_kernels_find(context, handle_of(&node));
-        if (known->has_branches && kernel && kernel->traits & RIFFLE_TRAIT_WAITS)
+        if (steps->has_branches && kernel && kernel->traits & RIFFLE_TRAIT_WAITS)
             return "one of its kernels may wait for another branch of its graph";
         if (kernel && kernel->traits & RIFFLE_TRAIT_LAUNCHES)
             return "a kernel of its graph launches work itself";
@@ -309,7 +231,7 @@ static uint32_t submit_memset(void *node, void *stream)
     return riffle_driver.cuMemsetD2D32Async(set.address, pitch, set.value, set.width, set.height, stream);
 }
 
-static uint32_t submit_steps(const step_list *steps, const riffle_driver_launch *launch)
+uint32_t riffle_steps_submit(const riffle_steps *steps, const riffle_driver_launch *launch)
 {
     uint32_t status = 0;
     for (const step *each = steps->items; status == 0 && each < steps->items + steps->count; each++)
@@ -319,68 +241,3 @@ static uint32_t submit_steps(const step_list *steps, const riffle_driver_launch 
                                                     : 0;
     return status;
 }
-
-/* Counts the launch. NULL where it is to run whole. */
-static const step_list *choose_steps(known_graph *known, bool is_held_back)
-{
-    uint64_t earlier = known->launches++;
-    if (!known->obstacle && earlier == 0)
-        known->obstacle = known->last_end ? find_obstacle(known) : UNREADABLE;
-    if (repeats_launches())
-        return !known->obstacle && riffle_repeats_are_due(earlier) ? known->orders : NULL;
-    if (is_held_back && known->obstacle && known->has_branches)
-        riffle_record_say(RIFFLE_CHUNK_NOTE, "other orders of the branches in a launch, since %s",
-                          known->obstacle);
-    return is_held_back && !known->obstacle ? &known->orders[known->launches_in_steps++ % ORDERS] : NULL;
-}
-
-/* The launches of one graph follow each other, even in different streams. */
-uint32_t riffle_graph_submit(riffle_driver_launch *launch, bool is_held_back)
-{
-    if (!is_wanted())
-        return riffle_twin_submit(launch);
-    uint32_t mode = riffle_own_work_begin();
-    known_graph *known = entry_of(&runnables, launch->handle, sizeof *known);
-    const step_list *steps = choose_steps(known, is_held_back);
-    launch->obstacle = known->obstacle;
-    bool is_first = known->launches == 1;
-    void *last_end = known->last_end;
-    riffle_own_work_end(mode);
-    if (last_end)
-        riffle_driver.cuStreamWaitEvent(launch->stream, last_end, 0);
-    uint32_t status = steps      ? submit_steps(steps, launch)
-                      : is_first ? riffle_repeats_submit(launch)
-                                 : riffle_twin_submit(launch);
-    if (last_end)
-        riffle_driver.cuEventRecord(last_end, launch->stream);
-    return status;
-}
-
-static uint32_t destroy(riffle_hooked real, void *runnable)
-{
-    if (is_wanted()) {
-        uint32_t mode = riffle_own_work_begin();
-        known_graph *known = entry_of(&runnables, runnable, sizeof *known);
-        give_up(known, NULL);
-        if (known->last_end)
-            riffle_driver.cuEventDestroy_v2(known->last_end);
-        *known = (known_graph){.runnable = known->runnable};
-        riffle_own_work_end(mode);
-    }
-    return RIFFLE_CALL_DRIVER(real, (void *), runnable);
-}
-
-/* The changes that graphs.c has no need to see. A function with fewer parameters takes no harm from more. */
-static uint32_t change(riffle_hooked real, void *runnable, void *node, uint64_t third, void *fourth)
-{
-    note_changed(runnable);
-    return RIFFLE_CALL_DRIVER(real, (void *, void *, uint64_t, void *), runnable, node, third, fourth);
-}
-
-RIFFLE_HOOK(cuGraphExecMemcpyNodeSetParams, 10020, change,
-            (void *runnable, void *node, uint64_t copy, void *context), (runnable, node, copy, context))
-RIFFLE_HOOK(cuGraphExecMemsetNodeSetParams, 10020, change,
-            (void *runnable, void *node, uint64_t set, void *context), (runnable, node, set, context))
-RIFFLE_HOOK(cuGraphNodeSetEnabled, 11060, change, (void *runnable, void *node, uint32_t is_enabled),
-            (runnable, node, is_enabled, NULL))
-RIFFLE_HOOK(cuGraphExecDestroy, 10000, destroy, (void *runnable), (runnable))

@@ -4,7 +4,7 @@
 #include "interposer/preload/base/record.h"
 #include "interposer/preload/base/run.h"
 #include "interposer/preload/cuda/levers/arithmetic.h"
-#include "interposer/preload/cuda/levers/graph_steps.h"
+#include "interposer/preload/cuda/levers/graph_launches.h"
 #include "interposer/preload/cuda/levers/own_kernels.h"
 #include "interposer/preload/cuda/levers/repeats.h"
 #include "interposer/preload/cuda/levers/streams.h"

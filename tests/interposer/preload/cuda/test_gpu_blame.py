@@ -80,13 +80,6 @@ class UnderTheGpusOwnOrder(Blaming):
                             "clear_and_add": "race", "link_items": "logic"}, PROGRAMS / "culprits", "several")
         self.assertEqual({each.get("share") or 0 for each in found["culprits"]}, {0})
 
-    def test_a_scan_is_repeated_and_a_kernel_that_waits_for_another_stream_is_not(self):
-        found = self.blame(PROGRAMS / "culprits", "scan", runs=4, options=("--config", "schedule"))
-        self.assertEqual([("DeviceScanKernel" in each["function"], each["cause"]) for each in found["culprits"]],
-                         [(True, "rounding")], found)
-        self.assertIn("await_word: it had not ended after a second", " ".join(found["notes"]))
-        self.assertNotIn("ended early", " ".join(found["notes"]))
-
     def test_printed_lines_are_no_race(self):
         self.check_no_cause("greetings")
 

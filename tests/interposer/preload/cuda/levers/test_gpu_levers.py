@@ -70,6 +70,16 @@ class WithoutPtx(Case):
 
 
 @needs_gpu
+class KernelsThatWait(Case):
+    def test_a_scan_is_repeated_and_a_kernel_that_waits_for_another_stream_is_not(self):
+        found = self.blame(BUILD / "tests/cuda/culprits", "scan", runs=4, options=("--config", "schedule"))
+        self.assertEqual([("DeviceScanKernel" in each["function"], each["cause"]) for each in found["culprits"]],
+                         [(True, "rounding")], found)
+        self.assertIn("await_word: it had not ended after a second", " ".join(found["notes"]))
+        self.assertNotIn("ended early", " ".join(found["notes"]))
+
+
+@needs_gpu
 class Frameworks(Case):
     def script(self, name, module):
         if not importlib.util.find_spec(module):
