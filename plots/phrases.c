@@ -63,11 +63,12 @@ static phrase phrase_planned_confidence(const sweep_summary *summary)
         return (phrase){""};
     bool is_short = summary->confidence_runs < summary->description->runs,
          has_joint = LIST_FIND(each, summary->configs, each->config == RIFFLE_CONFIG_JOINT);
-    return phrase_make(
-        "%s%.0f%% of seeing what 5%% of %s show, from %" PRIu32 " runs%s",
-        is_short && ruling_passes(made) ? why_unfinished(summary) : "", floor(100 * summary->confidence),
-        has_joint ? "joint runs" : "schedules", summary->confidence_runs,
-        is_short && !ruling_passes(made) ? "; to look for worse, pass a tolerance or --runs" : "");
+    return phrase_make("%s%.0f%% of seeing what 5%% of %s show, from %" PRIu32 " run%s%s",
+                       is_short && ruling_passes(made) ? why_unfinished(summary) : "",
+                       floor(100 * summary->confidence), has_joint ? "joint runs" : "schedules",
+                       summary->confidence_runs, summary->confidence_runs == 1 ? "" : "s",
+                       is_short && !ruling_passes(made) ? "; to look for worse, pass a tolerance or --runs"
+                                                        : "");
 }
 
 phrase phrase_confidence(const sweep_summary *summary)
@@ -82,9 +83,9 @@ phrase phrase_confidence(const sweep_summary *summary)
     bool is_cut_short = weakest && weakest->runs < summary->description->runs && reached != VERDICT_FAILS;
     if (!weakest || !(is_cut_short || reached == VERDICT_REPRODUCIBLE))
         return (phrase){""};
-    return phrase_make("%s%.0f%% of seeing what 5%% of schedules show, from %" PRIu32 " runs",
+    return phrase_make("%s%.0f%% of seeing what 5%% of schedules show, from %" PRIu32 " run%s",
                        is_cut_short ? why_unfinished(summary) : "", fmin(99, floor(100 * weakest->confidence)),
-                       weakest->runs);
+                       weakest->runs, weakest->runs == 1 ? "" : "s");
 }
 
 /* Where the configurations show fewer digits than any quantity does. */

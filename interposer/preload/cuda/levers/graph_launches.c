@@ -59,7 +59,9 @@ static void note_instantiated(void *runnable, void *graph)
     known_graph *known = find_graph(runnable);
     /* A reset of the device takes graphs away with no word. */
     *known = (known_graph){.runnable = known->runnable,
-                           .orders = {{.branching = repeats_launches() ? RIFFLE_EARLIEST_BRANCH_FIRST : RIFFLE_LATEST_BRANCH_FIRST}, {.branching = RIFFLE_ANY_BRANCH_FIRST}}};
+                           .orders = {{.branching = repeats_launches() ? RIFFLE_EARLIEST_BRANCH_FIRST
+                                                                       : RIFFLE_LATEST_BRANCH_FIRST},
+                                      {.branching = RIFFLE_ANY_BRANCH_FIRST}}};
     riffle_steps *first = &known->orders[0], *second = &known->orders[1];
     riffle_steps_add_graph(first, graph);
     if (!repeats_launches() && first->has_branches)

@@ -13,8 +13,6 @@
 #include <search.h>
 #include <stdlib.h>
 
-
-
 typedef struct riffle_step {
     void *node;
     uint32_t type; /* for DRIVER_NODE_GRAPH, `node` is a clone to destroy, whose nodes are steps of their own */
@@ -125,8 +123,8 @@ void riffle_steps_add_graph(riffle_steps *steps, void *graph)
     if (count > 0)
         riffle_driver.cuGraphGetNodes(graph, nodes, &count);
     riffle_outline outline = read_outline(graph, nodes, count);
-    steps->has_branches |= riffle_node_order(order, outline, steps->branching,
-                                                   riffle_mix(riffle_run_token()->seed, steps->count));
+    steps->has_branches |=
+        riffle_node_order(order, outline, steps->branching, riffle_mix(riffle_run_token()->seed, steps->count));
     if (riffle_driver.cuGraphClone(&clone, graph) == 0)
         add_step(steps, (step){clone, .type = DRIVER_NODE_GRAPH});
     else

@@ -5,7 +5,8 @@
 #include "interposer/preload/cuda/launches.h"
 #include "interposer/preload/cuda/levers/node_order.h"
 
-#define RIFFLE_UNREADABLE_GRAPH "the driver would not copy its graph, as where that allocates memory or has conditions"
+#define RIFFLE_UNREADABLE_GRAPH \
+    "the driver would not copy its graph, as where that allocates memory or has conditions"
 
 /* Set the first, and leave the rest zero. */
 typedef struct {
