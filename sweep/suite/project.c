@@ -65,14 +65,14 @@ static void add_pytest(string_list *command, const test_project *project, const 
     }
 }
 
-static string_list listing_command(const test_project *project)
+static string_list listing_command(const test_project *project, const char *ctest_option)
 {
     string_list command = {0};
     if (project->tool == TOOL_PYTEST) {
         add_pytest(&command, project, "PYTEST_RIFFLE_TEST=");
     } else {
         add_words(&command, project->command, SIZE_MAX);
-        string_list_add_copy(&command, "--show-only=json-v1");
+        string_list_add_copy(&command, ctest_option);
     }
     LIST_ADD(command, NULL);
     return command;
@@ -95,14 +95,10 @@ static uint64_t add_files_to_stamp(uint64_t stamp, const string_list *paths)
     return stamp;
 }
 
-static void read_list(test_project *project, const run *listed, sweep_store *store, problem *found)
+typedef void list_reader(test_project *project, const run *listed, FILE *text, problem *found);
+
+static void read_list(test_project *project, const run *listed, FILE *text, problem *found)
 {
-    const run_output *printed = LIST_FIND(each, listed->outputs, each->kind == OUTPUT_STDOUT);
-    if (!printed) {
-        problem_set(found, "the command that lists the tests has run RIFFLE_TRIALS");
-        return;
-    }
-    FILE *text = object_open(store, &printed->values, NULL);
     problem trouble = {0};
     /* Asked for JSON, ctest keeps most of its errors to itself. */
     bool is_silent = project->tool == TOOL_CTEST && !*listed->errors.text;
@@ -113,20 +109,50 @@ static void read_list(test_project *project, const run *listed, sweep_store *sto
     if (trouble.status)
         problem_set(found, "cannot list the tests of %s: %s", project->command[project->tool_at],
                     trouble.message);
-    fclose(text);
+}
+
+/* Only its list for people has the tests that need a configuration, which ctest itself counts as failed. */
+static void check_total(test_project *project, const run *listed, FILE *text, problem *found)
+{
+    static const char label[] = "Total Tests: ";
+    SCOPED char *line = NULL;
+    uint64_t total = 0;
+    for (size_t room = 0; listed->outcome == RUN_OK && getline(&line, &room, text) > 0;)
+        total = starts_with(line, label) ? strtoull(line + strlen(label), NULL, 10) : total;
+    if (total > project->list.tests.count)
+        problem_set(found,
+                    "%" PRIu64 " of ctest's %" PRIu64
+                    " tests cannot run in this configuration; name the one that was built, as with -C Release",
+                    total - project->list.tests.count, total);
+}
+
+static void run_lister(test_project *project, const char *ctest_option, list_reader *read_text,
+                       const sweep_options *options, sweep_store *store, problem *found)
+{
+    string_list command = listing_command(project, ctest_option);
+    lone_program lister;
+    run listed = {0};
+    if (lone_program_open(&lister, options, command.items, store, found) &&
+        lone_program_run(&lister, &listed, RIFFLE_CONFIG_BASELINE, found)) {
+        const run_output *printed = LIST_FIND(each, listed.outputs, each->kind == OUTPUT_STDOUT);
+        if (printed) {
+            FILE *text = object_open(&lister.store, &printed->values, NULL);
+            read_text(project, &listed, text, found);
+            fclose(text);
+        } else {
+            problem_set(found, "the command that lists the tests has run RIFFLE_TRIALS");
+        }
+    }
+    run_free(&listed);
+    lone_program_close(&lister);
+    string_list_free(&command);
 }
 
 bool project_list_tests(test_project *project, const sweep_options *options, sweep_store *store, problem *found)
 {
-    string_list command = listing_command(project);
-    lone_program lister;
-    run listed = {0};
-    if (lone_program_open(&lister, options, command.items, store, found) &&
-        lone_program_run(&lister, &listed, RIFFLE_CONFIG_BASELINE, found))
-        read_list(project, &listed, &lister.store, found);
-    run_free(&listed);
-    lone_program_close(&lister);
-    string_list_free(&command);
+    run_lister(project, "--show-only=json-v1", read_list, options, store, found);
+    if (project->tool == TOOL_CTEST && !found->status)
+        run_lister(project, "--show-only=human", check_total, options, store, found);
     project->stamp = add_files_to_stamp(0, &project->list.sources);
     if (project->list.tests.count == 0)
         problem_set(found, "%s lists no tests; check its filters%s", project->command[project->tool_at],

@@ -174,6 +174,10 @@ class Properties(SuiteCase):
 
 @needs_tool("ctest")
 class Directories(SuiteCase):
+    def test_tests_that_need_another_configuration_are_not_passed_over(self):
+        self.project(add("exact", "exact"), b"add_test(in_release NOT_AVAILABLE)\n")
+        self.assert_refused(self.riffle("suite", "--", "ctest"), "1 of ctest's 2 tests", "-C Release")
+
     def test_a_suite_and_a_sweep_replace_each_other_and_nothing_else(self):
         self.project(add("exact", "exact"))
         self.sweep(member(), "exact", runs=1)
