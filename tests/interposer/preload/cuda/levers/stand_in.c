@@ -352,6 +352,7 @@ static uint32_t succeed(void)
 
 #define SUCCEEDS(name) uint32_t name(void) __attribute__((alias("succeed")));
 SUCCEEDS(cuCtxGetDevice)
+SUCCEEDS(cuEventElapsedTime)
 SUCCEEDS(cuMemHostRegister_v2)
 SUCCEEDS(cuMemsetD32Async)
 SUCCEEDS(cuStreamIsCapturing)

@@ -2,7 +2,7 @@
 import sys
 
 from harness import Case, verdicts
-from interposer.preload.cuda.levers.stand_in_case import named, on_stand_in, place
+from interposer.preload.cuda.levers.stand_in_case import driver_folder, named, on_stand_in, place
 
 FROM_PYTHON = """import ctypes, sys
 def step():
@@ -67,6 +67,14 @@ class Multiprocessors(OnStandIn):
 
     def test_a_bad_list_is_refused(self):
         self.assert_refused(self.riffle("run", "--multiprocessors", "0", "--", "true"), "--multiprocessors")
+
+
+class Tuners(OnStandIn):
+    def test_a_python_program_that_times_the_gpu_is_told_that_its_choices_were_not_varied(self):
+        timing = "import ctypes as c; t = c.c_float(); c.CDLL('libcuda.so.1').cuEventElapsedTime(c.byref(t), 0, 0)"
+        summary = self.sweep(sys.executable, "-I", "-S", "-c", timing, runs=1, options=("--config", "schedule"),
+                             env={"LD_LIBRARY_PATH": str(driver_folder())})
+        self.assertIn("cudnn.benchmark", " ".join(summary["not_tested"]))
 
 
 class FreshMemory(OnStandIn):
